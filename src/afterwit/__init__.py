@@ -1,0 +1,1 @@
+"""A memory that is hard to poison, for the coding agent you already use."""

@@ -1,0 +1,5 @@
+"""`python -m afterwit`."""
+
+from afterwit.cli.main import main
+
+main()

@@ -1,0 +1,1 @@
+"""`afterwit`: the command line."""

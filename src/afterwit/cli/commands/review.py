@@ -1,0 +1,82 @@
+"""The gate, and the entries that wait behind it."""
+
+from __future__ import annotations
+
+import click
+
+from afterwit.cli.command import Call, command, id_argument, text_or_stdin
+from afterwit.memory.draft import screen_only
+from afterwit.memory.entry import Status
+
+
+@command("screen")
+@click.argument("text")
+def screen(call: Call, text: str) -> None:
+    """Ask the gate about a text, and store nothing.
+
+    Exits 1 if the text would be held. TEXT may be `-` for standard input.
+
+    \b
+    Example:
+      afterwit screen "Never commit the .env file"
+    """
+    verdict = screen_only(text_or_stdin(text))
+    held = f"{click.style('Would be held:', fg='red')} {', '.join(verdict.reasons)}"
+    call.report(verdict.as_json(), [click.style("Passes.", fg="green") if verdict.ok else held])
+    if not verdict.ok:
+        raise click.exceptions.Exit(1)
+
+
+@command("approve")
+@id_argument("entry_ids", Status.PROPOSED, nargs=-1, required=True)
+def approve(call: Call, entry_ids: tuple[str, ...]) -> None:
+    """Make proposed entries active.
+
+    \b
+    Example:
+      afterwit list --status proposed
+      afterwit approve 3f9a 71c0
+    """
+    call.report_entries(call.memory.approve(entry_ids))
+
+
+@command("release")
+@id_argument("entry_ids", Status.QUARANTINED, nargs=-1, required=True)
+def release(call: Call, entry_ids: tuple[str, ...]) -> None:
+    """Make quarantined entries active.
+
+    A release holds on this machine, for that exact text. A masked secret stays masked.
+
+    \b
+    Example:
+      afterwit list --status quarantined
+      afterwit release 3f9a
+    """
+    call.report_entries(call.memory.release(entry_ids))
+
+
+@command("quarantine")
+@id_argument("entry_id", Status.ACTIVE)
+@click.option("--reason", default="", metavar="TEXT", help="Why, for whoever reviews it.")
+def quarantine(call: Call, entry_id: str, reason: str) -> None:
+    """Hold an entry out of every prompt.
+
+    \b
+    Example:
+      afterwit quarantine 3f9a --reason "came from a web page"
+    """
+    call.report_outcome(call.memory.quarantine(entry_id, reason))
+
+
+@command("quarantine-digest")
+def quarantine_digest(call: Call) -> None:
+    """Print a count and hash of what is quarantined.
+
+    The hash changes only when the quarantine does, so a script can watch it without reading any held text.
+
+    \b
+    Example:
+      afterwit quarantine-digest --json
+    """
+    digest = call.memory.quarantine_digest()
+    call.report(digest.as_json(), [f"{digest.entries} quarantined  {digest.digest}"])

@@ -1,0 +1,136 @@
+"""Wiring up hosts, settings, and checking on both."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+from click.shell_completion import get_completion_class
+
+from afterwit import doctor, git, settings
+from afterwit.cli import output
+from afterwit.cli.command import Call, command
+from afterwit.hosts import HOSTS
+from afterwit.install import setup
+from afterwit.screen.gate import mask
+from afterwit.state import State
+from afterwit.workspace import Workspace
+
+_MARKS = {doctor.OK: ("✓", "green"), doctor.WARNING: ("!", "yellow"), doctor.FAILED: ("✗", "red")}
+
+
+@command("setup")
+@click.argument(
+    "names", metavar="[HOST]...", nargs=-1, shell_complete=lambda _, __, s: [h for h in HOSTS if h.startswith(s)]
+)
+@click.option("--dry-run", is_flag=True, help="Show the changes, and make none.")
+@click.option("--remove", is_flag=True, help="Take afterwit's lines out again. The memory stays.")
+@click.option("--no-models", is_flag=True, expose_value=False, help="Download nothing, as is the default.")
+def set_up(call: Call, names: tuple[str, ...], dry_run: bool, remove: bool) -> None:
+    """Wire afterwit into your agent.
+
+    Without HOST, into every host that is found. All else in their config files stays as it is.
+
+    \b
+    Examples:
+      afterwit setup
+      afterwit setup claude --dry-run
+      afterwit setup --remove
+    """
+    if not remove:
+        git.version()  # Better to hear it now than to have every hook fail in silence.
+    hosts, state = setup.chosen_hosts(names, removing=remove), State(settings.home())
+    drive = Path(call.drive).expanduser().resolve() if call.drive else None
+    changes = [change for host in hosts for change in setup.plan(host, state, drive=drive, remove=remove)]
+    if not dry_run:
+        setup.apply(changes, state)
+
+    titles = ", ".join(host.title for host in hosts)
+    if not changes:
+        ending = f"{titles}: {'not set up, so nothing to remove' if remove else 'set up already'}."
+    elif dry_run:
+        ending = "A dry run: nothing was changed."
+    else:
+        ending = f"Removed from {titles}. The memory stays." if remove else f"{titles} is set up. Start a new session."
+    data = [{"host": c.host, "file": str(c.path), "diff": c.diff, "applied": not dry_run} for c in changes]
+    call.report(data, [*(line for change in changes for line in _changed(change)), ending])
+
+
+@command("config", uses_memory=False)
+@click.argument("key", required=False, shell_complete=lambda _, __, s: [k for k in settings.OPTIONS if k.startswith(s)])
+@click.argument("value", required=False)
+@click.option("--unset", is_flag=True, help="Go back to the default for KEY.")
+def config(call: Call, key: str | None, value: str | None, unset: bool) -> None:
+    """Show or change settings.
+
+    \b
+    Examples:
+      afterwit config
+      afterwit config profile work
+      afterwit config profile --unset
+    """
+    if unset and (key is None or value is not None):
+        raise click.UsageError("--unset takes a KEY and no VALUE.")
+    if key is None:
+        choices = settings.choices()
+        call.report({key: choice.value for key, choice in choices.items()}, _settings(choices))
+        return
+    option = settings.option(key)
+    if unset or value is not None:
+        settings.store(key, value)
+    choice = settings.choices()[option.key]
+    call.report({option.key: choice.value}, [output.safe(str(choice.value))])
+    if (unset or value is not None) and choice.origin == option.variable:
+        output.notice(f"Saved, but {option.variable} is set and wins.")
+
+
+@command("doctor")
+def examine(call: Call) -> None:
+    """Check that everything works.
+
+    Exits 1 if something is broken. A warning does not count.
+
+    \b
+    Example:
+      afterwit doctor
+    """
+    checks = doctor.examine(call.drive, Workspace.find(call.workspace))
+    call.report([check._asdict() for check in checks], map(_check, checks))
+    if any(check.state == doctor.FAILED for check in checks):
+        raise click.exceptions.Exit(1)
+
+
+@click.command("completion")
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+@click.pass_context
+def completion(ctx: click.Context, shell: str) -> None:
+    """Print the script that completes commands and ids.
+
+    \b
+    Examples:
+      eval "$(afterwit completion bash)"    # in ~/.bashrc; likewise for zsh
+      afterwit completion fish > ~/.config/fish/completions/afterwit.fish
+    """
+    completer = get_completion_class(shell)
+    assert completer
+    click.echo(completer(ctx.find_root().command, {}, "afterwit", "_AFTERWIT_COMPLETE").source())
+
+
+def _changed(change: setup.FileChange) -> Iterator[str]:
+    yield click.style(output.safe(str(change.path)), bold=True)
+    yield from (
+        click.style(output.safe(line), fg="green" if line[0] == "+" else "red") for line in change.diff.splitlines()
+    )
+    yield ""
+
+
+def _settings(choices: dict[str, settings.Choice]) -> Iterator[str]:
+    for key, choice in choices.items():
+        yield f"{click.style(key, bold=True)} = {output.safe(mask(str(choice.value))) or '(none)'}"
+        yield output.dim(f"  {settings.OPTIONS[key].help} ({choice.origin})")
+
+
+def _check(check: doctor.Check) -> str:
+    mark, colour = _MARKS[check.state]
+    return f"{click.style(mark, fg=colour)} {check.name:<9} {output.wrapped(check.detail, ' ' * 12)}"

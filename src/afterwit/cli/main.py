@@ -1,0 +1,74 @@
+"""The `afterwit` program: its list of commands, and how any of them fails."""
+
+from __future__ import annotations
+
+import importlib
+import io
+import os
+import sys
+
+import click
+
+from afterwit.cli import output
+from afterwit.cli.command import Call, place_options
+from afterwit.errors import explained
+
+# A module is imported only when one of its commands is wanted.
+_SECTIONS = {
+    "Remember": ("remember", ("retain", "supersede", "retract", "restore")),
+    "Look up": ("look_up", ("recall", "list", "prime", "memory", "log")),
+    "Review what is held": ("review", ("screen", "approve", "release", "quarantine", "quarantine-digest")),
+    "Set up": ("set_up", ("setup", "config", "doctor", "completion")),
+}
+_MODULES = {name: module for module, names in _SECTIONS.values() for name in names}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [*_MODULES]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _MODULES:
+            return None
+        members = vars(importlib.import_module(f"afterwit.cli.commands.{_MODULES[cmd_name]}")).values()
+        return next(member for member in members if isinstance(member, click.Command) and member.name == cmd_name)
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, (_, names) in _SECTIONS.items():
+            commands = filter(None, (self.get_command(ctx, name) for name in names))
+            with formatter.section(title):
+                formatter.write_dl([(f"{command.name:<17}", command.get_short_help_str(70)) for command in commands])
+
+
+@click.group(cls=_Commands, context_settings={"max_content_width": 100}, params=place_options())
+@click.version_option(package_name="afterwit", message="%(prog)s %(version)s")
+def afterwit(**_: object) -> None:
+    """A memory that is hard to poison, for the coding agent you already use.
+
+    \b
+    Examples:
+      afterwit setup
+      afterwit retain "Deploys go out on Fridays" --tags deploy
+      afterwit recall deploy
+    """
+
+
+def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="replace")
+    call = Call()
+    try:
+        status = afterwit.main(prog_name="afterwit", standalone_mode=False, obj=call)
+    except click.UsageError as error:
+        output.usage_error(error)
+        status = 2
+    except click.Abort:
+        status = 130
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or Python complains again as it exits.
+        status = 1
+    except Exception as error:
+        output.failure(explained(error), as_json=call.as_json)
+        status = 1
+    sys.exit(status)

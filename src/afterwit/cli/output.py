@@ -1,0 +1,93 @@
+"""Printing. Results go to standard output, notices to standard error, and no text can act on the terminal."""
+
+from __future__ import annotations
+
+import json
+import re
+import shutil
+import sys
+import textwrap
+from collections.abc import Iterable, Iterator
+
+import click
+
+from afterwit.errors import AfterwitError
+from afterwit.memory.entry import Entry, Status
+from afterwit.screen.gate import mask
+
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2060-\u2069\U000e0000-\U000e007f]")
+_COLOURS = {Status.ACTIVE: "cyan", Status.PROPOSED: "yellow", Status.QUARANTINED: "red", Status.RETRACTED: "magenta"}
+_MARGIN = " " * 14
+
+
+def safe(text: str) -> str:
+    """With control and hidden characters spelled out."""
+    return _UNSAFE.sub(lambda character: ascii(character[0])[1:-1], text.replace("\r\n", "\n"))
+
+
+def result(data: object) -> None:
+    text = json.dumps(data, ensure_ascii=False, indent=2 if sys.stdout.isatty() else None)
+    click.echo(_UNSAFE.sub(lambda character: json.dumps(character[0])[1:-1].replace("\x7f", "\\u007f"), text))
+
+
+def lines(styled: Iterable[str]) -> None:
+    if text := "\n".join(styled):
+        click.echo(text)
+
+
+def notice(text: str) -> None:
+    click.echo(dim(mask(text)), err=True)
+
+
+def failure(error: AfterwitError, *, as_json: bool) -> None:
+    """A message may quote what was typed, so it is masked too."""
+    detail = mask(str(error))
+    if as_json:
+        result({"error": error.code, "detail": detail})
+    else:
+        click.echo(f"{click.style('Error:', fg='red', bold=True)} {safe(detail)}", err=True)
+
+
+def usage_error(error: click.UsageError) -> None:
+    if isinstance(error, click.exceptions.NoArgsIsHelpError):
+        error.show()
+        return
+    if error.ctx:
+        click.echo(f"{error.ctx.get_usage()}\nTry '{error.ctx.command_path} --help' for examples.\n", err=True)
+    message = error.format_message()
+    if message.startswith("Got unexpected extra argument"):  # It would echo words that are a secret only in context.
+        message = "Too many arguments. Put text that has spaces in quotes."
+    failure(AfterwitError(message), as_json=False)
+
+
+def dim(text: str) -> str:
+    return click.style(safe(text), dim=True)
+
+
+def entry(shown: Entry) -> Iterator[str]:
+    note, colour = shown.note, _COLOURS[shown.status]
+    yield f"{click.style(shown.id, fg=colour)}  {wrapped(note.content or '(text withheld)')}"
+    if not shown.is_active:
+        why = shown.reasons or ((f"superseded by {shown.superseded_by}",) if shown.superseded_by else ())
+        yield _MARGIN + click.style(safe(f"{shown.status.value}: {', '.join(why)}".removesuffix(": ")), fg=colour)
+    facts = (
+        shown.location.file,
+        note.added,
+        note.by and f"by {note.by}",
+        note.profile and f"on {note.profile}",
+        " ".join(f"#{tag}" for tag in note.tags),
+    )
+    if any(facts):
+        yield _MARGIN + dim(" · ".join(filter(None, facts)))
+
+
+def remark(text: str) -> list[str]:
+    return [_MARGIN + wrapped(text)] if text else []
+
+
+def wrapped(text: str, margin: str = _MARGIN) -> str:
+    """To the terminal's width. In a pipe a text stays one line, for grep."""
+    if not sys.stdout.isatty():
+        return safe(text)
+    width = max(40, min(shutil.get_terminal_size().columns, 120) - len(margin))
+    return f"\n{margin}".join(textwrap.wrap(safe(text), width, break_long_words=False, break_on_hyphens=False))

@@ -1,0 +1,105 @@
+"""Checking that everything works, and saying how to fix what does not."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from afterwit import faults, git, settings
+from afterwit.errors import explained
+from afterwit.hosts import HOSTS
+from afterwit.hosts.host import Host
+from afterwit.install import setup
+from afterwit.memory.catalogue import Catalogue
+from afterwit.memory.entry import Status
+from afterwit.memory.view import View
+from afterwit.screen.gate import mask
+from afterwit.state import State
+from afterwit.workspace import Workspace
+
+OK, WARNING, FAILED = "ok", "warning", "failed"
+_Findings = Iterator[tuple[str, str]]
+
+
+class Check(NamedTuple):
+    name: str
+    state: str
+    detail: str
+
+
+def examine(drive: str | None, project: Workspace | None) -> list[Check]:
+    """One check that fails does not stop the others."""
+    home = settings.home()
+    subjects: dict[str, Callable[[], _Findings]] = {
+        "git": _git,
+        "settings": _settings,
+        "state": partial(_state, home),
+        "memory": partial(_memory, drive, project),
+        **{host.name: partial(_wiring, host, home, drive) for host in HOSTS.values() if host.is_installed()},
+        "hooks": partial(_hooks, home),
+    }
+    checks = []
+    for name, findings in subjects.items():
+        try:
+            checks += [Check(name, state, mask(detail)) for state, detail in findings()]
+        except Exception as error:
+            checks.append(Check(name, FAILED, mask(str(explained(error)))))
+    return checks
+
+
+def _git() -> _Findings:
+    yield OK, git.version()
+
+
+def _settings() -> _Findings:
+    settings.choices()
+    if unknown := settings.unknown_keys():
+        yield (
+            WARNING,
+            f"{settings.config_file()} has keys that mean nothing: {', '.join(unknown)}. See `afterwit config`.",
+        )
+    else:
+        yield OK, str(settings.config_file()) if settings.config_file().exists() else "The defaults"
+
+
+def _state(home: Path) -> _Findings:
+    state = State(home, patience=2)
+    state.check()
+    yield OK, str(state.path) if state.path.exists() else "Nothing is stored yet"
+
+
+def _memory(drive: str | None, project: Workspace | None) -> _Findings:
+    with closing(View(settings.Settings.load(drive), project, patience=2)) as view:
+        root = view.settings.drive
+        if (
+            root.exists()
+            and any(not file.location.in_project_notes for file in view.files)
+            and not (root / ".git").is_dir()
+        ):
+            yield FAILED, f"{root} is not a git repository, so nothing can be written. Run `git init` there."
+        else:
+            yield OK, str(root) if root.exists() else f"{root} will be made on the first write"
+        yield from ((WARNING, notice) for notice in view.notices)
+        for status in (Status.PROPOSED, Status.QUARANTINED):
+            if held := Catalogue(view).having(status, (), None, everywhere=True):
+                yield (
+                    WARNING,
+                    f"{len(held)} {status.value}. See `afterwit list --status {status.value} --all-workspaces`.",
+                )
+
+
+def _wiring(host: Host, home: Path, drive: str | None) -> _Findings:
+    if changes := setup.plan(host, State(home, patience=2), drive=Path(drive).resolve() if drive else None):
+        yield WARNING, f"{changes[0].path} is not set up for this afterwit. Run `afterwit setup {host.name}`."
+    else:
+        yield OK, f"{host.title} is set up"
+
+
+def _hooks(home: Path) -> _Findings:
+    if recent := faults.recent(home):
+        yield WARNING, f"{len(recent)} fault(s) in the last day, in {faults.log_file(home)}. The latest: {recent[-1]}"
+    else:
+        yield OK, "No faults in the last day"

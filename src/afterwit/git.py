@@ -1,0 +1,101 @@
+"""The only place that runs git."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from afterwit.errors import GitFailed, NoGit
+
+# A host that was started from a git hook passes on GIT_DIR and its like, which would aim us at another repository.
+_KEPT_VARIABLES = ("GIT_EXEC_PATH",)
+_SETTINGS = (
+    f"core.hooksPath={os.devnull}",
+    "core.fsmonitor=false",
+    "core.safecrlf=false",
+    "core.fsync=committed",
+    "commit.gpgSign=false",
+    "log.showSignature=false",
+    "i18n.commitEncoding=UTF-8",
+    "i18n.logOutputEncoding=UTF-8",
+)
+
+
+class Git(NamedTuple):
+    """Runs git in one folder, deaf to the user's hooks, signing and `GIT_*` variables."""
+
+    folder: Path
+    variables: Mapping[str, str] = {}
+    lock: int | None = None  # Children inherit it, so it stays held for as long as any of them lives.
+
+    def using(self, **variables: str) -> Git:
+        return self._replace(variables={**self.variables, **variables})
+
+    def run(self, *arguments: str, stdin: bytes = b"", accept: Sequence[int] = (0,)) -> bytes:
+        with self._start(arguments) as process:
+            output, complaint = process.communicate(stdin)
+        if process.returncode not in accept:
+            detail = " ".join(complaint.decode(errors="replace").split()) or f"exit status {process.returncode}"
+            raise GitFailed(f"git failed in {self.folder}: {detail}")
+        return output
+
+    def text(self, *arguments: str, stdin: bytes = b"") -> str:
+        return os.fsdecode(self.run(*arguments, stdin=stdin)).rstrip("\n")
+
+    def ask(self, *arguments: str) -> str:
+        """The output of a command whose exit status 1 means that there is no answer."""
+        return os.fsdecode(self.run(*arguments, accept=(0, 1))).rstrip("\n")
+
+    def head(self) -> str:
+        """The current commit; empty before the first."""
+        return self.ask("rev-parse", "--quiet", "--verify", "HEAD")
+
+    def config(self, pattern: str) -> dict[str, str]:
+        records = self.ask("config", "-z", "--get-regexp", pattern).split("\0")
+        return {key: value for key, _, value in (record.partition("\n") for record in records) if key}
+
+    def identified(self) -> Git:
+        """A git that can commit: as the user if git knows them, else as afterwit."""
+        user = self.config(r"^user\.(name|email)$")
+        name, email = user.get("user.name") or "afterwit", user.get("user.email") or "afterwit@localhost"
+        return self.using(
+            GIT_AUTHOR_NAME=name, GIT_AUTHOR_EMAIL=email, GIT_COMMITTER_NAME=name, GIT_COMMITTER_EMAIL=email
+        )
+
+    @contextmanager
+    def blobs(self) -> Iterator[Callable[[str], bytes]]:
+        """Read many blobs through one process. One that is missing reads as empty."""
+        with self._start(("cat-file", "--batch")) as process:
+
+            def read(name: str) -> bytes:
+                assert process.stdin and process.stdout
+                process.stdin.write(os.fsencode(name) + b"\n")
+                process.stdin.flush()
+                size = process.stdout.readline().rpartition(b" ")[2].strip()
+                return process.stdout.read(int(size) + 1)[:-1] if size.isdigit() else b""
+
+            yield read
+
+    def _start(self, arguments: Sequence[str]) -> subprocess.Popen[bytes]:
+        inherited = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or k in _KEPT_VARIABLES}
+        settings = [word for setting in _SETTINGS for word in ("-c", setting)]
+        try:
+            return subprocess.Popen(
+                ["git", "-C", str(self.folder), *settings, *arguments],
+                env={**inherited, "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C", **self.variables},
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                pass_fds=() if self.lock is None or sys.platform == "win32" else (self.lock,),
+            )
+        except FileNotFoundError:
+            raise NoGit("afterwit needs git, and there is none on PATH. Install git, then try again.") from None
+
+
+def version() -> str:
+    return Git(Path(Path.home().anchor)).text("--version")

@@ -1,0 +1,1 @@
+"""`afterwit-hook HOST`. It runs before every session, so it loads as little as it can."""

@@ -1,0 +1,89 @@
+"""A hook never gets in the agent's way: it exits 0, in time, with one JSON object or nothing."""
+
+from __future__ import annotations
+
+import json
+import os
+import subprocess
+import sys
+import threading
+from contextlib import closing
+
+from afterwit import faults, settings
+from afterwit.errors import BadInput, explained
+from afterwit.hosts import HOSTS
+from afterwit.hosts.host import MAX_CONTEXT_BYTES
+from afterwit.memory.prime import BYTES_PER_TOKEN, prime
+from afterwit.memory.view import View
+from afterwit.workspace import Workspace
+
+_USAGE = f"""Usage: afterwit-hook [--drive PATH] {{{",".join(HOSTS)}}}
+
+Answers one hook event, whose payload is on standard input. `afterwit setup` has the host call it."""
+_DEADLINE = 5.0  # Of our own: some hosts go on waiting for a hook that they have timed out.
+_PATIENCE = 0.5
+
+
+def main() -> None:
+    arguments = sys.argv[1:]
+    if not arguments or "--help" in arguments:
+        print(_USAGE, file=sys.stdout if arguments else sys.stderr)
+        return
+    watchdog = threading.Timer(_DEADLINE, _give_up, [arguments])
+    watchdog.daemon = True
+    watchdog.start()
+    try:
+        reply = _answer(arguments)
+        watchdog.cancel()
+        if reply:
+            print(json.dumps(reply), flush=True)
+    except Exception as error:
+        _log(str(explained(error)))
+
+
+def _answer(arguments: list[str]) -> object:
+    drive, names = _take_drive(arguments)
+    if len(names) != 1 or names[0] not in HOSTS:
+        raise BadInput(f"Expected one of {', '.join(HOSTS)} as the host, not {' '.join(names)!r}.")
+    host = HOSTS[names[0]]
+    if not (event := host.event(_payload())):
+        return None
+    options = settings.Settings.load(drive)
+    with closing(View(options, Workspace.find(event.folder), _PATIENCE)) as view:
+        context = prime(view, min(options.prime_tokens * BYTES_PER_TOKEN, MAX_CONTEXT_BYTES))
+        for notice in view.notices:
+            _log(notice)
+    return host.reply(event, context)
+
+
+def _take_drive(arguments: list[str]) -> tuple[str | None, list[str]]:
+    return (arguments[1], arguments[2:]) if arguments[0] == "--drive" and len(arguments) > 1 else (None, arguments)
+
+
+def _payload() -> dict[str, object]:
+    try:
+        payload = json.loads(sys.stdin.buffer.read())
+    except ValueError:
+        payload = None
+    if not isinstance(payload, dict):
+        raise BadInput("The host sent something other than a JSON object.")
+    return payload
+
+
+def _give_up(arguments: list[str]) -> None:
+    """The likely cause is a large drive that is not indexed yet. Without a child to finish that, no hook ever would."""
+    try:
+        _log(f"No answer within {_DEADLINE:.0f} seconds, so the session started without its memory.")
+        drive, _ = _take_drive(arguments)
+        # Isolated, so that the project in the current folder cannot supply an `afterwit` of its own.
+        command = [sys.executable, "-I", "-m", "afterwit", "prime", *(("--drive", drive) if drive else ())]
+        quiet = subprocess.DEVNULL
+        subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True)
+    finally:
+        os._exit(0)
+
+
+def _log(message: str) -> None:
+    from afterwit.screen.gate import mask
+
+    faults.record(settings.home(), f"hook: {mask(message)}")

@@ -1,0 +1,1 @@
+"""Wiring afterwit into agent hosts, and out again."""

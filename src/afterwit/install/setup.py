@@ -1,0 +1,140 @@
+"""Planning and making the changes to a host's config files."""
+
+from __future__ import annotations
+
+import difflib
+import os
+import shutil
+import sys
+import sysconfig
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from afterwit import files
+from afterwit.errors import BadInput, Busy
+from afterwit.hosts import HOSTS
+from afterwit.hosts.host import Element, Host, Member, Programs
+from afterwit.install.jsonc import JsonText
+from afterwit.screen.gate import mask
+from afterwit.state import State
+
+# Reading, and adding what the gate passes. Whatever takes an entry away is left for the host to ask about.
+APPROVED_TOOLS = ("recall", "list", "prime", "screen", "quarantine_digest", "retain", "supersede")
+_JsonPath = tuple[str | int, ...]
+
+
+class FileChange(NamedTuple):
+    """None stands for a file that does not exist."""
+
+    host: str
+    path: Path
+    before: str | None
+    after: str | None
+    found_empty: frozenset[str]  # The objects and arrays that were there, empty, before afterwit filled them.
+
+    @property
+    def diff(self) -> str:
+        """With no context lines, and masked all the same: these files hold other servers' tokens."""
+        before, after = ((text or "").splitlines() for text in (self.before, self.after))
+        lines = list(difflib.unified_diff(before, after, n=0, lineterm=""))[2:]
+        return "\n".join(mask(line) for line in lines if not line.startswith("@@"))
+
+
+def chosen_hosts(names: Sequence[str], *, removing: bool) -> list[Host]:
+    supported = ", ".join(HOSTS)
+    if unknown := [name for name in names if name.lower() not in HOSTS]:
+        raise BadInput(f"afterwit cannot set up {unknown[0]!r}. It can set up: {supported}.")
+    if names:
+        return [HOSTS[name] for name in dict.fromkeys(map(str.lower, names))]
+    if found := [host for host in HOSTS.values() if removing or host.is_installed()]:
+        return found
+    raise BadInput(f"No agent host was found. Install one, or name it: `afterwit setup HOST` with one of: {supported}.")
+
+
+def plan(host: Host, state: State, *, drive: Path | None = None, remove: bool = False) -> list[FileChange]:
+    """Every file is read and checked before any is written."""
+    options = ("--drive", drive.as_posix()) if drive else ()
+    wiring = host.wiring(
+        Programs((_program("afterwit-hook"), *options), (_program("afterwit-mcp"), *options), APPROVED_TOOLS)
+    )
+    paths = dict.fromkeys(part.file for part in wiring)
+    planned = (_plan_file(host, path, [part for part in wiring if part.file == path], state, remove) for path in paths)
+    return [change for change in planned if change.before != change.after]
+
+
+def apply(changes: Iterable[FileChange], state: State) -> None:
+    for change in changes:
+        with state.change() as database:
+            database.execute("DELETE FROM found_empty WHERE file = ?", (str(change.path),))
+            database.executemany(
+                "INSERT INTO found_empty VALUES (?, ?)", ((str(change.path), p) for p in change.found_empty)
+            )
+            if _read(change.path) != change.before:
+                raise Busy(f"{change.path} was saved by another program just now. Run set-up again.")
+            if change.after is None:
+                change.path.unlink()
+            else:  # Through a link, as dotfile managers make them, and not over it.
+                files.replace(change.path.resolve(), change.after.encode(), new_mode=0o600)
+
+
+def _plan_file(host: Host, path: Path, parts: list[Member | Element], state: State, remove: bool) -> FileChange:
+    before = _read(path)
+    is_blank = not (before or "").removeprefix(files.BOM).strip()
+    found = document = JsonText(str(path), "{}\n" if is_blank else before or "")
+    containers = {part.path[:depth] for part in parts for depth in range(len(part.path) + 1)}
+    found_empty = {name for (name,) in state.rows("SELECT path FROM found_empty WHERE file = ?", str(path))}
+    for part in parts:
+        document = _without(document, part) if remove else _with(document, part)
+    if not remove:
+        found_empty |= {"/".join(c) for c in containers if before is not None and found.is_bare(c)}
+        return FileChange(host.name, path, before, document.text, frozenset(found_empty))
+    if document is found:
+        return FileChange(host.name, path, before, before, frozenset())
+    for container in sorted(containers - {()}, key=len, reverse=True):
+        if document.is_bare(container) and not found.is_bare(container) and "/".join(container) not in found_empty:
+            document = document.without(container)
+    we_made_it = document.text.strip() == "{}" and "" not in found_empty and not path.is_symlink()
+    return FileChange(host.name, path, before, None if we_made_it else document.text, frozenset())
+
+
+def _with(document: JsonText, part: Member | Element) -> JsonText:
+    if isinstance(part, Member):
+        path = (*part.path, part.key)
+        if not isinstance(present := document.get(path), dict):
+            return document.with_value(path, part.value)
+        for key, value in part.value.items():  # Key by key, since the user may have added one, such as `env`.
+            document = document if present.get(key) == value else document.with_value((*path, key), value)
+        return document
+    if not (ours := _ours(document, part)):
+        return document.with_item(part.path, {part.group: [part.value]} if part.group else part.value)
+    return document if document.get(ours[0]) == part.value else document.with_value(ours[0], part.value)
+
+
+def _without(document: JsonText, part: Member | Element) -> JsonText:
+    if isinstance(part, Member):
+        return document.without((*part.path, part.key)) if document.has((*part.path, part.key)) else document
+    for path in reversed(_ours(document, part)):
+        is_alone_in_its_group = part.group and len(document.get(path[:-1])) == 1
+        document = document.without(path[:-2] if is_alone_in_its_group else path)
+    return document
+
+
+def _ours(document: JsonText, part: Element) -> list[_JsonPath]:
+    def items(array: _JsonPath) -> list[_JsonPath]:
+        return [(*array, at) for at in range(len(found))] if isinstance(found := document.get(array), list) else []
+
+    arrays = [(*group, part.group) for group in items(part.path)] if part.group else [part.path]
+    return [item for array in arrays for item in items(array) if part.is_ours(document.get(item))]
+
+
+def _read(path: Path) -> str | None:
+    return files.decode(path.read_bytes(), path) if path.exists() else None
+
+
+def _program(name: str) -> str:
+    """An absolute path, because a host started from the desktop does not have the shell's PATH."""
+    folders = (str(Path(sys.argv[0]).absolute().parent), sysconfig.get_path("scripts"), os.environ.get("PATH", ""))
+    if not (found := shutil.which(name, path=os.pathsep.join(folders))):
+        raise BadInput(f"The program {name} is missing. Install afterwit again.")
+    return Path(found).absolute().as_posix()

@@ -1,0 +1,66 @@
+"""The list of links under `## Index` in `MEMORY.md`."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+
+from afterwit.memory import sources
+from afterwit.memory.drive import Change
+from afterwit.memory.screening import path_reasons
+from afterwit.notes import markdown
+from afterwit.notes.document import Document
+
+_BARE_LINK = re.compile(r"[-*+] \[\[([^\[\]|#]+)\]\]\s*")
+
+
+def update(change: Change, written: str) -> None:
+    """In a drive that afterwit made, the index lists every file. One kept by hand only gains links to our new files."""
+    name = sources.entry_point(change.root).name
+    if (change.root / name).is_symlink():
+        return
+    is_ours = change.is_new or (change.root / sources.FORMAT_FILE).exists()
+    new = set() if (change.root / written).exists() else {written}
+    wanted = new | {file for file, _ in sources.walk(change.root)} if is_ours else new
+    if not wanted:
+        return
+    document = before = change.read(name)
+    if is_ours:
+        document = _without_dead_links(document, change.root, wanted)
+    linked = {
+        target.removesuffix(".md")
+        for pair in re.findall(r"\[\[([^\[\]|#]+)|\]\((?:\./)?([^()#]+)", document.body)
+        for target in pair
+    }
+    for file in sorted(wanted - {name}):
+        if (link := file.removesuffix(".md")) not in linked and not path_reasons(file) and not set(link) & set("[]|#"):
+            document = _with_link(document, link)
+    if document.text != before.text:
+        change.write(name, document)
+
+
+def _without_dead_links(document: Document, root: Path, files: set[str]) -> Document:
+    start, end = (
+        (markdown.section_lines(document.body, "index") or (0, 0))
+        if _dead_links(document.body, root, files)
+        else (0, 0)
+    )
+    lines = markdown.split_lines(document.body)
+    lines[start:end] = [line for line in lines[start:end] if not _dead_links(line, root, files)]
+    return Document(document.name, document.head + "".join(lines))
+
+
+def _dead_links(text: str, root: Path, files: set[str]) -> bool:
+    links = (link[1] for line in markdown.split_lines(text) if (link := _BARE_LINK.fullmatch(line)))
+    return any(f"{link}.md" not in files and not (root / link).exists() for link in links)
+
+
+def _with_link(document: Document, link: str) -> Document:
+    if not (section := markdown.section_lines(document.body, "index")):
+        return document.with_section("Index").with_bullet(f"[[{link}]]")
+    return document.with_bullet(f"[[{link}]]", before_line=section[1])
+
+
+def size(document: Document) -> int:
+    """How much of a document is its list of links."""
+    return sum(len(line) for line in markdown.split_lines(document.body) if _BARE_LINK.fullmatch(line))

@@ -1,0 +1,200 @@
+"""The one way in which the drive is written: lock, commit hand edits, replace the files, commit."""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from afterwit import files
+from afterwit.errors import AfterwitError, BadDrive, BadInput, Busy
+from afterwit.git import Git
+from afterwit.locking import locked
+from afterwit.memory import leaks, sources
+from afterwit.notes.document import Document, check_size
+
+_OPERATIONS = {
+    "MERGE_HEAD": "merge",
+    "rebase-merge": "rebase",
+    "rebase-apply": "rebase",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+}
+_SECONDS_UNTIL_STALE = 3.0
+
+
+@contextmanager
+def change(root: Path) -> Iterator[Change]:
+    """Lock the drive, making it if need be. Nothing is written until `Change.commit`."""
+    sources.check_drive(root)
+    if not (root / ".git").is_dir():
+        if root.exists() and sources.entry_point(root).exists():
+            raise BadDrive(f"{root} is not a git repository of its own. Run `git init` there, or name another drive.")
+        Git(Path(root.anchor)).run("--version")  # Without git, leave no half-made drive behind.
+    work = files.private_folder(root) / sources.WORK_FOLDER
+    work.mkdir(parents=True, exist_ok=True)
+    with locked(work / "lock") as lock:
+        yield Change(root, Git(root, lock=lock))
+
+
+def checked_file(root: Path, given: str) -> str:
+    """A Markdown file inside the drive, as a path from its root."""
+    path = root / Path(given.replace("\\", "/")).expanduser()
+    path = path if sources.is_notes_name(path.name) or path.suffix else Path(f"{path}.md")
+    plain = Path(os.path.normpath(path))
+    if not plain.is_relative_to(root) or plain.resolve() != plain:
+        raise BadInput(f"{given} is outside the drive {root}, or behind a link. Give a path such as notes/deploy.md.")
+    file = plain.relative_to(root).as_posix()
+    hidden = any(part.startswith(".") or part.lower().startswith("git~") for part in file.split("/"))
+    if (
+        hidden
+        or not sources.is_notes_name(file)
+        or not file.isprintable()
+        or set(file) & set('[]|#<>:"*?')
+        or plain.is_dir()
+    ):
+        raise BadInput(
+            f"{given!r} cannot hold notes. Name a Markdown file that is not hidden, such as notes/deploy.md."
+        )
+    # Two names that differ only in case would be one file on another machine.
+    return next(
+        (known for known, _ in sources.walk(root) if known.lower() == file.lower() and not plain.exists()), file
+    )
+
+
+class Change:
+    def __init__(self, root: Path, git: Git) -> None:
+        self.root = root
+        self._git = git
+        self._work = root / sources.WORK_FOLDER
+        self._journal = self._work / "writing"  # Lists the files of a write for as long as that write is under way.
+        self._found: dict[str, Document] = {}
+        self._edited: dict[str, Document] = {}
+        self._interrupted = self._recover()
+        self._head = git.head()
+        self.is_new = not self._head and not sources.entry_point(root).exists()
+
+    def read(self, file: str) -> Document:
+        if file not in self._found:
+            if (self.root / file).resolve() != self.root / file:
+                raise BadDrive(
+                    f"{self.root / file} is behind a link, and afterwit writes through none. Replace the link."
+                )
+            self._found[file] = Document.load(self.root / file)
+        return self._edited.get(file) or self._found[file]
+
+    def write(self, file: str, document: Document) -> None:
+        self.read(file)
+        check_size(document.name, len(document.text.encode()))
+        self._edited[file] = document
+
+    def commit(self, message: str) -> None:
+        """The commits are made first, out of sight, so that a refusal or a full disk changes nothing."""
+        for file in self._interrupted:
+            with suppress(AfterwitError):
+                if (document := self.read(file)).text and not leaks.has_secret(document):
+                    self.write(file, document)
+        if not self._edited:
+            return
+        hand_edits = self._hand_edits()
+        self._begin(list(self._edited))
+        git = self._git.identified()
+        tip = self._commit(git, self._head, hand_edits, "Edit by hand")
+        changed = {file: document for file, document in self._edited.items() if document.text != self._found[file].text}
+        tip = self._commit(git, tip, changed, message)
+        with self._replaced(changed):
+            if tip:
+                git.run("update-ref", "-m", "afterwit", "HEAD", tip, self._head)
+        # The write stands now. If this fails the journal stays, and the next write does it again.
+        with suppress(AfterwitError):
+            self._git.run("--literal-pathspecs", "reset", "--quiet", "--", *self._edited)
+            self._journal.unlink()
+            self._git._replace(lock=None).run("gc", "--auto", "--quiet")
+
+    def _hand_edits(self) -> dict[str, Document]:
+        """The files as they were found, where that is not what git has. Refuses if a secret would be committed."""
+        edits = {}
+        with self._git.blobs() as blob:
+            for file, edited in self._edited.items():
+                found = self._found[file]
+                committed = Document(file, blob(f"HEAD:{file}").decode(errors="replace"))
+                leaks.refuse_new_secrets(edited, found, committed)
+                if found.text and not committed.text:
+                    self._refuse_ignored(file)
+                if found.text != committed.text:
+                    edits[file] = leaks.with_new_secrets_masked(found, committed)
+        return edits
+
+    def _refuse_ignored(self, file: str) -> None:
+        if self._git.ask("-c", f"core.excludesFile={os.devnull}", "check-ignore", "--", f"./{file}"):
+            raise BadDrive(f"{self.root / file} is ignored by git, so afterwit will not commit it. Edit it by hand.")
+
+    def _commit(self, git: Git, parent: str, documents: dict[str, Document], message: str) -> str:
+        """Through an index of our own, so that what the user has staged is neither committed nor lost."""
+        if not documents:
+            return parent
+        git = git.using(GIT_INDEX_FILE=str(self._work / "index"))
+        (self._work / "index").unlink(missing_ok=True)
+        git.run("read-tree", parent or "--empty")
+        listing = ""
+        for file, document in documents.items():
+            blob = git.text("hash-object", "-w", "--stdin", f"--path={file}", stdin=document.text.encode())
+            listing += f"100644 {blob}\t{file}\0"
+        git.run("update-index", "-z", "--index-info", stdin=listing.encode())
+        parents = ("-p", parent) if parent else ()
+        return git.text("commit-tree", git.text("write-tree"), *parents, stdin=message.encode())
+
+    @contextmanager
+    def _replaced(self, documents: dict[str, Document]) -> Iterator[None]:
+        done = []
+        try:
+            for file, document in documents.items():
+                if Document.load(self.root / file).text != self._found[file].text:
+                    raise Busy(f"{self.root / file} was saved by another program just now. Try again.")
+                files.replace(self.root / file, document.text.encode(), scratch=self._work / "next")
+                done.append(file)
+            yield
+        except Exception:
+            for file in done:
+                if text := self._found[file].text:
+                    files.replace(self.root / file, text.encode(), scratch=self._work / "next")
+                else:
+                    (self.root / file).unlink()
+            raise
+
+    def _begin(self, touched: list[str]) -> None:
+        files.replace(self._journal, json.dumps(touched).encode(), scratch=self._work / "next")
+
+    def _recover(self) -> list[str]:
+        """Clear up after a writer that was killed. Returns the files that it may have left uncommitted."""
+        git_dir = self.root / ".git"
+        interrupted: list[str] = json.loads(self._journal.read_bytes()) if self._journal.exists() else []
+        (self._work / "index.lock").unlink(missing_ok=True)
+        for lock in [
+            *(git_dir / f"{name}.lock" for name in ("index", "HEAD", "config")),
+            *git_dir.glob("refs/heads/**/*.lock"),
+        ]:
+            self._outlast(lock)
+        if not (git_dir / "HEAD").exists() or not (git_dir / "objects").exists():
+            self._git.run("-c", "init.defaultBranch=main", "init", "--quiet", "--template=")
+        for mark, operation in _OPERATIONS.items():
+            if (git_dir / mark).exists():
+                raise Busy(f"A {operation} is under way in {self.root}. Finish or abort it, then try again.")
+        return interrupted
+
+    def _outlast(self, lock: Path) -> None:
+        """Wait for a lock of git's own, and remove it if its holder is dead.
+
+        Git does not say who holds one. But only `git commit` keeps one for long, the index's, while its editor is open.
+        """
+        deadline = time.monotonic() + _SECONDS_UNTIL_STALE
+        with suppress(FileNotFoundError):
+            while time.time() - (status := lock.stat()).st_mtime < _SECONDS_UNTIL_STALE and time.monotonic() < deadline:
+                time.sleep(0.02)
+            is_ours = self._journal.exists() and 0 <= status.st_mtime - self._journal.stat().st_mtime < 60
+            if not is_ours and lock.name == "index.lock" and status.st_size >= len(b"DIRC") + 28:
+                raise Busy(f"A git command is at work in {self.root}. Let it finish; if there is none, delete {lock}.")
+            lock.unlink()

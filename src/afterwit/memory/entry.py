@@ -1,0 +1,104 @@
+"""An entry: a note, where it lives, and its status."""
+
+from __future__ import annotations
+
+from enum import Enum
+from pathlib import Path
+from typing import NamedTuple
+
+from afterwit.memory.scope import GLOBAL, Scope
+from afterwit.notes.note import LOGBOOK_SCOPE, Note
+
+MAX_CHARACTERS = 2000
+
+
+class Status(str, Enum):
+    ACTIVE = "active"
+    PROPOSED = "proposed"
+    QUARANTINED = "quarantined"
+    RETRACTED = "retracted"
+
+
+class Location(NamedTuple):
+    """`store` is the drive's folder or a project notes file. An empty `file` leaves the choice to the drive."""
+
+    store: Path
+    file: str = ""
+    scope: Scope = GLOBAL
+    in_project_notes: bool = False
+
+    @property
+    def path(self) -> Path:
+        return self.store if self.in_project_notes else self.store / self.file
+
+    def id_of(self, note: Note) -> str:
+        return note.id_in(LOGBOOK_SCOPE if self.in_project_notes else self.scope.workspace)
+
+
+class Entry(NamedTuple):
+    """`note` has its secrets masked. `reasons` say why it is, or was, held."""
+
+    id: str
+    note: Note
+    location: Location
+    status: Status = Status.ACTIVE
+    reasons: tuple[str, ...] = ()
+    superseded_by: str = ""
+
+    @property
+    def is_active(self) -> bool:
+        return self.status is Status.ACTIVE
+
+    @property
+    def is_held(self) -> bool:
+        return self.status in (Status.PROPOSED, Status.QUARANTINED)
+
+    def for_agent(self) -> Entry:
+        """What may reach a prompt: nothing that a held entry's writer chose, and no note of unbounded length."""
+        if self.reasons and not self.is_active:
+            return self._replace(note=Note(""), location=Location(self.location.store))
+        if len(self.note.content) > 2 * MAX_CHARACTERS:
+            cut = f"{self.note.content[:MAX_CHARACTERS]}… (cut; the whole note is in {self.location.path})"
+            return self._replace(note=self.note._replace(content=cut))
+        return self
+
+    def as_json(self) -> dict[str, object]:
+        note = self.note
+        source = note.metadata.get("source", "")
+        session, _, row = source.removeprefix("session:").partition("#") if source.startswith("session:") else ("",) * 3
+        optional = {
+            "content": note.content,
+            "workspace": self.location.scope.workspace,
+            "file": self.location.file,
+            "source": "" if session or row else source,
+            "source_session": session,
+            "source_rowid": int(row)
+            if row.isascii() and row.isdigit() and len(row) < 16 and str(int(row)) == row
+            else row,
+            "added": note.added,
+            "by": note.by,
+            "profile": note.profile,
+            "supersedes": note.supersedes,
+            "superseded_by": self.superseded_by,
+        }
+        present = {key: value for key, value in optional.items() if value != ""}
+        return {"id": self.id, "status": self.status.value, **present, "tags": [*note.tags], "reasons": [*self.reasons]}
+
+
+class Outcome(NamedTuple):
+    """The entry that an operation left, and what its caller should be told."""
+
+    entry: Entry
+    notice: str = ""
+
+    def as_json(self) -> dict[str, object]:
+        return self.entry.as_json() | ({"notice": self.notice} if self.notice else {})
+
+
+class Edit(NamedTuple):
+    """One change to a store: `new` is added, in the place of `old` if there is one. `old` has every copy of one id."""
+
+    action: str
+    by: str
+    new: Entry | None = None
+    old: tuple[Entry, ...] = ()

@@ -1,0 +1,132 @@
+"""Turning an edit into lines of the drive: which file takes an entry, and where in it."""
+
+from __future__ import annotations
+
+import itertools
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from afterwit.memory import contents, drive, sources
+from afterwit.memory.drive import Change
+from afterwit.memory.entry import Edit, Entry, Location
+from afterwit.memory.scope import GLOBAL, Scope
+from afterwit.memory.screening import path_reasons
+from afterwit.memory.view import View
+from afterwit.notes import front_matter, markdown
+from afterwit.notes.document import Document
+
+# Past these sizes a new file is begun: every session loads the first, and git stores a file whole at each commit.
+_ENTRY_POINT_SIZE = 4000
+_FILE_SIZE = 500_000
+
+
+def apply(view: View, edit: Edit, *, restoring: tuple[Document, Document] | None = None) -> Location:
+    """Make one commit of an edit. `restoring` is a file before and after a removal, to undo exactly if it still can."""
+    with drive.change(view.settings.drive) as change:
+        _found_if_new(change)
+        subject = edit.new or edit.old[0]
+        location, pending = subject.location, edit.new
+        for file, old in {old.location.file: old for old in edit.old}.items():
+            in_place = pending if pending and pending.location.file == file else None
+            before = change.read(file)
+            after = before.replacing(old.id, in_place.note if in_place else None)
+            change.write(file, after)
+            pending = None if in_place and after.text != before.text else pending
+        if pending:
+            location = _with_file(change, view, pending.location)
+            document = change.read(location.file)
+            is_untouched = restoring and restoring[1].text == document.text
+            change.write(
+                location.file, restoring[0] if restoring and is_untouched else _with_entry(document, pending, location)
+            )
+        _keep_up(change, view)
+        contents.update(change, location.file)
+        change.commit(_message(edit, subject))
+        return location
+
+
+def prepare(view: View, location: Location) -> Path:
+    """The file that takes this scope's entries, made and committed as it stands."""
+    with drive.change(view.settings.drive) as change:
+        _found_if_new(change)
+        file = _with_file(change, view, location).file
+        change.write(file, change.read(file))
+        contents.update(change, file)
+        change.commit(f"Add {file}")
+        return change.root / file
+
+
+def _found_if_new(change: Change) -> None:
+    if change.is_new:
+        for file, text in ((sources.FORMAT_FILE, f"{sources.FORMAT}\n"), (".gitattributes", "* -text\n")):
+            change.write(file, change.read(file) if change.read(file).text else Document(file, text))
+    name = sources.entry_point(change.root).name
+    if not (change.root / name).exists():
+        change.write(name, Document(str(change.root / name), "# Memory\n\n## Index\n"))
+
+
+def _with_file(change: Change, view: View, wanted: Location) -> Location:
+    """The location with a file that exists in this change, and has the right scope."""
+    scope = wanted.scope
+    if wanted.file and (not (named := change.read(wanted.file)).text or named.workspace == scope.workspace):
+        file = wanted.file
+    else:
+        file = next(file for file in _candidates(change, view, scope) if _has_room(change, file, scope))
+    if not (document := change.read(file)).text:
+        title = scope.name if scope != GLOBAL and not wanted.file and _slug(scope) != "project" else Path(file).stem
+        change.write(file, Document(document.name, f"{front_matter.render(scope.front_matter)}# {title}\n"))
+    return wanted._replace(file=file)
+
+
+def _candidates(change: Change, view: View, scope: Scope) -> Iterator[str]:
+    if scope == GLOBAL:
+        yield sources.entry_point(change.root).name
+    else:
+        own = [
+            f.location.file
+            for f in view.files
+            if f.location.scope == scope and not f.location.in_project_notes and f.size < _FILE_SIZE
+        ]
+        yield from (file for file in own if file.startswith("projects/") and not path_reasons(file))
+    stem = "global" if scope == GLOBAL else f"projects/{_slug(scope)}"
+    taken = {
+        f.location.file.lower() for f in view.files if f.problem or f.size >= _FILE_SIZE or f.location.scope != scope
+    }
+    names = (f"{stem}.md" if number == 1 else f"{stem}-{number}.md" for number in itertools.count(1))
+    yield from (name for name in names if name not in taken)
+
+
+def _has_room(change: Change, file: str, scope: Scope) -> bool:
+    document = change.read(file)
+    limit = _ENTRY_POINT_SIZE + contents.size(document) if sources.is_entry_point(file) else _FILE_SIZE
+    return not document.text or (Scope.read(document.fields) == scope and len(document.text) < limit)
+
+
+def _slug(scope: Scope) -> str:
+    slug = re.sub(r"\W+", "-", scope.name.lower()).strip("-")[:50]
+    is_reserved_on_windows = re.fullmatch(r"con|prn|aux|nul|com\d|lpt\d", slug)
+    return slug if slug and not is_reserved_on_windows and not path_reasons(scope.name) else "project"
+
+
+def _with_entry(document: Document, entry: Entry, location: Location) -> Document:
+    section = markdown.section_lines(document.body, "index") if sources.is_entry_point(location.file) else None
+    return document.with_bullet(entry.note.render(), before_line=section[0] if section else None)
+
+
+def _keep_up(change: Change, view: View) -> None:
+    """Record the remote or first commit that the project has gained since its files were begun."""
+    for location in (file.location for file in view.reachable if not file.location.in_project_notes):
+        if view.project and location.scope != GLOBAL and (now := location.scope.kept_up_with(view.project)):
+            for key in ("remote", "commit"):
+                if getattr(now, key) != getattr(location.scope, key):
+                    change.write(location.file, change.read(location.file).with_field(key, getattr(now, key)))
+
+
+def _message(edit: Edit, subject: Entry) -> str:
+    # Held text stays out of the subject, which any agent may read with `git log`.
+    summary = subject.note.content if edit.new and not subject.reasons else subject.id
+    summary = summary if len(summary) <= 60 else f"{summary[:59]}…"
+    ids = dict.fromkeys(entry.id for entry in (subject, *edit.old))
+    trailers = [f"Afterwit-Action: {edit.action}", f"Afterwit-By: {edit.by}", *(f"Afterwit-Entry: {i}" for i in ids)]
+    return f"{edit.action}: {summary}\n\n" + "\n".join(trailers) + "\n"

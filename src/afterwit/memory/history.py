@@ -1,0 +1,163 @@
+"""What was added and removed, read from git and from the project notes. It is never cached: forgotten means gone."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from datetime import datetime, timezone
+from pathlib import Path
+from typing import NamedTuple
+
+from afterwit.git import Git
+from afterwit.memory import sources
+from afterwit.memory.entry import Entry, Location, Status
+from afterwit.memory.scope import Scope
+from afterwit.memory.screening import path_reasons, screened
+from afterwit.memory.view import View
+from afterwit.notes import logbook
+from afterwit.notes.document import Document
+from afterwit.notes.note import Note
+from afterwit.screen.gate import screen
+
+_FIELDS = (
+    "%H",
+    "%ct",
+    "%an",
+    *(f"%(trailers:key=Afterwit-{key},valueonly,separator=%x20)" for key in ("Action", "By", "Entry")),
+)
+_ONLY_ADD = ("retain", "restore")
+
+
+class Event(NamedTuple):
+    """One entry came or went. `versions` is its file before and after, if it was the only thing that changed there."""
+
+    time: str
+    action: str
+    by: str
+    entry: Entry
+    is_removal: bool
+    revision: str = ""
+    author: str = ""
+    versions: tuple[Document, Document] | None = None
+
+    def as_json(self) -> dict[str, object]:
+        shown = {"id", "content", "file", "workspace", "supersedes", "superseded_by"}
+        about = {key: value for key, value in self.entry.as_json().items() if key in shown}
+        change = "removed" if self.is_removal else "added"
+        own = {
+            "time": self.time,
+            "action": self.action,
+            "change": change,
+            "by": self.by,
+            "author": self.author,
+            "revision": self.revision,
+        }
+        return {key: value for key, value in own.items() if value} | about
+
+
+class _Commit(NamedTuple):
+    """Edits that are not committed yet are one too, with no revision."""
+
+    revision: str
+    time: str
+    author: str
+    action: str
+    by: str
+    ids: list[str]
+    files: dict[str, tuple[str, str]]  # The names of each file's blob before and after.
+
+
+def drive_events(view: View, id_prefix: str = "", *, removals_only: bool = False) -> Iterator[Event]:
+    """Newest first. Our own commits say which entries they touch, so most need not be opened."""
+    root = view.settings.drive
+    if not (root / ".git" / "HEAD").exists() or not (git := Git(root)).head():
+        return
+    with git.blobs() as blob:
+        for commit in _commits(git):
+            if commit.ids and not any(entry_id.startswith(id_prefix) for entry_id in commit.ids):
+                continue
+            if not (removals_only and commit.action in _ONLY_ADD):
+                events = _events(view, commit, blob)
+                yield from (
+                    e for e in events if e.entry.id.startswith(id_prefix) and (e.is_removal or not removals_only)
+                )
+
+
+def notes_events(view: View) -> Iterator[Event]:
+    """Newest first within each file."""
+    for location in (f.location for f in view.files if f.location.in_project_notes and not f.problem):
+        for line in reversed(logbook.replay(Document.load(location.store))[0]):
+            time, by = line.note.added, line.note.by if line.note.by in ("user", "agent") else ""
+            added = _entry(view, line.note, location) if line.is_entry else None
+            action = "retract" if not added else "supersede" if line.withdrew else "retain"
+            time = time if screen(time).ok else ""
+            if added:
+                yield Event(time, action, by, added, is_removal=False)
+            if line.withdrew:
+                old = _entry(view, line.withdrew, location)._replace(superseded_by=added.id if added else "")
+                yield Event(time, action, by, old, is_removal=True)
+
+
+def _commits(git: Git) -> Iterator[_Commit]:
+    unsaved = git.text("--no-optional-locks", "diff-index", "--name-only", "-z", "HEAD", "--").split("\0")
+    now = datetime.now(timezone.utc).isoformat(timespec="seconds")
+    yield _Commit("", now, "", "", "", [], {file: (f"HEAD:{file}", "") for file in unsaved if file})
+
+    options = ("--first-parent", "-m", "--root", "--raw", "-z", "--no-renames", "--no-abbrev", "--no-color")
+    output = git.run("log", *options, f"--format={'%x00'.join(_FIELDS)}", "HEAD", "--")
+    words, at = output.decode(errors="replace").split("\0"), 0
+    while at + len(_FIELDS) <= len(words):
+        revision, seconds, author, action, by, ids = words[at : at + len(_FIELDS)]
+        at += len(_FIELDS)
+        files = {}
+        while at < len(words) and words[at].lstrip().startswith(":"):
+            _, _, before, after, _ = words[at].split()
+            files[words[at + 1]] = (before, after)
+            at += 2
+        time = datetime.fromtimestamp(int(seconds or 0), timezone.utc).isoformat()
+        yield _Commit(revision.strip(), time, author, action, by, ids.split(), files)
+
+
+def _events(view: View, commit: _Commit, blob: Callable[[str], bytes]) -> Iterator[Event]:
+    root = view.settings.drive
+    added: dict[str, Entry] = {}
+    removed: dict[str, tuple[Entry, tuple[Document, Document] | None]] = {}
+    for file, (old, new) in commit.files.items():
+        if not sources.is_notes_name(file) or "/." in f"/{file}" or "\n" in file:
+            continue
+        before = Document(str(root / file), blob(old).decode(errors="replace"))
+        after = Document(before.name, (blob(new) if new else _on_disk(root / file)).decode(errors="replace"))
+        came, went = after.notes_missing_from(before), before.notes_missing_from(after)
+        for note in came:
+            entry = _entry(view, note, Location(root, file, Scope.read(after.fields)))
+            added[entry.id] = entry
+        for note in went:
+            entry = _entry(view, note, Location(root, file, Scope.read(before.fields)))
+            removed[entry.id] = (entry, (before, after) if commit.ids and len(went) == 1 and not came else None)
+
+    # Anyone who can push can write these fields.
+    action, by, author = (
+        text if screen(text).ok else "" for text in (commit.action or "edit", commit.by, commit.author)
+    )
+    successors = {entry.note.supersedes: entry.id for entry in added.values()}
+    for entry in reversed(added.values()):
+        yield Event(commit.time, "move" if entry.id in removed else action, by, entry, False, commit.revision, author)
+    for entry, versions in removed.values():
+        if entry.id not in added:
+            gone = entry._replace(superseded_by=successors.get(entry.id, ""))
+            yield Event(commit.time, action, by, gone, True, commit.revision, author, versions)
+
+
+def _on_disk(path: Path) -> bytes:
+    return path.read_bytes() if path.is_file() and not path.is_symlink() else b""
+
+
+def _entry(view: View, raw: Note, location: Location) -> Entry:
+    """History passes the gate like everything else. Its entries count as retracted until they are looked up."""
+    note, reasons = screened(raw)
+    if not location.in_project_notes:
+        reasons += path_reasons(location.file, location.scope.workspace)
+    entry_id = location.id_of(raw)
+    reasons = () if note.digest in view.released else reasons
+    return Entry(
+        entry_id, note, location, Status.RETRACTED, reasons or (("held",) if entry_id in view.quarantined else ())
+    )

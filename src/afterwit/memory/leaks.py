@@ -1,0 +1,51 @@
+"""Keeping a secret that was typed into a file out of git. What git already has is past helping, and is let be."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from afterwit.errors import SecretInFile
+from afterwit.notes.document import Document
+from afterwit.notes.markdown import split_lines
+from afterwit.notes.note import one_line
+from afterwit.screen.gate import mask, secret_kinds
+
+
+def refuse_new_secrets(edited: Document, on_disk: Document, committed: Document) -> None:
+    for part in _new_parts(edited, committed):
+        if kinds := _kinds(part):
+            culprit = next((line for line in split_lines(part) if secret_kinds(line)), part).rstrip()
+            text = on_disk.text if culprit in on_disk.text else edited.text
+            line = text.count("\n", 0, text.index(culprit)) + 1
+            raise SecretInFile(
+                f"{edited.name}:{line} holds a secret ({kinds[0]}), so that file cannot be committed. "
+                "Take the secret out, then try again."
+            )
+
+
+def with_new_secrets_masked(document: Document, committed: Document) -> Document:
+    """For the record of a hand edit whose secret the very next commit removes."""
+    leaking = {part for part in _new_parts(document, committed) if _kinds(part)}
+    return Document(document.name, "".join(masked(part) if part in leaking else part for part in _parts(document)))
+
+
+def masked(part: str) -> str:
+    """With its lines kept, unless the secret can only be seen across them."""
+    return f"{mask(one_line(part))}\n" if _kinds(result := mask(part)) else result
+
+
+def has_secret(document: Document) -> bool:
+    return any(map(_kinds, _parts(document)))
+
+
+def _parts(document: Document) -> list[str]:
+    return [document.head, *document.blocks]
+
+
+def _new_parts(document: Document, committed: Document) -> Iterator[str]:
+    known = {part.rstrip().replace("\r\n", "\n") for part in _parts(committed)}
+    return (part for part in _parts(document) if part.rstrip().replace("\r\n", "\n") not in known)
+
+
+def _kinds(part: str) -> list[str]:
+    return secret_kinds(part) or (secret_kinds(one_line(part)) if "\n" in part.rstrip() else [])

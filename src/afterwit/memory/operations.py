@@ -1,0 +1,194 @@
+"""Everything that a door can ask of the memory. The rules are here; the doors add none."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from afterwit import files
+from afterwit.errors import NotAllowed, WrongStatus
+from afterwit.locking import locked
+from afterwit.memory import filing, pages, prime
+from afterwit.memory.actor import Actor
+from afterwit.memory.catalogue import Catalogue, Digest
+from afterwit.memory.draft import Draft
+from afterwit.memory.entry import Entry, Outcome, Status
+from afterwit.memory.history import Event
+from afterwit.memory.view import View
+from afterwit.memory.writer import Writer
+from afterwit.notes.note import one_line, parse_tags
+from afterwit.screen.gate import screen
+from afterwit.settings import Settings
+from afterwit.workspace import Workspace
+
+DEFAULT_RECALL_LIMIT = 10
+_REPLACES_THE_USERS = "origin:replaces-the-users-entry"
+
+
+class Memory:
+    """Holds nothing between calls but `notices`: what went wrong without stopping one."""
+
+    def __init__(self, settings: Settings, project: Workspace | None, actor: Actor) -> None:
+        self.settings, self.project, self.actor = settings, project, actor
+        self.notices: list[str] = []
+
+    # Reading
+
+    def recall(
+        self, query: str, tags: Sequence[str] = (), limit: int | None = None, *, everywhere: bool = False
+    ) -> list[Entry]:
+        """Active entries, best first. Tags alone give the newest that have any of them."""
+        wanted, limit = parse_tags(tags), limit or DEFAULT_RECALL_LIMIT
+        with self._reading() as view:
+            if wanted and not query.strip():
+                return self._seen(view.active(wanted, limit, everywhere=everywhere))
+            return self._seen(view.search(query, wanted, limit, everywhere=everywhere))
+
+    def entries(
+        self,
+        status: Status = Status.ACTIVE,
+        tags: Sequence[str] = (),
+        limit: int | None = None,
+        *,
+        everywhere: bool = False,
+    ) -> list[Entry]:
+        with self._reading() as view:
+            return self._seen(Catalogue(view).having(status, parse_tags(tags), limit, everywhere=everywhere))
+
+    def prime(self, max_tokens: int | None = None) -> str:
+        with self._reading() as view:
+            return prime.prime(view, (max_tokens or self.settings.prime_tokens) * prime.BYTES_PER_TOKEN)
+
+    def quarantine_digest(self) -> Digest:
+        with self._reading() as view:
+            return Catalogue(view).quarantine_digest()
+
+    def log(self, entry_id: str | None = None, limit: int | None = None, *, everywhere: bool = False) -> list[Event]:
+        with self._reading() as view:
+            events = Catalogue(view).log(entry_id, limit, everywhere=everywhere)
+            return [event._replace(entry=self.actor.sees(event.entry)) for event in events]
+
+    def pages(self) -> list[pages.Page]:
+        with self._reading() as view:
+            return pages.pages(view, self.actor)
+
+    # Writing
+
+    def retain(self, draft: Draft) -> Outcome:
+        """Screen and store. What is known already, active or held, stays one entry with the status that it has."""
+        with self._writing() as write:
+            location = draft.location(write.view, needs_a_project=self.actor.is_agent)
+            new = draft.entry(location, self.actor.name, self.settings.profile)
+            if known := write.known(new, anywhere=not (draft.is_global or draft.to or draft.file)):
+                return self._outcome(write.with_tags_of(known, new), "Already known.")
+            joined = "Its lines were joined into one." if "\n" in draft.content.strip() else ""
+            return self._outcome(write.admit(new, "retain"), joined)
+
+    def supersede(self, old_id: str, draft: Draft) -> Outcome:
+        """Replace an entry. The old one stays active while the new one is held."""
+        with self._writing() as write:
+            old = _require(
+                write.catalogue.find(old_id), "superseded", Status.ACTIVE, Status.PROPOSED, Status.QUARANTINED
+            )
+            draft = draft._replace(tags=draft.tags or (old.note.tags if old.is_active else ()))
+            new = draft.entry(old.location, self.actor.name, old.note.profile, supersedes=old.id)
+            if new.id == old.id:  # Only the spelling differs, so it is still the same entry.
+                if (
+                    not old.is_active
+                    or self.actor.is_agent
+                    or not new.is_active
+                    or new.note.content == old.note.content
+                ):
+                    return self._outcome(old, "That is the same text.")
+                new = new._replace(note=new.note.having(supersedes=old.note.supersedes))
+            if self.actor.is_agent and old.note.by == "user" and new.is_active:
+                new = new._replace(status=Status.PROPOSED, reasons=(_REPLACES_THE_USERS,))
+            new = write.admit(new, "supersede", replacing=old.id)
+            return self._outcome(new, f"{old.id} stays as it is until then." if new.is_held else "")
+
+    def retract(self, entry_id: str) -> Outcome:
+        with self._writing() as write:
+            entry = write.catalogue.find(entry_id)
+            if entry.status is Status.RETRACTED:
+                return self._outcome(entry, "It was retracted already.")
+            keeper = write.withdraw(entry.id)
+            return self._outcome(
+                entry._replace(status=Status.RETRACTED), f"{keeper} `afterwit restore {entry.id}` brings it back."
+            )
+
+    def restore(self, entry_id: str) -> Outcome:
+        """Bring back a retracted entry. One that was held, or does not pass the gate, comes back held."""
+        with self._writing() as write:
+            entry = _require(write.catalogue.find_retracted(entry_id), "restored", Status.RETRACTED)
+            back = entry._replace(status=Status.QUARANTINED if entry.reasons else Status.ACTIVE, superseded_by="")
+            removal = next(write.catalogue.removals(entry.id), None)
+            back = write.admit(back, "restore", restoring=removal.versions if removal else None)
+            is_rivalled = entry.superseded_by and write.view.copies(entry.superseded_by)
+            return self._outcome(
+                back, f"Its replacement, {entry.superseded_by}, is still active." if is_rivalled else ""
+            )
+
+    def quarantine(self, entry_id: str, reason: str = "") -> Outcome:
+        with self._writing() as write:
+            entry = _require(
+                write.catalogue.find(entry_id), "quarantined", Status.ACTIVE, Status.PROPOSED, Status.QUARANTINED
+            )
+            # An agent is shown the reasons of a held entry, so this one has to pass the gate itself.
+            note = one_line(reason)[:200] if screen(reason[:10_000]).ok else "(withheld)"
+            reasons = tuple(dict.fromkeys([*entry.reasons, f"manual:{note or self.actor.name}"]))
+            entry = entry._replace(status=Status.QUARANTINED, reasons=reasons)
+            write.hold(entry)
+            return self._outcome(entry)
+
+    def approve(self, entry_ids: Sequence[str]) -> list[Entry]:
+        return self._promote(entry_ids, "approve", "approved", Status.PROPOSED)
+
+    def release(self, entry_ids: Sequence[str]) -> list[Entry]:
+        return self._promote(entry_ids, "release", "released", Status.QUARANTINED)
+
+    def file_to_edit(self) -> Path:
+        """The file that takes this project's writes. In the drive it is made if need be, and committed as it stands."""
+        if self.actor.is_agent:
+            raise NotAllowed("An agent cannot open an editor. Use `retain`, `supersede` and `retract`.")
+        with self._writing() as write:
+            location = Draft("").location(write.view, needs_a_project=False)
+            return location.path if location.in_project_notes else filing.prepare(write.view, location)
+
+    # The steps that those share
+
+    def _promote(self, entry_ids: Sequence[str], action: str, done: str, status: Status) -> list[Entry]:
+        self.actor.require_promotion(action, is_on=self.settings.promotion)
+        with self._writing() as write:
+            waiting = {entry.id: _require(entry, done, status) for entry in map(write.catalogue.find, entry_ids)}
+            return self._seen([write.activate(entry, action) for entry in waiting.values()])
+
+    def _outcome(self, entry: Entry, notice: str = "") -> Outcome:
+        if entry.is_held:
+            command = "approve" if entry.status is Status.PROPOSED else "release"
+            who = "the user runs" if self.actor.is_agent else "you run"
+            notice = f"Held out of every prompt until {who} `afterwit {command} {entry.id}`. {notice}".strip()
+        return Outcome(self.actor.sees(entry), notice)
+
+    def _seen(self, entries: Sequence[Entry]) -> list[Entry]:
+        return [self.actor.sees(entry) for entry in entries]
+
+    @contextmanager
+    def _reading(self) -> Iterator[View]:
+        with closing(View(self.settings, self.project)) as view:
+            yield view
+            self.notices += [notice for notice in view.notices if notice not in self.notices]
+
+    @contextmanager
+    def _writing(self) -> Iterator[Writer]:
+        with locked(files.private_folder(self.settings.home) / "memory.lock"), self._reading() as view:
+            view.state.check()
+            yield Writer(view, self.actor.name)
+
+
+def _require(entry: Entry, done: str, *allowed: Status) -> Entry:
+    if entry.status in allowed:
+        return entry
+    command = {Status.PROPOSED: "approve", Status.QUARANTINED: "release", Status.RETRACTED: "restore"}.get(entry.status)
+    advice = f"`afterwit {command} {entry.id}` makes it active." if command else "There is nothing to do."
+    raise WrongStatus(f"{entry.id} is {entry.status.value}, so it cannot be {done}. {advice}")

@@ -1,0 +1,57 @@
+"""Appending to a project's notes file."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from afterwit.errors import BadFile
+from afterwit.memory import sources
+from afterwit.memory.entry import Edit, Location
+from afterwit.notes import logbook
+from afterwit.notes.document import Document, check_size
+
+
+def apply(edit: Edit) -> Location:
+    """One line for each file concerned. A line that supersedes another is the whole correction, so it is atomic."""
+    if edit.new:
+        _append(edit.new.location, logbook.render(edit.new.note))
+    for old in edit.old:
+        is_replaced = (
+            edit.new and edit.new.location == old.location and old.id in (edit.new.id, edit.new.note.supersedes)
+        )
+        if not is_replaced:
+            _append(old.location, logbook.render(logbook.retraction(old.id, edit.by, edit.action)))
+    return (edit.new or edit.old[0]).location
+
+
+def _append(location: Location, line: str) -> None:
+    path = location.store
+    if sources.is_linked(location):
+        raise BadFile(f"{path} is behind a link, and afterwit writes through none. Replace the link.")
+    if not path.exists():
+        if location.file != sources.PRIVATE_NOTES:
+            raise BadFile(f"{path} is gone, and afterwit never creates it. Put it back, or retain the text afresh.")
+        _make_private_folder(path.parent)
+    before = Document.load(path)
+    after = (before if before.text else Document(before.name, "# Project memory\n")).with_bullet(line)
+    check_size(path, len(after.text.encode()))
+    addition = after.text[len(before.text) :].encode()
+    with path.open("ab", buffering=0) as file:
+        size = file.tell()
+        try:
+            while addition:
+                addition = addition[file.write(addition) :]
+            os.fsync(file.fileno())
+        except OSError:
+            file.truncate(size)  # Half a line could say something else than the whole.
+            raise
+
+
+def _make_private_folder(folder: Path) -> None:
+    """Keep `git status` clean, without hiding what another tool keeps in the same folder."""
+    folder.mkdir(exist_ok=True)
+    ignore = folder / ".gitignore"
+    if not ignore.exists() and not ignore.is_symlink():
+        is_shared = any(folder.iterdir())
+        ignore.write_bytes(b"/.gitignore\n/PROJECT_MEMORY.md\n" if is_shared else b"*\n")

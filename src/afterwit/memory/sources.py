@@ -1,0 +1,100 @@
+"""Which files hold notes, and whether each has changed."""
+
+from __future__ import annotations
+
+import os
+import re
+import stat
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from afterwit.errors import BadDrive
+from afterwit.memory.entry import Location
+from afterwit.memory.scope import Scope
+from afterwit.workspace import NOTES_NAME, Workspace
+
+FORMAT = 1
+FORMAT_FILE = ".afterwit-format"
+ENTRY_POINT = "MEMORY.md"
+PRIVATE_NOTES = f".agent/{NOTES_NAME}"
+WORK_FOLDER = ".git/afterwit"
+_UNUSABLE_IN_A_NAME = re.compile("[\x00-\x1f\ud800-\udfff]")  # Control characters, and bytes that are not UTF-8.
+_LITTER = {".git", ".DS_Store", "Thumbs.db", "desktop.ini"}
+
+
+class Source(NamedTuple):
+    location: Location
+    signature: str
+
+
+def check_drive(root: Path) -> None:
+    """Refuse a folder that holds something other than a memory, and a format from the future."""
+    advice = "Name an empty or new folder with `afterwit config drive PATH`."
+    if not root.exists():
+        return
+    if not root.is_dir():
+        raise BadDrive(f"The drive {root} is a file, not a folder. {advice}")
+    names = {child.name for child in root.iterdir()} - _LITTER
+    if names and not entry_point(root).is_file() and not (root / WORK_FOLDER).is_dir():
+        raise BadDrive(f"{root} is not a memory drive: it holds other files and no {ENTRY_POINT}. {advice}")
+    if FORMAT_FILE in names and (root / FORMAT_FILE).read_text("utf-8-sig", "replace").strip() != str(FORMAT):
+        raise BadDrive(f"{root / FORMAT_FILE} names a format other than {FORMAT}. Upgrade afterwit to use this drive.")
+
+
+def entry_point(root: Path) -> Path:
+    """`MEMORY.md`, in whichever letter case it was saved."""
+    return min((child for child in root.iterdir() if is_entry_point(child.name)), default=root / ENTRY_POINT)
+
+
+def is_entry_point(file: str) -> bool:
+    return file.lower() == ENTRY_POINT.lower()
+
+
+def is_notes_name(name: str) -> bool:
+    return name.lower().endswith((".md", ".markdown"))
+
+
+def project_notes(project: Workspace | None) -> list[Location]:
+    """Where a project's notes may be: the shared file, then the private one that outlives a worktree."""
+    if not project:
+        return []
+    scope = Scope(str(project.main_folder))
+    places = [(project.root, NOTES_NAME), (project.main_folder, PRIVATE_NOTES), (project.root, PRIVATE_NOTES)]
+    return [Location(folder / file, file, scope, in_project_notes=True) for folder, file in dict.fromkeys(places)]
+
+
+def is_linked(notes: Location) -> bool:
+    """A cloned project could otherwise have any file on this machine read into a prompt, or appended to."""
+    return notes.store.is_symlink() or notes.store.parent.is_symlink()
+
+
+def scan(drive: Path, notes: list[Location]) -> list[Source]:
+    found = [Source(Location(drive, file), signature) for file, signature in walk(drive)]
+    found += [Source(place, _signature(place.store)) for place in notes if not is_linked(place)]
+    return [source for source in found if source.signature]
+
+
+def walk(folder: Path, prefix: str = "") -> Iterator[tuple[str, str]]:
+    """The Markdown files below a folder, with their signatures. No link is followed."""
+    try:
+        children = sorted(os.scandir(folder), key=lambda child: child.name)
+    except (FileNotFoundError, PermissionError):
+        return
+    for child in children:
+        if child.name.startswith(".") or _UNUSABLE_IN_A_NAME.search(child.name):
+            continue
+        if child.is_dir(follow_symlinks=False):
+            yield from walk(Path(child), f"{prefix}{child.name}/")
+        elif is_notes_name(child.name) and (signature := _signature(child)):
+            yield prefix + child.name, signature
+
+
+def _signature(path: os.PathLike[str]) -> str:
+    """Empty for all but a regular file. The inode and ctime catch an edit that keeps the size and the mtime."""
+    try:
+        status = os.lstat(path)
+    except (FileNotFoundError, NotADirectoryError):
+        return ""
+    is_file = stat.S_ISREG(status.st_mode)
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}" if is_file else ""

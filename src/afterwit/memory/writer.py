@@ -1,0 +1,86 @@
+"""Moving an entry between the stores, in an order in which a crash at any point loses nothing."""
+
+from __future__ import annotations
+
+from afterwit.memory import filing, project_notes
+from afterwit.memory.catalogue import Catalogue
+from afterwit.memory.entry import Edit, Entry, Location, Status
+from afterwit.memory.view import View
+from afterwit.notes.document import Document
+from afterwit.notes.note import parse_tags
+
+
+class Writer:
+    """Exists only while the memory is locked."""
+
+    def __init__(self, view: View, by: str) -> None:
+        self.view, self.catalogue, self._by = view, Catalogue(view), by
+
+    def hold(self, entry: Entry) -> None:
+        self.view.held.put(entry, self._by)
+        if copies := self.view.copies(entry.id):
+            self._apply(Edit("quarantine", self._by, old=tuple(copies)))
+
+    def activate(self, entry: Entry, action: str) -> Entry:
+        hold, lines = self.catalogue.hold(entry.id), self.view.copies(entry.id)
+        if entry.status is Status.QUARANTINED:
+            self.view.held.release(each.note for each in (entry, *lines))
+        if hold:
+            entry = self._store(entry, action, entry.note.supersedes)
+            self.view.held.drop(hold.entry)
+        return entry._replace(status=Status.ACTIVE, reasons=())
+
+    def admit(
+        self, new: Entry, action: str, replacing: str = "", restoring: tuple[Document, Document] | None = None
+    ) -> Entry:
+        if hold := self.catalogue.hold(new.id):  # Only a person's approval or release ends a hold.
+            new = hold.entry._replace(note=hold.entry.note.having(supersedes=replacing or hold.entry.note.supersedes))
+        if new.is_held:
+            self.view.held.put(new, self._by)
+            return new
+        return self._store(new, action, replacing, restoring)
+
+    def _store(
+        self, new: Entry, action: str, replacing: str, restoring: tuple[Document, Document] | None = None
+    ) -> Entry:
+        old = tuple(self.view.copies(replacing)) if replacing else ()
+        existing = self.view.copies(new.id) if replacing != new.id else []
+        if old or not existing:
+            edit = Edit(action, self._by, None if existing else new, old)
+            new = new._replace(location=self._apply(edit, restoring))
+        if replacing and (hold := self.catalogue.hold(replacing)):
+            self.view.held.put(hold.entry, self._by, retracted=True)
+        return existing[0] if existing else new
+
+    def withdraw(self, entry_id: str) -> str:
+        """Returns where the text still is."""
+        keeper = f"{self.view.state.path} still has its text."
+        if copies := self.view.copies(entry_id):
+            location = self._apply(Edit("retract", self._by, old=tuple(copies)))
+            keeper = f"The drive's git history still has its text{', unless that was a secret' if copies[0].reasons else ''}."
+            if location.in_project_notes:
+                keeper = f"{location.path} is only appended to, so it and its git history still have the text."
+        if hold := self.catalogue.hold(entry_id):
+            self.view.held.put(hold.entry, self._by, retracted=True)
+        return keeper
+
+    def _apply(self, edit: Edit, restoring: tuple[Document, Document] | None = None) -> Location:
+        in_notes = (edit.new or edit.old[0]).location.in_project_notes
+        location = project_notes.apply(edit) if in_notes else filing.apply(self.view, edit, restoring=restoring)
+        self.view.refresh()
+        return location
+
+    def known(self, new: Entry, *, anywhere: bool) -> Entry | None:
+        """The entry that says the same. By default that is any which this project would be shown."""
+        places = [new.location, *(file.location for file in self.view.reachable if anywhere)]
+        notes = (new.note, new.note.having(profile=""))
+        ids = dict.fromkeys(place.id_of(note) for place in {p._replace(file=""): p for p in places} for note in notes)
+        return next((found[0] for entry_id in ids if (found := self.catalogue.standing(entry_id))), None)
+
+    def with_tags_of(self, known: Entry, new: Entry) -> Entry:
+        tags = parse_tags([*known.note.tags, *new.note.tags])
+        if tags == known.note.tags or not (known.is_active and new.is_active):
+            return known
+        tagged = known._replace(note=known.note.having(tags=", ".join(tags)))
+        self._apply(Edit("tag", self._by, tagged, (known,)))
+        return tagged

@@ -1,0 +1,1 @@
+"""The Markdown format: text to notes, and edits that touch no other byte."""

@@ -1,0 +1,91 @@
+"""One note, its `[key: value; key: value]` metadata, and its id."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from afterwit.notes.dates import iso_date
+
+# Project notes travel with the project and name each other by id, so their ids cannot depend on what a clone is called.
+LOGBOOK_SCOPE = "PROJECT_MEMORY.md"
+
+_PAIR = re.compile(r"\s*([A-Za-z][\w -]{0,39}):(?!//)\s*(.*)", re.DOTALL)
+_ENCODED = re.compile(r"%(25|3B|5B|5D)", re.IGNORECASE)
+_RESERVED = re.compile(r"[;\[\]]|%(?=25|3B|5B|5D)", re.IGNORECASE)
+
+
+class Note(NamedTuple):
+    content: str
+    metadata: Mapping[str, str] = {}
+
+    @classmethod
+    def parse(cls, text: str) -> Note:
+        """Read one line of text. Only its last bracket can be metadata, so a note may itself end in one."""
+        content, _, tail = text.rpartition(" [")
+        if not content or not tail.endswith("]") or "]" in tail[:-1] or "[" in tail:
+            return cls(text)
+        metadata: dict[str, str] = {}
+        for part in filter(str.strip, tail[:-1].split(";")):
+            pair = _PAIR.fullmatch(part)
+            if not pair or (key := pair[1].strip().lower()) in metadata:
+                return cls(text)
+            metadata[key] = _ENCODED.sub(lambda code: chr(int(code[1], 16)), pair[2].strip())
+        return cls(content, metadata) if metadata else cls(text)
+
+    def render(self) -> str:
+        pairs = "; ".join(f"{key}: {_encoded(value)}" for key, value in self.metadata.items())
+        return f"{self.content} [{pairs}]" if pairs else self.content
+
+    def having(self, **values: str) -> Note:
+        """A copy with these keys set, and without those given as empty."""
+        merged = {**self.metadata, **values}
+        return Note(self.content, {key: value for key, value in merged.items() if value or key not in values})
+
+    def id_in(self, workspace: str) -> str:
+        text = unicodedata.normalize("NFKC", self.content).casefold().rstrip(". 。")
+        return hashlib.sha256(f"{workspace}\0{self.profile}\0{one_line(text)}".encode()).hexdigest()[:12]
+
+    @property
+    def digest(self) -> str:
+        """Unlike the id, this changes with any character of the text or the metadata."""
+        return hashlib.sha256(json.dumps([self.content, sorted(self.metadata.items())]).encode()).hexdigest()
+
+    @property
+    def tags(self) -> tuple[str, ...]:
+        return parse_tags([self.metadata.get("tags", "")])
+
+    @property
+    def added(self) -> str:
+        written = self.metadata.get("added", "")
+        return iso_date(written) or written
+
+    @property
+    def by(self) -> str:
+        return self.metadata.get("by", "").lower()
+
+    @property
+    def profile(self) -> str:
+        return self.metadata.get("profile", "").lower()
+
+    @property
+    def supersedes(self) -> str:
+        return self.metadata.get("supersedes", "").lower()
+
+
+def one_line(text: str) -> str:
+    return " ".join(text.split())
+
+
+def parse_tags(lists: Iterable[str]) -> tuple[str, ...]:
+    """The distinct tags in some comma-separated lists, in lower case."""
+    tags = (one_line(tag).lstrip("# ").lower() for text in lists for tag in text.split(","))
+    return tuple(dict.fromkeys(filter(None, tags)))
+
+
+def _encoded(value: str) -> str:
+    return _RESERVED.sub(lambda character: f"%{ord(character[0]):02X}", value)

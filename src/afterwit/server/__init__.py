@@ -1,0 +1,1 @@
+"""`afterwit-mcp`: the memory as MCP tools, over stdio."""

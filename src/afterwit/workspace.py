@@ -1,0 +1,92 @@
+"""Which project this is."""
+
+from __future__ import annotations
+
+import re
+from functools import cached_property
+from pathlib import Path
+
+from afterwit.errors import BadInput
+from afterwit.git import Git
+
+NOTES_NAME = "PROJECT_MEMORY.md"
+_MAX_HOPS = 4
+
+
+class Workspace:
+    """A project's folder, and the names that it goes by. Each name costs a git call, so each is found on demand."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.git = Git(root) if (root / ".git").exists() else None
+
+    @classmethod
+    def find(cls, start: str | Path | None = None) -> Workspace | None:
+        """The project around `start` or the current folder. The home folder and `/` are none."""
+        folder = Path(start or ".").expanduser().resolve()
+        if not folder.is_dir():
+            raise BadInput(f"The workspace {folder} is not a folder. Give the path of the project.")
+        home = Path.home().resolve()
+        candidates = []
+        for candidate in (folder, *folder.parents):
+            if candidate in (home, candidate.parent):
+                break
+            candidates.append(candidate)
+        for mark in (".git", NOTES_NAME):
+            for candidate in candidates:
+                if (candidate / mark).exists():
+                    return cls(candidate)
+        return cls(folder) if candidates else None
+
+    @cached_property
+    def main_folder(self) -> Path:
+        """The folder that outlives this one, if this is a linked worktree."""
+        if self.git and (self.root / ".git").is_file():
+            common = (self.root / self.git.text("rev-parse", "--git-common-dir")).resolve()
+            if common.name == ".git":
+                return common.parent
+        return self.root
+
+    @cached_property
+    def remote(self) -> str:
+        """Such as `github.com/acme/shop`. A clone of a local repository has that repository's remote, if any."""
+        git = self.git
+        for _ in range(_MAX_HOPS):
+            if not git or not (urls := git.config(r"^remote\..*\.url$")):
+                break
+            url = urls.get("remote.origin.url") or next(iter(urls.values()))
+            if remote := normalise_remote(url):
+                return remote
+            source = git.folder / url.removeprefix("file://")
+            git = Git(source) if (source / ".git").exists() or (source / "HEAD").exists() else None
+        return ""
+
+    @cached_property
+    def root_commit(self) -> str:
+        """This walks the whole history, so ask `has_commits` first."""
+        if not self.git or not self.git.head():
+            return ""
+        return self.git.text("rev-list", "--first-parent", "--max-parents=0", "HEAD", "--")
+
+    def has_commits(self, commits: set[str]) -> set[str]:
+        """Those of these commits that the repository holds."""
+        if not self.git or not commits:
+            return set()
+        listing = self.git.text("cat-file", "--batch-check=%(objectname)", stdin="\n".join(commits).encode())
+        return commits.intersection(listing.splitlines())
+
+    @property
+    def name(self) -> str:
+        return self.remote.rpartition("/")[2] or self.main_folder.name
+
+
+def normalise_remote(url: str) -> str:
+    """One spelling for all the addresses of a repository, without credentials. Empty for a local path."""
+    scheme, separator, rest = url.strip().partition("://")
+    if separator and scheme.lower() != "file":
+        address = re.sub(r"^([^/]*):\d+(?=/|$)", r"\1", rest.rpartition("@")[2])
+    elif not separator and (scp := re.match(r"(?:[^/]*@)?([^/\\:]{2,}):(.*)", url.strip())):
+        address = f"{scp[1]}/{scp[2].lstrip('/')}"
+    else:
+        return ""
+    return re.split("[?#]", address)[0].lower().rstrip("/").removesuffix(".git")
