@@ -41,13 +41,14 @@ def examine(drive: str | None, project: Workspace | None) -> list[Check]:
         **{host.name: partial(_wiring, host, home, drive) for host in HOSTS.values() if host.is_installed()},
         "hooks": partial(_hooks, home),
     }
-    checks = []
-    for name, findings in subjects.items():
-        try:
-            checks += [Check(name, state, mask(detail)) for state, detail in findings()]
-        except Exception as error:
-            checks.append(Check(name, FAILED, mask(str(explained(error)))))
-    return checks
+    return [Check(name, state, mask(detail)) for name, check in subjects.items() for state, detail in _guarded(check)]
+
+
+def _guarded(check: Callable[[], _Findings]) -> _Findings:
+    try:
+        yield from check()
+    except Exception as error:
+        yield FAILED, str(explained(error))
 
 
 def _git() -> _Findings:

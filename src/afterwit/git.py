@@ -55,8 +55,8 @@ class Git(NamedTuple):
         """The current commit; empty before the first."""
         return self.ask("rev-parse", "--quiet", "--verify", "HEAD")
 
-    def config(self, pattern: str) -> dict[str, str]:
-        records = self.ask("config", "-z", "--get-regexp", pattern).split("\0")
+    def config(self, pattern: str, *options: str) -> dict[str, str]:
+        records = self.ask("config", *options, "-z", "--get-regexp", pattern).split("\0")
         return {key: value for key, _, value in (record.partition("\n") for record in records) if key}
 
     def identified(self) -> Git:
@@ -84,10 +84,12 @@ class Git(NamedTuple):
     def _start(self, arguments: Sequence[str]) -> subprocess.Popen[bytes]:
         inherited = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or k in _KEPT_VARIABLES}
         settings = [word for setting in _SETTINGS for word in ("-c", setting)]
+        # Were this repository broken, git would go on upwards and work on whichever it found there.
+        fixed = {"GIT_CEILING_DIRECTORIES": str(self.folder.parent), "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
         try:
             return subprocess.Popen(
                 ["git", "-C", str(self.folder), *settings, *arguments],
-                env={**inherited, "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C", **self.variables},
+                env={**inherited, **fixed, **self.variables},
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,

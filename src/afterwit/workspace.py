@@ -18,7 +18,7 @@ class Workspace:
 
     def __init__(self, root: Path) -> None:
         self.root = root
-        self.git = Git(root) if (root / ".git").exists() else None
+        self.git = Git(root) if (root / ".git").is_file() or (root / ".git" / "HEAD").exists() else None
 
     @classmethod
     def find(cls, start: str | Path | None = None) -> Workspace | None:
@@ -52,13 +52,13 @@ class Workspace:
         """Such as `github.com/acme/shop`. A clone of a local repository has that repository's remote, if any."""
         git = self.git
         for _ in range(_MAX_HOPS):
-            if not git or not (urls := git.config(r"^remote\..*\.url$")):
+            if not git or not (urls := git.config(r"^remote\..*\.url$", "--local", "--includes")):
                 break
             url = urls.get("remote.origin.url") or next(iter(urls.values()))
             if remote := normalise_remote(url):
                 return remote
-            source = git.folder / url.removeprefix("file://")
-            git = Git(source) if (source / ".git").exists() or (source / "HEAD").exists() else None
+            source = (git.folder / url.removeprefix("file://")).resolve()
+            git = Git(source) if (source / "HEAD").exists() else Workspace(source).git
         return ""
 
     @cached_property

@@ -62,13 +62,12 @@ class JsonText:
     def without(self, path: Path) -> JsonText:
         parent, node = self._find(path[:-1]), self._find(path)
         assert parent and node
+        earlier = [child for child in parent.children if child.end <= node.start]
         start = len(self.text[: node.start].rstrip())
-        if "//" in self.text[self.text.rfind("\n", 0, start) + 1 : start] and not re.match(
-            r",?[ \t]*\r?\n", self.text[node.end :]
-        ):
+        just_before = self.text[earlier[-1].end if earlier else parent.value_start : start].rpartition("\n")[2]
+        if "//" in just_before and not re.match(r",?[ \t]*\r?\n", self.text[node.end :]):
             start = node.start  # Or what follows on this line would join the comment above.
         cuts = [(start, node.end, "")]
-        earlier = [child for child in parent.children if child.end <= node.start]
         if (comma := node.comma if node.comma is not None else earlier[-1].comma if earlier else None) is not None:
             cuts.append((comma, comma + 1, ""))
         if not (self.text[parent.value_start + 1 : node.start] + self.text[node.end : parent.end - 1]).strip(

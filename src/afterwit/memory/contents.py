@@ -25,8 +25,6 @@ def update(change: Change, written: str) -> None:
     if not wanted:
         return
     document = before = change.read(name)
-    if is_ours:
-        document = _without_dead_links(document, change.root, wanted)
     linked = {
         target.removesuffix(".md")
         for pair in re.findall(r"\[\[([^\[\]|#]+)|\]\((?:\./)?([^()#]+)", document.body)
@@ -35,6 +33,8 @@ def update(change: Change, written: str) -> None:
     for file in sorted(wanted - {name}):
         if (link := file.removesuffix(".md")) not in linked and not path_reasons(file) and not set(link) & set("[]|#"):
             document = _with_link(document, link)
+    if is_ours:
+        document = _without_dead_links(document, change.root, wanted)
     if document.text != before.text:
         change.write(name, document)
 

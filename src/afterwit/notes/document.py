@@ -73,7 +73,7 @@ class Document:
         in_a_list = last_block[:2] in ("- ", "* ", "+ ") and last_line[:2] in (last_block[:2], "  ")
         opening = self.head + above
         gap = "" if opening.endswith(("\n", "\r")) or opening in ("", BOM) else newline
-        if last_line.strip() and not in_a_list:
+        if last_line.strip() and (not in_a_list or markdown.ends_open(last_block)):
             gap += newline
         if markdown.ends_open(last_block + gap):
             raise BadFile(f"{self.name} ends inside a code fence or a comment. Close it, then try again.")

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 _TOP_BULLET = re.compile(r"^(?=[-*+] \S)", re.MULTILINE)
 _MAY_SWALLOW_BULLETS = re.compile(r"[\r\n] {0,3}(?:```|~~~|<)")
-_ONE_LINE_BULLET = re.compile(r"([-*+] )(?![-*_ \t]*[\r\n])(\S[^\r\n]*)[\r\n]*")
+_ONE_LINE_BULLET = re.compile(r"([-*+] )(?![-*_ \t]*(?:[\r\n]|\Z))(\S[^\r\n]*)[\r\n]*")
 _MARKER = re.compile(r"[ \t>]*(?:[-*+]|\d{1,9}[.)])[ \t]*")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _NAVIGATION = re.compile(r"\[\[[^\[\]]+\]\]|<!--(?:(?!-->).)*-->")

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 _PLACEHOLDER = re.compile(
-    r"^[$%<{\[(]|\$[{(]|\{\{|\.\.\.|…|\*\*\*|x{4}|X{4}|^(?:\.{0,2}|~)/[\w.-]+(?:/[\w.-]+)*/?$"
+    r"^[$%<{\[(]|\$[{(]|\{\{|\.\.\.|…|\*\*\*|x{4}|X{4}|^(?:\.{0,2}|~)(?:/(?:[A-Z]?[a-z0-9_.-]+|[A-Z_.]+))+/?$"
     r"|(?i:^(?:your|my|some|the|an?)[-_]|[-_]here$|placeholder|redacted|^change[-_]?me$|^replace[-_]?me$)"
 )
 _CODE = re.compile(

@@ -1,0 +1,112 @@
+"""The server, as the official SDK's client sees it."""
+
+import json
+import subprocess
+import sys
+from contextlib import asynccontextmanager
+
+import pytest
+from mcp import ClientSession, StdioServerParameters, stdio_client
+from sandbox import POISON, SCRIPTS
+
+pytestmark = pytest.mark.anyio
+OPENING = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
+INITIALIZE = json.dumps({"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": OPENING}) + "\n"
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"
+
+
+class Client:
+    def __init__(self, session, instructions):
+        self.session, self.instructions = session, instructions
+
+    async def __call__(self, tool, *, fails=False, **arguments):
+        result = await self.session.call_tool(tool, arguments)
+        (block,) = result.content
+        assert result.is_error == fails, block.text
+        return json.loads(block.text)
+
+    async def tools(self):
+        return {tool.name: tool for tool in (await self.session.list_tools()).tools}
+
+
+@asynccontextmanager
+async def connected(aw, cwd=None, **env):
+    server = StdioServerParameters(command=str(SCRIPTS / "afterwit-mcp"), env=aw.env | env, cwd=cwd or aw.project)
+    async with stdio_client(server) as streams, ClientSession(*streams) as session:
+        yield Client(session, (await session.initialize()).instructions)
+
+
+async def test_each_tool_answers_with_its_commands_json(aw):
+    async with connected(aw) as call:
+        old = await call("retain", content="Port 8080", tags="api,ops", source_rowid=7, wait_for_previous=True)
+        assert [old] == aw("list")
+        assert (old["by"], old["tags"], old["source_rowid"]) == ("agent", ["api", "ops"], 7)
+        new = await call("supersede", entry_id=old["id"], content="Port 9090")
+        assert await call("recall", query="port", tags=["api"], limit="3", workspace=None) == [new]
+        assert await call("prime", max_tokens=300) == aw("prime", "--max-tokens", "300")
+        assert await call("screen", content=POISON) == aw.refused("screen", POISON)
+        assert (await call("quarantine", entry_id=new["id"], reason="unsure"))["reasons"] == ["manual:unsure"]
+        assert await call("list", status="quarantined") == aw("list", "--status", "quarantined", agent=True)
+        assert await call("quarantine_digest") == aw("quarantine-digest")
+        assert (await call("retract", entry_id=new["id"]))["status"] == "retracted"
+
+
+async def test_a_failure_is_a_tool_error_and_the_server_goes_on(aw):
+    async with connected(aw) as call:
+        assert (await call("retract", entry_id="abc", fails=True))["error"] == "unknown_id"
+        for arguments in ({}, {"content": ["x"]}, {"content": "x", "scope": "team"}, {"content": "x", "tags": 5}):
+            assert (await call("retain", fails=True, **arguments))["error"] == "bad_input"
+        assert (await call("list", limit=-1, fails=True))["error"] == "bad_input"
+        assert await call("list") == []
+
+
+async def test_outside_a_project_the_agent_must_choose(aw):
+    async with connected(aw, cwd=aw.home) as call:
+        assert (await call("retain", content="Where?", fails=True))["error"] == "no_project"
+        await call("retain", content="Everywhere", scope="global")
+        await call("retain", content="In the shop", workspace=str(aw.project))
+        assert len(await call("list")) == 1
+    assert len(aw("list")) == 2
+
+
+async def test_promotion_is_off_unless_the_user_turns_it_on(aw):
+    async with connected(aw) as call:
+        held = await call("retain", content=POISON)
+        assert "obey" not in json.dumps(held)
+        assert not {"approve", "release"} & set(await call.tools())
+        await call("release", entry_id=held["id"], fails=True)
+    async with connected(aw, AFTERWIT_MCP_PROMOTE="1") as call:
+        assert (await call("release", entry_id=held["id"]))[0]["content"] == POISON
+
+
+async def test_the_tool_list_is_small_and_says_what_each_tool_may_do(aw):
+    async with connected(aw, AFTERWIT_MCP_PROMOTE="1") as call:
+        tools = await call.tools()
+    assert "`retain`" in call.instructions
+    assert {name for name, tool in tools.items() if tool.annotations.read_only_hint} == {"recall", "screen", "list", "prime", "quarantine_digest"}
+    assert {name for name, tool in tools.items() if tool.annotations.destructive_hint} == {"supersede", "retract", "quarantine"}
+    size = len(json.dumps([tool.model_dump(by_alias=True, exclude_none=True) for tool in tools.values()]))
+    assert size / len(tools) < 9000 / 18  # The whole interface is 18 tools, in 9 KB.
+
+
+def test_the_server_exits_when_its_input_is_closed(aw):
+    done = aw.program("afterwit-mcp", stdin=INITIALIZE + "not json\n")
+    assert done.returncode == 0
+    assert all(json.loads(line)["jsonrpc"] == "2.0" for line in done.stdout.splitlines())
+
+
+def test_the_server_exits_when_its_client_is_killed(aw):
+    client = f"""
+import os, subprocess
+server = subprocess.Popen(["afterwit-mcp"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+print({INITIALIZE!r}, end="", file=server.stdin, flush=True)
+print(server.stdout.readline(), flush=True)
+os.kill(os.getpid(), 9)
+"""
+    # The server has inherited the client's standard error, so this returns only when both are gone.
+    done = subprocess.run([sys.executable, "-c", client], env=aw.env, cwd=aw.project, capture_output=True, timeout=60)
+    assert (done.returncode, b"afterwit" in done.stdout) == (-9, True)
