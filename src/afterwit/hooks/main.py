@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import json
 import os
 import subprocess
@@ -39,6 +40,7 @@ def main() -> None:
             print(json.dumps(reply), flush=True)
     except Exception as error:
         _log(str(explained(error)))
+    gc.freeze()  # Spares the collection at exit, which is a tenth of a hook's time.
 
 
 def _answer(arguments: list[str]) -> object:
