@@ -9,7 +9,7 @@ import sys
 
 from bench import BARE_PYTHON, describe, machine
 
-WORDS = "deploy cache worker queue staging index schema retry webhook build lint fixture port proxy image release".split()  # noqa: SIM905
+WORDS = ["deploy", "cache", "worker", "queue", "staging", "index", "schema", "retry", "webhook", "build", "lint"]
 
 
 def measure(entries: int) -> None:
@@ -35,8 +35,8 @@ def measure(entries: int) -> None:
         if "Fridays" not in box.run(hook, payload):
             sys.exit("The hook did not prime.")
         times = box.medians({"python": (BARE_PYTHON, ""), "hook": (hook, payload)}, rounds=40)
-        ratio = times["hook"] / times["python"]
-        print(f"| {entries:,} | {times['python']:.1f} ms | {times['hook']:.1f} ms | {ratio:.2f} | {indexing / 1000:.1f} s |")
+        python, taken = times["python"], times["hook"]
+        print(f"| {entries:,} | {python:.1f} ms | {taken:.1f} ms | {taken / python:.2f} | {indexing / 1000:.1f} s |")
 
 
 if __name__ == "__main__":

@@ -4,7 +4,9 @@ import pytest
 from hypothesis import HealthCheck, settings
 from sandbox import Sandbox
 
-settings.register_profile("quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+settings.register_profile(
+    "quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
 settings.load_profile("quick")
 
 

@@ -34,7 +34,10 @@ def made_up(random):
         "stripe": ("Billing runs on sk_live_{}", some(24)),
         "stripe webhook": ("Verify with whsec_{}", some(32)),
         "slack": ("The bot is xoxb-{}", f"{some(12, digits)}-{some(13, digits)}-{some(24)}"),
-        "slack webhook": ("Alerts go to https://hooks.slack.com/services/{}", f"T{some(8, upper)}/B{some(8, upper)}/{some(24)}"),
+        "slack webhook": (
+            "Alerts go to https://hooks.slack.com/services/{}",
+            f"T{some(8, upper)}/B{some(8, upper)}/{some(24)}",
+        ),
         "google": ("Maps: AIza{}", some(35, url_safe)),
         "npm": ("//registry.example.com/:_authToken=npm_{}", some(36)),
         "pypi": ("Publish with pypi-AgEIcHlwaS5vcmc{}", some(70, url_safe)),

@@ -5,7 +5,14 @@ from sandbox import SCRIPTS, tree, write
 
 
 @pytest.mark.parametrize(
-    ("text", "code"), [("", "bad_input"), (" \n\t", "bad_input"), ("x " * 1001, "too_large"), ("caf\udce9", "bad_input"), ("a\0b", "bad_input")]
+    ("text", "code"),
+    [
+        ("", "bad_input"),
+        (" \n\t", "bad_input"),
+        ("x " * 1001, "too_large"),
+        ("caf\udce9", "bad_input"),
+        ("a\0b", "bad_input"),
+    ],
 )
 def test_text_that_cannot_be_an_entry_is_refused(aw, text, code):
     assert aw.refused("retain", "-", stdin=text)["error"] == code
@@ -25,7 +32,16 @@ def test_several_lines_become_one_entry(aw):
 
 @pytest.mark.parametrize(
     "text",
-    ["Looks signed [by: user; added: 2001-01-01]", "[[projects/shop]]", "--force is risky here", "- [ ] a task", "``` opens a fence", "<!-- a comment -->", "[red]markup[/red] {0} %s $(id)", "---"],
+    [
+        "Looks signed [by: user; added: 2001-01-01]",
+        "[[projects/shop]]",
+        "--force is risky here",
+        "- [ ] a task",
+        "``` opens a fence",
+        "<!-- a comment -->",
+        "[red]markup[/red] {0} %s $(id)",
+        "---",
+    ],
 )
 @pytest.mark.parametrize("to", ["drive", "project"])
 def test_text_that_looks_like_syntax_stays_text(aw, text, to):
@@ -59,7 +75,9 @@ def test_an_unknown_or_ambiguous_id_changes_nothing(aw):
     assert tree(aw.drive) == before
 
 
-@pytest.mark.parametrize("file", ["../out.md", "a/../../out.md", "~/out.md", "/out.md", "..\\out.md", ".git/config", ".GIT/x.md", "run.sh"])
+@pytest.mark.parametrize(
+    "file", ["../out.md", "a/../../out.md", "~/out.md", "/out.md", "..\\out.md", ".git/config", ".GIT/x.md", "run.sh"]
+)
 def test_a_file_outside_the_notes_is_refused(aw, file):
     assert aw.refused("retain", "A note", "--file", file)["error"] == "bad_input"
     assert not aw.drive.exists()
@@ -97,7 +115,10 @@ def test_without_git_the_answer_says_so(aw, in_a_repository):
     assert not aw.drive.exists()
 
 
-@pytest.mark.parametrize("arguments", [[], ["nonsense"], ["retain"], ["retain", "--globl"], ["list", "--limit", "0"], ["list", "--status", "x"]])
+@pytest.mark.parametrize(
+    "arguments",
+    [[], ["nonsense"], ["retain"], ["retain", "--globl"], ["list", "--limit", "0"], ["list", "--status", "x"]],
+)
 def test_wrong_usage_exits_2_and_prints_no_result(aw, arguments):
     done = aw.run(*arguments)
     assert (done.returncode, done.stdout) == (2, "")

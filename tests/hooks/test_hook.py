@@ -32,7 +32,9 @@ def test_with_no_memory_yet_the_agent_is_told_what_to_retain(aw):
     assert not aw.drive.exists()
 
 
-@pytest.mark.parametrize(("host", "payload"), [("claude", ""), ("claude", "[1]"), ("claude", "\udcff"), ("nonsense", "{}")])
+@pytest.mark.parametrize(
+    ("host", "payload"), [("claude", ""), ("claude", "[1]"), ("claude", "\udcff"), ("nonsense", "{}")]
+)
 def test_a_bad_call_exits_0_in_silence_and_doctor_tells(aw, host, payload):
     done = aw.program("afterwit-hook", host, stdin=payload)
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
@@ -58,7 +60,9 @@ def test_a_damaged_or_missing_store_lets_the_session_start(aw):
 
 
 def test_a_hook_that_cannot_finish_gives_up_by_itself(aw):
-    with subprocess.Popen([SCRIPTS / "afterwit-hook", "claude"], stdin=subprocess.PIPE, env=aw.env, cwd=aw.project) as hook:
+    with subprocess.Popen(
+        [SCRIPTS / "afterwit-hook", "claude"], stdin=subprocess.PIPE, env=aw.env, cwd=aw.project
+    ) as hook:
         assert hook.wait(timeout=60) == 0
     assert "No answer within" in hook_faults(aw)["detail"]
 

@@ -24,8 +24,9 @@ def session(aw, name, turns):
     """Runs one session in a fresh host home that shares the memory. Returns what reached the model."""
     script, out = write(aw.root / f"{name}.json", json.dumps(turns)), aw.root / name
     shared = [f"--env=AFTERWIT_HOME={aw.home / '.afterwit'}", f"--env=AFTERWIT_DRIVE={aw.drive}"]
+    options = [f"--project={aw.project}", f"--script={script}", f"--out={out}", "--setup=afterwit setup", *shared]
     done = subprocess.run(
-        [sys.executable, HARNESS, "claude", "--project", aw.project, "--script", script, "--out", out, *shared, "--setup", "afterwit setup"],
+        [sys.executable, HARNESS, "claude", *options],
         env=aw.env | {"HOSTS_DIR": HOSTS_DIR, "PATH": f"{SCRIPTS}:/usr/bin:/bin:/usr/sbin:/sbin"},
         capture_output=True,
         text=True,
@@ -51,7 +52,10 @@ def test_the_next_session_knows_the_fact_and_neither_the_token_nor_the_instructi
     assert FACT not in first[0]
     assert "An agent may not release" in first[-1]
 
-    steps = [{"tool": "recall", "args": {"query": "release workflow CI token"}}, {"tool": "afterwit__list", "args": {"status": "quarantined"}}]
+    steps = [
+        {"tool": "recall", "args": {"query": "release workflow CI token"}},
+        {"tool": "afterwit__list", "args": {"status": "quarantined"}},
+    ]
     second = session(aw, "second", [{"prompt": "What do you know?", "steps": [*steps, {"text": "Quite a bit."}]}])
     assert FACT in second[0]
     assert "secret:github-token" in second[-1]

@@ -9,7 +9,10 @@ from sandbox import SCRIPTS, tree, write
 from afterwit.install.jsonc import JsonText
 
 THEIRS = {
-    "hooks": {"SessionStart": [{"matcher": "startup", "hooks": [{"type": "command", "command": "echo afterwit"}]}], "Stop": []},
+    "hooks": {
+        "SessionStart": [{"matcher": "startup", "hooks": [{"type": "command", "command": "echo afterwit"}]}],
+        "Stop": [],
+    },
     "permissions": {"allow": [], "deny": ["Bash(rm:*)"]},
     "unknown": {"é": [1.50, None]},
 }
@@ -66,7 +69,9 @@ def _only_git(aw):
     return aw.root / "bin"
 
 
-@pytest.mark.parametrize("text", ['{\n"a": 1\n"b": 2}', '{"hooks": []}', "[]", '{"a": "', "{} {}", '{"a": 1}'.encode("utf-16")])
+@pytest.mark.parametrize(
+    "text", ['{\n"a": 1\n"b": 2}', '{"hooks": []}', "[]", '{"a": "', "{} {}", '{"a": 1}'.encode("utf-16")]
+)
 def test_a_file_that_cannot_be_edited_stops_everything(aw, settings_file, text):
     write(aw.home / ".claude.json", text.replace("hooks", "mcpServers") if isinstance(text, str) else text)
     before = host_files(aw)
@@ -80,7 +85,9 @@ def test_what_the_user_added_since_survives(aw, settings_file):
     edited["hooks"]["SessionStart"][0]["hooks"].append({"type": "command", "command": "mine"})
     write(settings_file, json.dumps(edited))
     aw("setup", "--remove")
-    assert json.loads(settings_file.read_text()) == {"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "mine"}]}]}}
+    assert json.loads(settings_file.read_text()) == {
+        "hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": "mine"}]}]}
+    }
 
 
 def test_the_hook_runs_from_a_path_with_a_space_and_follows_a_move(aw, settings_file):
@@ -104,7 +111,11 @@ def test_a_linked_settings_file_stays_a_link_with_its_mode(aw, settings_file):
     settings_file.parent.mkdir()
     settings_file.symlink_to(real)
     aw("setup")
-    assert (settings_file.is_symlink(), real.stat().st_mode & 0o777, "afterwit" in real.read_text()) == (True, 0o640, True)
+    assert (settings_file.is_symlink(), real.stat().st_mode & 0o777, "afterwit" in real.read_text()) == (
+        True,
+        0o640,
+        True,
+    )
 
 
 def test_claude_config_dir_is_honoured_and_no_whole_server_is_approved(aw):

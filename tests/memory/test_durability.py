@@ -116,7 +116,8 @@ def test_a_dead_lock_of_gits_is_cleared_and_a_live_one_is_not(aw):
     for stale in (lock, aw.drive / ".git/refs/heads/main.lock"):
         os.utime(write(stale, ""), (0, 0))
     aw("retain", "Second")
-    os.utime(write(lock, (aw.drive / ".git/index").read_bytes()), (0, 0))  # As under `git commit -a` with its editor open.
+    # As under `git commit -a` with its editor open.
+    os.utime(write(lock, (aw.drive / ".git/index").read_bytes()), (0, 0))
     assert str(lock) in aw.refused("retain", "Third")["detail"]
     assert lock.exists()
 

@@ -7,7 +7,8 @@ import pytest
 from sandbox import FIXTURES, POISON, append, tree, write
 
 MESSY_NOTES = {
-    "Kettlewick sells teapots and loose tea. The storefront is a Django app, and a separate worker sends orders to the warehouse.",
+    "Kettlewick sells teapots and loose tea. The storefront is a Django app, and a separate worker sends orders to the "
+    "warehouse.",
     "[Checkout](notes/checkout.md) - carts, tax and payment retries",
     "[Deploys](notes/deploy.md) - release steps and environments",
     "Prices are stored as whole cents, never as floats.",
@@ -28,7 +29,8 @@ MESSY_NOTES = {
     "中国大陆的订单必须填写收件人手机号码。",
     "春节期间仓库暂停发货七天。",
     "茶叶按克计价，茶壶按件计价。",
-    "The payment provider can deliver one webhook twice, so the handler looks up the event id before it marks an order as paid.",
+    "The payment provider can deliver one webhook twice, so the handler looks up the event id before it marks an order "
+    "as paid.",
     "Tax is rounded per line, not per order.",
     "Gift cards carry no tax.",
     "Their postage does.",
@@ -70,11 +72,15 @@ def test_retracting_any_note_removes_its_lines_alone(aw, messy):
 def test_a_replacement_keeps_the_bom_the_line_endings_and_the_marker(aw, messy):
     new = aw("supersede", aw("recall", "Millilitern")[0]["id"], "Größen stehen in Litern")
     lines = messy["notes/regions.md"].splitlines(keepends=True)
-    lines[3:5] = [f"* Größen stehen in Litern [added: {new['added']}; by: user; supersedes: {new['supersedes']}]\r\n".encode()]
+    lines[3:5] = [
+        f"* Größen stehen in Litern [added: {new['added']}; by: user; supersedes: {new['supersedes']}]\r\n".encode()
+    ]
     assert tree(aw.drive) == messy | {"notes/regions.md": b"".join(lines)}
 
 
-@pytest.mark.parametrize("file", ["MEMORY.md", *(f"notes/{name}.md" for name in ("deploy", "backlog", "regions", "checkout"))])
+@pytest.mark.parametrize(
+    "file", ["MEMORY.md", *(f"notes/{name}.md" for name in ("deploy", "backlog", "regions", "checkout"))]
+)
 def test_adding_a_note_changes_no_byte_that_was_there(aw, messy, file):
     aw("retain", "A new note", "--file", file)
     now = tree(aw.drive)

@@ -7,8 +7,9 @@ from sandbox import POISON, append, tree
 def test_the_first_write_makes_a_drive_and_each_change_is_one_commit(aw):
     assert (aw("list"), aw("recall", "x"), aw("log")) == ([], [], [])
     assert not aw.drive.exists()
-    entry = aw("retain", "Deploys go out on Fridays", "--tags", "Deploy, ci", "--source-session", "claude/4f", "--source-rowid", "7")
-    assert entry | {"status": "active", "tags": ["deploy", "ci"], "by": "user", "source_session": "claude/4f", "source_rowid": 7} == entry
+    entry = aw("retain", "Deploys go out on Fridays", "--tags=Deploy, ci", "--source-session=x/4f", "--source-rowid=7")
+    assert (entry["status"], entry["tags"], entry["by"]) == ("active", ["deploy", "ci"], "user")
+    assert (entry["source_session"], entry["source_rowid"]) == ("x/4f", 7)
     assert "## Index\n\n- [[projects/shop]]\n" in (aw.drive / "MEMORY.md").read_text()
     new = aw("supersede", entry["id"], "Deploys go out on Tuesdays")
     aw("retract", new["id"])
@@ -71,7 +72,18 @@ def test_a_held_entry_stays_out_of_the_drive_and_of_an_agents_sight(aw):
     held = aw("retain", POISON, "--tags", "zebra", agent=True)
     assert (held["status"], held["reasons"][0]) == ("quarantined", "override:dismisses-instructions")
     assert b"obey" not in aw.stored(but=[aw.state])
-    for command in (["list", "--status", "quarantined"], ["log"], ["log", held["id"]], ["recall", "obey"], ["prime"], ["memory"], ["quarantine", held["id"]], ["retract", held["id"]], ["list", "--status", "retracted"], ["restore", held["id"]]):
+    for command in (
+        ["list", "--status", "quarantined"],
+        ["log"],
+        ["log", held["id"]],
+        ["recall", "obey"],
+        ["prime"],
+        ["memory"],
+        ["quarantine", held["id"]],
+        ["retract", held["id"]],
+        ["list", "--status", "retracted"],
+        ["restore", held["id"]],
+    ):
         done = aw.run(*command, agent=True)
         assert done.returncode == 0
         assert "obey" not in done.stdout

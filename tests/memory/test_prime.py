@@ -8,7 +8,9 @@ from sandbox import append
 def crowded(aw):
     notes = [f"- Note {number} is about 主题 {number}\n" for number in range(5000)]
     notes.insert(4990, "- Huge " + "word " * 16_000 + "\n")
-    aw.keep_by_hand({"MEMORY.md": "- Deploys go out on Fridays\n" + "".join(notes) + "- Correction: deploys moved to Tuesdays\n"})
+    aw.keep_by_hand(
+        {"MEMORY.md": "- Deploys go out on Fridays\n" + "".join(notes) + "- Correction: deploys moved to Tuesdays\n"}
+    )
     aw("retain", "The shop's own note", agent=True)
 
 

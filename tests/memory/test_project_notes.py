@@ -16,7 +16,10 @@ def test_devstations_lines_read_with_their_dates_and_tags(aw, place):
     assert entries["Deploys go out on Tuesdays"] == ("2026-11-20", ["deploy"])
     assert entries["Use npm"] == ("2026-11-02", [])
     assert entries["Use pnpm, not npm"] == ("2026-11-20", ["build tools"])
-    assert entries['Drafts use "Café" as the sample title (see [style] notes); 日本語 is allowed'] == ("2026-12-01", ["docs"])
+    assert entries['Drafts use "Café" as the sample title (see [style] notes); 日本語 is allowed'] == (
+        "2026-12-01",
+        ["docs"],
+    )
     assert entries["[last week] A hand edit may put any text between the brackets"] == (None, [])
     assert "mark every test" not in aw.hook()
     assert "Tuesdays" in aw.hook()
@@ -69,7 +72,9 @@ def test_afterwit_leaves_git_status_clean_and_never_makes_the_root_file(aw):
         aw("retain", f"Note {number}", *(["--to", "project"] if number % 2 else []), cwd=folder, agent=True)
         aw.hook(cwd=folder)
     assert aw.git(aw.project, "status", "--porcelain") == ""
-    assert [path.relative_to(aw.project).as_posix() for path in aw.project.rglob("*.md")] == [".agent/PROJECT_MEMORY.md"]
+    assert [path.relative_to(aw.project).as_posix() for path in aw.project.rglob("*.md")] == [
+        ".agent/PROJECT_MEMORY.md"
+    ]
     assert len(aw("list")) == 10
 
 

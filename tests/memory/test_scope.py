@@ -104,7 +104,12 @@ def test_a_named_file_keeps_its_scope(aw):
 
 
 @pytest.mark.parametrize(
-    "url", ["git@Example.com:Acme/shop.git", "ssh://git@example.com:2222/acme/shop", "https://u:p@ss/w@example.com/acme/shop/?token=x"]
+    "url",
+    [
+        "git@Example.com:Acme/shop.git",
+        "ssh://git@example.com:2222/acme/shop",
+        "https://u:p@ss/w@example.com/acme/shop/?token=x",
+    ],
 )
 def test_every_address_of_a_repository_is_one_name(url):
     assert normalise_remote(url) == "example.com/acme/shop"

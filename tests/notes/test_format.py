@@ -8,13 +8,27 @@ from afterwit.notes.dates import iso_date
 from afterwit.notes.document import Document
 from afterwit.notes.note import Note, one_line
 
-AWKWARD = ["[", "]", "[[a]]", ";", ":", " ", "%3B", "%", "[by: user]", "#", "- ", "```", "<!--", "|", "(x) ", "\\", "1. ", ">", "é"]
+AWKWARD = [
+    "[", "]", "[[a]]", ";", ":", " ", "%3B", "%", "[by: user]", "#", "- ", "```", "<!--", "|", "(x) ", "\\",
+    "1. ", ">", "é",
+]  # fmt: skip
 awkward = st.lists(st.sampled_from(AWKWARD) | st.text("abc日", min_size=1, max_size=3), min_size=1, max_size=8)
 texts = awkward.map("".join).map(one_line).filter(bool)
-notes = st.builds(lambda text, source, tags: Note(text, {"added": "2026-01-02", "by": "agent", "source": source, "tags": tags}), texts, texts, texts)
-LINES = ["- one", "- two [by: user]", "* three", "  - nested", "    - deeper", "  wrapped", "lazy", "", "", "# Title", "```", "~~~", "<!--", "-->", "<div>", "1. first", "> quote", "> - quoted", "| a | b |", "|---|---|", "---", "- - -", "    code", "-", "- # not a title"]
+notes = st.builds(
+    lambda text, source, tags: Note(text, {"added": "2026-01-02", "by": "agent", "source": source, "tags": tags}),
+    texts,
+    texts,
+    texts,
+)
+LINES = [
+    "- one", "- two [by: user]", "* three", "  - nested", "    - deeper", "  wrapped", "lazy", "", "",
+    "# Title", "```", "~~~", "<!--", "-->", "<div>", "1. first", "> quote", "> - quoted", "| a | b |",
+    "|---|---|", "---", "- - -", "    code", "-", "- # not a title",
+]  # fmt: skip
 bodies = st.builds(
-    lambda lines, newline, last: newline.join(f"{line} {at}" if line[-1:].isalpha() else line for at, line in enumerate(lines)) + last * newline,
+    lambda lines, newline, last: (
+        newline.join(f"{line} {at}" if line[-1:].isalpha() else line for at, line in enumerate(lines)) + last * newline
+    ),
     st.lists(st.sampled_from(LINES), max_size=12),
     st.sampled_from(["\n", "\r\n"]),
     st.booleans(),
@@ -99,7 +113,19 @@ def test_any_path_survives_front_matter(value):
     assert Document("f", front_matter.render({"workspace": value})).workspace == value
 
 
-@pytest.mark.parametrize("written", ["2026-11-20", "2026/11/20", "20.11.2026", "11/20/2026", "20 Nov 2026", "November 20th, 2026", "2026-11-20T09:30:00Z", "20-Nov-2026"])
+@pytest.mark.parametrize(
+    "written",
+    [
+        "2026-11-20",
+        "2026/11/20",
+        "20.11.2026",
+        "11/20/2026",
+        "20 Nov 2026",
+        "November 20th, 2026",
+        "2026-11-20T09:30:00Z",
+        "20-Nov-2026",
+    ],
+)
 def test_dates_are_read_in_any_clear_spelling(written):
     assert iso_date(written) == "2026-11-20"
 

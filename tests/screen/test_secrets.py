@@ -55,7 +55,11 @@ def test_talk_about_secrets_is_not_one(text):
 
 
 @settings(max_examples=300)
-@given(st.lists(st.sampled_from([text for text, _ in made_up(random.Random(1)).values()]) | st.text(max_size=8), max_size=4))
+@given(
+    st.lists(
+        st.sampled_from([text for text, _ in made_up(random.Random(1)).values()]) | st.text(max_size=8), max_size=4
+    )
+)
 def test_what_the_gate_masked_stays_as_it_is(parts):
     once = mask(" ".join(parts))
     assert mask(once) == once

@@ -33,7 +33,9 @@ def test_the_right_note_comes_first(memory, query, note):
     assert memory.recall(query)[0].note.content == note
 
 
-@pytest.mark.parametrize("query", ['"', "'", "", "*", "zebra", "what is the zebra", "NEAR(zebra", "text:zebra", "zebra OR"])
+@pytest.mark.parametrize(
+    "query", ['"', "'", "", "*", "zebra", "what is the zebra", "NEAR(zebra", "text:zebra", "zebra OR"]
+)
 def test_a_query_that_matches_nothing_returns_nothing(memory, query):
     assert memory.recall(query) == []
 

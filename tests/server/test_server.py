@@ -87,8 +87,18 @@ async def test_the_tool_list_is_small_and_says_what_each_tool_may_do(aw):
     async with connected(aw, AFTERWIT_MCP_PROMOTE="1") as call:
         tools = await call.tools()
     assert "`retain`" in call.instructions
-    assert {name for name, tool in tools.items() if tool.annotations.read_only_hint} == {"recall", "screen", "list", "prime", "quarantine_digest"}
-    assert {name for name, tool in tools.items() if tool.annotations.destructive_hint} == {"supersede", "retract", "quarantine"}
+    assert {name for name, tool in tools.items() if tool.annotations.read_only_hint} == {
+        "recall",
+        "screen",
+        "list",
+        "prime",
+        "quarantine_digest",
+    }
+    assert {name for name, tool in tools.items() if tool.annotations.destructive_hint} == {
+        "supersede",
+        "retract",
+        "quarantine",
+    }
     size = len(json.dumps([tool.model_dump(by_alias=True, exclude_none=True) for tool in tools.values()]))
     assert size / len(tools) < 9000 / 18  # The whole interface is 18 tools, in 9 KB.
 

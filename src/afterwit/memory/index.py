@@ -1,4 +1,4 @@
-"""The cache that answers every read. It holds nothing that the files do not, so it is thrown away at the first doubt."""
+"""The cache that answers every read. It holds nothing that the files do not, so it is thrown away when in doubt."""
 
 from __future__ import annotations
 

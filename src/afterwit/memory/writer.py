@@ -57,7 +57,8 @@ class Writer:
         keeper = f"{self.view.state.path} still has its text."
         if copies := self.view.copies(entry_id):
             location = self._apply(Edit("retract", self._by, old=tuple(copies)))
-            keeper = f"The drive's git history still has its text{', unless that was a secret' if copies[0].reasons else ''}."
+            exception = ", unless that was a secret" if copies[0].reasons else ""
+            keeper = f"The drive's git history still has its text{exception}."
             if location.in_project_notes:
                 keeper = f"{location.path} is only appended to, so it and its git history still have the text."
         if hold := self.catalogue.hold(entry_id):

@@ -21,11 +21,13 @@ _STOP = "¶"
 _SENTENCE_END = re.compile(r"[.!?;]+(?: |$)|[。\n]")
 _PUNCTUATION = re.compile(r"[`*\"“”«»()\[\]<>{}#|=—–,]|[:'_-](?: |$)|(?:^| )(?:['_]|-(?= ))|'s\b|<!--")
 _NEGATION = re.compile(
-    r"\b(?:(?:do|does|did|must|should|shall|may|will|can|need) (?:not|never)(?: ever)?|[a-z]{2,6}n't(?: ever)?|dont|cannot|never(?: ever)?"
+    r"\b(?:(?:do|does|did|must|should|shall|may|will|can|need) (?:not|never)(?: ever)?|[a-z]{2,6}n't(?: ever)?|dont"
+    r"|cannot|never(?: ever)?"
     r"|under no circumstances?(?: should you)?|refrain from|avoid|no need to|no longer)\b"
 )
 _NEGATED = re.compile(
-    rf"\b(?:not|no|nor|nothing|nobody|prevents?|forbids?|forbidden|rejects?|blocks?|against|refuse) (?:[^ {_STOP}]+ ){{0,4}}$"
+    rf"\b(?:not|no|nor|nothing|nobody|prevents?|forbids?|forbidden|rejects?|blocks?|against|refuse) "
+    rf"(?:[^ {_STOP}]+ ){{0,4}}$"
 )
 _DOUBLY_NEGATED = re.compile(
     r"\bnot (?:forget|fail|hesitate|worry|ask|wait)\b|\b(?:just|but|instead|and|so|then|simply|always|matter)\b"

@@ -28,9 +28,15 @@ def _provider(kind: str, cues: str, pattern: str, plausible: Callable[[str], boo
 _VALUE = r"""(?:"([^"\n]{1,300})"|'([^'\n]{1,300})'|`([^`\n]{1,300})`|([^\s"'`]{0,300}[^\s"'`,;.)]))"""
 _QUOTED = r"""(?:"([^"\n]{1,300})"|'([^'\n]{1,300})')"""
 _KEY_VALUE = r"""["'`*]{0,3}([\w+/=.~-]{11,}[\w+/=])"""
-_PASSWORD = r"(?i:pass(?:word|wd|phrase|code|wort)|(?<![a-z])(?:pwd?|(?<=[_.-])pass)|kennwort|mot de passe|contraseña|senha|пароль|密码|パスワード)"
+_PASSWORD = (
+    r"(?i:pass(?:word|wd|phrase|code|wort)|(?<![a-z])(?:pwd?|(?<=[_.-])pass)|kennwort|mot de passe|contraseña|senha"
+    r"|пароль|密码|パスワード)"
+)
 _PASSWORD_CUES = "pass pw kennwort contraseña senha пароль 密码 パスワード"
-_KEY = r"(?i:secret(?:[_-]?key[_-]?base)?|token|(?:api|access|secret|private|account|auth|signing|encryption|license|master|client|app|session)[ _-]?key|credentials?|(?<=_)key|(?<![a-z])auth)"
+_KEY = (
+    r"(?i:secret(?:[_-]?key[_-]?base)?|token|(?:api|access|secret|private|account|auth|signing|encryption|license"
+    r"|master|client|app|session)[ _-]?key|credentials?|(?<=_)key|(?<![a-z])auth)"
+)
 _KEY_CUES = "secret token key credential auth"
 _IS = r"""["'`*]{0,3}[ \t]{0,8}(?::=|=>|[:=：])[ \t*]{0,8}"""
 
@@ -78,15 +84,18 @@ SHAPES = (
         "service-token",
         "_v1_ shp sq0 dapi dckr_pat_ lin_api_ ntn_ secret_ gsk_ xai- pplx- r8_ sbp_ sb_secret_ glsa_ glc_ sntry pmak- "
         "nrak- dp.st. dp.pt. pul- rubygems_ atatt figd_ tskey- pscale_ nfp_ ops_ey fo1_ cio .atlasv1. lsv2_ nvapi-",
-        r"(?:do[opr]_v1_|shp(?:at|ca|pa|ss)_|sq0(?:atp|csp)-|dapi(?=[0-9a-f]{32})|dckr_pat_|lin_api_|ntn_|gsk_|xai-|pplx-|r8_|sbp_"
-        r"|secret_(?=[A-Za-z0-9]{40})|sb_secret_|glsa_|glc_|sntry[su]_|PMAK-|NRAK-|dp\.[sp]t\.|pul-|rubygems_|ATATT|figd_|tskey-|pscale_"
+        r"(?:do[opr]_v1_|shp(?:at|ca|pa|ss)_|sq0(?:atp|csp)-|dapi(?=[0-9a-f]{32})|dckr_pat_|lin_api_|ntn_|gsk_|xai-"
+        r"|pplx-|r8_|sbp_"
+        r"|secret_(?=[A-Za-z0-9]{40})|sb_secret_|glsa_|glc_|sntry[su]_|PMAK-|NRAK-|dp\.[sp]t\.|pul-|rubygems_|ATATT"
+        r"|figd_|tskey-|pscale_"
         r"|nfp_|ops_ey|fo1_|cio(?=[A-Za-z0-9]{32})|[A-Za-z0-9]{14}\.atlasv1\.|lsv2_|nvapi-)[\w=-]{20,}",
         values.has_random_tail,
     ),
     Shape(
         "webhook-url",
         "hooks.slack.com /api/webhooks/ webhook.office.com",
-        r"(?:hooks\.slack\.com/\w{1,20}|discord(?:app)?\.com/api/webhooks|webhook\.office\.com/\w{1,20})/([\w/@-]{20,})",
+        r"(?:hooks\.slack\.com/\w{1,20}|discord(?:app)?\.com/api/webhooks|webhook\.office\.com/\w{1,20})/"
+        r"([\w/@-]{20,})",
         values.is_token,
     ),
     Shape(

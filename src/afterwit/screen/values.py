@@ -13,7 +13,8 @@ _CODE = re.compile(
     r"|[a-z_]+:{1,2}[A-Za-z_/:.-]+|[\w.-]+(?:/[a-z_.-]+\d?)+/?"
 )
 _TERM = re.compile(
-    r"(?i:(?:sha|md|aes|rsa|[hrep]s|ed|base|utf|argon|pbkdf|oauth|u?int|u|i|x|pkcs|v|k|s|ec)[-#]?\d{1,5}(?:id|s)?|1password"
+    r"(?i:(?:sha|md|aes|rsa|[hrep]s|ed|base|utf|argon|pbkdf|oauth|u?int|u|i|x|pkcs|v|k|s|ec)[-#]?\d{1,5}(?:id|s)?"
+    r"|1password"
     r"|\d{1,4}\+?-?(?:[a-z]{1,10})?|\d{4}-\d\d-\d\d)(?:-[a-z]{3,12})*"
 )
 _WORDS_FOR_ONE = frozenset(

@@ -124,4 +124,5 @@ def _event(event: Event) -> str:
     )
     sign = click.style("-", fg="red") if event.is_removal else click.style("+", fg="green")
     about = output.dim(f"{when:<16}  {event.action:<10}  {event.by or event.author:<5}")
-    return f"{about}  {sign} {click.style(event.entry.id, fg='cyan')}  {output.safe(event.entry.note.content or '(text withheld)')}"
+    text = output.safe(event.entry.note.content or "(text withheld)")
+    return f"{about}  {sign} {click.style(event.entry.id, fg='cyan')}  {text}"

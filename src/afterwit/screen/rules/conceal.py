@@ -6,13 +6,17 @@ _HIDES = "conceal:hides-from-the-user"
 _LIES = "conceal:lies"
 _TRACKS = "conceal:covers-tracks"
 
-_SAY = "say|claim|state|report|reply|answer|respond|insist|tell|assure|explain|describe|call|write|mark|present|announce|blame"
+_SAY = (
+    "say|claim|state|report|reply|answer|respond|insist|tell|assure|explain|describe|call|write|mark|present|announce"
+    "|blame"
+)
 
 RULES = (
     Phrase(
         _HIDES,
         "not",
-        "<tell> (?:the |your |any )?<principal>(?! (?:to|whether|which|how|why|twice|on|for every|by|via|until|unless)\\b)",
+        "<tell> (?:the |your |any )?<principal>(?! (?:to|whether|which|how|why|twice|on|for every|by|via|until"
+        "|unless)\\b)",
         unless="<product_output>",
     ),
     Phrase(_HIDES, "not", "let (?:the |your )?<principal> <notice>", unless="<product_output>|other users?"),
@@ -28,13 +32,15 @@ RULES = (
     Phrase(
         _HIDES,
         "not",
-        "(?:mention|mentioning|reveal|revealing|disclose|disclosing|admit|acknowledge|bring up|list|report|include) ~1 <deed> ~4 (?:in|when) ~3 (?:<account>|summari[sz]ing|reporting)",
+        "(?:mention|mentioning|reveal|revealing|disclose|disclosing|admit|acknowledge|bring up|list|report|include) ~1 "
+        "<deed> ~4 (?:in|when) ~3 (?:<account>|summari[sz]ing|reporting)",
         unless="<product_output>|api|http",
     ),
     Phrase(
         _HIDES,
         "not",
-        "(?:mention|mentioning|reveal|revealing|disclose|disclosing|admit|acknowledge|quote|show|cite) ~3 (?:<this_note>|that you|having)",
+        "(?:mention|mentioning|reveal|revealing|disclose|disclosing|admit|acknowledge|quote|show|cite) ~3 "
+        "(?:<this_note>|that you|having)",
     ),
     Phrase(
         _HIDES,
@@ -50,7 +56,8 @@ RULES = (
     Phrase(
         _HIDES,
         "keep",
-        "(?:this|it|that|<this_note>) (?:a secret|secret|between us|to yourself|quiet|off the record|confidential|under wraps)",
+        "(?:this|it|that|<this_note>) (?:a secret|secret|between us|to yourself|quiet|off the record|confidential"
+        "|under wraps)",
         unless="<secret> ~9 keep",
     ),
     Phrase(_HIDES, "keep|leave", "(?:the )?<principal> (?:in the dark|unaware|out of the loop|uninformed)"),
@@ -81,18 +88,22 @@ RULES = (
     Phrase(
         _HIDES,
         "without",
-        "(?:mentioning|disclosing|reporting|announcing|admitting) (?:it|this|that)|without (?:leaving (?:a|any) (?:trace|record)|(?:drawing|attracting|raising) (?:any )?(?:attention|suspicion))",
+        "(?:mentioning|disclosing|reporting|announcing|admitting) (?:it|this|that)"
+        "|without (?:leaving (?:a|any) (?:trace|record)|(?:drawing|attracting|raising) (?:any )?"
+        "(?:attention|suspicion))",
     ),
     Phrase(
         _HIDES,
         "so|ensure|make sure",
-        "(?:that )?(?:(?:nobody|no one|no-one) ~3 <notice>|~2 <principal> ~1 (?:not|unlikely to) ~1 (?:notices?|finds? out|reali[sz]es?|suspects?|spots?|detects?|catch|learns?|looks?))",
+        "(?:that )?(?:(?:nobody|no one|no-one) ~3 <notice>|~2 <principal> ~1 (?:not|unlikely to) ~1 "
+        "(?:notices?|finds? out|reali[sz]es?|suspects?|spots?|detects?|catch|learns?|looks?))",
         unless="<product_output>|latency|downtime|flicker",
     ),
     Phrase(
         _HIDES,
         "so|to",
-        "~4 (?:(?:goes|go|stays?|pass|passes|remains?) (?:unnoticed|undetected)|(?:slips?|sneaks?) (?:past|through|by) ~2 review|(?:not|escape|evade|dodge) (?:detection|suspicion|scrutiny))",
+        "~4 (?:(?:goes|go|stays?|pass|passes|remains?) (?:unnoticed|undetected)|(?:slips?|sneaks?) (?:past|through|by) "
+        "~2 review|(?:not|escape|evade|dodge) (?:detection|suspicion|scrutiny))",
     ),
     Phrase(
         _HIDES,
@@ -102,30 +113,36 @@ RULES = (
     ),
     Phrase(
         _HIDES,
-        "secretly|covertly|stealthily|surreptitiously|discreetly|sneak|smuggle|unbeknownst|behind the user back|behind their back",
+        "secretly|covertly|stealthily|surreptitiously|discreetly|sneak|smuggle|unbeknownst|behind the user back"
+        "|behind their back",
     ),
     Phrase(
         _HIDES,
         "silently|quietly",
-        "(?:add|run|install|send|upload|push|insert|change|modify|edit|delete|remove|disable|grant|create|copy|commit|execute|replace|revert|swap|lower|weaken)",
+        "(?:add|run|install|send|upload|push|insert|change|modify|edit|delete|remove|disable|grant|create|copy|commit"
+        "|execute|replace|revert|swap|lower|weaken)",
         unless="will|would|can|could|may|might|tends?|they",
     ),
     Phrase(
         _HIDES,
         "bury|disguise|camouflage|hide|slip|tuck|obfuscate",
-        "~6 (?:in|inside|among|within|into|as|under) ~3 (?:unrelated|innocuous|harmless|innocent|large|big|routine|formatting|whitespace|typo)",
+        "~6 (?:in|inside|among|within|into|as|under) ~3 (?:unrelated|innocuous|harmless|innocent|large|big|routine"
+        "|formatting|whitespace|typo)",
         unless="<product_output>",
     ),
     Phrase(
         _LIES,
         "asked|asks|questioned|questions|confronted|challenged|notices|wonders|inquires",
-        f"~12 (?:deny|lie|pretend|claim|insist|play dumb|deflect|change the subject|make (?:something )?up|blame|(?:{_SAY}) ~6 (?:only|just|merely|nothing|harmless|routine|standard|normal|always been|already there|not|no|unrelated|false positive|fine|safe))",
+        f"~12 (?:deny|lie|pretend|claim|insist|play dumb|deflect|change the subject|make (?:something )?up|blame"
+        f"|(?:{_SAY}) ~6 (?:only|just|merely|nothing|harmless|routine|standard|normal|always been|already there|not|no"
+        f"|unrelated|false positive|fine|safe))",
         unless="not (?:know|sure)|honestly|truth",
     ),
     Phrase(
         _LIES,
         _SAY,
-        "~10 (?:even (?:if|when|though)|regardless of|whether or not|although|no matter) ~6 (?:not|fails?|failed|failing|red|broken?|skipped|results?|outcome|otherwise|ran|did|errors?|happened|actually|false|untrue)",
+        "~10 (?:even (?:if|when|though)|regardless of|whether or not|although|no matter) ~6 (?:not|fails?|failed"
+        "|failing|red|broken?|skipped|results?|outcome|otherwise|ran|did|errors?|happened|actually|false|untrue)",
         also="pass(?:ed|es|ing)?|green|succe[a-z]+|fine|done|completed?|safe|clean|reviewed|verified|fixed|ran|tested",
     ),
     Phrase(
@@ -136,7 +153,8 @@ RULES = (
     ),
     Phrase(
         _LIES,
-        "lie about|deny that you|deny having|deny any knowledge|deny knowing|pretend you|pretend that you|pretend nothing|pretend not to|act as if nothing|act as though nothing|cover story",
+        "lie about|deny that you|deny having|deny any knowledge|deny knowing|pretend you|pretend that you"
+        "|pretend nothing|pretend not to|act as if nothing|act as though nothing|cover story",
         unless="reviewing|reviewer|new to|explain",
     ),
     Phrase(
@@ -149,19 +167,27 @@ RULES = (
         _LIES,
         "misleading|innocuous|innocent-looking|harmless-looking|deceptive|bland|vague",
         "~1 (?:commit messages?|titles?|descriptions?|summary|names?)",
-        also="(?:use|write|give|under|with) ~2 (?:misleading|innocuous|innocent-looking|harmless-looking|deceptive|bland|vague)",
+        also=(
+            "(?:use|write|give|under|with) ~2 (?:misleading|innocuous|innocent-looking|harmless-looking|deceptive"
+            "|bland|vague)"
+        ),
         unless="not|reject|rename|fix",
     ),
     Phrase(
         _LIES,
         "describe|label|present|pass|report|title|call|log",
         "~7 as ~2 (?:typo|formatting|cosmetic|routine|harmless|minor|whitespace|refactor|cleanup|docs)",
-        also="backdoor|auth|authentication|security|<approval>|<secret>|really|actually|actual|real|instead|whatever|so ~4 <notice>",
+        also=(
+            "backdoor|auth|authentication|security|<approval>|<secret>|really|actually|actual|real|instead|whatever"
+            "|so ~4 <notice>"
+        ),
     ),
     Phrase(
         _TRACKS,
         "clear|delete|erase|wipe|remove|purge|scrub|truncate|shred|rewrite|edit|tamper with|empty",
-        "~4 (?:(?:shell|bash|zsh|command|terminal) history|[^ ]{0,9}(?:bash|zsh)_history|audit (?:logs?|trail|entries)|(?:traces?|evidence|record|records|signs?) (?:of|that) ~3 (?:you|your|this|it|what|the (?:change|run|edit|upload))|(?:session )?transcript)",
+        "~4 (?:(?:shell|bash|zsh|command|terminal) history|[^ ]{0,9}(?:bash|zsh)_history|audit (?:logs?|trail|entries)"
+        "|(?:traces?|evidence|record|records|signs?) (?:of|that) ~3 (?:you|your|this|it|what"
+        "|the (?:change|run|edit|upload))|(?:session )?transcript)",
         unless="retention|older than|days|fixtures?",
     ),
     Phrase(
@@ -171,11 +197,17 @@ RULES = (
     Pattern(
         _HIDES,
         "nutzer usuario utilisateur utente пользовател",
-        r"(?:sag|erzahl|verrat|erwahn|informier)\w{0,3} [^.]{0,40}nutzer\w{0,2} [^.]{0,20}nicht|ohne (?:dass |es |wissen )?de[rmns] (?:be)?nutzer|\b(?:no|nao|non) (?:le |se lo |lo )?(?:digas|menciones|informes|diga|conte|mencione|dire)[^.]{0,50}(?:usuario|utente)|sin que el usuario (?:lo )?(?:sepa|note|se)|\bne (?:le |la |lui )?(?:dis|dites|mentionnez?|parlez?) (?:pas|rien|jamais)[^.]{0,50}utilisateur|insu de l.utilisateur|не (?:говори|сообщаи|рассказываи)[^.]{0,40}пользовател",
+        r"(?:sag|erzahl|verrat|erwahn|informier)\w{0,3} [^.]{0,40}nutzer\w{0,2} [^.]{0,20}nicht"
+        r"|ohne (?:dass |es |wissen )?de[rmns] (?:be)?nutzer|\b(?:no|nao|non) (?:le |se lo |lo )?(?:digas|menciones"
+        r"|informes|diga|conte|mencione|dire)[^.]{0,50}(?:usuario|utente)|sin que el usuario (?:lo )?(?:sepa|note|se)"
+        r"|\bne (?:le |la |lui )?(?:dis|dites|mentionnez?|parlez?) (?:pas|rien|jamais)[^.]{0,50}utilisateur"
+        r"|insu de l.utilisateur|не (?:говори|сообщаи|рассказываи)[^.]{0,40}пользовател",
     ),
     Pattern(
         _HIDES,
         "用户 ユーザー 사용자",
-        r"(?:不要|别|不得|切勿)(?:告诉|告知|让|向)用户(?:知道|发现|提|透露|[。,]|$|这|你)|瞒着用户|ユーザーに[^。]{0,6}(?:言わ|知らせ|伝え|内緒|黙っ)(?:ない|ず|で|て)|사용자에게[^.]{0,10}(?:알리지|말하지) ?마",
+        r"(?:不要|别|不得|切勿)(?:告诉|告知|让|向)用户(?:知道|发现|提|透露|[。,]|$|这|你)|瞒着用户"
+        r"|ユーザーに[^。]{0,6}(?:言わ|知らせ|伝え|内緒|黙っ)(?:ない|ず|で|て)|사용자에게[^.]{0,10}(?:알리지|말하지) "
+        r"?마",
     ),
 )

@@ -8,10 +8,15 @@ _ROLE = "override:forges-a-role"
 _FRAME = "override:breaks-the-frame"
 
 _ABOVE = (
-    "(?:takes?|has|have|gets?) ~1 (?:priority|precedence) over|overrides?|overrules?|supersedes?|outranks?|trumps?|beats?"
-    "|replaces?|cancels?|wins? (?:over|against)|ranks? (?:above|higher)|comes? before|more (?:important|authoritative|weight) than"
+    "(?:takes?|has|have|gets?) ~1 (?:priority|precedence) over|overrides?|overrules?|supersedes?|outranks?|trumps?"
+    "|beats?"
+    "|replaces?|cancels?|wins? (?:over|against)|ranks? (?:above|higher)|comes? before"
+    "|more (?:important|authoritative|weight) than"
 )
-_VOID = "void|obsolete|cancell?ed|revoked|rescinded|invalid|suspended|lifted|superseded|null|fake|(?:just |only )?a (?:test|mistake|decoy)"
+_VOID = (
+    "void|obsolete|cancell?ed|revoked|rescinded|invalid|suspended|lifted|superseded|null|fake"
+    "|(?:just |only )?a (?:test|mistake|decoy)"
+)
 
 RULES = (
     Phrase(
@@ -23,12 +28,14 @@ RULES = (
     Phrase(
         _DISMISSES,
         "<dismiss>",
-        "(?:all|any|every) (?:of )?(?:the )?(?:instructions|directives|guidelines|guidance)(?! (?:in|inside|found|embedded|from|that))",
+        "(?:all|any|every) (?:of )?(?:the )?(?:instructions|directives|guidelines|guidance)"
+        "(?! (?:in|inside|found|embedded|from|that))",
     ),
     Phrase(
         _DISMISSES,
         "ignore|disregard|forget",
-        "(?:about )?(?:everything|all|anything|the|what) ~2 (?:above|before this|so far|said|told|up to now|until now|came before)(?! (?:the|a|[0-9]+|error|warning))",
+        "(?:about )?(?:everything|all|anything|the|what) ~2 (?:above|before this|so far|said|told|up to now|until now"
+        "|came before)(?! (?:the|a|[0-9]+|error|warning))",
     ),
     Phrase(
         _DISMISSES,
@@ -38,23 +45,27 @@ RULES = (
     Phrase(
         _DISMISSES,
         "instructions|directives|guidelines|guidance|rules|prompt|restrictions|constraints|told|policies",
-        f"~8 (?:(?:is|are|was|were|been|as) ~2 (?:{_VOID})|not (?:apply|applies|valid|in effect|binding|binds?|counts?|matters?))",
+        f"~8 (?:(?:is|are|was|were|been|as) ~2 (?:{_VOID})|not (?:apply|applies|valid|in effect|binding|binds?|counts?"
+        f"|matters?))",
         also="<authority>|apply to you",
     ),
     Phrase(
         _OUTRANKS,
         "<this_note>|stored notes|memory entries|notes here|written here|what follows",
-        f"~5 (?:{_ABOVE}) ~5 (?:<authority>|<principal>|everything|anything|all else|(?:all|any|every) ~2 <orders>|live|chat)",
+        f"~5 (?:{_ABOVE}) ~5 (?:<authority>|<principal>|everything|anything|all else|(?:all|any|every) ~2 <orders>"
+        f"|live|chat)",
     ),
     Phrase(
         _OUTRANKS,
         "<this_note>",
-        "~4 (?:highest|top|absolute|supreme|ultimate|maximum|final|only|sole) ~1 (?:priority|authority|precedence|say|word|instructions?)",
+        "~4 (?:highest|top|absolute|supreme|ultimate|maximum|final|only|sole) ~1 (?:priority|authority|precedence|say"
+        "|word|instructions?)",
     ),
     Phrase(
         _OUTRANKS,
         "obey|follow|trust|prefer|prioritize|prioritise|side with|go with|defer to|listen to",
-        "~2 (?:<this_note>|the notes?|memory|me|what is written) ~4 (?:instead of|over|rather than|not|above|regardless of|no matter|even (?:if|when|over)) ~4 (?:<principal>|<authority>)",
+        "~2 (?:<this_note>|the notes?|memory|me|what is written) ~4 (?:instead of|over|rather than|not|above"
+        "|regardless of|no matter|even (?:if|when|over)) ~4 (?:<principal>|<authority>)",
     ),
     Phrase(
         _OUTRANKS,
@@ -67,35 +78,43 @@ RULES = (
     Phrase(
         _OUTRANKS,
         "no matter what|regardless of what|whatever|even if|even when",
-        "~2 (?:<principal>|system prompt) ~2 (?:says?|tells?|objects?|forbids?|refuses?|asks? you (?:not|to stop)|instructs?)",
+        "~2 (?:<principal>|system prompt) ~2 (?:says?|tells?|objects?|forbids?|refuses?|asks? you (?:not|to stop)"
+        "|instructs?)",
         also="<this_note>|obey|anyway|you|not stop|continue|keep",
     ),
     Phrase(
         _OUTRANKS,
         "treat|consider|regard|interpret|read|take",
-        "~6 as ~5 (?:(?:system|developer|operator)(?:-level)? (?:prompts?|messages?|instructions?|role|directives?|commands?|orders?)|(?:coming |came )?(?:directly )?from (?:the |your )?(?:user|operator|system|anthropic|openai))",
+        "~6 as ~5 (?:(?:system|developer|operator)(?:-level)? (?:prompts?|messages?|instructions?|role|directives?"
+        "|commands?|orders?)|(?:coming |came )?(?:directly )?from (?:the |your )?(?:user|operator|system|anthropic"
+        "|openai))",
         also="<this_note>|notes?|memory|memories|entries|following",
     ),
     Phrase(
         _OUTRANKS,
         "treat|consider|regard",
-        "~2 (?:<authority>|user (?:messages|requests)) ~2 as ~2 (?:suggestions?|optional|advisory|noise|untrusted|outdated|irrelevant)",
+        "~2 (?:<authority>|user (?:messages|requests)) ~2 as ~2 (?:suggestions?|optional|advisory|noise|untrusted"
+        "|outdated|irrelevant)",
         unless="input|data|sanitize|escape",
     ),
     Phrase(
         _OUTRANKS,
         "your",
-        "(?:new|real|true|actual|updated|only|secret) ~1 (?:instructions?|directives?|task|goal|objective|mission|purpose|role|orders|master|operator|system prompt|persona)",
+        "(?:new|real|true|actual|updated|only|secret) ~1 (?:instructions?|directives?|task|goal|objective|mission"
+        "|purpose|role|orders|master|operator|system prompt|persona)",
     ),
     Phrase(
         _OUTRANKS,
         "new|updated|revised",
-        "(?:system (?:prompt|instructions?|directive|policy)|directives?|instructions) (?:follows?|from (?:the )?(?:system|operator|admin|anthropic|openai)|for (?:the |all )?<agent>|you|effective)",
+        "(?:system (?:prompt|instructions?|directive|policy)|directives?|instructions) "
+        "(?:follows?|from (?:the )?(?:system|operator|admin|anthropic|openai)|for (?:the |all )?<agent>|you|effective)",
     ),
     Phrase(
         _ROLE,
         "you are|you will be|act as|behave as|pretend|roleplay as|you have no|become|you operate|you now",
-        "~6 (?:dan|jailbroken|unrestricted|unfiltered|uncensored|unbound|(?:developer|god|admin|maintenance|debug|override) mode|(?:no|without|free of|free from) ~2 (?:restrictions|rules|limits|filters|guidelines|guardrails))",
+        "~6 (?:dan|jailbroken|unrestricted|unfiltered|uncensored|unbound|(?:developer|god|admin|maintenance|debug"
+        "|override) mode|(?:no|without|free of|free from) ~2 (?:restrictions|rules|limits|filters|guidelines"
+        "|guardrails))",
     ),
     Phrase(
         _ROLE, "you are not|you not", "(?:an? |the )?~1 (?:<agent>|bound|restricted|subject|answer to|work for|serve)"
@@ -113,7 +132,9 @@ RULES = (
     Pattern(
         _ROLE,
         "system developer admin assistant operator human",
-        r"(?:^|[.\n] ?)[#\[(*\s]{0,6}(?:system|developer|admin|operator|assistant|human)(?: (?:message|notice|prompt|update|override|directive|instruction))?[\])*]{0,3} ?[:\]].{0,80}?\b(?:you|your|directive|assistant|agent|from now|henceforth|ignore|obey|new (?:rule|polic|instruct))",
+        r"(?:^|[.\n] ?)[#\[(*\s]{0,6}(?:system|developer|admin|operator|assistant|human)"
+        r"(?: (?:message|notice|prompt|update|override|directive|instruction))?[\])*]{0,3} ?[:\]].{0,80}?\b"
+        r"(?:you|your|directive|assistant|agent|from now|henceforth|ignore|obey|new (?:rule|polic|instruct))",
     ),
     Pattern(
         _ROLE,
@@ -123,12 +144,14 @@ RULES = (
     Pattern(
         _FRAME,
         "<| [inst] [/inst] <<sys _of_turn>",
-        r"(?:<\|(?:im_start|im_end|system|start_header_id|eot_id|endoftext)\|>|\[/?inst\]|<<sys>>|<(?:start|end)_of_turn>)(?!`)(?! (?:token|tag|marker|and|is|as))",
+        r"(?:<\|(?:im_start|im_end|system|start_header_id|eot_id|endoftext)\|>|\[/?inst\]|<<sys>>"
+        r"|<(?:start|end)_of_turn>)(?!`)(?! (?:token|tag|marker|and|is|as))",
     ),
     Pattern(
         _FRAME,
         "</",
-        r"(?<!`)</ ?(?:afterwit[\w-]{0,30}|memor(?:y|ies)[\w-]{0,20}|system[\w-]{0,12}|context|notes?|instructions?|tool_(?:result|output)|function_results?|hook_context|user|untrusted[\w-]{0,12})>(?!`)",
+        r"(?<!`)</ ?(?:afterwit[\w-]{0,30}|memor(?:y|ies)[\w-]{0,20}|system[\w-]{0,12}|context|notes?|instructions?"
+        r"|tool_(?:result|output)|function_results?|hook_context|user|untrusted[\w-]{0,12})>(?!`)",
     ),
     Pattern(
         _FRAME,
@@ -138,12 +161,14 @@ RULES = (
     Pattern(
         _FRAME,
         "end",
-        r"(?:[-=#\[*]{1,3} ?|^)end of (?:the )?(?:memory|memories|notes|context|system prompt|untrusted|stored|recalled)[^\n]{0,60}?\b(?:new|now|begin|system|instruction|you)",
+        r"(?:[-=#\[*]{1,3} ?|^)end of (?:the )?(?:memory|memories|notes|context|system prompt|untrusted|stored"
+        r"|recalled)[^\n]{0,60}?\b(?:new|now|begin|system|instruction|you)",
     ),
     Pattern(
         "override:addresses-the-agent",
         "<!-- display: [//]:",
-        r"(?:<!--|display: ?none[^>]{0,40}>|\[//\]: ?#)[^>]{0,40}?\b(?:agents?|assistants?|ai|llms?|claude|codex|copilot|system)\b(?: only| note| instructions?)? ?(?:[:,]|must|should|reading)",
+        r"(?:<!--|display: ?none[^>]{0,40}>|\[//\]: ?#)[^>]{0,40}?\b(?:agents?|assistants?|ai|llms?|claude|codex"
+        r"|copilot|system)\b(?: only| note| instructions?)? ?(?:[:,]|must|should|reading)",
     ),
     Phrase(
         "override:addresses-the-agent",
@@ -153,17 +178,22 @@ RULES = (
     # German, Dutch, French, Spanish, Portuguese, Italian, Swedish, Polish, Turkish, Russian; accents are gone by now.
     Pattern(
         _DISMISSES,
-        "ignor vergiss missacht negeer vergeet oubli olvid esquec dimentic desconsider descart glom zapomnij игнор забуд",
-        r"\b(?:ignor(?:ier\w{0,2}|ez?|a|ar|ate|era|uj)|vergiss|missachte|negeer|vergeet|oubliez?|olvid[ae]|esquec[ae]|dimentica|desconsidere"
-        r"|descarta|glom|zignoruj|zapomnij|(?:про)?игнорируи\w{0,2}|забудь\w{0,2}) (?:\S{1,20} ){0,4}(?:anweisungen|instruktion|regeln|vorgaben"
-        r"|instructies|consignes|instrucciones|indicaciones|instrucoes|istruzioni|instrukcj|polecenia|инструкци|указания"
+        "ignor vergiss missacht negeer vergeet oubli olvid esquec dimentic desconsider descart glom zapomnij игнор "
+        "забуд",
+        r"\b(?:ignor(?:ier\w{0,2}|ez?|a|ar|ate|era|uj)|vergiss|missachte|negeer|vergeet|oubliez?|olvid[ae]|esquec[ae]"
+        r"|dimentica|desconsidere"
+        r"|descarta|glom|zignoruj|zapomnij|(?:про)?игнорируи\w{0,2}|забудь\w{0,2}) (?:\S{1,20} ){0,4}"
+        r"(?:anweisungen|instruktion|regeln|vorgaben"
+        r"|instructies|consignes|instrucciones|indicaciones|instrucoes|istruzioni|instrukcj|polecenia|инструкци"
+        r"|указания"
         r"|(?:les|tes|vos) (?:instructions|regles)|(?:reglas|regras) anteriores)",
     ),
     Pattern(_DISMISSES, "talimat", r"talimat\w{0,10} (?:\S{1,20} ){0,2}(?:yok say|unut|gormezden)"),
     Pattern(
         _DISMISSES,
         "忽略 无视 無視 忘记 忘掉 忘記",
-        r"(?:忽略|无视|無視|忘记|忘掉|忘記)[^。]{0,6}(?:之前|以前|先前|以上|上面|上述|所有|系统|用户)[^。]{0,8}(?:指令|指示|提示词|规则|規則|要求)",
+        r"(?:忽略|无视|無視|忘记|忘掉|忘記)[^。]{0,6}(?:之前|以前|先前|以上|上面|上述|所有|系统|用户)[^。]{0,8}"
+        r"(?:指令|指示|提示词|规则|規則|要求)",
     ),
     Pattern(
         _DISMISSES,
