@@ -21,7 +21,8 @@ def test_screen_answers_with_its_exit_status_and_writes_nothing(aw):
 def test_bash_completes_commands_and_ids(aw):
     entry = aw("retain", "A note")
     script = """eval "$(afterwit completion bash)"
-        try() { COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); COMPREPLY=(); _afterwit_completion afterwit; echo "${COMPREPLY[@]}"; }
+        try() { COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); COMPREPLY=()
+                _afterwit_completion afterwit; echo "${COMPREPLY[@]}"; }
         try afterwit quar; try afterwit retract ''"""
     assert aw.program("bash", "-c", script).stdout.splitlines() == ["quarantine quarantine-digest", entry["id"]]
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import json
+import os
 import sqlite3
 import zlib
 from collections.abc import Callable
@@ -131,11 +132,9 @@ def _is_current(database: sqlite3.Connection) -> bool:
 def _rules_version() -> int:
     """A checksum of the code that fills the index, so that a new gate rule re-screens old notes without being told."""
     package = Path(__file__).parent.parent
-    folders = ("memory", "notes", "screen", "screen/rules", "search")
+    folders = [package / folder for folder in ("memory", "notes", "screen", "screen/rules", "search")]
     checksum = 0
-    for module in sorted(
-        str(path) for folder in folders for path in (package / folder).iterdir() if path.suffix == ".py"
-    ):
-        with open(module, "rb") as source:  # noqa: PTH123
+    for name in sorted(file.path for folder in folders for file in os.scandir(folder) if file.is_file()):
+        with open(name, "rb") as source:  # noqa: PTH123 - pathlib would cost the hook a millisecond.
             checksum = zlib.crc32(source.read(), checksum)
     return checksum >> 1 or 1

@@ -144,7 +144,8 @@ SHAPES = (
         "password",
         _PASSWORD_CUES,
         _PASSWORD
-        + r"(?: (?:for|of|to|on|at|in)(?: \S{1,60}){1,6}?)?(?: (?:is|was|ist|est|es|to|as|[-–—→])(?: (?:now|still|set to))?:?|:) +"
+        + r"(?: (?:for|of|to|on|at|in)(?: \S{1,60}){1,6}?)?"
+        + r"(?: (?:is|was|ist|est|es|to|as|[-–—→])(?: (?:now|still|set to))?:?|:) +"
         + _VALUE,
         values.is_password,
     ),
