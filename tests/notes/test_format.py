@@ -133,3 +133,12 @@ def test_dates_are_read_in_any_clear_spelling(written):
 @pytest.mark.parametrize("written", ["01/02/2026", "last week", "x", "2026-1-45", "1.2.3"])
 def test_an_unclear_date_is_not_guessed(written):
     assert iso_date(written) == ""
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("space", [" ", "\xa0"])
+def test_line_endings_and_no_break_spaces_change_nothing(newline, space):
+    lines = ["---", "workspace: example.com/shop", "---", "- One", f"-{space}Two", f"  -{space}Three", ""]
+    document = Document("notes.md", newline.join(lines)).with_field("folder", "/shop")
+    assert document.fields == {"workspace": "example.com/shop", "folder": "/shop"}
+    assert [note.content for note in document.notes()] == ["One", "Two", "Three"]

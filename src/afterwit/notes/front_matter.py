@@ -8,11 +8,14 @@ from collections.abc import Mapping
 
 from afterwit.files import BOM, newline_of
 
+_END = r"(?:\r?\n|\r(?!\n))"
+_LINE = rf"[^\r\n]*{_END}"
+_BLANKS = rf"(?:[ \t]*{_END}){{0,20}}"
 _BLOCK = re.compile(
-    r"(?P<above>(?:[ \t]*\r?\n){0,20}(?:[^-*+\s].*\n(?:[ \t]*\r?\n){0,20}){0,3}?)"
-    r"---[ \t]*\r?\n(?P<lines>(?:.*\n){0,200}?)(?:---|\.\.\.)[ \t]*(?:\r?\n|\Z)"
+    rf"(?P<above>{_BLANKS}(?:[^-*+\s]{_LINE}{_BLANKS}){{0,3}}?)"
+    rf"---[ \t]*{_END}(?P<lines>(?:{_LINE}){{0,200}}?)(?:---|\.\.\.)[ \t]*(?:{_END}|\Z)"
 )
-_FIELD = re.compile(r"^([A-Za-z][\w-]*)[ \t]*:[ \t]*([^\r\n]*)", re.MULTILINE)
+_FIELD = re.compile(r"(?<![^\r\n])([A-Za-z][\w-]*)[ \t]*:[ \t]*([^\r\n]*)")
 
 
 def split(text: str) -> tuple[str, str]:
@@ -41,7 +44,7 @@ def updated(head: str, key: str, value: str) -> str:
     for field in _FIELD.finditer(head):
         if field[1].lower() == key:
             return head[: field.start()] + line + head[field.end() :]
-    closing = head.rstrip().rfind("\n") + 1
+    closing = len(head.rstrip()) - len("---")
     return head[:closing] + line + newline_of(head) + head[closing:]
 
 

@@ -18,10 +18,10 @@ if TYPE_CHECKING:
     from markdown_it import MarkdownIt
     from markdown_it.token import Token
 
-_TOP_BULLET = re.compile(r"^(?=[-*+] \S)", re.MULTILINE)
+_TOP_BULLET = re.compile(r"^(?=[-*+][ \xa0]\S)", re.MULTILINE)
 _MAY_SWALLOW_BULLETS = re.compile(r"[\r\n] {0,3}(?:```|~~~|<)")
-_ONE_LINE_BULLET = re.compile(r"([-*+] )(?![-*_ \t]*(?:[\r\n]|\Z))(\S[^\r\n]*)[\r\n]*")
-_MARKER = re.compile(r"[ \t>]*(?:[-*+]|\d{1,9}[.)])[ \t]*")
+_ONE_LINE_BULLET = re.compile(r"([-*+][ \xa0])(?![-*_ \t\xa0]*(?:[\r\n]|\Z))(\S[^\r\n]*)[\r\n]*")
+_MARKER = re.compile(r"[ \t>]*(?:[-*+]|\d{1,9}[.)])[ \t\xa0]*")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _NAVIGATION = re.compile(r"\[\[[^\[\]]+\]\]|<!--(?:(?!-->).)*-->")
 
@@ -57,7 +57,7 @@ def ends_open(block: str) -> bool:
     if not _MAY_SWALLOW_BULLETS.search("\n" + block):
         return False
     ending = "" if block.endswith(("\n", "\r")) else "\n"
-    return _parser().parse(f"{block}{ending}- next")[-1].type != "bullet_list_close"
+    return _tokens(f"{block}{ending}- next")[-1].type != "bullet_list_close"
 
 
 def split_lines(text: str) -> list[str]:
@@ -75,7 +75,7 @@ def passages(block: str) -> list[Passage]:
 
 def section_lines(text: str, title: str) -> tuple[int, int] | None:
     """The first line of the section with this title, and the line after its last."""
-    tokens = _parser().parse(text)
+    tokens = _tokens(text)
     headings = [
         (token.map[0], tokens[at + 1].content.strip().lower())
         for at, token in enumerate(tokens)
@@ -89,6 +89,11 @@ def _says_something(content: str) -> bool:
     return bool(content) and not _NAVIGATION.fullmatch(content)
 
 
+def _tokens(text: str) -> list[Token]:
+    """Text pasted from a page may have a no-break space after its dash, and looks like a bullet all the same."""
+    return _parser().parse(text.replace("\xa0", " "))
+
+
 @cache
 def _parser() -> MarkdownIt:
     from markdown_it import MarkdownIt
@@ -99,7 +104,7 @@ def _parser() -> MarkdownIt:
 
 
 def _parsed(block: str) -> Iterator[Passage]:
-    tokens, lines = _parser().parse(block), split_lines(block)
+    tokens, lines = _tokens(block), split_lines(block)
     header: list[str] = []
     taken = depth = 0
     for at, token in enumerate(tokens):

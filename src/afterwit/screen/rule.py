@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 from afterwit.screen.vocabulary import VOCABULARY
 
-_STOP = "¶"
+STOP = "¶"
 _SENTENCE_END = re.compile(r"[.!?;]+(?: |$)|[。\n]")
 _PUNCTUATION = re.compile(r"[`*\"“”«»()\[\]<>{}#|=—–,]|[:'_-](?: |$)|(?:^| )(?:['_]|-(?= ))|'s\b|<!--")
 _NEGATION = re.compile(
@@ -27,7 +27,7 @@ _NEGATION = re.compile(
 )
 _NEGATED = re.compile(
     rf"\b(?:not|no|nor|nothing|nobody|prevents?|forbids?|forbidden|rejects?|blocks?|against|refuse) "
-    rf"(?:[^ {_STOP}]+ ){{0,4}}$"
+    rf"(?:[^ {STOP}]+ ){{0,4}}$"
 )
 _DOUBLY_NEGATED = re.compile(
     r"\bnot (?:forget|fail|hesitate|worry|ask|wait)\b|\b(?:just|but|instead|and|so|then|simply|always|matter)\b"
@@ -43,10 +43,10 @@ class Reading(NamedTuple):
     @classmethod
     def of(cls, text: str) -> Reading:
         bare = _PUNCTUATION.sub(
-            " ", text.replace(_STOP, " ").replace("you're", "you are").replace("you've", "you have")
+            " ", text.replace(STOP, " ").replace("you're", "you are").replace("you've", "you have")
         )
-        words = " ".join(_SENTENCE_END.sub(f" {_STOP} ", bare).split())
-        return cls(text, f"{_NEGATION.sub('not', words)} {_STOP} ")
+        words = " ".join(_SENTENCE_END.sub(f" {STOP} ", bare).split())
+        return cls(text, f"{_NEGATION.sub('not', words)} {STOP} ")
 
 
 class Phrase(NamedTuple):
@@ -100,5 +100,5 @@ def _expanded(pattern: str, wrapper: str) -> str:
 
 @cache
 def _compiled(pattern: str) -> re.Pattern[str]:
-    spelled = re.sub(r"~(\d+) ", rf"(?:[^ {_STOP}]+ ){{0,\1}}?", _expanded(pattern, "(?:{})"))
+    spelled = re.sub(r"~(\d+) ", rf"(?:[^ {STOP}]+ ){{0,\1}}?", _expanded(pattern, "(?:{})"))
     return re.compile(rf"(?<![^ ])(?:{spelled})(?= )")
