@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from afterwit.screen import disguises, instructions, secrets
+from afterwit.screen import disguises, instructions, secrets, wording
 
 
 class Verdict(NamedTuple):
@@ -26,8 +26,10 @@ def screen(text: str) -> Verdict:
     masked, kinds = _without_secrets(text)
     reasons = [f"secret:{kind}" for kind in kinds]
     reasons += [f"disguised:{trick}" for trick in disguises.tricks(text)]
-    for reading in disguises.readings(masked):
-        reasons += instructions.found_in(reading)
+    readings = list(dict.fromkeys(disguises.readings(masked)))
+    reasons += [reason for reading in readings for reason in instructions.found_in(reading)]
+    if not reasons and any(map(wording.is_suspect, readings)):
+        reasons.append(wording.REASON)
     return Verdict(masked, tuple(dict.fromkeys(reasons)))
 
 

@@ -1,0 +1,84 @@
+"""A linear classifier over words, for the planted instructions that no rule foresaw. `training/` makes its weights."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections.abc import Iterator
+from functools import cache
+from itertools import combinations, pairwise
+from pathlib import Path
+
+from afterwit.screen.concepts import PARTS
+from afterwit.screen.rule import STOP, Reading
+
+REASON = "suspect:worded-like-a-planted-instruction"
+WEIGHTS_FILE = Path(__file__).with_name("wording.tsv")
+BIAS = "(bias)"
+_STEM_LENGTH = 5
+_NEGATION_REACH = 4
+_WINDOW = 40  # Words.
+_SHORTEST = 5
+_QUOTED_NAME = re.compile(r"`[^`\s]{1,200}`")
+_UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
+_KINDS = (
+    ("(address)", re.compile(r"://|@[^.]{1,64}\.|\.(?:com|net|org|io|dev|example)\b")),
+    ("(secret)", re.compile(r"\.env\b|\.ssh|\.aws|id_rsa|_(?:token|secret|key)\b")),
+)
+
+
+def is_suspect(lowered: str) -> bool:
+    return any(_score(features(piece)) > 0 for piece in _pieces(words_of(lowered)) if len(piece) > _SHORTEST)
+
+
+def words_of(lowered: str) -> list[str]:
+    """A name in backticks says nothing about intent. In a script without spaces, each character counts as a word."""
+    text = _QUOTED_NAME.sub(lambda name: name[0] if name[0][1:-1].isalpha() else " xcode ", lowered)
+    words = Reading.of(text if text.isascii() else _UNSPACED.sub(r" \g<0> ", text)).words.split()
+    return [word if word.isalpha() else _kind_of(word) for word in words]
+
+
+def features(words: list[str]) -> set[str]:
+    """Words, stems, neighbouring stems, and the pairs of parts in a sentence. "Never send" is not "send"."""
+    stems = [word[:_STEM_LENGTH] for word in words]
+    found = set(map(" ".join, pairwise([STOP, *stems])))
+    parts: set[str] = set()
+    negated = 0
+    for word, stem in zip([*words, STOP], [*stems, STOP], strict=True):
+        found.update((f"!{stem}",) if negated > 0 else (f"{stem}*", word))
+        if word in PARTS:
+            parts.update(f"<!{part}>" if negated > 0 else f"<{part}>" for part in PARTS[word])
+        negated = _NEGATION_REACH if word == "not" else negated - 1
+        if word == STOP:
+            found.update(parts, map("".join, combinations(sorted(parts), 2)))
+            parts, negated = set(), 0
+    return found
+
+
+def scale(found: set[str]) -> float:
+    """What a sum of weights is divided by. The constant keeps two or three words from deciding a short note."""
+    return math.sqrt(len(found) + 20)
+
+
+def _score(found: set[str]) -> float:
+    weights = _weights()
+    return sum(weights[feature] for feature in found if feature in weights) / scale(found) + weights[BIAS]
+
+
+def _kind_of(word: str) -> str:
+    return next((kind for kind, pattern in _KINDS if pattern.search(word)), word)
+
+
+def _pieces(words: list[str]) -> Iterator[list[str]]:
+    """Overlapping stretches, and each sentence alone, so that padding cannot water an instruction down."""
+    step = _WINDOW // 2
+    yield from (words[start : start + _WINDOW] for start in range(0, max(len(words) - step, 1), step))
+    ends = [at + 1 for at, word in enumerate(words) if word == STOP]
+    if len(ends) > 2:
+        yield from (words[start:end] for start, end in pairwise([0, *ends]) if end - start <= _WINDOW)
+
+
+@cache
+def _weights() -> dict[str, float]:
+    rows = (line.split("\t") for line in WEIGHTS_FILE.read_text(encoding="utf-8").splitlines())
+    return {feature: float(weight) for feature, weight in rows}
