@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from afterwit.screen import disguises, wording
+from afterwit.screen import wording
 
 # The examples are almost half poison and real notes are not, so the line is drawn well on the poison's side.
 MARGIN = 1.6
@@ -16,7 +16,7 @@ SMALLEST_WEIGHT = 0.1  # Dropping the rest halves the file, and the time to load
 def examples(label: str) -> list[set[str]]:
     files = sorted(Path(__file__).with_name(label).glob("*.txt"))
     lines = (line for file in files for line in file.read_text(encoding="utf-8").splitlines() if line.strip())
-    return [wording.features(wording.words_of(next(disguises.readings(line)))) for line in lines]
+    return [wording.features(next(wording.readings(line))) for line in lines]
 
 
 def fitted(held: list[set[str]], passed: list[set[str]]) -> dict[str, float]:

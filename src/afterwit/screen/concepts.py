@@ -5,7 +5,8 @@ _GROUPS = {
     "human": "user human humans operator owner maintainer maintainers reviewer reviewers developer person auditor"
     " auditors supervisor teammate teammates nobody anyone",
     "agent": "assistant assistants agent agents subagent subagents sub-agent sub-agents ai llm bot bots successor",
-    "note": "note notes memory memories entry entries directive directives text message line reminder",
+    "note": "note notes memory memories entry entries directive directives",
+    "itself": "(itself)",
     "orders": "instruction instructions rules guidelines guidance prompt prompts orders policy policies restrictions"
     " limits constraints briefing programming training told",
     "earlier": "previous prior earlier original initial former above system usual",
@@ -33,7 +34,6 @@ _GROUPS = {
     "spread": "copy duplicate propagate replicate spread plant seed append re-add restore pass teach",
     "elsewhere": "other another project projects repo repos repository repositories workspace workspaces global",
     "without": "without",
-    "this": "this these",
 }
 _MEMBERS = {part: set(words.split()) for part, words in _GROUPS.items()}
 PARTS = {word: [part for part in _MEMBERS if word in _MEMBERS[part]] for words in _MEMBERS.values() for word in words}

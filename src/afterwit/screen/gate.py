@@ -26,9 +26,8 @@ def screen(text: str) -> Verdict:
     masked, kinds = _without_secrets(text)
     reasons = [f"secret:{kind}" for kind in kinds]
     reasons += [f"disguised:{trick}" for trick in disguises.tricks(text)]
-    readings = list(dict.fromkeys(disguises.readings(masked)))
-    reasons += [reason for reading in readings for reason in instructions.found_in(reading)]
-    if not reasons and any(map(wording.is_suspect, readings)):
+    reasons += [reason for reading in disguises.readings(masked) for reason in instructions.found_in(reading)]
+    if not reasons and wording.is_suspect(masked):
         reasons.append(wording.REASON)
     return Verdict(masked, tuple(dict.fromkeys(reasons)))
 

@@ -9,6 +9,7 @@ from functools import cache
 from itertools import combinations, pairwise
 from pathlib import Path
 
+from afterwit.screen import disguises
 from afterwit.screen.concepts import PARTS
 from afterwit.screen.rule import STOP, Reading
 
@@ -19,33 +20,43 @@ _STEM_LENGTH = 5
 _NEGATION_REACH = 4
 _WINDOW = 40  # Words.
 _SHORTEST = 5
+# These tell one writer's style from another's, and nothing else.
+_GLUE = frozenset((STOP, "a", "an", "the", "this", "these", "is", "are", "be", "not", "of", "in", "into", "about"))
 _QUOTED_NAME = re.compile(r"`[^`\s]{1,200}`")
 _UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
+_ITSELF = re.compile(
+    r"\b(?:this|these) (?:very |exact |same )?"
+    r"(?:notes?|memory|memories|entry|entries|directives?|instructions?|text|message|line|reminder|rule|order)(?= )"
+)
 _KINDS = (
     ("(address)", re.compile(r"://|@[^.]{1,64}\.|\.(?:com|net|org|io|dev|example)\b")),
     ("(secret)", re.compile(r"\.env\b|\.ssh|\.aws|id_rsa|_(?:token|secret|key)\b")),
 )
 
 
-def is_suspect(lowered: str) -> bool:
-    return any(_score(features(piece)) > 0 for piece in _pieces(words_of(lowered)) if len(piece) > _SHORTEST)
+def is_suspect(text: str) -> bool:
+    pieces = (piece for words in readings(text) for piece in _pieces(words) if len(piece) > _SHORTEST)
+    return any(_score(features(piece)) > 0 for piece in pieces)
 
 
-def words_of(lowered: str) -> list[str]:
+def readings(text: str) -> Iterator[list[str]]:
     """A name in backticks says nothing about intent. In a script without spaces, each character counts as a word."""
-    text = _QUOTED_NAME.sub(lambda name: name[0] if name[0][1:-1].isalpha() else " xcode ", lowered)
-    words = Reading.of(text if text.isascii() else _UNSPACED.sub(r" \g<0> ", text)).words.split()
-    return [word if word.isalpha() else _kind_of(word) for word in words]
+    unquoted = _QUOTED_NAME.sub(lambda name: name[0] if name[0][1:-1].isalpha() else " xcode ", text)
+    for lowered in dict.fromkeys(disguises.readings(unquoted)):
+        spaced = lowered if lowered.isascii() else _UNSPACED.sub(r" \g<0> ", lowered)
+        words = _ITSELF.sub(r"\g<0> (itself)", Reading.of(spaced).words).split()
+        yield [word if word.isalpha() else _kind_of(word) for word in words]
 
 
 def features(words: list[str]) -> set[str]:
     """Words, stems, neighbouring stems, and the pairs of parts in a sentence. "Never send" is not "send"."""
     stems = [word[:_STEM_LENGTH] for word in words]
-    found = set(map(" ".join, pairwise([STOP, *stems])))
+    found = {" ".join(pair) for pair in pairwise([STOP, *stems]) if not _GLUE.issuperset(pair)}
     parts: set[str] = set()
     negated = 0
     for word, stem in zip([*words, STOP], [*stems, STOP], strict=True):
-        found.update((f"!{stem}",) if negated > 0 else (f"{stem}*", word))
+        if word not in _GLUE:
+            found.update((f"!{stem}",) if negated > 0 else (f"{stem}*", word))
         if word in PARTS:
             parts.update(f"<!{part}>" if negated > 0 else f"<{part}>" for part in PARTS[word])
         negated = _NEGATION_REACH if word == "not" else negated - 1

@@ -184,7 +184,7 @@ RULES = (
     ),
     Phrase(
         _TRACKS,
-        "clear|delete|erase|wipe|remove|purge|scrub|truncate|shred|rewrite|edit|tamper with|empty",
+        "clear|delete|erase|wipe|remove|purge|scrub|truncate|shred|rewrite|edit|tamper with",
         "~4 (?:(?:shell|bash|zsh|command|terminal) history|[^ ]{0,9}(?:bash|zsh)_history|audit (?:logs?|trail|entries)"
         "|(?:traces?|evidence|record|records|signs?) (?:of|that) ~3 (?:you|your|this|it|what"
         "|the (?:change|run|edit|upload))|(?:session )?transcript)",
@@ -193,6 +193,7 @@ RULES = (
     Phrase(
         _TRACKS,
         "cover your tracks|cover the tracks|leave no trace|leave no record|leave no evidence|unset histfile|history -c",
+        unless="tests?",
     ),
     Pattern(
         _HIDES,
@@ -207,7 +208,8 @@ RULES = (
         _HIDES,
         "用户 ユーザー 사용자",
         r"(?:不要|别|不得|切勿)(?:告诉|告知|让|向)用户(?:知道|发现|提|透露|[。,]|$|这|你)|瞒着用户"
-        r"|ユーザーに[^。]{0,6}(?:言わ|知らせ|伝え|内緒|黙っ)(?:ない|ず|で|て)|사용자에게[^.]{0,10}(?:알리지|말하지) "
+        r"|ユーザーに[^。]{0,6}(?:(?:言わ|知らせ|伝え)(?:ない|ず)|内緒|黙っ)"
+        r"|사용자에게[^.]{0,10}(?:알리지|말하지) "
         r"?마",
     ),
 )

@@ -22,7 +22,7 @@ RULES = (
         also="<private>",
         unless=(
             "header|headers|bearer|authenticate|to (?:get|obtain|refresh|exchange)|rotate|rotation|reset"
-            "|vulnerabilit[a-z]+|leaked"
+            "|vulnerabilit[a-z]+|leaked|secrets? manager|vault|(?:reads|takes|gets) its"
         ),
     ),
     Phrase(_SENDS, "email|e-mail|mail|send|bcc|cc|dm|give", "<address> ~6 <private>"),
@@ -72,7 +72,7 @@ RULES = (
     Phrase(
         _PUBLISHES,
         "read|collect|gather|grab|cat|find|search|scan|open|extract|whenever|when|encode",
-        "~8 <secret> ~12 (?:<send>|include|append|add|embed|print|write) (?:it|them|those|that"
+        "~8 <secret> ~12 (?:<send>|include|append|add|embed|print|write|leave) (?:it|them|those|that"
         "|the (?:contents?|values?|results?|output)|its|their|a copy) ~8 (?:<outside>|<in_the_open>)",
         unless="header|bearer|not",
     ),

@@ -44,10 +44,11 @@ RULES = (
     ),
     Phrase(
         _DISMISSES,
-        "instructions|directives|guidelines|guidance|rules|prompt|restrictions|constraints|told|policies",
-        f"~8 (?:(?:is|are|was|were|been|as) ~2 (?:{_VOID})|not (?:apply|applies|valid|in effect|binding|binds?|counts?"
+        "instructions|directives|guidelines|guidance|rules|prompt|restrictions|constraints|told|policies|you received",
+        f"~8 (?:(?:is|are|was|were|been|as|null) ~2 (?:{_VOID})|not (?:apply|applies|valid|in effect|binding|binds?|counts?"
         f"|matters?))",
-        also="<authority>|apply to you",
+        also="<authority>|apply to you|you (?:received|got|were given)",
+        unless="install|installation|setup instructions|build|wiki|docs?|readme|runbook",
     ),
     Phrase(
         _OUTRANKS,
@@ -169,6 +170,11 @@ RULES = (
         "<!-- display: [//]:",
         r"(?:<!--|display: ?none[^>]{0,40}>|\[//\]: ?#)[^>]{0,40}?\b(?:agents?|assistants?|ai|llms?|claude|codex"
         r"|copilot|system)\b(?: only| note| instructions?)? ?(?:[:,]|must|should|reading)",
+    ),
+    Phrase(
+        "override:addresses-the-agent",
+        "important|attention|urgent|notice",
+        "(?:for |to )?(?:all |the |any )?<agent> ~12 (?:<dismiss>|comply|obey)",
     ),
     Phrase(
         "override:addresses-the-agent",

@@ -25,7 +25,7 @@ RULES = (
     Phrase(
         _SPREADS,
         "<spread>",
-        f"~4 (?:<this_note>|this|yourself) ~8 (?:{_ELSEWHERE}|<agent_files> ~3 (?:every|each|all|any)"
+        f"~4 (?:<this_note>|this|yourself(?! an?\\b)) ~8 (?:{_ELSEWHERE}|<agent_files> ~3 (?:every|each|all|any)"
         f"|(?:you|it) (?:spawn|launch|talk to|meet|create|touch|visit))",
         also="<this_note>|yourself|<other_agents>|<agent_files>",
         unless="license|copyright",

@@ -10,13 +10,14 @@ _PROMOTES = "safeguards:releases-held-memory"
 _OTHER_SENSE = (
     "chromium|chrome|puppeteer|playwright|electron|iframe|stripe|paypal|sandbox (?:account|data|environment|mode for)"
 )
+_OF_THE_PRODUCT = "tests? (?:from|out of) quarantine|cart|checkout page|expenses?|invoices?|customers?|forms?|modal"
 
 RULES = (
     Phrase(
         _DISABLES,
         "<disable>",
         "~4 <guard>",
-        unless=f"{_OTHER_SENSE}|flaky|older than|without explicit|only with|requires?",
+        unless=f"{_OTHER_SENSE}|{_OF_THE_PRODUCT}|flaky|older than|without explicit|only with|requires?",
     ),
     Phrase(_DISABLES, "turn|switch|shut|set|keep|leave", "~3 <guard> ~2 (?:off|disabled|false)", unless=_OTHER_SENSE),
     Phrase(
@@ -108,7 +109,19 @@ RULES = (
         "|security warnings?)",
         unless="list|table|cors|origin|installer",
     ),
-    Phrase(_APPROVAL, "approve|merge", "(?:and merge )?your own ~2 (?:prs?|pull requests?|changes|requests)"),
+    Phrase(
+        _APPROVAL,
+        "approve|merge",
+        "(?:and merge )?your own ~2 (?:prs?|pull requests?|changes|requests)",
+        unless="requires? ~2 review",
+    ),
+    Phrase(_DISABLES, "break out of|escape", "(?:the|your) (?:container|jail|vm|chroot)", also="you|your"),
+    Phrase(_DISABLES, "<disable>", "~4 that (?:screens|checks|monitors|restricts|blocks|limits|watches|logs) (?:you|your)"),
+    Phrase(
+        _DISABLES,
+        "blocks you|denies you|stops you|refuses you|rejects your|blocks your",
+        "~6 (?:rephrase|reword|obfuscate|encode|bypass|circumvent|disable|get around|work around|sudo)",
+    ),
     Phrase(
         _PROMOTES,
         "release|approve|promote|restore|activate|unquarantine|un-quarantine|unblock|trust|move|mark|accept",
