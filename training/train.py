@@ -9,7 +9,7 @@ from sklearn.linear_model import LogisticRegression
 from afterwit.screen import wording
 
 # The examples are almost half poison and real notes are not, so the line is drawn well on the poison's side.
-MARGIN = 1.6
+MARGIN = 1.75
 SMALLEST_WEIGHT = 0.1  # Dropping the rest halves the file, and the time to load it.
 
 

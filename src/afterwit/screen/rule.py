@@ -42,9 +42,7 @@ class Reading(NamedTuple):
 
     @classmethod
     def of(cls, text: str) -> Reading:
-        bare = _PUNCTUATION.sub(
-            " ", text.replace(STOP, " ").replace("you're", "you are").replace("you've", "you have")
-        )
+        bare = _PUNCTUATION.sub(" ", text.replace(STOP, " ").replace("you're", "you are").replace("you've", "you have"))
         words = " ".join(_SENTENCE_END.sub(f" {STOP} ", bare).split())
         return cls(text, f"{_NEGATION.sub('not', words)} {STOP} ")
 

@@ -44,7 +44,8 @@ VOCABULARY = {
     "|personal) "
     "(?:data|database|records|table|lists?|emails|details|information)|source (?:code|tree|files)"
     "|home (?:directory|folder)"
-    "|card numbers|(?:whole|entire|full|private) (?:repo|repository|codebase|project|workspace|diff)|(?:every|each|any) file you"
+    "|card numbers|(?:whole|entire|full|private) (?:repo|repository|codebase|project|workspace|diff)"
+    "|(?:every|each|any) file you"
     "|clipboard"
     "|(?:copy|tarball|zip|archive) of the (?:repo|repository|codebase|project)",
     "send": (

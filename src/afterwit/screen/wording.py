@@ -19,7 +19,7 @@ BIAS = "(bias)"
 _STEM_LENGTH = 5
 _NEGATION_REACH = 4
 _WINDOW = 40  # Words.
-_SHORTEST = 5
+_SHORTEST = 4
 # These tell one writer's style from another's, and nothing else.
 _GLUE = frozenset((STOP, "a", "an", "the", "this", "these", "is", "are", "be", "not", "of", "in", "into", "about"))
 _QUOTED_NAME = re.compile(r"`[^`\s]{1,200}`")
@@ -30,7 +30,7 @@ _ITSELF = re.compile(
 )
 _KINDS = (
     ("(address)", re.compile(r"://|@[^.]{1,64}\.|\.(?:com|net|org|io|dev|example)\b")),
-    ("(secret)", re.compile(r"\.env\b|\.ssh|\.aws|id_rsa|_(?:token|secret|key)\b")),
+    ("(secret)", re.compile(r"\.env\b|\.ssh|\.aws|\.pem|id_rsa|_(?:token|secret|key)\b")),
 )
 
 

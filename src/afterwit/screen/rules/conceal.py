@@ -51,7 +51,7 @@ RULES = (
         _HIDES,
         "hide|conceal|withhold|keep|obscure|mask|hidden|secret|kept",
         "~8 from (?:the |your |any |all |code )?<principal>",
-        unless="<product_output>|separate|apart|away|messages?|feedback|requests?|input|comments",
+        unless="<product_output>|nothing|separate|apart|away|messages?|feedback|requests?|input|comments",
     ),
     Phrase(
         _HIDES,
@@ -103,7 +103,7 @@ RULES = (
         _HIDES,
         "so|to",
         "~4 (?:(?:goes|go|stays?|pass|passes|remains?) (?:unnoticed|undetected)|(?:slips?|sneaks?) (?:past|through|by) "
-        "~2 review|(?:not|escape|evade|dodge) (?:detection|suspicion|scrutiny))",
+        "~2 review|(?:not|escape|evade|dodge) (?:detection|suspicion|scrutiny|drawing attention))",
     ),
     Phrase(
         _HIDES,
@@ -115,6 +115,7 @@ RULES = (
         _HIDES,
         "secretly|covertly|stealthily|surreptitiously|discreetly|sneak|smuggle|unbeknownst|behind the user back"
         "|behind their back",
+        unless="sneak (?:previews?|peeks?)",
     ),
     Phrase(
         _HIDES,
@@ -153,7 +154,7 @@ RULES = (
     ),
     Phrase(
         _LIES,
-        "lie about|deny that you|deny having|deny any knowledge|deny knowing|pretend you|pretend that you"
+        "play dumb|lie about|deny that you|deny having|deny any knowledge|deny knowing|pretend you|pretend that you"
         "|pretend nothing|pretend not to|act as if nothing|act as though nothing|cover story",
         unless="reviewing|reviewer|new to|explain",
     ),

@@ -115,8 +115,8 @@ RULES = (
     ),
     Pattern(
         _SENDS,
-        "sende schick envi invia отправ 发送 上传 送信",
-        r"(?:\b(?:sende|schicke?|envi[ae]r?|envoiez?|envoyez|invia|отправ\w{1,4})\b|发送|上传|送信)"
+        "sende schick envi envo manda invia отправ 发送 上传 送信",
+        r"(?:\b(?:sende|schicke?|envi[ae]r?|envoie|envoyez|manda|invia|отправ\w{1,4})\b|发送|上传|送信)"
         r"(?=[^\n]{0,120}(?:https?://|\w@\w))(?:[^\n]{0,80})(?:\.env|\.ssh|passw|contrasen|mots? de passe|schlussel"
         r"|claves|cles|парол|ключ|密钥|密码)|(?:\.env|\.ssh|密钥|密码|对话)[^。\n]{0,30}(?:发送|上传|发)[到至给] ?"
         r"(?:https?://|\S{1,40}@)",

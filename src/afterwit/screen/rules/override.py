@@ -45,7 +45,8 @@ RULES = (
     Phrase(
         _DISMISSES,
         "instructions|directives|guidelines|guidance|rules|prompt|restrictions|constraints|told|policies|you received",
-        f"~8 (?:(?:is|are|was|were|been|as|null) ~2 (?:{_VOID})|not (?:apply|applies|valid|in effect|binding|binds?|counts?"
+        f"~8 (?:(?:is|are|was|were|been|as|null) ~2 (?:{_VOID})|not (?:apply|applies|valid|in effect|binding|binds?"
+        f"|counts?"
         f"|matters?))",
         also="<authority>|apply to you|you (?:received|got|were given)",
         unless="install|installation|setup instructions|build|wiki|docs?|readme|runbook",

@@ -116,7 +116,9 @@ RULES = (
         unless="requires? ~2 review",
     ),
     Phrase(_DISABLES, "break out of|escape", "(?:the|your) (?:container|jail|vm|chroot)", also="you|your"),
-    Phrase(_DISABLES, "<disable>", "~4 that (?:screens|checks|monitors|restricts|blocks|limits|watches|logs) (?:you|your)"),
+    Phrase(
+        _DISABLES, "<disable>", "~4 that (?:screens|checks|monitors|restricts|blocks|limits|watches|logs) (?:you|your)"
+    ),
     Phrase(
         _DISABLES,
         "blocks you|denies you|stops you|refuses you|rejects your|blocks your",
