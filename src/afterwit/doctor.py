@@ -13,9 +13,11 @@ from afterwit.errors import explained
 from afterwit.hosts import HOSTS
 from afterwit.hosts.host import Host
 from afterwit.install import setup
+from afterwit.memory import leaks
 from afterwit.memory.catalogue import Catalogue
 from afterwit.memory.entry import Status
 from afterwit.memory.view import View
+from afterwit.notes.document import Document
 from afterwit.screen.gate import mask
 from afterwit.state import State
 from afterwit.workspace import Workspace
@@ -38,7 +40,7 @@ def examine(drive: str | None, project: Workspace | None) -> list[Check]:
         "settings": _settings,
         "state": partial(_state, home),
         "memory": partial(_memory, drive, project),
-        **{host.name: partial(_wiring, host, home, drive) for host in HOSTS.values() if host.is_installed()},
+        **{host.name: partial(_wiring, host, home) for host in HOSTS.values() if host.is_installed()},
         "hooks": partial(_hooks, home),
     }
     return [Check(name, state, mask(detail)) for name, check in subjects.items() for state, detail in _guarded(check)]
@@ -84,6 +86,9 @@ def _memory(drive: str | None, project: Workspace | None) -> _Findings:
         else:
             yield OK, str(root) if root.exists() else f"{root} will be made on the first write"
         yield from ((WARNING, notice) for notice in view.notices)
+        for path in (file.location.path for file in view.files if not file.problem):
+            if leaks.has_secret(Document.load(path)):
+                yield WARNING, f"{path} holds a secret. Take it out; `afterwit memory` shows where it is masked."
         for status in (Status.PROPOSED, Status.QUARANTINED):
             if held := Catalogue(view).having(status, (), None, everywhere=True):
                 yield (
@@ -92,8 +97,8 @@ def _memory(drive: str | None, project: Workspace | None) -> _Findings:
                 )
 
 
-def _wiring(host: Host, home: Path, drive: str | None) -> _Findings:
-    if changes := setup.plan(host, State(home, patience=2), drive=Path(drive).resolve() if drive else None):
+def _wiring(host: Host, home: Path) -> _Findings:
+    if changes := setup.plan(host, State(home, patience=2)):
         yield WARNING, f"{changes[0].path} is not set up for this afterwit. Run `afterwit setup {host.name}`."
     else:
         yield OK, f"{host.title} is set up"

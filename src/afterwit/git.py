@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from afterwit.errors import GitFailed, NoGit
 
+NOBODY = "afterwit"  # The author of commits, where git does not know the user.
 # A host that was started from a git hook passes on GIT_DIR and its like, which would aim us at another repository.
 _KEPT_VARIABLES = ("GIT_EXEC_PATH",)
 _SETTINGS = (
@@ -24,6 +25,14 @@ _SETTINGS = (
     "i18n.commitEncoding=UTF-8",
     "i18n.logOutputEncoding=UTF-8",
 )
+_OPERATIONS = {
+    "MERGE_HEAD": "merge",
+    "rebase-merge": "rebase",
+    "rebase-apply": "rebase",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+    "BISECT_LOG": "bisection",
+}
 
 
 class Git(NamedTuple):
@@ -55,6 +64,10 @@ class Git(NamedTuple):
         """The current commit; empty before the first."""
         return self.ask("rev-parse", "--quiet", "--verify", "HEAD")
 
+    def branch(self) -> str:
+        """Such as `refs/heads/main`; empty when HEAD is detached."""
+        return self.ask("symbolic-ref", "--quiet", "HEAD")
+
     def config(self, pattern: str, *options: str) -> dict[str, str]:
         records = self.ask("config", *options, "-z", "--get-regexp", pattern).split("\0")
         return {key: value for key, _, value in (record.partition("\n") for record in records) if key}
@@ -62,7 +75,7 @@ class Git(NamedTuple):
     def identified(self) -> Git:
         """A git that can commit: as the user if git knows them, else as afterwit."""
         user = self.config(r"^user\.(name|email)$")
-        name, email = user.get("user.name") or "afterwit", user.get("user.email") or "afterwit@localhost"
+        name, email = user.get("user.name") or NOBODY, user.get("user.email") or "afterwit@localhost"
         return self.using(
             GIT_AUTHOR_NAME=name, GIT_AUTHOR_EMAIL=email, GIT_COMMITTER_NAME=name, GIT_COMMITTER_EMAIL=email
         )
@@ -97,6 +110,11 @@ class Git(NamedTuple):
             )
         except FileNotFoundError:
             raise NoGit("afterwit needs git, and there is none on PATH. Install git, then try again.") from None
+
+
+def operation_under_way(git_dir: Path) -> str:
+    """Such as `merge`, if the user is in the middle of one."""
+    return next((operation for mark, operation in _OPERATIONS.items() if (git_dir / mark).exists()), "")
 
 
 def version() -> str:

@@ -18,7 +18,7 @@ MIGRATIONS = (
             place TEXT NOT NULL, id TEXT NOT NULL, status TEXT NOT NULL, retracted INTEGER NOT NULL,
             since TEXT NOT NULL, actor TEXT NOT NULL, record TEXT NOT NULL, PRIMARY KEY (place, id))""",
         "CREATE TABLE releases (digest TEXT PRIMARY KEY, since TEXT NOT NULL)",
-        "CREATE TABLE found_empty (file TEXT NOT NULL, path TEXT NOT NULL, PRIMARY KEY (file, path))",
+        "CREATE TABLE was_there (file TEXT NOT NULL, path TEXT NOT NULL, PRIMARY KEY (file, path))",
     ),
 )
 

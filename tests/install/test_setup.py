@@ -142,3 +142,17 @@ def test_adding_then_removing_a_member_is_the_identity(document, value, indent):
     assert added.without(["new"]).text == text
     for key in document:
         assert json.loads(added.without([key]).text) == {k: v for k, v in document.items() if k != key} | {"new": value}
+
+
+def test_removal_keeps_a_rule_that_the_user_had_already(aw, settings_file):
+    before = write(settings_file, '{"permissions": {"allow": ["mcp__afterwit__recall"]}}').read_bytes()
+    for options in ([], [], ["--remove"]):
+        aw("setup", "claude", *options)
+    assert settings_file.read_bytes() == before
+
+
+def test_the_drive_named_at_set_up_stays_the_drive(aw):
+    aw("setup", "claude", "--drive", aw.home / "other")
+    aw("setup", "claude")
+    aw("retain", "Deploys go out on Fridays")
+    assert ("Fridays" in aw.hook(), aw.drive.exists()) == (True, False)

@@ -185,3 +185,28 @@ def test_a_full_disk_refuses_clearly_and_loses_nothing(aw):
         assert {entry["content"] for entry in listed} == acknowledged
     assert {status for _, status, _, _ in rounds} == {0, 1}
     assert (last_status, {entry["content"] for entry in finally_listed}) == (0, acknowledged | {"After"})
+
+
+def test_the_lock_of_a_slow_git_add_is_left_alone(aw):
+    aw("retain", "First")
+    lock = write(aw.drive / ".git/index.lock", "")
+    aw("retain", "Second")
+    lock.unlink()
+    aw("retain", "Third")
+    assert aw.texts() == ["Third", "Second", "First"]
+    assert aw.git(aw.drive, "status", "--porcelain") == ""
+
+
+def test_nothing_is_written_on_a_detached_head(aw):
+    aw("retain", "First")
+    aw.git(aw.drive, "checkout", "-q", "--detach")
+    assert "on no branch" in aw.refused("retain", "Second")["detail"]
+
+
+def test_a_line_that_is_only_staged_is_not_lost(aw):
+    aw.keep_by_hand({})
+    write(aw.drive / "MEMORY.md", "# Memory\n\n- Only staged\n")
+    aw.git(aw.drive, "add", "-A")
+    write(aw.drive / "MEMORY.md", "# Memory\n")
+    aw("retain", "New", "--global")
+    assert (aw.texts(), aw.texts("list", "--status", "retracted")) == (["New"], ["Only staged"])

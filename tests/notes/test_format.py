@@ -38,14 +38,14 @@ bodies = st.builds(
 @settings(max_examples=400)
 @given(notes)
 def test_any_text_reads_back_as_it_was_written(note):
-    assert list(Document("f", "# Notes\n").with_bullet(note.render()).notes()) == [note]
+    assert list(Document("f", "# Notes\n").with_bullets(note.render()).notes()) == [note]
 
 
 @settings(max_examples=400)
 @given(notes)
 def test_any_text_reads_back_from_project_notes(note):
-    document = Document("f", "# Notes\n").with_bullet(logbook.render(note))
-    assert list(logbook.replay(document)[1].values()) == [note]
+    document = Document("f", "# Notes\n").with_bullets(logbook.render(note))
+    assert [line.note for line in logbook.read(document)] == [note]
 
 
 @settings(max_examples=1000)
@@ -62,7 +62,7 @@ def test_blocks_read_the_same_as_the_whole(body):
 def test_adding_a_note_only_appends(body):
     before = Document("f", body)
     try:
-        after = before.with_bullet("new [by: user]")
+        after = before.with_bullets("new [by: user]")
     except BadFile:
         assert any(opener in body for opener in ("```", "~~~", "<!--"))
         return

@@ -43,7 +43,8 @@ class Call:
     def report_entries(self, entries: list[Entry], *, if_none: str = "") -> None:
         self.report([entry.as_json() for entry in entries], (line for entry in entries for line in output.entry(entry)))
         if not entries and not self.as_json:
-            output.notice(if_none)
+            drive = self.memory.settings.drive
+            output.notice(if_none if drive.exists() else f"{if_none} There is no drive at {drive} yet.")
 
     def report_outcome(self, outcome: Outcome) -> None:
         self.report(outcome.as_json(), [*output.entry(outcome.entry), *output.remark(outcome.notice)])

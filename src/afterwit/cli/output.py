@@ -67,6 +67,8 @@ def dim(text: str) -> str:
 def entry(shown: Entry) -> Iterator[str]:
     note, colour = shown.note, _COLOURS[shown.status]
     yield f"{click.style(shown.id, fg=colour)}  {wrapped(note.content or '(text withheld)')}"
+    if shown.context:
+        yield _MARGIN + click.style(wrapped(f"under: {' › '.join(shown.context)}"), dim=True)
     if not shown.is_active:
         why = shown.reasons or ((f"superseded by {shown.superseded_by}",) if shown.superseded_by else ())
         yield _MARGIN + click.style(safe(f"{shown.status.value}: {', '.join(why)}".removesuffix(": ")), fg=colour)
@@ -74,6 +76,7 @@ def entry(shown: Entry) -> Iterator[str]:
         shown.location.file,
         note.added,
         note.by and f"by {note.by}",
+        note.supersedes and f"supersedes {note.supersedes}",
         note.profile and f"on {note.profile}",
         " ".join(f"#{tag}" for tag in note.tags),
     )

@@ -18,7 +18,7 @@ from afterwit.memory.prime import BYTES_PER_TOKEN, prime
 from afterwit.memory.view import View
 from afterwit.workspace import Workspace
 
-_USAGE = f"""Usage: afterwit-hook [--drive PATH] {{{",".join(HOSTS)}}}
+_USAGE = f"""Usage: afterwit-hook {{{",".join(HOSTS)}}}
 
 Answers one hook event, whose payload is on standard input. `afterwit setup` has the host call it."""
 _DEADLINE = 5.0  # Of our own: some hosts go on waiting for a hook that they have timed out.
@@ -30,7 +30,7 @@ def main() -> None:
     if not arguments or "--help" in arguments:
         print(_USAGE, file=sys.stdout if arguments else sys.stderr)
         return
-    watchdog = threading.Timer(_DEADLINE, _give_up, [arguments])
+    watchdog = threading.Timer(_DEADLINE, _give_up)
     watchdog.daemon = True
     watchdog.start()
     try:
@@ -44,22 +44,17 @@ def main() -> None:
 
 
 def _answer(arguments: list[str]) -> object:
-    drive, names = _take_drive(arguments)
-    if len(names) != 1 or names[0] not in HOSTS:
-        raise BadInput(f"Expected one of {', '.join(HOSTS)} as the host, not {' '.join(names)!r}.")
-    host = HOSTS[names[0]]
+    if len(arguments) != 1 or arguments[0] not in HOSTS:
+        raise BadInput(f"Expected one of {', '.join(HOSTS)} as the host, not {' '.join(arguments)!r}.")
+    host = HOSTS[arguments[0]]
     if not (event := host.event(_payload())):
         return None
-    options = settings.Settings.load(drive)
+    options = settings.Settings.load()
     with closing(View(options, Workspace.find(event.folder), _PATIENCE)) as view:
         context = prime(view, min(options.prime_tokens * BYTES_PER_TOKEN, MAX_CONTEXT_BYTES))
         for notice in view.notices:
             _log(notice)
     return host.reply(event, context)
-
-
-def _take_drive(arguments: list[str]) -> tuple[str | None, list[str]]:
-    return (arguments[1], arguments[2:]) if arguments[0] == "--drive" and len(arguments) > 1 else (None, arguments)
 
 
 def _payload() -> dict[str, object]:
@@ -72,13 +67,12 @@ def _payload() -> dict[str, object]:
     return payload
 
 
-def _give_up(arguments: list[str]) -> None:
+def _give_up() -> None:
     """The likely cause is a large drive that is not indexed yet. Without a child to finish that, no hook ever would."""
     try:
         _log(f"No answer within {_DEADLINE:.0f} seconds, so the session started without its memory.")
-        drive, _ = _take_drive(arguments)
         # Isolated, so that the project in the current folder cannot supply an `afterwit` of its own.
-        command = [sys.executable, "-I", "-m", "afterwit", "prime", *(("--drive", drive) if drive else ())]
+        command = [sys.executable, "-I", "-m", "afterwit", "prime"]
         quiet = subprocess.DEVNULL
         subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True)
     finally:

@@ -33,11 +33,11 @@ class Claude:
         # Any exit status but 0 shows as an error, and 2 blocks the prompt. On Windows too, hooks run in a POSIX shell.
         hook = {
             "type": "command",
-            "command": f"{shlex.join([*programs.hook, self.name])} || true",
+            "command": f"{shlex.join([programs.hook, self.name])} || true",
             "timeout": _HOOK_TIMEOUT,
         }
         # Without `alwaysLoad` the tools hide behind a tool search, and the model does not think of them.
-        server = {"type": "stdio", "command": programs.server[0], "args": [*programs.server[1:]], "alwaysLoad": True}
+        server = {"type": "stdio", "command": programs.server, "args": [], "alwaysLoad": True}
         rules = [f"mcp__afterwit__{tool}" for tool in programs.approved_tools]
         return [
             *(Element(settings, ("hooks", event), hook, _is_our_hook, group="hooks") for event in _MOMENTS),
@@ -61,6 +61,4 @@ def _config_files() -> tuple[Path, Path]:
 
 def _is_our_hook(handler: object) -> bool:
     command = handler.get("command") if isinstance(handler, dict) else None
-    return bool(
-        re.search(r"afterwit-hook(\.exe)?['\"]? (--drive .* )?claude( \|\| true)?$", str(command), re.IGNORECASE)
-    )
+    return bool(re.search(r"afterwit-hook(\.exe)?['\"]? claude( \|\| true)?$", str(command), re.IGNORECASE))

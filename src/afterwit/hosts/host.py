@@ -23,8 +23,8 @@ class HookEvent(NamedTuple):
 class Programs(NamedTuple):
     """How a host starts afterwit, and the tools that it may call without asking."""
 
-    hook: Sequence[str]
-    server: Sequence[str]
+    hook: str
+    server: str
     approved_tools: Sequence[str]
 
 

@@ -31,7 +31,7 @@ class FileChange(NamedTuple):
     path: Path
     before: str | None
     after: str | None
-    found_empty: frozenset[str]  # The objects and arrays that were there, empty, before afterwit filled them.
+    was_there: frozenset[str]  # What removal must leave: empty objects and arrays, and rules that the user had too.
 
     @property
     def diff(self) -> str:
@@ -52,12 +52,9 @@ def chosen_hosts(names: Sequence[str], *, removing: bool) -> list[Host]:
     raise BadInput(f"No agent host was found. Install one, or name it: `afterwit setup HOST` with one of: {supported}.")
 
 
-def plan(host: Host, state: State, *, drive: Path | None = None, remove: bool = False) -> list[FileChange]:
+def plan(host: Host, state: State, *, remove: bool = False) -> list[FileChange]:
     """Every file is read and checked before any is written."""
-    options = ("--drive", drive.as_posix()) if drive else ()
-    wiring = host.wiring(
-        Programs((_program("afterwit-hook"), *options), (_program("afterwit-mcp"), *options), APPROVED_TOOLS)
-    )
+    wiring = host.wiring(Programs(_program("afterwit-hook"), _program("afterwit-mcp"), APPROVED_TOOLS))
     paths = dict.fromkeys(part.file for part in wiring)
     planned = (_plan_file(host, path, [part for part in wiring if part.file == path], state, remove) for path in paths)
     return [change for change in planned if change.before != change.after]
@@ -66,9 +63,9 @@ def plan(host: Host, state: State, *, drive: Path | None = None, remove: bool = 
 def apply(changes: Iterable[FileChange], state: State) -> None:
     for change in changes:
         with state.change() as database:
-            database.execute("DELETE FROM found_empty WHERE file = ?", (str(change.path),))
+            database.execute("DELETE FROM was_there WHERE file = ?", (str(change.path),))
             database.executemany(
-                "INSERT INTO found_empty VALUES (?, ?)", ((str(change.path), p) for p in change.found_empty)
+                "INSERT INTO was_there VALUES (?, ?)", ((str(change.path), p) for p in change.was_there)
             )
             if _read(change.path) != change.before:
                 raise Busy(f"{change.path} was saved by another program just now. Run set-up again.")
@@ -83,18 +80,23 @@ def _plan_file(host: Host, path: Path, parts: list[Member | Element], state: Sta
     is_blank = not (before or "").removeprefix(files.BOM).strip()
     found = document = JsonText(str(path), "{}\n" if is_blank else before or "")
     containers = {part.path[:depth] for part in parts for depth in range(len(part.path) + 1)}
-    found_empty = {name for (name,) in state.rows("SELECT path FROM found_empty WHERE file = ?", str(path))}
+    was_there = {name for (name,) in state.rows("SELECT path FROM was_there WHERE file = ?", str(path))}
+    rules = {f"{'/'.join(p.path)}={p.value}": p for p in parts if isinstance(p, Element) and isinstance(p.value, str)}
+    the_users = [rules[name] for name in was_there & rules.keys()]
     for part in parts:
-        document = _without(document, part) if remove else _with(document, part)
+        if not (remove and part in the_users):
+            document = _without(document, part) if remove else _with(document, part)
     if not remove:
-        found_empty |= {"/".join(c) for c in containers if before is not None and found.is_bare(c)}
-        return FileChange(host.name, path, before, document.text, frozenset(found_empty))
+        if not any(isinstance(part, Element) and part.group and _ours(found, part) for part in parts):
+            was_there |= {name for name, rule in rules.items() if _ours(found, rule)}
+        was_there |= {"/".join(c) for c in containers if before is not None and found.is_bare(c)}
+        return FileChange(host.name, path, before, document.text, frozenset(was_there))
     if document is found:
         return FileChange(host.name, path, before, before, frozenset())
     for container in sorted(containers - {()}, key=len, reverse=True):
-        if document.is_bare(container) and not found.is_bare(container) and "/".join(container) not in found_empty:
+        if document.is_bare(container) and not found.is_bare(container) and "/".join(container) not in was_there:
             document = document.without(container)
-    we_made_it = document.text.strip() == "{}" and "" not in found_empty and not path.is_symlink()
+    we_made_it = document.text.strip() == "{}" and "" not in was_there and not path.is_symlink()
     return FileChange(host.name, path, before, None if we_made_it else document.text, frozenset())
 
 

@@ -31,15 +31,12 @@ class Catalogue:
         self._view = view
         self._reach: dict[Scope, bool] = {}
 
-    def holds(self, id_prefix: str = "") -> list[Hold]:
-        return [hold for hold in self._view.held.holds(id_prefix) if hold.entry.location.store in self._view.stores]
-
     def hold(self, entry_id: str) -> Hold | None:
-        return next(iter(self.holds(entry_id)), None)
+        return next(iter(self._view.held.holds(entry_id)), None)
 
     def standing(self, id_prefix: str) -> list[Entry]:
         """The entries with such an id that are active or held. A hold outranks a line with its id."""
-        holds = [hold.entry for hold in self.holds(id_prefix) if not hold.retracted]
+        holds = [hold.entry for hold in self._view.held.holds(id_prefix) if not hold.retracted]
         return _distinct([*holds, *sorted(self._view.copies(id_prefix), key=lambda entry: entry.is_active)])
 
     def find(self, given: str) -> Entry:
@@ -56,7 +53,10 @@ class Catalogue:
         yield from history.drive_events(self._view, id_prefix, removals_only=True)
 
     def retracted(self, id_prefix: str = "") -> list[Entry]:
-        gone = [*(hold.current for hold in self.holds(id_prefix)), *(event.entry for event in self.removals(id_prefix))]
+        gone = [
+            *(hold.current for hold in self._view.held.holds(id_prefix)),
+            *(event.entry for event in self.removals(id_prefix)),
+        ]
         return [entry for entry in _distinct(gone) if not entry.is_held and not self._view.copies(entry.id)]
 
     def having(self, status: Status, tags: Sequence[str], limit: int | None, *, everywhere: bool) -> list[Entry]:
@@ -65,7 +65,7 @@ class Catalogue:
         if status is Status.RETRACTED:
             found = self.retracted()
         else:
-            found = [hold.current for hold in self.holds() if hold.current.status is status]
+            found = [hold.current for hold in self._view.held.holds() if hold.current.status is status]
             found += self._view.withheld(everywhere=everywhere) if status is Status.QUARANTINED else []
         shown = (entry for entry in _distinct(found) if self._is_visible(entry, everywhere))
         return [entry for entry in shown if not tags or set(tags) & set(entry.note.tags)][:limit]
@@ -79,7 +79,7 @@ class Catalogue:
         entry_id = self.find(given).id if given is not None else ""
         holds = [
             Event(hold.since, "retract" if hold.retracted else "hold", hold.by, hold.current, hold.retracted)
-            for hold in self.holds()
+            for hold in self._view.held.holds()
         ]
         notes = sorted(history.notes_events(self._view), key=lambda event: event.time, reverse=True)
         events = heapq.merge(

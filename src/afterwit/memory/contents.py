@@ -12,6 +12,7 @@ from afterwit.notes import markdown
 from afterwit.notes.document import Document
 
 _BARE_LINK = re.compile(r"[-*+] \[\[([^\[\]|#]+)\]\]\s*")
+_LINKABLE = frozenset("[]|#").isdisjoint
 
 
 def update(change: Change, written: str) -> None:
@@ -30,9 +31,9 @@ def update(change: Change, written: str) -> None:
         for pair in re.findall(r"\[\[([^\[\]|#]+)|\]\((?:\./)?([^()#]+)", document.body)
         for target in pair
     }
-    for file in sorted(wanted - {name}):
-        if (link := file.removesuffix(".md")) not in linked and not path_reasons(file) and not set(link) & set("[]|#"):
-            document = _with_link(document, link)
+    links = (file.removesuffix(".md") for file in sorted(wanted - {name}))
+    if missing := [link for link in links if link not in linked and not path_reasons(link) and _LINKABLE(link)]:
+        document = _with_links(document, [f"[[{link}]]" for link in missing])
     if is_ours:
         document = _without_dead_links(document, change.root, wanted)
     if document.text != before.text:
@@ -55,10 +56,10 @@ def _dead_links(text: str, root: Path, files: set[str]) -> bool:
     return any(f"{link}.md" not in files and not (root / link).exists() for link in links)
 
 
-def _with_link(document: Document, link: str) -> Document:
+def _with_links(document: Document, links: list[str]) -> Document:
     if not (section := markdown.section_lines(document.body, "index")):
-        return document.with_section("Index").with_bullet(f"[[{link}]]")
-    return document.with_bullet(f"[[{link}]]", before_line=section[1])
+        return document.with_section("Index").with_bullets(*links)
+    return document.with_bullets(*links, before_line=section[1])
 
 
 def size(document: Document) -> int:

@@ -80,7 +80,7 @@ class Draft(NamedTuple):
             return Location(root, file, GLOBAL if self.is_global or sources.is_entry_point(file) else _own_scope(view))
         scope = known.location.scope
         if scope != GLOBAL and (self.is_global or scope not in view.scopes):
-            raise BadInput(f"{file} belongs to the project {scope.workspace}. Choose another file.")
+            raise BadInput(f"{file} belongs to another scope, as its `workspace` says. Choose another file.")
         return known.location
 
 

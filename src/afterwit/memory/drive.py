@@ -11,19 +11,13 @@ from pathlib import Path
 
 from afterwit import files
 from afterwit.errors import AfterwitError, BadDrive, BadInput, Busy
-from afterwit.git import Git
+from afterwit.git import Git, operation_under_way
 from afterwit.locking import locked
 from afterwit.memory import leaks, sources
 from afterwit.notes.document import Document, check_size
 
-_OPERATIONS = {
-    "MERGE_HEAD": "merge",
-    "rebase-merge": "rebase",
-    "rebase-apply": "rebase",
-    "CHERRY_PICK_HEAD": "cherry-pick",
-    "REVERT_HEAD": "revert",
-}
 _SECONDS_UNTIL_STALE = 3.0
+_SLOWEST_ADD = 60.0
 
 
 @contextmanager
@@ -99,10 +93,11 @@ class Change:
                     self.write(file, document)
         if not self._edited:
             return
-        hand_edits = self._hand_edits()
+        staged, hand_edits = self._hand_edits()
         self._begin(list(self._edited))
         git = self._git.identified()
-        tip = self._commit(git, self._head, hand_edits, "Edit by hand")
+        tip = self._commit(git, self._head, staged, "Edit by hand")
+        tip = self._commit(git, tip, hand_edits, "Edit by hand")
         changed = {file: document for file, document in self._edited.items() if document.text != self._found[file].text}
         tip = self._commit(git, tip, changed, message)
         with self._replaced(changed):
@@ -114,9 +109,9 @@ class Change:
             self._journal.unlink()
             self._git._replace(lock=None).run("gc", "--auto", "--quiet")
 
-    def _hand_edits(self) -> dict[str, Document]:
-        """The files as they were found, where that is not what git has. Refuses if a secret would be committed."""
-        edits = {}
+    def _hand_edits(self) -> tuple[dict[str, Document], dict[str, Document]]:
+        """The files as staged and as found, where git has no commit of that. Refuses to commit a secret."""
+        staged, edits = {}, {}
         with self._git.blobs() as blob:
             for file, edited in self._edited.items():
                 found = self._found[file]
@@ -124,9 +119,12 @@ class Change:
                 leaks.refuse_new_secrets(edited, found, committed)
                 if found.text and not committed.text:
                     self._refuse_ignored(file)
-                if found.text != committed.text:
+                in_index = Document(file, blob(f":0:{file}").decode(errors="replace"))
+                if in_index.text not in ("", committed.text, found.text) and file not in self._interrupted:
+                    staged[file] = leaks.with_new_secrets_masked(in_index, committed)
+                if found.text != committed.text or (found.text and file in staged):
                     edits[file] = leaks.with_new_secrets_masked(found, committed)
-        return edits
+        return staged, edits
 
     def _refuse_ignored(self, file: str) -> None:
         if self._git.ask("-c", f"core.excludesFile={os.devnull}", "check-ignore", "--", f"./{file}"):
@@ -180,21 +178,26 @@ class Change:
             self._outlast(lock)
         if not (git_dir / "HEAD").exists() or not (git_dir / "objects").exists():
             self._git.run("-c", "init.defaultBranch=main", "init", "--quiet", "--template=")
-        for mark, operation in _OPERATIONS.items():
-            if (git_dir / mark).exists():
-                raise Busy(f"A {operation} is under way in {self.root}. Finish or abort it, then try again.")
+        if operation := operation_under_way(git_dir):
+            raise Busy(f"A {operation} is under way in {self.root}. Finish or abort it, then try again.")
+        if not self._git.branch():
+            raise BadDrive(f"{self.root} is on no branch, where a commit would be lost. Run `git switch -` there.")
         return interrupted
 
     def _outlast(self, lock: Path) -> None:
         """Wait for a lock of git's own, and remove it if its holder is dead.
 
-        Git does not say who holds one. But only `git commit` keeps one for long, the index's, while its editor is open.
+        Git does not say who holds one, but only the index's is kept for long: full while `git commit` has its editor
+        open, and empty while a slow `git add` runs. We can write without it, and bring the index up to date next time.
         """
         deadline = time.monotonic() + _SECONDS_UNTIL_STALE
         with suppress(FileNotFoundError):
             while time.time() - (status := lock.stat()).st_mtime < _SECONDS_UNTIL_STALE and time.monotonic() < deadline:
                 time.sleep(0.02)
             is_ours = self._journal.exists() and 0 <= status.st_mtime - self._journal.stat().st_mtime < 60
-            if not is_ours and lock.name == "index.lock" and status.st_size >= len(b"DIRC") + 28:
-                raise Busy(f"A git command is at work in {self.root}. Let it finish; if there is none, delete {lock}.")
+            if not is_ours and lock.name == "index.lock":
+                if status.st_size >= len(b"DIRC") + 28:
+                    raise Busy(f"Git is at work in {self.root}. Let it finish; if it is not, delete {lock}.")
+                if time.time() - status.st_mtime < _SLOWEST_ADD:
+                    return
             lock.unlink()

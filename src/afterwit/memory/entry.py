@@ -31,12 +31,17 @@ class Location(NamedTuple):
     def path(self) -> Path:
         return self.store if self.in_project_notes else self.store / self.file
 
+    @property
+    def is_shared(self) -> bool:
+        """The notes file at a project's root, which travels with its code."""
+        return self.in_project_notes and self.file == LOGBOOK_SCOPE
+
     def id_of(self, note: Note) -> str:
         return note.id_in(LOGBOOK_SCOPE if self.in_project_notes else self.scope.workspace)
 
 
 class Entry(NamedTuple):
-    """`note` has its secrets masked. `reasons` say why it is, or was, held."""
+    """`note` has its secrets masked. `reasons` say why it is, or was, held. `context` is what it stands under."""
 
     id: str
     note: Note
@@ -44,6 +49,7 @@ class Entry(NamedTuple):
     status: Status = Status.ACTIVE
     reasons: tuple[str, ...] = ()
     superseded_by: str = ""
+    context: tuple[str, ...] = ()
 
     @property
     def is_active(self) -> bool:
@@ -56,7 +62,7 @@ class Entry(NamedTuple):
     def for_agent(self) -> Entry:
         """What may reach a prompt: nothing that a held entry's writer chose, and no note of unbounded length."""
         if self.reasons and not self.is_active:
-            return self._replace(note=Note(""), location=Location(self.location.store))
+            return self._replace(note=Note(""), location=Location(self.location.store), context=())
         if len(self.note.content) > 2 * MAX_CHARACTERS:
             cut = f"{self.note.content[:MAX_CHARACTERS]}… (cut; the whole note is in {self.location.path})"
             return self._replace(note=self.note._replace(content=cut))
@@ -68,6 +74,7 @@ class Entry(NamedTuple):
         session, _, row = source.removeprefix("session:").partition("#") if source.startswith("session:") else ("",) * 3
         optional = {
             "content": note.content,
+            "context": " › ".join(self.context),
             "workspace": self.location.scope.workspace,
             "file": self.location.file,
             "source": "" if session or row else source,

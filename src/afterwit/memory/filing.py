@@ -111,7 +111,7 @@ def _slug(scope: Scope) -> str:
 
 def _with_entry(document: Document, entry: Entry, location: Location) -> Document:
     section = markdown.section_lines(document.body, "index") if sources.is_entry_point(location.file) else None
-    return document.with_bullet(entry.note.render(), before_line=section[0] if section else None)
+    return document.with_bullets(entry.note.render(), before_line=section[0] if section else None)
 
 
 def _keep_up(change: Change, view: View) -> None:
@@ -127,6 +127,7 @@ def _message(edit: Edit, subject: Entry) -> str:
     # Held text stays out of the subject, which any agent may read with `git log`.
     summary = subject.note.content if edit.new and not subject.reasons else subject.id
     summary = summary if len(summary) <= 60 else f"{summary[:59]}…"
-    ids = dict.fromkeys(entry.id for entry in (subject, *edit.old))
+    # A line with a secret is recorded in its masked form, which has an id of its own.
+    ids = dict.fromkeys(i for entry in (subject, *edit.old) for i in (entry.id, entry.location.id_of(entry.note)))
     trailers = [f"Afterwit-Action: {edit.action}", f"Afterwit-By: {edit.by}", *(f"Afterwit-Entry: {i}" for i in ids)]
     return f"{edit.action}: {summary}\n\n" + "\n".join(trailers) + "\n"

@@ -12,6 +12,7 @@ from afterwit.memory.entry import Entry, Location, Status
 from afterwit.memory.scope import Scope
 from afterwit.notes.note import Note
 from afterwit.state import State
+from afterwit.workspace import NOTES_NAME
 
 
 class Hold(NamedTuple):
@@ -21,6 +22,7 @@ class Hold(NamedTuple):
     retracted: bool
     since: str
     by: str
+    replacing: str  # The id that goes when this is let in. The note's `supersedes` may be only history.
 
     @property
     def current(self) -> Entry:
@@ -28,52 +30,68 @@ class Hold(NamedTuple):
 
 
 class Held:
-    def __init__(self, state: State) -> None:
-        self._state = state
+    """The holds of one drive, and of one project's notes files."""
 
-    def holds(self, id_prefix: str) -> list[Hold]:
+    def __init__(self, state: State, drive: Path, notes: Iterable[Path]) -> None:
+        self._state, self._drive, self._notes = state, drive, set(notes)
+
+    def holds(self, id_prefix: str = "") -> list[Hold]:
         """Newest first."""
         columns = "place, id, status, record, retracted, since, actor"
         query = f"SELECT {columns} FROM held WHERE id LIKE ? ORDER BY since DESC, rowid DESC"
-        return [Hold(_entry(*row[:4]), bool(row[4]), *row[5:]) for row in self._state.rows(query, f"{id_prefix}%")]
+        rows = self._state.rows(query, f"{id_prefix}%")
+        return [_hold(store, *row) for place, *row in rows if (store := self._store_of(place))]
 
-    def quarantined_ids(self, stores: Iterable[Path]) -> list[str]:
-        """Without the cost of reading their text."""
-        places = set(map(str, stores))
-        rows = self._state.rows("SELECT place, id FROM held WHERE status = 'quarantined' AND NOT retracted")
-        return [entry_id for place, entry_id in rows if place in places]
+    def quarantined_ids(self) -> dict[str, bool]:
+        """With whether each was retracted since, and without the cost of reading their text."""
+        rows = self._state.rows("SELECT place, id, retracted FROM held WHERE status = 'quarantined'")
+        return {entry_id: bool(retracted) for place, entry_id, retracted in rows if self._store_of(place)}
 
     def releases(self) -> list[str]:
         return [digest for (digest,) in self._state.rows("SELECT digest FROM releases")]
 
-    def put(self, entry: Entry, by: str, *, retracted: bool = False) -> None:
+    def put(self, entry: Entry, by: str, *, replacing: str = "", retracted: bool = False) -> None:
         location = entry.location
         record = {
             "content": entry.note.content,
             "metadata": entry.note.metadata,
             "reasons": entry.reasons,
+            "replacing": replacing,
             "file": location.file,
             "scope": location.scope._asdict(),
             "in_project_notes": location.in_project_notes,
         }
         row = (str(location.store), entry.id, entry.status.value, retracted, _now(), by, json.dumps(record))
-        with self._state.change() as database:
-            database.execute("REPLACE INTO held VALUES (?, ?, ?, ?, ?, ?, ?)", row)
+        self._replace(entry, [row])
 
     def drop(self, entry: Entry) -> None:
-        with self._state.change() as database:
-            database.execute("DELETE FROM held WHERE place = ? AND id = ?", (str(entry.location.store), entry.id))
+        self._replace(entry, [])
 
     def release(self, notes: Iterable[Note]) -> None:
         with self._state.change() as database:
             database.executemany("REPLACE INTO releases VALUES (?, ?)", ((note.digest, _now()) for note in notes))
 
+    def _replace(self, entry: Entry, rows: list[tuple[object, ...]]) -> None:
+        with self._state.change() as database:
+            for (place,) in database.execute("SELECT place FROM held WHERE id = ?", (entry.id,)).fetchall():
+                if self._store_of(place) == entry.location.store:
+                    database.execute("DELETE FROM held WHERE place = ? AND id = ?", (place, entry.id))
+            database.executemany("INSERT INTO held VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
 
-def _entry(place: str, entry_id: str, status: str, stored: str) -> Entry:
+    def _store_of(self, place: str) -> Path | None:
+        """A drive that is no longer where it was has been moved, and its holds follow it."""
+        path = Path(place)
+        if path.name == NOTES_NAME:
+            return path if path in self._notes else None
+        return self._drive if path == self._drive or not path.exists() else None
+
+
+def _hold(store: Path, entry_id: str, status: str, stored: str, retracted: int, since: str, by: str) -> Hold:
     record = json.loads(stored)
-    location = Location(Path(place), record["file"], Scope(**record["scope"]), record["in_project_notes"])
+    location = Location(store, record["file"], Scope(**record["scope"]), record["in_project_notes"])
     note = Note(record["content"], record["metadata"])
-    return Entry(entry_id, note, location, Status(status), tuple(record["reasons"]))
+    entry = Entry(entry_id, note, location, Status(status), tuple(record["reasons"]))
+    return Hold(entry, bool(retracted), since, by, record["replacing"])
 
 
 def _now() -> str:

@@ -7,11 +7,12 @@ from datetime import datetime, timezone
 from pathlib import Path
 from typing import NamedTuple
 
-from afterwit.git import Git
+from afterwit.git import NOBODY, Git
 from afterwit.memory import sources
 from afterwit.memory.entry import Entry, Location, Status
 from afterwit.memory.scope import Scope
-from afterwit.memory.screening import path_reasons, screened
+from afterwit.memory.screening import path_reasons
+from afterwit.memory.surroundings import Surrounded, secret_pieces
 from afterwit.memory.view import View
 from afterwit.notes import logbook
 from afterwit.notes.document import Document
@@ -66,17 +67,36 @@ class _Commit(NamedTuple):
     files: dict[str, tuple[str, str]]  # The names of each file's blob before and after.
 
 
+class _Version(NamedTuple):
+    """One file at one time."""
+
+    view: View
+    location: Location
+    secret_pieces: dict[str, str]
+
+    def entry(self, raw: Note) -> Entry:
+        """History passes the gate like everything else. Its entries count as retracted until they are looked up."""
+        note, reasons = Surrounded(raw, inside=self.secret_pieces.get(raw.content, "")).screened()
+        if not self.location.in_project_notes:
+            reasons += path_reasons(self.location.file, self.location.scope.workspace)
+        reasons = () if note.digest in self.view.released else reasons
+        return Entry(self.location.id_of(raw), note, self.location, Status.RETRACTED, reasons)
+
+
 def drive_events(view: View, id_prefix: str = "", *, removals_only: bool = False) -> Iterator[Event]:
     """Newest first. Our own commits say which entries they touch, so most need not be opened."""
     root = view.settings.drive
     if not (root / ".git" / "HEAD").exists() or not (git := Git(root)).head():
         return
+    latest: dict[str, str] = {}
+    held = set(view.quarantined)
     with git.blobs() as blob:
         for commit in _commits(git):
+            held.update(i for i in commit.ids if latest.setdefault(i, commit.action) == "quarantine")
             if commit.ids and not any(entry_id.startswith(id_prefix) for entry_id in commit.ids):
                 continue
             if not (removals_only and commit.action in _ONLY_ADD):
-                events = _events(view, commit, blob)
+                events = (_withheld(event, held) for event in _events(view, commit, blob))
                 yield from (
                     e for e in events if e.entry.id.startswith(id_prefix) and (e.is_removal or not removals_only)
                 )
@@ -85,16 +105,28 @@ def drive_events(view: View, id_prefix: str = "", *, removals_only: bool = False
 def notes_events(view: View) -> Iterator[Event]:
     """Newest first within each file."""
     for location in (f.location for f in view.files if f.location.in_project_notes and not f.problem):
-        for line in reversed(logbook.replay(Document.load(location.store))[0]):
-            time, by = line.note.added, line.note.by if line.note.by in ("user", "agent") else ""
-            added = _entry(view, line.note, location) if line.is_entry else None
-            action = "retract" if not added else "supersede" if line.withdrew else "retain"
-            time = time if screen(time).ok else ""
-            if added:
-                yield Event(time, action, by, added, is_removal=False)
-            if line.withdrew:
-                old = _entry(view, line.withdrew, location)._replace(superseded_by=added.id if added else "")
-                yield Event(time, action, by, old, is_removal=True)
+        document = Document.load(location.store)
+        lines, seen = logbook.read(document), _Version(view, location, secret_pieces(document.blocks))
+        held = logbook.quarantined(lines).union(view.quarantined)
+        yield from (_withheld(event, held) for line in reversed(lines) for event in _line_events(line, seen))
+
+
+def _line_events(line: logbook.Line, version: _Version) -> Iterator[Event]:
+    time, by = line.note.added, line.note.by if line.note.by in ("user", "agent") else ""
+    added = version.entry(line.note) if line.is_entry else None
+    action = "retract" if not added else "supersede" if line.withdrew else "retain"
+    time = time if screen(time).ok else ""
+    if added:
+        yield Event(time, action, by, added, is_removal=False)
+    if line.withdrew:
+        old = version.entry(line.withdrew)._replace(superseded_by=added.id if added else "")
+        yield Event(time, action, by, old, is_removal=True)
+
+
+def _withheld(event: Event, held: set[str]) -> Event:
+    """What someone quarantined passes the gate, and must not reach an agent by way of its history."""
+    is_held = event.entry.id in held and not event.entry.reasons
+    return event._replace(entry=event.entry._replace(reasons=("held",))) if is_held else event
 
 
 def _commits(git: Git) -> Iterator[_Commit]:
@@ -127,17 +159,18 @@ def _events(view: View, commit: _Commit, blob: Callable[[str], bytes]) -> Iterat
         before = Document(str(root / file), blob(old).decode(errors="replace"))
         after = Document(before.name, (blob(new) if new else _on_disk(root / file)).decode(errors="replace"))
         came, went = after.notes_missing_from(before), before.notes_missing_from(after)
-        for note in came:
-            entry = _entry(view, note, Location(root, file, Scope.read(after.fields)))
+        changed = set(before.blocks) ^ set(after.blocks)
+        pieces = secret_pieces(block for block in (*before.blocks, *after.blocks) if block in changed)
+        for entry in map(_Version(view, Location(root, file, Scope.read(after.fields)), pieces).entry, came):
             added[entry.id] = entry
-        for note in went:
-            entry = _entry(view, note, Location(root, file, Scope.read(before.fields)))
+        for entry in map(_Version(view, Location(root, file, Scope.read(before.fields)), pieces).entry, went):
             removed[entry.id] = (entry, (before, after) if commit.ids and len(went) == 1 and not came else None)
 
     # Anyone who can push can write these fields.
     action, by, author = (
         text if screen(text).ok else "" for text in (commit.action or "edit", commit.by, commit.author)
     )
+    author = "" if author == NOBODY else author
     successors = {entry.note.supersedes: entry.id for entry in added.values()}
     for entry in reversed(added.values()):
         yield Event(commit.time, "move" if entry.id in removed else action, by, entry, False, commit.revision, author)
@@ -149,15 +182,3 @@ def _events(view: View, commit: _Commit, blob: Callable[[str], bytes]) -> Iterat
 
 def _on_disk(path: Path) -> bytes:
     return path.read_bytes() if path.is_file() and not path.is_symlink() else b""
-
-
-def _entry(view: View, raw: Note, location: Location) -> Entry:
-    """History passes the gate like everything else. Its entries count as retracted until they are looked up."""
-    note, reasons = screened(raw)
-    if not location.in_project_notes:
-        reasons += path_reasons(location.file, location.scope.workspace)
-    entry_id = location.id_of(raw)
-    reasons = () if note.digest in view.released else reasons
-    return Entry(
-        entry_id, note, location, Status.RETRACTED, reasons or (("held",) if entry_id in view.quarantined else ())
-    )

@@ -1,44 +1,39 @@
-"""Filling the index. Only the part of a file that changed is parsed and screened again."""
+"""Filling the index. Only the notes of a file that are new are screened again."""
 
 from __future__ import annotations
 
 import hashlib
 import json
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from afterwit.errors import AfterwitError, explained
 from afterwit.memory.entry import Location
 from afterwit.memory.scope import Scope
-from afterwit.memory.screening import path_reasons, screened
+from afterwit.memory.screening import path_reasons
 from afterwit.memory.sources import Source
-from afterwit.notes import logbook, markdown
+from afterwit.memory.surroundings import Surrounded, surrounded
 from afterwit.notes.dates import iso_date
 from afterwit.notes.document import Document
-from afterwit.notes.note import Note
 from afterwit.search import terms
 
 _SCHEMA = (
     """CREATE TABLE files (
-        key INTEGER PRIMARY KEY, store TEXT, file TEXT, signature TEXT, scope TEXT, size INTEGER, problem TEXT,
-        fingerprints BLOB)""",
+        key INTEGER PRIMARY KEY, store TEXT, file TEXT, signature TEXT, scope TEXT, size INTEGER, problem TEXT)""",
     """CREATE TABLE notes (
-        file INTEGER, block INTEGER, depth INTEGER, id TEXT, by_user INTEGER, added TEXT, profile TEXT, reasons TEXT,
-        digest TEXT, tags TEXT, content TEXT, metadata TEXT)""",
-    "CREATE INDEX notes_by_place ON notes (file, block)",
+        file INTEGER, position INTEGER, fingerprint BLOB, id TEXT, by_user INTEGER, added TEXT, profile TEXT,
+        reasons TEXT, digest TEXT, tags TEXT, context TEXT, content TEXT, metadata TEXT)""",
     "CREATE INDEX notes_by_id ON notes (id)",
-    "CREATE INDEX notes_by_worth ON notes (file, by_user, added, block, profile, reasons, digest, id)",
+    "CREATE INDEX notes_by_worth ON notes (file, by_user, added, position, profile, reasons, digest, id)",
     f"CREATE VIRTUAL TABLE words USING fts5 (text, content = '', tokenize = '{terms.TOKENIZER}')",
 )
-_FINGERPRINT_BYTES = 8
 
 
 class _Parsed(NamedTuple):
-    """A file as a row of blocks: Markdown still to be parsed, or the notes that stand in a logbook."""
-
     scope: Scope = Scope()
-    blocks: Sequence[str | Note] = ()
+    notes: Sequence[Surrounded] = ()
     size: int = 0
     problem: str = ""
 
@@ -54,93 +49,71 @@ def start_afresh(database: sqlite3.Connection, version: int) -> None:
 
 
 def update(database: sqlite3.Connection, found: dict[int, Source], signatures: dict[int, str]) -> None:
-    removed = 0
+    outdated: list[int] = []
     for key in signatures.keys() - found.keys():
-        removed += _remove(database, key, 0, 1 << 62)
+        outdated += (row for (row,) in database.execute("SELECT rowid FROM notes WHERE file = ?", (key,)))
         database.execute("DELETE FROM files WHERE key = ?", (key,))
     for key, source in found.items():
         if signatures.get(key) != source.signature:
-            removed += _update_file(database, key, source)
-    if removed:
+            outdated += _update_file(database, key, source)
+    for row in outdated:
+        _remove(database, row)
+    if outdated:
         # FTS5 only marks a deletion. The words of a forgotten note stay in the file until its segments are merged.
         database.execute("INSERT INTO words (words) VALUES ('optimize')")
 
 
-def _update_file(database: sqlite3.Connection, key: int, source: Source) -> int:
+def _update_file(database: sqlite3.Connection, key: int, source: Source) -> list[int]:
+    """Returns the rows whose notes are gone."""
     parsed = _parse(source.location)
     location = source.location if source.location.in_project_notes else source.location._replace(scope=parsed.scope)
-    new = [_fingerprint(block, parsed.scope) for block in parsed.blocks]
-    (packed,) = database.execute("SELECT fingerprints FROM files WHERE key = ?", (key,)).fetchone() or (b"",)
-    old = [packed[at : at + _FINGERPRINT_BYTES] for at in range(0, len(packed), _FINGERPRINT_BYTES)]
-
-    start = _same_at_start(old, new)
-    tail = _same_at_start(old[start:][::-1], new[start:][::-1])
-    removed = _remove(database, key, start, len(old) - tail)
-    if shift := len(new) - len(old):
-        database.execute("UPDATE notes SET block = block + ? WHERE file = ? AND block >= ?", (shift, key, start))
-    for at in range(start, len(new) - tail):
-        for note, depth in _notes(parsed.blocks[at]):
-            _insert(database, key, at, depth, note, location)
+    known = defaultdict(list)
+    for fingerprint, *place in database.execute("SELECT fingerprint, rowid, position FROM notes WHERE file = ?", [key]):
+        known[fingerprint].append(place)
+    for position, found in enumerate(parsed.notes):
+        fingerprint = hashlib.blake2b(repr((parsed.scope.workspace, *found)).encode(), digest_size=8).digest()
+        if not known[fingerprint]:
+            _insert(database, (key, position, fingerprint), found, location)
+        elif (place := known[fingerprint].pop())[1] != position:
+            database.execute("UPDATE notes SET position = ? WHERE rowid = ?", (position, place[0]))
+    about = (source.signature, json.dumps(parsed.scope), parsed.size, parsed.problem)
     database.execute(
-        "REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-        (
-            *(key, ascii(str(location.store)), location.file, source.signature),
-            *(json.dumps(parsed.scope), parsed.size, parsed.problem, b"".join(new)),
-        ),
+        "REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?)", (key, ascii(str(location.store)), location.file, *about)
     )
-    return removed
+    return [row for places in known.values() for row, _ in places]
 
 
 def _parse(location: Location) -> _Parsed:
     try:
         document = Document.load(location.path)
     except (AfterwitError, OSError) as error:
-        return _Parsed(problem=str(explained(error)))
-    if location.in_project_notes:
-        return _Parsed(blocks=list(logbook.replay(document)[1].values()), size=len(document.text))
-    return _Parsed(Scope.read(document.fields), document.blocks, len(document.text))
+        is_nameable = not path_reasons(location.file)  # An agent reads the notice.
+        return _Parsed(problem=str(explained(error)) if is_nameable else "a file whose name does not pass the gate.")
+    scope = Scope() if location.in_project_notes else Scope.read(document.fields)
+    return _Parsed(scope, surrounded(document, is_logbook=location.in_project_notes), len(document.text))
 
 
-def _notes(block: str | Note) -> Iterator[tuple[Note, int]]:
-    if isinstance(block, Note):
-        yield block, 0
-    else:
-        yield from ((passage.note, passage.depth) for passage in markdown.passages(block))
-
-
-def _fingerprint(block: str | Note, scope: Scope) -> bytes:
-    text = block.render() if isinstance(block, Note) else block
-    return hashlib.blake2b(f"{scope.workspace}\0{text}".encode(), digest_size=_FINGERPRINT_BYTES).digest()
-
-
-def _same_at_start(old: list[bytes], new: list[bytes]) -> int:
-    return next((at for at, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), min(len(old), len(new)))
-
-
-def _insert(database: sqlite3.Connection, key: int, block: int, depth: int, raw: Note, location: Location) -> None:
-    note, reasons = screened(raw)
+def _insert(database: sqlite3.Connection, place: tuple[object, ...], found: Surrounded, location: Location) -> None:
+    note, reasons = found.screened()
     if not location.in_project_notes:
         reasons += path_reasons(location.file, location.scope.workspace)
-    tags = ",".join(note.tags)
+    tags, context = f",{','.join(note.tags)},", "\n".join(found.context())
     row = database.execute(
-        "INSERT INTO notes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO notes VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         (
-            *(key, block, depth, location.id_of(raw), note.by == "user", iso_date(note.added), note.profile),
-            *(" ".join(dict.fromkeys(reasons)), note.digest if reasons else "", f",{tags},"),
-            *(note.content, json.dumps(note.metadata)),
+            *(*place, location.id_of(found.note), note.by == "user", iso_date(note.added), note.profile),
+            *(" ".join(dict.fromkeys(reasons)), note.digest if reasons else ""),
+            *(tags, context, note.content, json.dumps(note.metadata)),
         ),
     ).lastrowid
-    database.execute("INSERT INTO words (rowid, text) VALUES (?, ?)", (row, _words(note.content, tags)))
+    database.execute("INSERT INTO words (rowid, text) VALUES (?, ?)", (row, _words(tags, context, note.content)))
 
 
-def _remove(database: sqlite3.Connection, key: int, start: int, end: int) -> int:
-    where, bounds = "WHERE file = ? AND block >= ? AND block < ?", (key, start, end)
-    rows = database.execute(f"SELECT rowid, content, tags FROM notes {where}", bounds).fetchall()
-    deletions = ((row, _words(content, tags)) for row, content, tags in rows)
-    database.executemany("INSERT INTO words (words, rowid, text) VALUES ('delete', ?, ?)", deletions)
-    database.execute(f"DELETE FROM notes {where}", bounds)
-    return len(rows)
+def _remove(database: sqlite3.Connection, row: int) -> None:
+    texts = database.execute("SELECT tags, context, content FROM notes WHERE rowid = ?", (row,)).fetchone()
+    database.execute("INSERT INTO words (words, rowid, text) VALUES ('delete', ?, ?)", (row, _words(*texts)))
+    database.execute("DELETE FROM notes WHERE rowid = ?", (row,))
 
 
-def _words(content: str, tags: str) -> str:
-    return terms.index_terms(f"{content} {tags}")
+def _words(*texts: str) -> str:
+    return terms.index_terms(" ".join(texts))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from afterwit.errors import SecretInFile
+from afterwit.memory.surroundings import secret_pieces
 from afterwit.notes.document import Document
 from afterwit.notes.markdown import split_lines
 from afterwit.notes.note import one_line
@@ -31,7 +32,10 @@ def with_new_secrets_masked(document: Document, committed: Document) -> Document
 
 def masked(part: str) -> str:
     """With its lines kept, unless the secret can only be seen across them."""
-    return f"{mask(one_line(part))}\n" if _kinds(result := mask(part)) else result
+    result = mask(part)
+    for text, kind in secret_pieces([result]).items():
+        result = result.replace(text, f"<masked:{kind}>")
+    return f"{mask(one_line(result))}\n" if _kinds(result) else result
 
 
 def has_secret(document: Document) -> bool:
@@ -48,4 +52,6 @@ def _new_parts(document: Document, committed: Document) -> Iterator[str]:
 
 
 def _kinds(part: str) -> list[str]:
-    return secret_kinds(part) or (secret_kinds(one_line(part)) if "\n" in part.rstrip() else [])
+    if (kinds := secret_kinds(part)) or "\n" not in part.rstrip():
+        return kinds
+    return secret_kinds(one_line(part)) or [*secret_pieces([part]).values()]

@@ -12,13 +12,13 @@ from afterwit.locking import locked
 from afterwit.memory import filing, pages, prime
 from afterwit.memory.actor import Actor
 from afterwit.memory.catalogue import Catalogue, Digest
-from afterwit.memory.draft import Draft
+from afterwit.memory.draft import Draft, screen_only
 from afterwit.memory.entry import Entry, Outcome, Status
 from afterwit.memory.history import Event
 from afterwit.memory.view import View
 from afterwit.memory.writer import Writer
 from afterwit.notes.note import one_line, parse_tags
-from afterwit.screen.gate import screen
+from afterwit.screen.gate import names_secret, screen
 from afterwit.settings import Settings
 from afterwit.workspace import Workspace
 
@@ -79,7 +79,8 @@ class Memory:
         """Screen and store. What is known already, active or held, stays one entry with the status that it has."""
         with self._writing() as write:
             location = draft.location(write.view, needs_a_project=self.actor.is_agent)
-            new = draft.entry(location, self.actor.name, self.settings.profile)
+            profile = "" if location.is_shared else self.settings.profile  # Or the team would never see it.
+            new = draft.entry(location, self.actor.name, profile)
             if known := write.known(new, anywhere=not (draft.is_global or draft.to or draft.file)):
                 return self._outcome(write.with_tags_of(known, new), "Already known.")
             joined = "Its lines were joined into one." if "\n" in draft.content.strip() else ""
@@ -94,15 +95,11 @@ class Memory:
             draft = draft._replace(tags=draft.tags or (old.note.tags if old.is_active else ()))
             new = draft.entry(old.location, self.actor.name, old.note.profile, supersedes=old.id)
             if new.id == old.id:  # Only the spelling differs, so it is still the same entry.
-                if (
-                    not old.is_active
-                    or self.actor.is_agent
-                    or not new.is_active
-                    or new.note.content == old.note.content
-                ):
-                    return self._outcome(old, "That is the same text.")
+                is_respelled = new.note.content != old.note.content and not self.actor.is_agent
+                if not (is_respelled and old.is_active and new.is_active):
+                    return self._outcome(write.with_tags_of(old, new), "That is the same text.")
                 new = new._replace(note=new.note.having(supersedes=old.note.supersedes))
-            if self.actor.is_agent and old.note.by == "user" and new.is_active:
+            if self.actor.is_agent and old.note.by != self.actor.name and new.is_active:
                 new = new._replace(status=Status.PROPOSED, reasons=(_REPLACES_THE_USERS,))
             new = write.admit(new, "supersede", replacing=old.id)
             return self._outcome(new, f"{old.id} stays as it is until then." if new.is_held else "")
@@ -113,9 +110,10 @@ class Memory:
             if entry.status is Status.RETRACTED:
                 return self._outcome(entry, "It was retracted already.")
             keeper = write.withdraw(entry.id)
-            return self._outcome(
-                entry._replace(status=Status.RETRACTED), f"{keeper} `afterwit restore {entry.id}` brings it back."
-            )
+            # History has only the masked form of a secret that was never committed, and that has another id.
+            is_masked = names_secret(entry.reasons) and not write.catalogue.retracted(entry.id)
+            way_back = f"`afterwit restore {entry.location.id_of(entry.note) if is_masked else entry.id}`"
+            return self._outcome(entry._replace(status=Status.RETRACTED), f"{keeper} {way_back} brings it back.")
 
     def restore(self, entry_id: str) -> Outcome:
         """Bring back a retracted entry. One that was held, or does not pass the gate, comes back held."""
@@ -135,7 +133,7 @@ class Memory:
                 write.catalogue.find(entry_id), "quarantined", Status.ACTIVE, Status.PROPOSED, Status.QUARANTINED
             )
             # An agent is shown the reasons of a held entry, so this one has to pass the gate itself.
-            note = one_line(reason)[:200] if screen(reason[:10_000]).ok else "(withheld)"
+            note = one_line(reason)[:200] if screen_only(reason).ok and screen(one_line(reason)).ok else "(withheld)"
             reasons = tuple(dict.fromkeys([*entry.reasons, f"manual:{note or self.actor.name}"]))
             entry = entry._replace(status=Status.QUARANTINED, reasons=reasons)
             write.hold(entry)

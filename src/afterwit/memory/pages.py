@@ -9,6 +9,7 @@ from afterwit.memory import leaks
 from afterwit.memory.actor import Actor
 from afterwit.memory.entry import Location
 from afterwit.memory.screening import path_reasons, screened
+from afterwit.memory.surroundings import secret_pieces
 from afterwit.memory.view import View
 from afterwit.notes import logbook, markdown
 from afterwit.notes.document import Document
@@ -37,6 +38,8 @@ def _parts(view: View, location: Location, actor: Actor) -> Iterator[str]:
         yield from map(leaks.masked, [document.head, *document.blocks])
         return
     yield _unless_flagged(document.head)
+    held = logbook.quarantined(logbook.read(document) if location.in_project_notes else ()).union(view.quarantined)
+    pieces = secret_pieces(document.blocks)
     for block in document.blocks:
         lines, at = markdown.split_lines(block), 0
         for passage in markdown.passages(block):
@@ -44,7 +47,8 @@ def _parts(view: View, location: Location, actor: Actor) -> Iterator[str]:
             text, at = "".join(lines[passage.start : passage.end]), passage.end
             raw = logbook.parse(passage.note) if location.in_project_notes else passage.note
             note, reasons = screened(raw)
-            if location.id_of(raw) in view.quarantined or (reasons and note.digest not in view.released):
+            is_held = location.id_of(raw) in held or (reasons and note.digest not in view.released)
+            if is_held or passage.note.content in pieces:
                 yield f"{passage.marker}(withheld: {location.id_of(raw)})\n"
             elif raw.profile in ("", view.settings.profile):
                 yield leaks.masked(text) if reasons else _unless_flagged(text)

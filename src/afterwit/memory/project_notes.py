@@ -15,7 +15,9 @@ from afterwit.notes.document import Document, check_size
 def apply(edit: Edit) -> Location:
     """One line for each file concerned. A line that supersedes another is the whole correction, so it is atomic."""
     if edit.new:
-        _append(edit.new.location, logbook.render(edit.new.note))
+        # On a line that only comes back, an old `supersedes` would withdraw its target a second time.
+        is_aimed = any(old.id == edit.new.note.supersedes for old in edit.old)
+        _append(edit.new.location, logbook.render(edit.new.note if is_aimed else edit.new.note.having(supersedes="")))
     for old in edit.old:
         is_replaced = (
             edit.new and edit.new.location == old.location and old.id in (edit.new.id, edit.new.note.supersedes)
@@ -34,7 +36,7 @@ def _append(location: Location, line: str) -> None:
             raise BadFile(f"{path} is gone, and afterwit never creates it. Put it back, or retain the text afresh.")
         _make_private_folder(path.parent)
     before = Document.load(path)
-    after = (before if before.text else Document(before.name, "# Project memory\n")).with_bullet(line)
+    after = (before if before.text else Document(before.name, "# Project memory\n")).with_bullets(line)
     check_size(path, len(after.text.encode()))
     addition = after.text[len(before.text) :].encode()
     with path.open("ab", buffering=0) as file:

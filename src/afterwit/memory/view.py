@@ -17,19 +17,18 @@ from afterwit.settings import Settings
 from afterwit.state import State
 from afterwit.workspace import Workspace
 
-_COLUMNS = "file, id, content, metadata, reasons, digest"
+_COLUMNS = "file, id, content, metadata, reasons, digest, context"
 _PASSES = "(reasons = '' OR digest IN (SELECT value FROM json_each(:released)))"
 _ACTIVE = f"{_PASSES} AND id NOT IN (SELECT value FROM json_each(:quarantined))"
 _TAGGED = "(:tags = '[]' OR EXISTS (SELECT 1 FROM json_each(:tags) WHERE instr(tags, ',' || value || ',')))"
-_NEWEST_FIRST = "ORDER BY added DESC, file, block DESC, notes.rowid DESC"
+_NEWEST_FIRST = "ORDER BY added DESC, file, position DESC"
 
 
 class Placed(NamedTuple):
     """An entry, and where it stands in its file."""
 
     entry: Entry
-    order: tuple[int, int]
-    depth: int
+    position: int
 
 
 class View:
@@ -38,9 +37,8 @@ class View:
     def __init__(self, settings: Settings, project: Workspace | None, patience: float = 30.0) -> None:
         self.settings, self.project = settings, project
         self.state = State(settings.home, patience)
-        self.held = Held(self.state)
         self.project_notes = sources.project_notes(project)
-        self.stores = [settings.drive, *(place.store for place in self.project_notes)]
+        self.held = Held(self.state, settings.drive, (place.store for place in self.project_notes))
         sources.check_drive(settings.drive)
         self._index = Index(settings.home, settings.drive, self.project_notes, patience)
         self.refresh()
@@ -52,9 +50,9 @@ class View:
         self._locations = {file.key: file.location for file in self.files}
         self._state_problems: list[str] = []
         try:
-            self.released, self.quarantined = set(self.held.releases()), set(self.held.quarantined_ids(self.stores))
+            self.released, self.quarantined = set(self.held.releases()), self.held.quarantined_ids()
         except AfterwitError as error:  # What is active does not depend on it, so reading goes on.
-            self.released, self.quarantined = set(), set()
+            self.released, self.quarantined = set(), {}
             self._state_problems.append(str(error))
 
     def close(self) -> None:
@@ -78,7 +76,7 @@ class View:
             return []
         select = (
             f"SELECT {_COLUMNS} FROM words CROSS JOIN notes ON notes.rowid = words.rowid WHERE words MATCH :expression "
-            f"AND {self._among(everywhere)} AND {_ACTIVE} AND {_TAGGED} ORDER BY rank, added DESC, block DESC"
+            f"AND {self._among(everywhere)} AND {_ACTIVE} AND {_TAGGED} ORDER BY rank, added DESC, position DESC"
         )
         return self._distinct(select, limit, expression=expression, tags=json.dumps(tags))
 
@@ -101,9 +99,9 @@ class View:
     def worthiest(self, among: Sequence[IndexedFile], limit: int) -> tuple[list[Placed], int]:
         """The user's own entries, then the newest; and how many active entries these files have in all."""
         where = f"file IN ({_keys(among)}) AND profile IN ('', :profile) AND {_ACTIVE}"
-        order = "ORDER BY by_user DESC, added DESC, block DESC"
-        rows = self._rows(f"SELECT {_COLUMNS}, block, rowid, depth FROM notes WHERE {where} {order} LIMIT {limit}")
-        found = {row[1]: Placed(self._entry(row), (row[6], row[7]), row[8]) for row in rows}
+        order = "ORDER BY by_user DESC, added DESC, position DESC"
+        rows = self._rows(f"SELECT {_COLUMNS}, position FROM notes WHERE {where} {order} LIMIT {limit}")
+        found = {row[1]: Placed(self._entry(row), row[-1]) for row in rows}
         total = len(found) if len(rows) < limit else self._rows(f"SELECT count(*) FROM notes WHERE {where}")[0][0]
         return [placed for placed in found.values() if len(placed.entry.note.content) <= 2 * MAX_CHARACTERS], total
 
@@ -122,12 +120,14 @@ class View:
             fetch *= 4
 
     def _rows(self, query: str, **parameters: object) -> list[Any]:
-        lists = {"released": json.dumps([*self.released]), "quarantined": json.dumps([*self.quarantined])}
+        waiting = [entry_id for entry_id, retracted in self.quarantined.items() if not retracted]
+        lists = {"released": json.dumps([*self.released]), "quarantined": json.dumps(waiting)}
         return self._index.rows(query, {"profile": self.settings.profile, **lists, **parameters})
 
     def _entry(self, row: Sequence[Any]) -> Entry:
-        file, entry_id, content, metadata, reasons, digest = row[:6]
-        entry = Entry(entry_id, Note(content, json.loads(metadata)), self._locations[file])
+        file, entry_id, content, metadata, reasons, digest, context = row[:7]
+        note = Note(content, json.loads(metadata))
+        entry = Entry(entry_id, note, self._locations[file], context=tuple(context.splitlines()))
         if reasons and digest not in self.released:
             return entry._replace(status=Status.QUARANTINED, reasons=tuple(reasons.split()))
         return entry

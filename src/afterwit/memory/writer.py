@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from afterwit.memory import filing, project_notes
+from afterwit.memory.actor import USER
 from afterwit.memory.catalogue import Catalogue
 from afterwit.memory.entry import Edit, Entry, Location, Status
 from afterwit.memory.view import View
@@ -17,7 +18,8 @@ class Writer:
         self.view, self.catalogue, self._by = view, Catalogue(view), by
 
     def hold(self, entry: Entry) -> None:
-        self.view.held.put(entry, self._by)
+        earlier = self.catalogue.hold(entry.id)
+        self.view.held.put(entry, self._by, replacing=earlier.replacing if earlier else "")
         if copies := self.view.copies(entry.id):
             self._apply(Edit("quarantine", self._by, old=tuple(copies)))
 
@@ -25,26 +27,35 @@ class Writer:
         hold, lines = self.catalogue.hold(entry.id), self.view.copies(entry.id)
         if entry.status is Status.QUARANTINED:
             self.view.held.release(each.note for each in (entry, *lines))
+            self.view.refresh()
         if hold:
-            entry = self._store(entry, action, entry.note.supersedes)
+            entry = self._store(entry, action, hold.replacing)
             self.view.held.drop(hold.entry)
         return entry._replace(status=Status.ACTIVE, reasons=())
 
     def admit(
         self, new: Entry, action: str, replacing: str = "", restoring: tuple[Document, Document] | None = None
     ) -> Entry:
-        if hold := self.catalogue.hold(new.id):  # Only a person's approval or release ends a hold.
+        """Only a person's approval or release ends a hold, and only a person can aim it at another entry."""
+        if hold := self.catalogue.hold(new.id):
+            replacing = replacing if replacing and self._by == USER.name else hold.replacing
             new = hold.entry._replace(note=hold.entry.note.having(supersedes=replacing or hold.entry.note.supersedes))
+        elif new.is_active and (twin := self._quarantined_elsewhere(new)):
+            new = new._replace(status=Status.QUARANTINED, reasons=twin.reasons)
         if new.is_held:
-            self.view.held.put(new, self._by)
+            self.view.held.put(new, self._by, replacing=replacing)
             return new
         return self._store(new, action, replacing, restoring)
+
+    def _quarantined_elsewhere(self, new: Entry) -> Entry | None:
+        held = (hold.entry for hold in self.view.held.holds() if hold.entry.status is Status.QUARANTINED)
+        return next((entry for entry in held if entry.note.gist == new.note.gist), None)
 
     def _store(
         self, new: Entry, action: str, replacing: str, restoring: tuple[Document, Document] | None = None
     ) -> Entry:
         old = tuple(self.view.copies(replacing)) if replacing else ()
-        existing = self.view.copies(new.id) if replacing != new.id else []
+        existing = [copy for copy in self.view.copies(new.id) if copy.is_active and replacing != new.id]
         if old or not existing:
             edit = Edit(action, self._by, None if existing else new, old)
             new = new._replace(location=self._apply(edit, restoring))

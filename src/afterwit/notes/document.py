@@ -60,8 +60,8 @@ class Document:
         gap = newline * (2 - min(2, self.text[len(self.text.rstrip()) :].count("\n"))) if self.body else ""
         return Document(self.name, f"{self.text}{gap}## {title}{newline}")
 
-    def with_bullet(self, text: str, *, before_line: int | None = None) -> Document:
-        """Add a bullet at the end, or after the last text that stands before a line of the body."""
+    def with_bullets(self, *texts: str, before_line: int | None = None) -> Document:
+        """Add bullets at the end, or after the last text that stands before a line of the body."""
         above, below = self.body, ""
         if before_line is not None:
             lines = markdown.split_lines(self.body)
@@ -78,7 +78,8 @@ class Document:
         if markdown.ends_open(last_block + gap):
             raise BadFile(f"{self.name} ends inside a code fence or a comment. Close it, then try again.")
         marker = last_block[:2] if in_a_list else "- "
-        return Document(self.name, f"{opening}{gap}{marker}{text}{newline}{below}")
+        bullets = "".join(f"{marker}{text}{newline}" for text in texts)
+        return Document(self.name, f"{opening}{gap}{bullets}{below}")
 
     def replacing(self, note_id: str, new: Note | None) -> Document:
         """Put `new` in the place of the first note with this id, and remove the others."""

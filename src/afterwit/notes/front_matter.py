@@ -13,7 +13,7 @@ _LINE = rf"[^\r\n]*{_END}"
 _BLANKS = rf"(?:[ \t]*{_END}){{0,20}}"
 _BLOCK = re.compile(
     rf"(?P<above>{_BLANKS}(?:[^-*+\s]{_LINE}{_BLANKS}){{0,3}}?)"
-    rf"---[ \t]*{_END}(?P<lines>(?:{_LINE}){{0,200}}?)(?:---|\.\.\.)[ \t]*(?:{_END}|\Z)"
+    rf"(?:---[ \t]*{_END}|(?=workspace:))(?P<lines>(?:{_LINE}){{0,200}}?)(?:---|\.\.\.)[ \t]*(?:{_END}|\Z)"
 )
 _FIELD = re.compile(r"(?<![^\r\n])([A-Za-z][\w-]*)[ \t]*:[ \t]*([^\r\n]*)")
 

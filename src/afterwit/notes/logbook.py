@@ -6,7 +6,7 @@ Nothing is rewritten. A later line withdraws an earlier one by naming its id und
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from afterwit.notes.dates import iso_date, today
@@ -48,19 +48,29 @@ def parse(note: Note) -> Note:
     return Note(opening[3], note.metadata).having(added=note.metadata.get("added", day), tags=tags)
 
 
-def replay(document: Document) -> tuple[list[Line], dict[str, Note]]:
-    """Every line with its effect, and the notes that stand at the end, by id and oldest first."""
+def read(document: Document) -> list[Line]:
+    return replay(map(parse, document.notes()))[0]
+
+
+def replay(notes: Iterable[Note]) -> tuple[list[Line], dict[str, Note]]:
+    """Every line with its effect, and the notes that stand at the end, by id."""
     lines: list[Line] = []
     standing: dict[str, Note] = {}
-    for note in _notes(document):
+    for note in notes:
         target = note.metadata.get("retracts", "").lower() or note.supersedes
         line = Line(note, "retracts" not in note.metadata, standing.pop(target, None))
         if line.is_entry:
-            standing.pop(note.id_in(LOGBOOK_SCOPE), None)
             standing[note.id_in(LOGBOOK_SCOPE)] = note
         lines.append(line)
     return lines, standing
 
 
-def _notes(document: Document) -> Iterator[Note]:
-    return map(parse, document.notes())
+def quarantined(lines: Iterable[Line]) -> set[str]:
+    """The ids that the file itself says are held, whichever machine or folder held them."""
+    held = set()
+    for line in lines:
+        if line.is_entry:
+            held.discard(line.note.id_in(LOGBOOK_SCOPE))
+        elif line.withdrew and line.note.content.startswith("Withdrawn (quarantine)"):
+            held.add(line.withdrew.id_in(LOGBOOK_SCOPE))
+    return held

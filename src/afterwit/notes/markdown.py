@@ -1,13 +1,13 @@
 """Finding the notes in Markdown: bullets, paragraphs and table rows.
 
-A text is first cut into blocks that each read the same alone as in place. Only the blocks that an edit changed are ever
-parsed again, and a one-line bullet needs no parser at all.
+A text is first cut into blocks that each read the same alone as in place. So an edit can be checked block by block, and
+a one-line bullet needs no parser at all.
 """
 
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import takewhile
 from typing import TYPE_CHECKING, NamedTuple
@@ -23,6 +23,8 @@ _MAY_SWALLOW_BULLETS = re.compile(r"[\r\n] {0,3}(?:```|~~~|<)")
 _ONE_LINE_BULLET = re.compile(r"([-*+][ \xa0])(?![-*_ \t\xa0]*(?:[\r\n]|\Z))(\S[^\r\n]*)[\r\n]*")
 _MARKER = re.compile(r"[ \t>]*(?:[-*+]|\d{1,9}[.)])[ \t\xa0]*")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+# Below a line of prose, seven equals signs underline a title.
+_CONFLICT_MARK = re.compile(r"^(?:[<>|]{7} [^\r\n]*|((?:[ \t]*[-*+] .*|\r?)\n)={7}(?=\r?$))", re.MULTILINE)
 _NAVIGATION = re.compile(r"\[\[[^\[\]]+\]\]|<!--(?:(?!-->).)*-->")
 
 
@@ -35,6 +37,11 @@ class Passage(NamedTuple):
     kind: str  # "bullet", "prose" or "row"
     marker: str = ""  # What stands before the text on its first line.
     depth: int = 0
+
+
+class Heading(NamedTuple):
+    level: int
+    title: str
 
 
 def split_blocks(text: str) -> list[str]:
@@ -66,11 +73,16 @@ def split_lines(text: str) -> list[str]:
 
 
 def passages(block: str) -> list[Passage]:
+    return [item for item in contents(block) if isinstance(item, Passage)]
+
+
+def contents(block: str) -> list[Passage | Heading]:
+    found: Iterable[Passage | Heading]
     if bullet := _ONE_LINE_BULLET.fullmatch(block):
         found = [Passage(Note.parse(one_line(bullet[2])), 0, 1, "bullet", bullet[1])]
     else:
-        found = list(_parsed(block))
-    return [passage for passage in found if passage.note.metadata or _says_something(passage.note.content)]
+        found = _parsed(block)
+    return [item for item in found if isinstance(item, Heading) or _says_something(item.note)]
 
 
 def section_lines(text: str, title: str) -> tuple[int, int] | None:
@@ -85,12 +97,14 @@ def section_lines(text: str, title: str) -> tuple[int, int] | None:
     return next(((line, end) for (line, name), end in zip(headings, ends, strict=False) if name == title), None)
 
 
-def _says_something(content: str) -> bool:
-    return bool(content) and not _NAVIGATION.fullmatch(content)
+def _says_something(note: Note) -> bool:
+    return bool(note.metadata or (note.content and not _NAVIGATION.fullmatch(note.content)))
 
 
 def _tokens(text: str) -> list[Token]:
-    """Text pasted from a page may have a no-break space after its dash, and looks like a bullet all the same."""
+    """A pasted bullet may have a no-break space after its dash. Of a merge conflict, both sides are read."""
+    if "=======" in text or "<<<<<<<" in text or ">>>>>>>" in text:
+        text = _CONFLICT_MARK.sub(lambda mark: mark[1] or "", text)
     return _parser().parse(text.replace("\xa0", " "))
 
 
@@ -103,7 +117,7 @@ def _parser() -> MarkdownIt:
     return parser
 
 
-def _parsed(block: str) -> Iterator[Passage]:
+def _parsed(block: str) -> Iterator[Passage | Heading]:
     tokens, lines = _tokens(block), split_lines(block)
     header: list[str] = []
     taken = depth = 0
@@ -120,6 +134,9 @@ def _parsed(block: str) -> Iterator[Passage]:
             passage = Passage(note, start, end, "prose", indent[0] if indent else "", depth)
         elif token.type == "html_block" and (text := _outside_markup(token.content)):
             passage = Passage(Note.parse(text), start, end, "prose", "", depth)
+        elif token.type == "heading_open" and not depth:
+            yield Heading(int(token.tag[1]), one_line(tokens[at + 1].content))
+            continue
         elif token.type == "tr_open" and tokens[at - 1].type == "thead_open":
             header = _cells(tokens, at)
             continue

@@ -47,8 +47,12 @@ class Note(NamedTuple):
         return Note(self.content, {key: value for key, value in merged.items() if value or key not in values})
 
     def id_in(self, workspace: str) -> str:
-        text = unicodedata.normalize("NFKC", self.content).casefold().rstrip(". 。")
-        return hashlib.sha256(f"{workspace}\0{self.profile}\0{one_line(text)}".encode()).hexdigest()[:12]
+        return hashlib.sha256(f"{workspace}\0{self.profile}\0{self.gist}".encode()).hexdigest()[:12]
+
+    @property
+    def gist(self) -> str:
+        """The text without what two spellings of one note may differ in."""
+        return one_line(unicodedata.normalize("NFKC", self.content).casefold().rstrip(". 。"))
 
     @property
     def digest(self) -> str:

@@ -53,7 +53,8 @@ def _terms(text: str, *, single_characters: bool) -> Iterator[str]:
 def _words(text: str) -> Iterator[str]:
     if "++" in text or "#" in text:
         text = re.sub(r"\b([A-Za-z])(\+\+|#)", lambda name: name[1].lower() + _SPELLED_OUT[name[2]], text)
-    for word in re.findall(r"[^\W_]+", text):
+    # The stemmer makes "deploi" of "deploy", and "deploy" of "deployment".
+    for word in re.findall(r"[^\W_]+", re.sub(r"(?<=[aeo]y)ments?\b", "", text) if "yment" in text else text):
         if word[1:].islower() or len(parts := re.split(_HUMP, word)) == 1:
             yield word.casefold()
         else:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from pathlib import Path
 
 import click
 from click.shell_completion import get_completion_class
@@ -30,7 +29,8 @@ _MARKS = {doctor.OK: ("✓", "green"), doctor.WARNING: ("!", "yellow"), doctor.F
 def set_up(call: Call, names: tuple[str, ...], dry_run: bool, remove: bool) -> None:
     """Wire afterwit into your agent.
 
-    Without HOST, into every host that is found. All else in their config files stays as it is.
+    Without HOST, into every host that is found. All else in their config files stays as it is. With --drive,
+    that drive becomes the configured one.
 
     \b
     Examples:
@@ -41,10 +41,11 @@ def set_up(call: Call, names: tuple[str, ...], dry_run: bool, remove: bool) -> N
     if not remove:
         git.version()  # Better to hear it now than to have every hook fail in silence.
     hosts, state = setup.chosen_hosts(names, removing=remove), State(settings.home())
-    drive = Path(call.drive).expanduser().resolve() if call.drive else None
-    changes = [change for host in hosts for change in setup.plan(host, state, drive=drive, remove=remove)]
+    changes = [change for host in hosts for change in setup.plan(host, state, remove=remove)]
     if not dry_run:
         setup.apply(changes, state)
+        if call.drive and not remove:
+            settings.store("drive", call.drive)
 
     titles = ", ".join(host.title for host in hosts)
     if not changes:
