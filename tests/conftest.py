@@ -15,6 +15,14 @@ def aw(tmp_path_factory):
     return Sandbox(tmp_path_factory.mktemp("box"))
 
 
+@pytest.fixture(params=["with git", "without git"])
+def anywhere(request, aw):
+    """For what must work the same either way."""
+    if request.param == "without git":
+        aw.project = aw.folder("plain")
+    return aw
+
+
 @pytest.fixture(autouse=True)
 def away_from_the_real_home(tmp_path_factory, monkeypatch):
     """For the code that runs in this process. The programs get `Sandbox.env`."""

@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sysconfig
+from contextlib import suppress
 from pathlib import Path
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -81,12 +82,35 @@ class Sandbox:
     def texts(self, *arguments, **options):
         return [entry.get("content") for entry in self(*(arguments or ["list"]), **options)]
 
-    def hook(self, event="SessionStart", cwd=None, **options):
+    def hook(self, event="SessionStart", **options):
         """The context that the hook injects, or None."""
-        payload = {"session_id": "s", "cwd": str(cwd or self.project), "hook_event_name": event, "source": "startup"}
-        done = self.program("afterwit-hook", "claude", stdin=json.dumps(payload), **options)
+        return self.fire(event, **options).get("hookSpecificOutput", {}).get("additionalContext")
+
+    def fire(self, event, session="s", cwd=None, env=None, **fields):
+        """All that the hook prints."""
+        payload = {"session_id": session, "cwd": str(cwd or self.project), "hook_event_name": event, **fields}
+        done = self.program("afterwit-hook", "claude", stdin=json.dumps(payload), cwd=self.root, env=env)
         assert (done.returncode, done.stderr) == (0, "")
-        return json.loads(done.stdout)["hookSpecificOutput"]["additionalContext"] if done.stdout else None
+        return json.loads(done.stdout or "{}")
+
+    def turn(self, script, prompt="Change things", **options):
+        """One turn between the real hooks. Returns what the second prints."""
+        self.fire("UserPromptSubmit", prompt=prompt, **options)
+        self.sh(script, cwd=options.get("cwd"))
+        return self.fire("Stop", **options)
+
+    def sh(self, script, cwd=None):
+        identity = {
+            f"GIT_{who}_{what}": "test@example.com" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")
+        }
+        done = self.program("sh", "-ec", script, cwd=cwd, env=identity)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    @property
+    def store(self):
+        (only,) = (self.home / ".afterwit/checkpoints").iterdir()
+        return only
 
     def keep_by_hand(self, files):
         """A drive as a person would make one, committed."""
@@ -105,7 +129,25 @@ class Sandbox:
         has_drive = (self.drive / ".git").exists()
         objects = self.git(self.drive, "cat-file", "--batch-all-objects", "--batch") if has_drive else ""
         names = "\n".join(map(str, files))
-        return b"\n".join([*map(Path.read_bytes, files), (objects + names).encode(errors="surrogateescape")])
+        return b"\n".join([*map(_bytes_if_there, files), (objects + names).encode(errors="surrogateescape")])
+
+
+def _bytes_if_there(path):
+    """A hook's worker may still be making and removing files."""
+    with suppress(FileNotFoundError):
+        return path.read_bytes()
+    return b""
+
+
+def exactly(folder):
+    """Every file, link and folder, with its mode and bytes. Nothing in a `.git`."""
+
+    def contents(path):
+        return os.readlink(path) if path.is_symlink() else path.read_bytes() if path.is_file() else None  # noqa: PTH115
+
+    paths = (Path(parent, name) for parent, folders, files in os.walk(folder) for name in folders + files)
+    names = {path.relative_to(folder): path for path in paths}
+    return {n.as_posix(): (path.lstat().st_mode, contents(path)) for n, path in names.items() if ".git" not in n.parts}
 
 
 def write(path, text):

@@ -18,7 +18,7 @@ from afterwit.memory.catalogue import Catalogue
 from afterwit.memory.entry import Status
 from afterwit.memory.view import View
 from afterwit.notes.document import Document
-from afterwit.screen.gate import mask
+from afterwit.screen.masking import mask
 from afterwit.state import State
 from afterwit.workspace import Workspace
 

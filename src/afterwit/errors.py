@@ -55,6 +55,18 @@ class BadState(AfterwitError):
     code = "bad_state"
 
 
+class Declined(AfterwitError):
+    code = "declined"
+
+
+class Clash(AfterwitError):
+    code = "clash"
+
+
+class NothingToDo(AfterwitError):
+    code = "nothing_to_do"
+
+
 class Busy(AfterwitError):
     code = "busy"
 

@@ -47,11 +47,16 @@ class Git(NamedTuple):
 
     def run(self, *arguments: str, stdin: bytes = b"", accept: Sequence[int] = (0,)) -> bytes:
         with self._start(arguments) as process:
-            output, complaint = process.communicate(stdin)
-        if process.returncode not in accept:
-            detail = " ".join(complaint.decode(errors="replace").split()) or f"exit status {process.returncode}"
-            raise GitFailed(f"git failed in {self.folder}: {detail}")
-        return output
+            return self._output(process, stdin, accept)
+
+    def paths(self, *arguments: str, stdin: bytes = b"", accept: Sequence[int] = (0,)) -> list[str]:
+        """The output of a command with `-z`."""
+        return _split(self.run(*arguments, stdin=stdin, accept=accept))
+
+    def paths_of_each(self, first: Sequence[str], second: Sequence[str]) -> tuple[list[str], list[str]]:
+        """Two such commands, side by side."""
+        with self._start(first) as one, self._start(second) as other:
+            return _split(self._output(one)), _split(self._output(other))
 
     def text(self, *arguments: str, stdin: bytes = b"") -> str:
         return os.fsdecode(self.run(*arguments, stdin=stdin)).rstrip("\n")
@@ -75,7 +80,10 @@ class Git(NamedTuple):
     def identified(self) -> Git:
         """A git that can commit: as the user if git knows them, else as afterwit."""
         user = self.config(r"^user\.(name|email)$")
-        name, email = user.get("user.name") or NOBODY, user.get("user.email") or "afterwit@localhost"
+        return self.acting_as(user.get("user.name") or NOBODY, user.get("user.email"))
+
+    def acting_as(self, name: str, email: str | None = None) -> Git:
+        email = email or "afterwit@localhost"
         return self.using(
             GIT_AUTHOR_NAME=name, GIT_AUTHOR_EMAIL=email, GIT_COMMITTER_NAME=name, GIT_COMMITTER_EMAIL=email
         )
@@ -94,6 +102,13 @@ class Git(NamedTuple):
 
             yield read
 
+    def _output(self, process: subprocess.Popen[bytes], stdin: bytes = b"", accept: Sequence[int] = (0,)) -> bytes:
+        output, complaint = process.communicate(stdin)
+        if process.returncode not in accept:
+            detail = " ".join(complaint.decode(errors="replace").split()) or f"exit status {process.returncode}"
+            raise GitFailed(f"git failed in {self.folder}: {detail}")
+        return output
+
     def _start(self, arguments: Sequence[str]) -> subprocess.Popen[bytes]:
         inherited = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or k in _KEPT_VARIABLES}
         settings = [word for setting in _SETTINGS for word in ("-c", setting)]
@@ -110,6 +125,10 @@ class Git(NamedTuple):
             )
         except FileNotFoundError:
             raise NoGit("afterwit needs git, and there is none on PATH. Install git, then try again.") from None
+
+
+def _split(output: bytes) -> list[str]:
+    return os.fsdecode(output).split("\0")[:-1]
 
 
 def operation_under_way(git_dir: Path) -> str:

@@ -42,14 +42,33 @@ def _profile(text: str) -> str:
     return name
 
 
+def _mode(text: str) -> str:
+    if (mode := text.strip().lower()) not in ("private", "branch", "off"):
+        raise ValueError("private, branch or off")
+    return mode
+
+
 OPTIONS = {
     option.key: option
     for option in (
         Option("drive", "~/agent-memory", str, "The git repository that holds the memory", "AFTERWIT_DRIVE"),
         Option("profile", "", _profile, "Keeps what is written here to machines of this name", "AFTERWIT_PROFILE"),
         Option("prime.max_tokens", "1500", _count, "The size of the context block, at 4 bytes a token"),
+        Option("checkpoints.mode", "private", _mode, "private; branch, to commit each turn too; or off"),
+        Option("checkpoints.keep", "20", _count, "How many turns can be undone"),
+        Option("checkpoints.max_file_mb", "50", _count, "A larger file is skipped"),
+        Option("checkpoints.max_folder_files", "20000", _count, "A fuller folder is skipped, unless git tracks it"),
+        Option("checkpoints.max_store_mb", "2000", _count, "Past this size, a project's oldest turns are let go"),
     )
 }
+
+
+class CheckpointOptions(NamedTuple):
+    mode: str
+    keep: int
+    max_file_bytes: int
+    max_folder_files: int
+    max_store_bytes: int
 
 
 class Settings(NamedTuple):
@@ -58,6 +77,7 @@ class Settings(NamedTuple):
     profile: str
     prime_tokens: int
     promotion: bool
+    checkpoints: CheckpointOptions
 
     @classmethod
     def load(cls, drive: str | Path | None = None) -> Settings:
@@ -70,6 +90,13 @@ class Settings(NamedTuple):
             profile=str(values["profile"]),
             prime_tokens=int(values["prime.max_tokens"]),
             promotion=promotion_is_on(),
+            checkpoints=CheckpointOptions(
+                mode=str(values["checkpoints.mode"]),
+                keep=int(values["checkpoints.keep"]),
+                max_file_bytes=int(values["checkpoints.max_file_mb"]) * 1_000_000,
+                max_folder_files=int(values["checkpoints.max_folder_files"]),
+                max_store_bytes=int(values["checkpoints.max_store_mb"]) * 1_000_000,
+            ),
         )
 
 

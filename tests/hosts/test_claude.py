@@ -11,7 +11,7 @@ from pathlib import Path
 import click
 import pytest
 from made_up_secrets import made_up
-from sandbox import SCRIPTS, write
+from sandbox import SCRIPTS, exactly, write
 
 pytestmark = pytest.mark.host
 HARNESS = Path(__file__).parents[1] / "harness" / "run.py"
@@ -73,3 +73,30 @@ def test_the_memory_is_back_after_compaction(aw, in_clicks_source):
     last = session(aw, "compacted", turns)[-1]
     assert "Nothing of note" in last
     assert f"- {FACT} (" in last
+
+
+def test_undo_gives_back_the_tree_after_a_turn_with_tools_and_the_shell(aw, in_clicks_source):
+    write(aw.project / "notes.txt", "first\nsecond\n")
+    before = exactly(aw.project)
+    steps = [
+        {"tool": "Read", "args": {"file_path": str(aw.project / "notes.txt")}},
+        {"edit": "notes.txt", "old": "second", "new": "changed"},
+        {"shell": "cd src/click && sed -i s/import/IMPORT/ core.py && rm types.py && mv utils.py u.py && date > new"},
+        {"text": "Done."},
+    ]
+    session(aw, "editing", [{"prompt": "Rework the package.", "steps": steps}])
+    (turn,) = aw("checkpoints")
+    assert (turn["subject"], len(turn["files"])) == ("agent checkpoint: Rework the package.", 6)
+    aw("undo")
+    assert exactly(aw.project) == before
+
+
+def test_the_agent_undoes_its_own_turn_and_hears_of_it_at_the_next_prompt(aw, in_clicks_source):
+    aw.sh("afterwit run -- touch another-sessions")
+    turns = [
+        {"prompt": "Add a file.", "steps": [{"write": "a.py", "content": "x = 1\n"}, {"text": "Done."}]},
+        {"prompt": "Take that back.", "steps": [{"shell": "afterwit undo; afterwit undo"}, {"text": "Done."}]},
+        {"prompt": "Go on.", "steps": [{"text": "Going."}]},
+    ]
+    assert "was undone, which changed" in session(aw, "undoing", turns)[-1]
+    assert aw.git(aw.project, "status", "--porcelain") == "?? another-sessions\n"

@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 from made_up_secrets import made_up
 from sandbox import append
 
-from afterwit.screen.gate import mask, screen
+from afterwit.screen.gate import screen
+from afterwit.screen.masking import mask
 
 
 def pieces(secret):

@@ -58,12 +58,14 @@ class _Command(click.Command):
         return super().parse_args(ctx, args)
 
 
-def command(name: str, *, uses_memory: bool = True, **settings: Any) -> Callable[[Callable[..., Any]], click.Command]:
+def command(
+    name: str, *, uses_memory: bool = True, reports: bool = True, **settings: Any
+) -> Callable[[Callable[..., Any]], click.Command]:
     """A command whose function takes the `Call` first."""
 
     def decorate(function: Callable[..., Any]) -> click.Command:
         made = click.command(name, cls=_Command, context_settings=settings)(click.pass_obj(function))
-        made.params.append(_kept(["--json", "as_json"], is_flag=True, help="Print the result as JSON."))
+        made.params += [_kept(["--json", "as_json"], is_flag=True, help="Print the result as JSON.")] * reports
         made.params += place_options() if uses_memory else []
         return made
 

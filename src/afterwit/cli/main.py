@@ -18,6 +18,7 @@ _SECTIONS = {
     "Remember": ("remember", ("retain", "supersede", "retract", "restore")),
     "Look up": ("look_up", ("recall", "list", "prime", "memory", "log")),
     "Review what is held": ("review", ("screen", "approve", "release", "quarantine", "quarantine-digest")),
+    "Undo": ("undo", ("checkpoints", "undo", "redo", "diff", "run")),
     "Set up": ("set_up", ("setup", "config", "doctor", "completion")),
 }
 _MODULES = {name: module for module, names in _SECTIONS.values() for name in names}
@@ -43,13 +44,14 @@ class _Commands(click.Group):
 @click.group(cls=_Commands, context_settings={"max_content_width": 100}, params=place_options())
 @click.version_option(package_name="afterwit", message="%(prog)s %(version)s")
 def afterwit(**_: object) -> None:
-    """A memory that is hard to poison, for the coding agent you already use.
+    """A memory that is hard to poison, and an undo for every turn, for the coding agent you already use.
 
     \b
     Examples:
       afterwit setup
       afterwit retain "Deploys go out on Fridays" --tags deploy
       afterwit recall deploy
+      afterwit undo
     """
 
 

@@ -13,7 +13,7 @@ import click
 
 from afterwit.errors import AfterwitError
 from afterwit.memory.entry import Entry, Status
-from afterwit.screen.gate import mask
+from afterwit.screen.masking import mask
 
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2060-\u2069\U000e0000-\U000e007f]")
 _COLOURS = {Status.ACTIVE: "cyan", Status.PROPOSED: "yellow", Status.QUARANTINED: "red", Status.RETRACTED: "magenta"}

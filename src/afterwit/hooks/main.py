@@ -5,24 +5,19 @@ from __future__ import annotations
 import gc
 import json
 import os
-import subprocess
 import sys
 import threading
-from contextlib import closing
+from pathlib import Path
 
-from afterwit import faults, settings
+from afterwit import background, faults, files, settings
 from afterwit.errors import BadInput, explained
 from afterwit.hosts import HOSTS
-from afterwit.hosts.host import MAX_CONTEXT_BYTES
-from afterwit.memory.prime import BYTES_PER_TOKEN, prime
-from afterwit.memory.view import View
-from afterwit.workspace import Workspace
+from afterwit.hosts.host import HookEvent, Moment, Reply
 
 _USAGE = f"""Usage: afterwit-hook {{{",".join(HOSTS)}}}
 
 Answers one hook event, whose payload is on standard input. `afterwit setup` has the host call it."""
 _DEADLINE = 5.0  # Of our own: some hosts go on waiting for a hook that they have timed out.
-_PATIENCE = 0.5
 
 
 def main() -> None:
@@ -49,12 +44,21 @@ def _answer(arguments: list[str]) -> object:
     host = HOSTS[arguments[0]]
     if not (event := host.event(_payload())):
         return None
-    options = settings.Settings.load()
-    with closing(View(options, Workspace.find(event.folder), _PATIENCE)) as view:
-        context = prime(view, min(options.prime_tokens * BYTES_PER_TOKEN, MAX_CONTEXT_BYTES))
-        for notice in view.notices:
-            _log(notice)
-    return host.reply(event, context)
+    reply = _handled(event)
+    for fault in reply.faults:
+        _log(fault)
+    return host.reply(event, reply)
+
+
+def _handled(event: HookEvent) -> Reply:
+    """Each kind of event loads only what it needs."""
+    if event.moment is Moment.SESSION_START:
+        from afterwit.turns.start import start_session
+
+        return start_session(settings.Settings.load(), event)
+    from afterwit.turns.edges import pass_edge
+
+    return pass_edge(settings.Settings.load(), event)
 
 
 def _payload() -> dict[str, object]:
@@ -70,16 +74,13 @@ def _payload() -> dict[str, object]:
 def _give_up() -> None:
     """The likely cause is a large drive that is not indexed yet. Without a child to finish that, no hook ever would."""
     try:
-        _log(f"No answer within {_DEADLINE:.0f} seconds, so the session started without its memory.")
-        # Isolated, so that the project in the current folder cannot supply an `afterwit` of its own.
-        command = [sys.executable, "-I", "-m", "afterwit", "prime"]
-        quiet = subprocess.DEVNULL
-        subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True)
+        _log(f"No answer within {_DEADLINE:.0f} seconds, so the session went on without one.")
+        background.start(files.private_folder(settings.home()), "afterwit", "prime", f"--workspace={Path.cwd()}")
     finally:
         os._exit(0)
 
 
 def _log(message: str) -> None:
-    from afterwit.screen.gate import mask
+    from afterwit.screen.masking import mask
 
     faults.record(settings.home(), f"hook: {mask(message)}")

@@ -8,6 +8,7 @@ from afterwit.hosts.claude import Claude
 from afterwit.hosts.host import Host
 
 HOSTS: dict[str, Host] = {host.name: host for host in (Claude(),)}
+SESSION_VARIABLE = "AFTERWIT_SESSION"  # Set by `afterwit run`.
 
 # An agent that afterwit cannot wire up yet can still run the command line.
 _SHELL_MARKS = ("CLAUDECODE", "CODEX_THREAD_ID", "CODEX_SANDBOX", "GEMINI_CLI", "OPENCODE", "CURSOR_AGENT")
@@ -15,3 +16,9 @@ _SHELL_MARKS = ("CLAUDECODE", "CODEX_THREAD_ID", "CODEX_SANDBOX", "GEMINI_CLI", 
 
 def inside_an_agent() -> bool:
     return any(os.environ.get(mark, "0") not in ("", "0") for mark in _SHELL_MARKS)
+
+
+def current_session() -> str:
+    """The agent session whose shell this is, if that can be known."""
+    named = (f"{host.name}/{found}" for host in HOSTS.values() if (found := os.environ.get(host.session_variable)))
+    return os.environ.get(SESSION_VARIABLE) or next(named, "")

@@ -10,15 +10,21 @@ from operator import eq
 from pathlib import Path
 from typing import Any
 
-from afterwit.hosts.host import Element, HookEvent, Member, Moment, Programs
+from afterwit.hosts.host import Element, HookEvent, Member, Moment, Programs, Reply
 
-_MOMENTS = {"SessionStart": Moment.SESSION_START}
+_MOMENTS = {
+    "SessionStart": Moment.SESSION_START,
+    "UserPromptSubmit": Moment.PROMPT,
+    "Stop": Moment.TURN_END,
+    "SessionEnd": Moment.SESSION_END,
+}
 _HOOK_TIMEOUT = 10
 
 
 class Claude:
     name = "claude"
     title = "Claude Code"
+    session_variable = "CLAUDE_CODE_SESSION_ID"
 
     def is_installed(self) -> bool:
         import shutil
@@ -46,11 +52,20 @@ class Claude:
         ]
 
     def event(self, payload: Mapping[str, Any]) -> HookEvent | None:
-        name = str(payload.get("hook_event_name"))
-        return HookEvent(_MOMENTS[name], name, str(payload.get("cwd") or ".")) if name in _MOMENTS else None
+        def text(key: str) -> str:
+            return str(payload.get(key) or "")
 
-    def reply(self, event: HookEvent, context: str) -> Mapping[str, object]:
-        return {"hookSpecificOutput": {"hookEventName": event.name, "additionalContext": context}}
+        if not (moment := _MOMENTS.get(name := text("hook_event_name"))):
+            return None
+        if moment is Moment.TURN_END and payload.get("stop_hook_active"):
+            moment = Moment.TURN_END_AGAIN
+        session = f"{self.name}/{text('session_id')}"
+        return HookEvent(moment, name, text("cwd"), session, text("prompt_id"), text("prompt"), text("transcript_path"))
+
+    def reply(self, event: HookEvent, reply: Reply) -> Mapping[str, object]:
+        context = {"hookEventName": event.name, "additionalContext": reply.context}
+        parts = {"hookSpecificOutput": reply.context and context, "systemMessage": reply.warning}
+        return {key: value for key, value in parts.items() if value}
 
 
 def _config_files() -> tuple[Path, Path]:

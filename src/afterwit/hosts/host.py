@@ -12,12 +12,28 @@ MAX_CONTEXT_BYTES = 9_600  # At 10,000, hosts cut the context or move it to a fi
 
 class Moment(Enum):
     SESSION_START = "session start"  # Also after compaction, when the context has been dropped.
+    PROMPT = "prompt"
+    TURN_END = "turn end"
+    TURN_END_AGAIN = "turn end, after another hook made the agent go on"
+    SESSION_END = "session end"
 
 
 class HookEvent(NamedTuple):
     moment: Moment
     name: str  # The host's own name for it.
     folder: str
+    session: str  # As `HOST/ID`.
+    turn: str
+    prompt: str
+    transcript: str
+
+
+class Reply(NamedTuple):
+    """`context` is for the model, `warning` for the user, and `faults` for the log."""
+
+    context: str = ""
+    warning: str = ""
+    faults: Sequence[str] = ()
 
 
 class Programs(NamedTuple):
@@ -54,6 +70,7 @@ class Element(NamedTuple):
 class Host(Protocol):
     name: str
     title: str
+    session_variable: str  # Has the session's id, in the agent's shell.
 
     def is_installed(self) -> bool: ...
 
@@ -62,5 +79,5 @@ class Host(Protocol):
     def event(self, payload: Mapping[str, Any]) -> HookEvent | None:
         """None for an event that afterwit has no use for."""
 
-    def reply(self, event: HookEvent, context: str) -> Mapping[str, object]:
-        """What a hook prints to put `context` before the model."""
+    def reply(self, event: HookEvent, reply: Reply) -> Mapping[str, object]:
+        """What the hook prints, unless it is empty."""

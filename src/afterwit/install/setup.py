@@ -16,7 +16,7 @@ from afterwit.errors import BadInput, Busy
 from afterwit.hosts import HOSTS
 from afterwit.hosts.host import Element, Host, Member, Programs
 from afterwit.install.jsonc import JsonText
-from afterwit.screen.gate import mask
+from afterwit.screen.masking import mask
 from afterwit.state import State
 
 # Reading, and adding what the gate passes. Whatever takes an entry away is left for the host to ask about.

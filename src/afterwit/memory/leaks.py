@@ -9,7 +9,7 @@ from afterwit.memory.surroundings import secret_pieces
 from afterwit.notes.document import Document
 from afterwit.notes.markdown import split_lines
 from afterwit.notes.note import one_line
-from afterwit.screen.gate import mask, secret_kinds
+from afterwit.screen.masking import mask, secret_kinds
 
 
 def refuse_new_secrets(edited: Document, on_disk: Document, committed: Document) -> None:

@@ -13,7 +13,8 @@ from afterwit.notes import logbook, markdown, outline
 from afterwit.notes.document import Document
 from afterwit.notes.note import LOGBOOK_SCOPE, Note
 from afterwit.screen import secrets
-from afterwit.screen.gate import screen, secret_kinds
+from afterwit.screen.gate import screen
+from afterwit.screen.masking import secret_kinds
 
 _WITHHELD = "(withheld)"
 

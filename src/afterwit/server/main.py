@@ -18,7 +18,7 @@ from mcp.server.stdio import stdio_server
 from afterwit.errors import BadInput, explained
 from afterwit.memory.actor import AGENT
 from afterwit.memory.operations import Memory
-from afterwit.screen.gate import mask
+from afterwit.screen.masking import mask
 from afterwit.server.arguments import Arguments
 from afterwit.server.tools import INSTRUCTIONS, TOOLS, Tool
 from afterwit.settings import Settings, promotion_is_on

@@ -12,7 +12,7 @@ from afterwit.cli import output
 from afterwit.cli.command import Call, command
 from afterwit.hosts import HOSTS
 from afterwit.install import setup
-from afterwit.screen.gate import mask
+from afterwit.screen.masking import mask
 from afterwit.state import State
 from afterwit.workspace import Workspace
 

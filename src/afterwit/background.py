@@ -1,0 +1,23 @@
+"""Starting work that outlives a hook."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+
+def start(home: Path, module: str, *arguments: str) -> None:
+    """From afterwit's own folder, since Python would import from a project that it was started in."""
+    quiet = subprocess.DEVNULL
+    subprocess.Popen(
+        [sys.executable, "-m", module, *arguments],
+        cwd=home,
+        env={**os.environ, "AFTERWIT_HOME": str(home)},
+        stdin=quiet,
+        stdout=quiet,
+        stderr=quiet,
+        start_new_session=True,
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+    )

@@ -1,0 +1,88 @@
+"""A turn begins or ends. What cannot be done at once is left to a worker, and waited for only briefly."""
+
+from __future__ import annotations
+
+import hashlib
+import time
+from pathlib import Path
+
+from afterwit import background
+from afterwit.checkpoints import inbox, news, wording
+from afterwit.checkpoints.recorder import BEGIN, END, GO_ON, LEAVE, Event, Recorded, Recorder
+from afterwit.checkpoints.store import Store
+from afterwit.checkpoints.survey import Lengthy
+from afterwit.errors import AfterwitError, Busy, Declined, explained
+from afterwit.hosts.host import HookEvent, Moment, Reply
+from afterwit.settings import Settings
+from afterwit.turns.sessions import Session
+from afterwit.workspace import Workspace
+
+_PATIENCE = 1.0  # For the lock.
+_WAIT = 3.0  # For the worker, from the start of the hook.
+_KINDS = {Moment.PROMPT: BEGIN, Moment.TURN_END: END, Moment.TURN_END_AGAIN: GO_ON, Moment.SESSION_END: LEAVE}
+_STILL_SAVING = "The snapshot is still being taken. Undo may not cover what changes in the next moments."
+_READ_AGAIN = "afterwit: the files on disk are not as you left them. Read them again before you edit them."
+
+
+def pass_edge(settings: Settings, hook: HookEvent) -> Reply:
+    if settings.checkpoints.mode == "off":
+        return Reply()
+    session, kind, now = Session.load(settings.home, hook.session), _KINDS[hook.moment], time.time()
+    root = _root(session, hook)
+    told, faults = [], []
+    try:
+        if not root:
+            raise Declined(wording.NO_PROJECT)
+        store = Store(settings, root)
+        subject = wording.subject_of(hook.prompt) if kind == BEGIN else ""
+        warnings = _record(store, Event(kind, hook.session, hook.turn, subject, hook.transcript, now, now + _WAIT))
+        told = news.take(store, hook.session) if kind == BEGIN else []
+    except (AfterwitError, OSError) as error:
+        warnings = [f"This turn has no checkpoint. {explained(error)}"]
+        faults = [] if isinstance(error, Declined) else warnings
+    # The same warning at every turn would teach people to read none.
+    warned = hashlib.sha256(ascii(warnings).encode()).hexdigest() if warnings else session.warned
+    session._replace(root=str(root or ""), warned=warned).save(settings.home)
+    warning = "afterwit: " + " ".join(warnings) if warned != session.warned else ""
+    return Reply("\n".join([_READ_AGAIN, *told]) if told else "", warning, faults)
+
+
+def _root(session: Session, hook: HookEvent) -> Path | None:
+    known = Path(session.root) if session.root else None
+    if known and hook.moment is not Moment.PROMPT:
+        return known
+    project = Workspace.find(hook.folder)
+    is_below = known and project and known in project.root.parents and project.main_folder == project.root
+    return known if is_below else project.root if project else None
+
+
+def _record(store: Store, event: Event) -> list[str]:
+    """Returns what the user should be warned of."""
+    result: Recorded | str
+    try:
+        with inbox.opened(store, _PATIENCE, hurried=True) as ledger:
+            result = Recorder(ledger, hurried=True).record(event._replace(due=float("inf")))
+        if event.kind != BEGIN and ledger.wants_tidying:
+            _start_worker(store)
+    except (Lengthy, Busy):
+        result = _delegated(store, event)
+    return [result] if isinstance(result, str) else wording.left_out(result.skipped, result.uncommitted)
+
+
+def _delegated(store: Store, event: Event) -> Recorded | str:
+    letter = inbox.post(store, event)
+    _start_worker(store)
+    while letter.exists() and time.time() < event.due:
+        time.sleep(0.01)
+    if not letter.exists():
+        return inbox.reply_to(letter)
+    if event.kind != BEGIN:
+        return Recorded()
+    from afterwit.checkpoints import lateness
+
+    lateness.note_what_git_knows(store, event.due)
+    return _STILL_SAVING
+
+
+def _start_worker(store: Store) -> None:
+    background.start(store.settings.home, "afterwit.turns.worker", str(store.root))

@@ -1,0 +1,174 @@
+"""The store: what it refuses, what it costs, and what it survives."""
+
+import json
+import os
+import random
+import shutil
+import signal
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+import pytest
+from sandbox import SCRIPTS, exactly, tree, write
+
+
+def started(aw, *arguments):
+    quiet = subprocess.DEVNULL
+    command = [SCRIPTS / "afterwit", *arguments]
+    return subprocess.Popen(command, cwd=aw.project, env=aw.env, stdout=quiet, stderr=quiet, start_new_session=True)
+
+
+def kill_when(process, is_time):
+    while process.poll() is None and not is_time():
+        time.sleep(0.001)
+    with suppress(ProcessLookupError):
+        os.killpg(process.pid, signal.SIGKILL)
+    return process.wait() == -signal.SIGKILL
+
+
+@pytest.mark.parametrize("stray_git", [False, True])
+def test_the_home_folder_is_declined_with_a_reason(aw, stray_git):
+    aw.sh("git init -q" if stray_git else "true", cwd=aw.home)
+    aw.fire("SessionStart", cwd=aw.home)
+    assert "home folder" in aw.fire("UserPromptSubmit", cwd=aw.home)["systemMessage"]
+    assert aw.fire("Stop", cwd=aw.home) == {}
+    assert aw.run("run", "--", "touch", "ran", cwd=aw.home).returncode == 1
+    assert aw.refused("undo", cwd="/")["error"] == "declined"
+    assert not (aw.home / ".afterwit/checkpoints").exists()
+
+
+def test_a_store_inside_the_project_never_snapshots_itself(aw):
+    aw.project = aw.root
+    aw.turn("echo a > a; echo private > 'home of user/b'")
+    assert aw("checkpoints")[0]["files"] == ["a"]
+    aw.project = aw.folder("other")
+    aw.env["AFTERWIT_HOME"] = str(aw.project / "state")
+    aw.turn("echo a > a")
+    assert aw("checkpoints")[0]["files"] == ["a"]
+
+
+def test_only_its_owner_can_enter_the_store(aw):
+    (aw.home / ".afterwit").mkdir(mode=0o755)
+    aw.turn("echo a > a")
+    assert {folder.stat().st_mode & 0o777 for folder in (aw.store, aw.store.parent)} == {0o700}
+
+
+def test_what_is_too_large_is_named_and_left_alone(anywhere):
+    aw = anywhere
+    aw.sh("truncate -s 2G huge shrinks; echo small > grows; mkdir -p web/many; echo a > web/a")
+    aw.sh("cd web/many; seq 50000 | xargs touch")
+    warning = aw.turn("truncate -s 1G grows; echo x > shrinks; echo agent | tee web/a web/many/1")["systemMessage"]
+    assert all(name in warning for name in ("huge", "grows", "shrinks", "web/many"))
+    undone = aw("undo")
+    assert (undone["files"], sorted(undone["skipped"])) == (["web/a"], ["grows", "huge", "shrinks", "web/many"])
+    assert [(aw.project / name).stat().st_size for name in ("huge", "grows", "shrinks")] == [2**31, 2**30, 2]
+    shutil.rmtree(aw.project)
+
+
+@pytest.mark.skipif(os.geteuid() == 0 and not shutil.which("setpriv"), reason="root can read anything")
+def test_an_older_snapshot_never_stands_in_for_a_file_that_cannot_be_read(aw):
+    unprivileged = "setpriv --bounding-set=-dac_override,-dac_read_search " * (os.geteuid() == 0)
+    aw.turn("echo old > a; mkfifo pipe")
+    aw.sh("echo mine > a; chmod 0 a")
+    aw.sh(f"{unprivileged}afterwit run -- sh -c 'chmod 644 a; echo b > b'")
+    undone = aw("undo")
+    assert (undone["files"], undone["skipped"]["a"]) == (["b"], "it cannot be read")
+    assert (aw.project / "a").read_text() == "mine\n"
+
+
+def test_old_turns_are_really_freed(aw):
+    aw("config", "checkpoints.keep", "2")
+    for number in range(6):
+        aw.turn(f"echo version-{number} > a", session=f"s{number}")
+    aw.sh("afterwit run -- true")
+    kept = aw.git(aw.store, "cat-file", "--batch-all-objects", "--batch")
+    assert [number for number in range(6) if f"version-{number}" in kept] == [3, 4, 5]
+    assert aw.git(aw.store, "log", "--all", "--format=%s").count("agent checkpoint: Change things\n") == 2
+
+
+def test_the_store_stays_under_its_cap_though_checkpoints_are_killed(aw):
+    aw("config", "checkpoints.max_store_mb", "6")
+    chance, rewrite = random.Random(1), ("run", "--", "sh", "-c", "head -c 1000000 /dev/urandom > big")
+    for number in range(30):
+        is_writing = lambda: any(aw.home.glob(".afterwit/checkpoints/*/objects/tmp_*")) and chance.random() < 0.5  # noqa: E731
+        kill_when(started(aw, *rewrite), is_writing if number % 3 == 1 else lambda: False)
+    before = tree(aw.project)
+    aw.run(*rewrite)
+    assert sum(path.stat().st_size for path in aw.store.rglob("*")) < 6_000_000
+    assert not list(aw.store.rglob("tmp_*"))
+    aw("undo")
+    assert tree(aw.project) == before
+
+
+def test_a_project_past_the_cap_is_declined(aw):
+    aw("config", "checkpoints.max_store_mb", "1")
+    write(aw.project / "big", b"x" * 2_000_000)
+    assert "max_store_mb" in aw.fire("UserPromptSubmit")["systemMessage"]
+    assert aw("checkpoints") == []
+
+
+def test_eight_turns_at_once_finish_though_one_is_killed_and_leaves_a_lock(aw):
+    aw.sh("git init -q nested; echo a > nested/a")
+    nested = tree(aw.project / "nested/.git")
+
+    def turn(number):
+        process = started(aw, "run", "--", "sh", "-c", f"echo {number} > {number}; sleep {9 * (number == 3)}")
+        return kill_when(process, (aw.project / "3").exists) if number == 3 else process.wait() == 0
+
+    with ThreadPoolExecutor(8) as pool:
+        assert all(pool.map(turn, range(8)))
+    write(aw.store / "index.lock", "")
+    assert len(aw("checkpoints")) == 8
+    aw.turn("echo agent > nested/a")
+    assert (aw("undo")["files"], tree(aw.project / "nested/.git")) == (["nested/a"], nested)
+
+
+@pytest.mark.parametrize("finisher", ["command", "hook"])
+def test_an_undo_that_is_killed_half_way_is_finished_by_what_comes_next(aw, finisher):
+    aw.sh("for n in $(seq 1000 1900); do echo mine > $n; done")
+    before = exactly(aw.project)
+    aw.turn("for n in $(seq 1000 1900); do echo agent > $n; done")
+    after = exactly(aw.project)
+    assert kill_when(started(aw, "undo"), lambda: (aw.project / "1010").read_text() == "mine\n")
+    assert exactly(aw.project) not in (before, after)
+    assert aw("checkpoints") == [] if finisher == "command" else "undone" in aw.hook("UserPromptSubmit")
+    assert exactly(aw.project) == before
+    aw("redo")
+    assert exactly(aw.project) == after
+
+
+def test_an_undo_that_cannot_be_finished_is_rolled_back(aw):
+    aw.sh("echo first > a; echo second > b")
+    blob = aw.sh("git hash-object b").strip()
+    aw.turn("echo agent | tee a b c")
+    after = exactly(aw.project)
+    (aw.store / "objects" / blob[:2] / blob[2:]).unlink()
+    assert aw.refused("undo")["error"] == "bad_state"
+    assert (exactly(aw.project), len(aw("checkpoints"))) == (after, 1)
+
+
+def test_the_users_git_settings_and_variables_do_not_get_in_the_way(aw):
+    other = aw.repository("other")
+    untouched = tree(other / ".git")
+    write(
+        aw.home / ".gitconfig",
+        "[commit]\ngpgSign=true\n[gpg]\nprogram=false\n[user]\nuseConfigOnly=true\n[core]\nignoreStat=true\n",
+    )
+    env = {"GIT_DIR": str(other / ".git"), "GIT_INDEX_FILE": str(other / ".git/index")}
+    write(aw.project / "a", "mine\n")
+    aw.turn("echo agent > a", env=env)
+    assert (aw("undo", env=env)["files"], tree(other / ".git")) == (["a"], untouched)
+
+
+def test_a_damaged_index_is_rebuilt_and_a_damaged_or_newer_ledger_is_left_alone(aw):
+    aw.turn("echo a > a")
+    write(aw.store / "index", "not an index")
+    aw.turn("echo b > b")
+    assert [turn["files"] for turn in aw("checkpoints")] == [["b"], ["a"]]
+    for text, cause in (("{", "damaged"), (json.dumps({"format": 2}), "newer")):
+        ledger = write(aw.store / "ledger.json", text)
+        assert cause in aw.refused("undo")["detail"]
+        assert cause in aw.turn("echo c > c", session=cause).get("systemMessage", cause)
+        assert ledger.read_text() == text
