@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from afterwit import faults, git, settings
+from afterwit.checkpoints.operations import Checkpoints
+from afterwit.checkpoints.wording import left_out
 from afterwit.errors import explained
 from afterwit.hosts import HOSTS
 from afterwit.hosts.host import Host
@@ -40,6 +42,7 @@ def examine(drive: str | None, project: Workspace | None) -> list[Check]:
         "settings": _settings,
         "state": partial(_state, home),
         "memory": partial(_memory, drive, project),
+        "undo": partial(_undo, project),
         **{host.name: partial(_wiring, host, home) for host in HOSTS.values() if host.is_installed()},
         "hooks": partial(_hooks, home),
     }
@@ -95,6 +98,17 @@ def _memory(drive: str | None, project: Workspace | None) -> _Findings:
                     WARNING,
                     f"{len(held)} {status.value}. See `afterwit list --status {status.value} --all-workspaces`.",
                 )
+
+
+def _undo(project: Workspace | None) -> _Findings:
+    options = settings.Settings.load()
+    if options.checkpoints.mode == "off" or not project:
+        yield OK, "Checkpoints are off" if project else "This folder is no project, so it gets no checkpoints"
+    elif turns := Checkpoints(options, project).listing():
+        yield OK, f"{len(turns)} turn(s) can be undone"
+        yield from ((WARNING, warning) for warning in left_out(turns[0].skipped, {}))
+    else:
+        yield OK, "There is no turn to undo here"
 
 
 def _wiring(host: Host, home: Path) -> _Findings:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import stat
 import time
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
@@ -24,7 +25,7 @@ _SIGNS_OF_DAMAGE = ("index file corrupt", "index file smaller", "invalid object"
 class _Latest(NamedTuple):
     """What one snapshot leaves for the next. It is written before the index, so a kill in between loses nothing."""
 
-    umask: int
+    umask: int | None = None
     modes: Mapping[str, int] = {}
     recent: Sequence[str] = ()  # Git goes by whole seconds, and would miss a `chmod` in the second of the last change.
     crowded: Mapping[str, str] = {}
@@ -52,7 +53,7 @@ def take(store: Store, unknown: Collection[str] | None, *, hurried: bool = False
 
 def _take(store: Store, unknown: Collection[str] | None, *, hurried: bool) -> Taken:
     project, stored = Project(store.root), store.read(_FILE)
-    latest = _Latest(*stored) if stored else _Latest(_umask())
+    latest = _Latest(*stored or ())
     rules_changed = _copy_exclude_rules(store, project) or latest.rules_changed
     survey = Survey(store, project, latest.crowded, hurried=hurried)
     rules_changed |= any(path.rpartition("/")[2] == ".gitignore" for path in (*survey.changed, *survey.gone))
@@ -73,7 +74,8 @@ def _take(store: Store, unknown: Collection[str] | None, *, hurried: bool) -> Ta
             "`checkpoints.max_store_mb`."
         )
 
-    snapshot = Snapshot("", latest.umask, ignored=sorted(survey.ignored), skipped=survey.skipped)
+    umask = _likeliest_umask(survey) if latest.umask is None else latest.umask
+    snapshot = Snapshot("", umask, ignored=sorted(survey.ignored), skipped=survey.skipped)
     snapshot = snapshot._replace(has_git=bool(project.git), branch=project.branch)
     worktree = Worktree(store)
     emptied = {parent for path in survey.gone for parent in parents(path)}
@@ -81,7 +83,7 @@ def _take(store: Store, unknown: Collection[str] | None, *, hurried: bool) -> Ta
     seen |= {**survey.new_folders, **survey.changed}
     modes = _modes(snapshot, latest.modes, seen, survey.gone)
     recent = sorted(path for path, status in seen.items() if time.time() - status.st_ctime < 2)[:_MAX_RECENT]
-    now = _Latest(latest.umask, modes, recent, survey.crowded, rules_changed and unknown is not None)
+    now = _Latest(umask, modes, recent, survey.crowded, rules_changed and unknown is not None)
     if list(now) != stored:
         store.write(_FILE, now)
     folders = sorted(
@@ -126,6 +128,8 @@ def _copy_exclude_rules(store: Store, project: Project) -> bool:
     return is_new
 
 
-def _umask() -> int:
-    os.umask(mask := os.umask(0o077))
-    return mask
+def _likeliest_umask(survey: Survey) -> int:
+    """The one that explains most files, since each exception is written down with every snapshot."""
+    modes = Counter(status.st_mode & 0o666 for status in survey.changed.values() if stat.S_ISREG(status.st_mode))
+    ((commonest, _),) = modes.most_common(1) or [(0o644, 0)]
+    return 0o777 & ~(commonest | (commonest & 0o444) >> 2 | 0o700)
