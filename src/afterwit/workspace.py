@@ -10,6 +10,7 @@ from afterwit.errors import BadInput
 from afterwit.git import Git
 
 NOTES_NAME = "PROJECT_MEMORY.md"
+_MARKS = (".git", NOTES_NAME)
 _MAX_HOPS = 4
 
 
@@ -32,11 +33,15 @@ class Workspace:
             if candidate in (home, candidate.parent):
                 break
             candidates.append(candidate)
-        for mark in (".git", NOTES_NAME):
+        for mark in _MARKS:
             for candidate in candidates:
                 if (candidate / mark).exists():
                     return cls(candidate)
         return cls(folder) if candidates else None
+
+    @property
+    def is_marked(self) -> bool:
+        return any((self.root / mark).exists() for mark in _MARKS)
 
     @cached_property
     def main_folder(self) -> Path:

@@ -96,3 +96,29 @@ def test_a_first_commit_is_made_and_taken_back(aw):
 def test_a_locked_index_costs_the_commit_and_not_the_checkpoint(aw):
     aw.turn("echo agent > b; touch .git/index.lock")
     assert (subjects(aw), aw("undo")["files"]) == (["Mine"], ["b"])
+
+
+@pytest.mark.parametrize("script", ["mv a n; sed -i s/^3$/x/ n", "mv z b", "sed -i '$d' a; sed -i '1i mine' a"])
+def test_the_users_lines_do_not_get_in_at_another_place(aw, script):
+    aw.sh("echo mine >> a; echo mine too > z")
+    aw.turn(script)
+    assert "mine" not in aw.sh("git log -p --format=")
+
+
+def test_a_secret_does_not_get_in_by_replacing_another_or_by_moving(aw):
+    (dummy, _), (note, token) = (made_up(random.Random(n))["github"] for n in (1, 2))
+    aw.sh(f"echo '{dummy}' > b; git commit -qam Dummy")
+    aw.turn(f"echo '{note}' > b; echo '{note}' >> a")
+    aw.turn(f"sed -i '$d' a; sed -i '1i {note}' a")
+    assert token not in aw.sh("git log -p")
+
+
+def test_a_file_that_git_is_told_to_overlook_stays_so(aw):
+    aw.turn("git update-index --skip-worktree b; echo agent > b")
+    assert (subjects(aw), aw.sh("git ls-files -v b")) == (["Mine"], "S b\n")
+
+
+def test_work_that_the_turn_took_from_the_stash_is_not_committed(aw):
+    aw.sh("echo mine >> a; git stash -q")
+    aw.turn("git stash pop")
+    assert subjects(aw) == ["Mine"]

@@ -4,6 +4,7 @@ import os
 import shutil
 import tempfile
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from hypothesis import given, settings
@@ -69,7 +70,7 @@ def lines_of(state, mark):
 def project(folder):
     root = Path(folder, "project").resolve()
     root.mkdir()
-    return root, Checkpoints(Settings.load()._replace(home=Path(folder, "home")), Workspace(root))
+    return root, Checkpoints(Settings.load()._replace(home=Path(folder, "home")), Workspace(root), "s")
 
 
 @settings(max_examples=int(os.environ.get("EXAMPLES", 40)))
@@ -81,8 +82,7 @@ def test_undoing_each_turn_gives_back_the_folder_as_it_was(first, turns):
         states = []
         for number, changes in enumerate(turns):
             states.append(exactly(root))
-            with checkpoints.turn("s", "prompt", []):
-                edit(root, [*changes, ("write", f"turn {number}", "", 0)], b"agent")
+            checkpoints.run("prompt", partial(edit, root, [*changes, ("write", f"turn {number}", "", 0)], b"agent"))
         for state in reversed(states):
             checkpoints.undo()
             assert exactly(root) == state
@@ -95,8 +95,7 @@ def test_redo_takes_back_any_undo_and_no_line_of_the_users_is_out_of_reach(first
         root, checkpoints = project(folder)
         edit(root, [("write", "a", "", 0), ("write", "b/b", "", 0), *first], b"user")
         for number, (agents, users) in enumerate(rounds):
-            with checkpoints.turn("s", "prompt", []):
-                edit(root, [*agents, ("write", f"turn {number}", "", 0)], b"agent")
+            checkpoints.run("prompt", partial(edit, root, [*agents, ("write", f"turn {number}", "", 0)], b"agent"))
             edit(root, users, b"user")
         turn, present = checkpoints.listing()[which % len(rounds)].checkpoint.id, exactly(root)
         with suppress(Clash):

@@ -172,3 +172,39 @@ def test_a_damaged_index_is_rebuilt_and_a_damaged_or_newer_ledger_is_left_alone(
         assert cause in aw.refused("undo")["detail"]
         assert cause in aw.turn("echo c > c", session=cause).get("systemMessage", cause)
         assert ledger.read_text() == text
+
+
+def test_repeating_an_undo_that_was_killed_takes_back_one_turn(aw):
+    aw.turn("for n in $(seq 1000 1900); do echo first > $n; done")
+    aw.turn("for n in $(seq 1000 1900); do echo second > $n; done")
+    assert kill_when(started(aw, "undo"), lambda: (aw.project / "1010").read_text() == "first\n")
+    aw("undo")
+    assert set(tree(aw.project).values()) == {b"first\n"}
+
+
+def test_a_killed_redo_whose_files_were_edited_since_is_rolled_back(aw):
+    aw.sh("for n in $(seq 1000 1900); do echo old > $n; done")
+    aw.turn("for n in $(seq 1000 1900); do echo agent > $n; done")
+    last = write(aw.project / "1900", "mine\n")
+    aw("undo", "--force")
+    assert kill_when(started(aw, "redo"), lambda: (aw.project / "1010").read_text() == "agent\n")
+    write(last, "mine again\n")
+    assert (aw("checkpoints"), set(tree(aw.project).values())) == ([], {b"old\n", b"mine again\n"})
+    aw("redo", "--force")
+    assert last.read_text() == "mine\n"
+
+
+def test_a_turn_that_writes_more_than_the_cap_can_still_be_undone(aw):
+    aw("config", "checkpoints.max_store_mb", "5")
+    write(aw.project / "a", "mine")
+    assert aw.run("run", "--", "sh", "-c", "rm a; head -c 6000000 /dev/urandom > big; exit 7").returncode == 7
+    undone = aw("undo")
+    assert (undone["files"], list(undone["skipped"])) == (["a"], ["big"])
+
+
+def test_a_stale_lock_on_a_ref_is_cleared(aw):
+    aw.fire("UserPromptSubmit")
+    (turn,) = json.loads((aw.store / "ledger.json").read_text())["turns"]
+    aw.sh(f"echo a > a; mkdir -p '{aw.store}/refs/turns'; touch '{aw.store}/refs/turns/{turn['id']}.lock'")
+    aw.fire("Stop")
+    assert aw("undo")["files"] == ["a"]

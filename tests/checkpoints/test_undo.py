@@ -200,3 +200,34 @@ def test_a_turn_that_deleted_the_whole_project_is_undone(aw):
     aw.project.mkdir()
     aw("undo", "--force")
     assert tree(aw.project) == {"a": b"mine\n"}
+
+
+def test_an_ignored_file_that_the_turn_moved_is_never_deleted(aw):
+    aw.sh("printf '.env\\nkey\\n/app/data\\n' > .gitignore; mkdir -p app/data; echo rows > app/data/db; echo a > app/a")
+    aw.sh("echo one > .env; echo two > key")
+    aw.turn("mv app web; mv .env .env.local; echo more >> .env.local; mv key other; echo new > new")
+    assert sorted(aw("undo")["skipped"]) == [".env.local", "other", "web/data/db"]
+    assert sorted(tree(aw.project)) == [".env.local", ".gitignore", "app/a", "other", "web/data/db"]
+
+
+def test_a_file_that_was_moved_in_from_outside_is_not_deleted_unasked(aw):
+    write(aw.root / "download.csv", "the only copy")
+    aw.turn("mv ../download.csv .")
+    assert "only copy of download.csv" in aw.refused("undo")["detail"]
+
+
+def test_a_repositorys_own_excludes_file_is_honoured(aw):
+    aw.sh("echo private > ../rules; git config core.excludesFile ../rules")
+    aw.turn("echo a | tee a private")
+    assert aw("undo")["files"] == ["a"]
+
+
+def test_undo_in_a_nested_repository_does_not_reach_the_project_around_it(aw):
+    aw.turn("echo a > a; git init -q nested")
+    assert aw.refused("undo", cwd=aw.project / "nested")["error"] == "nothing_to_do"
+
+
+def test_a_great_many_ignored_files_hide_nothing(aw):
+    aw.sh("echo '*.o' > .gitignore; seq -f %g.o 1500 | xargs touch; git add -f 7.o")
+    aw.turn("echo agent | tee 7.o 8.o new; rm .gitignore")
+    assert aw("undo")["files"] == [".gitignore", "7.o", "new"]

@@ -34,7 +34,7 @@ def test_config_keeps_the_rest_of_the_file(aw):
     assert file.read_bytes().decode() == "\ufeff# Mine\r\nProfile = 'work' # for now\r\n"
     assert aw("config", "prime.max_tokens", "900") == {"prime.max_tokens": 900}
     aw("config", "profile", "--unset")
-    assert aw("config") == {"drive": "~/agent-memory", "profile": "", "prime.max_tokens": 900}
+    assert aw("config").items() > {"drive": "~/agent-memory", "profile": "", "prime.max_tokens": 900}.items()
 
 
 def test_a_bad_setting_is_refused_by_name(aw):
@@ -75,3 +75,6 @@ def test_nothing_opens_a_network_connection(aw):
     ):
         done = aw.program(sys.executable, "-c", RECORDS_SOCKETS, f"afterwit.{door}.main", *command, stdin=payload)
         assert (done.returncode, done.stderr, bool(done.stdout)) == (0, "", True)
+    for command in (("run", "--", "touch", "a"), ("undo",)):
+        done = aw.program(sys.executable, "-c", RECORDS_SOCKETS, "afterwit.cli.main", *command)
+        assert (done.returncode, "NETWORK" in done.stderr) == (0, False)

@@ -22,7 +22,7 @@ def test_an_index_kept_up_edit_by_edit_equals_a_fresh_one(versions):
         root = Path(folder).resolve()
 
         def seen(home):
-            memory = Memory(Settings(root / home, root / "drive", "", 1500, False), None, USER)
+            memory = Memory(Settings.load(root / "drive")._replace(home=root / home), None, USER)
             answers = memory.entries(), memory.prime(), sorted(entry.id for entry in memory.recall("alpha", limit=99))
             return *answers, memory.quarantine_digest(), memory.notices
 

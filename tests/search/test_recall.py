@@ -25,7 +25,7 @@ NOTES = {
 def memory(tmp_path_factory):
     aw = Sandbox(tmp_path_factory.mktemp("box"))
     aw.keep_by_hand({"notes.md": "".join(f"- {note}\n" for note in NOTES)})
-    return Memory(Settings(aw.home / ".afterwit", aw.drive, "", 1500, False), None, USER)
+    return Memory(Settings.load(aw.drive)._replace(home=aw.home / ".afterwit"), None, USER)
 
 
 @pytest.mark.parametrize(("query", "note"), [(query, note) for note, queries in NOTES.items() for query in queries])

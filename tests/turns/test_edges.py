@@ -168,3 +168,18 @@ def test_run_records_its_turn_when_it_is_interrupted(aw, how):
         run.stdout.readline()
         (os.killpg if how == signal.SIGINT else os.kill)(run.pid, how)
     assert (run.returncode, aw("undo")["files"]) == (128 + how, ["a"])
+
+
+def test_a_late_snapshot_does_not_take_a_moved_folder_of_the_users_for_the_agents(aw):
+    aw.sh("mkdir notes; echo mine > notes/a; afterwit run -- true")
+    with locked(aw.store / "lock"):
+        aw.turn("mv notes archive; echo agent > new")
+    assert sorted(aw("undo")["skipped"]) == ["archive/a", "notes"]
+    assert tree(aw.project) == {"archive/a": b"mine\n"}
+
+
+def test_a_session_goes_by_the_name_that_the_listing_shows(aw):
+    aw.turn("echo a > a", session="24972889-9fee-4d3a-8888-123456789012")
+    aw.turn("echo b > b", session="other")
+    shown = aw.run("checkpoints").stdout.splitlines()[-1].split(" · ")[1]
+    assert aw("undo", "--session", shown)["files"] == ["a"]

@@ -2,32 +2,37 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 
 from afterwit.checkpoints.ledger import Checkpoint
 from afterwit.checkpoints.objects import Objects
 from afterwit.checkpoints.project import Project
+from afterwit.checkpoints.snapshot import Snapshot
 from afterwit.checkpoints.store import Store
 from afterwit.checkpoints.version import Change, Version, of_files, parents
 from afterwit.errors import GitFailed
 from afterwit.git import operation_under_way
+from afterwit.screen import secrets
 from afterwit.screen.masking import secret_kinds
 
 _MAX_SCREENED = 2_000_000
+_SUBMODULE = 0o160000
 _ENTANGLED = "it cannot be told from your uncommitted work"
 
 
-def commit_turn(store: Store, changes: Sequence[Change], subject: str, old_head: str) -> tuple[str, dict[str, str]]:
+def commit_turn(store: Store, changes: Sequence[Change], subject: str, start: Snapshot) -> tuple[str, dict[str, str]]:
     """Returns the commit, if one was made, and the files that were left out of it, each with the reason."""
     project = Project(store.root)
     if not project.git:
         return "", {}
     try:
-        if reason := _why_not_now(project):
+        has_unstashed = start.stash and start.stash != project.commit_at("refs/stash")
+        if reason := _why_not_now(project) or ("the turn changed your stash" if has_unstashed else ""):
             return "", {change.path: reason for change in changes}
-        return _Branch(store, project).commit(changes, subject, old_head)
+        return _Branch(store, project).commit(changes, subject, start.head)
     except GitFailed as error:  # The private checkpoint stands all the same.
         return "", {change.path: str(error) for change in changes}
 
@@ -71,22 +76,24 @@ class _Branch:
         at_the_start = committed if old_head == head else self._objects.files(old_head)
         taken: dict[str, Version | None] = {}
         left_out: dict[str, str] = {}
-        the_users = set()
-        # Deletions first: a file that was renamed must not carry the user's edits in under its new name.
-        for change in sorted(changes, key=lambda change: change.before is None):
+        the_users = self._moved_lines_of_the_users(changes, at_the_start)
+        flagged = {row[2:] for row in self._git.paths("ls-files", "-v", "-z") if not row.startswith("H")}
+        for change in changes:
             path, tip = change.path, committed.get(change.path)
-            before = self._cleaned(path, change.before, at_the_start.get(path))
-            if before != at_the_start.get(path) and change.before:
-                the_users.add(change.before.blob)
-            if change.after and change.after.blob in the_users - {change.before and change.before.blob}:
-                left_out[path] = _ENTANGLED
-            elif reason := self._why_never(change):
+            if reason := "git is told to overlook it" if path in flagged else self._why_never(change, tip):
                 left_out[path] = reason
+            elif change.before and path not in at_the_start:
+                left_out[path] = _ENTANGLED
             elif (after := self._cleaned(path, change.after, tip)) != tip:
+                before = self._cleaned(path, change.before, at_the_start.get(path))
                 # If the agent has committed part of its own work, the rest goes on top.
-                merged = self._objects.merge(tip if before == at_the_start.get(path) else before, tip, after)
-                if merged.is_clean and self._objects.merge(tip, staged.get(path), merged.version).is_clean:
-                    taken[path] = merged.version
+                merged, is_clean = self._objects.merge(tip if before == at_the_start.get(path) else before, tip, after)
+                is_clean &= self._objects.merge(tip, staged.get(path), merged).is_clean
+                if is_clean and (the_users or before != at_the_start.get(path)):
+                    gained = _lines(self._objects, merged) - _lines(self._objects, tip)
+                    is_clean = gained.isdisjoint(the_users | _lines(self._objects, before))
+                if is_clean:
+                    taken[path] = merged
                 else:
                     left_out[path] = _ENTANGLED
         staying = {path for path in committed if taken.get(path, True)} | (staged.keys() - committed.keys())
@@ -114,6 +121,14 @@ class _Branch:
             self._objects.stage({path: staged.get(path) for path in moved})
             raise
 
+    def _moved_lines_of_the_users(self, changes: Sequence[Change], committed: Mapping[str, Version]) -> set[bytes]:
+        """The uncommitted lines that the turn took from where they were. They must not get in at another place."""
+        own, found = self._store.objects, set()
+        for path, before, after in changes:
+            if before and not (path in committed and committed[path].blob == before.blob):
+                found |= _lines(own, before) - _lines(self._objects, committed.get(path)) - _lines(own, after)
+        return found
+
     def _staged(self) -> dict[str, Version]:
         rows = (row.partition("\t") for row in self._git.paths("ls-files", "--stage", "-z"))
         return {path: Version(int(about[:6], 8), about.split()[1]) for about, _, path in rows}
@@ -128,25 +143,35 @@ class _Branch:
         if committed and committed.blob == version.blob:
             return Version(mode, version.blob)
         how = "--no-filters" if version.is_link else f"--path={path}"
-        return Version(mode, self._git.text("hash-object", "-w", "--stdin", how, stdin=self._read(version)))
+        return Version(
+            mode, self._git.text("hash-object", "-w", "--stdin", how, stdin=_read(self._store.objects, version))
+        )
 
     @cached_property
     def _trusts_modes(self) -> bool:
         return self._git.ask("config", "--type=bool", "core.fileMode") != "false"
 
-    def _why_never(self, change: Change) -> str:
+    def _why_never(self, change: Change, tip: Version | None) -> str:
         """Asked before the file's bytes get into the project's repository at all."""
         if any((self._store.root / parent / ".git").exists() for parent in parents(change.path)):
             return "it is in a nested repository"
-        if len(after := self._read(change.after)) > _MAX_SCREENED:
+        if len(after := _read(self._store.objects, change.after)) > _MAX_SCREENED:
             return "it is too large to check for secrets"
-        found = Counter(secret_kinds(after.decode(errors="replace")))
-        if found and found - Counter(secret_kinds(self._read(change.before).decode(errors="replace"))):
-            return "it has a secret in it"
+        if kinds := secret_kinds(text := after.decode(errors="replace")):
+            known = _read(self._objects, tip).decode(errors="replace")
+            values = (text[secret.start : secret.end] for secret in secrets.find(text))
+            if any(value not in known for value in values) or Counter(kinds) - Counter(secret_kinds(known)):
+                return "it has a secret in it"
         return ""
 
-    def _read(self, version: Version | None) -> bytes:
-        return self._store.objects.read(version.blob) if version else b""
+
+def _read(objects: Objects, version: Version | None) -> bytes:
+    return objects.read(version.blob) if version and version.mode != _SUBMODULE else b""
+
+
+def _lines(objects: Objects, version: Version | None) -> set[bytes]:
+    """Those that say something: a lone brace is nobody's work."""
+    return {line.strip() for line in _read(objects, version).splitlines() if re.search(rb"[\w\x80-\xff]", line)}
 
 
 def _displacing(added: Iterable[str], staying: set[str]) -> list[str]:

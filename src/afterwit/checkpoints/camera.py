@@ -19,6 +19,7 @@ from afterwit.errors import Declined, GitFailed
 
 _FILE = "latest.json"
 _MAX_RECENT = 1000
+_BLOCK = 4096  # The least that a file takes on a disk.
 _SIGNS_OF_DAMAGE = ("index file corrupt", "index file smaller", "invalid object")
 
 
@@ -68,11 +69,7 @@ def _take(store: Store, unknown: Collection[str] | None, *, hurried: bool) -> Ta
     if unknown:
         new = [path for path in survey.changed if path not in survey.indexed and is_within(path, unknown)]
         _leave_out(survey, new)
-    if survey.size > store.options.max_store_bytes:
-        raise Declined(
-            f"{store.root} holds more than a store may. Name the bulk of it in a .gitignore, or raise "
-            "`checkpoints.max_store_mb`."
-        )
+    _fit(store, survey, is_a_start=unknown is None)
 
     umask = _likeliest_umask(survey) if latest.umask is None else latest.umask
     snapshot = Snapshot("", umask, ignored=sorted(survey.ignored), skipped=survey.skipped)
@@ -89,9 +86,27 @@ def _take(store: Store, unknown: Collection[str] | None, *, hurried: bool) -> Ta
     folders = sorted(
         path for path in {*survey.new_folders, *emptied} if path in seen and stat.S_ISDIR(seen[path].st_mode)
     )
-    head = project.git.head() if project.git and store.options.mode == "branch" else ""
-    snapshot = snapshot._replace(tree=_tree(store, survey), modes=modes, folders=folders, head=head)
+    if store.options.mode == "branch":
+        snapshot = snapshot._replace(head=project.commit_at("HEAD"), stash=project.commit_at("refs/stash"))
+    snapshot = snapshot._replace(tree=_tree(store, survey), modes=modes, folders=folders)
     return Taken(snapshot, survey.size, bool(survey.indexed or survey.gone))
+
+
+def _fit(store: Store, survey: Survey, *, is_a_start: bool) -> None:
+    """A turn that has run must stay undoable, so of what it wrote the largest files are skipped."""
+    costs = {path: status.st_size + _BLOCK for path, status in survey.changed.items()}
+    total, cap = sum(costs.values()), store.options.max_store_bytes
+    if is_a_start and total > cap:
+        raise Declined(
+            f"{store.root} holds more than a store may. Name the bulk of it in a .gitignore, or raise "
+            "`checkpoints.max_store_mb`."
+        )
+    for path in sorted(costs, key=costs.__getitem__, reverse=True) if total > cap else ():
+        if total > cap // 2:
+            total -= costs[path]
+            del survey.changed[path]
+            survey.gone.append(path)
+            survey.skipped[path] = "the store has no room for it"
 
 
 def _leave_out(survey: Survey, paths: Collection[str]) -> None:

@@ -4,32 +4,40 @@ from __future__ import annotations
 
 from afterwit.checkpoints import branch, news, worktree
 from afterwit.checkpoints.ledger import Ledger, Pending
-from afterwit.errors import AfterwitError
+from afterwit.checkpoints.wording import listed
+from afterwit.errors import AfterwitError, Busy
 
 
-def carry_out(ledger: Ledger, pending: Pending) -> list[str]:
-    """Returns the files that another program changed meanwhile, which are left as it made them."""
+def carry_out(ledger: Ledger, pending: Pending) -> None:
     ledger.pending, ledger.has_garbage = pending, True
     ledger.save()
-    return finish(ledger)
+    if missed := finish(ledger):
+        raise Busy(f"Nothing was changed, because another program changed {listed(missed)} just now. Try again.")
 
 
 def finish(ledger: Ledger) -> list[str]:
-    """If it cannot be finished, it is rolled back. If that fails too, it stays pending."""
+    """All or nothing. Returns the files that had been changed meanwhile, if it was rolled back because of them."""
     if not (pending := ledger.pending):
         return []
-    steps = ledger.changes(pending.steps)
     try:
-        missed = worktree.apply(ledger.store, steps)
-        if pending.move:
+        missed = worktree.apply(ledger.store, ledger.changes(pending.steps))
+        if pending.move and not missed:
             branch.move(ledger.store, pending.outcome.branch, *pending.move)
     except (OSError, AfterwitError):
-        worktree.apply(ledger.store, [step.reversed for step in steps])
-        ledger.pending = None
-        ledger.save()
+        _roll_back(ledger, pending)
         raise
+    if missed:
+        _roll_back(ledger, pending)
+        return missed
     news.announce(ledger.store, news.Item(pending.outcome.id, pending.outcome.session, pending.news))
     ledger.put(pending.outcome)
+    ledger.pending, ledger.finished = None, pending
+    ledger.save()
+    return []
+
+
+def _roll_back(ledger: Ledger, pending: Pending) -> None:
+    """If this fails too, it all stays pending."""
+    worktree.apply(ledger.store, [step.reversed for step in ledger.changes(pending.steps)])
     ledger.pending = None
     ledger.save()
-    return missed

@@ -23,6 +23,7 @@ from afterwit.errors import GitFailed
 
 _TOO_SOON = "it changed before the snapshot was finished"
 _CLOCK_TICK = 0.02  # File times come from a coarser clock than ours.
+_EXACT_NAMES = ("-c", "core.ignoreCase=false", "-c", "core.precomposeUnicode=false")
 _INDEX_ROW = re.compile(r"(\S) (\d+) (\w+) \d\t([^\0]*)\0(?:.*\n){4}  size: (\d+).*\n")
 
 
@@ -36,7 +37,7 @@ def note_what_git_knows(store: Store, due: float) -> None:
     if git := Project(store.root).git:
         with suppress(GitFailed):
             dirty, untracked = git.paths_of_each(
-                ("diff-files", "--name-only", "-z"), ("ls-files", "--others", "--directory", "-z")
+                ("diff-files", "--name-only", "-z"), (*_EXACT_NAMES, "ls-files", "--others", "--directory", "-z")
             )
             index = git.text("ls-files", "--stage", "-v", "--debug", "-z") + "\n"
             files.replace(_notes(store, due), json.dumps([index, dirty + untracked]).encode())
@@ -62,9 +63,13 @@ def as_it_was(store: Store, snapshot: Snapshot, due: float) -> Snapshot:
     with git.blobs() as read:
         exact = [path for path in vouched if len(read(tracked[path].version.blob)) == tracked[path].size]
         blobs = store.objects.save(read(tracked[path].version.blob) for path in exact)
-    earlier: dict[str, Version | None] = {p: None for p in saved if p not in tracked and not is_within(p, unsure)}
+    # The files in a folder that was renamed keep their times.
+    moved = {tracked[path].version.blob for path in vanished.intersection(exact)}
+    new = {path for path in saved if path not in tracked and not is_within(path, unsure)}
+    earlier: dict[str, Version | None] = {path: None for path in new if path in later or saved[path].blob in moved}
     earlier |= {path: tracked[path].version._replace(blob=blob) for path, blob in zip(exact, blobs, strict=True)}
-    skipped = dict.fromkeys((later | set(vouched)) - earlier.keys(), _TOO_SOON)
+    lost = {path for path in unsure if not worktree.status(path)}
+    skipped = dict.fromkeys((later | new | lost).union(vouched) - earlier.keys(), _TOO_SOON)
     folders = [folder for folder in snapshot.folders if is_within(folder, unsure)]
     tree = store.objects.tree(snapshot.tree, earlier)
     return snapshot._replace(tree=tree, folders=folders, skipped={**snapshot.skipped, **skipped})

@@ -63,6 +63,7 @@ class Ledger:
 
     def __init__(self, store: Store) -> None:
         self.store = store
+        self.finished: Pending | None = None  # By this process.
         self._stored = stored = store.read(_FILE) or {"format": FORMAT}
         try:
             if stored["format"] > FORMAT:

@@ -4,22 +4,25 @@ from __future__ import annotations
 
 import os
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from afterwit.checkpoints import inbox, patch
 from afterwit.checkpoints.ledger import Checkpoint, Ledger
-from afterwit.checkpoints.recorder import BEGIN, END, Event, Recorded, Recorder
+from afterwit.checkpoints.recorder import BEGIN, END, Event, Recorder
 from afterwit.checkpoints.store import Store
 from afterwit.checkpoints.tidy import tidy
-from afterwit.checkpoints.toggling import Report, toggle
+from afterwit.checkpoints.toggling import Report, just_finished, toggle
 from afterwit.checkpoints.version import of_files
-from afterwit.checkpoints.wording import NO_PROJECT, subject_of
-from afterwit.errors import AmbiguousId, Declined, NothingToDo, UnknownId
+from afterwit.checkpoints.wording import NO_PROJECT, left_out, subject_of
+from afterwit.errors import AfterwitError, AmbiguousId, Declined, NothingToDo, UnknownId, explained
 from afterwit.locking import locked
 from afterwit.settings import Settings
 from afterwit.workspace import Workspace
+
+T = TypeVar("T")
+_SHORT_ID = 8
 
 
 class Patch(NamedTuple):
@@ -35,8 +38,9 @@ class Checkpoints:
         if not project:
             raise Declined(NO_PROJECT)
         self._own = Store(settings, project.root)
-        # Without git, a subfolder looks like a project of its own.
-        nearby = (Store(settings, folder) for folder in (project.root, *project.root.parents))
+        # Where nothing marks the root, a subfolder looks like a project of its own.
+        above = () if project.is_marked else project.root.parents
+        nearby = (Store(settings, folder) for folder in (project.root, *above))
         self._store = next((store for store in nearby if store.folder.is_dir()), self._own)
         self._session = session
 
@@ -66,6 +70,8 @@ class Checkpoints:
 
     def undo(self, given: str | None = None, *, force: bool = False, dry_run: bool = False) -> Report:
         with self._opened() as (ledger, turns):
+            if report := just_finished(ledger, an_undo=True):
+                return report
             standing = [turn for turn in self._ours(turns) if not turn.is_undone]
             if given is None and not standing:
                 raise NothingToDo(f"There is no turn {self._whose}to undo. `afterwit checkpoints --all` lists them.")
@@ -76,6 +82,8 @@ class Checkpoints:
 
     def redo(self, given: str | None = None, *, force: bool = False, dry_run: bool = False) -> Report:
         with self._opened() as (ledger, turns):
+            if report := just_finished(ledger, an_undo=False):
+                return report
             undone = sorted((turn for turn in self._ours(turns) if turn.is_undone), key=lambda turn: turn.toggled)
             if given is None and not undone:
                 raise NothingToDo(f"There is no undone turn {self._whose}to redo.")
@@ -84,37 +92,49 @@ class Checkpoints:
                 raise NothingToDo(f"{turn.id} has not been undone, so there is nothing to redo.")
             return toggle(ledger, turns, turn, force=force, dry_run=dry_run)
 
-    @contextmanager
-    def turn(self, session: str, prompt: str, heard: list[Recorded]) -> Iterator[None]:
-        """One turn around whatever the caller does. What came of it is added to `heard`."""
+    def run(self, prompt: str, act: Callable[[], T]) -> tuple[T, list[str]]:
+        """One turn around `act`. Returns its result, and what the user should hear."""
         store, key = self._own, os.urandom(6).hex()
         store.make_folder()
         witness = store.inbox / f"{key}.running"
         try:
             with locked(witness):
+                begin = Event(BEGIN, self._session, key, subject_of(prompt), str(witness), time.time())
                 with inbox.opened(store) as ledger:
-                    Recorder(ledger).record(Event(BEGIN, session, key, subject_of(prompt), str(witness), time.time()))
-                yield
-                ended = time.time()
-                with inbox.opened(store) as ledger:
-                    heard.append(Recorder(ledger).record(Event(END, session, key, time=ended)))
-                    if ledger.wants_tidying:
-                        tidy(ledger)
+                    Recorder(ledger).record(begin)
+                return act(), self._end(begin._replace(kind=END, time=time.time()))
         finally:
             witness.unlink(missing_ok=True)
+
+    def _end(self, event: Event) -> list[str]:
+        try:
+            with inbox.opened(self._own) as ledger:
+                checkpoint, skipped, uncommitted = Recorder(ledger).record(event)
+                if ledger.wants_tidying:
+                    tidy(ledger)
+        except (AfterwitError, OSError) as error:  # The command has run, and its exit status is still owed.
+            return [f"The end of the turn was not recorded. {explained(error)}"]
+        made = [f"Checkpoint {checkpoint.id}. `afterwit undo` takes it back."] if checkpoint else []
+        return [*left_out(skipped, uncommitted), *made]
 
     @property
     def _whose(self) -> str:
         return "of this session " if self._session else ""
 
-    def _ours(self, turns: Iterable[Checkpoint]) -> list[Checkpoint]:
-        return [turn for turn in turns if self._session in ("", turn.session, turn.session.partition("/")[2])]
+    def _ours(self, turns: Sequence[Checkpoint]) -> list[Checkpoint]:
+        """A session goes by `HOST/ID`, by its id alone, or by as much of either as a listing shows."""
+
+        names = [(turn, (turn.session, turn.session.partition("/")[2])) for turn in turns]
+        exact = [turn for turn, known_as in names if self._session in ("", *known_as)]
+        if exact or len(self._session.rpartition("/")[2]) < _SHORT_ID:
+            return exact
+        return [turn for turn, known_as in names if any(name.startswith(self._session) for name in known_as)]
 
     @contextmanager
     def _opened(self) -> Iterator[tuple[Ledger, list[Checkpoint]]]:
         """With every turn, oldest first, those still under way included."""
         if not self._store.folder.is_dir():
-            raise NothingToDo(f"No turn has been recorded in {self._store.root}. Is the agent set up? See `doctor`.")
+            raise NothingToDo(f"No turn has been recorded in {self._store.root}. `afterwit doctor` checks the hooks.")
         with inbox.opened(self._store) as ledger:
             if ledger.wants_tidying:
                 tidy(ledger)

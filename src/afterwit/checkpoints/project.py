@@ -15,7 +15,7 @@ class Project:
     """Its files are read directly where that spares a hook a process."""
 
     def __init__(self, root: Path) -> None:
-        self.git = Workspace(root).git
+        self._root, self.git = root, Workspace(root).git
         self.git_dir = _followed(root / ".git", root, "gitdir:") if (root / ".git").is_file() else root / ".git"
 
     @property
@@ -27,16 +27,26 @@ class Project:
 
     @property
     def exclude_rules(self) -> str:
-        return _text(_followed(self.git_dir / "commondir", self.git_dir) / "info/exclude")
+        """The store's git finds the global ignore file by itself, but not one that is set for this repository."""
+        named = ""
+        with suppress(GitFailed):
+            named = self.git.ask("config", "--path", "core.excludesFile") if self.git else ""
+        common = _followed(self.git_dir / "commondir", self.git_dir)
+        return f"{_text(self._root / named)}\n{_text(common / 'info/exclude')}".strip("\n")
+
+    def commit_at(self, ref: str) -> str:
+        with suppress(GitFailed):
+            return self.git.ask("rev-parse", "--quiet", "--verify", ref) if self.git else ""
+        return ""
 
     def tracks(self, path: str) -> bool:
         """That file, or one in that folder."""
-        tracked = self._tracked
+        tracked = self.tracked
         at, below = bisect_left(tracked, path), bisect_left(tracked, f"{path}/")
         return tracked[at : at + 1] == [path] or (below < len(tracked) and tracked[below].startswith(f"{path}/"))
 
     @cached_property
-    def _tracked(self) -> list[str]:
+    def tracked(self) -> list[str]:
         with suppress(GitFailed):  # A turn that broke the repository is the one most in need of undoing.
             return sorted(self.git.paths("ls-files", "-z")) if self.git else []
         return []

@@ -9,10 +9,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from afterwit.checkpoints import camera
+from afterwit.checkpoints.arrivals import arrivals
 from afterwit.checkpoints.ledger import CUT_SHORT, ENDED, OPEN, Checkpoint, Ledger, Turn
 from afterwit.checkpoints.snapshot import Snapshot, changes_between
 from afterwit.checkpoints.survey import Lengthy
 from afterwit.checkpoints.version import of_files
+from afterwit.checkpoints.wording import listed
+from afterwit.checkpoints.worktree import Worktree
 from afterwit.errors import Busy
 from afterwit.git import NOBODY
 from afterwit.locking import locked
@@ -21,8 +24,9 @@ BEGIN, END, GO_ON, LEAVE = "begin", "end", "end after going on", "leave"
 NO_END = "it had no end hook, so its changes may include yours"
 _SWITCHED = "it switched branches"
 _ENDED_LATE = "its end was recorded late, so its changes may include yours"
+_WAS_UNCOVERED = "it may be an ignored or skipped file that the turn moved"
 _SILENCE = 15 * 60  # Seconds. Longer than a host lets one command run.
-_BRIEF_COMMIT = 50  # Files.
+_BRIEF_COMMIT_FILES, _BRIEF_COMMIT_BYTES = 30, 500_000
 
 
 class Event(NamedTuple):
@@ -65,11 +69,11 @@ class Recorder:
         return taken.snapshot
 
     def under_way(self) -> Iterator[Checkpoint]:
-        """The open turns as if they ended now. Those whose agent is gone do."""
+        """The open turns as if they ended now. Those whose `afterwit run` is gone do."""
         if turns := self._ledger.open_turns:
             now = self.snapshot()
             for turn in turns:
-                if _is_abandoned(turn):
+                if _is_a_command(turn) and _is_abandoned(turn):
                     self.cut_short(turn, now)
                 elif checkpoint := self._checkpoint(turn, now, NO_END):
                     yield checkpoint
@@ -136,15 +140,21 @@ class Recorder:
             ledger.turns.remove(turn)
         else:
             self._restart(turn, now, phase)
-        return Recorded(checkpoint, {**before.skipped, **now.skipped}, uncommitted)
+        skipped = ledger.skipped(checkpoint) if checkpoint else {**before.skipped, **now.skipped}
+        return Recorded(checkpoint, skipped, uncommitted)
 
     def _checkpoint(self, turn: Turn, now: Snapshot, doubt: str, ended: float = 0.0) -> Checkpoint | None:
         before = self._ledger.start_of(turn)
-        if not of_files(changes := changes_between(self._store.objects, before, now)):
+        changes = changes_between(self._store.objects, before, now)
+        moved, strangers = arrivals(self._store, before, changes, turn.started)
+        skipped = {**before.skipped, **now.skipped, **dict.fromkeys(moved, _WAS_UNCOVERED)}
+        if not of_files(changes := [change for change in changes if change.path not in skipped]):
             return None
-        has_switched = before.branch != now.branch and before.has_git and now.has_git
-        records = self._store.record(changes), self._store.record({**before.skipped, **now.skipped})
-        doubt = doubt or (_SWITCHED if has_switched else "")
+        if before.branch != now.branch and before.has_git and now.has_git:
+            doubt = doubt or _SWITCHED
+        if strangers:
+            doubt = doubt or f"it may have moved in the only copy of {listed(strangers[:3])}"
+        records = self._store.record(changes), self._store.record(skipped)
         return Checkpoint(turn.id, turn.session, turn.subject, turn.started, ended or time.time(), *records, doubt)
 
     def _commit_privately(self, checkpoint: Checkpoint, before: Snapshot, after: Snapshot) -> None:
@@ -159,12 +169,13 @@ class Recorder:
 
         ledger = self._ledger
         changes = of_files(ledger.changes(checkpoint.changes))
-        if self._hurried and len(changes) > _BRIEF_COMMIT:
+        sizes = (status.st_size for status in map(Worktree(self._store).status, (c.path for c in changes)) if status)
+        if self._hurried and (len(changes) > _BRIEF_COMMIT_FILES or sum(sizes) > _BRIEF_COMMIT_BYTES):
             raise Lengthy
         has_company = len(ledger.open_turns) > 1 or any(c.ended > checkpoint.started for c in ledger.checkpoints)
         if reason := checkpoint.doubt or ("another session's turn overlapped it" if has_company else ""):
             return checkpoint, {change.path: reason for change in changes}
-        commit, left_out = commit_turn(self._store, changes, checkpoint.subject, before.head)
+        commit, left_out = commit_turn(self._store, changes, checkpoint.subject, before)
         return checkpoint._replace(commit=commit, branch=before.branch if commit else ""), left_out
 
 

@@ -23,7 +23,8 @@ class Snapshot(NamedTuple):
     skipped: Mapping[str, str] = {}  # With the reason.
     has_git: bool = False
     branch: str = ""
-    head: str = ""  # Only in the mode `branch`.
+    head: str = ""  # This and the next only in the mode `branch`.
+    stash: str = ""
 
     @property
     def unknown(self) -> set[str]:

@@ -27,6 +27,7 @@ ignoreStat = false
 looseCompression = 1
 bigFileThreshold = 1024g
 logAllRefUpdates = false
+precomposeUnicode = false
 protectNTFS = {os.name == "nt"}
 quotePath = false
 sparseCheckout = false
@@ -38,6 +39,7 @@ orderFile = {os.devnull}
 [gc]
 auto = 0
 """
+_LOCK_PLACES = ("", "scratch/", "refs/", "refs/turns/")
 
 
 class Store:
@@ -68,7 +70,7 @@ class Store:
         with locked(self.folder / "lock", patience) as lock:
             self.objects = self.objects._replace(git=self.objects.git._replace(lock=lock))
             # Every git of ours inherits that lock, so one of git's own that is still there has no holder.
-            for stale in (*self.folder.glob("*.lock"), *self.objects.scratch.glob("*.lock")):
+            for stale in [path for place in _LOCK_PLACES for path in self.folder.glob(f"{place}*.lock")]:
                 stale.unlink()
                 self.was_interrupted = True
             if not (self.folder / "project").exists():

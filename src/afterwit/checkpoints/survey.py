@@ -20,6 +20,7 @@ from afterwit.errors import Declined
 from afterwit.workspace import NOTES_NAME
 
 MAX_FILES = 500_000
+_FEW = 1000
 _BRIEF_FILES, _BRIEF_BYTES = 2000, 32_000_000
 # A lesson outlives the turn that taught it.
 _NOTES = (NOTES_NAME, f".agent/{NOTES_NAME}", ".agent/.gitignore")
@@ -51,6 +52,8 @@ class Survey:
         self.indexed = set(dirty[1::2])
         level = [path for path in self.indexed if self._worktree.status(path)]
         self.gone += self.indexed.difference(level)
+        if len(unknown) > _FEW:
+            unknown = self._without_ignored_files(unknown)
         level = list({*level, *(path.rstrip("/") for path in unknown)})
         while level:
             level = self._visit(level)
@@ -59,6 +62,13 @@ class Survey:
     @property
     def size(self) -> int:
         return sum(status.st_size for status in self.changed.values())
+
+    def _without_ignored_files(self, paths: list[str]) -> list[str]:
+        """For build output that lies among the sources, a second walk is cheaper than asking about each file."""
+        kept = set(self._store.git.paths("ls-files", "--others", "--directory", "--exclude-standard", "-z"))
+        kept.update(self._project.tracked, (path for path in paths if path.endswith("/")))
+        self.ignored += (path for path in paths if path not in kept)
+        return [path for path in paths if path in kept]
 
     def _visit(self, paths: list[str]) -> list[str]:
         """Returns what is one level further down."""

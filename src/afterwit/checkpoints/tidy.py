@@ -24,13 +24,11 @@ def tidy(ledger: Ledger) -> None:
     store = ledger.store
     _let_go(ledger, len(ledger.checkpoints) - store.options.keep)
     _free(ledger)
-    while ledger.size > store.options.max_store_bytes and ledger.checkpoints:
+    while ledger.size > store.options.max_store_bytes and len(ledger.checkpoints) > 1:
         _let_go(ledger, max(1, len(ledger.checkpoints) // 4))
         _free(ledger)
     if ledger.size > store.options.max_store_bytes and not ledger.open_turns:
-        ledger.turns = []
-        store.index.unlink(missing_ok=True)
-        _free(ledger)
+        store.index.unlink(missing_ok=True)  # The next turn then weighs the whole project, and declines if it must.
     ledger.has_garbage = store.was_interrupted = False
     ledger.save()
     _remove_orphaned_stores(store)
@@ -78,7 +76,7 @@ def _free(ledger: Ledger) -> None:
 
 def _clear_litter(store: Store) -> None:
     """What a killed process leaves behind."""
-    patterns = ("scratch/*", "objects/tmp_*", "objects/pack/tmp_*", "objects/pack/.tmp-*", "refs/**/*.lock")
+    patterns = ("scratch/*", "objects/tmp_*", "objects/pack/tmp_*", "objects/pack/.tmp-*")
     for litter in (path for pattern in patterns for path in store.folder.glob(pattern)):
         shutil.rmtree(litter) if litter.is_dir() else litter.unlink()
 

@@ -58,10 +58,16 @@ def toggle(ledger: Ledger, turns: list[Checkpoint], turn: Checkpoint, *, force: 
     recorder = Recorder(ledger)
     for still_open in [each for each in ledger.open_turns if each.id == turn.id]:
         recorder.cut_short(still_open, recorder.snapshot())
-    missed = journal.carry_out(ledger, Pending(outcome, steps, move, _news(outcome, of_files(plan.steps))))
+    journal.carry_out(ledger, Pending(outcome, steps, move, _news(outcome, of_files(plan.steps))))
     recorder.excuse([each for each in ledger.turns if each.id not in {other.id for other in turns}])
-    files = [step for step in of_files(plan.steps) if step.path not in missed]
-    return Report(outcome, files, skipped | dict.fromkeys(missed, "another program changed it just now"), bool(move))
+    return Report(outcome, of_files(plan.steps), skipped, bool(move))
+
+
+def just_finished(ledger: Ledger, *, an_undo: bool) -> Report | None:
+    """Whoever repeats a command that was killed wants that one done, and not the next as well."""
+    if not (done := ledger.finished) or done.outcome.is_undone != an_undo:
+        return None
+    return Report(done.outcome, of_files(ledger.changes(done.steps)), ledger.skipped(done.outcome), bool(done.move))
 
 
 def _objection(ledger: Ledger, turns: list[Checkpoint], turn: Checkpoint, plan: Plan) -> str:
@@ -81,7 +87,9 @@ def _objection(ledger: Ledger, turns: list[Checkpoint], turn: Checkpoint, plan: 
 
 def _news(turn: Checkpoint, files: Sequence[Change]) -> str:
     """A cloned project chooses its own file names, so they pass the gate."""
-    names = [json.dumps(change.path[:100]) for change in files[:10]]
+    names = [
+        json.dumps(c.path, ensure_ascii=False) for c in files[:8] if c.path.isprintable() and len(c.path.encode()) < 70
+    ]
     shown = [name for name in names if screen(name).ok and screen(" ".join(Path(name).stem.split("_"))).ok]
     more = f" and {len(files) - len(shown)} more" if len(files) > len(shown) else ""
     prompt = turn.subject.partition(": ")[2]

@@ -28,7 +28,7 @@ def pass_edge(settings: Settings, hook: HookEvent) -> Reply:
     if settings.checkpoints.mode == "off":
         return Reply()
     session, kind, now = Session.load(settings.home, hook.session), _KINDS[hook.moment], time.time()
-    root = _root(session, hook)
+    root = Path(session.root) if session.root and kind != BEGIN else session.root_for(Workspace.find(hook.folder))
     told, faults = [], []
     try:
         if not root:
@@ -45,15 +45,6 @@ def pass_edge(settings: Settings, hook: HookEvent) -> Reply:
     session._replace(root=str(root or ""), warned=warned).save(settings.home)
     warning = "afterwit: " + " ".join(warnings) if warned != session.warned else ""
     return Reply("\n".join([_READ_AGAIN, *told]) if told else "", warning, faults)
-
-
-def _root(session: Session, hook: HookEvent) -> Path | None:
-    known = Path(session.root) if session.root else None
-    if known and hook.moment is not Moment.PROMPT:
-        return known
-    project = Workspace.find(hook.folder)
-    is_below = known and project and known in project.root.parents and project.main_folder == project.root
-    return known if is_below else project.root if project else None
 
 
 def _record(store: Store, event: Event) -> list[str]:

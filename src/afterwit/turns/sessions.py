@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from afterwit import files
+from afterwit.workspace import Workspace
 
 _MONTH = 30 * 86_400
 
@@ -26,6 +27,12 @@ class Session(NamedTuple):
         with suppress(FileNotFoundError, ValueError, TypeError):  # It is a cache.
             return cls(*json.loads(_file(home, name).read_bytes()))
         return cls(name)
+
+    def root_for(self, project: Workspace | None) -> Path | None:
+        """A linked worktree is a project of its own, even inside the session's."""
+        if project and Path(self.root) in project.root.parents and project.main_folder == project.root:
+            return Path(self.root)
+        return project.root if project else None
 
     def save(self, home: Path) -> None:
         if self != self.load(home, self.name):

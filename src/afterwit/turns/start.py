@@ -18,9 +18,9 @@ _PATIENCE = 0.5
 
 def start_session(settings: Settings, event: HookEvent) -> Reply:
     project, session = Workspace.find(event.folder), Session.load(settings.home, event.session)
-    if project and settings.checkpoints.mode != "off":
-        session._replace(root=session.root or str(project.root)).save(settings.home)
-        if not Store(settings, project.root).index.exists():
-            background.start(settings.home, "afterwit.turns.worker", str(project.root))
+    if (root := session.root_for(project)) and settings.checkpoints.mode != "off":
+        session._replace(root=session.root or str(root)).save(settings.home)
+        if not Store(settings, root).index.exists():
+            background.start(settings.home, "afterwit.turns.worker", str(root))
     with closing(View(settings, project, _PATIENCE)) as view:
         return Reply(prime(view, min(settings.prime_tokens * BYTES_PER_TOKEN, MAX_CONTEXT_BYTES)), faults=view.notices)

@@ -14,7 +14,6 @@ import click
 
 from afterwit.checkpoints import wording
 from afterwit.checkpoints.operations import Checkpoints
-from afterwit.checkpoints.recorder import Recorded
 from afterwit.checkpoints.toggling import Report
 from afterwit.cli import output
 from afterwit.cli.command import Call, command
@@ -122,14 +121,9 @@ def run(call: Call, session: str, words: tuple[str, ...]) -> None:
       afterwit run --session cleanup -- ruff check --fix
     """
     session = session or f"run/{os.urandom(4).hex()}"
-    heard: list[Recorded] = []
-    with _checkpoints(call, session).turn(session, shlex.join(words), heard):
-        status = _exit_status(words, session)
-    for checkpoint, skipped, uncommitted in heard:
-        for warning in wording.left_out(skipped, uncommitted):
-            output.notice(warning)
-        if checkpoint:
-            output.notice(f"Checkpoint {checkpoint.id}. `afterwit undo` takes it back.")
+    status, notices = _checkpoints(call, session).run(shlex.join(words), lambda: _exit_status(words, session))
+    for notice in notices:
+        output.notice(notice)
     raise click.exceptions.Exit(status)
 
 
@@ -175,6 +169,8 @@ def _toggled(report: Report, verb: str, way_back: str) -> Iterator[str]:
         yield f"  {click.style(sign, fg=colour)} {output.safe(wording.listed([change.path]))}"
     if not report.files:
         yield "  The files were that way already."
+        if way_back:
+            yield "  If the changes are only stashed or on another branch, redo, get them back, and undo again."
     yield from map(output.safe, wording.by_reason("Left alone:", report.skipped))
     if turn.commit:
         branch = output.safe(turn.branch.removeprefix("refs/heads/"))
