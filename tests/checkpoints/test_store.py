@@ -107,6 +107,9 @@ def test_a_project_past_the_cap_is_declined(aw):
     write(aw.project / "big", b"x" * 2_000_000)
     assert "max_store_mb" in aw.fire("UserPromptSubmit")["systemMessage"]
     assert aw("checkpoints") == []
+    write(aw.project / ".gitignore", "big\n")
+    aw.turn("echo a > a")
+    assert aw("undo")["files"] == ["a"]
 
 
 def test_eight_turns_at_once_finish_though_one_is_killed_and_leaves_a_lock(aw):

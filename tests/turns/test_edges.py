@@ -183,3 +183,11 @@ def test_a_session_goes_by_the_name_that_the_listing_shows(aw):
     aw.turn("echo b > b", session="other")
     shown = aw.run("checkpoints").stdout.splitlines()[-1].split(" · ")[1]
     assert aw("undo", "--session", shown)["files"] == ["a"]
+
+
+def test_the_turn_after_an_interrupted_one_needs_no_force(aw):
+    aw.fire("UserPromptSubmit")
+    write(aw.project / "a", "half\n")
+    aw.turn("echo whole > a")
+    aw("undo")
+    assert tree(aw.project) == {"a": b"half\n"}

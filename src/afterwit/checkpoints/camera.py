@@ -18,6 +18,7 @@ from afterwit.checkpoints.worktree import Worktree
 from afterwit.errors import Declined, GitFailed
 
 _FILE = "latest.json"
+_REFUSAL, _REFUSAL_LASTS = "refusal.json", 3600  # Finding out that a project is too large takes seconds.
 _MAX_RECENT = 1000
 _BLOCK = 4096  # The least that a file takes on a disk.
 _SIGNS_OF_DAMAGE = ("index file corrupt", "index file smaller", "invalid object")
@@ -43,13 +44,25 @@ def take(store: Store, unknown: Collection[str] | None, *, hurried: bool = False
     """At the start of a turn `unknown` is None. Later it is what was ignored or skipped then, which stays unsaved."""
     if not store.root.is_dir():
         raise Declined(f"{store.root} is gone. Make that folder again, and undo can fill it.")
+    when, mark, refusal = store.read(_REFUSAL) or (0, "", "")
+    if hurried and unknown is None and time.time() - when < _REFUSAL_LASTS and mark == _mark(store):
+        raise Declined(refusal)
     try:
         return _take(store, unknown, hurried=hurried)
+    except Declined as error:
+        store.write(_REFUSAL, (time.time(), _mark(store), str(error)))
+        raise
     except GitFailed as error:
         if not any(sign in str(error) for sign in _SIGNS_OF_DAMAGE):
             raise
     store.index.unlink(missing_ok=True)  # It is only ever a cache.
     return _take(store, unknown, hurried=hurried)
+
+
+def _mark(store: Store) -> str:
+    """Changes when the user does what a refusal advises."""
+    rules = store.root / ".gitignore"
+    return f"{store.options} {rules.stat().st_mtime_ns if rules.exists() else ''}"
 
 
 def _take(store: Store, unknown: Collection[str] | None, *, hurried: bool) -> Taken:

@@ -105,7 +105,7 @@ class Recorder:
             now = lateness.as_it_was(self._store, now, event.due)
         for turn in over:
             if last and turn.phase == OPEN:
-                self.cut_short(turn, last)
+                self._close(turn, last, NO_END, CUT_SHORT, event.time)
         ledger.turns = [t for t in ledger.turns if t not in over and (t.session != event.session or _is_a_command(t))]
         before = self._store.record(now)
         ledger.turns.append(Turn(_new_id(), event.session, event.key, event.subject, event.time, before, event.witness))
