@@ -111,7 +111,7 @@ def test_redo_takes_back_any_undo_and_no_line_of_the_users_is_out_of_reach(first
         assert exactly(root) == present
 
         checkpoints.undo(turn, force=True)
-        edit(root, meanwhile, b"later")
+        edit(root, [*meanwhile, ("write", f"turn {len(rounds) - 1 - which % len(rounds)}", "", 0)], b"later")
         later = lines_of(exactly(root), b"later")
         checkpoints.redo(force=True)
         reachable = lines_of(exactly(root), b"later")
