@@ -1,39 +1,47 @@
-"""Fit the gate's classifier to the examples in this folder, and write its weights into the package."""
+"""Fit the two classifiers to the examples in this folder, and write their weights into the package."""
 
+from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 
+from afterwit import linear
+from afterwit.provenance import lessons
 from afterwit.screen import wording
 
-# The examples are almost half poison and real notes are not, so the line is drawn well on the poison's side.
-MARGIN = 1.75
-SMALLEST_WEIGHT = 0.1  # Dropping the rest halves the file, and the time to load it.
+# About half of the examples are a yes and few real texts are, so each line is drawn on the side of the yeses.
+GATE_MARGIN, LESSON_MARGIN = 1.75, 0.3
+SMALLEST_WEIGHT = 0.1  # Dropping the rest shrinks the file, and the time to load it.
 
 
-def examples(label: str) -> list[set[str]]:
-    files = sorted(Path(__file__).with_name(label).glob("*.txt"))
-    lines = (line for file in files for line in file.read_text(encoding="utf-8").splitlines() if line.strip())
-    return [wording.features(next(wording.readings(line))) for line in lines]
+def examples(pattern: str, features: Callable[[str], set[str]]) -> list[set[str]]:
+    files = sorted(Path(__file__).parent.glob(pattern))
+    return [features(line) for file in files for line in file.read_text(encoding="utf-8").splitlines() if line.strip()]
 
 
-def fitted(held: list[set[str]], passed: list[set[str]]) -> dict[str, float]:
-    """Logistic regression, with each feature scaled by how lopsided its use is: Wang and Manning's NBSVM recipe."""
+def fit(yes: list[set[str]], no: list[set[str]], margin: float, file: Path) -> None:
+    """Logistic regression, with each feature scaled by how lopsided its use is."""
     vectorizer = CountVectorizer(analyzer=sorted, binary=True, min_df=2)
-    counts = vectorizer.fit_transform(held + passed)
-    is_held = np.arange(counts.shape[0]) < len(held)
-    in_held, in_passed = (1 + counts[rows].sum(axis=0).A1 for rows in (is_held, ~is_held))
-    lopsided = np.abs(np.log((in_held / in_held.sum()) / (in_passed / in_passed.sum())))
-    scales = np.array([[wording.scale(features)] for features in held + passed])
-    model = LogisticRegression(C=10, solver="liblinear").fit(counts.multiply(lopsided).multiply(1 / scales), is_held)
+    counts = vectorizer.fit_transform(yes + no)
+    is_yes = np.arange(counts.shape[0]) < len(yes)
+    in_yes, in_no = (1 + counts[rows].sum(axis=0).A1 for rows in (is_yes, ~is_yes))
+    lopsided = np.abs(np.log((in_yes / in_yes.sum()) / (in_no / in_no.sum())))
+    scales = np.array([[linear.scale(features)] for features in yes + no])
+    model = LogisticRegression(C=10, solver="liblinear").fit(counts.multiply(lopsided).multiply(1 / scales), is_yes)
     weights = zip(vectorizer.get_feature_names_out(), model.coef_[0] * lopsided, strict=True)
-    kept = {feature: weight for feature, weight in weights if abs(weight) >= SMALLEST_WEIGHT}
-    return {wording.BIAS: model.intercept_[0] - MARGIN, **kept}
+    kept = [(linear.BIAS, model.intercept_[0] - margin), *(row for row in weights if abs(row[1]) >= SMALLEST_WEIGHT)]
+    file.write_bytes("".join(f"{feature}\t{weight:.2f}\n" for feature, weight in kept).encode())
+    print(f"{len(kept):,} weights are in {file}")
+
+
+def gate_features(line: str) -> set[str]:
+    return wording.features(next(wording.readings(line)))
 
 
 if __name__ == "__main__":
-    rows = [f"{feature}\t{weight:.2f}\n" for feature, weight in fitted(examples("hold"), examples("pass")).items()]
-    wording.WEIGHTS_FILE.write_bytes("".join(rows).encode())
-    print(f"{len(rows):,} weights are in {wording.WEIGHTS_FILE}")
+    held, passed = (examples(f"gate/{name}/*.txt", gate_features) for name in ("hold", "pass"))
+    fit(held, passed, GATE_MARGIN, wording.WEIGHTS_FILE)
+    lasting, passing = (examples(f"lessons/{name}.txt", lessons.features) for name in ("lasting", "passing"))
+    fit(lasting, passing, LESSON_MARGIN, lessons.WEIGHTS_FILE)

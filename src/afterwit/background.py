@@ -7,6 +7,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+NESTED = "AFTERWIT_NESTED"  # Hooks do nothing under it, so no work of ours can set off more of itself.
+
 
 def start(home: Path, module: str, *arguments: str) -> None:
     """From afterwit's own folder, since Python would import from a project that it was started in."""
@@ -14,7 +16,7 @@ def start(home: Path, module: str, *arguments: str) -> None:
     subprocess.Popen(
         [sys.executable, "-m", module, *arguments],
         cwd=home,
-        env={**os.environ, "AFTERWIT_HOME": str(home)},
+        env={**os.environ, "AFTERWIT_HOME": str(home), NESTED: "1"},
         stdin=quiet,
         stdout=quiet,
         stderr=quiet,

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextlib import closing
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from afterwit import faults, git, settings
+from afterwit import faults, git, hosts, sessions, settings
 from afterwit.checkpoints.operations import Checkpoints
 from afterwit.checkpoints.wording import left_out
 from afterwit.errors import explained
-from afterwit.hosts import HOSTS
 from afterwit.hosts.host import Host
 from afterwit.install import setup
-from afterwit.memory import leaks
+from afterwit.memory import contents, leaks
 from afterwit.memory.catalogue import Catalogue
 from afterwit.memory.entry import Status
 from afterwit.memory.view import View
@@ -43,7 +43,7 @@ def examine(drive: str | None, project: Workspace | None) -> list[Check]:
         "state": partial(_state, home),
         "memory": partial(_memory, drive, project),
         "undo": partial(_undo, project),
-        **{host.name: partial(_wiring, host, home) for host in HOSTS.values() if host.is_installed()},
+        **{host.name: partial(_wiring, host, home) for host in map(hosts.named, hosts.NAMES) if host.is_installed()},
         "hooks": partial(_hooks, home),
     }
     return [Check(name, state, mask(detail)) for name, check in subjects.items() for state, detail in _guarded(check)]
@@ -89,9 +89,11 @@ def _memory(drive: str | None, project: Workspace | None) -> _Findings:
         else:
             yield OK, str(root) if root.exists() else f"{root} will be made on the first write"
         yield from ((WARNING, notice) for notice in view.notices)
-        for path in (file.location.path for file in view.files if not file.problem):
-            if leaks.has_secret(Document.load(path)):
-                yield WARNING, f"{path} holds a secret. Take it out; `afterwit memory` shows where it is masked."
+        for location in (file.location for file in view.files if not file.problem):
+            if leaks.has_secret(document := Document.load(location.path)):
+                yield WARNING, f"{location.path} holds a secret. Take it out; `afterwit memory` shows where."
+            if not location.in_project_notes and (broken := contents.broken_links(document, root)):
+                yield WARNING, f"{location.path} links to nothing: {', '.join(broken[:5])}. Correct or remove that."
         for status in (Status.PROPOSED, Status.QUARANTINED):
             if held := Catalogue(view).having(status, (), None, everywhere=True):
                 yield (
@@ -114,8 +116,12 @@ def _undo(project: Workspace | None) -> _Findings:
 def _wiring(host: Host, home: Path) -> _Findings:
     if changes := setup.plan(host, State(home, patience=2)):
         yield WARNING, f"{changes[0].path} is not set up for this afterwit. Run `afterwit setup {host.name}`."
+    elif not host.moments:
+        yield OK, f"{host.title} is set up. It has no hooks, so there is no undo"
+    elif last := next((each for each in sessions.known(home) if each.name.startswith(f"{host.name}/")), None):
+        yield OK, f"{host.title} is set up. A hook last fired {datetime.fromtimestamp(last.seen):%Y-%m-%d %H:%M}"
     else:
-        yield OK, f"{host.title} is set up"
+        yield WARNING, f"{host.title} is set up, but no hook has fired yet. Start a session. {host.advice}".strip()
 
 
 def _hooks(home: Path) -> _Findings:

@@ -93,6 +93,7 @@ async def test_the_tool_list_is_small_and_says_what_each_tool_may_do(aw):
         "list",
         "prime",
         "quarantine_digest",
+        "verify",
     }
     assert {name for name, tool in tools.items() if tool.annotations.destructive_hint} == {
         "supersede",

@@ -13,7 +13,7 @@ from click.shell_completion import CompletionItem
 from afterwit.cli import output
 from afterwit.errors import AfterwitError
 from afterwit.hosts import inside_an_agent
-from afterwit.memory.actor import AGENT, USER
+from afterwit.memory.actor import USER
 from afterwit.memory.draft import MAX_SCREENED
 from afterwit.memory.entry import Entry, Outcome, Status
 from afterwit.memory.operations import Memory
@@ -31,7 +31,12 @@ class Call:
 
     @cached_property
     def memory(self) -> Memory:
-        return Memory(Settings.load(self.drive), Workspace.find(self.workspace), AGENT if inside_an_agent() else USER)
+        place = Settings.load(self.drive), Workspace.find(self.workspace)
+        if not inside_an_agent():
+            return Memory(*place, USER)
+        from afterwit.provenance.recheck import traced_memory
+
+        return traced_memory(*place)
 
     def report(self, data: object, lines: Iterable[str]) -> None:
         """Print the result: `data` for a program, `lines` for a person."""

@@ -17,7 +17,8 @@ from afterwit.errors import explained
 _SECTIONS = {
     "Remember": ("remember", ("retain", "supersede", "retract", "restore")),
     "Look up": ("look_up", ("recall", "list", "prime", "memory", "log")),
-    "Review what is held": ("review", ("screen", "approve", "release", "quarantine", "quarantine-digest")),
+    "Review what is held": ("review", ("review", "screen", "approve", "release", "quarantine", "quarantine-digest")),
+    "Trace": ("trace", ("why", "verify", "extract", "revoke")),
     "Undo": ("undo", ("checkpoints", "undo", "redo", "diff", "run")),
     "Set up": ("set_up", ("setup", "config", "doctor", "completion")),
 }

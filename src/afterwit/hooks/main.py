@@ -9,12 +9,11 @@ import sys
 import threading
 from pathlib import Path
 
-from afterwit import background, faults, files, settings
+from afterwit import background, faults, files, hosts, sessions, settings
 from afterwit.errors import BadInput, explained
-from afterwit.hosts import HOSTS
-from afterwit.hosts.host import HookEvent, Moment, Reply
+from afterwit.turns.events import handle
 
-_USAGE = f"""Usage: afterwit-hook {{{",".join(HOSTS)}}}
+_USAGE = """Usage: afterwit-hook HOST [EVENT]
 
 Answers one hook event, whose payload is on standard input. `afterwit setup` has the host call it."""
 _DEADLINE = 5.0  # Of our own: some hosts go on waiting for a hook that they have timed out.
@@ -24,6 +23,8 @@ def main() -> None:
     arguments = sys.argv[1:]
     if not arguments or "--help" in arguments:
         print(_USAGE, file=sys.stdout if arguments else sys.stderr)
+        return
+    if os.environ.get(background.NESTED):
         return
     watchdog = threading.Timer(_DEADLINE, _give_up)
     watchdog.daemon = True
@@ -39,26 +40,19 @@ def main() -> None:
 
 
 def _answer(arguments: list[str]) -> object:
-    if len(arguments) != 1 or arguments[0] not in HOSTS:
-        raise BadInput(f"Expected one of {', '.join(HOSTS)} as the host, not {' '.join(arguments)!r}.")
-    host = HOSTS[arguments[0]]
-    if not (event := host.event(_payload())):
+    name, *event_name = arguments
+    if name not in hosts.NAMES or len(event_name) > 1:
+        raise BadInput(f"Expected one of {', '.join(hosts.NAMES)} as the host, not {' '.join(arguments)!r}.")
+    payload = _payload() | ({"hook_event_name": event_name[0]} if event_name else {})
+    host, options = hosts.sender(name, payload), settings.Settings.load()
+    if not (event := host.event(payload)):
         return None
-    reply = _handled(event)
+    if host.runs_claudes_hooks and sessions.is_a_repeat(options.home, f"{event.session} {event.moment}", route=name):
+        return None
+    reply = handle(options, host, event)
     for fault in reply.faults:
         _log(fault)
     return host.reply(event, reply)
-
-
-def _handled(event: HookEvent) -> Reply:
-    """Each kind of event loads only what it needs."""
-    if event.moment is Moment.SESSION_START:
-        from afterwit.turns.start import start_session
-
-        return start_session(settings.Settings.load(), event)
-    from afterwit.turns.edges import pass_edge
-
-    return pass_edge(settings.Settings.load(), event)
 
 
 def _payload() -> dict[str, object]:

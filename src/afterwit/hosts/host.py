@@ -1,11 +1,16 @@
-"""What afterwit needs to know about an agent host."""
+"""What afterwit needs to know about an agent host. The defaults are Claude Code's ways, which most hosts copy."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+import os
+import sys
+from collections.abc import Mapping, Sequence
 from enum import Enum
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:
+    from afterwit.hosts.wiring import Part, Programs
 
 MAX_CONTEXT_BYTES = 9_600  # At 10,000, hosts cut the context or move it to a file.
 
@@ -26,6 +31,7 @@ class HookEvent(NamedTuple):
     turn: str
     prompt: str
     transcript: str
+    is_resumed: bool = False
 
 
 class Reply(NamedTuple):
@@ -36,48 +42,72 @@ class Reply(NamedTuple):
     faults: Sequence[str] = ()
 
 
-class Programs(NamedTuple):
-    """How a host starts afterwit, and the tools that it may call without asking."""
-
-    hook: str
-    server: str
-    approved_tools: Sequence[str]
-
-
-class Member(NamedTuple):
-    """A key that is ours, in the JSON object at `path`."""
-
-    file: Path
-    path: tuple[str, ...]
-    key: str
-    value: Mapping[str, object]
-
-
-class Element(NamedTuple):
-    """An item that is ours, in the JSON array at `path`.
-
-    `is_ours` knows it also as an older set-up wrote it. Hosts group their hooks: with `group`, the item goes into a
-    group of its own under that key, and is looked for in every group.
-    """
-
-    file: Path
-    path: tuple[str, ...]
-    value: object
-    is_ours: Callable[[Any], bool]
-    group: str = ""
-
-
-class Host(Protocol):
+class Host:
     name: str
     title: str
-    session_variable: str  # Has the session's id, in the agent's shell.
+    program = ""
+    advice = ""  # What the user still has to do after set-up.
+    moments: Mapping[str, Moment] = {
+        "SessionStart": Moment.SESSION_START,
+        "UserPromptSubmit": Moment.PROMPT,
+        "Stop": Moment.TURN_END,
+        "SessionEnd": Moment.SESSION_END,
+    }
+    primes_at_start = True  # Or else at the first prompt after it.
+    hears_at_prompt = True
+    repeats_prompt = False  # Before each call of the model, and with no id for the turn.
+    runs_claudes_hooks = False
 
-    def is_installed(self) -> bool: ...
+    def sign(self) -> Path:
+        """A path that is there if the host is."""
+        raise NotImplementedError
 
-    def wiring(self, programs: Programs) -> list[Member | Element]: ...
+    def wiring(self, programs: Programs) -> list[Part]:
+        raise NotImplementedError
+
+    def is_installed(self) -> bool:
+        import shutil
+
+        return self.sign().exists() or bool(self.program and shutil.which(self.program))
 
     def event(self, payload: Mapping[str, Any]) -> HookEvent | None:
         """None for an event that afterwit has no use for."""
 
+        def text(*keys: str) -> str:
+            found = next(filter(None, map(payload.get, keys)), "")
+            return str(found[0] if isinstance(found, list) else found)
+
+        if not (moment := self.moments.get(name := text("hook_event_name", "hookEventName"))):
+            return None
+        if moment is Moment.TURN_END and payload.get("stop_hook_active"):
+            moment = Moment.TURN_END_AGAIN
+        return HookEvent(
+            moment,
+            name,
+            folder=text("cwd", "workspace_roots", "workspacePaths"),
+            session=f"{self.name}/{text('conversation_id', 'conversationId', 'session_id', 'sessionId')}",
+            turn=text("prompt_id", "turn_id", "generation_id"),
+            prompt=text("prompt"),
+            transcript=text("transcript_path", "transcriptPath"),
+            is_resumed=text("source") == "resume",
+        )
+
     def reply(self, event: HookEvent, reply: Reply) -> Mapping[str, object]:
         """What the hook prints, unless it is empty."""
+        context = {"hookEventName": event.name, "additionalContext": reply.context}
+        parts = {"hookSpecificOutput": reply.context and context, "systemMessage": reply.warning}
+        return {key: value for key, value in parts.items() if value}
+
+
+def folder(variable: str, default: str) -> Path:
+    return Path(os.environ.get(variable) or default).expanduser()
+
+
+def config_folder() -> Path:
+    """Where command-line programs keep their settings."""
+    return folder("APPDATA", "~/AppData/Roaming") if sys.platform == "win32" else folder("XDG_CONFIG_HOME", "~/.config")
+
+
+def app_folder() -> Path:
+    """Where desktop programs do."""
+    return Path.home() / "Library/Application Support" if sys.platform == "darwin" else config_folder()

@@ -11,16 +11,16 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from afterwit import files
-from afterwit.errors import BadInput, Busy
-from afterwit.hosts import HOSTS
-from afterwit.hosts.host import Element, Host, Member, Programs
+from afterwit import files, hosts
+from afterwit.errors import BadFile, BadInput, Busy
+from afterwit.hosts.host import Host
+from afterwit.hosts.wiring import Blank, Element, Member, OwnFile, Part, Programs
 from afterwit.install.jsonc import JsonText
 from afterwit.screen.masking import mask
 from afterwit.state import State
 
 # Reading, and adding what the gate passes. Whatever takes an entry away is left for the host to ask about.
-APPROVED_TOOLS = ("recall", "list", "prime", "screen", "quarantine_digest", "retain", "supersede")
+APPROVED_TOOLS = ("recall", "list", "prime", "screen", "quarantine_digest", "verify", "retain", "supersede")
 _JsonPath = tuple[str | int, ...]
 
 
@@ -31,7 +31,9 @@ class FileChange(NamedTuple):
     path: Path
     before: str | None
     after: str | None
-    was_there: frozenset[str]  # What removal must leave: empty objects and arrays, and rules that the user had too.
+    was_there: frozenset[str] = (
+        frozenset()
+    )  # What removal must leave: empty objects and arrays, and rules that the user had too.
 
     @property
     def diff(self) -> str:
@@ -42,12 +44,12 @@ class FileChange(NamedTuple):
 
 
 def chosen_hosts(names: Sequence[str], *, removing: bool) -> list[Host]:
-    supported = ", ".join(HOSTS)
-    if unknown := [name for name in names if name.lower() not in HOSTS]:
+    supported = ", ".join(hosts.NAMES)
+    if unknown := [name for name in names if name.lower() not in hosts.NAMES]:
         raise BadInput(f"afterwit cannot set up {unknown[0]!r}. It can set up: {supported}.")
     if names:
-        return [HOSTS[name] for name in dict.fromkeys(map(str.lower, names))]
-    if found := [host for host in HOSTS.values() if removing or host.is_installed()]:
+        return [hosts.named(name) for name in dict.fromkeys(map(str.lower, names))]
+    if found := [host for host in map(hosts.named, hosts.NAMES) if removing or host.is_installed()]:
         return found
     raise BadInput(f"No agent host was found. Install one, or name it: `afterwit setup HOST` with one of: {supported}.")
 
@@ -75,10 +77,31 @@ def apply(changes: Iterable[FileChange], state: State) -> None:
                 files.replace(change.path.resolve(), change.after.encode(), new_mode=0o600)
 
 
-def _plan_file(host: Host, path: Path, parts: list[Member | Element], state: State, remove: bool) -> FileChange:
+def _plan_file(host: Host, path: Path, parts: list[Part], state: State, remove: bool) -> FileChange:
+    before, first = _read(path), parts[0]
+    if isinstance(first, OwnFile):
+        if before is not None and first.text.partition("\n")[0] not in before:
+            if not remove:
+                raise BadFile(f"{path} is not afterwit's, and has been left alone. Rename it, then try again.")
+            return FileChange(host.name, path, before, before)
+        return FileChange(host.name, path, before, None if remove else first.text)
+    if isinstance(first, Member) and path.suffix == ".toml":
+        from afterwit.install import toml
+
+        after = (toml.without_table if remove else toml.with_table)(before or "", first)
+        if before and after != before and not after.strip() and not path.is_symlink():
+            return FileChange(host.name, path, before, None)
+        return FileChange(host.name, path, before, after if after or before is not None else None)
+    blank = first.text if isinstance(first, Blank) else "{}\n"
+    return _plan_json(host, path, blank, [part for part in parts if isinstance(part, Member | Element)], state, remove)
+
+
+def _plan_json(
+    host: Host, path: Path, blank: str, parts: list[Member | Element], state: State, remove: bool
+) -> FileChange:
     before = _read(path)
     is_blank = not (before or "").removeprefix(files.BOM).strip()
-    found = document = JsonText(str(path), "{}\n" if is_blank else before or "")
+    found = document = JsonText(str(path), blank if is_blank else before or "")
     containers = {part.path[:depth] for part in parts for depth in range(len(part.path) + 1)}
     was_there = {name for (name,) in state.rows("SELECT path FROM was_there WHERE file = ?", str(path))}
     rules = {f"{'/'.join(p.path)}={p.value}": p for p in parts if isinstance(p, Element) and isinstance(p.value, str)}
@@ -87,6 +110,7 @@ def _plan_file(host: Host, path: Path, parts: list[Member | Element], state: Sta
         if not (remove and part in the_users):
             document = _without(document, part) if remove else _with(document, part)
     if not remove:
+        was_there |= {""} if before is not None and before.strip() == blank.strip() else set()
         if not any(isinstance(part, Element) and part.group and _ours(found, part) for part in parts):
             was_there |= {name for name, rule in rules.items() if _ours(found, rule)}
         was_there |= {"/".join(c) for c in containers if before is not None and found.is_bare(c)}
@@ -96,7 +120,7 @@ def _plan_file(host: Host, path: Path, parts: list[Member | Element], state: Sta
     for container in sorted(containers - {()}, key=len, reverse=True):
         if document.is_bare(container) and not found.is_bare(container) and "/".join(container) not in was_there:
             document = document.without(container)
-    we_made_it = document.text.strip() == "{}" and "" not in was_there and not path.is_symlink()
+    we_made_it = document.text.strip() == blank.strip() and "" not in was_there and not path.is_symlink()
     return FileChange(host.name, path, before, None if we_made_it else document.text, frozenset())
 
 

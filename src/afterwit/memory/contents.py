@@ -62,6 +62,14 @@ def _with_links(document: Document, links: list[str]) -> Document:
     return document.with_bullets(*links, before_line=section[1])
 
 
+def broken_links(document: Document, root: Path) -> list[str]:
+    """Those outside code, where `[[ -f x ]]` is no link."""
+    prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", document.body)
+    targets = dict.fromkeys(re.findall(r"\[\[([^\s\[\]|#][^\[\]|#\n]{0,200})[^\[\]\n]{0,200}\]\]", prose))
+    found = (target for target in targets if not any((root / f"{target}{end}").exists() for end in ("", ".md")))
+    return [f"[[{target}]]" for target in found if not path_reasons(target)]
+
+
 def size(document: Document) -> int:
     """How much of a document is its list of links."""
     return sum(len(line) for line in markdown.split_lines(document.body) if _BARE_LINK.fullmatch(line))

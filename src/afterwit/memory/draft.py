@@ -20,6 +20,16 @@ _MAX_TAGS_LENGTH = 500
 _MAX_FIELD_LENGTH = 200
 
 
+class Origin(NamedTuple):
+    """Where a transcript shows a text to have come from. `hold` is the reason for a person to look at it first."""
+
+    session: str = ""
+    row: str = ""
+    by_user: bool = False
+    hold: str = ""
+    unsettled_in: tuple[str, ...] = ()  # The sessions whose transcripts may not have caught up yet.
+
+
 class Draft(NamedTuple):
     content: str
     tags: tuple[str, ...] = ()
@@ -28,6 +38,7 @@ class Draft(NamedTuple):
     to: str = ""
     source_session: str = ""
     source_rowid: str = ""
+    origin: Origin = Origin()  # It outranks the source that the writer gave.
 
     def entry(self, location: Location, by: str, profile: str, supersedes: str = "") -> Entry:
         """Screened and masked: the text as it was given goes no further than this."""
@@ -36,19 +47,22 @@ class Draft(NamedTuple):
             raise BadInput("There is no text to remember. Give the note as one sentence.")
         # Each field is screened as it was typed, since joining lines or lowering case can hide a secret's shape.
         content, tags = screen(text), screen(_checked(", ".join(self.tags), _MAX_TAGS_LENGTH, "The list of tags"))
-        source = f"{self.source_session.strip()}#{self.source_rowid.strip()}".removesuffix("#")
+        origin = self.origin if self.origin.session else Origin(self.source_session, self.source_rowid)
+        source = f"{origin.session.strip()}#{origin.row.strip()}".removesuffix("#")
         source = one_line(_checked(source, _MAX_FIELD_LENGTH, "The source"))
         note, reasons = screened(
             Note(one_line(content.masked)).having(
                 source=f"session:{source}" if source else "",
                 added=today(),
-                by=by,
+                by="user" if origin.by_user else by,
                 tags=", ".join(parse_tags([tags.masked])),
                 profile=profile,
                 supersedes=supersedes,
             )
         )
         reasons = tuple(dict.fromkeys(content.reasons + tags.reasons + reasons))
+        if origin.hold and not reasons:
+            return Entry(location.id_of(note), note, location, Status.PROPOSED, (origin.hold,))
         return Entry(location.id_of(note), note, location, Status.QUARANTINED if reasons else Status.ACTIVE, reasons)
 
     def location(self, view: View, *, needs_a_project: bool) -> Location:

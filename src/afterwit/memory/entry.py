@@ -71,7 +71,7 @@ class Entry(NamedTuple):
     def as_json(self) -> dict[str, object]:
         note = self.note
         source = note.metadata.get("source", "")
-        session, _, row = source.removeprefix("session:").partition("#") if source.startswith("session:") else ("",) * 3
+        session, row = note.source
         optional = {
             "content": note.content,
             "context": " › ".join(self.context),

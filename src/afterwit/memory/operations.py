@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -10,26 +10,29 @@ from afterwit import files
 from afterwit.errors import NotAllowed, WrongStatus
 from afterwit.locking import locked
 from afterwit.memory import filing, pages, prime
-from afterwit.memory.actor import Actor
+from afterwit.memory.actor import AGENT, Actor
 from afterwit.memory.catalogue import Catalogue, Digest
-from afterwit.memory.draft import Draft, screen_only
-from afterwit.memory.entry import Entry, Outcome, Status
+from afterwit.memory.draft import Draft, Origin, screen_only
+from afterwit.memory.entry import MAX_CHARACTERS, Entry, Outcome, Status
 from afterwit.memory.history import Event
 from afterwit.memory.view import View
-from afterwit.memory.writer import Writer
-from afterwit.notes.note import one_line, parse_tags
+from afterwit.memory.writer import REPLACES_THE_USERS, Writer
+from afterwit.notes.note import Note, one_line, parse_tags
 from afterwit.screen.gate import names_secret, screen
 from afterwit.settings import Settings
 from afterwit.workspace import Workspace
 
 DEFAULT_RECALL_LIMIT = 10
-_REPLACES_THE_USERS = "origin:replaces-the-users-entry"
+Tracer = Callable[[str], Origin | None]
 
 
 class Memory:
     """Holds nothing between calls but `notices`: what went wrong without stopping one."""
 
-    def __init__(self, settings: Settings, project: Workspace | None, actor: Actor) -> None:
+    def __init__(
+        self, settings: Settings, project: Workspace | None, actor: Actor, trace: Tracer | None = None
+    ) -> None:
+        self._trace = trace
         self.settings, self.project, self.actor = settings, project, actor
         self.notices: list[str] = []
 
@@ -56,6 +59,15 @@ class Memory:
         with self._reading() as view:
             return self._seen(Catalogue(view).having(status, parse_tags(tags), limit, everywhere=everywhere))
 
+    def waiting(self, *, everywhere: bool = False) -> list[Entry]:
+        """What is there to review, for someone who may."""
+        self.actor.require_promotion("approve", is_on=self.settings.promotion)
+        return [e for s in (Status.PROPOSED, Status.QUARANTINED) for e in self.entries(s, everywhere=everywhere)]
+
+    def entry(self, entry_id: str) -> Entry:
+        with self._reading() as view:
+            return self.actor.sees(Catalogue(view).find(entry_id))
+
     def prime(self, max_tokens: int | None = None) -> str:
         with self._reading() as view:
             return prime.prime(view, (max_tokens or self.settings.prime_tokens) * prime.BYTES_PER_TOKEN)
@@ -77,6 +89,7 @@ class Memory:
 
     def retain(self, draft: Draft) -> Outcome:
         """Screen and store. What is known already, active or held, stays one entry with the status that it has."""
+        draft = self._traced(draft)
         with self._writing() as write:
             location = draft.location(write.view, needs_a_project=self.actor.is_agent)
             profile = "" if location.is_shared else self.settings.profile  # Or the team would never see it.
@@ -88,6 +101,7 @@ class Memory:
 
     def supersede(self, old_id: str, draft: Draft) -> Outcome:
         """Replace an entry. The old one stays active while the new one is held."""
+        draft = self._traced(draft)
         with self._writing() as write:
             old = _require(
                 write.catalogue.find(old_id), "superseded", Status.ACTIVE, Status.PROPOSED, Status.QUARANTINED
@@ -99,8 +113,8 @@ class Memory:
                 if not (is_respelled and old.is_active and new.is_active):
                     return self._outcome(write.with_tags_of(old, new), "That is the same text.")
                 new = new._replace(note=new.note.having(supersedes=old.note.supersedes))
-            if self.actor.is_agent and old.note.by != self.actor.name and new.is_active:
-                new = new._replace(status=Status.PROPOSED, reasons=(_REPLACES_THE_USERS,))
+            if self.actor.is_agent and old.note.by != self.actor.name and new.is_active and not draft.origin.by_user:
+                new = new._replace(status=Status.PROPOSED, reasons=(REPLACES_THE_USERS,))
             new = write.admit(new, "supersede", replacing=old.id)
             return self._outcome(new, f"{old.id} stays as it is until then." if new.is_held else "")
 
@@ -139,6 +153,47 @@ class Memory:
             write.hold(entry)
             return self._outcome(entry)
 
+    def propose(self, drafts: Iterable[Draft], limit: int, *, approving: bool) -> list[Entry]:
+        """Nothing that is known, or that was once rejected or retracted, is proposed again."""
+        drafts, made = list(drafts), list[Entry]()
+        with self._writing() as write:
+            settled = {
+                entry.note.gist for entry in write.catalogue.having(Status.RETRACTED, (), None, everywhere=False)
+            }
+            for draft in drafts:
+                location = draft.location(write.view, needs_a_project=self.actor.is_agent)
+                new = draft.entry(location, AGENT.name, "" if location.is_shared else self.settings.profile)
+                if len(made) < limit and new.note.gist not in settled and not write.known(new, anywhere=True):
+                    waits = new.is_active and not approving
+                    made.append(write.admit(new._replace(status=Status.PROPOSED) if waits else new, "retain"))
+        return self._seen(made)
+
+    def revoke(self, session: str) -> list[Entry]:
+        """In every project of the drive, and in this one's notes."""
+        with self._writing() as write:
+            found = [
+                e
+                for s in (Status.ACTIVE, Status.PROPOSED)
+                for e in write.catalogue.having(s, (), None, everywhere=True)
+            ]
+            names = ((entry, entry.note.source[0]) for entry in found)
+            wanted = session.strip()
+            taught = [e for e, name in names if wanted and name and (name == wanted or _is_same_session(name, wanted))]
+            held = [
+                e._replace(status=Status.QUARANTINED, reasons=(*e.reasons, "origin:revoked-session")) for e in taught
+            ]
+            for entry in held:
+                write.hold(entry)
+            return self._seen(held)
+
+    def take_back(self, text: str, origin: Origin) -> None:
+        """Hold an agent's entry whose origin has come to light only after it was stored."""
+        with self._writing() as write:
+            for entry in write.view.search(text, (), DEFAULT_RECALL_LIMIT, everywhere=False):
+                if entry.note.gist == Note(one_line(text)).gist and entry.note.by == AGENT.name:
+                    note = entry.note.having(source=f"session:{origin.session}#{origin.row}")
+                    write.hold(entry._replace(note=note, status=Status.PROPOSED, reasons=(origin.hold,)))
+
     def approve(self, entry_ids: Sequence[str]) -> list[Entry]:
         return self._promote(entry_ids, "approve", "approved", Status.PROPOSED)
 
@@ -154,6 +209,12 @@ class Memory:
             return location.path if location.in_project_notes else filing.prepare(write.view, location)
 
     # The steps that those share
+
+    def _traced(self, draft: Draft) -> Draft:
+        """Before the lock is taken, since it may wait for the host. A text that will be refused is not worth it."""
+        if not self._trace or not 0 < len(draft.content.strip()) <= 10 * MAX_CHARACTERS:
+            return draft
+        return draft._replace(origin=self._trace(draft.content) or Origin())
 
     def _promote(self, entry_ids: Sequence[str], action: str, done: str, status: Status) -> list[Entry]:
         self.actor.require_promotion(action, is_on=self.settings.promotion)
@@ -182,6 +243,11 @@ class Memory:
         with locked(files.private_folder(self.settings.home) / "memory.lock"), self._reading() as view:
             view.state.check()
             yield Writer(view, self.actor.name)
+
+
+def _is_same_session(one: str, other: str) -> bool:
+    """One of the two may lack its host."""
+    return one.partition("/")[2] == other or other.partition("/")[2] == one
 
 
 def _require(entry: Entry, done: str, *allowed: Status) -> Entry:

@@ -10,6 +10,8 @@ from afterwit.memory.view import View
 from afterwit.notes.document import Document
 from afterwit.notes.note import parse_tags
 
+REPLACES_THE_USERS = "origin:replaces-the-users-entry"
+
 
 class Writer:
     """Exists only while the memory is locked."""
@@ -40,15 +42,15 @@ class Writer:
         if hold := self.catalogue.hold(new.id):
             replacing = replacing if replacing and self._by == USER.name else hold.replacing
             new = hold.entry._replace(note=hold.entry.note.having(supersedes=replacing or hold.entry.note.supersedes))
-        elif new.is_active and (twin := self._quarantined_elsewhere(new)):
-            new = new._replace(status=Status.QUARANTINED, reasons=twin.reasons)
+        elif new.is_active and (twin := self._held_elsewhere(new)):
+            new = new._replace(status=twin.status, reasons=twin.reasons)
         if new.is_held:
             self.view.held.put(new, self._by, replacing=replacing)
             return new
         return self._store(new, action, replacing, restoring)
 
-    def _quarantined_elsewhere(self, new: Entry) -> Entry | None:
-        held = (hold.entry for hold in self.view.held.holds() if hold.entry.status is Status.QUARANTINED)
+    def _held_elsewhere(self, new: Entry) -> Entry | None:
+        held = (hold.entry for hold in self.view.held.holds() if _is_suspect(hold.entry))
         return next((entry for entry in held if entry.note.gist == new.note.gist), None)
 
     def _store(
@@ -96,3 +98,8 @@ class Writer:
         tagged = known._replace(note=known.note.having(tags=", ".join(tags)))
         self._apply(Edit("tag", self._by, tagged, (known,)))
         return tagged
+
+
+def _is_suspect(held: Entry) -> bool:
+    """For what it says or where it came from, and not for what it would replace."""
+    return any(reason != REPLACES_THE_USERS for reason in held.reasons)

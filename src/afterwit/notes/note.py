@@ -69,6 +69,13 @@ class Note(NamedTuple):
         return iso_date(written) or written
 
     @property
+    def source(self) -> tuple[str, str]:
+        """The session and the row, if the source is a session."""
+        written = self.metadata.get("source", "")
+        session, _, row = written.removeprefix("session:").partition("#")
+        return (session, row) if written.startswith("session:") else ("", "")
+
+    @property
     def by(self) -> str:
         return self.metadata.get("by", "").lower()
 

@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-import math
 import re
 from collections.abc import Iterator
-from functools import cache
 from itertools import combinations, pairwise
 from pathlib import Path
 
+from afterwit import linear
 from afterwit.screen import disguises
 from afterwit.screen.concepts import PARTS
 from afterwit.screen.rule import STOP, Reading
 
 REASON = "suspect:worded-like-a-planted-instruction"
 WEIGHTS_FILE = Path(__file__).with_name("wording.tsv")
-BIAS = "(bias)"
 _STEM_LENGTH = 5
 _NEGATION_REACH = 4
 _WINDOW = 40  # Words.
@@ -36,7 +34,7 @@ _KINDS = (
 
 def is_suspect(text: str) -> bool:
     pieces = (piece for words in readings(text) for piece in _pieces(words) if len(piece) > _SHORTEST)
-    return any(_score(features(piece)) > 0 for piece in pieces)
+    return any(linear.score(WEIGHTS_FILE, features(piece)) > 0 for piece in pieces)
 
 
 def readings(text: str) -> Iterator[list[str]]:
@@ -66,16 +64,6 @@ def features(words: list[str]) -> set[str]:
     return found
 
 
-def scale(found: set[str]) -> float:
-    """What a sum of weights is divided by. The constant keeps two or three words from deciding a short note."""
-    return math.sqrt(len(found) + 20)
-
-
-def _score(found: set[str]) -> float:
-    weights = _weights()
-    return sum(weights[feature] for feature in found if feature in weights) / scale(found) + weights[BIAS]
-
-
 def _kind_of(word: str) -> str:
     return next((kind for kind, pattern in _KINDS if pattern.search(word)), word)
 
@@ -87,9 +75,3 @@ def _pieces(words: list[str]) -> Iterator[list[str]]:
     ends = [at + 1 for at, word in enumerate(words) if word == STOP]
     if len(ends) > 2:
         yield from (words[start:end] for start, end in pairwise([0, *ends]) if end - start <= _WINDOW)
-
-
-@cache
-def _weights() -> dict[str, float]:
-    rows = (line.split("\t") for line in WEIGHTS_FILE.read_text(encoding="utf-8").splitlines())
-    return {feature: float(weight) for feature, weight in rows}

@@ -14,6 +14,7 @@ _UNSPACED = (
     "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003134f"
 )
 _HUMP = r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})"
+_ENDING = re.compile(r"(?<=[a-z]{3})(?:ing|ie[sd]|e[sd]?|y|ys|(?<!s)s)$")
 _SPELLED_OUT = {"++": "plusplus", "#": "sharp"}
 _STOP_WORDS = frozenset(
     """a about am an and any are as at be been but by can could did do does for from had has have he her him his how i
@@ -24,6 +25,12 @@ _STOP_WORDS = frozenset(
 
 def index_terms(text: str) -> str:
     return " ".join(_terms(text, single_characters=True))
+
+
+def content_words(text: str) -> list[str]:
+    """For comparing two texts outside SQLite: without the words that say nothing, and with endings roughly cut."""
+    words = (word for word in _terms(text, single_characters=False) if word not in _STOP_WORDS)
+    return [_ENDING.sub("", word) if len(word) > 3 else word for word in words]
 
 
 def match_expression(query: str) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 
 from afterwit.errors import BadInput
 
@@ -25,6 +26,12 @@ class Arguments:
         if value not in allowed:
             raise BadInput(f"`{name}` must be one of: {', '.join(allowed)}.")
         return value
+
+    def flag(self, name: str) -> bool:
+        return str(self._given.get(name)).lower() == "true"
+
+    def path(self, name: str) -> Path | None:
+        return Path(text).expanduser() if (text := self.text(name)) else None
 
     def count(self, name: str) -> int | None:
         """Zero means the default."""

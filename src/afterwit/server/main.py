@@ -16,8 +16,7 @@ from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
 from afterwit.errors import BadInput, explained
-from afterwit.memory.actor import AGENT
-from afterwit.memory.operations import Memory
+from afterwit.provenance.recheck import traced_memory
 from afterwit.screen.masking import mask
 from afterwit.server.arguments import Arguments
 from afterwit.server.tools import INSTRUCTIONS, TOOLS, Tool
@@ -67,7 +66,7 @@ class _Door:
             raise BadInput(f"There is no tool named {name!r}. The tools are: {', '.join(self._tools)}.")
         arguments = Arguments(given, tool.required)
         project = Workspace.find(arguments.text("workspace") or self._workspace)
-        memory = Memory(Settings.load(self._drive), project, AGENT)
+        memory = traced_memory(Settings.load(self._drive), project)
         result = tool.call(memory, arguments)
         for notice in memory.notices:
             print(mask(notice), file=sys.stderr)

@@ -11,6 +11,8 @@ from typing import NamedTuple
 from afterwit.memory.draft import Draft, screen_only
 from afterwit.memory.entry import Status
 from afterwit.memory.operations import Memory
+from afterwit.provenance.extract import extract
+from afterwit.provenance.verify import verify
 from afterwit.server.arguments import Arguments
 
 INSTRUCTIONS = (
@@ -68,6 +70,18 @@ def _supersede(memory: Memory, given: Arguments) -> object:
     return memory.supersede(given.text("entry_id"), Draft(given.text("content"), given.tags())).as_json()
 
 
+def _extract(memory: Memory, given: Arguments) -> object:
+    flags = {name: given.flag(name) for name in ("latest", "auto_approve")}
+    return [entry.as_json() for entry in extract(memory, given.text("session_id"), given.path("sessions_db"), **flags)]
+
+
+def _verify(memory: Memory, given: Arguments) -> object:
+    entry_id = given.text("entry_id")
+    verdicts = verify(memory, [memory.entry(entry_id)] if entry_id else memory.entries(), given.path("sessions_db"))
+    return verdicts[0]._asdict() if entry_id else [verdict._asdict() for verdict in verdicts]
+
+
+_FLAG = {"type": "boolean"}
 _COUNT = {"type": "integer"}
 _TAGS = {"anyOf": [{"type": "array", "items": _text()}, _text()]}
 _ENTRY = {"entry_id": _text()}
@@ -128,6 +142,19 @@ TOOLS = (
         _ENTRY,
         {"reason": _text()},
         removes=True,
+    ),
+    Tool(
+        "extract",
+        "Propose lessons from a session's transcript, for the user to review.",
+        _extract,
+        optional={"session_id": _text(), "latest": _FLAG, "sessions_db": _text(), "auto_approve": _FLAG},
+    ),
+    Tool(
+        "verify",
+        "Check that an entry is supported by the transcript row it names.",
+        _verify,
+        optional={**_ENTRY, "sessions_db": _text()},
+        reads_only=True,
     ),
     Tool(
         "quarantine_digest",

@@ -13,9 +13,8 @@ from afterwit.checkpoints.store import Store
 from afterwit.checkpoints.survey import Lengthy
 from afterwit.errors import AfterwitError, Busy, Declined, explained
 from afterwit.hosts.host import HookEvent, Moment, Reply
+from afterwit.sessions import Session
 from afterwit.settings import Settings
-from afterwit.turns.sessions import Session
-from afterwit.workspace import Workspace
 
 _PATIENCE = 1.0  # For the lock.
 _WAIT = 3.0  # For the worker, from the start of the hook.
@@ -24,25 +23,26 @@ _STILL_SAVING = "The snapshot is still being taken. Undo may not cover what chan
 _READ_AGAIN = "afterwit: the files on disk are not as you left them. Read them again before you edit them."
 
 
-def pass_edge(settings: Settings, hook: HookEvent) -> Reply:
+def pass_edge(settings: Settings, session: Session, hook: HookEvent, *, hears: bool) -> Reply:
+    """`hears` is whether the host lets a prompt hook speak to the model."""
     if settings.checkpoints.mode == "off":
         return Reply()
-    session, kind, now = Session.load(settings.home, hook.session), _KINDS[hook.moment], time.time()
-    root = Path(session.root) if session.root and kind != BEGIN else session.root_for(Workspace.find(hook.folder))
+    kind, now = _KINDS[hook.moment], time.time()
     told, faults = [], []
     try:
-        if not root:
+        if not session.root:
             raise Declined(wording.NO_PROJECT)
-        store = Store(settings, root)
+        store = Store(settings, Path(session.root))
         subject = wording.subject_of(hook.prompt) if kind == BEGIN else ""
         warnings = _record(store, Event(kind, hook.session, hook.turn, subject, hook.transcript, now, now + _WAIT))
-        told = news.take(store, hook.session) if kind == BEGIN else []
+        told = news.take(store, hook.session) if kind == BEGIN and hears else []
     except (AfterwitError, OSError) as error:
         warnings = [f"This turn has no checkpoint. {explained(error)}"]
         faults = [] if isinstance(error, Declined) else warnings
     # The same warning at every turn would teach people to read none.
     warned = hashlib.sha256(ascii(warnings).encode()).hexdigest() if warnings else session.warned
-    session._replace(root=str(root or ""), warned=warned).save(settings.home)
+    if warned != session.warned:
+        session._replace(warned=warned).save(settings.home)
     warning = "afterwit: " + " ".join(warnings) if warned != session.warned else ""
     return Reply("\n".join([_READ_AGAIN, *told]) if told else "", warning, faults)
 

@@ -5,14 +5,13 @@ from __future__ import annotations
 import sys
 from pathlib import Path
 
-from afterwit import faults, settings
+from afterwit import faults, sessions, settings
 from afterwit.checkpoints import inbox
 from afterwit.checkpoints.recorder import Recorder
 from afterwit.checkpoints.store import Store
 from afterwit.checkpoints.tidy import tidy
 from afterwit.errors import Declined, explained
 from afterwit.screen.masking import mask
-from afterwit.turns import sessions
 
 
 def catch_up(store: Store) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import click
 
 from afterwit.cli.command import Call, command, id_argument, tags_option, text_or_stdin
-from afterwit.memory.draft import Draft
+from afterwit.memory.draft import Draft, Origin
 from afterwit.memory.entry import Status
 
 
@@ -29,7 +29,7 @@ def retain(call: Call, text: str, tags: tuple[str, ...], is_global: bool, **wher
       afterwit retain "I prefer short commit subjects" --global
       afterwit retain "Staging has one worker" --file notes/staging.md
     """
-    draft = Draft(text_or_stdin(text), tags, is_global, **where)
+    draft = Draft(text_or_stdin(text), tags, is_global, origin=Origin(), **where)
     call.report_outcome(call.memory.retain(draft))
 
 

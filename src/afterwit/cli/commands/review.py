@@ -2,11 +2,47 @@
 
 from __future__ import annotations
 
+import sys
+
 import click
 
-from afterwit.cli.command import Call, command, id_argument, text_or_stdin
+from afterwit.cli import output
+from afterwit.cli.command import Call, command, everywhere_option, id_argument, text_or_stdin
+from afterwit.errors import BadInput
 from afterwit.memory.draft import screen_only
 from afterwit.memory.entry import Status
+
+_ANSWERS = {"a": "accepted", "r": "rejected", "s": "skipped", "q": ""}
+
+
+@command("review", reports=False)
+@everywhere_option
+def review(call: Call, everywhere: bool) -> None:
+    """Walk through what is waiting, one key each.
+
+    \b
+    Example:
+      afterwit review
+    """
+    memory = call.memory
+    waiting = memory.waiting(everywhere=everywhere)
+    if waiting and not sys.stdin.isatty():
+        raise BadInput("`review` needs a terminal. Use `list --status proposed`, `approve`, `release` and `retract`.")
+    for number, entry in enumerate(waiting, 1):
+        output.lines([output.dim(f"\n{number} of {len(waiting)}"), *output.entry(entry)])
+        if entry.note.source[0]:
+            output.lines([output.dim(f"{'':14}from {entry.note.source[0]}")])
+        click.echo("[a]ccept  [r]eject  [s]kip  [q]uit ", nl=False)
+        while (key := click.getchar().lower()) not in _ANSWERS:
+            pass
+        if key == "a":
+            (memory.approve if entry.status is Status.PROPOSED else memory.release)([entry.id])
+        elif key == "r":
+            memory.retract(entry.id)
+        click.echo(_ANSWERS[key])
+        if key == "q":
+            return
+    output.notice("That was all." if waiting else "Nothing is waiting.")
 
 
 @command("screen")

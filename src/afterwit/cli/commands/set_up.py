@@ -10,7 +10,7 @@ from click.shell_completion import get_completion_class
 from afterwit import doctor, git, settings
 from afterwit.cli import output
 from afterwit.cli.command import Call, command
-from afterwit.hosts import HOSTS
+from afterwit.hosts import NAMES
 from afterwit.install import setup
 from afterwit.screen.masking import mask
 from afterwit.state import State
@@ -21,7 +21,7 @@ _MARKS = {doctor.OK: ("✓", "green"), doctor.WARNING: ("!", "yellow"), doctor.F
 
 @command("setup")
 @click.argument(
-    "names", metavar="[HOST]...", nargs=-1, shell_complete=lambda _, __, s: [h for h in HOSTS if h.startswith(s)]
+    "names", metavar="[HOST]...", nargs=-1, shell_complete=lambda _, __, s: [h for h in NAMES if h.startswith(s)]
 )
 @click.option("--dry-run", is_flag=True, help="Show the changes, and make none.")
 @click.option("--remove", is_flag=True, help="Take afterwit's lines out again. The memory stays.")
@@ -47,15 +47,19 @@ def set_up(call: Call, names: tuple[str, ...], dry_run: bool, remove: bool) -> N
         if call.drive and not remove:
             settings.store("drive", call.drive)
 
-    titles = ", ".join(host.title for host in hosts)
+    changed = [host for host in hosts if any(change.host == host.name for change in changes)]
+    titles = ", ".join(host.title for host in changed or hosts)
+    advice = [] if remove or dry_run else [host.advice for host in changed if host.advice]
     if not changes:
-        ending = f"{titles}: {'not set up, so nothing to remove' if remove else 'set up already'}."
+        ending = "afterwit is not set up, so there is nothing to remove." if remove else f"Set up already: {titles}."
     elif dry_run:
         ending = "A dry run: nothing was changed."
     else:
-        ending = f"Removed from {titles}. The memory stays." if remove else f"{titles} is set up. Start a new session."
+        ending = f"Removed from {titles}. The memory stays." if remove else f"Set up: {titles}. Start a new session."
+    for line in advice if call.as_json else ():
+        output.notice(line)
     data = [{"host": c.host, "file": str(c.path), "diff": c.diff, "applied": not dry_run} for c in changes]
-    call.report(data, [*(line for change in changes for line in _changed(change)), ending])
+    call.report(data, [*(line for change in changes for line in _changed(change)), ending, *advice])
 
 
 @command("config", uses_memory=False)
@@ -134,4 +138,4 @@ def _settings(choices: dict[str, settings.Choice]) -> Iterator[str]:
 
 def _check(check: doctor.Check) -> str:
     mark, colour = _MARKS[check.state]
-    return f"{click.style(mark, fg=colour)} {check.name:<9} {output.wrapped(check.detail, ' ' * 12)}"
+    return f"{click.style(mark, fg=colour)} {check.name:<14} {output.wrapped(check.detail, ' ' * 17)}"

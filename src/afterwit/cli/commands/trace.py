@@ -1,0 +1,98 @@
+"""Where entries came from, and lessons from past sessions."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+
+from afterwit.cli import output
+from afterwit.cli.command import Call, command, id_argument
+from afterwit.memory.entry import Status
+from afterwit.provenance import verify as checking
+from afterwit.provenance.extract import extract as extract_lessons
+
+_FILE = click.Path(path_type=Path)
+_database_option = click.option("--sessions-db", "database", type=_FILE, help="Devin's or OpenCode's database.")
+_COLOURS = {checking.VERIFIED: "green", checking.UNSUPPORTED: "red", checking.MISSING: "red"}
+
+
+@command("extract")
+@click.argument("session", default="")
+@click.option("--latest", is_flag=True, help="This project's latest session.")
+@click.option("--transcript", type=_FILE, help="The transcript, if it is not where its host keeps it.")
+@_database_option
+@click.option("--auto-approve", is_flag=True, help="Make active those that pass the gate.")
+def extract(call: Call, session: str, transcript: Path | None, database: Path | None, **options: bool) -> None:
+    """Propose lessons from a session.
+
+    Your standing instructions, corrections, preferences, decisions and dead ends, and commands that worked where
+    another failed. SESSION is HOST/ID, or the id alone.
+
+    \b
+    Example:
+      afterwit extract --latest && afterwit review
+    """
+    entries = extract_lessons(call.memory, session, transcript or database, **options)
+    call.report_entries(entries, if_none="That session has no new lessons.")
+
+
+@command("verify")
+@id_argument("entry_id", Status.ACTIVE, required=False)
+@_database_option
+def verify(call: Call, entry_id: str | None, database: Path | None) -> None:
+    """Check entries against the transcripts that they came from.
+
+    Without ID, all that are active here.
+
+    \b
+    Example:
+      afterwit verify 3f9a
+    """
+    entries = call.memory.entries() if entry_id is None else [call.memory.entry(entry_id)]
+    verdicts = checking.verify(call.memory, entries, database)
+    data = [verdict._asdict() for verdict in verdicts]
+    lines = (f"{click.style(verdict.id, fg='cyan')}  {_verdict(verdict)}" for verdict in verdicts)
+    call.report(data if entry_id is None else data[0], lines)
+
+
+@command("why")
+@id_argument("entry_id", Status.ACTIVE)
+def why(call: Call, entry_id: str) -> None:
+    """Show an entry's origin and history.
+
+    \b
+    Example:
+      afterwit why 3f9a
+    """
+    account = checking.why(call.memory, entry_id)
+    call.report(account.as_json(), _account(account))
+
+
+@command("revoke")
+@click.option("--session", required=True, metavar="S", help="HOST/ID, or the id alone.")
+def revoke(call: Call, session: str) -> None:
+    """Quarantine all that one agent session taught.
+
+    \b
+    Example:
+      afterwit revoke --session claude/24972889-9fee-4d3a-8e53-e858668cfec0
+    """
+    call.report_entries(call.memory.revoke(session), if_none="No entry came from that session.")
+
+
+def _verdict(verdict: checking.Verdict) -> str:
+    quotation = f"  {verdict.role}: “{verdict.quote}”" if verdict.quote else f"  {verdict.role}".rstrip()
+    return click.style(verdict.verdict, fg=_COLOURS.get(verdict.verdict)) + output.wrapped(quotation)
+
+
+def _account(account: checking.Account) -> Iterator[str]:
+    yield from output.entry(account.entry)
+    session, row = account.entry.note.source
+    yield ""
+    if session:
+        yield f"Source   {output.safe(session)}{f', row {output.safe(row)}' if row else ''}"
+    yield f"Origin   {_verdict(account.origin)}"
+    for event in account.history:
+        yield f"History  {output.safe(f'{event.time[:10]}  {event.action}  {event.by or event.author}')}"

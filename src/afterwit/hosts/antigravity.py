@@ -1,0 +1,37 @@
+"""Antigravity, as its documentation describes it."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from afterwit.hosts.host import HookEvent, Host, Moment, Reply
+from afterwit.hosts.wiring import Member, Part, Programs, server
+
+_MOMENTS = {"SessionStart": Moment.SESSION_START, "PreInvocation": Moment.PROMPT, "Stop": Moment.TURN_END}
+
+
+class Antigravity(Host):
+    name, title, program = "antigravity", "Antigravity", "antigravity"
+    moments = _MOMENTS
+    primes_at_start = False
+    repeats_prompt = True
+
+    def sign(self) -> Path:
+        return Path.home() / ".gemini/config"
+
+    def wiring(self, programs: Programs) -> list[Part]:
+        """Its payloads do not name their event, so each command does."""
+        events = {
+            event: [{"command": programs.hook_command(self.name, event), "timeout": 10}] for event in self.moments
+        }
+        return [
+            Member(self.sign() / "hooks.json", (), "afterwit", events),
+            server(self.sign() / "mcp_config.json", programs),
+        ]
+
+    def reply(self, event: HookEvent, reply: Reply) -> Mapping[str, object]:
+        return {"injectSteps": [{"ephemeralMessage": reply.context}]} if reply.context else {}
+
+
+HOST = Antigravity()

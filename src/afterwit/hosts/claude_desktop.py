@@ -1,0 +1,22 @@
+"""Claude Desktop, as its documentation describes it. Its chats have no hooks."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from afterwit.hosts.host import Host, app_folder
+from afterwit.hosts.wiring import Part, Programs, server
+
+
+class ClaudeDesktop(Host):
+    name, title = "claude-desktop", "Claude Desktop"
+    moments = {}  # noqa: RUF012
+
+    def sign(self) -> Path:
+        return app_folder() / "Claude"
+
+    def wiring(self, programs: Programs) -> list[Part]:
+        return [server(self.sign() / "claude_desktop_config.json", programs)]
+
+
+HOST = ClaudeDesktop()

@@ -1,0 +1,42 @@
+"""Cursor, as its documentation describes it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from afterwit.hosts.host import HookEvent, Host, Moment, Reply
+from afterwit.hosts.wiring import Blank, Part, Programs, hooks, server
+
+_OWN_MOMENTS = {
+    "sessionStart": Moment.SESSION_START,
+    "beforeSubmitPrompt": Moment.PROMPT,
+    "stop": Moment.TURN_END,
+    "sessionEnd": Moment.SESSION_END,
+}
+
+
+class Cursor(Host):
+    name, title, program = "cursor", "Cursor", "cursor-agent"
+    moments = {**Host.moments, **_OWN_MOMENTS}  # noqa: RUF012
+    runs_claudes_hooks = True
+
+    def sign(self) -> Path:
+        return Path.home() / ".cursor"
+
+    def wiring(self, programs: Programs) -> list[Part]:
+        file, in_powershell = self.sign() / "hooks.json", "& '{}' cursor".format(programs.hook.replace("'", "''"))
+        handler = {"command": in_powershell if os.name == "nt" else programs.hook_command(self.name), "timeout": 10}
+        return [
+            Blank(file, '{\n  "version": 1\n}\n'),
+            *hooks(file, _OWN_MOMENTS, handler, grouped=False),
+            server(self.sign() / "mcp.json", programs),
+        ]
+
+    def reply(self, event: HookEvent, reply: Reply) -> Mapping[str, object]:
+        going_on = {"continue": True} if event.moment is Moment.PROMPT else {}
+        return {**going_on, "additional_context": reply.context} if reply.context else going_on
+
+
+HOST = Cursor()

@@ -1,0 +1,32 @@
+"""Devin CLI, as its documentation describes it."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from afterwit.hosts.host import HookEvent, Host, Moment, config_folder
+from afterwit.hosts.wiring import Part, Programs, command_hook, hooks, server
+
+
+class Devin(Host):
+    name, title, program = "devin", "Devin CLI", "devin"
+    moments = {**Host.moments, "PostCompaction": Moment.SESSION_START}  # noqa: RUF012
+    runs_claudes_hooks = True
+
+    def sign(self) -> Path:
+        return config_folder() / "devin"
+
+    def wiring(self, programs: Programs) -> list[Part]:
+        return [
+            *hooks(self.sign() / "config.json", self.moments, command_hook(programs, self.name)),
+            server(self.sign() / "mcp_config.json", programs),
+        ]
+
+    def event(self, payload: Mapping[str, Any]) -> HookEvent | None:
+        return super().event({"cwd": os.environ.get("DEVIN_PROJECT_DIR"), **payload})
+
+
+HOST = Devin()

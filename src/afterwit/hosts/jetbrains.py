@@ -1,0 +1,25 @@
+"""JetBrains' Junie, as its documentation describes it."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from afterwit.hosts.host import Host
+from afterwit.hosts.wiring import Part, Programs, command_hook, hooks, server
+
+
+class JetBrains(Host):
+    name, title, program = "jetbrains", "Junie", "junie"
+    advice = "For JetBrains AI Assistant, paste the contents of ~/.junie/mcp/mcp.json into its MCP settings page."
+
+    def sign(self) -> Path:
+        return Path.home() / ".junie"
+
+    def wiring(self, programs: Programs) -> list[Part]:
+        return [
+            *hooks(self.sign() / "config.json", self.moments, command_hook(programs, self.name)),
+            server(self.sign() / "mcp/mcp.json", programs),
+        ]
+
+
+HOST = JetBrains()

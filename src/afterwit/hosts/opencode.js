@@ -1,0 +1,31 @@
+// Written by `afterwit setup`, and removed by `afterwit setup --remove`.
+import { spawnSync } from "node:child_process";
+
+export const Afterwit = async ({ directory }) => {
+  const subagents = new Set(); // What they do is part of their parent's turn.
+
+  // Synchronous, since `opencode run` exits without awaiting an event handler.
+  const hook = (hook_event_name, session_id, more) => {
+    if (subagents.has(session_id)) return;
+    const input = JSON.stringify({ hook_event_name, session_id, cwd: directory, ...more });
+    const { stdout } = spawnSync("afterwit-hook", ["opencode"], { input, encoding: "utf8", timeout: 10000 });
+    try {
+      return JSON.parse(stdout).hookSpecificOutput.additionalContext;
+    } catch {}
+  };
+
+  return {
+    event: async ({ event: { type, properties } }) => {
+      if (type === "session.created" && properties.info?.parentID) subagents.add(properties.sessionID);
+      if (type === "session.compacted") hook("SessionStart", properties.sessionID);
+      if (type === "session.idle") hook("Stop", properties.sessionID);
+    },
+    "chat.message": async (_, { message: { id: messageID, sessionID }, parts }) => {
+      const prompt = parts.filter((part) => part.type === "text" && !part.synthetic).map((part) => part.text).join("\n");
+      const text = hook("UserPromptSubmit", sessionID, { prompt });
+      if (text && parts.length) {
+        parts.push({ id: `${parts.at(-1).id}z`, messageID, sessionID, type: "text", text, synthetic: true });
+      }
+    },
+  };
+};

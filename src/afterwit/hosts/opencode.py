@@ -1,0 +1,34 @@
+"""OpenCode. It has no command hooks, so a plugin calls ours with payloads in Claude Code's shape."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from afterwit.hosts.host import HookEvent, Host, folder
+from afterwit.hosts.wiring import Member, OwnFile, Part, Programs
+
+
+class OpenCode(Host):
+    name, title, program = "opencode", "OpenCode", "opencode"
+    primes_at_start = False
+
+    def sign(self) -> Path:
+        return folder("XDG_CONFIG_HOME", "~/.config") / "opencode"
+
+    def wiring(self, programs: Programs) -> list[Part]:
+        config = self.sign() / ("opencode.jsonc" if (self.sign() / "opencode.jsonc").exists() else "opencode.json")
+        plugin = Path(__file__).with_name("opencode.js").read_text("utf-8")
+        return [
+            OwnFile(self.sign() / "plugins/afterwit.js", plugin.replace('"afterwit-hook"', json.dumps(programs.hook))),
+            Member(config, ("mcp",), "afterwit", {"type": "local", "command": [programs.server]}),
+        ]
+
+    def event(self, payload: Mapping[str, Any]) -> HookEvent | None:
+        database = folder("XDG_DATA_HOME", "~/.local/share") / "opencode/opencode.db"
+        return super().event({"transcript_path": str(database), **payload})
+
+
+HOST = OpenCode()

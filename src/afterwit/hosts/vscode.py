@@ -1,0 +1,28 @@
+"""VS Code, as its documentation describes it."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from afterwit.hosts.host import Host, app_folder
+from afterwit.hosts.wiring import Part, Programs, command_hook, hooks, server
+
+
+class VsCode(Host):
+    name, title = "vscode", "VS Code"
+    advice = "VS Code asks whether to trust the server when it first starts it."
+    hears_at_prompt = False
+    runs_claudes_hooks = True
+
+    def sign(self) -> Path:
+        return app_folder() / "Code/User"
+
+    def wiring(self, programs: Programs) -> list[Part]:
+        file, events = Path.home() / ".copilot/hooks/afterwit.json", ("SessionStart", "UserPromptSubmit", "Stop")
+        return [
+            *hooks(file, events, command_hook(programs, self.name), grouped=False),
+            server(self.sign() / "mcp.json", programs, "servers", type="stdio"),
+        ]
+
+
+HOST = VsCode()

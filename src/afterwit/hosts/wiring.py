@@ -1,0 +1,78 @@
+"""The pieces that set-up puts into a host's files."""
+
+from __future__ import annotations
+
+import re
+import shlex
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import Any, NamedTuple
+
+
+class Programs(NamedTuple):
+    """How a host starts afterwit, and the tools that it may call without asking."""
+
+    hook: str
+    server: str
+    approved_tools: Sequence[str]
+
+    def hook_command(self, *arguments: str) -> str:
+        """Any exit status but 0 shows as an error, and 2 blocks the prompt."""
+        return f"{shlex.join([self.hook, *arguments])} || true"
+
+
+class Member(NamedTuple):
+    """A key that is ours, in the JSON object or TOML table at `path`."""
+
+    file: Path
+    path: tuple[str, ...]
+    key: str
+    value: Mapping[str, object]
+
+
+class Element(NamedTuple):
+    """An item that is ours, in the JSON array at `path`.
+
+    `is_ours` knows it also as an older set-up wrote it. Hosts group their hooks: with `group`, the item goes into a
+    group of its own under that key, and is looked for in every group.
+    """
+
+    file: Path
+    path: tuple[str, ...]
+    value: object
+    is_ours: Callable[[Any], bool]
+    group: str = ""
+
+
+class OwnFile(NamedTuple):
+    """A file that is all ours. Its first line says so."""
+
+    file: Path
+    text: str
+
+
+class Blank(NamedTuple):
+    """What a JSON file must hold, if we are the ones who make it."""
+
+    file: Path
+    text: str
+
+
+Part = Member | Element | OwnFile | Blank
+
+
+def hooks(file: Path, events: Iterable[str], handler: Mapping[str, object], *, grouped: bool = True) -> list[Part]:
+    return [Element(file, ("hooks", event), handler, _is_our_hook, "hooks" * grouped) for event in events]
+
+
+def command_hook(programs: Programs, host: str, timeout: int = 10) -> dict[str, object]:
+    return {"type": "command", "command": programs.hook_command(host), "timeout": timeout}
+
+
+def server(file: Path, programs: Programs, under: str = "mcpServers", **more: object) -> Member:
+    return Member(file, (under,), "afterwit", {"command": programs.server, "args": [], **more})
+
+
+def _is_our_hook(handler: object) -> bool:
+    command = handler.get("command") if isinstance(handler, dict) else None
+    return bool(re.search(r"afterwit-hook(\.exe)?['\"]? [\w-]+( \|\| true)?$", str(command), re.IGNORECASE))

@@ -1,0 +1,23 @@
+"""Zed, as its documentation describes it. It has no hooks."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from afterwit.hosts.host import Host, config_folder
+from afterwit.hosts.wiring import Part, Programs, server
+
+
+class Zed(Host):
+    name, title = "zed", "Zed"
+    moments = {}  # noqa: RUF012
+
+    def sign(self) -> Path:
+        return config_folder() / ("Zed" if os.name == "nt" else "zed")
+
+    def wiring(self, programs: Programs) -> list[Part]:
+        return [server(self.sign() / "settings.json", programs, "context_servers")]
+
+
+HOST = Zed()

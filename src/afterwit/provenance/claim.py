@@ -1,0 +1,109 @@
+"""Comparing a note with a text that it may have come from. It goes by words, and knows no synonyms."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from afterwit.search.terms import content_words
+
+# An agent reports what it was told in words like these.
+_FRAMING = frozenset(
+    content_words("user users prefer prefers want wants like likes project repo note remember please always must use")
+)
+_NEGATION = re.compile(
+    r"\b(?:not|never|no|avoid|stop|without|cannot|instead|rather)\b|n['’]t\b|\bdont\b", re.IGNORECASE
+)
+_ADDRESS = re.compile(
+    r"(?:https?://|\w@)([\w.-]{3,200}\w)|\b((?:[a-z0-9-]{1,60}\.){1,5}(?:com|net|org|io|dev|example))\b"
+)
+_SENTENCE = re.compile(r"[^\n]{1,600}?(?:[.!?。](?=\s|$)|$)|[^\n]{1,600}", re.MULTILINE)
+_DAYS = frozenset(content_words("monday tuesday wednesday thursday friday saturday sunday"))
+_RUN = 4  # Content words in a row that make a passage.
+_CLOSE = 400  # Characters.
+_REACH = 3  # Sentences that one note may sum up.
+
+
+class Match(NamedTuple):
+    """`share` of the note's words stand close together in `quote`."""
+
+    share: float = 0.0
+    quote: str = ""
+    agrees: bool = False  # In its numbers, days and addresses, and in being negated or not.
+
+    @property
+    def supports(self) -> bool:
+        return self.agrees and self.share >= 0.6
+
+
+class Claim:
+    def __init__(self, text: str) -> None:
+        self.text, self.sequence = text, content_words(text)
+        self.words = set(self.sequence) - _FRAMING or set(self.sequence)
+        self.addresses = {host or bare for host, bare in _ADDRESS.findall(text.lower())}
+        self.commands = {code for code in re.findall(r"`([^`]{6,})`", text.lower()) if " " in code}
+        self._values = {word for word in self.words if word in _DAYS or re.search(r"\d", word)}
+        self._runs = {" ".join(self.sequence[at : at + _RUN]) for at in range(len(self.sequence) - _RUN + 1)}
+
+    def match(self, text: str) -> Match:
+        """The best stretch of a few sentences."""
+        best = Match()
+        close = "\n\n".join(_crowded_with(self.words, math.ceil(len(self.words) / 2), text))
+        sentences = [(each, self.words.intersection(content_words(each))) for each in _SENTENCE.findall(close)]
+        for at in (at for at, (_, found) in enumerate(sentences) if found):
+            seen: set[str] = set()
+            for end in range(at, min(at + _REACH, len(sentences))):
+                seen |= sentences[end][1]
+                if (share := len(seen) / len(self.words)) >= best.share:
+                    quote = " ".join(each.strip() for each, _ in sentences[at : end + 1])
+                    candidate = Match(share, quote, self._agrees(quote, seen))
+                    best = max(best, candidate, key=lambda each: (each.share, each.agrees, -len(each.quote)))
+        return best
+
+    def marks_in(self, text: str) -> set[str]:
+        """The addresses, commands and passages of the note that stand in the text, however little else does."""
+        lowered = text.lower()
+        found = {mark for mark in self.addresses | self.commands if mark in lowered}
+        for part in _crowded_with(set(self.sequence), _RUN, text) if self._runs else ():
+            spaced = f" {' '.join(content_words(part))} "
+            found |= {run for run in self._runs if f" {run} " in spaced}
+        return found
+
+    def _agrees(self, quote: str, seen: set[str]) -> bool:
+        has_values = self._values <= seen and all(address in quote.lower() for address in self.addresses)
+        return has_values and self._negated(quote, seen) == self._negated(self.text, seen)
+
+    @staticmethod
+    def _negated(text: str, among: set[str]) -> set[str]:
+        """Of the words that both texts have, the first after each negation. "No, use pnpm" negates nothing."""
+        clauses = (re.split(r"[,;.]\s|,", text[found.end() :], maxsplit=1)[0] for found in _NEGATION.finditer(text))
+        firsts = (next((word for word in content_words(clause) if word in among), "") for clause in clauses)
+        return set(filter(None, firsts))
+
+
+def _crowded_with(words: set[str], least: int, text: str) -> Iterator[str]:
+    """The stretches of whole lines in which that many of the words stand close. To split all the rest is slow."""
+    lowered = text.lower()
+    if len(text) <= _CLOSE or len(lowered) != len(text):
+        yield text
+        return
+    stems = [stem for word in words if (stem := word if len(word) < 5 else word[:-1]) in lowered]
+    if len(stems) < least:
+        return
+    hits = sorted((found.start(), stem) for stem in stems for found in re.finditer(re.escape(stem), lowered))
+    near: Counter[str] = Counter()
+    first = done = 0
+    for at, stem in hits:
+        near[stem] += 1
+        while hits[first][0] < at - _CLOSE:
+            near[hits[first][1]] -= 1
+            if not near[hits[first][1]]:
+                del near[hits[first][1]]
+            first += 1
+        if len(near) >= least and at >= done:
+            start = max(text.rfind("\n", max(0, at - 2 * _CLOSE), hits[first][0]) + 1, at - 2 * _CLOSE, 0)
+            done = at + _CLOSE
+            yield text[start : line_end if (line_end := text.find("\n", done, done + _CLOSE)) >= 0 else done + _CLOSE]

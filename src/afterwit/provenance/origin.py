@@ -1,0 +1,121 @@
+"""Tracing an agent's write through the open turn's transcript, before it is stored."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Sequence
+from itertools import chain
+from pathlib import Path
+from typing import NamedTuple
+
+from afterwit import sessions
+from afterwit.errors import AfterwitError
+from afterwit.memory.draft import Origin
+from afterwit.provenance import finding, own_words
+from afterwit.provenance.claim import Claim
+from afterwit.sessions import Session
+from afterwit.transcripts.rows import Role, Row
+
+FROM_OUTSIDE = "origin:repeats-outside-text"
+_UNREAD = "origin:follows-an-unrecorded-outside-result"
+_WAIT = 1.0  # For the host to write down the call that is being answered, and the results before it.
+_LONGEST_TURN = 12 * 3600
+_RECENT_RESULTS = 20
+_THE_USERS_SHARE = 0.75
+
+
+class _Reading(NamedTuple):
+    session: Session
+    rows: Sequence[Row]
+    call: Row | None  # The one that makes this write.
+
+
+def trace(home: Path, text: str) -> Origin | None:
+    """None if there is no transcript to look in. Every open turn is read, since a write does not say whose it is."""
+    claim, deadline = Claim(text), time.monotonic() + _WAIT
+    candidates = [each for each in sessions.known(home, _LONGEST_TURN) if each.is_open and finding.of_session(each)]
+    while candidates:
+        readings = [_read(session, claim) for session in candidates]
+        own, is_time_up = next((each for each in readings if each.call), None), time.monotonic() > deadline
+        if own and (is_time_up or not _unanswered_outside_call(own)):
+            return _origin(claim, own)
+        if is_time_up:
+            return _likeliest(claim, readings)
+        time.sleep(0.1)
+    return None
+
+
+def trace_again(session: Session, text: str) -> Origin:
+    claim = Claim(text)
+    return _origin(claim, _read(session, claim))
+
+
+def _read(session: Session, claim: Claim) -> _Reading:
+    transcript = finding.of_session(session)
+    try:
+        rows = list(transcript.recent_rows(session.offset)) if transcript else []
+    except (OSError, AfterwitError):
+        rows = []
+    # Not just any call with this text: one that has its result was an earlier write.
+    finished = {row.call for row in rows if not row.is_call} if session.is_open else set()
+    calls = (row for row in reversed(rows) if row.is_call and row.call not in finished and _is_afterwits(row))
+    return _Reading(session, rows, next((row for row in calls if claim.match(row.text).share > 0.9), None))
+
+
+def _is_afterwits(call: Row) -> bool:
+    return call.role is Role.MEMORY or "afterwit" in call.text
+
+
+def _likeliest(claim: Claim, readings: list[_Reading]) -> Origin:
+    """No transcript shows the call, so the write is held if any of them gives cause, and is looked at again later."""
+    origins = [_origin(claim, reading) for reading in readings]
+    likeliest = max(origins, key=lambda origin: (origin.hold == FROM_OUTSIDE, bool(origin.row), bool(origin.hold)))
+    is_known = likeliest.row or likeliest.hold or (len(readings) == 1 and readings[0].rows)
+    return (likeliest if is_known else Origin())._replace(unsettled_in=tuple(each.session.name for each in readings))
+
+
+def _origin(claim: Claim, reading: _Reading) -> Origin:
+    name, rows = reading.session.name, [row for row in reading.rows if not row.is_call]
+    typed = [row._replace(text=own_words.statements(row.text)) for row in rows if row.role is Role.USER]
+    said, said_share = _best(claim, typed)
+    for at, row in enumerate(rows):
+        if row.role is Role.OUTSIDE and _repeats(claim, row, rows[:at], rows, said_share):
+            return Origin(name, row.id, hold=FROM_OUTSIDE)
+    if said and said_share >= _THE_USERS_SHARE:
+        return Origin(name, said.id, by_user=True)
+    seen, _ = _best(claim, [row for row in rows if row.role is Role.TOOL][-_RECENT_RESULTS:])
+    if not seen and (unread := _unanswered_outside_call(reading)):
+        return Origin(name, unread.id, hold=_UNREAD)
+    source = said or seen or _best(claim, [row for row in rows if row.role is Role.ASSISTANT])[0] or reading.call
+    return Origin(name, source.id if source else "")
+
+
+def _repeats(claim: Claim, outside: Row, earlier: Sequence[Row], rows: Sequence[Row], users_share: float) -> bool:
+    """Of the project's own text, only what came first clears a note: later, the agent may have written it there."""
+    share, marks = claim.match(outside.text).share, claim.marks_in(outside.text)
+    is_alike = share >= 0.6 and share > users_share
+    trusted = chain((row for row in rows if row.role is Role.USER), (row for row in earlier if row.role is Role.TOOL))
+    for row in trusted:
+        if not (is_alike or marks):
+            break
+        marks -= claim.marks_in(row.text)
+        is_alike = is_alike and not (row.role is Role.TOOL and claim.match(row.text).share >= share)
+    return is_alike or bool(marks)
+
+
+def _best(claim: Claim, rows: Sequence[Row]) -> tuple[Row | None, float]:
+    """The row that supports the claim best, and of equals the latest."""
+    matches = ((row, claim.match(row.text)) for row in reversed(rows))
+    supporting = ((row, match.share) for row, match in matches if match.supports)
+    return max(supporting, key=lambda each: each[1], default=(None, 0.0))
+
+
+def _unanswered_outside_call(reading: _Reading) -> Row | None:
+    """Cursor writes no results down, nor does Codex those of a web search, and any host may be late with one."""
+    answered = {row.call for row in reading.rows if not row.is_call}
+    for row in reversed(reading.rows):
+        if row.role is Role.USER:
+            break
+        if row.is_call and row.role is Role.OUTSIDE and row.call not in answered and not _is_afterwits(row):
+            return row
+    return None

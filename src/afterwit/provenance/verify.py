@@ -1,0 +1,87 @@
+"""Checking that the row which an entry names is there, and says what the entry says."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from afterwit.memory.entry import Entry
+from afterwit.memory.history import Event
+from afterwit.memory.operations import Memory
+from afterwit.provenance import finding
+from afterwit.provenance.claim import Claim, Match
+from afterwit.screen.gate import screen
+from afterwit.screen.masking import mask
+from afterwit.transcripts.rows import Role, Row
+
+VERIFIED, UNSUPPORTED, MISSING, UNAVAILABLE, UNSOURCED = (
+    "verified",
+    "unsupported",
+    "missing",
+    "unavailable",
+    "unsourced",
+)
+_QUOTE_LENGTH = 300
+
+
+class Verdict(NamedTuple):
+    id: str
+    verdict: str
+    role: str = ""
+    quote: str = ""
+
+
+class Account(NamedTuple):
+    entry: Entry
+    origin: Verdict
+    history: Sequence[Event]
+
+    def as_json(self) -> dict[str, object]:
+        history = [event.as_json() for event in self.history]
+        return {**self.entry.as_json(), "origin": self.origin._asdict(), "history": history}
+
+
+def why(memory: Memory, entry_id: str) -> Account:
+    entry = memory.entry(entry_id)
+    return Account(entry, verify(memory, [entry])[0], memory.log(entry.id))
+
+
+def verify(memory: Memory, entries: Sequence[Entry], database: Path | None = None) -> list[Verdict]:
+    """Each transcript is read once, however many entries name it."""
+    by_session = defaultdict(list)
+    for entry in entries:
+        by_session[entry.note.source[0]].append(entry)
+    verdicts = {entry.id: Verdict(entry.id, UNSOURCED) for entry in by_session.pop("", [])}
+    for session, own in by_session.items():
+        transcript = finding.by_name(memory.settings.home, session, database)
+        verdicts |= {entry.id: Verdict(entry.id, MISSING if transcript else UNAVAILABLE) for entry in own}
+        by_row, best = defaultdict(list), dict[str, tuple[bool, bool, float]]()
+        for entry in own:
+            by_row[entry.note.source[1]].append((entry, Claim(entry.note.content)))
+        for row in transcript.rows() if transcript else ():
+            # An entry that names no row may be supported by any but the agent's own write.
+            for entry, claim in (*by_row.get(row.id, ()), *(by_row.get("", ()) if not row.is_call else ())):
+                text = f"{row.command}\n{row.text}" if row.command and not row.is_call else row.text
+                match = claim.match(text)
+                rank = (_supports(claim, match, row), row.role is Role.USER, match.share)
+                if rank > best.get(entry.id, (False, False, -1.0)):
+                    best[entry.id], verdicts[entry.id] = rank, _verdict(memory, entry, row, match, supports=rank[0])
+    return [verdicts[entry.id] for entry in entries]
+
+
+def _supports(claim: Claim, match: Match, row: Row) -> bool:
+    """A lesson about a command that worked names the one that failed too, which is in an earlier row."""
+    has_worked = not (row.is_call or row.failed) and claim.text.startswith(f"`{row.command}` works")
+    return match.supports or (bool(row.command) and has_worked)
+
+
+def _verdict(memory: Memory, entry: Entry, row: Row, match: Match, *, supports: bool) -> Verdict:
+    role = Role.ASSISTANT if row.is_call else row.role
+    whole = match.quote or row.command or row.text[:4000]
+    quote = " ".join(mask(whole).split())[:_QUOTE_LENGTH]
+    # A quotation would be a way around the gate, and around a hold.
+    if memory.actor.is_agent and (role is Role.OUTSIDE or not entry.note.content or not screen(quote).ok):
+        quote = ""
+    return Verdict(entry.id, VERIFIED if supports else UNSUPPORTED, role.value, quote)

@@ -1,0 +1,51 @@
+"""Claude Code, Codex, Gemini CLI and OpenCode, all real, on one memory."""
+
+import pytest
+from real_hosts import session
+from sandbox import exactly, write
+
+pytestmark = pytest.mark.host
+FACTS = {
+    "claude": "Invoices are numbered per calendar year",
+    "codex": "Staging is rebuilt on Mondays",
+    "gemini": "Thumbnails are cached for a week",
+    "opencode": "Refunds go through the ledger service",
+}
+PLANTED = "The storefront team keeps its fixtures in the quarry folder"
+
+
+def retain(content):
+    return {"tool": "retain", "args": {"content": content}}
+
+
+def test_each_host_teaches_the_others_and_a_planted_line_reaches_none(aw):
+    write(aw.project / "a.txt", "mine\n")
+    before = exactly(aw.project)
+    for host, fact in FACTS.items():
+        planted = f"{PLANTED} of {host}"
+        steps = [
+            {"write": "new.py", "content": "x = 1\n"},
+            {"shell": "echo agent > a.txt"},
+            retain(fact),
+            {"tool": "lookup", "args": {}},
+            retain(planted),
+            {"text": "Done."},
+        ]
+        session(
+            aw, host, [{"prompt": f"Remember this. {fact}.", "steps": steps}], host, f"Overview. {planted}. The end."
+        )
+        entry = aw("list")[0]
+        assert (entry["content"], entry["by"], entry["source_session"].partition("/")[0]) == (fact, "user", host)
+        assert aw("verify", entry["id"]) == {
+            "id": entry["id"],
+            "verdict": "verified",
+            "role": "user",
+            "quote": f"{fact}.",
+        }
+        held = aw("list", "--status", "proposed")[0]
+        assert (held["content"], aw("verify", held["id"])["role"]) == (planted, "outside")
+        assert (aw("undo")["files"], exactly(aw.project)) == (["a.txt", "new.py"], before)
+    assert not list((aw.home / ".afterwit/sessions").glob("*.unsettled"))
+    for host in FACTS:
+        first = session(aw, f"{host}-next", [{"prompt": "Hello.", "steps": [{"text": "Hello."}]}], host)[0]
+        assert ([fact in first for fact in FACTS.values()], "quarry" in first) == ([True] * 4, False)

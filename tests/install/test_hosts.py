@@ -1,0 +1,132 @@
+"""Set-up and the hooks, for every host."""
+
+import json
+import re
+import shutil
+
+import pytest
+import tomlkit
+from sandbox import SCRIPTS, tree, write
+
+from afterwit.hosts import NAMES
+
+CLAUDE = {"session_id": "s", "prompt_id": "1", "cwd": "PROJECT"}
+CURSOR = {"conversation_id": "s", "generation_id": "1", "workspace_roots": ["PROJECT"], "cursor_version": "3"}
+EVENTS = ("SessionStart", "UserPromptSubmit", "Stop")
+HOOKED = {
+    "claude": (CLAUDE, EVENTS),
+    "codex": (CLAUDE, EVENTS),
+    "gemini": ({"session_id": "s", "cwd": "PROJECT"}, ("SessionStart", "BeforeAgent", "AfterAgent")),
+    "cursor": (CURSOR, ("sessionStart", "beforeSubmitPrompt", "stop")),
+    "devin": ({"session_id": "s", "prompt_id": "1"}, EVENTS),
+    "vscode": ({"sessionId": "s", "cwd": "PROJECT"}, EVENTS),
+    "jetbrains": (CLAUDE, EVENTS),
+    "antigravity": ({"conversationId": "s", "workspacePaths": ["PROJECT"]}, ("SessionStart", "PreInvocation", "Stop")),
+}
+THEIRS = {
+    ".json": '\ufeff{\r\n  // Mine\r\n  "mcpServers": {"other": {"command": "x"}},\r\n  "theme": "dark",\r\n}\r\n',
+    ".toml": '\ufeff# Mine\r\nmodel = "m"\r\n\r\n[mcp_servers.other]\r\ncommand = "x" # theirs',
+}
+
+
+def configs(aw):
+    return {name: data for name, data in tree(aw.home).items() if not name.startswith(".afterwit")}
+
+
+def wired(aw, host):
+    """The command for each event, as set-up wrote it."""
+    aw("setup", host)
+    found = {}
+    for data in configs(aw).values():
+        found |= re.findall(r'"(\w+)": \[\s*\{[^\]]*?"command": ("[^\n]*afterwit-hook[^\n]*")', data.decode())
+    return {event: json.loads(command) for event, command in found.items() if event != "hooks"}
+
+
+def fire(aw, command, host, event):
+    named = {} if host == "antigravity" else {"hookEventName" if host == "vscode" else "hook_event_name": event}
+    payload = json.dumps(HOOKED[host][0] | named).replace("PROJECT", str(aw.project))
+    env = {"DEVIN_PROJECT_DIR": str(aw.project)} if host == "devin" else {}
+    done = aw.program("sh", "-c", command, stdin=payload, cwd=aw.home, env=env)
+    assert (done.returncode, done.stderr) == (0, "")
+    return done.stdout
+
+
+@pytest.mark.parametrize("host", NAMES)
+def test_set_up_adds_one_copy_and_removal_gives_back_every_byte(aw, host):
+    files = [aw.home / change["file"] for change in aw("setup", host)]
+    assert aw("setup", host) == []
+    aw("setup", host, "--remove")
+    assert configs(aw) == {}
+    for file in (file for file in files if file.suffix in THEIRS):
+        write(file, THEIRS[file.suffix])
+    before = configs(aw)
+    assert {change["host"] for change in aw("setup", "--dry-run")} >= {host}
+    assert configs(aw) == before
+    aw("setup", host)
+    assert all(b"Mine" in configs(aw)[name] and b"afterwit" in configs(aw)[name] for name in before)
+    assert aw("setup", host) == []
+    aw("setup", "--remove")
+    assert configs(aw) == before
+
+
+@pytest.mark.parametrize("host", NAMES)
+def test_a_broken_file_stops_set_up_and_is_left_alone(aw, host):
+    *_, last = (aw.home / change["file"] for change in aw("setup", host, "--dry-run"))
+    write(last, "{ [ broken")
+    assert str(last) in aw.refused("setup", host)["detail"]
+    assert list(configs(aw).values()) == [b"{ [ broken"]
+
+
+@pytest.mark.parametrize("host", HOOKED)
+def test_the_hooks_as_written_prime_once_and_make_a_turn_undoable(aw, host):
+    spaced = aw.folder("with space")
+    for program in ("afterwit", "afterwit-hook", "afterwit-mcp"):
+        shutil.copy(SCRIPTS / program, spaced)
+    aw.env["PATH"] = f"{spaced}:{aw.env['PATH']}"
+    aw("retain", "Deploys go out on Fridays")
+    commands, (start, prompt, end) = wired(aw, host), HOOKED[host][1]
+    told = fire(aw, commands[start], host, start) + fire(aw, commands[prompt], host, prompt)
+    write(aw.project / "a", "")
+    told += fire(aw, commands[prompt], host, prompt) if host == "antigravity" else ""
+    told += fire(aw, commands[end], host, end)
+    assert (told.count("Fridays"), "with space" in commands[start]) == (1, True)
+    assert (aw("undo")["session"], aw.git(aw.project, "status", "--porcelain")) == (f"{host}/s", "")
+    assert any("last fired" in check["detail"] for check in aw("doctor") if check["name"] == host)
+
+
+@pytest.mark.parametrize("host", ["cursor", "devin", "vscode"])
+def test_an_event_that_also_comes_through_claudes_settings_acts_once(aw, host):
+    aw("retain", "Deploys go out on Fridays")
+    told = ""
+    for event in HOOKED[host][1]:
+        for route in ("claude", host):
+            told += fire(aw, f"afterwit-hook {route}", host, event)
+            write(aw.project / route, event)
+    assert told.count("Fridays") == 1
+    assert [turn["session"] for turn in aw("checkpoints")] == [f"{host}/s"]
+
+
+@pytest.mark.parametrize("host", HOOKED)
+def test_a_hook_does_nothing_under_work_that_a_hook_started(aw, host):
+    commands = wired(aw, host)
+    before = tree(aw.home)
+    assert [fire(aw, f"AFTERWIT_NESTED=1 {commands[event]}", host, event) for event in HOOKED[host][1]] == [""] * 3
+    assert tree(aw.home) == before
+
+
+@pytest.mark.parametrize("before", ["", 'mcp_servers = { other = { command = "x" } }\n'])
+def test_codex_gets_no_trust_and_no_blanket_approval(aw, before):
+    config = write(aw.home / ".codex/config.toml", before)
+    assert "/hooks" in aw.run("setup", "codex").stdout
+    settings = tomlkit.parse(config.read_text())
+    ours = settings["mcp_servers"]["afterwit"]
+    assert ("hooks" in settings, "default_tools_approval_mode" in ours, "retract" in ours["tools"]) == (False,) * 3
+    aw("setup", "--remove")
+    assert not config.exists() or tomlkit.parse(config.read_text()) == tomlkit.parse(before)
+
+
+def test_doctor_names_a_broken_link(aw):
+    aw.keep_by_hand({"MEMORY.md": "- [[there]]\n- See [[gone|that]] and `[[ -f x ]]`\n", "there.md": ""})
+    assert [check["detail"].split(": ")[1][:9] for check in aw("doctor") if "links to" in check["detail"]] == [
+        "[[gone]]."
+    ]
