@@ -20,6 +20,7 @@ _SECTIONS = {
     "Review what is held": ("review", ("review", "screen", "approve", "release", "quarantine", "quarantine-digest")),
     "Trace": ("trace", ("why", "verify", "extract", "revoke")),
     "Undo": ("undo", ("checkpoints", "undo", "redo", "diff", "run")),
+    "Move in and out": ("transfer", ("import", "export")),
     "Set up": ("set_up", ("setup", "config", "doctor", "completion")),
 }
 _MODULES = {name: module for module, names in _SECTIONS.values() for name in names}

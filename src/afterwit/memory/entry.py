@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from afterwit.memory.scope import GLOBAL, Scope
-from afterwit.notes.note import LOGBOOK_SCOPE, Note
+from afterwit.notes.note import LOGBOOK_SCOPE, Note, parse_tags
 
 MAX_CHARACTERS = 2000
 
@@ -89,7 +89,10 @@ class Entry(NamedTuple):
             "superseded_by": self.superseded_by,
         }
         present = {key: value for key, value in optional.items() if value != ""}
-        return {"id": self.id, "status": self.status.value, **present, "tags": [*note.tags], "reasons": [*self.reasons]}
+        lists = {"tags": [*note.tags], "reasons": [*self.reasons]}
+        if conflicts := parse_tags([note.metadata.get("conflicts", "")]):
+            lists["conflicts_with"] = [*conflicts]
+        return {"id": self.id, "status": self.status.value, **present, **lists}
 
 
 class Outcome(NamedTuple):

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import itertools
 import re
-from collections.abc import Iterator
+from collections import defaultdict, deque
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from afterwit.memory import contents, drive, sources
@@ -13,7 +14,7 @@ from afterwit.memory.entry import Edit, Entry, Location
 from afterwit.memory.scope import GLOBAL, Scope
 from afterwit.memory.screening import path_reasons
 from afterwit.memory.view import View
-from afterwit.notes import front_matter, markdown
+from afterwit.notes import front_matter, markdown, outline
 from afterwit.notes.document import Document
 
 # Past these sizes a new file is begun: every session loads the first, and git stores a file whole at each commit.
@@ -46,6 +47,21 @@ def apply(view: View, edit: Edit, *, restoring: tuple[Document, Document] | None
         return location
 
 
+def add_all(view: View, entries: Sequence[Entry], by: str, subject: str) -> None:
+    """Make one commit of many new entries. None goes to the entry point, which other tools load whole."""
+    waiting: dict[Scope, deque[str]] = defaultdict(deque)
+    for entry in entries:
+        waiting[entry.location.scope].append(entry.note.render())
+    with drive.change(view.settings.drive) as change:
+        _found_if_new(change)
+        written = [file for scope, lines in waiting.items() for file in _filled(change, view, scope, lines)]
+        for file in written:
+            contents.update(change, file)
+        # As a `retain`, the commit is known to remove nothing, so a search for removals need not open it.
+        trailers = ["Afterwit-Action: retain", f"Afterwit-By: {by}", *(f"Afterwit-Entry: {e.id}" for e in entries)]
+        change.commit(f"{subject}\n\n" + "\n".join(trailers) + "\n")
+
+
 def prepare(view: View, location: Location) -> Path:
     """The file that takes this scope's entries, made and committed as it stands."""
     with drive.change(view.settings.drive) as change:
@@ -74,9 +90,37 @@ def _with_file(change: Change, view: View, wanted: Location) -> Location:
     else:
         file = next(file for file in _candidates(change, view, scope) if _has_room(change, file, scope))
     if not (document := change.read(file)).text:
-        title = scope.name if scope != GLOBAL and not wanted.file and _slug(scope) != "project" else Path(file).stem
-        change.write(file, Document(document.name, f"{front_matter.render(scope.front_matter)}# {title}\n"))
+        change.write(file, _begun(document, wanted, file))
     return wanted._replace(file=file)
+
+
+def _filled(change: Change, view: View, scope: Scope, lines: deque[str]) -> Iterator[str]:
+    """Move the lines into as many of the scope's files as they need, and name those."""
+    files = _candidates(change, view, scope)
+    while lines:
+        file = next(files)
+        if sources.is_entry_point(file) or not _has_room(change, file, scope) or _lends_context(change.read(file)):
+            continue
+        if not (document := change.read(file)).text:
+            document = _begun(document, Location(change.root, scope=scope), file)
+        room, taken = _FILE_SIZE - len(document.text), []
+        while lines and room > 0:
+            taken.append(lines.popleft())
+            room -= len(taken[-1]) + len("- \n")
+        change.write(file, document.with_bullets(*taken))
+        yield file
+
+
+def _lends_context(document: Document) -> bool:
+    """Whether a bullet with no `by`, put at the end, would be read as standing under a heading or a lead-in."""
+    *_, last = outline.situated(document.with_bullets("next").blocks)
+    return bool(last.above)
+
+
+def _begun(empty: Document, wanted: Location, file: str) -> Document:
+    scope = wanted.scope
+    title = scope.name if scope != GLOBAL and not wanted.file and _slug(scope) != "project" else Path(file).stem
+    return Document(empty.name, f"{front_matter.render(scope.front_matter)}# {title}\n")
 
 
 def _candidates(change: Change, view: View, scope: Scope) -> Iterator[str]:

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from datetime import datetime, timezone
 from pathlib import Path
 from typing import NamedTuple
@@ -51,18 +52,14 @@ class Held:
         return [digest for (digest,) in self._state.rows("SELECT digest FROM releases")]
 
     def put(self, entry: Entry, by: str, *, replacing: str = "", retracted: bool = False) -> None:
-        location = entry.location
-        record = {
-            "content": entry.note.content,
-            "metadata": entry.note.metadata,
-            "reasons": entry.reasons,
-            "replacing": replacing,
-            "file": location.file,
-            "scope": location.scope._asdict(),
-            "in_project_notes": location.in_project_notes,
-        }
-        row = (str(location.store), entry.id, entry.status.value, retracted, _now(), by, json.dumps(record))
-        self._replace(entry, [row])
+        self._replace(entry, [_row(Hold(entry, retracted, "", by, replacing))])
+
+    @contextmanager
+    def adding(self, new: Iterable[Hold]) -> Iterator[None]:
+        """Many that are not there yet, in one transaction that lasts as long as the block."""
+        with self._state.change() as database:
+            database.executemany("INSERT INTO held VALUES (?, ?, ?, ?, ?, ?, ?)", map(_row, new))
+            yield
 
     def drop(self, entry: Entry) -> None:
         self._replace(entry, [])
@@ -84,6 +81,20 @@ class Held:
         if path.name == NOTES_NAME:
             return path if path in self._notes else None
         return self._drive if path == self._drive or not path.exists() else None
+
+
+def _row(hold: Hold) -> tuple[object, ...]:
+    entry, location = hold.entry, hold.entry.location
+    record = {
+        "content": entry.note.content,
+        "metadata": entry.note.metadata,
+        "reasons": entry.reasons,
+        "replacing": hold.replacing,
+        "file": location.file,
+        "scope": location.scope._asdict(),
+        "in_project_notes": location.in_project_notes,
+    }
+    return str(location.store), entry.id, entry.status.value, hold.retracted, _now(), hold.by, json.dumps(record)
 
 
 def _hold(store: Path, entry_id: str, status: str, stored: str, retracted: int, since: str, by: str) -> Hold:

@@ -90,7 +90,7 @@ class Memory:
     def retain(self, draft: Draft) -> Outcome:
         """Screen and store. What is known already, active or held, stays one entry with the status that it has."""
         draft = self._traced(draft)
-        with self._writing() as write:
+        with self.writing() as write:
             location = draft.location(write.view, needs_a_project=self.actor.is_agent)
             profile = "" if location.is_shared else self.settings.profile  # Or the team would never see it.
             new = draft.entry(location, self.actor.name, profile)
@@ -102,7 +102,7 @@ class Memory:
     def supersede(self, old_id: str, draft: Draft) -> Outcome:
         """Replace an entry. The old one stays active while the new one is held."""
         draft = self._traced(draft)
-        with self._writing() as write:
+        with self.writing() as write:
             old = _require(
                 write.catalogue.find(old_id), "superseded", Status.ACTIVE, Status.PROPOSED, Status.QUARANTINED
             )
@@ -119,7 +119,7 @@ class Memory:
             return self._outcome(new, f"{old.id} stays as it is until then." if new.is_held else "")
 
     def retract(self, entry_id: str) -> Outcome:
-        with self._writing() as write:
+        with self.writing() as write:
             entry = write.catalogue.find(entry_id)
             if entry.status is Status.RETRACTED:
                 return self._outcome(entry, "It was retracted already.")
@@ -131,7 +131,7 @@ class Memory:
 
     def restore(self, entry_id: str) -> Outcome:
         """Bring back a retracted entry. One that was held, or does not pass the gate, comes back held."""
-        with self._writing() as write:
+        with self.writing() as write:
             entry = _require(write.catalogue.find_retracted(entry_id), "restored", Status.RETRACTED)
             back = entry._replace(status=Status.QUARANTINED if entry.reasons else Status.ACTIVE, superseded_by="")
             removal = next(write.catalogue.removals(entry.id), None)
@@ -142,7 +142,7 @@ class Memory:
             )
 
     def quarantine(self, entry_id: str, reason: str = "") -> Outcome:
-        with self._writing() as write:
+        with self.writing() as write:
             entry = _require(
                 write.catalogue.find(entry_id), "quarantined", Status.ACTIVE, Status.PROPOSED, Status.QUARANTINED
             )
@@ -156,7 +156,7 @@ class Memory:
     def propose(self, drafts: Iterable[Draft], limit: int, *, approving: bool) -> list[Entry]:
         """Nothing that is known, or that was once rejected or retracted, is proposed again."""
         drafts, made = list(drafts), list[Entry]()
-        with self._writing() as write:
+        with self.writing() as write:
             settled = {
                 entry.note.gist for entry in write.catalogue.having(Status.RETRACTED, (), None, everywhere=False)
             }
@@ -170,7 +170,7 @@ class Memory:
 
     def revoke(self, session: str) -> list[Entry]:
         """In every project of the drive, and in this one's notes."""
-        with self._writing() as write:
+        with self.writing() as write:
             found = [
                 e
                 for s in (Status.ACTIVE, Status.PROPOSED)
@@ -188,7 +188,7 @@ class Memory:
 
     def take_back(self, text: str, origin: Origin) -> None:
         """Hold an agent's entry whose origin has come to light only after it was stored."""
-        with self._writing() as write:
+        with self.writing() as write:
             for entry in write.view.search(text, (), DEFAULT_RECALL_LIMIT, everywhere=False):
                 if entry.note.gist == Note(one_line(text)).gist and entry.note.by == AGENT.name:
                     note = entry.note.having(source=f"session:{origin.session}#{origin.row}")
@@ -204,7 +204,7 @@ class Memory:
         """The file that takes this project's writes. In the drive it is made if need be, and committed as it stands."""
         if self.actor.is_agent:
             raise NotAllowed("An agent cannot open an editor. Use `retain`, `supersede` and `retract`.")
-        with self._writing() as write:
+        with self.writing() as write:
             location = Draft("").location(write.view, needs_a_project=False)
             return location.path if location.in_project_notes else filing.prepare(write.view, location)
 
@@ -218,7 +218,7 @@ class Memory:
 
     def _promote(self, entry_ids: Sequence[str], action: str, done: str, status: Status) -> list[Entry]:
         self.actor.require_promotion(action, is_on=self.settings.promotion)
-        with self._writing() as write:
+        with self.writing() as write:
             waiting = {entry.id: _require(entry, done, status) for entry in map(write.catalogue.find, entry_ids)}
             return self._seen([write.activate(entry, action) for entry in waiting.values()])
 
@@ -239,7 +239,7 @@ class Memory:
             self.notices += [notice for notice in view.notices if notice not in self.notices]
 
     @contextmanager
-    def _writing(self) -> Iterator[Writer]:
+    def writing(self) -> Iterator[Writer]:
         with locked(files.private_folder(self.settings.home) / "memory.lock"), self._reading() as view:
             view.state.check()
             yield Writer(view, self.actor.name)

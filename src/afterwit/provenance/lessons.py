@@ -46,7 +46,8 @@ _KINDS = {
     r"|\b(?:this|our|the) (?:project|repo|codebase|team|monorepo|company) (?:only |never |always )?"
     r"(?:uses|follows|requires|targets|runs|is on|supports|doesn't)\b|\bare (?:always|never) \w+(?:ed|t|n)\b",
     "decision": r"\b(?:we|team|i)(?:'ve| have| has| all)? (?:decided|agreed|settled|chose|picked|standardi[sz]ed"
-    r"|went with|switched|moved (?:off|away|to)|dropped|opted)\b|\bwe(?:'re| are) (?:going with|sticking|staying|not going to)\b"
+    r"|went with|switched|moved (?:off|away|to)|dropped|opted)\b"
+    r"|\bwe(?:'re| are) (?:going with|sticking|staying|not going to)\b"
     r"|\bdecision\b(?: \w+)?(?: is| was|:)|\b(?:on purpose|deliberate(?:ly)?|intentional(?:ly)?|by design)\b",
     "dead-end": r"\b(?:already|we|i)(?:'ve)? (?:tried|evaluated|looked into|experimented)\b.*"
     r"(?:n't|\bnot?\b|\bbut\b|worse|broke|fail|too |slower|revert|roll|nothing)|\bdead end\b"

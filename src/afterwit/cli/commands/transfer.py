@@ -1,0 +1,70 @@
+"""Bringing other tools' memories in, and writing ours out."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import click
+
+from afterwit.cli import output
+from afterwit.cli.command import Call, command
+from afterwit.memory.entry import Status
+from afterwit.transfer import operations
+from afterwit.transfer.operations import Choices, Imported
+
+
+@command("import")
+@click.argument("path", type=click.Path(path_type=Path, readable=False))
+@click.option("--global", "is_global", is_flag=True, help="What names no workspace is for every project.")
+@click.option("--keep-profiles", is_flag=True, help="Show each entry only on machines with its profile.")
+@click.option("--dry-run", is_flag=True, help="Count what would be imported, and store nothing.")
+def import_(call: Call, path: Path, **choices: bool) -> None:
+    """Bring in another tool's memory.
+
+    PATH is devin-memory's database or export, server-memory's JSONL, Claude Code's memory folders, or any Markdown
+    file or folder. It is only read. Every entry passes the gate, and a second run changes nothing.
+
+    \b
+    Examples:
+      afterwit import memory.db --dry-run
+      afterwit import ~/.claude/projects
+      afterwit import NOTES.md --global
+    """
+    imported = operations.import_from(call.memory, path, Choices(bool(call.workspace), **choices))
+    call.report(imported.as_json(), _summary(imported))
+    for workspace in imported.tally.absent:
+        output.notice(
+            f"{workspace} is no project here. Its entries keep that workspace, and show in a project at that place; "
+            "`afterwit list --all-workspaces` shows them anywhere."
+        )
+
+
+@command("export")
+@click.option("--out", type=click.Path(path_type=Path), metavar="FILE", help="Write here, not to standard output.")
+def export(call: Call, out: Path | None) -> None:
+    """Write the active entries as devin-memory's JSON Lines.
+
+    Those of every project, or with --workspace those that one project sees.
+
+    \b
+    Example:
+      afterwit export --out memories.jsonl
+    """
+    lines = operations.export(call.memory, out, everywhere=not call.workspace)
+    if out:
+        call.report({"exported": len(lines), "file": str(out)}, [output.safe(f"Exported {len(lines):,} to {out}.")])
+    else:
+        call.as_json = False  # The lines are the result, and are JSON as they stand.
+        call.report(None, lines)
+
+
+def _summary(imported: Imported) -> Iterator[str]:
+    new, known, _ = imported.tally
+    verb = "Would import" if imported.dry_run else "Imported"
+    yield f"{verb} {new.total():,} of {new.total() + known:,} from {imported.format}."
+    for status in filter(new.get, Status):
+        where = "" if status is Status.ACTIVE else f"  afterwit list --status {status.value} --all-workspaces"
+        yield f"{new[status]:>8,} {status.value:<11}{output.dim(where) if where else ''}".rstrip()
+    if known:
+        yield f"{known:>8,} known already, and left as they are"
