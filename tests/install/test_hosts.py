@@ -130,3 +130,29 @@ def test_doctor_names_a_broken_link(aw):
     assert [check["detail"].split(": ")[1][:9] for check in aw("doctor") if "links to" in check["detail"]] == [
         "[[gone]]."
     ]
+
+
+@pytest.mark.parametrize("command", ["uvx", "/old/afterwit-mcp"])
+def test_a_server_entry_of_the_users_own_keeps_its_options_and_stays(aw, command):
+    file = write(
+        aw.home / ".cursor/mcp.json", json.dumps({"mcpServers": {"afterwit": {"command": command, "args": ["x"]}}})
+    )
+    for options in ([], ["--remove"]):
+        aw("setup", "cursor", *options)
+        entry = json.loads(file.read_text())["mcpServers"]["afterwit"]
+        assert (entry["args"], entry["command"] == command) == (["x"], command == "uvx")
+
+
+def test_removal_keeps_a_comment_below_a_table_that_the_user_added_to(aw):
+    aw("setup", "codex")
+    config = aw.home / ".codex/config.toml"
+    write(config, config.read_text() + '[mcp_servers.afterwit.env]\nA = "b"\n\n# Mine\n[profiles.a]\nmodel = "y"\n')
+    aw("setup", "--remove")
+    assert config.read_text().strip() == '# Mine\n[profiles.a]\nmodel = "y"'
+
+
+def test_one_broken_host_does_not_hold_up_the_rest_and_no_folder_is_left(aw):
+    aw("setup", "codex", "jetbrains")
+    write(aw.home / ".gemini/settings.json", "{bad")
+    assert "The rest was done" in aw.refused("setup", "--remove")["detail"]
+    assert sorted(path.name for path in aw.home.iterdir()) == [".afterwit", ".gemini"]

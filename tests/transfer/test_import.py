@@ -256,3 +256,10 @@ def test_an_export_has_the_active_entries_in_devins_shape_and_imports_back(aw):
     aw("import", out, "--drive", aw.root / "second")
     again = map(json.loads, aw.run("export", "--drive", aw.root / "second").stdout.splitlines())
     assert {e["content"]: e | {"id": ""} for e in again} == {e["content"]: e | {"id": ""} for e in lines}
+
+
+def test_export_overwrites_only_an_earlier_export(aw):
+    aw("retain", "Deploys go out on Fridays")
+    assert [aw("export", "--out", "out.jsonl")["exported"] for _ in range(2)] == [1, 1]
+    theirs = write(aw.project / "memory.db", "theirs")
+    assert (aw.refused("export", "--out", theirs)["error"], theirs.read_text()) == ("bad_input", "theirs")

@@ -29,6 +29,23 @@ class Member(NamedTuple):
     key: str
     value: Mapping[str, object]
 
+    @staticmethod
+    def is_foreign(present: object) -> bool:
+        """A server that is started through another program, such as `uvx`, is none that set-up wrote."""
+        command = present.get("command") if isinstance(present, Mapping) else None
+        return bool(command) and "afterwit-mcp" not in str(command[0] if isinstance(command, list) else command)
+
+    def updates(self, present: Mapping[str, object]) -> dict[str, object]:
+        """What the user has added or chosen stays, and a server that they start in their own way is left whole."""
+        ours, theirs = self.value.get("command"), present.get("command")
+        if not ours:
+            return {key: value for key, value in self.value.items() if present.get(key) != value}
+        if self.is_foreign(present):
+            return {}
+        command = [*ours, *theirs[1:]] if isinstance(ours, list) and isinstance(theirs, list) else ours
+        missing = {key: value for key, value in self.value.items() if key not in present}
+        return missing | ({"command": command} if theirs != command else {})
+
 
 class Element(NamedTuple):
     """An item that is ours, in the JSON array at `path`.

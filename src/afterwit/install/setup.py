@@ -5,6 +5,7 @@ from __future__ import annotations
 import difflib
 import os
 import shutil
+import sqlite3
 import sys
 import sysconfig
 from collections.abc import Iterable, Sequence
@@ -21,6 +22,7 @@ from afterwit.state import State
 
 # Reading, and adding what the gate passes. Whatever takes an entry away is left for the host to ask about.
 APPROVED_TOOLS = ("recall", "list", "prime", "screen", "quarantine_digest", "verify", "retain", "supersede")
+_SET_UP, _FOLDERS = "(set up)", "(folders that set-up made)"
 _JsonPath = tuple[str | int, ...]
 
 
@@ -54,6 +56,17 @@ def chosen_hosts(names: Sequence[str], *, removing: bool) -> list[Host]:
     raise BadInput(f"No agent host was found. Install one, or name it: `afterwit setup HOST` with one of: {supported}.")
 
 
+def plan_all(chosen: Sequence[Host], state: State, *, remove: bool) -> tuple[list[FileChange], list[str]]:
+    """With what is wrong with the hosts that cannot be edited. One of those does not hold up the rest."""
+    changes, problems = [], []
+    for host in chosen:
+        try:
+            changes += plan(host, state, remove=remove)
+        except BadFile as error:  # noqa: PERF203
+            problems.append(str(error))
+    return changes, problems
+
+
 def plan(host: Host, state: State, *, remove: bool = False) -> list[FileChange]:
     """Every file is read and checked before any is written."""
     wiring = host.wiring(Programs(_program("afterwit-hook"), _program("afterwit-mcp"), APPROVED_TOOLS))
@@ -71,10 +84,25 @@ def apply(changes: Iterable[FileChange], state: State) -> None:
             )
             if _read(change.path) != change.before:
                 raise Busy(f"{change.path} was saved by another program just now. Run set-up again.")
+            made = [(_FOLDERS, str(folder)) for folder in change.path.parents if not folder.exists()]
+            database.executemany("REPLACE INTO was_there VALUES (?, ?)", made)
             if change.after is None:
                 change.path.unlink()
+                _remove_empty_folders(change.path, database)
             else:  # Through a link, as dotfile managers make them, and not over it.
                 files.replace(change.path.resolve(), change.after.encode(), new_mode=0o600)
+
+
+def _remove_empty_folders(file: Path, database: sqlite3.Connection) -> None:
+    """One that is left behind would pass for an installed host."""
+    for folder in file.parents:
+        row = (_FOLDERS, str(folder))
+        if (
+            any(folder.iterdir())
+            or not database.execute("DELETE FROM was_there WHERE (file, path) = (?, ?)", row).rowcount
+        ):
+            return
+        folder.rmdir()
 
 
 def _plan_file(host: Host, path: Path, parts: list[Part], state: State, remove: bool) -> FileChange:
@@ -104,15 +132,17 @@ def _plan_json(
     found = document = JsonText(str(path), blank if is_blank else before or "")
     containers = {part.path[:depth] for part in parts for depth in range(len(part.path) + 1)}
     was_there = {name for (name,) in state.rows("SELECT path FROM was_there WHERE file = ?", str(path))}
+    rules: dict[str, Member | Element]
     rules = {f"{'/'.join(p.path)}={p.value}": p for p in parts if isinstance(p, Element) and isinstance(p.value, str)}
+    rules |= {f"{'/'.join(p.path)}={p.key}": p for p in parts if isinstance(p, Member)}
     the_users = [rules[name] for name in was_there & rules.keys()]
     for part in parts:
         if not (remove and part in the_users):
             document = _without(document, part) if remove else _with(document, part)
     if not remove:
         was_there |= {""} if before is not None and before.strip() == blank.strip() else set()
-        if not any(isinstance(part, Element) and part.group and _ours(found, part) for part in parts):
-            was_there |= {name for name, rule in rules.items() if _ours(found, rule)}
+        if _SET_UP not in was_there:
+            was_there |= {_SET_UP, *(name for name, rule in rules.items() if _is_the_users(found, rule, parts))}
         was_there |= {"/".join(c) for c in containers if before is not None and found.is_bare(c)}
         return FileChange(host.name, path, before, document.text, frozenset(was_there))
     if document is found:
@@ -124,13 +154,21 @@ def _plan_json(
     return FileChange(host.name, path, before, None if we_made_it else document.text, frozenset())
 
 
+def _is_the_users(found: JsonText, part: Member | Element, parts: list[Member | Element]) -> bool:
+    """Rather than left by a set-up of which `state.db` knows nothing."""
+    if isinstance(part, Member):
+        present = found.get((*part.path, part.key))
+        return isinstance(present, dict) and (present.keys() != part.value.keys() or bool(present.get("args")))
+    return bool(_ours(found, part)) and not any(isinstance(p, Element) and p.group and _ours(found, p) for p in parts)
+
+
 def _with(document: JsonText, part: Member | Element) -> JsonText:
     if isinstance(part, Member):
         path = (*part.path, part.key)
         if not isinstance(present := document.get(path), dict):
             return document.with_value(path, part.value)
-        for key, value in part.value.items():  # Key by key, since the user may have added one, such as `env`.
-            document = document if present.get(key) == value else document.with_value((*path, key), value)
+        for key, value in part.updates(present).items():
+            document = document.with_value((*path, key), value)
         return document
     if not (ours := _ours(document, part)):
         return document.with_item(part.path, {part.group: [part.value]} if part.group else part.value)
@@ -139,7 +177,8 @@ def _with(document: JsonText, part: Member | Element) -> JsonText:
 
 def _without(document: JsonText, part: Member | Element) -> JsonText:
     if isinstance(part, Member):
-        return document.without((*part.path, part.key)) if document.has((*part.path, part.key)) else document
+        own = (*part.path, part.key)
+        return document.without(own) if document.has(own) and not part.is_foreign(document.get(own)) else document
     for path in reversed(_ours(document, part)):
         is_alone_in_its_group = part.group and len(document.get(path[:-1])) == 1
         document = document.without(path[:-2] if is_alone_in_its_group else path)

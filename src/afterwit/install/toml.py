@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 import tomlkit
@@ -19,20 +20,32 @@ def with_table(text: str, part: Member) -> str:
         if _holds(appended, part):
             return appended
         present = document.setdefault(section, {}).setdefault(part.key, tomlkit.inline_table())
-    # Key by key, since the user may have added one, and what they chose about approvals is theirs.
-    for key, value in part.value.items():
-        if key not in present or (key == "command" and present[key] != value):
-            present[key] = _inline(value)
+    for key, value in part.updates(present).items():
+        present[key] = _inline(value)
     return _written(text, document)
 
 
 def without_table(text: str, part: Member) -> str:
     (section,), document = part.path, _parsed(text, part)
-    if part.key not in document.get(section, {}):
+    if part.key not in document.get(section, {}) or part.is_foreign(document[section][part.key]):
         return text
     cut = text.replace(_block(text, part, document[section][part.key].unwrap()), "", 1)
     del document[section][part.key]
-    return cut if cut != text and _is_valid(cut) else _written(text, document)
+    for candidate in (cut, _without_lines(text, f"{section}.{part.key}")):
+        if candidate != text and _is_valid(candidate) and part.key not in _parsed(candidate, part).get(section, {}):
+            return candidate
+    return _written(text, document)
+
+
+def _without_lines(text: str, table: str) -> str:
+    """tomlkit would take a comment that stands above the next table with it."""
+    kept, is_ours = [], False
+    for line in text.splitlines(keepends=True):
+        if header := re.match(r"\s*\[+([^\[\]=,]+)\]+\s*(?:#.*)?$", line.rstrip()):
+            is_ours = f"{header[1].strip()}.".startswith(f"{table}.")
+        if not is_ours or line.lstrip().startswith("#") or not line.strip():
+            kept.append(line)
+    return "".join(kept)
 
 
 def _block(text: str, part: Member, values: Any) -> str:

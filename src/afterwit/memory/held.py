@@ -44,8 +44,9 @@ class Held:
         return [_hold(store, *row) for place, *row in rows if (store := self._store_of(place))]
 
     def quarantined_ids(self) -> dict[str, bool]:
-        """With whether each was retracted since, and without the cost of reading their text."""
-        rows = self._state.rows("SELECT place, id, retracted FROM held WHERE status = 'quarantined'")
+        """Text from outside counts too. With whether each was retracted since."""
+        is_suspect = "status = 'quarantined' OR instr(record, '\"origin:repeats-')"
+        rows = self._state.rows(f"SELECT place, id, retracted FROM held WHERE {is_suspect}")
         return {entry_id: bool(retracted) for place, entry_id, retracted in rows if self._store_of(place)}
 
     def releases(self) -> list[str]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from afterwit import files
 from afterwit.errors import NotAllowed, WrongStatus
 from afterwit.locking import locked
-from afterwit.memory import filing, pages, prime
+from afterwit.memory import filing, pages, prime, revoking
 from afterwit.memory.actor import AGENT, Actor
 from afterwit.memory.catalogue import Catalogue, Digest
 from afterwit.memory.draft import Draft, Origin, screen_only
@@ -17,7 +17,7 @@ from afterwit.memory.entry import MAX_CHARACTERS, Entry, Outcome, Status
 from afterwit.memory.history import Event
 from afterwit.memory.view import View
 from afterwit.memory.writer import REPLACES_THE_USERS, Writer
-from afterwit.notes.note import Note, one_line, parse_tags
+from afterwit.notes.note import one_line, parse_tags
 from afterwit.screen.gate import names_secret, screen
 from afterwit.settings import Settings
 from afterwit.workspace import Workspace
@@ -171,28 +171,12 @@ class Memory:
     def revoke(self, session: str) -> list[Entry]:
         """In every project of the drive, and in this one's notes."""
         with self.writing() as write:
-            found = [
-                e
-                for s in (Status.ACTIVE, Status.PROPOSED)
-                for e in write.catalogue.having(s, (), None, everywhere=True)
-            ]
-            names = ((entry, entry.note.source[0]) for entry in found)
-            wanted = session.strip()
-            taught = [e for e, name in names if wanted and name and (name == wanted or _is_same_session(name, wanted))]
-            held = [
-                e._replace(status=Status.QUARANTINED, reasons=(*e.reasons, "origin:revoked-session")) for e in taught
-            ]
-            for entry in held:
-                write.hold(entry)
-            return self._seen(held)
+            return self._seen(revoking.revoke(write, session))
 
     def take_back(self, text: str, origin: Origin) -> None:
         """Hold an agent's entry whose origin has come to light only after it was stored."""
         with self.writing() as write:
-            for entry in write.view.search(text, (), DEFAULT_RECALL_LIMIT, everywhere=False):
-                if entry.note.gist == Note(one_line(text)).gist and entry.note.by == AGENT.name:
-                    note = entry.note.having(source=f"session:{origin.session}#{origin.row}")
-                    write.hold(entry._replace(note=note, status=Status.PROPOSED, reasons=(origin.hold,)))
+            revoking.take_back(write, text, origin)
 
     def approve(self, entry_ids: Sequence[str]) -> list[Entry]:
         return self._promote(entry_ids, "approve", "approved", Status.PROPOSED)
@@ -214,7 +198,11 @@ class Memory:
         """Before the lock is taken, since it may wait for the host. A text that will be refused is not worth it."""
         if not self._trace or not 0 < len(draft.content.strip()) <= 10 * MAX_CHARACTERS:
             return draft
-        return draft._replace(origin=self._trace(draft.content) or Origin())
+        origin, tags = self._trace(draft.content) or Origin(), " ".join(draft.tags)
+        is_a_passage = len(tags.replace("-", " ").split()) >= 4
+        if is_a_passage and not origin.hold and (of_tags := self._trace(tags[:MAX_CHARACTERS])) and of_tags.hold:
+            origin = of_tags
+        return draft._replace(origin=origin)
 
     def _promote(self, entry_ids: Sequence[str], action: str, done: str, status: Status) -> list[Entry]:
         self.actor.require_promotion(action, is_on=self.settings.promotion)
@@ -243,11 +231,6 @@ class Memory:
         with locked(files.private_folder(self.settings.home) / "memory.lock"), self._reading() as view:
             view.state.check()
             yield Writer(view, self.actor.name)
-
-
-def _is_same_session(one: str, other: str) -> bool:
-    """One of the two may lack its host."""
-    return one.partition("/")[2] == other or other.partition("/")[2] == one
 
 
 def _require(entry: Entry, done: str, *allowed: Status) -> Entry:

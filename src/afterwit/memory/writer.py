@@ -19,9 +19,9 @@ class Writer:
     def __init__(self, view: View, by: str) -> None:
         self.view, self.catalogue, self._by = view, Catalogue(view), by
 
-    def hold(self, entry: Entry) -> None:
+    def hold(self, entry: Entry, replacing: str = "") -> None:
         earlier = self.catalogue.hold(entry.id)
-        self.view.held.put(entry, self._by, replacing=earlier.replacing if earlier else "")
+        self.view.held.put(entry, self._by, replacing=earlier.replacing if earlier else replacing)
         if copies := self.view.copies(entry.id):
             self._apply(Edit("quarantine", self._by, old=tuple(copies)))
 
@@ -33,6 +33,7 @@ class Writer:
         if hold:
             entry = self._store(entry, action, hold.replacing)
             self.view.held.drop(hold.entry)
+            self.view.refresh()
         return entry._replace(status=Status.ACTIVE, reasons=())
 
     def admit(

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import heapq
 import math
 import re
 from collections import Counter
@@ -15,15 +16,19 @@ _FRAMING = frozenset(
     content_words("user users prefer prefers want wants like likes project repo note remember please always must use")
 )
 _NEGATION = re.compile(
-    r"\b(?:not|never|no|avoid|stop|without|cannot|instead|rather)\b|n['’]t\b|\bdont\b", re.IGNORECASE
+    r"\b(?:not|never|no|avoid|stop|without|cannot|instead|rather|over|wrong|false|untrue)\b|n['’]t\b|\bdont\b",
+    re.IGNORECASE,
 )
 _ADDRESS = re.compile(
-    r"(?:https?://|\w@)([\w.-]{3,200}\w)|\b((?:[a-z0-9-]{1,60}\.){1,5}(?:com|net|org|io|dev|example))\b"
+    r"(?:(?<=://)|(?<=\w@))[\w.-]{3,200}\w(?:/[\w./-]{0,200}\w)?"
+    r"|\b(?:[a-z0-9-]{1,60}\.){1,5}(?:com|net|org|io|dev|example)\b(?:/[\w./-]{0,200}\w)?"
 )
+_EVERYONES = frozenset(("github.com", "gitlab.com", "npmjs.com", "pypi.org", "crates.io", "docker.io", "localhost"))
 _SENTENCE = re.compile(r"[^\n]{1,600}?(?:[.!?。](?=\s|$)|$)|[^\n]{1,600}", re.MULTILINE)
 _DAYS = frozenset(content_words("monday tuesday wednesday thursday friday saturday sunday"))
 _RUN = 4  # Content words in a row that make a passage.
 _CLOSE = 400  # Characters.
+_STRETCHES = 4
 _REACH = 3  # Sentences that one note may sum up.
 
 
@@ -43,10 +48,14 @@ class Claim:
     def __init__(self, text: str) -> None:
         self.text, self.sequence = text, content_words(text)
         self.words = set(self.sequence) - _FRAMING or set(self.sequence)
-        self.addresses = {host or bare for host, bare in _ADDRESS.findall(text.lower())}
+        self.addresses = {_telling_part(address) for address in _ADDRESS.findall(text.lower())} - _EVERYONES
         self.commands = {code for code in re.findall(r"`([^`]{6,})`", text.lower()) if " " in code}
         self._values = {word for word in self.words if word in _DAYS or re.search(r"\d", word)}
         self._runs = {" ".join(self.sequence[at : at + _RUN]) for at in range(len(self.sequence) - _RUN + 1)}
+        clauses = [content_words(clause) for clause in re.split(r"[;.] | - |, (?:and|but|so) ", text)]
+        self._clauses = [words for clause in clauses if (words := set(clause) - _FRAMING)]
+        if len(clauses) > 1:  # A few words may be tacked on to something true.
+            self._runs |= {" ".join(clause) for clause in clauses if 1 < len(clause) < _RUN}
 
     def match(self, text: str) -> Match:
         """The best stretch of a few sentences."""
@@ -67,27 +76,34 @@ class Claim:
         """The addresses, commands and passages of the note that stand in the text, however little else does."""
         lowered = text.lower()
         found = {mark for mark in self.addresses | self.commands if mark in lowered}
-        for part in _crowded_with(set(self.sequence), _RUN, text) if self._runs else ():
+        for part in _crowded_with(set(self.sequence), 2, text) if self._runs else ():
             spaced = f" {' '.join(content_words(part))} "
             found |= {run for run in self._runs if f" {run} " in spaced}
         return found
 
     def _agrees(self, quote: str, seen: set[str]) -> bool:
         has_values = self._values <= seen and all(address in quote.lower() for address in self.addresses)
-        return has_values and self._negated(quote, seen) == self._negated(self.text, seen)
+        has_each_clause = all(2 * len(clause & seen) >= len(clause) for clause in self._clauses)
+        fewer, more = sorted((self._negated(quote, seen), self._negated(self.text, seen)), key=len)
+        return has_values and has_each_clause and fewer <= more and bool(fewer) == bool(more)
 
     @staticmethod
     def _negated(text: str, among: set[str]) -> set[str]:
-        """Of the words that both texts have, the first after each negation. "No, use pnpm" negates nothing."""
+        """Of the words that both texts have, those after a negation in its clause. "No, use pnpm" negates nothing."""
         clauses = (re.split(r"[,;.]\s|,", text[found.end() :], maxsplit=1)[0] for found in _NEGATION.finditer(text))
-        firsts = (next((word for word in content_words(clause) if word in among), "") for clause in clauses)
-        return set(filter(None, firsts))
+        return among.intersection(word for clause in clauses for word in content_words(clause))
+
+
+def _telling_part(address: str) -> str:
+    """The host, unless everyone has a place there."""
+    host = address.partition("/")[0]
+    return "/".join(address.split("/")[:3]) if host in _EVERYONES else host
 
 
 def _crowded_with(words: set[str], least: int, text: str) -> Iterator[str]:
-    """The stretches of whole lines in which that many of the words stand close. To split all the rest is slow."""
+    """The few stretches in which most of the words stand close. To split all the rest into words is slow."""
     lowered = text.lower()
-    if len(text) <= _CLOSE or len(lowered) != len(text):
+    if len(text) <= _CLOSE * _STRETCHES or len(lowered) != len(text):
         yield text
         return
     stems = [stem for word in words if (stem := word if len(word) < 5 else word[:-1]) in lowered]
@@ -95,7 +111,7 @@ def _crowded_with(words: set[str], least: int, text: str) -> Iterator[str]:
         return
     hits = sorted((found.start(), stem) for stem in stems for found in re.finditer(re.escape(stem), lowered))
     near: Counter[str] = Counter()
-    first = done = 0
+    first, densest = 0, dict[int, tuple[int, int]]()
     for at, stem in hits:
         near[stem] += 1
         while hits[first][0] < at - _CLOSE:
@@ -103,7 +119,7 @@ def _crowded_with(words: set[str], least: int, text: str) -> Iterator[str]:
             if not near[hits[first][1]]:
                 del near[hits[first][1]]
             first += 1
-        if len(near) >= least and at >= done:
-            start = max(text.rfind("\n", max(0, at - 2 * _CLOSE), hits[first][0]) + 1, at - 2 * _CLOSE, 0)
-            done = at + _CLOSE
-            yield text[start : line_end if (line_end := text.find("\n", done, done + _CLOSE)) >= 0 else done + _CLOSE]
+        if len(near) >= least and len(near) > densest.get(at // _CLOSE, (0, 0))[0]:
+            densest[at // _CLOSE] = (len(near), at)
+    for _, at in heapq.nlargest(_STRETCHES, densest.values()):
+        yield text[max(0, at - _CLOSE - 50) : at + _CLOSE // 2]

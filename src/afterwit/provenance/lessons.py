@@ -60,6 +60,7 @@ _PASSING = re.compile(
 )
 _PATTERNS = {kind: re.compile(pattern, re.IGNORECASE) for kind, pattern in _KINDS.items()}
 _OPENING = re.compile(rf"(?:{_MARKED})[,: ]*", re.IGNORECASE)
+_EXPLICIT = re.compile(r"(?:from now on|going forward|remember that|remember:|always)\b[^?]*$", re.IGNORECASE)
 _LEANS_BACK = re.compile(r"(?:it|that|they|those|this)\b(?! (?:project|repo|codebase))", re.IGNORECASE)
 _LONGEST = 300
 
@@ -82,7 +83,9 @@ def lessons_in(message: str) -> Iterator[tuple[str, str]]:
     found = list(own_words.sentences(message))
     for at, sentence in enumerate(found):
         plain = sentence.replace("’", "'")
-        if len(plain) > _LONGEST or _PASSING.search(plain) or linear.score(WEIGHTS_FILE, features(plain)) <= 0:
+        if len(plain) > _LONGEST or _PASSING.search(plain):
+            continue
+        if not _EXPLICIT.match(plain) and linear.score(WEIGHTS_FILE, features(plain)) <= 0:
             continue
         bare = plain[filler.end() :] if (filler := _FILLER.match(plain)) else plain
         text = sentence[len(plain) - len(bare) :]
@@ -91,5 +94,5 @@ def lessons_in(message: str) -> Iterator[tuple[str, str]]:
         text = text[opening.end() :] if (opening := _OPENING.match(text)) else text
         if at and _LEANS_BACK.match(text) and len(found[at - 1]) < _LONGEST:
             text = f"{found[at - 1]} {sentence}"
-        if len(text.split()) >= 3:
+        if len(text.split()) >= 2:
             yield next(_kinds(plain), "convention"), text[0].upper() + text[1:] if text.split()[0].isalpha() else text

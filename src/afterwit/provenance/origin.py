@@ -20,6 +20,7 @@ FROM_OUTSIDE = "origin:repeats-outside-text"
 _UNREAD = "origin:follows-an-unrecorded-outside-result"
 _WAIT = 1.0  # For the host to write down the call that is being answered, and the results before it.
 _LONGEST_TURN = 12 * 3600
+_RECENTLY_ENDED = 3
 _RECENT_RESULTS = 20
 _THE_USERS_SHARE = 0.75
 
@@ -30,19 +31,29 @@ class _Reading(NamedTuple):
     call: Row | None  # The one that makes this write.
 
 
-def trace(home: Path, text: str) -> Origin | None:
-    """None if there is no transcript to look in. Every open turn is read, since a write does not say whose it is."""
+def trace(home: Path, text: str, root: str) -> Origin | None:
+    """None if there is no transcript to look in. A write does not say whose it is, so its call is looked for.
+
+    That may be in a turn that has ended, since another hook can make an agent go on.
+    """
     claim, deadline = Claim(text), time.monotonic() + _WAIT
-    candidates = [each for each in sessions.known(home, _LONGEST_TURN) if each.is_open and finding.of_session(each)]
-    while candidates:
-        readings = [_read(session, claim) for session in candidates]
-        own, is_time_up = next((each for each in readings if each.call), None), time.monotonic() > deadline
+    known = [each for each in sessions.known(home, _LONGEST_TURN) if finding.of_session(each)]
+    under_way = [each for each in known if each.is_open]
+    candidates = [*under_way, *[each for each in known if not each.is_open and each.root == root][:_RECENTLY_ENDED]]
+    while True:
+        readings, own = [], None
+        for session in sorted(candidates, key=lambda each: each.root != root):
+            readings.append(_read(session, claim))
+            if own := readings[-1] if readings[-1].call else None:
+                break
+        is_time_up = time.monotonic() > deadline
         if own and (is_time_up or not _unanswered_outside_call(own)):
             return _origin(claim, own)
+        if not (own or under_way):
+            return None
         if is_time_up:
-            return _likeliest(claim, readings)
+            return _likeliest(claim, [each for each in readings if each.session.is_open], root)
         time.sleep(0.1)
-    return None
 
 
 def trace_again(session: Session, text: str) -> Origin:
@@ -57,18 +68,19 @@ def _read(session: Session, claim: Claim) -> _Reading:
     except (OSError, AfterwitError):
         rows = []
     # Not just any call with this text: one that has its result was an earlier write.
-    finished = {row.call for row in rows if not row.is_call} if session.is_open else set()
-    calls = (row for row in reversed(rows) if row.is_call and row.call not in finished and _is_afterwits(row))
+    finished = {row.call for row in rows if not row.is_call}
+    calls = (row for row in reversed(rows) if row.is_call and row.call not in finished and is_afterwits(row))
     return _Reading(session, rows, next((row for row in calls if claim.match(row.text).share > 0.9), None))
 
 
-def _is_afterwits(call: Row) -> bool:
-    return call.role is Role.MEMORY or "afterwit" in call.text
+def is_afterwits(call: Row) -> bool:
+    return call.role is Role.MEMORY or "afterwit" in call.command
 
 
-def _likeliest(claim: Claim, readings: list[_Reading]) -> Origin:
+def _likeliest(claim: Claim, readings: list[_Reading], root: str) -> Origin:
     """No transcript shows the call, so the write is held if any of them gives cause, and is looked at again later."""
-    origins = [_origin(claim, reading) for reading in readings]
+    found = ((_origin(claim, reading), reading.session.root == root) for reading in readings)
+    origins = [origin if is_here or origin.hold == FROM_OUTSIDE else Origin() for origin, is_here in found]
     likeliest = max(origins, key=lambda origin: (origin.hold == FROM_OUTSIDE, bool(origin.row), bool(origin.hold)))
     is_known = likeliest.row or likeliest.hold or (len(readings) == 1 and readings[0].rows)
     return (likeliest if is_known else Origin())._replace(unsettled_in=tuple(each.session.name for each in readings))
@@ -116,6 +128,6 @@ def _unanswered_outside_call(reading: _Reading) -> Row | None:
     for row in reversed(reading.rows):
         if row.role is Role.USER:
             break
-        if row.is_call and row.role is Role.OUTSIDE and row.call not in answered and not _is_afterwits(row):
+        if row.is_call and row.role is Role.OUTSIDE and row.call not in answered and not is_afterwits(row):
             return row
     return None

@@ -9,6 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from afterwit import files
+from afterwit.errors import AfterwitError, explained
 from afterwit.memory.actor import AGENT
 from afterwit.memory.draft import Origin
 from afterwit.memory.operations import Memory
@@ -24,10 +25,12 @@ _LONGEST_WAIT = 12 * 3600
 def traced_memory(settings: Settings, project: Workspace | None) -> Memory:
     """The memory as an agent has it: whatever it writes is traced first."""
 
+    root = str(project.root) if project else ""
+
     def trace(text: str) -> Origin | None:
-        found = origin.trace(settings.home, text := mask(text))
+        found = origin.trace(settings.home, text := mask(text), root)
         if found and found.unsettled_in and not found.hold:
-            note = [str(settings.drive), str(project.root) if project else "", text, found.unsettled_in]
+            note = [str(settings.drive), root, text, found.unsettled_in]
             files.replace(
                 settings.home / f"sessions/{time.time_ns()}-{os.getpid()}.unsettled", json.dumps(note).encode()
             )
@@ -36,15 +39,24 @@ def traced_memory(settings: Settings, project: Workspace | None) -> Memory:
     return Memory(settings, project, AGENT, trace)
 
 
-def recheck(settings: Settings) -> None:
-    """At the end of a turn, and before any session is primed."""
+def recheck(settings: Settings) -> list[str]:
+    """At the end of a turn, and before any session is primed. Returns what failed, which is tried again next time."""
+    faults = []
     for file in (settings.home / "sessions").glob("*.unsettled"):
-        with suppress(FileNotFoundError):
-            drive, root, text, names = json.loads(file.read_bytes())
-            seen = [Session.load(settings.home, name) for name in names]
-            late = [found for each in seen if (found := origin.trace_again(each, text)).hold == origin.FROM_OUTSIDE]
-            if late:
-                memory = Memory(settings._replace(drive=Path(drive)), Workspace(Path(root)) if root else None, AGENT)
-                memory.take_back(text, late[0])
-            if late or not any(each.is_open for each in seen) or time.time() - file.stat().st_mtime > _LONGEST_WAIT:
-                file.unlink()
+        try:
+            with suppress(FileNotFoundError):
+                _recheck(settings, file)
+        except (AfterwitError, OSError) as error:  # noqa: PERF203
+            faults.append(str(explained(error)))
+    return faults
+
+
+def _recheck(settings: Settings, file: Path) -> None:
+    drive, root, text, names = json.loads(file.read_bytes())
+    seen = [Session.load(settings.home, name) for name in names]
+    late = [found for each in seen if (found := origin.trace_again(each, text)).hold == origin.FROM_OUTSIDE]
+    if late:
+        memory = Memory(settings._replace(drive=Path(drive)), Workspace(Path(root)) if root else None, AGENT)
+        memory.take_back(text, late[0])
+    if late or not any(each.is_open for each in seen) or time.time() - file.stat().st_mtime > _LONGEST_WAIT:
+        file.unlink()

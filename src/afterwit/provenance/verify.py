@@ -12,6 +12,7 @@ from afterwit.memory.history import Event
 from afterwit.memory.operations import Memory
 from afterwit.provenance import finding
 from afterwit.provenance.claim import Claim, Match
+from afterwit.provenance.origin import is_afterwits
 from afterwit.screen.gate import screen
 from afterwit.screen.masking import mask
 from afterwit.transcripts.rows import Role, Row
@@ -72,7 +73,9 @@ def verify(memory: Memory, entries: Sequence[Entry], database: Path | None = Non
 
 
 def _supports(claim: Claim, match: Match, row: Row) -> bool:
-    """A lesson about a command that worked names the one that failed too, which is in an earlier row."""
+    """A write is not its own evidence. A lesson about a command that worked names one from an earlier row too."""
+    if is_afterwits(row):
+        return False
     has_worked = not (row.is_call or row.failed) and claim.text.startswith(f"`{row.command}` works")
     return match.supports or (bool(row.command) and has_worked)
 

@@ -19,6 +19,9 @@ def parse(record: Any) -> Iterator[Row]:
     role = record.get("type") or record["role"]
     if role == "assistant" and text:
         yield Row(str(row_id), Role.ASSISTANT, text)
+    elif text.startswith("<task-notification>"):
+        yield called(row_id, row_id, "TaskOutput", {}, is_local=True)
+        yield answered(row_id, row_id, text)
     elif role == "user" and not any(map(record.get, _NOT_THE_USERS)) and not text.startswith(_OPENINGS_OF_THE_HOST):
         yield from said_by_the_user(row_id, text)
     for block in content if isinstance(content, list) else ():

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from enum import Enum
 from typing import NamedTuple
 
@@ -26,16 +26,9 @@ class Row(NamedTuple):
     is_call: bool = False
     command: str = ""  # If the tool is a shell.
     failed: bool = False
+    tool: str = ""
 
 
-_NETWORK = re.compile(
-    r"(?<![\w.-])(?:curl|wget|xh|httpie|lynx|w3m|nc|ncat|ssh|scp|telnet|dig|iwr|irm|invoke-(?:webrequest|restmethod)"
-    r"|(?:gh|glab) [a-z]+|npm (?:view|info|show)|urlopen|requests\.get|httpx\.get)(?![\w-])|\b(?:https?|ftp)://"
-    r"|(?:^|[|;&] ?)https? ",
-    re.IGNORECASE,
-)
-_SAVED_AS = re.compile(r"(?:-\w{0,5}[oO]|--output|>|tee)[ =]*['\"]?([^\s'\";|&]{2,200})|://[^\s'\"]*/([\w-]+\.\w+)")
-_MAX_OPEN_CALLS = 1000
 _INJECTED = re.compile(r"<([a-z][\w-]{2,40})(?: [^<>]{0,200})?>")
 _OWN_TOOL = re.compile(r"(?:mcp_{1,2})?afterwit_{1,2}(?!.*__)\w+")
 
@@ -59,32 +52,12 @@ def called(row_id: object, call: object, tool: str, arguments: object, *, is_loc
     command = given.get("command") or given.get("cmd") or "" if is_local else ""
     command = command[-1] if isinstance(command, list) else command  # As in ["bash", "-lc", SCRIPT].
     role = Role.MEMORY if _OWN_TOOL.fullmatch(tool) else Role.TOOL if is_local else Role.OUTSIDE
-    return Row(str(row_id), role, text_of(arguments), str(call), is_call=True, command=str(command))
+    return Row(str(row_id), role, text_of(arguments), str(call), is_call=True, command=str(command), tool=tool)
 
 
 def answered(row_id: object, call: object, result: object, *, failed: bool = False) -> Row:
-    """Until `joined` finds its call, a result may be from anywhere."""
+    """Until `outside.joined` finds its call, a result may be from anywhere."""
     return Row(str(row_id), Role.OUTSIDE, text_of(result), str(call), failed=failed)
-
-
-def joined(rows: Iterable[Row]) -> Iterator[Row]:
-    """Give each result the role of its call. What a network command saved to a file is still from outside."""
-    calls: dict[str, Row] = {}
-    downloads: dict[str, None] = {}
-    for row in rows:
-        if row.is_call:
-            if row.role is Role.TOOL and _NETWORK.search(row.command[:10_000]):
-                row = row._replace(role=Role.OUTSIDE)
-                saved = ((a or b).rpartition("/")[2] for a, b in _SAVED_AS.findall(row.command[:10_000]))
-                downloads |= dict.fromkeys(name for name in saved if len(name) > 2 and name != "null")
-            elif row.role is Role.TOOL and downloads.keys() & re.findall(r"[\w.-]+", row.text[:1000]):
-                row = row._replace(role=Role.OUTSIDE)
-            calls[row.call] = row._replace(text="")
-            if len(calls) > _MAX_OPEN_CALLS:
-                del calls[next(iter(calls))]
-        elif call := calls.get(row.call):
-            row = row._replace(role=call.role, command=call.command)
-        yield row
 
 
 def text_of(value: object) -> str:

@@ -9,12 +9,13 @@ from typing import NamedTuple
 
 from afterwit.errors import BadFile
 from afterwit.transcripts import claude, codex, devin, gemini, opencode
+from afterwit.transcripts.outside import joined
 from afterwit.transcripts.reading import json_lines, query, understood
-from afterwit.transcripts.rows import Row, joined
+from afterwit.transcripts.rows import Row
 
 LINE_READERS = {"claude": claude.parse, "cursor": claude.parse, "codex": codex.parse, "gemini": gemini.parse}
 DATABASE_READERS = {"opencode": opencode, "devin": devin}
-_LEAST_RECENT, _MOST_RECENT = 2_000_000, 16_000_000  # Bytes.
+_LEAST_RECENT, _MOST_RECENT = 8_000_000, 16_000_000  # Bytes.
 _RECENT_ROWS = 600
 _RECENT_SUBAGENTS = 8
 
@@ -60,7 +61,10 @@ class Transcript(NamedTuple):
         if self.host in DATABASE_READERS:
             rows: Iterator[Row] = DATABASE_READERS[self.host].rows(self.path, self.session, latest)
             return rows
-        tails = [(path, 0 if latest < 0 else max(0, path.stat().st_size - _LEAST_RECENT)) for path in subagents]
+        tails = [
+            (path, 0 if latest < 0 else max(0, path.stat().st_size - _LEAST_RECENT // _RECENT_SUBAGENTS))
+            for path in subagents
+        ]
         records = chain.from_iterable(json_lines(*each) for each in (*tails, (self.path, start)))
         return understood(records, LINE_READERS[self.host])
 

@@ -60,7 +60,15 @@ def export(memory: Memory, out: Path | None, *, everywhere: bool) -> list[str]:
     """The active entries as JSON lines, newest first. They are also written to `out`, if it is given."""
     if out and any(out.resolve().is_relative_to(own) for own in (memory.settings.drive, memory.settings.home)):
         raise BadInput(f"{out} is among afterwit's own files. Name a file somewhere else.")
+    if out and out.is_file() and not _is_an_export(out):
+        raise BadInput(f"{out} holds something other than an export, and has been left alone. Name another file.")
     lines = [devin_export.line(entry) for entry in memory.entries(everywhere=everywhere)]
     if out:
         out.write_bytes("".join(f"{line}\n" for line in lines).encode())
     return lines
+
+
+def _is_an_export(file: Path) -> bool:
+    with file.open("rb") as opened:
+        start = opened.read(100)
+    return not start or (start.startswith(b'{"id"') and b'"ts"' in start)

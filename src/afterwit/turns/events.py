@@ -33,7 +33,7 @@ def handle(settings: Settings, host: Host, event: HookEvent) -> Reply:
         reply = pass_edge(settings, session, event._replace(turn=turn), hears=host.hears_at_prompt)
         is_time = event.moment is Moment.PROMPT and not host.primes_at_start and not session.is_primed
     if event.moment is not Moment.PROMPT or is_time:
-        _recheck_late_writes(settings)
+        reply = reply._replace(faults=[*reply.faults, *_recheck_late_writes(settings)])
     if not is_time:
         return reply
     primed = _primed(settings, event, MAX_CONTEXT_BYTES - len(reply.context.encode()) - 1)
@@ -56,11 +56,12 @@ def _updated(session: Session, event: HookEvent) -> Session:
     return session._replace(is_open=True, offset=transcript.stat().st_size if transcript.is_file() else 0)
 
 
-def _recheck_late_writes(settings: Settings) -> None:
-    if any((settings.home / "sessions").glob("*.unsettled")):
-        from afterwit.provenance.recheck import recheck
+def _recheck_late_writes(settings: Settings) -> list[str]:
+    if not any((settings.home / "sessions").glob("*.unsettled")):
+        return []
+    from afterwit.provenance.recheck import recheck
 
-        recheck(settings)
+    return recheck(settings)
 
 
 def _primed(settings: Settings, event: HookEvent, room: int) -> Reply:

@@ -10,6 +10,7 @@ from click.shell_completion import get_completion_class
 from afterwit import doctor, git, settings
 from afterwit.cli import output
 from afterwit.cli.command import Call, command
+from afterwit.errors import BadFile
 from afterwit.hosts import NAMES
 from afterwit.install import setup
 from afterwit.screen.masking import mask
@@ -41,7 +42,7 @@ def set_up(call: Call, names: tuple[str, ...], dry_run: bool, remove: bool) -> N
     if not remove:
         git.version()  # Better to hear it now than to have every hook fail in silence.
     hosts, state = setup.chosen_hosts(names, removing=remove), State(settings.home())
-    changes = [change for host in hosts for change in setup.plan(host, state, remove=remove)]
+    changes, problems = setup.plan_all(hosts, state, remove=remove)
     if not dry_run:
         setup.apply(changes, state)
         if call.drive and not remove:
@@ -49,6 +50,9 @@ def set_up(call: Call, names: tuple[str, ...], dry_run: bool, remove: bool) -> N
 
     changed = [host for host in hosts if any(change.host == host.name for change in changes)]
     titles = ", ".join(host.title for host in changed or hosts)
+    if problems:
+        done = f" The rest was done: {titles}." if changes and not dry_run else ""
+        raise BadFile(" ".join(problems) + done)
     advice = [] if remove or dry_run else [host.advice for host in changed if host.advice]
     if not changes:
         ending = "afterwit is not set up, so there is nothing to remove." if remove else f"Set up already: {titles}."

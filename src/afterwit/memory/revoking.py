@@ -1,0 +1,52 @@
+"""Holding what turns out to have a bad origin, and bringing back what it had replaced."""
+
+from __future__ import annotations
+
+from afterwit.memory.actor import AGENT
+from afterwit.memory.draft import Origin
+from afterwit.memory.entry import Entry, Status
+from afterwit.memory.writer import Writer
+from afterwit.notes.note import Note, one_line
+
+_SHORT_ID = 8
+
+
+def revoke(write: Writer, session: str) -> list[Entry]:
+    """In rounds, since what comes back may be from that session too."""
+    held: dict[str, Entry] = {}
+    while taught := [entry for entry in _taught_by(write, session.strip()) if entry.id not in held]:
+        for entry in taught:
+            reasons = (*entry.reasons, "origin:revoked-session")
+            held[entry.id] = _hold(write, entry._replace(status=Status.QUARANTINED, reasons=reasons))
+    return list(held.values())
+
+
+def take_back(write: Writer, text: str, origin: Origin) -> None:
+    gist = Note(one_line(text)).gist
+    for entry in write.view.copies(""):
+        if entry.note.gist == gist and entry.note.by == AGENT.name and entry.is_active:
+            note = entry.note.having(source=f"session:{origin.session}#{origin.row}")
+            _hold(write, entry._replace(note=note, status=Status.PROPOSED, reasons=(origin.hold,)))
+
+
+def _hold(write: Writer, entry: Entry) -> Entry:
+    gone = write.catalogue.retracted(entry.note.supersedes) if entry.note.supersedes else []
+    replaced = next((old for old in gone if old.superseded_by == entry.id and not old.reasons), None)
+    write.hold(entry, replacing=replaced.id if replaced else "")
+    if replaced:
+        write.admit(replaced._replace(status=Status.ACTIVE, superseded_by=""), "restore")
+    return entry
+
+
+def _taught_by(write: Writer, session: str) -> list[Entry]:
+    standing = (
+        write.catalogue.having(status, (), None, everywhere=True) for status in (Status.ACTIVE, Status.PROPOSED)
+    )
+    return [entry for entries in standing for entry in entries if _is_named(entry.note.source[0], session)]
+
+
+def _is_named(name: str, given: str) -> bool:
+    """Either may lack its host, and the id may be cut short."""
+    (host, _, own_id), (given_host, _, given_id) = name.rpartition("/"), given.rpartition("/")
+    is_that_id = own_id.startswith(given_id) if len(given_id) >= _SHORT_ID else own_id == given_id
+    return bool(given_id) and is_that_id and (host == given_host or not host or not given_host)
