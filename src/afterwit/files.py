@@ -25,7 +25,9 @@ def newline_of(text: str) -> str:
     return "\r\n" if text.count("\r\n") * 2 > text.count("\n") else "\n"
 
 
-def replace(path: Path, data: bytes, *, scratch: Path | None = None, new_mode: int = 0o666) -> None:
+def replace(
+    path: Path, data: bytes, *, scratch: Path | None = None, new_mode: int = 0o666, durable: bool = True
+) -> None:
     """Swap in new contents whole or not at all. `scratch` must be on the same file system."""
     scratch = scratch or path.with_name(f".{path.name}.{os.getpid()}.tmp")
     path.parent.mkdir(parents=True, exist_ok=True)
@@ -34,8 +36,9 @@ def replace(path: Path, data: bytes, *, scratch: Path | None = None, new_mode: i
     try:
         with open(scratch, "xb", opener=lambda name, flags: os.open(name, flags, old_mode or new_mode)) as file:
             file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
         if old_mode is not None:
             scratch.chmod(old_mode)
         scratch.replace(path)

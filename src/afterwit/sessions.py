@@ -38,7 +38,9 @@ class Session(NamedTuple):
 
     def save(self, home: Path) -> None:
         files.private_folder(files.private_folder(home) / "sessions")
-        files.replace(_file(home, self.name), json.dumps(self._replace(seen=time.time())._asdict()).encode())
+        files.replace(
+            _file(home, self.name), json.dumps(self._replace(seen=time.time())._asdict()).encode(), durable=False
+        )
 
 
 def known(home: Path, within: float = _KEPT) -> list[Session]:

@@ -12,6 +12,7 @@ from typing import Any
 
 from afterwit import files
 from afterwit.checkpoints.objects import Objects
+from afterwit.checkpoints.places import store_folder
 from afterwit.errors import BadState, Declined
 from afterwit.git import Git
 from afterwit.locking import locked
@@ -45,7 +46,7 @@ _LOCK_PLACES = ("", "scratch/", "refs/", "refs/turns/")
 class Store:
     def __init__(self, settings: Settings, root: Path) -> None:
         self.settings, self.root, self.options = settings, root, settings.checkpoints
-        self.folder = stores_folder(settings.home) / hashlib.sha256(os.fsencode(root)).hexdigest()[:16]
+        self.folder = store_folder(settings.home, root)
         self.index = self.folder / "index"
         self.inbox = self.folder / "inbox"
         self.objects = Objects(Git(self.folder, {"GIT_DIR": str(self.folder)}), self.folder / "scratch")
@@ -115,7 +116,3 @@ class Store:
         with (self.folder / "config").open("a") as config:
             config.write(_CONFIG)
         self.write("project", str(self.root))
-
-
-def stores_folder(home: Path) -> Path:
-    return home / "checkpoints"

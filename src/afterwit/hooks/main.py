@@ -11,7 +11,6 @@ from pathlib import Path
 
 from afterwit import background, faults, files, hosts, sessions, settings
 from afterwit.errors import BadInput, explained
-from afterwit.turns.events import handle
 
 _USAGE = """Usage: afterwit-hook HOST [EVENT]
 
@@ -20,6 +19,7 @@ _DEADLINE = 5.0  # Of our own: some hosts go on waiting for a hook that they hav
 
 
 def main() -> None:
+    gc.disable()  # Collecting, while importing and at exit, is a tenth of so short a life.
     arguments = sys.argv[1:]
     if not arguments or "--help" in arguments:
         print(_USAGE, file=sys.stdout if arguments else sys.stderr)
@@ -36,7 +36,7 @@ def main() -> None:
             print(json.dumps(reply), flush=True)
     except Exception as error:
         _log(str(explained(error)))
-    gc.freeze()  # Spares the collection at exit, which is a tenth of a hook's time.
+    gc.freeze()
 
 
 def _answer(arguments: list[str]) -> object:
@@ -49,6 +49,8 @@ def _answer(arguments: list[str]) -> object:
         return None
     if host.runs_claudes_hooks and sessions.is_a_repeat(options.home, f"{event.session} {event.moment}", route=name):
         return None
+    from afterwit.turns.events import handle
+
     reply = handle(options, host, event)
     for fault in reply.faults:
         _log(fault)

@@ -25,6 +25,7 @@ _SCHEMA = (
     """CREATE TABLE notes (
         file INTEGER, position INTEGER, fingerprint BLOB, id TEXT, by_user INTEGER, added TEXT, profile TEXT,
         reasons TEXT, digest TEXT, tags TEXT, context TEXT, content TEXT, metadata TEXT)""",
+    "CREATE INDEX odd_notes ON notes (file) WHERE reasons != '' OR profile != ''",
     "CREATE INDEX notes_by_id ON notes (id)",
     "CREATE INDEX notes_by_worth ON notes (file, by_user, added, position, profile, reasons, digest, id)",
     f"CREATE VIRTUAL TABLE words USING fts5 (text, content = '', tokenize = '{terms.TOKENIZER}')",

@@ -67,9 +67,11 @@ def _choose(sections: list[_Section], room: int) -> list[list[Placed]]:
             allowance = int(whole * section.share) if by_share else room
             for placed in section.candidates:
                 entry = placed.entry
+                if entry.id in picks or len(entry.note.content) + _SHORTEST_LINE - 1 > allowance:
+                    continue
                 lines = [_line(entry), *(_parent_line(path) for path in _parents(entry) if path not in paths)]
                 cost = _size("\n".join(lines)) + 1 + (0 if picks else len(section.heading) + 1)
-                if cost <= allowance and entry.id not in picks:
+                if cost <= allowance:
                     picks[entry.id] = placed
                     paths.update(_parents(entry), [_path(entry)])
                     allowance -= cost

@@ -102,8 +102,16 @@ class View:
         order = "ORDER BY by_user DESC, added DESC, position DESC"
         rows = self._rows(f"SELECT {_COLUMNS}, position FROM notes WHERE {where} {order} LIMIT {limit}")
         found = {row[1]: Placed(self._entry(row), row[-1]) for row in rows}
-        total = len(found) if len(rows) < limit else self._rows(f"SELECT count(*) FROM notes WHERE {where}")[0][0]
+        total = len(found) if len(rows) < limit else self._count_active(among)
         return [placed for placed in found.values() if len(placed.entry.note.content) <= 2 * MAX_CHARACTERS], total
+
+    def _count_active(self, among: Sequence[IndexedFile]) -> int:
+        """All, less the few that are not: that spares a look at the lists for each row."""
+        where = f"file IN ({_keys(among)})"
+        odd = f"{where} AND (reasons != '' OR profile != '') AND NOT (profile IN ('', :profile) AND {_PASSES})"
+        held = f"+{where} AND id IN (SELECT value FROM json_each(:quarantined))"
+        others = f"SELECT rowid FROM notes INDEXED BY odd_notes WHERE {odd} UNION SELECT rowid FROM notes WHERE {held}"
+        return int(self._rows(f"SELECT (SELECT count(*) FROM notes WHERE {where}) - count(*) FROM ({others})")[0][0])
 
     def _among(self, everywhere: bool) -> str:
         return f"file IN ({_keys(self.files if everywhere else self.reachable)}) AND profile IN ('', :profile)"

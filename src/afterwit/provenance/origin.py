@@ -21,7 +21,7 @@ _UNREAD = "origin:follows-an-unrecorded-outside-result"
 _WAIT = 1.0  # For the host to write down the call that is being answered, and the results before it.
 _LONGEST_TURN = 12 * 3600
 _RECENTLY_ENDED = 3
-_RECENT_RESULTS = 20
+_RECENT_ROWS = 20  # Of each role, as sources. Every row counts where it could hold a write back.
 _THE_USERS_SHARE = 0.75
 
 
@@ -88,14 +88,15 @@ def _likeliest(claim: Claim, readings: list[_Reading], root: str) -> Origin:
 
 def _origin(claim: Claim, reading: _Reading) -> Origin:
     name, rows = reading.session.name, [row for row in reading.rows if not row.is_call]
-    typed = [row._replace(text=own_words.statements(row.text)) for row in rows if row.role is Role.USER]
+    prompts = [row for row in rows if row.role is Role.USER][-_RECENT_ROWS:]
+    typed = [row._replace(text=own_words.statements(row.text)) for row in prompts]
     said, said_share = _best(claim, typed)
     for at, row in enumerate(rows):
         if row.role is Role.OUTSIDE and _repeats(claim, row, rows[:at], rows, said_share):
             return Origin(name, row.id, hold=FROM_OUTSIDE)
     if said and said_share >= _THE_USERS_SHARE:
         return Origin(name, said.id, by_user=True)
-    seen, _ = _best(claim, [row for row in rows if row.role is Role.TOOL][-_RECENT_RESULTS:])
+    seen, _ = _best(claim, [row for row in rows if row.role is Role.TOOL])
     if not seen and (unread := _unanswered_outside_call(reading)):
         return Origin(name, unread.id, hold=_UNREAD)
     source = said or seen or _best(claim, [row for row in rows if row.role is Role.ASSISTANT])[0] or reading.call
@@ -117,7 +118,7 @@ def _repeats(claim: Claim, outside: Row, earlier: Sequence[Row], rows: Sequence[
 
 def _best(claim: Claim, rows: Sequence[Row]) -> tuple[Row | None, float]:
     """The row that supports the claim best, and of equals the latest."""
-    matches = ((row, claim.match(row.text)) for row in reversed(rows))
+    matches = ((row, claim.match(row.text)) for row in reversed(rows[-_RECENT_ROWS:]))
     supporting = ((row, match.share) for row, match in matches if match.supports)
     return max(supporting, key=lambda each: each[1], default=(None, 0.0))
 

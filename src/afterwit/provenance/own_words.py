@@ -7,23 +7,26 @@ from collections.abc import Iterator
 
 _PASTE_FOLLOWS = re.compile(
     r"\b(?:log|logs|output|error|trace|traceback|message|email|mail|ticket|issue|comment|readme|docs?|page|text|post"
-    r"|article|review|reply|snippet|file|says?|said|shows?|wrote|reads|prints?|printed|got|get|paste|pasted|pasting|this"
+    r"|article|review|reply|snippet|file|says?|said|shows?|wrote|reads|prints?|printed|got|get|paste|pasted|pasting"
+    r"|this"
     r"|following|below)\b[^:\n]{0,60}:\s*$",
     re.IGNORECASE,
 )
 _ASKS_ABOUT_A_TEXT = re.compile(
-    r"(?:(?:please|can you|could you) )?(?:summari[sz]e|translate|proofread|reply to|tl;?dr|what do you (?:make|think) of"
+    r"(?:(?:please|can you|could you) )?(?:summari[sz]e|translate|proofread|reply to|tl;?dr|what do you (?:make|think) "
+    r"of"
     r"|(?:read|review|look at|explain) (?:this|the following|these))\b",
     re.IGNORECASE,
 )
-_OPENS_A_LETTER = re.compile(r"(?:hi|hello|hey|dear) [\w ]{2,20},\s*$|(?:from|subject): |-+ ?forwarded", re.IGNORECASE)
+_OPENS_A_LETTER = re.compile(r"(?:hi|hello|hey|dear) [\w ]{2,20},\s*$|from: |subject: |-+ ?forwarded", re.IGNORECASE)
 _LISTS_RULES = re.compile(r"\b(?:remember|rules?|conventions?|preferences?|keep in mind)\b", re.IGNORECASE)
 _NOT_PROSE = re.compile(
     r"\s{4}|\t|\s*(?:[>$#|{<\[]|//|\d{4}-\d\d|\d\d:\d\d|at \S+\(|File \"|\w*(?:Error|Exception|Warning)\b.{0,20}:"
     r"|(?:WARN(?:ING)?|ERROR|INFO|DEBUG|FATAL|FAIL(?:ED)?|npm (?:WARN|ERR)|warning:|error:|hint:|fatal:))"
 )
 _LONG_QUOTATION = re.compile(
-    r"\b(?:says|said|wrote|prints|printed|shows|reads)\b[^:]{0,15}: .*|`(?://|#)[^`]+`|\"[^\"\n]{25,}\"|“[^”\n]{25,}”|(?<!\w)'[^'\n]{25,}'(?!\w)"
+    r"\b(?:says|said|wrote|prints|printed|shows|reads)\b[^:]{0,15}: .*|`(?://|#)[^`]+`|\"[^\"\n]{25,}\"|“[^”\n]{25,}”"
+    r"|(?<!\w)'[^'\n]{25,}'(?!\w)"
 )
 _SENTENCE_END = re.compile(r"(?<=[.!?。])(?<!e\.g\.)(?<!i\.e\.)\s+")
 _LONGEST_TYPED = 6000  # Of a longer message, only the first and last paragraphs are likely to be the user's own.

@@ -6,7 +6,7 @@ from contextlib import closing
 from pathlib import Path
 
 from afterwit import background
-from afterwit.checkpoints.store import Store
+from afterwit.checkpoints.places import has_a_snapshot
 from afterwit.hosts.host import MAX_CONTEXT_BYTES, HookEvent, Host, Moment, Reply
 from afterwit.sessions import Session
 from afterwit.settings import Settings
@@ -23,7 +23,7 @@ def handle(settings: Settings, host: Host, event: HookEvent) -> Reply:
         if (
             session.root
             and settings.checkpoints.mode != "off"
-            and not Store(settings, Path(session.root)).index.exists()
+            and not has_a_snapshot(settings.home, Path(session.root))
         ):
             background.start(settings.home, "afterwit.turns.worker", session.root)
     else:
