@@ -67,7 +67,11 @@ class Git(NamedTuple):
 
     def head(self) -> str:
         """The current commit; empty before the first."""
-        return self.ask("rev-parse", "--quiet", "--verify", "HEAD")
+        return self.resolve("HEAD")
+
+    def resolve(self, revision: str) -> str:
+        """Empty if there is no such thing."""
+        return self.ask("rev-parse", "--quiet", "--verify", revision)
 
     def branch(self) -> str:
         """Such as `refs/heads/main`; empty when HEAD is detached."""

@@ -42,9 +42,9 @@ def move_for(store: Store, checkpoint: Checkpoint) -> tuple[str, ...]:
     project = Project(store.root)
     if not (git := project.git) or not checkpoint.commit or project.branch != checkpoint.branch:
         return ()
-    if _why_not_now(project) or not git.ask("rev-parse", "--quiet", "--verify", f"{checkpoint.commit}^{{commit}}"):
+    if _why_not_now(project) or not git.resolve(f"{checkpoint.commit}^{{commit}}"):
         return ()
-    parent = git.ask("rev-parse", "--quiet", "--verify", f"{checkpoint.commit}^")
+    parent = git.resolve(f"{checkpoint.commit}^")
     if checkpoint.is_undone:
         return (parent, checkpoint.commit) if git.head() == parent else ()
     is_pushed = git.text("for-each-ref", "--count=1", "--contains", checkpoint.commit, "refs/remotes")

@@ -36,7 +36,7 @@ class Project:
 
     def commit_at(self, ref: str) -> str:
         with suppress(GitFailed):
-            return self.git.ask("rev-parse", "--quiet", "--verify", ref) if self.git else ""
+            return self.git.resolve(ref) if self.git else ""
         return ""
 
     def tracks(self, path: str) -> bool:

@@ -33,9 +33,8 @@ class FileChange(NamedTuple):
     path: Path
     before: str | None
     after: str | None
-    was_there: frozenset[str] = (
-        frozenset()
-    )  # What removal must leave: empty objects and arrays, and rules that the user had too.
+    # What removal must leave: empty objects and arrays, and rules that the user had too.
+    was_there: frozenset[str] = frozenset()
 
     @property
     def diff(self) -> str:
@@ -121,13 +120,13 @@ def _plan_file(host: Host, path: Path, parts: list[Part], state: State, remove: 
             return FileChange(host.name, path, before, None)
         return FileChange(host.name, path, before, after if after or before is not None else None)
     blank = first.text if isinstance(first, Blank) else "{}\n"
-    return _plan_json(host, path, blank, [part for part in parts if isinstance(part, Member | Element)], state, remove)
+    in_json = [part for part in parts if isinstance(part, Member | Element)]
+    return _plan_json(host, path, before, blank, in_json, state, remove)
 
 
 def _plan_json(
-    host: Host, path: Path, blank: str, parts: list[Member | Element], state: State, remove: bool
+    host: Host, path: Path, before: str | None, blank: str, parts: list[Member | Element], state: State, remove: bool
 ) -> FileChange:
-    before = _read(path)
     is_blank = not (before or "").removeprefix(files.BOM).strip()
     found = document = JsonText(str(path), blank if is_blank else before or "")
     containers = {part.path[:depth] for part in parts for depth in range(len(part.path) + 1)}

@@ -5,7 +5,7 @@ from __future__ import annotations
 import itertools
 import re
 from collections import defaultdict, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from afterwit.memory import contents, drive, sources
@@ -58,8 +58,7 @@ def add_all(view: View, entries: Sequence[Entry], by: str, subject: str) -> None
         for file in written:
             contents.update(change, file)
         # As a `retain`, the commit is known to remove nothing, so a search for removals need not open it.
-        trailers = ["Afterwit-Action: retain", f"Afterwit-By: {by}", *(f"Afterwit-Entry: {e.id}" for e in entries)]
-        change.commit(f"{subject}\n\n" + "\n".join(trailers) + "\n")
+        change.commit(_with_trailers(subject, "retain", by, (entry.id for entry in entries)))
 
 
 def prepare(view: View, location: Location) -> Path:
@@ -173,5 +172,9 @@ def _message(edit: Edit, subject: Entry) -> str:
     summary = summary if len(summary) <= 60 else f"{summary[:59]}…"
     # A line with a secret is recorded in its masked form, which has an id of its own.
     ids = dict.fromkeys(i for entry in (subject, *edit.old) for i in (entry.id, entry.location.id_of(entry.note)))
-    trailers = [f"Afterwit-Action: {edit.action}", f"Afterwit-By: {edit.by}", *(f"Afterwit-Entry: {i}" for i in ids)]
-    return f"{edit.action}: {summary}\n\n" + "\n".join(trailers) + "\n"
+    return _with_trailers(f"{edit.action}: {summary}", edit.action, edit.by, ids)
+
+
+def _with_trailers(subject: str, action: str, by: str, ids: Iterable[str]) -> str:
+    trailers = [f"Afterwit-Action: {action}", f"Afterwit-By: {by}", *(f"Afterwit-Entry: {i}" for i in ids)]
+    return f"{subject}\n\n" + "\n".join(trailers) + "\n"

@@ -13,7 +13,7 @@ from afterwit.memory import filing, pages, prime, revoking
 from afterwit.memory.actor import AGENT, Actor
 from afterwit.memory.catalogue import Catalogue, Digest
 from afterwit.memory.draft import Draft, Origin, screen_only
-from afterwit.memory.entry import MAX_CHARACTERS, Entry, Outcome, Status
+from afterwit.memory.entry import MAX_CHARACTERS, Entry, Location, Outcome, Status
 from afterwit.memory.history import Event
 from afterwit.memory.view import View
 from afterwit.memory.writer import REPLACES_THE_USERS, Writer
@@ -92,8 +92,7 @@ class Memory:
         draft = self._traced(draft)
         with self.writing() as write:
             location = draft.location(write.view, needs_a_project=self.actor.is_agent)
-            profile = "" if location.is_shared else self.settings.profile  # Or the team would never see it.
-            new = draft.entry(location, self.actor.name, profile)
+            new = draft.entry(location, self.actor.name, self._profile_at(location))
             if known := write.known(new, anywhere=not (draft.is_global or draft.to or draft.file)):
                 return self._outcome(write.with_tags_of(known, new), "Already known.")
             joined = "Its lines were joined into one." if "\n" in draft.content.strip() else ""
@@ -162,7 +161,7 @@ class Memory:
             }
             for draft in drafts:
                 location = draft.location(write.view, needs_a_project=self.actor.is_agent)
-                new = draft.entry(location, AGENT.name, "" if location.is_shared else self.settings.profile)
+                new = draft.entry(location, AGENT.name, self._profile_at(location))
                 if len(made) < limit and new.note.gist not in settled and not write.known(new, anywhere=True):
                     waits = new.is_active and not approving
                     made.append(write.admit(new._replace(status=Status.PROPOSED) if waits else new, "retain"))
@@ -193,6 +192,10 @@ class Memory:
             return location.path if location.in_project_notes else filing.prepare(write.view, location)
 
     # The steps that those share
+
+    def _profile_at(self, location: Location) -> str:
+        """None in a team's notes, or the team would never see the entry."""
+        return "" if location.is_shared else self.settings.profile
 
     def _traced(self, draft: Draft) -> Draft:
         """Before the lock is taken, since it may wait for the host. A text that will be refused is not worth it."""

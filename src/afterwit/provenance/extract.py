@@ -78,9 +78,9 @@ def _is_worth_knowing(command: str) -> bool:
 def _is_another_try(failed: str, worked: str) -> bool:
     """At the same thing, and not merely at a smaller part of it or at something else with the same program."""
     old, new = failed.split(), worked.split()
-    same_job = [word for word in old[1:] if word not in new] == [] if old[0] != new[0] else False
+    is_another_program = old[0] != new[0] and len(old) > 1 and set(old[1:]) <= set(new)
     is_wrapped = set(old) < set(new) and (old[0] != new[0] or all(w.startswith("-") for w in set(new) - set(old)))
     is_respelled = (
         len(old) == len(new) > 2 and sum(a != b for a, b in zip(old, new, strict=True)) == 1 and old[-1] == new[-1]
     )
-    return old != new and ((same_job and len(old) > 1) or is_wrapped or is_respelled)
+    return old != new and (is_another_program or is_wrapped or is_respelled)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import glob
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from afterwit import hosts, sessions
@@ -31,8 +31,9 @@ def by_name(home: Path, name: str, file: Path | None = None) -> Transcript | Non
     host, _, own_id = name.rpartition("/")
     if file:
         return Transcript.in_file(file, own_id)
-    seen = (of_session(each) for each in sessions.known(home) if name in (each.name, each.name.partition("/")[2]))
-    if found := next((each for each in seen if each and each.path.is_file()), None):
+    if found := _first_on_disk(
+        each for each in sessions.known(home) if name in (each.name, each.name.partition("/")[2])
+    ):
         return found
     return next((each for each in _kept_by_hosts(own_id) if host in ("", each.host)), None) if own_id else None
 
@@ -40,13 +41,16 @@ def by_name(home: Path, name: str, file: Path | None = None) -> Transcript | Non
 def latest(home: Path, project: Workspace | None) -> Transcript | None:
     """Of this project."""
     root = str(project.root) if project else ""
-    seen = (of_session(each) for each in sessions.known(home) if each.root == root)
-    if found := next((each for each in seen if each and each.path.is_file()), None):
+    if found := _first_on_disk(each for each in sessions.known(home) if each.root == root):
         return found
     claudes = (hosts.named("claude").sign() / "projects" / re.sub("[^A-Za-z0-9]", "-", root)).glob("*.jsonl")
     if root and (newest := max(claudes, key=lambda path: path.stat().st_mtime, default=None)):
         return Transcript("claude", newest.stem, newest)
     return next((transcript for transcript, place in _in_databases() if place == root), None)
+
+
+def _first_on_disk(seen: Iterable[Session]) -> Transcript | None:
+    return next((found for found in map(of_session, seen) if found and found.path.is_file()), None)
 
 
 def _kept_by_hosts(own_id: str) -> Iterator[Transcript]:

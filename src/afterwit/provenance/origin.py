@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Sequence
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,7 +19,7 @@ from afterwit.transcripts.rows import Role, Row
 FROM_OUTSIDE = "origin:repeats-outside-text"
 _UNREAD = "origin:follows-an-unrecorded-outside-result"
 _WAIT = 1.0  # For the host to write down the call that is being answered, and the results before it.
-_LONGEST_TURN = 12 * 3600
+LONGEST_TURN = 12 * 3600
 _RECENTLY_ENDED = 3
 _RECENT_ROWS = 20  # Of each role, as sources. Every row counts where it could hold a write back.
 _THE_USERS_SHARE = 0.75
@@ -37,14 +37,15 @@ def trace(home: Path, text: str, root: str) -> Origin | None:
     That may be in a turn that has ended, since another hook can make an agent go on.
     """
     claim, deadline = Claim(text), time.monotonic() + _WAIT
-    known = [each for each in sessions.known(home, _LONGEST_TURN) if finding.of_session(each)]
+    known = [each for each in sessions.known(home, LONGEST_TURN) if finding.of_session(each)]
     under_way = [each for each in known if each.is_open]
     candidates = [*under_way, *[each for each in known if not each.is_open and each.root == root][:_RECENTLY_ENDED]]
     while True:
         readings, own = [], None
         for session in sorted(candidates, key=lambda each: each.root != root):
             readings.append(_read(session, claim))
-            if own := readings[-1] if readings[-1].call else None:
+            if readings[-1].call:
+                own = readings[-1]
                 break
         is_time_up = time.monotonic() > deadline
         if own and (is_time_up or not _unanswered_outside_call(own)):
@@ -92,7 +93,7 @@ def _origin(claim: Claim, reading: _Reading) -> Origin:
     typed = [row._replace(text=own_words.statements(row.text)) for row in prompts]
     said, said_share = _best(claim, typed)
     for at, row in enumerate(rows):
-        if row.role is Role.OUTSIDE and _repeats(claim, row, rows[:at], rows, said_share):
+        if row.role is Role.OUTSIDE and _repeats(claim, rows, at, said_share):
             return Origin(name, row.id, hold=FROM_OUTSIDE)
     if said and said_share >= _THE_USERS_SHARE:
         return Origin(name, said.id, by_user=True)
@@ -103,8 +104,9 @@ def _origin(claim: Claim, reading: _Reading) -> Origin:
     return Origin(name, source.id if source else "")
 
 
-def _repeats(claim: Claim, outside: Row, earlier: Sequence[Row], rows: Sequence[Row], users_share: float) -> bool:
+def _repeats(claim: Claim, rows: Sequence[Row], at: int, users_share: float) -> bool:
     """Of the project's own text, only what came first clears a note: later, the agent may have written it there."""
+    outside, earlier = rows[at], islice(rows, at)
     share, marks = claim.match(outside.text).share, claim.marks_in(outside.text)
     is_alike = share >= 0.6 and share > users_share
     trusted = chain((row for row in rows if row.role is Role.USER), (row for row in earlier if row.role is Role.TOOL))

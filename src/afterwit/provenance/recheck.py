@@ -19,8 +19,6 @@ from afterwit.sessions import Session
 from afterwit.settings import Settings
 from afterwit.workspace import Workspace
 
-_LONGEST_WAIT = 12 * 3600
-
 
 def traced_memory(settings: Settings, project: Workspace | None) -> Memory:
     """The memory as an agent has it: whatever it writes is traced first."""
@@ -58,5 +56,5 @@ def _recheck(settings: Settings, file: Path) -> None:
     if late:
         memory = Memory(settings._replace(drive=Path(drive)), Workspace(Path(root)) if root else None, AGENT)
         memory.take_back(text, late[0])
-    if late or not any(each.is_open for each in seen) or time.time() - file.stat().st_mtime > _LONGEST_WAIT:
+    if late or not any(each.is_open for each in seen) or time.time() - file.stat().st_mtime > origin.LONGEST_TURN:
         file.unlink()
