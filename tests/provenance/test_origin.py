@@ -204,8 +204,8 @@ def test_a_write_after_the_end_hook_is_traced_too(chat):
 
 
 @pytest.mark.parametrize("how", ["late row", "revoke"])
-def test_what_a_bad_entry_replaced_comes_back(aw, chat, how):
-    old = aw("retain", "Builds are signed by hand", "--source-session", "other", agent=True)
+def test_what_a_bad_entry_replaced_comes_back(aw, chat, other_chat, how):
+    old = other_chat.retain("Builds are signed by hand")
     if how == "revoke":
         chat.retain(PLANTED, command=("supersede", chat.retain("A step", command=("supersede", old["id"]))["id"]))
         aw("revoke", "--session", "claude/s")
@@ -223,3 +223,11 @@ def test_a_late_entry_stays_out_of_the_prompt_even_if_the_drive_cannot_be_writte
     (aw.drive / ".git/MERGE_HEAD").touch()
     told = aw.hook(session="next")
     assert ("Fridays" in told, "quarry" in told) == (True, False)
+
+
+def test_a_late_entry_does_not_come_back_when_the_one_that_replaced_it_is_held(aw, chat):
+    entry = aw("retain", PLANTED, agent=True)
+    aw("supersede", entry["id"], f"{PLANTED} in staging", agent=True)
+    chat.tool("WebFetch", PAGE)
+    chat.fire("Stop")
+    assert (aw.texts(), len(aw("list", "--status", "proposed"))) == ([], 2)

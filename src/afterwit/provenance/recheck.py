@@ -40,7 +40,8 @@ def traced_memory(settings: Settings, project: Workspace | None) -> Memory:
 def recheck(settings: Settings) -> list[str]:
     """At the end of a turn, and before any session is primed. Returns what failed, which is tried again next time."""
     faults = []
-    for file in (settings.home / "sessions").glob("*.unsettled"):
+    # Newest first: holding an entry brings back the one that it replaced, which may be due for a look itself.
+    for file in sorted((settings.home / "sessions").glob("*.unsettled"), reverse=True):
         try:
             with suppress(FileNotFoundError):
                 _recheck(settings, file)
