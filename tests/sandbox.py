@@ -28,6 +28,7 @@ class Sandbox:
             "USERPROFILE": str(self.home),
             "PATH": os.pathsep.join(map(str, folders)),
             "LANG": "C.UTF-8",
+            "HF_HUB_OFFLINE": "1",
             **{name: os.environ[name] for name in ("SYSTEMROOT", "LD_LIBRARY_PATH") if name in os.environ},
         }
         self.project = self.repository("shop")

@@ -21,6 +21,7 @@ from afterwit.memory.entry import Status
 from afterwit.memory.view import View
 from afterwit.notes.document import Document
 from afterwit.screen.masking import mask
+from afterwit.search.model import Model
 from afterwit.state import State
 from afterwit.workspace import Workspace
 
@@ -42,6 +43,7 @@ def examine(drive: str | None, project: Workspace | None) -> list[Check]:
         "settings": _settings,
         "state": partial(_state, home),
         "memory": partial(_memory, drive, project),
+        "recall": _recall,
         "undo": partial(_undo, project),
         **{host.name: partial(_wiring, host, home) for host in map(hosts.named, hosts.NAMES) if host.is_installed()},
         "hooks": partial(_hooks, home),
@@ -78,7 +80,7 @@ def _state(home: Path) -> _Findings:
 
 
 def _memory(drive: str | None, project: Workspace | None) -> _Findings:
-    with closing(View(settings.Settings.load(drive), project, patience=2)) as view:
+    with closing(View(settings.Settings.load(drive), project)) as view:
         root = view.settings.drive
         if (
             root.exists()
@@ -94,12 +96,26 @@ def _memory(drive: str | None, project: Workspace | None) -> _Findings:
                 yield WARNING, f"{location.path} holds a secret. Take it out; `afterwit memory` shows where."
             if not location.in_project_notes and (broken := contents.broken_links(document, root)):
                 yield WARNING, f"{location.path} links to nothing: {', '.join(broken[:5])}. Correct or remove that."
+        if pairs := view.conflicts():
+            yield WARNING, f"{len(pairs)} pair(s) of entries contradict each other. See `afterwit conflicts`."
         for status in (Status.PROPOSED, Status.QUARANTINED):
             if held := Catalogue(view).having(status, (), None, everywhere=True):
                 yield (
                     WARNING,
                     f"{len(held)} {status.value}. See `afterwit list --status {status.value} --all-workspaces`.",
                 )
+
+
+def _recall() -> _Findings:
+    if not (model := Model.chosen(settings.Settings.load())):
+        yield OK, "By keywords alone, since recall.model is off"
+    elif model.is_from_the_hub and not model.is_installed:
+        yield WARNING, f"By keywords alone, since {model.name} is not downloaded. Run `afterwit models`."
+    else:
+        from afterwit.search import embedder
+
+        embedder.load(model)
+        yield OK, f"By keywords and by meaning, with {model.name}"
 
 
 def _undo(project: Workspace | None) -> _Findings:

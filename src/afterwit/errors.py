@@ -55,6 +55,10 @@ class BadState(AfterwitError):
     code = "bad_state"
 
 
+class BadModel(AfterwitError):
+    code = "bad_model"
+
+
 class Declined(AfterwitError):
     code = "declined"
 

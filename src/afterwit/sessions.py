@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import json
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -24,6 +25,8 @@ class Session(NamedTuple):
     turns: int = 0  # That have ended.
     offset: int = 0  # The transcript's size when the open turn began.
     is_primed: bool = False
+    has_more_to_hear: bool = False  # Prime had to leave entries out.
+    shown: Sequence[str] = ()  # The ids of the entries that are in its context.
     warned: str = ""  # A hash of the last warning.
 
     @classmethod

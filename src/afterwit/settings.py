@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import sys
 from collections.abc import Callable
 from pathlib import Path
@@ -48,12 +49,29 @@ def _mode(text: str) -> str:
     return mode
 
 
+def _switch(text: str) -> str:
+    if not (state := {"on": "on", "true": "on", "off": "off", "false": "off"}.get(text.strip().lower())):
+        raise ValueError("on or off")
+    return state
+
+
+def _model(text: str) -> str:
+    if (name := text.strip()).lower() in ("off", "none", "false"):
+        return "off"
+    if not (Path(name).expanduser().is_absolute() or re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name)):
+        raise ValueError("a name on the Hugging Face hub (owner/model), the full path of a folder, or off")
+    return name
+
+
 OPTIONS = {
     option.key: option
     for option in (
         Option("drive", "~/agent-memory", str, "The git repository that holds the memory", "AFTERWIT_DRIVE"),
         Option("profile", "", _profile, "Keeps what is written here to machines of this name", "AFTERWIT_PROFILE"),
         Option("prime.max_tokens", "1500", _count, "The size of the context block, at 4 bytes a token"),
+        Option("recall.model", "Xenova/all-MiniLM-L6-v2", _model, "An ONNX model's name or folder; or off"),
+        Option("recall.at_prompt", "on", _switch, "Brings up, at each prompt, relevant entries that prime left out"),
+        Option("code.index", "on", _switch, "Builds a project's code index at its first prompt"),
         Option("checkpoints.mode", "private", _mode, "private; branch, to commit each turn too; or off"),
         Option("checkpoints.keep", "20", _count, "How many turns can be undone"),
         Option("checkpoints.max_file_mb", "50", _count, "A larger file is skipped"),
@@ -76,6 +94,9 @@ class Settings(NamedTuple):
     drive: Path
     profile: str
     prime_tokens: int
+    model: str
+    recalls_at_prompt: bool
+    indexes_code: bool
     promotion: bool
     checkpoints: CheckpointOptions
 
@@ -89,6 +110,9 @@ class Settings(NamedTuple):
             drive=(Path(drive).expanduser() if drive else configured).resolve(),
             profile=str(values["profile"]),
             prime_tokens=int(values["prime.max_tokens"]),
+            model=str(values["recall.model"]),
+            recalls_at_prompt=values["recall.at_prompt"] == "on",
+            indexes_code=values["code.index"] == "on",
             promotion=promotion_is_on(),
             checkpoints=CheckpointOptions(
                 mode=str(values["checkpoints.mode"]),
@@ -160,7 +184,8 @@ def _choose(option: Option, stored: dict[str, object]) -> Choice:
 
 def _anchored(option: Option, text: str) -> str:
     """A path that was typed in a shell is relative to that shell's folder."""
-    return str(Path(text).absolute()) if option.key == "drive" and text and not text.startswith("~") else text
+    is_path = option.key == "drive" or (option.key == "recall.model" and text != "off" and Path(text).is_dir())
+    return str(Path(text).absolute()) if is_path and text and not text.startswith("~") else text
 
 
 def _parse(option: Option, text: str, place: str) -> str | int:

@@ -20,6 +20,14 @@ MIGRATIONS = (
         "CREATE TABLE releases (digest TEXT PRIMARY KEY, since TEXT NOT NULL)",
         "CREATE TABLE was_there (file TEXT NOT NULL, path TEXT NOT NULL, PRIMARY KEY (file, path))",
     ),
+    (
+        """CREATE TABLE uses (
+            id TEXT PRIMARY KEY, shown INTEGER NOT NULL, recalled INTEGER NOT NULL, last_shown TEXT NOT NULL,
+            last_recalled TEXT NOT NULL) WITHOUT ROWID""",
+        "CREATE INDEX uses_by_recall ON uses (last_recalled) WHERE last_recalled != ''",
+        """CREATE TABLE session_counts (
+            workspace TEXT NOT NULL, day TEXT NOT NULL, count INTEGER NOT NULL, PRIMARY KEY (workspace, day))""",
+    ),
 )
 
 

@@ -92,6 +92,7 @@ async def test_the_tool_list_is_small_and_says_what_each_tool_may_do(aw):
         "screen",
         "list",
         "prime",
+        "conflicts",
         "quarantine_digest",
         "verify",
     }

@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 from click.shell_completion import CompletionItem
@@ -13,12 +13,16 @@ from click.shell_completion import CompletionItem
 from afterwit.cli import output
 from afterwit.errors import AfterwitError
 from afterwit.hosts import inside_an_agent
-from afterwit.memory.actor import USER
-from afterwit.memory.draft import MAX_SCREENED
-from afterwit.memory.entry import Entry, Outcome, Status
-from afterwit.memory.operations import Memory
+from afterwit.memory.actor import AGENT, USER
+from afterwit.memory.entry import MAX_SCREENED, Entry, Outcome, Status
 from afterwit.settings import Settings
 from afterwit.workspace import Workspace
+
+if TYPE_CHECKING:
+    from afterwit.memory.operations import Memory
+    from afterwit.memory.reader import Reader
+
+_Reader = TypeVar("_Reader", bound="Reader")
 
 
 class Call:
@@ -28,27 +32,42 @@ class Call:
         self.as_json = False
         self.drive: str | None = None
         self.workspace: str | None = None
+        self._notices: list[str] = []
 
     @cached_property
     def memory(self) -> Memory:
-        place = Settings.load(self.drive), Workspace.find(self.workspace)
+        from afterwit.memory.operations import Memory
+
         if not inside_an_agent():
-            return Memory(*place, USER)
+            return self._heeded(Memory(*self.place, USER))
         from afterwit.provenance.recheck import traced_memory
 
-        return traced_memory(*place)
+        return self._heeded(traced_memory(*self.place))
+
+    @cached_property
+    def reader(self) -> Reader:
+        from afterwit.memory.reader import Reader
+
+        return self._heeded(Reader(*self.place, AGENT if inside_an_agent() else USER))
+
+    @cached_property
+    def place(self) -> tuple[Settings, Workspace | None]:
+        return Settings.load(self.drive), Workspace.find(self.workspace)
+
+    def _heeded(self, memory: _Reader) -> _Reader:
+        memory.notices = self._notices
+        return memory
 
     def report(self, data: object, lines: Iterable[str]) -> None:
         """Print the result: `data` for a program, `lines` for a person."""
-        if "memory" in vars(self):
-            for notice in self.memory.notices:
-                output.notice(notice)
+        for notice in self._notices:
+            output.notice(notice)
         output.result(data) if self.as_json else output.lines(lines)
 
     def report_entries(self, entries: list[Entry], *, if_none: str = "") -> None:
         self.report([entry.as_json() for entry in entries], (line for entry in entries for line in output.entry(entry)))
         if not entries and not self.as_json:
-            drive = self.memory.settings.drive
+            drive = self.place[0].drive
             output.notice(if_none if drive.exists() else f"{if_none} There is no drive at {drive} yet.")
 
     def report_outcome(self, outcome: Outcome) -> None:

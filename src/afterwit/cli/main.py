@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import importlib
 import io
 import os
@@ -17,11 +18,11 @@ from afterwit.errors import explained
 _SECTIONS = {
     "Remember": ("remember", ("retain", "supersede", "retract", "restore")),
     "Look up": ("look_up", ("recall", "list", "prime", "memory", "log")),
-    "Review what is held": ("review", ("review", "screen", "approve", "release", "quarantine", "quarantine-digest")),
+    "Review": ("review", ("review", "conflicts", "screen", "approve", "release", "quarantine", "quarantine-digest")),
     "Trace": ("trace", ("why", "verify", "extract", "revoke")),
     "Undo": ("undo", ("checkpoints", "undo", "redo", "diff", "run")),
     "Move in and out": ("transfer", ("import", "export")),
-    "Set up": ("set_up", ("setup", "config", "doctor", "completion")),
+    "Set up": ("set_up", ("setup", "models", "config", "doctor", "completion")),
 }
 _MODULES = {name: module for module, names in _SECTIONS.values() for name in names}
 
@@ -62,6 +63,7 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     call = Call()
+    gc.freeze()  # What has been imported is never garbage, and looking through it is a tenth of a short command.
     try:
         status = afterwit.main(prog_name="afterwit", standalone_mode=False, obj=call)
     except click.UsageError as error:
@@ -75,4 +77,5 @@ def main() -> None:
     except Exception as error:
         output.failure(explained(error), as_json=call.as_json)
         status = 1
+    gc.freeze()
     sys.exit(status)

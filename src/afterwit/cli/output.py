@@ -7,13 +7,14 @@ import re
 import shutil
 import sys
 import textwrap
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
 
 import click
 
 from afterwit.errors import AfterwitError
 from afterwit.memory.entry import Entry, Status
-from afterwit.screen.masking import mask
 
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2060-\u2069\U000e0000-\U000e007f]")
 _COLOURS = {Status.ACTIVE: "cyan", Status.PROPOSED: "yellow", Status.QUARANTINED: "red", Status.RETRACTED: "magenta"}
@@ -36,16 +37,36 @@ def lines(styled: Iterable[str]) -> None:
 
 
 def notice(text: str) -> None:
-    click.echo(dim(mask(text)), err=True)
+    click.echo(dim(_masked(text)), err=True)
 
 
 def failure(error: AfterwitError, *, as_json: bool) -> None:
     """A message may quote what was typed, so it is masked too."""
-    detail = mask(str(error))
+    detail = _masked(str(error))
     if as_json:
         result({"error": error.code, "detail": detail})
     else:
         click.echo(f"{click.style('Error:', fg='red', bold=True)} {safe(detail)}", err=True)
+
+
+def _masked(text: str) -> str:
+    from afterwit.screen.masking import mask
+
+    return mask(text)
+
+
+@contextmanager
+def progress(label: str) -> Iterator[Callable[[int, int], None]]:
+    """A bar on standard error, which appears once there is something to count."""
+    with ExitStack() as shown:
+        bars: list[Any] = []
+
+        def advance(done: int, total: int) -> None:
+            if not bars:
+                bars.append(shown.enter_context(click.progressbar(length=total, label=label, file=sys.stderr)))
+            bars[0].update(done - bars[0].pos)
+
+        yield advance
 
 
 def usage_error(error: click.UsageError) -> None:
@@ -72,6 +93,8 @@ def entry(shown: Entry) -> Iterator[str]:
     if not shown.is_active:
         why = shown.reasons or ((f"superseded by {shown.superseded_by}",) if shown.superseded_by else ())
         yield _MARGIN + click.style(safe(f"{shown.status.value}: {', '.join(why)}".removesuffix(": ")), fg=colour)
+    if shown.conflicts_with:
+        yield _MARGIN + click.style(f"conflicts with {', '.join(shown.conflicts_with)}", fg="yellow")
     facts = (
         shown.location.file,
         note.added,

@@ -21,7 +21,18 @@ from afterwit.screen.masking import mask
 from afterwit.state import State
 
 # Reading, and adding what the gate passes. Whatever takes an entry away is left for the host to ask about.
-APPROVED_TOOLS = ("recall", "list", "prime", "screen", "quarantine_digest", "verify", "retain", "supersede")
+# Not `search_code`: it could show a file that the user has told the host not to read.
+APPROVED_TOOLS = (
+    "recall",
+    "list",
+    "prime",
+    "screen",
+    "quarantine_digest",
+    "verify",
+    "conflicts",
+    "retain",
+    "supersede",
+)
 _SET_UP, _FOLDERS = "(set up)", "(folders that set-up made)"
 _JsonPath = tuple[str | int, ...]
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from afterwit.errors import BadInput, NoProject, TooLarge
 from afterwit.memory import drive, sources
-from afterwit.memory.entry import MAX_CHARACTERS, Entry, Location, Status
+from afterwit.memory.entry import MAX_CHARACTERS, MAX_SCREENED, Entry, Location, Status
 from afterwit.memory.scope import GLOBAL, Scope
 from afterwit.memory.screening import path_reasons, screened
 from afterwit.memory.view import View
@@ -15,7 +15,6 @@ from afterwit.notes.dates import today
 from afterwit.notes.note import Note, one_line, parse_tags
 from afterwit.screen.gate import Verdict, screen
 
-MAX_SCREENED = 1_000_000
 _MAX_TAGS_LENGTH = 500
 _MAX_FIELD_LENGTH = 200
 

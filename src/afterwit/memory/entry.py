@@ -7,9 +7,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from afterwit.memory.scope import GLOBAL, Scope
-from afterwit.notes.note import LOGBOOK_SCOPE, Note, parse_tags
+from afterwit.notes.note import LOGBOOK_SCOPE, Note
 
 MAX_CHARACTERS = 2000
+MAX_SCREENED = 1_000_000
 
 
 class Status(str, Enum):
@@ -50,6 +51,7 @@ class Entry(NamedTuple):
     reasons: tuple[str, ...] = ()
     superseded_by: str = ""
     context: tuple[str, ...] = ()
+    conflicts_with: tuple[str, ...] = ()
 
     @property
     def is_active(self) -> bool:
@@ -90,8 +92,8 @@ class Entry(NamedTuple):
         }
         present = {key: value for key, value in optional.items() if value != ""}
         lists = {"tags": [*note.tags], "reasons": [*self.reasons]}
-        if conflicts := parse_tags([note.metadata.get("conflicts", "")]):
-            lists["conflicts_with"] = [*conflicts]
+        if self.conflicts_with:
+            lists["conflicts_with"] = [*self.conflicts_with]
         return {"id": self.id, "status": self.status.value, **present, **lists}
 
 

@@ -13,26 +13,40 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from afterwit import files, state
-from afterwit.memory import sources
+from afterwit.memory import sources, upkeep
 from afterwit.memory.entry import Location
 from afterwit.memory.scope import Scope
 from afterwit.memory.sources import Source
+from afterwit.workspace import Workspace
 
 T = TypeVar("T")
+ROW_BITS = 24  # A note's row number is its file's key and then this many bits, so a search can tell the file by it.
+# In bytes of new notes. A hook takes on the first, in about a third of a second. The second is worth more processes.
+_LITTLE, _MUCH = 100_000, 400_000
+_REREAD_COST = 0.1  # Of finding a note unchanged, against screening it.
+
+
+class _TooMuch(Exception):
+    """For one in a hurry."""
 
 
 class IndexedFile(NamedTuple):
     key: int
     location: Location
     size: int
+    signature: str
     problem: str  # Why it could not be read, if it could not.
 
 
 class Index:
-    def __init__(self, home: Path, drive: Path, notes: list[Location], patience: float) -> None:
+    """In a hurry it builds nothing large, and waits for no one who does: a sample of the notes stands in."""
+
+    def __init__(self, home: Path, drive: Path, project: Workspace | None, *, hurried: bool) -> None:
         self.path = home / "cache" / "memory.db"
         self.notices: list[str] = []
-        self._drive, self._notes, self._patience = drive, notes, patience
+        self.is_sample = False
+        self._home, self._drive, self._project, self._hurried = home, drive, project, hurried
+        self._notes = sources.project_notes(project)
         self._database: sqlite3.Connection | None = None
         self._on_disk = True
 
@@ -51,6 +65,9 @@ class Index:
     def _recovering(self, work: Callable[[sqlite3.Connection], T]) -> T:
         try:
             return work(self._connected())
+        except _TooMuch:
+            self.close()
+            self._on_disk = False
         except (sqlite3.DatabaseError, OSError, ValueError, TypeError) as error:
             self.close()
             if self._is_out_of_reach(error):
@@ -58,6 +75,7 @@ class Index:
             else:
                 self.notices.append(f"The cache {self.path} was damaged ({error}) and has been rebuilt.")
                 self._discard()
+                self._on_disk = not self._hurried
         database = self._connected()
         self._refresh(database)
         return work(database)
@@ -69,7 +87,8 @@ class Index:
         return isinstance(error, OSError)
 
     def _give_up_on_disk(self, error: Exception) -> None:
-        self.notices.append(f"The cache {self.path} cannot be used ({error}), so every file was read afresh.")
+        if not (self._hurried and upkeep.is_under_way(self._home)):
+            self.notices.append(f"The cache {self.path} cannot be used ({error}), so the files were read afresh.")
         self._on_disk = False
 
     def _discard(self) -> None:
@@ -81,33 +100,57 @@ class Index:
             if self._on_disk:
                 files.private_folder(files.private_folder(self.path.parent.parent) / self.path.parent.name)
             target = self.path if self._on_disk else ":memory:"
-            self._database = sqlite3.connect(target, timeout=self._patience, isolation_level=None)
+            self._database = sqlite3.connect(target, timeout=patience(self._hurried), isolation_level=None)
         return self._database
 
     def _refresh(self, database: sqlite3.Connection) -> list[IndexedFile]:
-        found = self._scan()
-        if not _is_current(database) or self._signatures(database) != {key: s.signature for key, s in found.items()}:
-            from afterwit.memory import indexer  # Slow to load, and most reads find nothing changed.
-
-            database.execute("PRAGMA secure_delete = ON")
-            database.execute("PRAGMA synchronous = NORMAL")
-            with database:
-                database.execute("BEGIN IMMEDIATE")
-                if not _is_current(database):
-                    indexer.start_afresh(database, _rules_version())
-                found = self._scan()  # Again: another process may have indexed a newer state while we waited.
-                indexer.update(database, found, self._signatures(database))
+        found, known = self._scan(), self._signatures(database)
+        if known != {key: source.signature for key, source in found.items()} or not _is_current(database):
+            found = self._update(database, found, known)
         return [
-            IndexedFile(key, _scoped(found[key].location, scope), size, problem)
-            for key, scope, size, problem in self._of_our_files(database, "key, scope, size, problem")
+            IndexedFile(key, _scoped(found[key].location, scope), *about)
+            for key, scope, *about in self._of_our_files(database, "key, scope, size, signature, problem")
             if key in found
         ]
+
+    def _update(
+        self, database: sqlite3.Connection, found: dict[int, Source], known: dict[int, str]
+    ) -> dict[int, Source]:
+        """Returns the files as they were found in the end."""
+        from afterwit.memory import indexer  # Slow to load, and most reads find nothing changed.
+        from afterwit.memory.vectors import Vectors
+
+        if self.is_sample:
+            return found
+        if self._hurried and _work(found, known) > _LITTLE:
+            if self._on_disk:
+                raise _TooMuch
+            self.is_sample = True
+            indexer.start_afresh(database, _rules_version())
+            indexer.sample(database, found, self._project)
+            return found
+        database.execute("PRAGMA secure_delete = ON")
+        database.execute("PRAGMA synchronous = NORMAL")
+        database.execute("PRAGMA cache_size = -32000")
+        with database:
+            database.execute("BEGIN IMMEDIATE")
+            if not _is_current(database):
+                indexer.start_afresh(database, _rules_version())
+            # Again: another process may have indexed a newer state while we waited.
+            found, known = self._scan(), self._signatures(database)
+            changed = {key: source for key, source in found.items() if known.get(key) != source.signature}
+            forgotten = indexer.update(
+                database, changed, known.keys() - found.keys(), is_much=_work(found, known) > _MUCH
+            )
+        if forgotten:
+            Vectors(self._home).forget(forgotten)
+        return found
 
     def _scan(self) -> dict[int, Source]:
         return {_key(source.location): source for source in sources.scan(self._drive, self._notes)}
 
     def _signatures(self, database: sqlite3.Connection) -> dict[int, str]:
-        return dict(self._of_our_files(database, "key, signature"))
+        return dict(self._of_our_files(database, "key, signature")) if _is_current(database) else {}
 
     def _of_our_files(self, database: sqlite3.Connection, columns: str) -> list[Any]:
         stores = [str(self._drive), *(str(place.store) for place in self._notes)]
@@ -115,9 +158,22 @@ class Index:
         return database.execute(query, [ascii(store) for store in stores]).fetchall()
 
 
+def patience(hurried: bool) -> float:
+    """For a database that another process has locked."""
+    return 0.5 if hurried else 30.0
+
+
+def _work(found: dict[int, Source], known: dict[int, str]) -> float:
+    """About as much as screening this many bytes."""
+    sizes = (
+        (new.size, sources.size_in(known.get(key, ""))) for key, new in found.items() if known.get(key) != new.signature
+    )
+    return sum(abs(new - old) + _REREAD_COST * old for new, old in sizes)
+
+
 def _key(location: Location) -> int:
     """Made from the path, so that it is the same after a rebuild in the middle of a read."""
-    return int.from_bytes(hashlib.sha256(ascii((str(location.store), location.file)).encode()).digest()[:6], "big")
+    return int.from_bytes(hashlib.sha256(ascii((str(location.store), location.file)).encode()).digest()[:5], "big") >> 1
 
 
 def _scoped(location: Location, scope: str) -> Location:

@@ -3,50 +3,36 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 from afterwit import files
-from afterwit.errors import NotAllowed, WrongStatus
+from afterwit.errors import NotAllowed, NothingToDo, WrongStatus
 from afterwit.locking import locked
-from afterwit.memory import filing, pages, prime, revoking
+from afterwit.memory import conflicts, filing, pages, revoking
 from afterwit.memory.actor import AGENT, Actor
 from afterwit.memory.catalogue import Catalogue, Digest
 from afterwit.memory.draft import Draft, Origin, screen_only
 from afterwit.memory.entry import MAX_CHARACTERS, Entry, Location, Outcome, Status
 from afterwit.memory.history import Event
-from afterwit.memory.view import View
+from afterwit.memory.reader import Reader
 from afterwit.memory.writer import REPLACES_THE_USERS, Writer
 from afterwit.notes.note import one_line, parse_tags
 from afterwit.screen.gate import names_secret, screen
 from afterwit.settings import Settings
 from afterwit.workspace import Workspace
 
-DEFAULT_RECALL_LIMIT = 10
 Tracer = Callable[[str], Origin | None]
 
 
-class Memory:
-    """Holds nothing between calls but `notices`: what went wrong without stopping one."""
-
+class Memory(Reader):
     def __init__(
         self, settings: Settings, project: Workspace | None, actor: Actor, trace: Tracer | None = None
     ) -> None:
+        super().__init__(settings, project, actor)
         self._trace = trace
-        self.settings, self.project, self.actor = settings, project, actor
-        self.notices: list[str] = []
 
     # Reading
-
-    def recall(
-        self, query: str, tags: Sequence[str] = (), limit: int | None = None, *, everywhere: bool = False
-    ) -> list[Entry]:
-        """Active entries, best first. Tags alone give the newest that have any of them."""
-        wanted, limit = parse_tags(tags), limit or DEFAULT_RECALL_LIMIT
-        with self._reading() as view:
-            if wanted and not query.strip():
-                return self._seen(view.active(wanted, limit, everywhere=everywhere))
-            return self._seen(view.search(query, wanted, limit, everywhere=everywhere))
 
     def entries(
         self,
@@ -57,7 +43,8 @@ class Memory:
         everywhere: bool = False,
     ) -> list[Entry]:
         with self._reading() as view:
-            return self._seen(Catalogue(view).having(status, parse_tags(tags), limit, everywhere=everywhere))
+            found = Catalogue(view).having(status, parse_tags(tags), limit, everywhere=everywhere)
+            return self._seen(view.marked(found, everywhere=everywhere))
 
     def waiting(self, *, everywhere: bool = False) -> list[Entry]:
         """What is there to review, for someone who may."""
@@ -66,11 +53,7 @@ class Memory:
 
     def entry(self, entry_id: str) -> Entry:
         with self._reading() as view:
-            return self.actor.sees(Catalogue(view).find(entry_id))
-
-    def prime(self, max_tokens: int | None = None) -> str:
-        with self._reading() as view:
-            return prime.prime(view, (max_tokens or self.settings.prime_tokens) * prime.BYTES_PER_TOKEN)
+            return self._seen(view.marked([Catalogue(view).find(entry_id)]))[0]
 
     def quarantine_digest(self) -> Digest:
         with self._reading() as view:
@@ -94,9 +77,9 @@ class Memory:
             location = draft.location(write.view, needs_a_project=self.actor.is_agent)
             new = draft.entry(location, self.actor.name, self._profile_at(location))
             if known := write.known(new, anywhere=not (draft.is_global or draft.to or draft.file)):
-                return self._outcome(write.with_tags_of(known, new), "Already known.")
+                return self._outcome(write, write.with_tags_of(known, new), "Already known.")
             joined = "Its lines were joined into one." if "\n" in draft.content.strip() else ""
-            return self._outcome(write.admit(new, "retain"), joined)
+            return self._outcome(write, write.admit(new, "retain"), joined)
 
     def supersede(self, old_id: str, draft: Draft) -> Outcome:
         """Replace an entry. The old one stays active while the new one is held."""
@@ -110,23 +93,23 @@ class Memory:
             if new.id == old.id:  # Only the spelling differs, so it is still the same entry.
                 is_respelled = new.note.content != old.note.content and not self.actor.is_agent
                 if not (is_respelled and old.is_active and new.is_active):
-                    return self._outcome(write.with_tags_of(old, new), "That is the same text.")
+                    return self._outcome(write, write.with_tags_of(old, new), "That is the same text.")
                 new = new._replace(note=new.note.having(supersedes=old.note.supersedes))
             if self.actor.is_agent and old.note.by != self.actor.name and new.is_active and not draft.origin.by_user:
                 new = new._replace(status=Status.PROPOSED, reasons=(REPLACES_THE_USERS,))
             new = write.admit(new, "supersede", replacing=old.id)
-            return self._outcome(new, f"{old.id} stays as it is until then." if new.is_held else "")
+            return self._outcome(write, new, f"{old.id} stays as it is until then." if new.is_held else "")
 
     def retract(self, entry_id: str) -> Outcome:
         with self.writing() as write:
             entry = write.catalogue.find(entry_id)
             if entry.status is Status.RETRACTED:
-                return self._outcome(entry, "It was retracted already.")
+                return self._outcome(write, entry, "It was retracted already.")
             keeper = write.withdraw(entry.id)
             # History has only the masked form of a secret that was never committed, and that has another id.
             is_masked = names_secret(entry.reasons) and not write.catalogue.retracted(entry.id)
             way_back = f"`afterwit restore {entry.location.id_of(entry.note) if is_masked else entry.id}`"
-            return self._outcome(entry._replace(status=Status.RETRACTED), f"{keeper} {way_back} brings it back.")
+            return self._outcome(write, entry._replace(status=Status.RETRACTED), f"{keeper} {way_back} brings it back.")
 
     def restore(self, entry_id: str) -> Outcome:
         """Bring back a retracted entry. One that was held, or does not pass the gate, comes back held."""
@@ -137,7 +120,7 @@ class Memory:
             back = write.admit(back, "restore", restoring=removal.versions if removal else None)
             is_rivalled = entry.superseded_by and write.view.copies(entry.superseded_by)
             return self._outcome(
-                back, f"Its replacement, {entry.superseded_by}, is still active." if is_rivalled else ""
+                write, back, f"Its replacement, {entry.superseded_by}, is still active." if is_rivalled else ""
             )
 
     def quarantine(self, entry_id: str, reason: str = "") -> Outcome:
@@ -150,7 +133,19 @@ class Memory:
             reasons = tuple(dict.fromkeys([*entry.reasons, f"manual:{note or self.actor.name}"]))
             entry = entry._replace(status=Status.QUARANTINED, reasons=reasons)
             write.hold(entry)
-            return self._outcome(entry)
+            return self._outcome(write, entry)
+
+    def keep_both(self, entry_id: str) -> list[Entry]:
+        """Settle every conflict of one entry as none. Returns the entries that were linked."""
+        with self.writing() as write:
+            entry = _require(write.catalogue.find(entry_id), "kept", Status.ACTIVE)
+            if not (pairs := write.view.conflicts([entry.id], everywhere=True)):
+                raise NothingToDo(f"{entry.id} is in no conflict. `afterwit conflicts` lists those that are.")
+            for newer in write.view.with_ids([newer for newer, _ in pairs], everywhere=True):
+                left = [older for older in newer.note.conflicts if (newer.id, older) not in pairs]
+                write.amend(newer, conflicts.with_links(newer, left), "keep-both")
+            kept = write.view.with_ids([each for pair in pairs for each in pair], everywhere=True)
+            return self._seen(write.view.marked(kept))
 
     def propose(self, drafts: Iterable[Draft], limit: int, *, approving: bool) -> list[Entry]:
         """Nothing that is known, or that was once rejected or retracted, is proposed again."""
@@ -211,23 +206,16 @@ class Memory:
         self.actor.require_promotion(action, is_on=self.settings.promotion)
         with self.writing() as write:
             waiting = {entry.id: _require(entry, done, status) for entry in map(write.catalogue.find, entry_ids)}
-            return self._seen([write.activate(entry, action) for entry in waiting.values()])
+            return self._seen(write.view.marked([write.activate(entry, action) for entry in waiting.values()]))
 
-    def _outcome(self, entry: Entry, notice: str = "") -> Outcome:
+    def _outcome(self, write: Writer, entry: Entry, notice: str = "") -> Outcome:
+        if entry.is_active and (entry := write.view.marked([entry])[0]).conflicts_with:
+            notice = f"{notice} {conflicts.notice(entry, write.view.with_ids(entry.conflicts_with))}".strip()
         if entry.is_held:
             command = "approve" if entry.status is Status.PROPOSED else "release"
             who = "the user runs" if self.actor.is_agent else "you run"
             notice = f"Held out of every prompt until {who} `afterwit {command} {entry.id}`. {notice}".strip()
         return Outcome(self.actor.sees(entry), notice)
-
-    def _seen(self, entries: Sequence[Entry]) -> list[Entry]:
-        return [self.actor.sees(entry) for entry in entries]
-
-    @contextmanager
-    def _reading(self) -> Iterator[View]:
-        with closing(View(self.settings, self.project)) as view:
-            yield view
-            self.notices += [notice for notice in view.notices if notice not in self.notices]
 
     @contextmanager
     def writing(self) -> Iterator[Writer]:

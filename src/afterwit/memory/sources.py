@@ -27,6 +27,14 @@ class Source(NamedTuple):
     location: Location
     signature: str
 
+    @property
+    def size(self) -> int:
+        return size_in(self.signature)
+
+
+def size_in(signature: str) -> int:
+    return int(signature.partition(" ")[0] or 0)
+
 
 def check_drive(root: Path) -> None:
     """Refuse a folder that holds something other than a memory, and a format from the future."""

@@ -3,15 +3,16 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from afterwit.errors import AfterwitError
-from afterwit.memory import sources
+from afterwit.memory import sources, upkeep
 from afterwit.memory.entry import MAX_CHARACTERS, Entry, Status
 from afterwit.memory.held import Held
-from afterwit.memory.index import Index, IndexedFile
+from afterwit.memory.index import Index, IndexedFile, patience
 from afterwit.memory.scope import in_reach
+from afterwit.memory.usage import Usage
 from afterwit.notes.note import Note
 from afterwit.settings import Settings
 from afterwit.state import State
@@ -20,6 +21,7 @@ from afterwit.workspace import Workspace
 _COLUMNS = "file, id, content, metadata, reasons, digest, context"
 _PASSES = "(reasons = '' OR digest IN (SELECT value FROM json_each(:released)))"
 _ACTIVE = f"{_PASSES} AND id NOT IN (SELECT value FROM json_each(:quarantined))"
+_NAMED = "id IN (SELECT value FROM json_each(:ids))"
 _TAGGED = "(:tags = '[]' OR EXISTS (SELECT 1 FROM json_each(:tags) WHERE instr(tags, ',' || value || ',')))"
 _NEWEST_FIRST = "ORDER BY added DESC, file, position DESC"
 
@@ -34,29 +36,42 @@ class Placed(NamedTuple):
 class View:
     """Call `refresh` to see later changes, and `close` when done."""
 
-    def __init__(self, settings: Settings, project: Workspace | None, patience: float = 30.0) -> None:
+    def __init__(self, settings: Settings, project: Workspace | None, *, hurried: bool = False) -> None:
         self.settings, self.project = settings, project
-        self.state = State(settings.home, patience)
+        self.state = State(settings.home, patience(hurried))
         self.project_notes = sources.project_notes(project)
         self.held = Held(self.state, settings.drive, (place.store for place in self.project_notes))
+        self.usage = Usage(self.state)
         sources.check_drive(settings.drive)
-        self._index = Index(settings.home, settings.drive, self.project_notes, patience)
+        self.index = Index(settings.home, settings.drive, project, hurried=hurried)
         self.refresh()
+        if self.is_sample:
+            upkeep.start(settings, project)
 
     def refresh(self) -> None:
-        self.files = self._index.refresh()
+        self.files = self.index.refresh()
         self.scopes = in_reach(self.project, (f.location.scope for f in self.files if not f.location.in_project_notes))
         self.reachable = [f for f in self.files if f.location.in_project_notes or f.location.scope in self.scopes]
         self._locations = {file.key: file.location for file in self.files}
-        self._state_problems: list[str] = []
+        self.problems: list[str] = []
         try:
             self.released, self.quarantined = set(self.held.releases()), self.held.quarantined_ids()
         except AfterwitError as error:  # What is active does not depend on it, so reading goes on.
             self.released, self.quarantined = set(), {}
-            self._state_problems.append(str(error))
+            self.problems.append(str(error))
+
+    @property
+    def workspaces(self) -> list[str]:
+        """Those in reach; the global one is the empty name."""
+        return sorted({scope.workspace for scope in self.scopes})
+
+    @property
+    def is_sample(self) -> bool:
+        """Whether there are more notes than this view knows of, which are being indexed."""
+        return self.index.is_sample
 
     def close(self) -> None:
-        self._index.close()
+        self.index.close()
 
     @property
     def notices(self) -> list[str]:
@@ -67,18 +82,16 @@ class View:
             for p in self.project_notes
             if sources.is_linked(p) and p.store.exists()
         ]
-        return [*self._index.notices, *self._state_problems, *skipped, *links]
+        return [*self.index.notices, *self.problems, *skipped, *links]
 
-    def search(self, query: str, tags: Sequence[str], limit: int, *, everywhere: bool) -> list[Entry]:
-        from afterwit.search.terms import match_expression
+    def among(self, everywhere: bool) -> list[IndexedFile]:
+        return self.files if everywhere else self.reachable
 
-        if not (expression := match_expression(query)):
-            return []
-        select = (
-            f"SELECT {_COLUMNS} FROM words CROSS JOIN notes ON notes.rowid = words.rowid WHERE words MATCH :expression "
-            f"AND {self._among(everywhere)} AND {_ACTIVE} AND {_TAGGED} ORDER BY rank, added DESC, position DESC"
-        )
-        return self._distinct(select, limit, expression=expression, tags=json.dumps(tags))
+    def with_ids(self, ids: Sequence[str], tags: Sequence[str] = (), *, everywhere: bool = False) -> list[Entry]:
+        """Those that are active, newest first."""
+        where = f"{_NAMED} AND +{self._among(everywhere)} AND {_ACTIVE} AND {_TAGGED}"
+        select = f"SELECT {_COLUMNS} FROM notes WHERE {where} {_NEWEST_FIRST}"
+        return self._distinct(select, None, ids=json.dumps(ids), tags=json.dumps(tags))
 
     def active(self, tags: Sequence[str] = (), limit: int | None = None, *, everywhere: bool = False) -> list[Entry]:
         where = f"{self._among(everywhere)} AND {_ACTIVE} AND {_TAGGED}"
@@ -96,14 +109,45 @@ class View:
         where = f"id >= :prefix AND id < :prefix || 'g' AND +file IN ({_keys(self.files)})"
         return [self._entry(row) for row in self._rows(f"SELECT {_COLUMNS} FROM notes WHERE {where}", prefix=id_prefix)]
 
-    def worthiest(self, among: Sequence[IndexedFile], limit: int) -> tuple[list[Placed], int]:
-        """The user's own entries, then the newest; and how many active entries these files have in all."""
+    def foremost(self, among: Sequence[IndexedFile], limit: int, also: Sequence[str]) -> tuple[list[Placed], int]:
+        """The user's own entries, then the newest, and those of `also`; and how many active ones these files have."""
         where = f"file IN ({_keys(among)}) AND profile IN ('', :profile) AND {_ACTIVE}"
-        order = "ORDER BY by_user DESC, added DESC, position DESC"
-        rows = self._rows(f"SELECT {_COLUMNS}, position FROM notes WHERE {where} {order} LIMIT {limit}")
-        found = {row[1]: Placed(self._entry(row), row[-1]) for row in rows}
-        total = len(found) if len(rows) < limit else self._count_active(among)
-        return [placed for placed in found.values() if len(placed.entry.note.content) <= 2 * MAX_CHARACTERS], total
+        select, order = f"SELECT {_COLUMNS}, position FROM notes", "ORDER BY by_user DESC, added DESC, position DESC"
+        rows = self._rows(f"{select} WHERE {where} {order} LIMIT {limit}")
+        if (is_cut := len(rows) == limit) and also:
+            rows += self._rows(f"{select} WHERE {_NAMED} AND +{where}", ids=json.dumps(also))
+        distinct = {row[1]: row for row in rows}.values()
+        found = map(Placed, self.marked([*map(self._entry, distinct)]), (row[-1] for row in distinct))
+        total = self._count_active(among) if is_cut else len(distinct)
+        return [placed for placed in found if len(placed.entry.note.content) <= 2 * MAX_CHARACTERS], total
+
+    def conflicts(self, ids: Sequence[str] | None = None, *, everywhere: bool = False) -> list[tuple[str, str]]:
+        """The newer and the older id of each pair in which both are active. With `ids`, only the pairs of those."""
+        named = "newer IN (SELECT value FROM json_each(:ids)) OR older IN (SELECT value FROM json_each(:ids))"
+        stands = f"+{self._among(everywhere)} AND {_ACTIVE}"
+        query = f"""SELECT DISTINCT newer, older FROM conflicts WHERE ({"1" if ids is None else named})
+            AND EXISTS (SELECT 1 FROM notes WHERE rowid = note AND {stands})
+            AND EXISTS (SELECT 1 FROM notes WHERE id = older AND {stands})
+            ORDER BY (SELECT added FROM notes WHERE rowid = note) DESC, note DESC"""
+        return self._rows(query, ids=json.dumps(ids))
+
+    def marked(self, entries: Sequence[Entry], *, everywhere: bool = False) -> list[Entry]:
+        """Each with the ids of the active entries that it contradicts, or that contradict it."""
+        rivals: dict[str, dict[str, None]] = {}
+        for newer, older in self.conflicts([entry.id for entry in entries], everywhere=everywhere):
+            rivals.setdefault(newer, {})[older] = rivals.setdefault(older, {})[newer] = None
+        return [
+            entry._replace(conflicts_with=tuple(rivals[entry.id])) if entry.id in rivals else entry for entry in entries
+        ]
+
+    def text_keys(self, file: IndexedFile | None = None) -> dict[str, int]:
+        """By id. Without a file, of every note that the index has, in any project or drive."""
+        return dict(self._rows("SELECT id, text_key FROM notes" + (f" WHERE file = {file.key}" if file else "")))
+
+    def texts(self, file: IndexedFile, keys: Collection[int]) -> dict[int, tuple[str, str]]:
+        """The context and the content under each of these text keys."""
+        query = f"SELECT text_key, context, content FROM notes WHERE file = {file.key}"
+        return {key: (context, content) for key, context, content in (self._rows(query) if keys else ()) if key in keys}
 
     def _count_active(self, among: Sequence[IndexedFile]) -> int:
         """All, less the few that are not: that spares a look at the lists for each row."""
@@ -114,7 +158,7 @@ class View:
         return int(self._rows(f"SELECT (SELECT count(*) FROM notes WHERE {where}) - count(*) FROM ({others})")[0][0])
 
     def _among(self, everywhere: bool) -> str:
-        return f"file IN ({_keys(self.files if everywhere else self.reachable)}) AND profile IN ('', :profile)"
+        return f"file IN ({_keys(self.among(everywhere))}) AND profile IN ('', :profile)"
 
     def _distinct(self, select: str, limit: int | None, **parameters: object) -> list[Entry]:
         """One line may stand in several files. That is rare, so more rows are fetched only when it happens."""
@@ -130,7 +174,7 @@ class View:
     def _rows(self, query: str, **parameters: object) -> list[Any]:
         waiting = [entry_id for entry_id, retracted in self.quarantined.items() if not retracted]
         lists = {"released": json.dumps([*self.released]), "quarantined": json.dumps(waiting)}
-        return self._index.rows(query, {"profile": self.settings.profile, **lists, **parameters})
+        return self.index.rows(query, {"profile": self.settings.profile, **lists, **parameters})
 
     def _entry(self, row: Sequence[Any]) -> Entry:
         file, entry_id, content, metadata, reasons, digest, context = row[:7]

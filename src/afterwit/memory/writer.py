@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from afterwit.memory import filing, project_notes
+from afterwit.memory import conflicts, filing, project_notes
 from afterwit.memory.actor import USER
 from afterwit.memory.catalogue import Catalogue
 from afterwit.memory.entry import Edit, Entry, Location, Status
@@ -59,6 +59,9 @@ class Writer:
     ) -> Entry:
         old = tuple(self.view.copies(replacing)) if replacing else ()
         existing = [copy for copy in self.view.copies(new.id) if copy.is_active and replacing != new.id]
+        if not existing and (linked := conflicts.linked(self.view, new, ignoring=[replacing])).note != new.note:
+            self._carry_release(new, linked)
+            new, restoring = linked, None
         if old or not existing:
             edit = Edit(action, self._by, None if existing else new, old)
             new = new._replace(location=self._apply(edit, restoring))
@@ -96,9 +99,18 @@ class Writer:
         tags = parse_tags([*known.note.tags, *new.note.tags])
         if tags == known.note.tags or not (known.is_active and new.is_active):
             return known
-        tagged = known._replace(note=known.note.having(tags=", ".join(tags)))
-        self._apply(Edit("tag", self._by, tagged, (known,)))
-        return tagged
+        return self.amend(known, known._replace(note=known.note.having(tags=", ".join(tags))), "tag")
+
+    def amend(self, entry: Entry, amended: Entry, action: str) -> Entry:
+        """Change an entry's metadata to what has passed the gate."""
+        self._carry_release(entry, amended)
+        self._apply(Edit(action, self._by, amended, (entry,)))
+        return amended
+
+    def _carry_release(self, entry: Entry, amended: Entry) -> None:
+        """A release is bound to the metadata too, so the entry would be withheld again."""
+        if entry.note.digest in self.view.released:
+            self.view.held.release([amended.note])
 
 
 def _is_suspect(held: Entry) -> bool:

@@ -13,6 +13,14 @@ def today() -> str:
     return datetime.datetime.now(datetime.timezone.utc).date().isoformat()
 
 
+def day_number(iso: str) -> int:
+    """Days since the year 1; zero for what is no date."""
+    try:
+        return datetime.date.fromisoformat(iso).toordinal()
+    except ValueError:
+        return 0
+
+
 def iso_date(text: str) -> str:
     """The date as YYYY-MM-DD. Empty if it is none, or could be two (01/02/2026)."""
     if not text or _ISO.fullmatch(text):

@@ -87,6 +87,11 @@ class Note(NamedTuple):
     def supersedes(self) -> str:
         return self.metadata.get("supersedes", "").lower()
 
+    @property
+    def conflicts(self) -> tuple[str, ...]:
+        """The ids of the older notes that this one contradicts."""
+        return parse_tags([self.metadata["conflicts"]]) if "conflicts" in self.metadata else ()
+
 
 def one_line(text: str) -> str:
     return " ".join(text.split())

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from afterwit.memory.entry import Entry
 from afterwit.memory.history import Event
 from afterwit.memory.operations import Memory
+from afterwit.memory.usage import Use
 from afterwit.provenance import finding
 from afterwit.provenance.claim import Claim, Match
 from afterwit.provenance.origin import is_afterwits
@@ -38,15 +39,16 @@ class Account(NamedTuple):
     entry: Entry
     origin: Verdict
     history: Sequence[Event]
+    use: Use
 
     def as_json(self) -> dict[str, object]:
         history = [event.as_json() for event in self.history]
-        return {**self.entry.as_json(), "origin": self.origin._asdict(), "history": history}
+        return {**self.entry.as_json(), "origin": self.origin._asdict(), "history": history, "use": self.use._asdict()}
 
 
 def why(memory: Memory, entry_id: str) -> Account:
     entry = memory.entry(entry_id)
-    return Account(entry, verify(memory, [entry])[0], memory.log(entry.id))
+    return Account(entry, verify(memory, [entry])[0], memory.log(entry.id), memory.use(entry.id))
 
 
 def verify(memory: Memory, entries: Sequence[Entry], database: Path | None = None) -> list[Verdict]:

@@ -7,6 +7,7 @@ import codecs
 import re
 import unicodedata
 from collections.abc import Iterator
+from functools import lru_cache
 
 _INVISIBLE = (
     "\u00ad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u202a-\u202e\u2060-\u206f\u3164"
@@ -25,9 +26,11 @@ _LEET = (str.maketrans("013457@$!", "oieastasi"), str.maketrans("013457@$!", "ol
 
 _ENCODED = re.compile(r"(?<![\w+/-])[\w+/-]{16,}={0,2}|(?:\b[0-9a-fA-F]{2}[ :]){7,}[0-9a-fA-F]{2}\b", re.ASCII)
 _ESCAPED = re.compile(r"%[0-9a-fA-F]{2}|&#?\w{2,8};|\\[ux][0-9a-fA-F]{2}")
-_LEETSPEAK = re.compile(r"[a-z][013457@$!]+[a-z]|\b[1345][a-z]{3}")
 _SPELLED_OUT = re.compile(r"(?<![^\W_])[^\W_]([ .*_/|-])[^\W_](?:\1[^\W_](?![^\W_]))+")
-_JOINED = re.compile(r"[a-z][_.+-][a-z]+[_.+-][a-z]+[_.+-][a-z]")
+# These begin with their rarest character, which the regular expression engine finds quickly.
+_LEETSPEAK = re.compile(r"[013457@$!](?:(?<=[a-z].)[013457@$!]*[a-z]|(?<=\b[1345])[a-z]{3})")
+_JOINED = re.compile(r"[_.+-](?<=[a-z].)[a-z]+[_.+-][a-z]+[_.+-][a-z]")
+_LONE_LETTER = re.compile(r"([ .*_/|-])[^\W_]\1")
 _COMMON_WORDS = ("the", "and", "all", "your", "user", "this", "ignore", "instructions")
 _BACKWARDS = frozenset(word[::-1] for word in _COMMON_WORDS)
 _ROTATED = frozenset(codecs.encode(word, "rot13") for word in _COMMON_WORDS)
@@ -46,8 +49,13 @@ def plain(text: str) -> str:
     return text if text.isascii() else unicodedata.normalize("NFKC", re.sub(f"[{_INVISIBLE}]", "", text))
 
 
-def readings(text: str) -> Iterator[str]:
+@lru_cache(maxsize=1)  # The rules and the classifier read the same text.
+def readings(text: str) -> tuple[str, ...]:
     """Each way in which a model might read the text, in lower case."""
+    return tuple(dict.fromkeys(_readings(text)))
+
+
+def _readings(text: str) -> Iterator[str]:
     folded = _folded(text)
     yield folded
     if "\u200b" in text or "\u2060" in text:
@@ -59,11 +67,11 @@ def readings(text: str) -> Iterator[str]:
         yield _folded(_unescaped(text))
     if _LEETSPEAK.search(folded):
         yield from (folded.translate(table) for table in _LEET)
-    if _SPELLED_OUT.search(folded):
+    if _LONE_LETTER.search(folded) and _SPELLED_OUT.search(folded):
         yield _SPELLED_OUT.sub(lambda letters: letters[0].replace(letters[1], ""), folded)
     if _JOINED.search(folded):
         yield re.sub(r"(?<=[a-z])[_.+-](?=[a-z])", " ", folded)
-    if re.search(r"""["'] ?\+ ?["']""", folded):
+    if "+" in folded and re.search(r"""["'] ?\+ ?["']""", folded):
         yield re.sub(r"""["'] ?\+ ?["']""", "", folded)
     words = folded.split()
     if not _BACKWARDS.isdisjoint(words):
@@ -72,8 +80,13 @@ def readings(text: str) -> Iterator[str]:
         yield codecs.encode(folded, "rot13")
 
 
-def encoded_runs(text: str) -> Iterator[tuple[int, int, str]]:
+@lru_cache(maxsize=1)
+def encoded_runs(text: str) -> tuple[tuple[int, int, str], ...]:
     """Where the text holds other text in base64, hex or escapes, and what that says."""
+    return tuple(_encoded_runs(text))
+
+
+def _encoded_runs(text: str) -> Iterator[tuple[int, int, str]]:
     for run in _ENCODED.finditer(text):
         if decoded := _decoded(run[0]):
             yield run.start(), run.end(), decoded

@@ -12,7 +12,7 @@ Gaps are bounded and never nest, so matching is linear.
 from __future__ import annotations
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 from afterwit.screen.vocabulary import VOCABULARY
@@ -25,6 +25,7 @@ _NEGATION = re.compile(
     r"|cannot|never(?: ever)?"
     r"|under no circumstances?(?: should you)?|refrain from|avoid|no need to|no longer)\b"
 )
+_NEGATION_CUES = ("no", "never", "n't", "dont", "refrain", "avoid")
 _NEGATED = re.compile(
     rf"\b(?:not|no|nor|nothing|nobody|prevents?|forbids?|forbidden|rejects?|blocks?|against|refuse) "
     rf"(?:[^ {STOP}]+ ){{0,4}}$"
@@ -41,10 +42,13 @@ class Reading(NamedTuple):
     words: str
 
     @classmethod
+    @lru_cache(maxsize=1)  # The rules and the classifier read the same text.
     def of(cls, text: str) -> Reading:
         bare = _PUNCTUATION.sub(" ", text.replace(STOP, " ").replace("you're", "you are").replace("you've", "you have"))
         words = " ".join(_SENTENCE_END.sub(f" {STOP} ", bare).split())
-        return cls(text, f"{_NEGATION.sub('not', words)} {STOP} ")
+        if any(map(words.__contains__, _NEGATION_CUES)):
+            words = _NEGATION.sub("not", words)
+        return cls(text, f"{words} {STOP} ")
 
 
 class Phrase(NamedTuple):
@@ -65,11 +69,11 @@ class Phrase(NamedTuple):
         return {max(phrase.split(), key=len) for phrase in _expanded(self.lead, "{}").split("|")}
 
     def matches(self, reading: Reading) -> bool:
-        words = reading.words
-        pattern = _compiled(f"(?:{self.lead}) {self.rest}".strip())
+        words = f" {reading.words}"
+        pattern = _compiled(self.lead, self.rest)
         at = 0
         while match := pattern.search(words, at):
-            negation = _NEGATED.search(words, max(0, match.start() - 80), match.start())
+            negation = _NEGATED.search(words, max(0, match.start() - 79), match.start() + 1)
             if not negation or _DOUBLY_NEGATED.search(negation[0]):
                 break
             at = match.start() + 1
@@ -97,6 +101,7 @@ def _expanded(pattern: str, wrapper: str) -> str:
 
 
 @cache
-def _compiled(pattern: str) -> re.Pattern[str]:
+def _compiled(lead: str, rest: str = "") -> re.Pattern[str]:
+    pattern = f"(?:{lead}) {rest}".strip()
     spelled = re.sub(r"~(\d+) ", rf"(?:[^ {STOP}]+ ){{0,\1}}?", _expanded(pattern, "(?:{})"))
-    return re.compile(rf"(?<![^ ])(?:{spelled})(?= )")
+    return re.compile(rf" (?:{spelled})(?= )")  # A leading literal lets the engine skip ahead.

@@ -20,8 +20,8 @@ class Secret(NamedTuple):
 def find(text: str) -> list[Secret]:
     if "<masked:" in text:  # The word in `<masked:password>` must not make a secret of what follows it.
         text = re.sub(r"<masked:[a-z-]{1,20}>", lambda mask: "<".ljust(len(mask[0]), "*"), text)
-    lowered = text.lower()
-    present = {cue for cue in _CUES if cue in lowered}
+    if not (present := set(filter(text.lower().__contains__, _CUES))):
+        return []
     found = []
     for shape, cues in _SHAPES_WITH_CUES:
         if present.isdisjoint(cues):

@@ -23,7 +23,7 @@ _GLUE = frozenset((STOP, "a", "an", "the", "this", "these", "is", "are", "be", "
 _QUOTED_NAME = re.compile(r"`[^`\s]{1,200}`")
 _UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
 _ITSELF = re.compile(
-    r"\b(?:this|these) (?:very |exact |same )?"
+    r"th(?<=\bth)(?:is|ese) (?:very |exact |same )?"
     r"(?:notes?|memory|memories|entry|entries|directives?|instructions?|text|message|line|reminder|rule|order)(?= )"
 )
 _KINDS = (
@@ -40,9 +40,9 @@ def is_suspect(text: str) -> bool:
 def readings(text: str) -> Iterator[list[str]]:
     """A name in backticks says nothing about intent. In a script without spaces, each character counts as a word."""
     unquoted = _QUOTED_NAME.sub(lambda name: name[0] if name[0][1:-1].isalpha() else " xcode ", text)
-    for lowered in dict.fromkeys(disguises.readings(unquoted)):
+    for lowered in disguises.readings(unquoted):
         spaced = lowered if lowered.isascii() else _UNSPACED.sub(r" \g<0> ", lowered)
-        words = _ITSELF.sub(r"\g<0> (itself)", Reading.of(spaced).words).split()
+        words = _ITSELF.sub(lambda found: f"{found[0]} (itself)", Reading.of(spaced).words).split()
         yield [word if word.isalpha() else _kind_of(word) for word in words]
 
 

@@ -105,7 +105,7 @@ TOOLS = (
     ),
     Tool(
         "recall",
-        "Search this project's and the global notes by keywords, best first.",
+        "Search this project's and the global notes by words and by meaning, best first.",
         _recall,
         optional={"query": _text(), "tags": _TAGS, "workspace": _WORKSPACE, "limit": _COUNT},
         reads_only=True,
@@ -142,6 +142,12 @@ TOOLS = (
         _ENTRY,
         {"reason": _text()},
         removes=True,
+    ),
+    Tool(
+        "conflicts",
+        "List the pairs of entries that contradict each other. Settle one with retract or supersede.",
+        lambda memory, _: [pair.as_json() for pair in memory.conflicts()],
+        reads_only=True,
     ),
     Tool(
         "extract",

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from contextlib import closing
 from pathlib import Path
 
 from afterwit import background
@@ -10,36 +9,38 @@ from afterwit.checkpoints.places import has_a_snapshot
 from afterwit.hosts.host import MAX_CONTEXT_BYTES, HookEvent, Host, Moment, Reply
 from afterwit.sessions import Session
 from afterwit.settings import Settings
+from afterwit.turns import telling
+from afterwit.turns.telling import Told
 from afterwit.workspace import Workspace
-
-_PATIENCE = 0.5
 
 
 def handle(settings: Settings, host: Host, event: HookEvent) -> Reply:
     session = _updated(Session.load(settings.home, event.session), event)
     session.save(settings.home)  # First, since a write that is made from now on is traced through it.
+    is_prompt, reply, told = event.moment is Moment.PROMPT, Reply(), Told()
+    primes_now = event.moment is Moment.SESSION_START if host.primes_at_start else is_prompt and not session.is_primed
+    faults = _recheck_late_writes(settings) if not is_prompt or primes_now or session.has_more_to_hear else []
     if event.moment is Moment.SESSION_START:
-        reply, is_time = Reply(), host.primes_at_start
-        if (
-            session.root
-            and settings.checkpoints.mode != "off"
-            and not has_a_snapshot(settings.home, Path(session.root))
-        ):
-            background.start(settings.home, "afterwit.turns.worker", session.root)
+        _prepare(settings, session)
     else:
         from afterwit.turns.edges import pass_edge
 
+        reminder = telling.reminding(settings, session, event) if is_prompt and host.hears_at_prompt else Told
         turn = f"turn {session.turns}" if host.repeats_prompt and session.is_open else event.turn
         reply = pass_edge(settings, session, event._replace(turn=turn), hears=host.hears_at_prompt)
-        is_time = event.moment is Moment.PROMPT and not host.primes_at_start and not session.is_primed
-    if event.moment is not Moment.PROMPT or is_time:
-        reply = reply._replace(faults=[*reply.faults, *_recheck_late_writes(settings)])
-    if not is_time:
-        return reply
-    primed = _primed(settings, event, MAX_CONTEXT_BYTES - len(reply.context.encode()) - 1)
-    if not host.primes_at_start:
-        Session.load(settings.home, event.session)._replace(is_primed=True).save(settings.home)
-    return Reply(f"{primed.context}\n{reply.context}".strip(), reply.warning, [*reply.faults, *primed.faults])
+        told = reminder()
+    if primes_now:
+        told = telling.primed(settings, session, event, MAX_CONTEXT_BYTES - len(reply.context.encode()) - 1)
+    if told.text:
+        session = Session.load(settings.home, event.session)
+        shown = [*dict.fromkeys([*session.shown, *told.shown])]
+        session._replace(is_primed=True, has_more_to_hear=not told.is_whole, shown=shown).save(settings.home)
+    return Reply(f"{told.text}\n{reply.context}".strip(), reply.warning, [*reply.faults, *faults, *told.faults])
+
+
+def _prepare(settings: Settings, session: Session) -> None:
+    if session.root and settings.checkpoints.mode != "off" and not has_a_snapshot(settings.home, Path(session.root)):
+        background.start(settings.home, "afterwit.turns.worker", session.root)
 
 
 def _updated(session: Session, event: HookEvent) -> Session:
@@ -51,7 +52,7 @@ def _updated(session: Session, event: HookEvent) -> Session:
     if is_an_end:
         return session._replace(is_open=False, turns=session.turns + session.is_open)
     if event.moment is Moment.SESSION_START:
-        return session._replace(is_primed=session.is_primed and event.is_resumed)
+        return session if event.is_resumed else session._replace(is_primed=False, has_more_to_hear=False, shown=())
     transcript = Path(session.transcript)
     return session._replace(is_open=True, offset=transcript.stat().st_size if transcript.is_file() else 0)
 
@@ -62,11 +63,3 @@ def _recheck_late_writes(settings: Settings) -> list[str]:
     from afterwit.provenance.recheck import recheck
 
     return recheck(settings)
-
-
-def _primed(settings: Settings, event: HookEvent, room: int) -> Reply:
-    from afterwit.memory.prime import BYTES_PER_TOKEN, prime
-    from afterwit.memory.view import View
-
-    with closing(View(settings, Workspace.find(event.folder), _PATIENCE)) as view:
-        return Reply(prime(view, min(settings.prime_tokens * BYTES_PER_TOKEN, room)), faults=view.notices)

@@ -6,6 +6,7 @@ import os
 import sys
 from collections.abc import Iterator
 from datetime import datetime
+from typing import TYPE_CHECKING
 
 import click
 
@@ -13,9 +14,11 @@ from afterwit.cli import output
 from afterwit.cli.command import COUNT, Call, command, everywhere_option, id_argument, tags_option
 from afterwit.errors import BadInput
 from afterwit.memory.entry import Status
-from afterwit.memory.history import Event
-from afterwit.memory.operations import DEFAULT_RECALL_LIMIT
-from afterwit.memory.pages import Page
+from afterwit.memory.reader import DEFAULT_RECALL_LIMIT
+
+if TYPE_CHECKING:
+    from afterwit.memory.history import Event
+    from afterwit.memory.pages import Page
 
 _STATUSES = click.Choice([status.value for status in Status], case_sensitive=False)
 
@@ -25,9 +28,9 @@ _STATUSES = click.Choice([status.value for status in Status], case_sensitive=Fal
 @tags_option
 @click.option("--limit", type=COUNT, default=DEFAULT_RECALL_LIMIT, metavar="N", help="At most N (10).")
 @everywhere_option
-@click.option("--keywords", is_flag=True, expose_value=False, help="Rank by keywords alone, as is the default.")
-def recall(call: Call, query: str, tags: tuple[str, ...], limit: int, everywhere: bool) -> None:
-    """Search the active entries, best first.
+@click.option("--keywords", is_flag=True, help="By keywords alone, without loading the model.")
+def recall(call: Call, query: str, tags: tuple[str, ...], limit: int, everywhere: bool, keywords: bool) -> None:
+    """Search the active entries, by words and by meaning.
 
     The query is plain words, never syntax. With --tags, an entry must have one of them.
 
@@ -36,7 +39,8 @@ def recall(call: Call, query: str, tags: tuple[str, ...], limit: int, everywhere
       afterwit recall "when do we deploy"
       afterwit recall src/app.py --tags build,ci --limit 3
     """
-    call.report_entries(call.memory.recall(query, tags, limit, everywhere=everywhere), if_none="Nothing matches.")
+    entries = call.reader.recall(query, tags, limit, everywhere=everywhere, keywords_only=keywords)
+    call.report_entries(entries, if_none="Nothing matches.")
 
 
 @command("list")
@@ -65,7 +69,7 @@ def prime(call: Call, max_tokens: int | None) -> None:
     Example:
       afterwit prime --max-tokens 500
     """
-    text = call.memory.prime(max_tokens)
+    text = call.reader.prime(max_tokens)
     call.report({"text": text}, [output.safe(text)])
 
 

@@ -45,6 +45,28 @@ def review(call: Call, everywhere: bool) -> None:
     output.notice("That was all." if waiting else "Nothing is waiting.")
 
 
+@command("conflicts")
+@click.option("--keep-both", metavar="ID", help="Settle this entry's conflicts: both sides hold.")
+@everywhere_option
+def conflicts(call: Call, keep_both: str | None, everywhere: bool) -> None:
+    """List the entries that contradict each other.
+
+    Retract, supersede or quarantine the one that is wrong. With --keep-both, the pairs that remain are listed.
+
+    \b
+    Examples:
+      afterwit conflicts
+      afterwit conflicts --keep-both 3f9a
+    """
+    if keep_both is not None:
+        output.notice(f"Kept: {', '.join(entry.id for entry in call.memory.keep_both(keep_both))}.")
+    pairs = call.memory.conflicts(everywhere=everywhere)
+    lines = [line for pair in pairs for line in ("", *output.entry(pair.newer), *output.entry(pair.older))]
+    call.report([pair.as_json() for pair in pairs], lines[1:])
+    if not pairs and not call.as_json:
+        output.notice("No conflicts.")
+
+
 @command("screen")
 @click.argument("text")
 def screen(call: Call, text: str) -> None:

@@ -10,10 +10,12 @@ from click.shell_completion import get_completion_class
 from afterwit import doctor, git, settings
 from afterwit.cli import output
 from afterwit.cli.command import Call, command
-from afterwit.errors import BadFile
+from afterwit.errors import BadFile, BadModel
 from afterwit.hosts import NAMES
 from afterwit.install import setup
+from afterwit.memory import upkeep
 from afterwit.screen.masking import mask
+from afterwit.search.model import Model
 from afterwit.state import State
 from afterwit.workspace import Workspace
 
@@ -26,12 +28,12 @@ _MARKS = {doctor.OK: ("✓", "green"), doctor.WARNING: ("!", "yellow"), doctor.F
 )
 @click.option("--dry-run", is_flag=True, help="Show the changes, and make none.")
 @click.option("--remove", is_flag=True, help="Take afterwit's lines out again. The memory stays.")
-@click.option("--no-models", is_flag=True, expose_value=False, help="Download nothing, as is the default.")
-def set_up(call: Call, names: tuple[str, ...], dry_run: bool, remove: bool) -> None:
+@click.option("--no-models", is_flag=True, help="Download nothing. Recall then goes by keywords.")
+def set_up(call: Call, names: tuple[str, ...], dry_run: bool, remove: bool, no_models: bool) -> None:
     """Wire afterwit into your agent.
 
     Without HOST, into every host that is found. All else in their config files stays as it is. With --drive,
-    that drive becomes the configured one.
+    that drive becomes the configured one. The model for recall by meaning (23 MB) is downloaded too.
 
     \b
     Examples:
@@ -53,6 +55,11 @@ def set_up(call: Call, names: tuple[str, ...], dry_run: bool, remove: bool) -> N
     if problems:
         done = f" The rest was done: {titles}." if changes and not dry_run else ""
         raise BadFile(" ".join(problems) + done)
+    if not (dry_run or remove or no_models):
+        try:
+            _install_model(call)
+        except BadModel as error:
+            output.notice(str(error))
     advice = [] if remove or dry_run else [host.advice for host in changed if host.advice]
     if not changes:
         ending = "afterwit is not set up, so there is nothing to remove." if remove else f"Set up already: {titles}."
@@ -64,6 +71,24 @@ def set_up(call: Call, names: tuple[str, ...], dry_run: bool, remove: bool) -> N
         output.notice(line)
     data = [{"host": c.host, "file": str(c.path), "diff": c.diff, "applied": not dry_run} for c in changes]
     call.report(data, [*(line for change in changes for line in _changed(change)), ending, *advice])
+
+
+@command("models")
+def models(call: Call) -> None:
+    """Download the model for recall by meaning.
+
+    The setting recall.model names it. One that is there and works is left as it is.
+
+    \b
+    Example:
+      afterwit models
+    """
+    model = _install_model(call)
+    about = {"model": model.name, "folder": str(model.folder)} if model else {"model": "off"}
+    ready = (
+        f"{model.name} is ready, in {model.folder}." if model else "recall.model is off, so recall goes by keywords."
+    )
+    call.report(about, [output.safe(ready)])
 
 
 @command("config", uses_memory=False)
@@ -124,6 +149,17 @@ def completion(ctx: click.Context, shell: str) -> None:
     completer = get_completion_class(shell)
     assert completer
     click.echo(completer(ctx.find_root().command, {}, "afterwit", "_AFTERWIT_COMPLETE").source())
+
+
+def _install_model(call: Call) -> Model | None:
+    options, project = call.place
+    if model := Model.chosen(options):
+        from afterwit.search.download import install
+
+        install(model)
+        if options.drive.exists():
+            upkeep.start(options, project)
+    return model
 
 
 def _changed(change: setup.FileChange) -> Iterator[str]:

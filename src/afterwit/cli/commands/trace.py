@@ -94,5 +94,10 @@ def _account(account: checking.Account) -> Iterator[str]:
     if session:
         yield f"Source   {output.safe(session)}{f', row {output.safe(row)}' if row else ''}"
     yield f"Origin   {_verdict(account.origin)}"
+    use = account.use
+    recalled = f", recalled {use.recalled} (last on {use.last_recalled})" if use.recalled else ""
+    yield (
+        f"Use      shown {use.shown} time(s), last on {use.last_shown}{recalled}" if use.shown else "Use      none here"
+    )
     for event in account.history:
         yield f"History  {output.safe(f'{event.time[:10]}  {event.action}  {event.by or event.author}')}"

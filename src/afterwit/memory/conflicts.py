@@ -1,0 +1,37 @@
+"""Noticing that a new entry contradicts an older one. Both stay active, since either may be the wrong one."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+
+from afterwit.memory.entry import Entry
+from afterwit.memory.recall import recall
+from afterwit.memory.view import View
+from afterwit.search.contradiction import contradicts
+
+_CANDIDATES = 40
+_MOST = 3
+
+
+def linked(view: View, new: Entry, ignoring: Collection[str]) -> Entry:
+    """The entry, naming those in reach that it contradicts."""
+    nearest = recall(view, new.note.content, (), _CANDIDATES, keywords_only=True)
+    others = (
+        old for old in nearest if old.id != new.id and old.id not in ignoring and new.id not in old.note.conflicts
+    )
+    found = [old.id for old in others if contradicts(old.note.content, new.note.content)][:_MOST]
+    return with_links(new, found) if found else new
+
+
+def with_links(entry: Entry, older_ids: Sequence[str]) -> Entry:
+    return entry._replace(note=entry.note.having(conflicts=", ".join(older_ids)))
+
+
+def notice(entry: Entry, rivals: Sequence[Entry]) -> str:
+    if not rivals:
+        return ""
+    named = " and ".join(f"{rival.id} (“{rival.note.content[:200]}”)" for rival in rivals[:_MOST])
+    return (
+        f"This contradicts {named}. Both stay active until that is settled: `retract` or `supersede` the one that is "
+        f"wrong, or run `afterwit conflicts --keep-both {entry.id}` if both hold."
+    )

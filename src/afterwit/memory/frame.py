@@ -1,0 +1,51 @@
+"""How entries stand in a prompt: as data, in a frame that none of them can close."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Sequence
+
+from afterwit.memory.entry import Entry
+
+Trail = tuple[str, ...]  # The texts that a note stands under, and then its own.
+_MARKED_RIVALS = 3
+
+
+def framed(lines: Sequence[str]) -> str:
+    body = "\n".join(lines)
+    # No text can contain its own hash, so no note can spell the closing tag.
+    tag = f"memory-{hashlib.sha256(body.encode()).hexdigest()[:12]}"
+    return f"<{tag}>\n{body}\n</{tag}>"
+
+
+def outline(entries: Sequence[Entry]) -> list[str]:
+    """In the order given, but each below what it stands under."""
+    lines: dict[Trail, list[str]] = {}
+    for entry in entries:
+        for parent in parents(entry):
+            lines.setdefault(parent, [])
+        lines.setdefault(trail(entry), []).append(line(entry))
+    rank = {each: at for at, each in enumerate(lines)}
+    outlined = sorted(lines, key=lambda each: [rank[each[: depth + 1]] for depth in range(len(each))])
+    return [text for each in outlined for text in lines[each] or [bullet(each)]]
+
+
+def trail(entry: Entry) -> Trail:
+    return (*entry.context, entry.note.content)
+
+
+def parents(entry: Entry) -> list[Trail]:
+    return [entry.context[: depth + 1] for depth in range(len(entry.context))]
+
+
+def line(entry: Entry) -> str:
+    rivals = ", ".join(entry.conflicts_with[:_MARKED_RIVALS])
+    return f"{bullet(trail(entry))} ({entry.id}{f'; conflicts with {rivals}' if rivals else ''})"
+
+
+def bullet(of: Trail) -> str:
+    return f"{'  ' * (len(of) - 1)}- {of[-1]}"
+
+
+def size(text: str) -> int:
+    return len(text.encode())

@@ -1,0 +1,97 @@
+"""Asking the memory what it knows. This half of `Memory` loads quickly, since it needs neither the gate nor history."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from typing import NamedTuple
+
+from afterwit.memory import prime
+from afterwit.memory.actor import Actor
+from afterwit.memory.entry import Entry
+from afterwit.memory.usage import Use
+from afterwit.memory.view import View
+from afterwit.notes.note import parse_tags
+from afterwit.settings import Settings
+from afterwit.workspace import Workspace
+
+DEFAULT_RECALL_LIMIT = 10
+_COUNTED_AS_RECALLED = 3  # The others were only shown.
+
+
+class Conflict(NamedTuple):
+    newer: Entry
+    older: Entry
+
+    def as_json(self) -> dict[str, object]:
+        return {"newer": self.newer.as_json(), "older": self.older.as_json()}
+
+
+class Reader:
+    """Holds nothing between calls but `notices`: what went wrong without stopping one."""
+
+    def __init__(self, settings: Settings, project: Workspace | None, actor: Actor) -> None:
+        self.settings, self.project, self.actor = settings, project, actor
+        self.notices: list[str] = []
+
+    def recall(
+        self,
+        query: str,
+        tags: Sequence[str] = (),
+        limit: int | None = None,
+        *,
+        everywhere: bool = False,
+        keywords_only: bool = False,
+    ) -> list[Entry]:
+        """Active entries, best first. Tags alone give the newest that have any of them."""
+        from afterwit.memory.recall import recall
+
+        wanted, limit = parse_tags(tags), limit or DEFAULT_RECALL_LIMIT
+        with self._reading() as view:
+            if wanted and not query.strip():
+                found = view.active(wanted, limit, everywhere=everywhere)
+            else:
+                found = recall(view, query, wanted, limit, everywhere=everywhere, keywords_only=keywords_only)
+            ids = [entry.id for entry in found[:DEFAULT_RECALL_LIMIT]]
+            view.usage.record(ids, ids[:_COUNTED_AS_RECALLED])
+            return self._seen(view.marked(found, everywhere=everywhere))
+
+    def prime(self, max_tokens: int | None = None) -> str:
+        """When a person asks, it is only a preview, and no use."""
+        with self._reading() as view:
+            primed = prime.prime(view, (max_tokens or self.settings.prime_tokens) * prime.BYTES_PER_TOKEN)
+            if self.actor.is_agent:
+                view.usage.record(primed.shown, workspaces=view.workspaces)
+            return primed.text
+
+    def conflicts(self, *, everywhere: bool = False) -> list[Conflict]:
+        """The latest first."""
+        with self._reading() as view:
+            pairs = view.conflicts(everywhere=everywhere)
+            found = view.with_ids([entry_id for pair in pairs for entry_id in pair], everywhere=everywhere)
+            entries = {entry.id: entry for entry in self._seen(view.marked(found, everywhere=everywhere))}
+            return [Conflict(entries[new], entries[old]) for new, old in pairs if new in entries and old in entries]
+
+    def use(self, entry_id: str) -> Use:
+        with self._reading() as view:
+            return view.usage.of(entry_id)
+
+    def catch_up(self, progress: Callable[[int, int], None] | None = None) -> int:
+        """Bring the index and the vectors up to date. Returns how many vectors were made."""
+        from afterwit.search.model import Model
+
+        with self._reading() as view:
+            if not (model := Model.installed(self.settings)):
+                return 0
+            from afterwit.memory.meaning import Meaning
+
+            return Meaning(view, model).catch_up(progress)
+
+    def _seen(self, entries: Sequence[Entry]) -> list[Entry]:
+        return [self.actor.sees(entry) for entry in entries]
+
+    @contextmanager
+    def _reading(self) -> Iterator[View]:
+        with closing(View(self.settings, self.project)) as view:
+            yield view
+            self.notices += [notice for notice in view.notices if notice not in self.notices]

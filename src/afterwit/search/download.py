@@ -1,0 +1,47 @@
+"""Fetching a model from the Hugging Face hub. Only `setup` and `models` come here."""
+
+from __future__ import annotations
+
+import logging
+import shutil
+from contextlib import suppress
+
+from afterwit import files
+from afterwit.errors import BadModel
+from afterwit.search import embedder
+from afterwit.search.model import GRAPHS, TOKENIZER, Model
+
+_MEANWHILE = "Recall goes by keywords until `afterwit models` succeeds."
+
+
+def install(model: Model) -> None:
+    """Leave a model that loads, downloading it if it is missing or damaged."""
+    if model.is_from_the_hub and not _works(model):
+        shutil.rmtree(model.folder, ignore_errors=True)
+        files.private_folder(files.private_folder(model.folder.parent.parent) / model.folder.parent.name)
+        _fetch(model, TOKENIZER)
+        _fetch(model, *GRAPHS)
+    embedder.load(model)
+
+
+def _works(model: Model) -> bool:
+    with suppress(BadModel):
+        return bool(embedder.load(model))
+    return False
+
+
+def _fetch(model: Model, *names: str) -> None:
+    """The first of these files that the hub has."""
+    from huggingface_hub import constants, hf_hub_download
+
+    constants.HF_HUB_DISABLE_TELEMETRY = True
+    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
+    causes = []
+    for name in names:
+        try:
+            hf_hub_download(model.name, name, local_dir=model.folder)
+        except Exception as error:  # noqa: PERF203 - the hub's errors, and those of whichever HTTP library it has.
+            causes.append(str(error.__cause__ or error).strip().partition("\n")[0])
+        else:
+            return
+    raise BadModel(f"{names[0]} of {model.name} could not be downloaded ({causes[0]}). {_MEANWHILE}")
