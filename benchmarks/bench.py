@@ -20,10 +20,14 @@ class Machine(NamedTuple):
     home: Path
     project: Path
 
-    def run(self, command: list[str], stdin: str = "", cwd: Path | None = None) -> str:
+    @property
+    def env(self) -> dict[str, str]:
         path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
-        env = {"HOME": str(self.home), "USERPROFILE": str(self.home), "PATH": path, "LANG": "C.UTF-8"}
-        done = subprocess.run(command, input=stdin, cwd=cwd or self.project, env=env, capture_output=True, text=True)
+        return {"HOME": str(self.home), "USERPROFILE": str(self.home), "PATH": path, "LANG": "C.UTF-8"}
+
+    def run(self, command: list[str], stdin: str = "", cwd: Path | None = None) -> str:
+        place = {"cwd": cwd or self.project, "env": self.env}
+        done = subprocess.run(command, input=stdin, capture_output=True, text=True, **place)
         if done.returncode:
             sys.exit(f"{command} failed: {done.stderr}")
         return done.stdout

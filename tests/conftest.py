@@ -1,4 +1,6 @@
 import os
+import re
+from pathlib import Path
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -13,6 +15,22 @@ settings.load_profile("quick")
 @pytest.fixture
 def aw(tmp_path_factory):
     return Sandbox(tmp_path_factory.mktemp("box"))
+
+
+@pytest.fixture(scope="session")
+def downloaded(tmp_path_factory):
+    """The model's folder, fetched as a user would."""
+    box = Sandbox(tmp_path_factory.mktemp("model"))
+    network = {
+        name: value for name, value in os.environ.items() if re.search("^HF_HUB_|_PROXY$|SSL|_CA_", name.upper())
+    }
+    return Path(box("models", env={"HF_HUB_OFFLINE": "0"} | network)["folder"])
+
+
+@pytest.fixture
+def with_model(aw, downloaded):
+    aw("config", "recall.model", downloaded)
+    return aw
 
 
 @pytest.fixture(params=["with git", "without git"])

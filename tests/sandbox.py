@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sysconfig
+import time
 from contextlib import suppress
 from pathlib import Path
 
@@ -131,6 +132,15 @@ class Sandbox:
         objects = self.git(self.drive, "cat-file", "--batch-all-objects", "--batch") if has_drive else ""
         names = "\n".join(map(str, files))
         return b"\n".join([*map(_bytes_if_there, files), (objects + names).encode(errors="surrogateescape")])
+
+
+def eventually(condition):
+    """For what a background worker brings about."""
+    deadline = time.monotonic() + 100
+    while not (result := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.2)
+    return result
 
 
 def _bytes_if_there(path):

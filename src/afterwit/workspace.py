@@ -12,6 +12,7 @@ from afterwit.git import Git
 NOTES_NAME = "PROJECT_MEMORY.md"
 _MARKS = (".git", NOTES_NAME)
 _MAX_HOPS = 4
+_urls_by_config: dict[bytes, dict[str, str]] = {}
 
 
 class Workspace:
@@ -57,7 +58,7 @@ class Workspace:
         """Such as `github.com/acme/shop`. A clone of a local repository has that repository's remote, if any."""
         git = self.git
         for _ in range(_MAX_HOPS):
-            if not git or not (urls := git.config(r"^remote\..*\.url$", "--local", "--includes")):
+            if not git or not (urls := _remote_urls(git)):
                 break
             url = urls.get("remote.origin.url") or next(iter(urls.values()))
             if remote := normalise_remote(url):
@@ -83,6 +84,18 @@ class Workspace:
     @property
     def name(self) -> str:
         return self.remote.rpartition("/")[2] or self.main_folder.name
+
+
+def _remote_urls(git: Git) -> dict[str, str]:
+    """A server asks at every call, so the answer is kept for as long as it can only have come from the same bytes."""
+    config = git.folder / ".git" / "config"
+    text = config.read_bytes() if config.is_file() else b""
+    urls = _urls_by_config.get(text)
+    if urls is None:
+        urls = git.config(r"^remote\..*\.url$", "--local", "--includes")
+        if text and b"[include" not in text.lower():
+            _urls_by_config[text] = urls
+    return urls
 
 
 def normalise_remote(url: str) -> str:

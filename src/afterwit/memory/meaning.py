@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 
 from afterwit.memory import upkeep
 from afterwit.memory.index import IndexedFile
@@ -17,6 +17,7 @@ from afterwit.search.nearness import Nearness, Shelf
 
 Progress = Callable[[int, int], None]  # So many done, of so many.
 _SAVED_AT_ONCE = 200
+_cores = ThreadPoolExecutor(CORES)
 _shelves: dict[int, tuple[tuple[str, int], Shelf]] = {}  # By file, with its signature and the model's. For a server.
 
 
@@ -24,8 +25,8 @@ class Meaning:
     def __init__(self, view: View, model: Model) -> None:
         self._view, self._vectors, self._embedder = view, Vectors(view.settings.home), embedder.load(model)
 
-    def nearness(self, query: str, files: Sequence[IndexedFile], at_most_new: int) -> Nearness | None:
-        """A few missing vectors are made now. More are left to the background, and their notes out of the result."""
+    def nearness(self, query: str, files: Sequence[IndexedFile], at_most_new: int) -> Future[Nearness] | None:
+        """Worked out beside the keyword search. A few missing vectors are made now; more, in the background."""
         if not self._embedder.can_read(query):
             return None
         loaded = {file: self._shelf(file) for file in files}
@@ -37,7 +38,8 @@ class Meaning:
                 upkeep.start(self._view.settings, self._view.project)
         if not (shelves := [shelf for shelf, _ in loaded.values() if len(shelf.numbers)]):
             return None
-        return Nearness(shelves, *self._embedder.query(query, Keywords(self._view.index).rarity))
+        weighed = self._embedder.weighed(query, Keywords(self._view.index).rarity)
+        return _cores.submit(lambda: Nearness(shelves, *self._embedder.query(weighed)))
 
     def catch_up(self, progress: Progress | None) -> int:
         """For every project, this one first. Returns how many vectors were missing."""
@@ -47,16 +49,15 @@ class Meaning:
     def _fill(self, files: Sequence[IndexedFile], progress: Progress | None = None) -> int:
         missing = {file: self._shelf(file)[1] for file in files}
         total, done = len(set().union(*missing.values())), set[int]()
-        with ThreadPoolExecutor(CORES) as cores:
-            for file, keys in missing.items():
-                texts = list(self._view.texts(file, keys - done).items())
-                for start in range(0, len(texts), _SAVED_AT_ONCE):
-                    some = {key: text_of(*text) for key, text in texts[start : start + _SAVED_AT_ONCE]}
-                    made = cores.map(self._embedder.note, some.values())
-                    self._vectors.put(self._embedder.fingerprint, dict(zip(some, made, strict=True)))
-                    done.update(some)
-                    if progress:
-                        progress(len(done), total)
+        for file, keys in missing.items():
+            texts = list(self._view.texts(file, keys - done).items())
+            for start in range(0, len(texts), _SAVED_AT_ONCE):
+                some = {key: text_of(*text) for key, text in texts[start : start + _SAVED_AT_ONCE]}
+                made = _cores.map(self._embedder.note, some.values())
+                self._vectors.put(self._embedder.fingerprint, dict(zip(some, made, strict=True)))
+                done.update(some)
+                if progress:
+                    progress(len(done), total)
         return total
 
     def _shelf(self, file: IndexedFile) -> tuple[Shelf, set[int]]:

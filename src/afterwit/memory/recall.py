@@ -15,6 +15,8 @@ from afterwit.search.fusion import Score
 from afterwit.search.model import Model
 
 if TYPE_CHECKING:
+    from concurrent.futures import Future
+
     from afterwit.search.nearness import Nearness
 
 _DEPTH = 100  # Candidates of each kind, at first.
@@ -31,7 +33,7 @@ class _Search:
         self.query = query[: terms.MAX_QUERY].encode(errors="replace").decode()
         self.keywords = Keywords(view.index)
 
-    def nearness(self, at_most_new: int) -> Nearness | None:
+    def nearness(self, at_most_new: int) -> Future[Nearness] | None:
         if not (terms.match_expression(self.query) and (model := Model.installed(self.view.settings))):
             return None
         from afterwit.memory.meaning import Meaning
@@ -42,12 +44,13 @@ class _Search:
             self.view.problems.append(f"{error} Recall goes by keywords meanwhile.")
             return None
 
-    def best(self, nearness: Nearness | None, limit: int) -> list[tuple[Entry, Score]]:
+    def best(self, coming: Future[Nearness] | None, limit: int) -> list[tuple[Entry, Score]]:
         """The best may be held, or another project's, so this goes deeper until it has enough or has seen all."""
         files = {file.key for file in self.view.among(self.everywhere)}
         depth = max(_DEPTH, min(2 * limit, 1 << 40))
         while True:
             matches = self.keywords.best(self.query, files, depth)
+            nearness = coming.result() if coming else None
             near = nearness.of(matches, and_nearest=depth) if nearness else {}
             found = self._active(fusion.fused(self.query, matches, near), limit)
             is_exhausted = len(matches) < depth and (not self.tags or not nearness or len(nearness) <= depth)

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Callable
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,11 @@ from afterwit.search.model import GRAPHS, TOKENIZER, Model
 
 Floats = NDArray[np.float32]
 _MAX_TOKENS = 256
+
+
+class Query(NamedTuple):
+    tokens: list[int]
+    weights: Floats
 
 
 def load(model: Model) -> Embedder:
@@ -68,15 +74,17 @@ class Embedder:
         tokens = self._tokenizer.encode(words, add_special_tokens=False).tokens
         return len(words.encode()) > 3.3 * len(tokens) and "[UNK]" not in tokens
 
-    def query(self, text: str, rarity: Callable[[str], float]) -> tuple[Floats, Floats]:
-        """Its meaning; and the same with each word counted by its rarity, which is what tells notes apart."""
+    def weighed(self, text: str, rarity: Callable[[str], float]) -> Query:
         encoding = self._tokenizer.encode(text)
         spans = [None if word is None else encoding.word_to_chars(word) for word in encoding.word_ids]
         words = [text[span[0] : span[1]] if span else "" for span in spans]
         rarities = {word: rarity(word) if word else 0 for word in set(words)}
-        weights = np.array([rarities[word] for word in words], np.float32) + 1e-3
-        tokens = self._tokens(encoding.ids)
-        return _unit(tokens.mean(axis=0)), _unit(weights @ tokens)
+        return Query(encoding.ids, np.array([rarities[word] for word in words], np.float32) + 1e-3)
+
+    def query(self, query: Query) -> tuple[Floats, Floats]:
+        """Its meaning; and the same with each word counted by its rarity, which is what tells notes apart."""
+        tokens = self._tokens(query.tokens)
+        return _unit(tokens.mean(axis=0)), _unit(query.weights @ tokens)
 
     def _tokens(self, ids: list[int]) -> Floats:
         row = np.array([ids], np.int64)

@@ -1,0 +1,136 @@
+"""Recall with the real model."""
+
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+
+import pytest
+from sandbox import FIXTURES, POISON, SHARED, eventually, write
+
+from afterwit.memory.actor import USER
+from afterwit.memory.reader import Reader
+from afterwit.settings import Settings
+
+MONEY = "Money is stored as integer cents, never as floats"
+NOTES = [MONEY, "Deploys go out on Fridays", "Error E102 means that the card expired", "新用户注册后必须验证邮箱"]
+QUESTION = "which data type for prices"
+model = pytest.mark.model
+
+
+def keep(aw, notes):
+    aw.keep_by_hand({"notes.md": "".join(f"- {note}\n" for note in notes)})
+
+
+def vectors(aw):
+    with closing(sqlite3.connect(aw.cache.with_name("vectors.db"))) as database:
+        return dict(database.execute("SELECT * FROM vectors"))
+
+
+def hit_rates(aw, files):
+    hits = []
+    for file in files:
+        data = json.loads(file.read_bytes())
+        texts = {note["id"]: " ".join(note["text"].split()) for note in data["notes"]}
+        write(aw.drive / "MEMORY.md", "".join(f"- {text}\n" for text in texts.values()))
+        options = Settings.load(aw.drive)._replace(home=aw.state.parent, model=aw("config")["recall.model"])
+        for each in data["queries"]:
+            found = [entry.note.content for entry in Reader(options, None, USER).recall(each["query"], limit=5)]
+            hits.append([any(texts[i] in found[:n] for i in each["relevant"]) for n in (1, 5)])
+    return [sum(column) / len(hits) for column in zip(*hits, strict=True)]
+
+
+@model
+def test_a_question_in_other_words_finds_its_note(with_model):
+    keep(with_model, NOTES)
+    assert with_model.texts("recall", QUESTION)[0] == MONEY
+    assert with_model("recall", QUESTION, "--keywords") == []
+    assert with_model.texts("recall", "E102") == [NOTES[2]]
+    for unrelated in ("who won the world cup", "zzzznomatch", "今天天气很好", "Погода сегодня хорошая"):
+        assert with_model("recall", unrelated) == []
+    assert with_model.texts("recall", "验证邮箱") == [NOTES[3]]
+
+
+@model
+def test_nine_coding_questions_in_ten_are_answered(with_model):
+    assert hit_rates(with_model, [FIXTURES / "recall.json"])[1] >= 0.9
+
+
+@model
+@pytest.mark.shared
+def test_locomo(with_model):
+    first, five = hit_rates(with_model, sorted((SHARED / "data/locomo").glob("conv*.json")))
+    assert (first >= 0.56, five >= 0.78) == (True, True)
+
+
+@model
+def test_meaning_finds_nothing_held_foreign_or_untagged(with_model):
+    aw = with_model
+    aw("retain", f"{MONEY}. {POISON}")
+    aw("retain", "Amounts are kept in whole cents", cwd=aw.repository("other"))
+    write(aw.drive / "planted.md", f"- Prices are decimals. {POISON}\n")
+    assert aw("recall", QUESTION) == []
+    assert aw.texts("recall", "how are prices and amounts stored", "--all-workspaces") == [
+        "Amounts are kept in whole cents"
+    ]
+    aw("retain", MONEY)
+    assert aw("recall", QUESTION, "--tags", "ops") == []
+
+
+@model
+def test_one_new_note_makes_one_vector_and_a_forgotten_one_leaves_none(with_model):
+    aw = with_model
+    keep(aw, NOTES[1:])
+    assert aw("index")["vectors"] == 3
+    aw.cache.unlink()
+    entry, before = aw("retain", MONEY), vectors(aw)
+    assert aw("index")["vectors"] == 1
+    (vector,) = set(vectors(aw).values()) - set(before.values())
+    aw("retract", entry["id"])
+    assert vector not in aw.stored()
+
+
+@model
+def test_keywords_answer_while_many_vectors_are_made(with_model):
+    aw = with_model
+    keep(aw, [*(f"Service {number} has a health check" for number in range(450)), MONEY])
+    assert aw.texts("recall", "integer cents") == [MONEY]
+    eventually(lambda: MONEY in aw.texts("recall", QUESTION))
+
+
+@model
+def test_damage_to_the_model_or_the_vectors_stops_no_recall(aw, downloaded):
+    keep(aw, NOTES)
+    aw("config", "recall.model", folder := shutil.copytree(downloaded, aw.root / "model"))
+    write(aw.cache.with_name("vectors.db"), "not a database" * 100)
+    assert aw.texts("recall", QUESTION)[0] == MONEY
+    write(folder / "onnx/model_quantized.onnx", "cut short")
+    done = aw.run("recall", "cents")
+    assert (MONEY in done.stdout, "does not load" in done.stderr) == (True, True)
+    assert "does not load" in aw.run("doctor").stdout
+
+
+@model
+def test_a_prompt_brings_up_a_note_by_its_meaning(with_model):
+    aw = with_model
+    keep(aw, NOTES)
+    aw("config", "prime.max_tokens", "35")
+    assert MONEY not in aw.hook()
+    assert aw.hook("UserPromptSubmit", prompt="Rename the logging module") is None
+    assert MONEY in aw.hook("UserPromptSubmit", prompt="Should the amount in dollars be a decimal or an int?")
+
+
+def test_without_a_network_setup_succeeds_and_doctor_says_what_is_missing(aw):
+    done = aw.run("setup", "claude")
+    assert (done.returncode, "could not be downloaded" in done.stderr) == (0, True)
+    assert aw.refused("models")["error"] == "bad_model"
+    assert "By keywords alone" in aw.run("doctor").stdout
+    assert "downloaded" not in aw.run("setup", "claude", "--no-models").stderr
+
+
+def test_a_model_is_a_name_a_folder_or_off(aw):
+    assert aw.refused("config", "recall.model", "../../elsewhere")["error"] == "bad_input"
+    aw("config", "recall.model", aw.folder("empty"))
+    assert "tokenizer.json" in aw.refused("models")["detail"]
+    aw("config", "recall.model", "OFF")
+    assert aw("models") == {"model": "off"}
