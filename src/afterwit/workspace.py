@@ -10,6 +10,7 @@ from afterwit.errors import BadInput
 from afterwit.git import Git
 
 NOTES_NAME = "PROJECT_MEMORY.md"
+MAX_FILES = 500_000
 _MARKS = (".git", NOTES_NAME)
 _MAX_HOPS = 4
 
@@ -83,6 +84,11 @@ class Workspace:
     @property
     def name(self) -> str:
         return self.remote.rpartition("/")[2] or self.main_folder.name
+
+
+def inside(root: Path, *places: Path) -> list[str]:
+    """Those of the places that lie in the folder `root`, as paths from there."""
+    return [place.relative_to(root).as_posix() for place in map(Path.resolve, places) if root in place.parents]
 
 
 def normalise_remote(url: str) -> str:

@@ -12,18 +12,19 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from afterwit.agent_folder import CODE_INDEX
 from afterwit.checkpoints.project import Project
 from afterwit.checkpoints.store import Store
 from afterwit.checkpoints.version import is_within, parents
 from afterwit.checkpoints.worktree import Worktree
 from afterwit.errors import Declined
-from afterwit.workspace import NOTES_NAME
+from afterwit.workspace import MAX_FILES, NOTES_NAME, inside
 
-MAX_FILES = 500_000
 _FEW = 1000
 _BRIEF_FILES, _BRIEF_BYTES = 2000, 32_000_000
 # A lesson outlives the turn that taught it.
 _NOTES = (NOTES_NAME, f".agent/{NOTES_NAME}", ".agent/.gitignore")
+_CODE_INDEX = [f".agent/{CODE_INDEX}{suffix}" for suffix in ("", "-journal", "-wal", "-shm")]
 
 
 class Lengthy(Exception):
@@ -43,7 +44,8 @@ class Survey:
         self.crowded: dict[str, str] = {}
         self._store, self._project, self._hurried, self._was_crowded = store, project, hurried, crowded
         self._worktree = Worktree(store)
-        self._left_out = {*_NOTES, *_inside(store.root, store.settings.home, store.settings.drive, Path.home())}
+        private = (store.settings.home, store.settings.drive, Path.home())
+        self._left_out = {*_NOTES, *_CODE_INDEX, *inside(store.root, *private)}
 
         dirty, unknown = store.git.paths_of_each(
             ("diff-files", "--name-status", "--no-renames", "--ignore-submodules=none", "-z"),
@@ -143,7 +145,3 @@ def ignored_among(store: Store, paths: Sequence[str]) -> set[str]:
     listing = os.fsencode("".join(f"./{path}\0" for path in paths))  # Without the dot, `:name` is pathspec magic.
     found = store.git.paths("check-ignore", "--no-index", "-z", "--stdin", stdin=listing, accept=(0, 1))
     return {path[2:] for path in found}
-
-
-def _inside(root: Path, *places: Path) -> list[str]:
-    return [place.relative_to(root).as_posix() for place in map(Path.resolve, places) if root in place.parents]

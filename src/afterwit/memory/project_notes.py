@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import os
-from pathlib import Path
 
+from afterwit import agent_folder
 from afterwit.errors import BadFile
 from afterwit.memory import sources
 from afterwit.memory.entry import Edit, Location
@@ -34,7 +34,7 @@ def _append(location: Location, line: str) -> None:
     if not path.exists():
         if location.file != sources.PRIVATE_NOTES:
             raise BadFile(f"{path} is gone, and afterwit never creates it. Put it back, or retain the text afresh.")
-        _make_private_folder(path.parent)
+        agent_folder.make(path.parent, path.name)
     before = Document.load(path)
     after = (before if before.text else Document(before.name, "# Project memory\n")).with_bullets(line)
     check_size(path, len(after.text.encode()))
@@ -48,12 +48,3 @@ def _append(location: Location, line: str) -> None:
         except OSError:
             file.truncate(size)  # Half a line could say something else than the whole.
             raise
-
-
-def _make_private_folder(folder: Path) -> None:
-    """Keep `git status` clean, without hiding what another tool keeps in the same folder."""
-    folder.mkdir(exist_ok=True)
-    ignore = folder / ".gitignore"
-    if not ignore.exists() and not ignore.is_symlink():
-        is_shared = any(folder.iterdir())
-        ignore.write_bytes(b"/.gitignore\n/PROJECT_MEMORY.md\n" if is_shared else b"*\n")
