@@ -20,6 +20,7 @@ _SECTIONS = {
     "Review what is held": ("review", ("review", "screen", "approve", "release", "quarantine", "quarantine-digest")),
     "Trace": ("trace", ("why", "verify", "extract", "revoke")),
     "Undo": ("undo", ("checkpoints", "undo", "redo", "diff", "run")),
+    "Search the code": ("search", ("search", "index")),
     "Move in and out": ("transfer", ("import", "export")),
     "Set up": ("set_up", ("setup", "config", "doctor", "completion")),
 }

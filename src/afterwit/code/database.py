@@ -1,0 +1,113 @@
+"""Choosing and opening the index's file. Whatever is at `.agent/memory.db` is a stranger's until shown to be ours."""
+
+from __future__ import annotations
+
+import os
+import sqlite3
+import zlib
+from contextlib import closing, suppress
+from functools import cache
+from pathlib import Path
+
+from afterwit import agent_folder, files
+from afterwit.code.listing import Lister
+from afterwit.code.places import Places
+
+FORMAT = 1
+FIELDS = ("path", "definitions", "body")
+_PREFIX = "afterwit_"  # Of every table in every format, so that an old index is known for ours.
+_SCHEMA = """
+CREATE TABLE afterwit_files (
+    id INTEGER PRIMARY KEY,
+    name BLOB NOT NULL,  -- A hash of the path, which for a skipped file may itself be a secret.
+    signature INTEGER NOT NULL,
+    is_settled INTEGER NOT NULL,  -- If not, the file was so new that a second edit could have kept its signature.
+    digest BLOB,  -- This and what follows are NULL for a skipped file.
+    path BLOB,
+    kind TEXT,
+    length INTEGER
+);
+-- The search tables keep no text, and so have to be told a row's terms to forget it.
+CREATE TABLE afterwit_terms (id INTEGER PRIMARY KEY, compressed BLOB NOT NULL);
+CREATE TABLE afterwit_summary (fingerprint BLOB, files INTEGER NOT NULL);
+INSERT INTO afterwit_summary VALUES (NULL, 0);
+"""
+# The code that decides what gets into the index. With a better gate, old files are masked again.
+_RULES = (
+    *("code/database", "code/fields", "code/kinds", "code/reading", "code/redaction", "search/terms"),
+    *("screen/disguises", "screen/masking", "screen/secrets", "screen/shapes", "screen/values"),
+)
+
+
+class Database:
+    """Use it only while holding the project's lock."""
+
+    def __init__(self, places: Places, lister: Lister, *, in_project: bool) -> None:
+        self._places, self._lister = places, lister
+        self._claim = places.folder / "claim"  # The inode of the file that was last made in the project.
+        self._stamp = _stamp(places)
+        self.path = lister.root / agent_folder.NAME / agent_folder.CODE_INDEX
+        if not (in_project and self._may_use_the_projects()):
+            self.path = places.spare_database
+
+    def open(self, *, afresh: bool) -> sqlite3.Connection:
+        if afresh or _inspect(self.path)[1] != self._stamp:
+            self._create()
+        return sqlite3.connect(self.path, isolation_level=None)
+
+    def _may_use_the_projects(self) -> bool:
+        folder, journal = self.path.parent, Path(f"{self.path}-journal")
+        if any(path.resolve() != path for path in (self.path, journal)) or os.path.lexists(f"{self.path}-wal"):
+            return False  # Behind a link, or in use by a tool that keeps a write-ahead log, as afterwit never does.
+        tables, stamp = _inspect(self.path)
+        if not all(table.startswith(_PREFIX) for table in tables):
+            return False
+        if self.path.exists() and not tables and not self._was_made_here():
+            return False
+        agent_folder.make(folder, f"{self.path.name}*")
+        # One of ours that came with a clone is tracked, and replacing it would show as a change.
+        return stamp == self._stamp or self._lister.ignores(f"{folder.name}/{self.path.name}")
+
+    def _was_made_here(self) -> bool:
+        return self._claim.exists() and self._claim.read_bytes() == b"%d" % self.path.stat().st_ino
+
+    def _create(self) -> None:
+        from afterwit.search.terms import TOKENIZER
+
+        self._places.built.unlink(missing_ok=True)
+        for path in (Path(f"{self.path}-journal"), self.path):
+            path.unlink(missing_ok=True)
+        self.path.touch(mode=0o600, exist_ok=False)
+        if self.path != self._places.spare_database:
+            self._claim.write_bytes(b"%d" % self.path.stat().st_ino)
+            self._places.spare_database.unlink(missing_ok=True)
+        searchable = "".join(
+            f"CREATE VIRTUAL TABLE {_PREFIX}{field} USING fts5(terms, content='', tokenize='{TOKENIZER}');"
+            for field in FIELDS
+        )
+        with closing(sqlite3.connect(self.path)) as connection:
+            connection.executescript(f"BEGIN; {_SCHEMA} {searchable} PRAGMA user_version = {self._stamp}; COMMIT;")
+
+
+def _inspect(path: Path) -> tuple[list[str], int]:
+    """A database's tables and stamp, if it can be read. As immutable, SQLite writes nothing in or beside it."""
+    if path.is_file():
+        address = f"{path.as_uri()}?mode=ro&immutable=1"
+        with suppress(sqlite3.DatabaseError, ValueError), closing(sqlite3.connect(address, uri=True)) as connection:
+            tables = [str(name) for (name,) in connection.execute("SELECT name FROM sqlite_master")]
+            return tables, connection.execute("PRAGMA user_version").fetchone()[0]
+    return [], 0
+
+
+def _stamp(places: Places) -> int:
+    """The format version, mixed with a random value that stays on this machine so that no one else can write it."""
+    salt = places.folder / "salt"
+    if not salt.exists():
+        files.replace(salt, os.urandom(16), durable=False)
+    return zlib.crc32(salt.read_bytes(), _rules_checksum()) >> 1 or 1
+
+
+@cache
+def _rules_checksum() -> int:
+    package = Path(__file__).parent.parent
+    return zlib.crc32(b"".join((package / f"{module}.py").read_bytes() for module in _RULES), FORMAT)

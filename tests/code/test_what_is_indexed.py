@@ -1,0 +1,100 @@
+import random
+import sqlite3
+import sys
+import zlib
+from contextlib import closing
+
+import pytest
+from made_up_secrets import made_up
+from sandbox import POISON, write
+
+from afterwit.code import listing, redaction
+from afterwit.code.operations import Code
+from afterwit.errors import TooLarge
+from afterwit.screen.masking import mask
+from afterwit.settings import Settings
+from afterwit.workspace import Workspace
+
+
+def test_ignore_files_count_at_every_depth_and_in_nested_repositories(anywhere, put, found):
+    anywhere.git(anywhere.folder(f"{anywhere.project.name}/inner"), "init", "-q")
+    put({".gitignore": "build/\n*.log\n!keep.log\n", "sub/.gitignore": "local.py\n", "inner/.gitignore": "out.py\n"})
+    put({"inner/.git/info/exclude": "mine.py\n"})
+    kept = ["a.py", "inner/a.py", "keep.log", "local.py"]
+    ignored = ["build/a.py", "a.log", "sub/local.py", "inner/out.py", "inner/mine.py", "inner/b.log", "node_modules/a"]
+    put(dict.fromkeys(kept + ignored, "needle\n"))
+    assert sorted(found("needle")) == kept
+
+
+def test_a_broken_repository_is_still_searched(put, found):
+    put({".git/config": "[broken", ".gitignore": "b.py\n", "a.py": "needle\n", "b.py": "needle\n"})
+    assert found("needle") == ["a.py"]
+
+
+def test_binary_minified_large_and_key_files_are_skipped(put, found):
+    keys = ".env .env.local prod.env a.PEM id_rsa .aws/config credentials credentials.json .npmrc secrets.prod.yaml"
+    put(dict.fromkeys([*keys.split(), "a.min.js", "credentials.py", "secrets/store.go", "env.py"], "needle\n"))
+    put({"a.bin": b"needle\0", "bundle.js": "needle();" * 900, "large.py": "needle\n" * 150_000})
+    assert sorted(found("needle")) == ["credentials.py", "env.py", "secrets/store.go"]
+
+
+def test_project_notes_and_the_drive_stay_out(aw, put, found):
+    notes = ("PROJECT_MEMORY.md", "sub/PROJECT_MEMORY.md", ".agent/PROJECT_MEMORY.md", "my [drive]/MEMORY.md")
+    put(dict.fromkeys(notes, f"- {POISON}\n") | {"a.py": "obey = 1\n"})
+    assert found("obey") != ["a.py"]
+    assert found("obey", "--drive", aw.project / "my [drive]") == ["a.py"]
+
+
+def test_no_secret_reaches_a_snippet_or_the_database(aw, put):
+    shapes = list(made_up(random.Random(1)).values())
+    put({f"f{at}.txt": f"needle\n{note}\n" for at, (note, _) in enumerate(shapes)})
+    token = made_up(random.Random(2))["github"][1]
+    put({f"ghp_{token}.txt": "needle\n"})
+    hits = aw("search", "needle", "--limit", "100")
+    assert len(hits) == len(shapes)
+    path = aw.project / ".agent/memory.db"
+    with closing(sqlite3.connect(path)) as database:
+        terms = [zlib.decompress(row[0]) for row in database.execute("SELECT compressed FROM afterwit_terms")]
+    everything = b"".join([path.read_bytes(), *terms, str(hits).encode()]).lower()
+    parts = [part for _, secret in [*shapes, ("", token)] for part in secret.lower().splitlines()]
+    assert [part for part in parts if part.encode() in everything] == []
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_the_fast_way_masks_what_the_gate_masks(seed):
+    notes = [note for note, _ in made_up(random.Random(seed)).values() if "BEGIN" not in note]
+    assert redaction.masked("\n".join(notes)).split("\n") == [mask(note) for note in notes]
+
+
+def test_a_key_that_is_joined_from_string_literals_is_masked(put, found):
+    key, body = made_up(random.Random(1))["private key"]
+    put({"A.java": "String needle =\n" + " +\n".join(f'    "{line}\\n"' for line in key.splitlines())})
+    assert found("needle") == ["A.java"]
+    assert found(body) == []
+
+
+def test_lines_keep_their_numbers_below_a_private_key(aw, put):
+    key, _ = made_up(random.Random(1))["private key"]
+    put({"a.py": f'KEY = """{key}"""\nneedle = 1\n'})
+    assert aw("search", "needle") == [{"path": "a.py", "line": 7, "snippet": "needle = 1"}]
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="links need a privilege")
+def test_no_link_is_followed(anywhere, put, found):
+    outside = write(anywhere.folder("outside") / "a.py", "needle\n")
+    (inside,) = put({"sub/a.py": "needle\n"})
+    assert found("needle") == ["sub/a.py"]
+    inside.unlink()
+    inside.parent.rmdir()
+    inside.parent.symlink_to(outside.parent)
+    (anywhere.project / "b.py").symlink_to(outside)
+    assert found("needle") == []
+
+
+def test_too_many_files_are_refused_before_any_is_read(aw, put, monkeypatch):
+    monkeypatch.setenv("AFTERWIT_HOME", str(aw.home / ".afterwit"))
+    monkeypatch.setattr(listing, "MAX_FILES", 3)
+    put(dict.fromkeys("abcd", "x"))
+    with pytest.raises(TooLarge, match="over 3 files"):
+        Code(Settings.load(), Workspace(aw.project)).index()
+    assert not (aw.project / ".agent").exists()
