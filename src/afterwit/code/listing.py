@@ -13,10 +13,11 @@ from array import array
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
+from threading import Thread
 from typing import NamedTuple
 
 from afterwit import agent_folder
-from afterwit.errors import GitFailed, TooLarge
+from afterwit.errors import AfterwitError, GitFailed, TooLarge
 from afterwit.git import Git
 from afterwit.workspace import MAX_FILES, Workspace
 
@@ -39,12 +40,29 @@ class Lister(NamedTuple):
     left_out: Sequence[str]  # Folders, from the root.
 
     def listing(self) -> Listing:
+        early: list[Listing] = []
+        # Most files are tracked, and those can be looked at while git is still walking.
+        head_start = Thread(target=lambda: early.append(self._tracked()), daemon=True)
+        head_start.start()
         paths = self._paths(self.root, MAX_FILES)
-        return Listing(paths, list(_signatures(self.root, paths)))
+        head_start.join()
+        if early[0].paths == paths:
+            return early[0]
+        known = dict(zip(*early[0], strict=True))
+        others = [path for path in paths if path not in known]
+        known.update(zip(others, _signatures(self.root, others), strict=True))
+        return Listing(paths, [known[path] for path in paths])
 
     def ignores(self, path: str) -> bool:
         """Whether the file could be written without `git status` showing it. A tracked one could not."""
         return bool(self._run(self.root, "check-ignore", path, with_index=True))
+
+    def _tracked(self) -> Listing:
+        with suppress(AfterwitError, OSError):  # It is only a guess. What matters is reported by the walk.
+            if git := Workspace(self.root).git:
+                paths = git.using(GIT_FLUSH="0").run("ls-files", "-z").split(b"\0")[:-1]
+                return Listing(paths, list(_signatures(self.root, paths)))
+        return Listing([], [])
 
     def _paths(self, folder: Path, most: int) -> list[bytes]:
         here = "".join(f"{part}/" for part in folder.relative_to(self.root).parts)
