@@ -10,6 +10,7 @@ from afterwit.errors import BadInput
 from afterwit.git import Git
 
 NOTES_NAME = "PROJECT_MEMORY.md"
+MAX_FILES = 500_000
 _MARKS = (".git", NOTES_NAME)
 _MAX_HOPS = 4
 _urls_by_config: dict[bytes, dict[str, str]] = {}
@@ -96,6 +97,11 @@ def _remote_urls(git: Git) -> dict[str, str]:
         if text and b"[include" not in text.lower():
             _urls_by_config[text] = urls
     return urls
+
+
+def inside(root: Path, *places: Path) -> list[str]:
+    """Those of the places that lie in the folder `root`, as paths from there."""
+    return [place.relative_to(root).as_posix() for place in map(Path.resolve, places) if root in place.parents]
 
 
 def normalise_remote(url: str) -> str:

@@ -19,10 +19,11 @@ from afterwit.settings import Settings
 from afterwit.workspace import Workspace
 
 if TYPE_CHECKING:
+    from afterwit.code.operations import Code
     from afterwit.memory.operations import Memory
     from afterwit.memory.reader import Reader
 
-_Reader = TypeVar("_Reader", bound="Reader")
+_Store = TypeVar("_Store", bound="Reader | Code")
 
 
 class Call:
@@ -39,24 +40,25 @@ class Call:
         from afterwit.memory.operations import Memory
 
         if not inside_an_agent():
-            return self._heeded(Memory(*self.place, USER))
+            return self.heeding(Memory(*self.place, USER))
         from afterwit.provenance.recheck import traced_memory
 
-        return self._heeded(traced_memory(*self.place))
+        return self.heeding(traced_memory(*self.place))
 
     @cached_property
     def reader(self) -> Reader:
         from afterwit.memory.reader import Reader
 
-        return self._heeded(Reader(*self.place, AGENT if inside_an_agent() else USER))
+        return self.heeding(Reader(*self.place, AGENT if inside_an_agent() else USER))
 
     @cached_property
     def place(self) -> tuple[Settings, Workspace | None]:
         return Settings.load(self.drive), Workspace.find(self.workspace)
 
-    def _heeded(self, memory: _Reader) -> _Reader:
-        memory.notices = self._notices
-        return memory
+    def heeding(self, store: _Store) -> _Store:
+        """Have its notices printed with the result."""
+        store.notices = self._notices
+        return store
 
     def report(self, data: object, lines: Iterable[str]) -> None:
         """Print the result: `data` for a program, `lines` for a person."""

@@ -21,6 +21,7 @@ _SECTIONS = {
     "Review": ("review", ("review", "conflicts", "screen", "approve", "release", "quarantine", "quarantine-digest")),
     "Trace": ("trace", ("why", "verify", "extract", "revoke")),
     "Undo": ("undo", ("checkpoints", "undo", "redo", "diff", "run")),
+    "Search the code": ("search", ("search", "index")),
     "Move in and out": ("transfer", ("import", "export")),
     "Set up": ("set_up", ("setup", "models", "config", "doctor", "completion")),
 }

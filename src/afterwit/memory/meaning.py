@@ -32,7 +32,7 @@ class Meaning:
         loaded = {file: self._shelf(file) for file in files}
         if lacking := [file for file, (_, missing) in loaded.items() if missing]:
             if sum(len(missing) for _, missing in loaded.values()) <= at_most_new:
-                self._fill(lacking)
+                self.fill(lacking)
                 loaded |= {file: self._shelf(file) for file in lacking}
             else:
                 upkeep.start(self._view.settings, self._view.project)
@@ -41,12 +41,8 @@ class Meaning:
         weighed = self._embedder.weighed(query, Keywords(self._view.index).rarity)
         return _cores.submit(lambda: Nearness(shelves, *self._embedder.query(weighed)))
 
-    def catch_up(self, progress: Progress | None) -> int:
-        """For every project, this one first. Returns how many vectors were missing."""
-        self._vectors.forget(self._view.text_keys().values(), all_but=True)
-        return self._fill([*dict.fromkeys([*self._view.reachable, *self._view.files])], progress)
-
-    def _fill(self, files: Sequence[IndexedFile], progress: Progress | None = None) -> int:
+    def fill(self, files: Sequence[IndexedFile], progress: Progress | None = None) -> int:
+        """Returns how many vectors were missing."""
         missing = {file: self._shelf(file)[1] for file in files}
         total, done = len(set().union(*missing.values())), set[int]()
         for file, keys in missing.items():

@@ -78,14 +78,20 @@ class Reader:
 
     def catch_up(self, progress: Callable[[int, int], None] | None = None) -> int:
         """Bring the index and the vectors up to date. Returns how many vectors were made."""
+        from afterwit.memory.vectors import Vectors
         from afterwit.search.model import Model
 
         with self._reading() as view:
             if not (model := Model.installed(self.settings)):
                 return 0
+            vectors, wanted = Vectors(self.settings.home), set(view.text_keys().values())
+            present = vectors.keys(model.fingerprint)
+            vectors.forget(present - wanted)
+            if wanted <= present:
+                return 0
             from afterwit.memory.meaning import Meaning
 
-            return Meaning(view, model).catch_up(progress)
+            return Meaning(view, model).fill([*dict.fromkeys([*view.reachable, *view.files])], progress)
 
     def _seen(self, entries: Sequence[Entry]) -> list[Entry]:
         return [self.actor.sees(entry) for entry in entries]

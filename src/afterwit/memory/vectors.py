@@ -8,10 +8,12 @@ import sqlite3
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
+from typing import Any
 
-from afterwit import files, state
+from afterwit import state
 
 _PATIENCE = 2.0
+_AMONG = "key IN (SELECT value FROM json_each(?))"
 
 
 def text_of(context: str, content: str) -> str:
@@ -24,51 +26,55 @@ def text_key(context: str, content: str) -> int:
 
 
 class Vectors:
-    """Whatever cannot be read counts as missing, and whatever cannot be written is made again when it is wanted."""
+    """Whatever cannot be read counts as missing, and whatever cannot be written is made again when it is wanted.
+
+    `model` is the fingerprint of the one that makes them.
+    """
 
     def __init__(self, home: Path) -> None:
         self.path = home / "cache" / "vectors.db"
 
+    def keys(self, model: int) -> set[int]:
+        return {key for (key,) in self._rows(model, "SELECT key FROM vectors")}
+
     def get(self, model: int, keys: Collection[int]) -> dict[int, bytes]:
-        """`model` is the fingerprint of the one that made them."""
-        found: dict[int, bytes] = {}
-        with self._open() as database:
-            if database and database.execute("PRAGMA user_version").fetchone()[0] == model:
-                query = "SELECT key, vector FROM vectors WHERE key IN (SELECT value FROM json_each(?))"
-                found.update(database.execute(query, (json.dumps([*keys]),)))
-        return found
+        return dict(self._rows(model, f"SELECT key, vector FROM vectors WHERE {_AMONG}", json.dumps([*keys])))
 
     def put(self, model: int, vectors: Mapping[int, bytes]) -> None:
-        with suppress(OSError):
-            files.private_folder(self.path.parent)
-            self.path.touch()
-        with self._open() as database:
-            if database:
-                database.execute("BEGIN IMMEDIATE")
-                if database.execute("PRAGMA user_version").fetchone()[0] != model:
-                    database.execute("DROP TABLE IF EXISTS vectors")
-                    database.execute("CREATE TABLE vectors (key INTEGER PRIMARY KEY, vector BLOB)")
-                    database.execute(f"PRAGMA user_version = {model}")
-                database.executemany("REPLACE INTO vectors VALUES (?, ?)", vectors.items())
+        with self._forgiving(), closing(self._connect()) as database, database:
+            database.execute("BEGIN IMMEDIATE")
+            if not _is_by(database, model):
+                database.execute("DROP TABLE IF EXISTS vectors")
+                database.execute("CREATE TABLE vectors (key INTEGER PRIMARY KEY, vector BLOB)")
+                database.execute(f"PRAGMA user_version = {model}")
+            database.executemany("REPLACE INTO vectors VALUES (?, ?)", vectors.items())
 
-    def forget(self, keys: Collection[int], *, all_but: bool = False) -> None:
+    def forget(self, keys: Collection[int]) -> None:
         """A vector gives much of its text away, so it goes with the note."""
-        with self._open() as database:
-            if database:
-                among = "NOT IN" if all_but else "IN"
-                query = f"DELETE FROM vectors WHERE key {among} (SELECT value FROM json_each(?))"
-                database.execute(query, (json.dumps([*keys]),))
+        if keys and self.path.exists():
+            with self._forgiving(), closing(self._connect()) as database:
+                database.execute(f"DELETE FROM vectors WHERE {_AMONG}", (json.dumps([*keys]),))
+
+    def _rows(self, model: int, query: str, *parameters: str) -> list[Any]:
+        rows = []
+        with self._forgiving(), closing(self._connect()) as database:
+            rows = database.execute(query, parameters).fetchall() if _is_by(database, model) else []
+        return rows
+
+    def _connect(self) -> sqlite3.Connection:
+        database = sqlite3.connect(self.path, _PATIENCE, isolation_level=None)
+        database.execute("PRAGMA secure_delete = ON")
+        return database
 
     @contextmanager
-    def _open(self) -> Iterator[sqlite3.Connection | None]:
-        database = sqlite3.connect(self.path, _PATIENCE, isolation_level=None) if self.path.is_file() else None
-        if not database:
-            yield None
-            return
-        try:
-            with closing(database), database:
-                database.execute("PRAGMA secure_delete = ON")
-                yield database
-        except sqlite3.DatabaseError as error:
-            if not (state.is_busy(error) or state.is_unwritable(error)):
-                self.path.unlink(missing_ok=True)
+    def _forgiving(self) -> Iterator[None]:
+        with suppress(OSError):
+            try:
+                yield
+            except sqlite3.DatabaseError as error:
+                if not (state.is_busy(error) or state.is_unwritable(error)):
+                    self.path.unlink(missing_ok=True)
+
+
+def _is_by(database: sqlite3.Connection, model: int) -> bool:
+    return bool(database.execute("PRAGMA user_version").fetchone()[0] == model)

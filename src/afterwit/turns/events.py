@@ -6,6 +6,7 @@ from pathlib import Path
 
 from afterwit import background
 from afterwit.checkpoints.places import has_a_snapshot
+from afterwit.errors import explained
 from afterwit.hosts.host import MAX_CONTEXT_BYTES, HookEvent, Host, Moment, Reply
 from afterwit.sessions import Session
 from afterwit.settings import Settings
@@ -29,6 +30,7 @@ def handle(settings: Settings, host: Host, event: HookEvent) -> Reply:
         turn = f"turn {session.turns}" if host.repeats_prompt and session.is_open else event.turn
         reply = pass_edge(settings, session, event._replace(turn=turn), hears=host.hears_at_prompt)
         told = reminder()
+        faults += _start_code_index(settings, session) if is_prompt else []
     if primes_now:
         told = telling.primed(settings, session, event, MAX_CONTEXT_BYTES - len(reply.context.encode()) - 1)
     if told.text:
@@ -41,6 +43,18 @@ def handle(settings: Settings, host: Host, event: HookEvent) -> Reply:
 def _prepare(settings: Settings, session: Session) -> None:
     if session.root and settings.checkpoints.mode != "off" and not has_a_snapshot(settings.home, Path(session.root)):
         background.start(settings.home, "afterwit.turns.worker", session.root)
+
+
+def _start_code_index(settings: Settings, session: Session) -> list[str]:
+    """At a session's first prompt, after the snapshot, which it would slow down."""
+    if settings.indexes_code and session.root and not session.turns:
+        from afterwit.code.first_build import start_first_build
+
+        try:
+            start_first_build(settings.home, settings.drive, Path(session.root))
+        except OSError as error:
+            return [str(explained(error))]
+    return []
 
 
 def _updated(session: Session, event: HookEvent) -> Session:

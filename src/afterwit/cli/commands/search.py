@@ -1,0 +1,58 @@
+"""Searching the project's code."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import click
+
+from afterwit.cli import output
+from afterwit.cli.command import COUNT, Call, command
+from afterwit.code.operations import DEFAULT_SEARCH_LIMIT, Code, Hit, Tally
+from afterwit.search.model import Model
+
+
+@command("search", ignore_unknown_options=True)
+@click.argument("query")
+@click.option("--limit", type=COUNT, default=DEFAULT_SEARCH_LIMIT, metavar="N", help="At most N files (10).")
+def search(call: Call, query: str, limit: int) -> None:
+    """Search the project's code, best file first.
+
+    The query is plain words or names, never syntax. The index is brought up to date first.
+
+    \b
+    Examples:
+      afterwit search "where are refunds rounded"
+      afterwit search parseInvoice --limit 3
+    """
+    code = call.heeding(Code(*call.place))
+    hits = code.search(query, limit)
+    call.report([hit.as_json() for hit in hits], (line for hit in hits for line in _shown(hit)))
+    if not hits and not call.as_json:
+        output.notice("Nothing matches.")
+
+
+@command("index")
+def index(call: Call) -> None:
+    """Bring the code index, and the memory's vectors, up to date.
+
+    Only what has changed is read again. A search does this by itself.
+
+    \b
+    Example:
+      afterwit index
+    """
+    settings, project = call.place
+    has_model = Model.installed(settings)
+    tally = Tally(0, 0, 0) if has_model and not project else call.heeding(Code(settings, project)).index()
+    with output.progress("Reading notes for their meaning") as progress:
+        vectors = call.reader.catch_up(progress) if has_model else 0
+    summary = f"Files in the index: {tally.files:,} ({tally.read:,} read, {tally.removed:,} removed)."
+    call.report(tally.as_json() | {"vectors": vectors}, [summary + f" New vectors: {vectors:,}." * bool(vectors)])
+
+
+def _shown(hit: Hit) -> Iterator[str]:
+    path = output.safe(hit.path).replace("\n", "\\n")
+    yield click.style(f"{path}:{hit.line}", fg="cyan")
+    for number, line in enumerate(hit.snippet.split("\n"), hit.line):
+        yield f"{output.dim(f'{number:>6}')}  {output.safe(line)}".rstrip()
