@@ -47,7 +47,7 @@ _CHOICES = {
     "branch": "main master trunk develop",
     "level": "debug info warn",
     "data type": "integer/int float decimal string uuid ulid boolean",
-    "language": "english german french spanish chinese japanese portuguese",
+    "language": "english german french spanish chinese japanese portuguese italian dutch korean russian",
     "spelling": "british american",
     "colour": "red green blue yellow orange purple",
     "method": "post put patch",
@@ -60,10 +60,13 @@ _CHOICES = {
     "image": "png jpeg/jpg webp svg avif",
     "protocol": "rest graphql grpc soap",
     "transport": "http https ssh websocket polling sse tcp udp",
-    "hash": "md5 sha1/sha-1 sha256/sha-256 bcrypt scrypt argon2/argon2id pbkdf2 hs256 rs256 es256",
+    "hash": "md5 sha1/sha-1 sha256/sha-256 bcrypt scrypt argon2/argon2id pbkdf2 hs256 rs256 es256 eddsa",
     "login": "jwt cookie oauth/oauth2 saml apikey",
     "modules": "esm commonjs/cjs",
     "versioning": "semver calver",
+    "processor": "cpu gpu tpu",
+    "architecture": "amd64/x86_64/x64 arm64/aarch64",
+    "compression": "gzip zstd brotli lz4 bzip2 xz",
 }
 _TOOLS = {
     "node packages": "npm pnpm yarn bun",
@@ -96,11 +99,38 @@ _TOOLS = {
     "proxy": "nginx caddy traefik haproxy",
     "tracker": "jira linear trello asana githubissues",
     "shell": "bash zsh fish powershell",
+    "editor": "vim neovim/nvim emacs vscode zed intellij pycharm",
+    "compiler": "gcc clang msvc",
+    "site generator": "sphinx mkdocs docusaurus hugo jekyll gatsby astro vitepress mdbook",
+    "styling": "tailwind sass/scss styledcomponents cssmodules",
+    "validator": "zod joi yup valibot ajv pydantic marshmallow",
+    "date library": "luxon dayjs/day.js moment.js",
+    "logger": "winston pino bunyan structlog loguru logrus zerolog log4j logback",
+    "migrator": "alembic flyway liquibase",
+    "monitor": "datadog prometheus newrelic dynatrace cloudwatch splunk",
+    "crash reporter": "sentry bugsnag rollbar crashlytics",
+    "tracer": "jaeger zipkin",
+    "pager": "pagerduty opsgenie",
+    "analytics": "mixpanel amplitude posthog matomo",
+    "secret store": "vault doppler sops 1password bitwarden",
+    "identity": "auth0 okta keycloak cognito",
+    "payments": "adyen braintree paypal",
+    "mailer": "sendgrid mailgun postmark ses",
+    "object store": "s3 gcs minio r2",
+    "cdn": "cloudfront fastly akamai",
+    "warehouse": "snowflake bigquery redshift clickhouse databricks",
+    "orchestrator": "airflow dagster prefect",
+    "learning": "pytorch tensorflow jax",
+    "configurator": "ansible puppet saltstack",
+    "updater": "dependabot renovate",
+    "chat": "slack discord mattermost zulip",
+    "wiki": "confluence notion",
+    "app server": "gunicorn uvicorn uwsgi",
 }
 # Two notes that name different ones speak of different cases.
 _SCOPES = {
     "environment": "production/prod staging development/dev local/locally ci preview sandbox qa",
-    "system": "linux macos/mac windows ios android",
+    "system": "linux macos/mac windows ios android freebsd openbsd",
     "side": "frontend backend mobile desktop",
     "browser": "chrome firefox safari",
     "suite": "unit integration e2e smoke",
@@ -113,20 +143,29 @@ _OPPOSITES = """
     parallel/concurrently:sequential/sequentially/serial/serially brief/concise/terse/short:detailed/verbose/long
     stable/reliable:flaky pass/succeed:fail work:broken/break work:fail support:deprecated open:closed
     automatic/automatically/automated:manual/manually/byhand single:double absolute:relative dark:light fast:slow
-    strict:loose/lenient eager/eagerly:lazy/lazily stateful:stateless show/visible:hide/hidden add:remove/delete
+    strict:loose/lenient eager/eagerly:lazy/lazily stateful:stateless show/shown/visible/display:hide/hidden
+    add:remove/delete
     keep/kept/retain:remove increase/raise:decrease/lower first:last oldest:newest top:bottom left:right soft:hard
-    readonly:writable static:dynamic explicit:implicit formal:casual optin:optout safe:dangerous small:large/big
-    high:low inclusive:exclusive encrypted:plaintext commit:ignore/gitignore monorepo:polyrepo above:below
-    inside:outside shared:separate/dedicated serverside:clientside pinned:floating run:skip
+    readonly:writable static:dynamic explicit:implicit formal:casual optin:optout safe:dangerous
+    small/smaller:large/larger/big/bigger high:low inclusive:exclusive encrypted:plaintext
+    commit:ignore/gitignore monorepo:polyrepo above:below inside:outside
+    shared:separate/dedicated serverside:clientside pinned:floating run:skip
     encourage/recommend:discourage encourage:forbid single:multi/multiple require:skip strip/discard:forward/preserve
-    strip:keep generate:manual
+    strip:keep generate:manual large:little free:paid like/love/enjoy:dislike/hate immutable:edit/editable
+    open:restricted open:inviteonly public:restricted global:local online:offline
+    temporary/ephemeral:permanent/persistent optimistic:pessimistic horizontal:vertical portrait:landscape
+    allowlist/whitelist:denylist/blacklist/blocklist active:archived flat:nested singular:plural
+    experimental:stable lossy:lossless monolith:microservices strip:pass expand:collapse
 """
 _SYNONYMS = """
     timeout expire/expiry/expiration/ttl/lifetime keep/retention own/owner/ownership/maintain/maintainer/responsible
     limit/cap deploy/deployment config/configuration database/db repository/repo directory/folder/dir docs/documentation
     dependency/deps indent/indentation licence/license approval/approver/approve review/reviewer write/written/wrote
     send/sent build/built run/ran application/app authentication/auth response/reply/answer environment/env
-    start/begin
+    start/begin retrospective/retro attach/attachment retry/attempt id/ids/identifier/identified
+    lock/lockout sign/signature network/internet/connectivity message/msg administrator/admin
+    compile/compilation rotate/rotation encrypt/encryption compress/compression validate/validation
+    moderate/moderation manage/manager
 """
 _SPELLINGS = " ".join(
     [*_CHOICES.values(), *_TOOLS.values(), *_SCOPES.values(), _OPPOSITES.replace(":", " "), _SYNONYMS]
@@ -162,14 +201,14 @@ SINGLE_VALUED = (
         """live located store host name called default set write keep assigned based pinned point scheduled go move hash
     sign licence held track deploy target follow serve send build format generate publish route process terminate round
     sort encode encrypt compress indent save put place report log run load install define configure prefix start
-    end"""
+    end come show compile validate"""
     )
     | OWNING
 )
 # After these it may have many.
 MANY_VALUED = _set(
     """support has have include contain depend accept require expose offer provide add allow ignore import cover
-    available compatible"""
+    available compatible integrate translate localise localize know familiar talk"""
 )
 # These take their one answer without a preposition.
 NAMING = _set("name called follow target")
@@ -177,15 +216,18 @@ RESIDING = _set("store host based live keep")
 ORDERING = _set("before after above below")
 ADDITIVE = _set("also too additionally")
 LISTING = _set("support expose")
+# A note with one of these reports a change, so it is expected to differ from an older note on its topic.
+CHANGING = _set("move switch change migrate bump upgrade increase decrease reduce extend shorten pushed rescheduled")
+EVERYONE = _set("anyone everyone anybody everybody")
 CHOOSING = _set("use prefer")
 _LIGHT_VERBS = _set(
     """use run go live located store set happen take prefer want like choose make get has have keep write host listen
     serve move switch change migrate place put held based require scheduled planned pinned called done manage upgrade
-    bump start hit follow"""
+    bump start hit follow sit hold carry show"""
 )
 _LIGHT_NOUNS = _set(
     """value version number size length time order style project code team user file directory limit maximum default
-    target name everything everywhere job endpoint"""
+    target name everything everywhere job endpoint enough count amount duration period url"""
 )
 # A rewording swaps these freely.
 LIGHT = _LIGHT_VERBS | _LIGHT_NOUNS
@@ -230,7 +272,19 @@ UNITS = {unit: (kind, size) for kind, sizes in _SIZES.items() for names, size in
 PHRASES = {
     r"can't|cannot|won't|n't|no longer|stop(?:ped)?(?= \w+ing)|^(?:we )?dropped": " not",
     r"instead of|rather than|in place of|, (?:and )?(?:not|never)|(?:and|but) not": " insteadof ",
-    r"time[sd]? out": "timeout",
+    r"(?:migrated|moved|switched) (?:away from|off)|got rid of|gave up on|phased out|abandoned|ditched": "not",
+    r"(?:works?|runs?|(?:is|are) (?:reachable|accessible|available|usable)) without": "does not require",
+    r"(?:works?|runs?) offline(?=\.?$| in | on )": "does not require network",
+    r"must be online": "require network",
+    r"(?:network|internet) (?:connection|access)": "network",
+    r"time[sd]? out|(?:aborted|cancell?ed|killed)(?= after)": "timeout",
+    r"checked in(?:to)?": "committed",
+    r"must (?:have|carry|include)": "requires",
+    r"append-only": "immutable",
+    r"t(?:ook|akes) over|has taken over|is in charge of|looks after": "owns",
+    r"takes? place": "is",
+    r"(?:(?<=days )|(?<=hours )|(?<=minutes )|(?<=weeks )|(?<=characters ))long|these days": "",
+    r"last (?:week|month|year|sprint)(?=\.?$)|yesterday|recently|from now on|going forward|nowadays": "",
     r"pull requests?|prs": "pr",
     r"at least|no (?:less|fewer) than": "minimum",
     r"at most|up to|no (?:more|longer) than": "maximum",
@@ -246,7 +300,7 @@ PHRASES = {
     r"any more": "",
     r"(?:over|more than)(?= \d)": "above",
     r"(?:under|less than|fewer than)(?= \d)": "below",
-    r"(?:ha(?:s|ve) been|was|were) (?:removed|retired|decommissioned)(?=\.?$)": "is not used",
+    r"(?:ha(?:s|ve) been|was|were) (?:removed|retired|decommissioned|shut down|discontinued)(?=\.?$)": "is not used",
     r"(?:is|are) valid for|lasts?(?= for| \d)": "expires after",
     r"(?<=is )up(?=\.?$)": "working",
     r"(?<=is )down": "broken",
@@ -266,9 +320,21 @@ PHRASES = {
     r"end-to-end": "e2e",
     r"(?:(?<=in )|(?<=to ))go": "golang",
 }
+# Sentences that mean another, in the word order that the rules know.
+REWORDINGS = {
+    r"^ownership of (.+?) (?:has |was )?(?:passed|moved|went|transferred) to (.+)": r"\2 owns \1",
+    r"^(.+?) (?:was|were|has been) (?:handed(?: over)?|transferred|reassigned) to (.+)": r"\2 owns \1",
+    r"^(.+?) (?:is|are) the only (?:\w+ )(?:that )?(.+ (?:on|in|with))\.?$": r"\2 only \1",
+    r"^(?:we )?(?:purge|delete|prune) (.+?) after (?=\d|an? )": r"\1 are kept for ",
+    r" (?:purged|deleted|pruned) after (?=\d|an? )": " kept for ",
+    r"^(the user) (?:has )?(?:moved|relocated) to ": r"\1 lives in ",
+    r" never (?:purged|deleted|pruned)\b| kept (?:forever|indefinitely)": " kept for 1000 years",
+    r"^(.+?) (?:is|are) (?:required|needed) to (?:reach|access|use|open|view) (.+)": r"\2 requires \1",
+}
 COMPOUNDS = (
     r"(?:camel|snake|kebab|pascal|upper|lower|title|sentence)[ _-]case|github (?:actions|issues)|gitlab ci"
     r"|local time|by hand|merge commit|api key|read-only|opt[ -](?:in|out)|(?:server|client)[ -]side"
+    r"|plain text|invite-only|vs code|new relic|styled-components|css modules"
 )
 _DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 CJK = {

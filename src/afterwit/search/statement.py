@@ -59,6 +59,10 @@ class Claim(NamedTuple):
     """Its copulas and prepositions."""
     article: str
     """The one after its copula: there is one "the runner", and there may be many "a runner"."""
+    exclusive: bool
+    """Whether it says "only", which leaves no room for a second answer."""
+    optional: bool
+    """Whether it says "can be", which offers one answer of several."""
 
     @property
     def subject(self) -> set[str]:
@@ -115,7 +119,8 @@ def _claim(tokens: list[str]) -> Claim:
     words = frozenset(term.word for term in terms)
     links = (lexicon.PREPOSITIONS | lexicon.COPULAS).intersection(lowered)
     article = next((b for a, b in pairwise(lowered) if a in lexicon.COPULAS and b in lexicon.DETERMINERS), "")
-    return Claim(tuple(terms), words, negated, frozenset(rejected) - words, links, article)
+    optional = ("can", "be") in pairwise(lowered)
+    return Claim(tuple(terms), words, negated, frozenset(rejected) - words, links, article, "only" in lowered, optional)
 
 
 def _opens_rejection(words: list[str], at: int) -> bool:
@@ -197,6 +202,8 @@ def _tokens(clause: str) -> list[str]:
     if not clause.isascii():
         clause = re.sub("|".join(lexicon.CJK), lambda found: f" {lexicon.CJK[found[0]]} ", clause)
     clause = re.sub(r"(?<=\d),(?=\d{3})|(?<=\d) (?=[ap]m\b)|'s\b", "", clause.strip())
+    for pattern, rewording in lexicon.REWORDINGS.items():
+        clause = re.sub(pattern, rewording, clause, flags=re.IGNORECASE)
     meanings = list(lexicon.PHRASES.values())
     clause = _phrases().sub(lambda found: f" {meanings[(found.lastindex or 1) - 1]} ", clause)
     clause = re.sub(lexicon.COMPOUNDS, lambda found: re.sub("[ _-]", "", found[0]), clause, flags=re.IGNORECASE)
