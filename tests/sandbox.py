@@ -151,13 +151,13 @@ def _bytes_if_there(path):
 
 
 def exactly(folder):
-    """Every file, link and folder, with its mode and bytes. Nothing in a `.git`."""
+    """Every file, link and folder, with its mode and bytes. Nothing in a `.git`, nor the code index."""
 
     def contents(path):
         return os.readlink(path) if path.is_symlink() else path.read_bytes() if path.is_file() else None  # noqa: PTH115
 
     paths = (Path(parent, name) for parent, folders, files in os.walk(folder) for name in folders + files)
-    names = {path.relative_to(folder): path for path in paths}
+    names = {path.relative_to(folder): path for path in paths if not _is_of_the_code_index(path)}
     return {n.as_posix(): (path.lstat().st_mode, contents(path)) for n, path in names.items() if ".git" not in n.parts}
 
 
@@ -173,4 +173,9 @@ def append(path, text):
 
 def tree(folder):
     files = (path for path in folder.rglob("*") if path.is_file() and ".git" not in path.relative_to(folder).parts)
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files if not _is_of_the_code_index(path)}
+
+
+def _is_of_the_code_index(path):
+    """A first prompt has it built in the background."""
+    return path.name == ".agent" or (path.parent.name == ".agent" and path.name.startswith((".gitignore", "memory.db")))

@@ -3,12 +3,11 @@ import shutil
 import sqlite3
 import subprocess
 import sys
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import pytest
-from sandbox import SCRIPTS, tree, write
+from sandbox import SCRIPTS, eventually, tree, write
 
 from afterwit.code.first_build import start_first_build
 from afterwit.code.places import Places
@@ -29,13 +28,6 @@ def run_sql(path, script):
     path.parent.mkdir(exist_ok=True)
     with closing(sqlite3.connect(path)) as connection:
         connection.executescript(script)
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 60
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.002)
 
 
 @pytest.mark.parametrize("ignore", [None, "/.gitignore\n/PROJECT_MEMORY.md\n", "# Another tool's\n"])
@@ -126,7 +118,7 @@ def test_many_at_once_all_get_answers(aw, put, found):
 def test_a_killed_build_is_finished_by_the_next(aw, put, found, database, size):
     put({f"f{number}.py": f"word{number} = 1\n" * 50 for number in range(1500)})
     with subprocess.Popen([shutil.which("afterwit", path=SCRIPTS), "index"], cwd=aw.project, env=aw.env) as build:
-        wait_for(lambda: database.exists() and database.stat().st_size >= size)
+        eventually(lambda: database.exists() and database.stat().st_size >= size)
         build.kill()
     assert found("word1499") == ["f1499.py"]
     assert aw("index")["files"] == 1501
@@ -140,15 +132,25 @@ def test_the_first_build_is_started_once_and_never_waited_for(aw, database):
     with locked(places.lock):
         assert not start_first_build(home, aw.drive, aw.project)
     assert start_first_build(home, aw.drive, aw.project)
-    wait_for(places.built.exists)
+    eventually(places.built.exists)
     assert aw("index") == {"files": 1, "read": 0, "removed": 0}
     assert not start_first_build(home, aw.drive, aw.project)
+
+
+def test_the_first_prompt_starts_the_build_unless_that_is_turned_off(aw, database):
+    aw("config", "code.index", "off")
+    aw.fire("UserPromptSubmit", session="one")
+    assert not Places.of(aw.home / ".afterwit", aw.project).folder.exists()
+    aw("config", "code.index", "on")
+    aw.fire("UserPromptSubmit", session="two")
+    eventually(database.exists)
+    assert aw.git(aw.project, "status", "--porcelain") == ""
 
 
 def test_a_refused_build_is_not_tried_at_every_prompt(aw):
     home = aw.home / ".afterwit"
     assert start_first_build(home, aw.project, aw.project)
-    wait_for(Places.of(home, aw.project).failed.exists)
+    eventually(Places.of(home, aw.project).failed.exists)
     assert not start_first_build(home, aw.project, aw.project)
 
 

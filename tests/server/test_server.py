@@ -83,6 +83,15 @@ async def test_promotion_is_off_unless_the_user_turns_it_on(aw):
         assert (await call("release", entry_id=held["id"]))[0]["content"] == POISON
 
 
+async def test_code_and_conflicts_are_served(aw):
+    (aw.project / "billing.py").write_text("def round_refund(amount): ...\n")
+    async with connected(aw) as call:
+        assert await call("search_code", query="rounding refunds") == aw("search", "rounding refunds") != []
+        await call("retain", content="The API listens on port 8080")
+        assert "contradicts" in (await call("retain", content="The API listens on port 9090"))["notice"]
+        assert await call("conflicts") == aw("conflicts") != []
+
+
 async def test_the_tool_list_is_small_and_says_what_each_tool_may_do(aw):
     async with connected(aw, AFTERWIT_MCP_PROMOTE="1") as call:
         tools = await call.tools()

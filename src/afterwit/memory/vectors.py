@@ -56,9 +56,9 @@ class Vectors:
                 database.execute(f"DELETE FROM vectors WHERE {_AMONG}", (json.dumps([*keys]),))
 
     def _rows(self, model: int, query: str, *parameters: str) -> list[Any]:
-        rows = []
+        rows: list[Any] = []
         with self._forgiving(), closing(self._connect()) as database:
-            rows = database.execute(query, parameters).fetchall() if _is_by(database, model) else []
+            rows += database.execute(query, parameters) if _is_by(database, model) else ()
         return rows
 
     def _connect(self) -> sqlite3.Connection:

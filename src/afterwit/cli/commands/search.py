@@ -48,7 +48,10 @@ def index(call: Call) -> None:
     with output.progress("Reading notes for their meaning") as progress:
         vectors = call.reader.catch_up(progress) if has_model else 0
     summary = f"Files in the index: {tally.files:,} ({tally.read:,} read, {tally.removed:,} removed)."
-    call.report(tally.as_json() | {"vectors": vectors}, [summary + f" New vectors: {vectors:,}." * bool(vectors)])
+    call.report(
+        tally.as_json() | ({"vectors": vectors} if has_model else {}),
+        [summary + f" New vectors: {vectors:,}." * bool(vectors)],
+    )
 
 
 def _shown(hit: Hit) -> Iterator[str]:
