@@ -26,7 +26,9 @@ def share_flagged(name: str, *, conflict: bool) -> float:
     return sum(contradicts(row["older"], row["newer"]) for row in pairs) / len(pairs)
 
 
-@pytest.mark.parametrize(("name", "floor"), [("conflicts.jsonl", 0.9), ("conflicts-tuning.jsonl", 0.85)])
+@pytest.mark.parametrize(
+    ("name", "floor"), [("conflicts.jsonl", 0.9), ("conflicts-tuning.jsonl", 0.85), ("conflicts-unseen.jsonl", 0.8)]
+)
 def test_most_conflicts_are_found_and_few_look_alikes_are_flagged(name: str, floor: float) -> None:
     assert share_flagged(name, conflict=True) >= floor
     assert share_flagged(name, conflict=False) < 0.1

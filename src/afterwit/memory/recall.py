@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
     from afterwit.search.nearness import Nearness
 
-_DEPTH = 100  # Candidates of each kind, at first.
+_DEPTH = 50  # Candidates of each kind, at first.
 _MADE_FOR_A_QUERY, _MADE_FOR_A_PROMPT = 400, 40  # The vectors that a search may wait for: about 1 s, and 0.1 s.
 _UNASKED = 3  # Entries for one prompt.
 _SMALL_TALK = frozenset(

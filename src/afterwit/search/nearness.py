@@ -30,12 +30,14 @@ class Shelf(NamedTuple):
         lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors, dtype=np.float32))
         return cls(numbers, vectors, lengths, np.einsum("i,ij->j", 1 / lengths, vectors))
 
-    def times(self, columns: Floats) -> Floats:
-        products = np.empty((len(self.numbers), columns.shape[1]), np.float32)
-        for start in range(0, len(products), _ROWS_AT_ONCE):
-            rows = slice(start, start + _ROWS_AT_ONCE)
-            products[rows] = self.vectors[rows].astype(np.float32) @ columns
-        return products / self.lengths[:, None]
+    def times(self, *others: Floats) -> Floats:
+        """A row of products for each of the others."""
+        products = np.empty((len(others), len(self.numbers)), np.float32)
+        for start in range(0, len(self.numbers), _ROWS_AT_ONCE):
+            block = self.vectors[start : start + _ROWS_AT_ONCE].astype(np.float32)
+            for other, row in zip(others, products, strict=True):
+                np.dot(block, other, out=row[start : start + _ROWS_AT_ONCE])
+        return products / self.lengths
 
 
 class Nearness:
@@ -44,9 +46,9 @@ class Nearness:
     def __init__(self, shelves: Sequence[Shelf], plain: Floats, weighted: Floats) -> None:
         self._numbers = np.concatenate([shelf.numbers for shelf in shelves])
         mean = np.sum([shelf.total for shelf in shelves], axis=0) / (len(self._numbers) + _FEW)
-        columns = np.stack([plain, weighted - mean, mean], axis=1)
-        self._cosines, toward_query, toward_mean = np.concatenate([shelf.times(columns) for shelf in shelves]).T
-        centred = (toward_query - mean @ columns[:, 1]) / np.sqrt(1 - 2 * toward_mean + mean @ mean)
+        query = weighted - mean
+        self._cosines, toward_query, toward_mean = np.hstack([shelf.times(plain, query, mean) for shelf in shelves])
+        centred = (toward_query - mean @ query) / np.sqrt(1 - 2 * toward_mean + mean @ mean)
         lowest = min(centred.min(), 0)
         self._standings = (centred - lowest) / max(centred.max() - lowest, 1e-6)
 
@@ -54,7 +56,8 @@ class Nearness:
         return len(self._numbers)
 
     def of(self, ids: Iterable[str], and_nearest: int) -> dict[str, Near]:
-        wanted = np.isin(self._numbers, _numbers(ids))
+        asked = np.sort(_numbers([*ids, "f" * 13]))  # The last is past every id.
+        wanted = asked[np.searchsorted(asked, self._numbers)] == self._numbers
         wanted[np.argpartition(-self._standings, min(and_nearest, len(self)) - 1)[:and_nearest]] = True
         near = map(Near, self._cosines[wanted].tolist(), self._standings[wanted].tolist())
         return dict(zip(map("{:012x}".format, self._numbers[wanted].tolist()), near, strict=True))
