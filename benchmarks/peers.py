@@ -1,6 +1,7 @@
 """The tools that afterwit is compared with, installed once, and filled with the same notes."""
 
 import json
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -24,6 +25,17 @@ def install() -> None:
         subprocess.run(["npm", "install", "-s", "--prefix", CACHE, "@modelcontextprotocol/server-memory"], check=True)
     home = f"AFTERWIT_HOME={CACHE / 'afterwit'}"
     subprocess.run(["env", home, sys.executable, "-m", "afterwit", "models"], check=True, stdout=subprocess.DEVNULL)
+
+
+def make_vectors(box: Machine, name: str) -> None:
+    """100,000 take minutes, so they are kept from one run to the next."""
+    kept, used = CACHE / f"vectors-{name}.db", box.home / ".afterwit/cache/vectors.db"
+    box.run(["afterwit", "config", "recall.model", str(MODEL)])
+    if kept.exists():
+        used.parent.mkdir(exist_ok=True)
+        shutil.copyfile(kept, used)
+    box.run(["afterwit", "index"])
+    shutil.copyfile(used, kept)
 
 
 def fill_devin(box: Machine, notes: list[str]) -> None:

@@ -27,8 +27,7 @@ def main(counts: list[int]) -> None:
             _commands(box, count, "recall --keywords", questions, lambda program, text: [program, "recall", text])
             _commands(box, count, "prime", questions, lambda program, _: [program, "prime"])
             _commands(box, count, "retain", later, lambda program, text: [program, "retain", text])
-            box.run(["afterwit", "config", "recall.model", str(peers.MODEL)])
-            _alone(count, "First vectors", f"{box.milliseconds(['afterwit', 'index']) / 1000:.0f} s")
+            peers.make_vectors(box, str(count))
             _servers(box, count, notes, questions)
             _prompts(box, count, questions[:9])
 
