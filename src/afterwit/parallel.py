@@ -13,7 +13,9 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import IO, TypeVar, cast
+from typing import IO, Any, TypeVar, cast
+
+from afterwit.errors import AfterwitError
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -27,11 +29,11 @@ def mapped(function: Callable[[T], R], batches: Iterable[T]) -> Iterator[R]:
         for batch in batches:
             is_full = len(busy) == CORES
             requests, replies = busy.popleft() if is_full else _start(workers)
-            done = [pickle.load(replies)] if is_full else []
+            done = [_receive(replies)] if is_full else []
             _send((function, batch), requests)
             busy.append((requests, replies))
             yield from done
-        yield from (pickle.load(replies) for _, replies in busy)
+        yield from (_receive(replies) for _, replies in busy)
 
 
 def _start(workers: ExitStack) -> tuple[IO[bytes], IO[bytes]]:
@@ -45,6 +47,13 @@ def _start(workers: ExitStack) -> tuple[IO[bytes], IO[bytes]]:
     )
     workers.enter_context(worker)
     return cast("tuple[IO[bytes], IO[bytes]]", (worker.stdin, worker.stdout))
+
+
+def _receive(pipe: IO[bytes]) -> Any:
+    try:
+        return pickle.load(pipe)
+    except (EOFError, pickle.UnpicklingError):
+        raise AfterwitError("A worker process died, perhaps for want of memory. Try again.") from None
 
 
 def _send(message: object, pipe: IO[bytes]) -> None:

@@ -40,7 +40,7 @@ def test_git_status_is_as_it_was(aw, put, found, database, ignore):
     assert database.exists() == (ignore != "# Another tool's\n")
 
 
-@pytest.mark.parametrize("damage", ["garbage", "cut short", "empty", "old", "no table", "bad pages"])
+@pytest.mark.parametrize("damage", ["cut short", "empty", "old", "no table", "bad pages"])
 def test_an_old_or_damaged_index_is_rebuilt(aw, found, database, damage):
     aw("index")
     whole = database.read_bytes()
@@ -48,17 +48,17 @@ def test_an_old_or_damaged_index_is_rebuilt(aw, found, database, damage):
         run_sql(database, script)
     else:
         bad_pages = whole[:8192].ljust(len(whole), b"\xff")
-        write(database, {"garbage": b"?" * 9000, "cut short": whole[:5000], "empty": b""}.get(damage, bad_pages))
+        write(database, {"cut short": whole[:5000], "empty": b""}.get(damage, bad_pages))
     damaged = database.read_bytes()
     assert found("needle") == ["a.py"]
     assert database.read_bytes() != damaged
 
 
-@pytest.mark.parametrize("how", ["sqlite", "write-ahead", "no sqlite", "moved in later"])
+@pytest.mark.parametrize("how", ["sqlite", "write-ahead", "no sqlite", "moved in later", "no sqlite, later"])
 def test_another_tools_database_is_left_intact(aw, found, database, how):
-    if how == "moved in later":
+    if how.endswith("later"):
         aw("index")
-    if how == "no sqlite":
+    if how.startswith("no sqlite"):
         write(database, "{}")
     else:
         run_sql(database, "PRAGMA journal_mode = WAL;" * (how == "write-ahead") + "CREATE TABLE chunks (path, text);")

@@ -98,3 +98,19 @@ def test_too_many_files_are_refused_before_any_is_read(aw, put, monkeypatch):
     with pytest.raises(TooLarge, match="over 3 files"):
         Code(Settings.load(), Workspace(aw.project)).index()
     assert not (aw.project / ".agent").exists()
+
+
+@pytest.mark.parametrize("layout", ['const apiSecret =\n  "{}";', 'DB_PASSWORD = (\n    "{}"\n)', "password:\n  {}"])
+def test_a_secret_on_the_line_below_its_name_is_masked(aw, put, layout):
+    put({"settings.txt": "needle\n" + layout.format(secret := "f3Kd8Qw2" + "Xk9mZ4pL7vB1")})
+    (hit,) = aw("search", "needle")
+    assert (secret in hit["snippet"], "<masked:" in hit["snippet"]) == (False, True)
+    assert aw("search", secret) == []
+
+
+def test_a_file_that_is_ignored_later_leaves_no_word_in_the_index(aw, put):
+    put({"private.txt": "quokkaword\n", "a.py": "needle\n"})
+    aw("index")
+    put({".gitignore": "private.txt\n"})
+    aw("index")
+    assert b"uokkaword" not in (aw.project / ".agent/memory.db").read_bytes()

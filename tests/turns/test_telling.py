@@ -67,6 +67,29 @@ def test_a_hook_builds_no_large_index_and_tells_what_it_can(aw):
     assert not (aw.state.parent / "afterwit.log").exists()
 
 
+def test_a_rewrite_of_the_same_size_is_left_to_the_background_too(aw):
+    crowded(aw, 2000)
+    aw("prime")
+    write(aw.drive / "notes.md", (aw.drive / "notes.md").read_text().replace("health", "sanity"))
+    told = aw.hook()
+    assert ("sanity" in told, "Many more left out" in told) == (True, True)
+
+
+def test_primed_entries_do_not_crowd_out_one_that_was_left_out(aw):
+    crowded(aw)
+    aw("config", "prime.max_tokens", "120")
+    for place in ("north", "south", "west"):
+        aw("retain", f"Zebra exporter {place}")
+    assert ZEBRA not in aw.hook()
+    assert ZEBRA in ask(aw, "zebra exporter")
+
+
+def test_a_cloned_notes_file_cannot_push_out_the_users_rules(aw):
+    aw("retain", "Keep commit subjects short")
+    write(aw.project / "PROJECT_MEMORY.md", "".join(f"- Rule {n} [by: user; added: 2999-01-01]\n" for n in range(500)))
+    assert "commit subjects" in aw.hook()
+
+
 def test_a_state_of_the_first_format_opens_whole(aw):
     held = aw("retain", POISON)
     with closing(sqlite3.connect(aw.state)) as database, database:

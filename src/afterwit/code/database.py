@@ -16,7 +16,9 @@ from afterwit.code.places import Places
 FORMAT = 1
 FIELDS = ("path", "definitions", "body")
 _PREFIX = "afterwit_"  # Of every table in every format, so that an old index is known for ours.
-_SCHEMA = """
+_MARK, _MARK_AT = b"awit", 68  # SQLite's application id.
+_SCHEMA = f"""
+PRAGMA application_id = {int.from_bytes(_MARK, "big")};
 CREATE TABLE afterwit_files (
     id INTEGER PRIMARY KEY,
     name BLOB NOT NULL,  -- A hash of the path, which for a skipped file may itself be a secret.
@@ -44,7 +46,6 @@ class Database:
 
     def __init__(self, places: Places, lister: Lister, *, in_project: bool) -> None:
         self._places, self._lister = places, lister
-        self._claim = places.folder / "claim"  # The inode of the file that was last made in the project.
         self._stamp = _stamp(places)
         self.path = lister.root / agent_folder.NAME / agent_folder.CODE_INDEX
         if not (in_project and self._may_use_the_projects()):
@@ -62,14 +63,17 @@ class Database:
         tables, stamp = _inspect(self.path)
         if not all(table.startswith(_PREFIX) for table in tables):
             return False
-        if self.path.exists() and not tables and not self._was_made_here():
+        if self.path.exists() and not tables and not self._bears_our_mark():
             return False
         agent_folder.make(folder, f"{self.path.name}*")
         # One of ours that came with a clone is tracked, and replacing it would show as a change.
         return stamp == self._stamp or self._lister.ignores(f"{folder.name}/{self.path.name}")
 
-    def _was_made_here(self) -> bool:
-        return self._claim.exists() and self._claim.read_bytes() == b"%d" % self.path.stat().st_ino
+    def _bears_our_mark(self) -> bool:
+        """One that is too damaged to open may still have its header."""
+        with self.path.open("rb") as file:
+            header = file.read(_MARK_AT + len(_MARK))
+        return not header or header[_MARK_AT:] == _MARK
 
     def _create(self) -> None:
         from afterwit.search.terms import TOKENIZER
@@ -79,7 +83,6 @@ class Database:
             path.unlink(missing_ok=True)
         self.path.touch(mode=0o600, exist_ok=False)
         if self.path != self._places.spare_database:
-            self._claim.write_bytes(b"%d" % self.path.stat().st_ino)
             self._places.spare_database.unlink(missing_ok=True)
         searchable = "".join(
             f"CREATE VIRTUAL TABLE {_PREFIX}{field} USING fts5(terms, content='', tokenize='{TOKENIZER}');"

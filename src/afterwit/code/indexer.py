@@ -50,11 +50,16 @@ class Indexer:
                 due.append(_File(path, name, signature, _Row(*row) if row else None))
         gone = [_Row(*row) for row in rows.values()]
         self.removed += sum(row.digest is not None for row in gone)
+        is_any_hidden = any(self._is_still_there(row) for row in gone if row.digest)
         self._database.execute("PRAGMA synchronous = NORMAL")
+        self._database.execute("PRAGMA secure_delete = ON")
         self._database.execute("BEGIN IMMEDIATE")
         with self._database:
             self._database.execute("UPDATE afterwit_summary SET fingerprint = NULL")
             self._forget(gone)
+            if is_any_hidden:  # FTS5 keeps a deleted row's words until its segments are merged.
+                for field in FIELDS:
+                    self._database.execute(f"INSERT INTO afterwit_{field} (afterwit_{field}) VALUES ('optimize')")
             for start in range(0, len(due), _BATCH):
                 if start:
                     self._database.commit()
@@ -65,6 +70,11 @@ class Indexer:
                 (SELECT CASE WHEN count(*) = total(is_settled) THEN ? END, count(digest) FROM afterwit_files)""",
                 [listing.fingerprint()],
             )
+
+    def _is_still_there(self, row: _Row) -> bool:
+        """Then it has been ignored, perhaps for being private."""
+        (path,) = self._database.execute("SELECT path FROM afterwit_files WHERE id = ?", [row.id]).fetchone()
+        return os.path.lexists(self._root / os.fsdecode(path))
 
     def _take_in(self, batch: Sequence[_File]) -> None:
         """FTS5 writes a segment whenever ids step back, so all that is old goes before anything new comes."""

@@ -19,7 +19,7 @@ _FOLLOWING = 0.25  # What a word counts for that is further down the snippet.
 
 def best_passage(path: str, text: str, query: Query) -> tuple[int, str]:
     """A line's number, and the masked text from there on. The top of the file, if only its path matched."""
-    lines = redaction.without_key_blocks(text).split("\n")
+    lines = redaction.without_wrapped_secrets(text).split("\n")
     found = _terms_by_line(lines, query)
 
     def worth(at: int) -> float:

@@ -7,9 +7,8 @@ import json
 import os
 import sys
 import threading
-from pathlib import Path
 
-from afterwit import background, faults, files, hosts, sessions, settings
+from afterwit import background, faults, hosts, sessions, settings
 from afterwit.errors import BadInput, explained
 
 _USAGE = """Usage: afterwit-hook HOST [EVENT]
@@ -68,10 +67,8 @@ def _payload() -> dict[str, object]:
 
 
 def _give_up() -> None:
-    """The likely cause is a large drive that is not indexed yet. Without a child to finish that, no hook ever would."""
     try:
         _log(f"No answer within {_DEADLINE:.0f} seconds, so the session went on without one.")
-        background.start(files.private_folder(settings.home()), "afterwit", "prime", f"--workspace={Path.cwd()}")
     finally:
         os._exit(0)
 

@@ -61,6 +61,11 @@ class Entry(NamedTuple):
     def is_held(self) -> bool:
         return self.status in (Status.PROPOSED, Status.QUARANTINED)
 
+    @property
+    def is_the_users(self) -> bool:
+        """In a file that others write too, "the user" may be anyone."""
+        return self.note.by == "user" and not self.location.is_shared
+
     def for_agent(self) -> Entry:
         """What may reach a prompt: nothing that a held entry's writer chose, and no note of unbounded length."""
         if self.reasons and not self.is_active:

@@ -26,7 +26,7 @@ _LITTLE, _MUCH = 100_000, 400_000
 _REREAD_COST = 0.1  # Of finding a note unchanged, against screening it.
 
 
-class _TooMuch(Exception):
+class TooMuch(Exception):
     """For one in a hurry."""
 
 
@@ -65,7 +65,7 @@ class Index:
     def _recovering(self, work: Callable[[sqlite3.Connection], T]) -> T:
         try:
             return work(self._connected())
-        except _TooMuch:
+        except TooMuch:
             self.close()
             self._on_disk = False
         except (sqlite3.DatabaseError, OSError, ValueError, TypeError) as error:
@@ -124,7 +124,7 @@ class Index:
             return found
         if self._hurried and _work(found, known) > _LITTLE:
             if self._on_disk:
-                raise _TooMuch
+                raise TooMuch
             self.is_sample = True
             indexer.start_afresh(database, _rules_version())
             indexer.sample(database, found, self._project)
@@ -140,7 +140,11 @@ class Index:
             found, known = self._scan(), self._signatures(database)
             changed = {key: source for key, source in found.items() if known.get(key) != source.signature}
             forgotten = indexer.update(
-                database, changed, known.keys() - found.keys(), is_much=_work(found, known) > _MUCH
+                database,
+                changed,
+                known.keys() - found.keys(),
+                is_much=_work(found, known) > _MUCH,
+                hurried=self._hurried and self._on_disk,
             )
         if forgotten:
             Vectors(self._home).forget(forgotten)

@@ -11,14 +11,14 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from afterwit.errors import AfterwitError, explained
-from afterwit.memory.entry import Location
-from afterwit.memory.index import ROW_BITS
+from afterwit.memory.entry import Entry, Location
+from afterwit.memory.index import ROW_BITS, TooMuch
 from afterwit.memory.scope import Scope, in_reach
 from afterwit.memory.screening import path_reasons
 from afterwit.memory.sources import Source, is_entry_point
 from afterwit.memory.surroundings import Surrounded, surrounded
 from afterwit.memory.vectors import text_key
-from afterwit.notes.dates import iso_date
+from afterwit.notes.dates import iso_date, today
 from afterwit.notes.document import Document
 from afterwit.search import terms
 from afterwit.workspace import Workspace
@@ -76,17 +76,23 @@ def start_afresh(database: sqlite3.Connection, version: int) -> None:
     database.execute(f"PRAGMA user_version = {version}")
 
 
-def update(database: sqlite3.Connection, changed: dict[int, Source], gone: Iterable[int], *, is_much: bool) -> set[int]:
+def update(
+    database: sqlite3.Connection, changed: dict[int, Source], gone: Iterable[int], *, is_much: bool, hurried: bool
+) -> set[int]:
     """Returns the keys of the texts that no note has any more."""
     outdated: list[int] = []
     for key in gone:
         outdated += (row for (row,) in database.execute("SELECT rowid FROM notes WHERE file = ?", (key,)))
         database.execute("DELETE FROM files WHERE key = ?", (key,))
-    batches = (
+    batches: Iterable[_Batch] = (
         batch
         for key, source in sorted(changed.items())  # FTS5 is quickest with rising row numbers.
         for batch in _compared(database, key, source, _parse(source.location), outdated)
     )
+    if hurried:  # A rewrite keeps a file's size, so only now is the work known.
+        batches = list(batches)
+        if sum(len(batch.notes) for batch in batches) + len(outdated) > _SAMPLED_IN_ALL:
+            raise TooMuch
     if is_much:
         from afterwit.parallel import mapped
 
@@ -154,14 +160,23 @@ def _compared(
 
 
 def _screened(batch: _Batch) -> list[_Row]:
-    location, rows = batch.location, []
+    location, rows, next_year = batch.location, [], str(int(today()[:4]) + 1)
     of_the_file = () if location.in_project_notes else path_reasons(location.file, location.scope.workspace)
     for number, position, fingerprint, found in batch.notes:
         note, reasons = found.screened()
         entry_id, held = location.id_of(found.note), " ".join(dict.fromkeys(reasons + of_the_file))
         tags, context = f",{','.join(note.tags)},", "\n".join(found.context())
+        by_user, added = Entry(entry_id, note, location).is_the_users, iso_date(note.added)
         columns = (
-            *(batch.file, position, fingerprint, entry_id, note.by == "user", iso_date(note.added), note.profile),
+            *(
+                batch.file,
+                position,
+                fingerprint,
+                entry_id,
+                by_user,
+                added if added[:4] <= next_year else "",
+                note.profile,
+            ),
             *(held, note.digest if held else "", text_key(context, note.content)),
             *(tags, context, note.content, json.dumps(note.metadata)),
         )

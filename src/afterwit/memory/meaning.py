@@ -63,6 +63,7 @@ class Meaning:
             return kept[1], set()
         keys = self._view.text_keys(file)
         stored = self._vectors.get(self._embedder.fingerprint, keys.values())
+        stored = {key: vector for key, vector in stored.items() if len(vector) == self._embedder.width}
         present = {entry_id: stored[key] for entry_id, key in keys.items() if key in stored}
         shelf = Shelf.of(present, self._embedder.width)
         if len(present) == len(keys) and not self._view.is_sample:

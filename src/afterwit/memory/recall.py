@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING
 
 from afterwit.errors import BadModel
@@ -34,7 +34,9 @@ class _Search:
         self.keywords = Keywords(view.index)
 
     def nearness(self, at_most_new: int) -> Future[Nearness] | None:
-        if not (terms.match_expression(self.query) and (model := Model.installed(self.view.settings))):
+        if not (terms.match_expression(self.query) and (model := Model.chosen(self.view.settings))):
+            return None
+        if model.is_from_the_hub and not model.is_installed:  # The user may have wanted no download.
             return None
         from afterwit.memory.meaning import Meaning
 
@@ -74,16 +76,16 @@ def recall(
     return [entry for entry, _ in search.best(None if keywords_only else search.nearness(_MADE_FOR_A_QUERY), limit)]
 
 
-def relevant(view: View, prompt: str) -> list[Entry]:
+def relevant(view: View, prompt: str, shown: Collection[str]) -> list[Entry]:
     """The few entries that are worth bringing up unasked. For most prompts there is none."""
     search = _Search(view, prompt)
     if not (words := set(terms.content_words(search.query)) - _SMALL_TALK):
         return []
-    hits = search.best(search.nearness(_MADE_FOR_A_PROMPT), _UNASKED)
+    hits = search.best(search.nearness(_MADE_FOR_A_PROMPT), 4 * _UNASKED)
     of_a_unique_word = math.log(search.keywords.count + 2)  # About its BM25.
 
     def stands_out(entry: Entry, score: Score) -> bool:
         share = len(words.intersection(terms.content_words(entry.note.content))) / len(words)
         return fusion.stands_out(score, hits[0][1], rare_words=score.bm25 / of_a_unique_word, share_of_prompt=share)
 
-    return [entry for entry, score in hits if stands_out(entry, score)]
+    return [entry for entry, score in hits if entry.id not in shown and stands_out(entry, score)][:_UNASKED]

@@ -82,7 +82,7 @@ class Usage:
                 ON CONFLICT (workspace, day) DO UPDATE SET count = count + 1""",
                 ((workspace, line.day) for line in lines for workspace in line.workspaces),
             )
-            taken.unlink(missing_ok=True)
+            taken.unlink(missing_ok=True)  # Under the lock, or a second fold would count it again.
 
 
 def _lines(log: Path) -> Iterator[_Line]:

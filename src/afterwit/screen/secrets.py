@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from afterwit.screen.shapes import SHAPES
 
-_SHAPES_WITH_CUES = [(shape, frozenset(shape.cues.split())) for shape in SHAPES]
-_CUES = frozenset().union(*(cues for _, cues in _SHAPES_WITH_CUES))
+SHAPES_WITH_CUES = [(shape, frozenset(shape.cues.split())) for shape in SHAPES]
+CUES = frozenset().union(*(cues for _, cues in SHAPES_WITH_CUES))
 
 
 class Secret(NamedTuple):
@@ -20,10 +20,10 @@ class Secret(NamedTuple):
 def find(text: str) -> list[Secret]:
     if "<masked:" in text:  # The word in `<masked:password>` must not make a secret of what follows it.
         text = re.sub(r"<masked:[a-z-]{1,20}>", lambda mask: "<".ljust(len(mask[0]), "*"), text)
-    if not (present := set(filter(text.lower().__contains__, _CUES))):
+    if not (present := set(filter(text.lower().__contains__, CUES))):
         return []
     found = []
-    for shape, cues in _SHAPES_WITH_CUES:
+    for shape, cues in SHAPES_WITH_CUES:
         if present.isdisjoint(cues):
             continue
         for match in re.finditer(shape.pattern, text):

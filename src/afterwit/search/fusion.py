@@ -41,4 +41,4 @@ def fused(query: str, bm25: Mapping[str, float], near: Mapping[str, Near]) -> di
 def stands_out(score: Score, best: Score, *, rare_words: float, share_of_prompt: float) -> bool:
     """`rare_words` is how many words that only this text has would match the prompt as well as its own do."""
     by_words = rare_words >= 1.8 or (rare_words >= 0.6 and share_of_prompt >= 0.5)
-    return score.total > 0.75 * best.total and (score.cosine >= _WORTH_AN_INTERRUPTION or by_words)
+    return score.total > 0.6 * best.total and (score.cosine >= _WORTH_AN_INTERRUPTION or by_words)

@@ -11,7 +11,10 @@ from afterwit.errors import BadInput
 class Arguments:
     def __init__(self, given: Mapping[str, object], required: Iterable[str]) -> None:
         self._given = {name: value for name, value in given.items() if value is not None}
-        if missing := [name for name in required if name not in self._given]:
+        self.require(required)
+
+    def require(self, names: Iterable[str]) -> None:
+        if missing := [name for name in names if name not in self._given]:
             raise BadInput(f"The argument `{missing[0]}` is missing.")
 
     def text(self, name: str) -> str:
@@ -37,7 +40,7 @@ class Arguments:
         """Zero means the default."""
         value = str(self._given.get(name, "")).removesuffix(".0") or "0"
         if not value.isdecimal() or len(value) > 15:
-            raise BadInput(f"`{name}` must be a whole number above 0.")
+            raise BadInput(f"`{name}` must be a whole number above 0, of 15 digits at most.")
         return int(value) or None
 
     def tags(self) -> tuple[str, ...]:

@@ -65,7 +65,7 @@ class _Door:
         if not (tool := self._tools.get(name)):
             raise BadInput(f"There is no tool named {name!r}. The tools are: {', '.join(self._tools)}.")
         arguments = Arguments(given, tool.required)
-        project = Workspace.find(arguments.text("workspace") or self._workspace)
+        project = Workspace.find((arguments.text("workspace") if tool.takes_a_workspace else "") or self._workspace)
         memory = traced_memory(Settings.load(self._drive), project)
         result = tool.call(memory, arguments)
         for notice in memory.notices:

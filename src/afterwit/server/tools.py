@@ -36,6 +36,7 @@ class Tool(NamedTuple):
     reads_only: bool = False
     removes: bool = False
     promotes: bool = False
+    takes_a_workspace: bool = True
 
 
 def _text(description: str = "") -> dict[str, object]:
@@ -56,6 +57,7 @@ def _retain(memory: Memory, given: Arguments) -> object:
 
 
 def _recall(memory: Memory, given: Arguments) -> object:
+    given.require([] if given.tags() else ["query"])
     return [entry.as_json() for entry in memory.recall(given.text("query"), given.tags(), given.count("limit"))]
 
 
@@ -164,6 +166,7 @@ TOOLS = (
         {"query": _text()},
         {"limit": _COUNT},
         reads_only=True,
+        takes_a_workspace=False,  # Or allowing it once would open every folder of the machine.
     ),
     Tool(
         "extract",

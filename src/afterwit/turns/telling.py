@@ -62,9 +62,9 @@ def _reminder(settings: Settings, session: Session, event: HookEvent) -> Told:
     from afterwit.memory.view import View
 
     with closing(View(settings, Workspace.find(event.folder), hurried=True)) as view:
-        found, new = view.marked(relevant(view, event.prompt)), list[Entry]()
+        found, new = view.marked(relevant(view, event.prompt, session.shown)), list[Entry]()
         for entry in found:
-            if entry.id not in session.shown and frame.size("\n".join(frame.outline([*new, entry]))) < _REMINDER_BYTES:
+            if frame.size("\n".join(frame.outline([*new, entry]))) < _REMINDER_BYTES:
                 new.append(entry)
         shown = tuple(entry.id for entry in new)
         view.usage.record(shown, recalled=shown)

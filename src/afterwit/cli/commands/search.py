@@ -45,6 +45,8 @@ def index(call: Call) -> None:
     settings, project = call.place
     has_model = Model.installed(settings)
     tally = Tally(0, 0, 0) if has_model and not project else call.heeding(Code(settings, project)).index()
+    if not project:
+        output.notice("This folder is no project, so only the memory is brought up to date.")
     with output.progress("Reading notes for their meaning") as progress:
         vectors = call.reader.catch_up(progress) if has_model else 0
     summary = f"Files in the index: {tally.files:,} ({tally.read:,} read, {tally.removed:,} removed)."
