@@ -72,12 +72,12 @@ class Sandbox:
 
     def __call__(self, command, *arguments, **options):
         """The JSON result of a command that must succeed."""
-        done = self.run(command, "--json", *arguments, **options)
+        done = self.run(*_with_json(command, arguments), **options)
         assert done.returncode == 0, done.stdout + done.stderr
         return json.loads(done.stdout)
 
     def refused(self, command, *arguments, **options):
-        done = self.run(command, "--json", *arguments, **options)
+        done = self.run(*_with_json(command, arguments), **options)
         assert done.returncode == 1, done.stdout + done.stderr
         return json.loads(done.stdout)
 
@@ -132,6 +132,11 @@ class Sandbox:
         objects = self.git(self.drive, "cat-file", "--batch-all-objects", "--batch") if has_drive else ""
         names = "\n".join(map(str, files))
         return b"\n".join([*map(_bytes_if_there, files), (objects + names).encode(errors="surrogateescape")])
+
+
+def _with_json(command, arguments):
+    depth = command in ("drive", "servers") and bool(arguments)
+    return command, *arguments[:depth], "--json", *arguments[depth:]
 
 
 def eventually(condition):

@@ -11,3 +11,9 @@ def test_the_second_session_gets_the_fact_alone(aw):
     assert "CI pushes" not in second
     assert "release workflow" not in second
     assert list(aw.home.iterdir()) == []
+
+
+def test_the_swarm_reaches_its_conclusion(aw):
+    done = aw.program(sys.executable, Path(__file__).parents[1] / "examples/swarm/run.py")
+    assert (done.returncode, done.stdout.count("by: agent")) == (0, 11), done.stderr
+    assert "Conclusion: add jitter" in done.stdout.splitlines()[-2]

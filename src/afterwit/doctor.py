@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from datetime import datetime
@@ -16,12 +17,16 @@ from afterwit.errors import explained
 from afterwit.hosts.host import Host
 from afterwit.install import setup
 from afterwit.memory import contents, leaks
+from afterwit.memory.actor import USER
 from afterwit.memory.catalogue import Catalogue
 from afterwit.memory.entry import Status
+from afterwit.memory.reader import Reader
 from afterwit.memory.view import View
 from afterwit.notes.document import Document
 from afterwit.screen.masking import mask
 from afterwit.search.model import Model
+from afterwit.sharing.checkout import Checkout
+from afterwit.sharing.drives import Drives
 from afterwit.state import State
 from afterwit.workspace import Workspace
 
@@ -43,6 +48,7 @@ def examine(drive: str | None, project: Workspace | None) -> list[Check]:
         "settings": _settings,
         "state": partial(_state, home),
         "memory": partial(_memory, drive, project),
+        "sharing": partial(_sharing, drive),
         "recall": _recall,
         "undo": partial(_undo, project),
         **{host.name: partial(_wiring, host, home) for host in map(hosts.named, hosts.NAMES) if host.is_installed()},
@@ -82,11 +88,7 @@ def _state(home: Path) -> _Findings:
 def _memory(drive: str | None, project: Workspace | None) -> _Findings:
     with closing(View(settings.Settings.load(drive), project)) as view:
         root = view.settings.drive
-        if (
-            root.exists()
-            and any(not file.location.in_project_notes for file in view.files)
-            and not (root / ".git").is_dir()
-        ):
+        if root.exists() and view.files_in(root) and not (root / ".git").is_dir():
             yield FAILED, f"{root} is not a git repository, so nothing can be written. Run `git init` there."
         else:
             yield OK, str(root) if root.exists() else f"{root} will be made on the first write"
@@ -94,7 +96,7 @@ def _memory(drive: str | None, project: Workspace | None) -> _Findings:
         for location in (file.location for file in view.files if not file.problem):
             if leaks.has_secret(document := Document.load(location.path)):
                 yield WARNING, f"{location.path} holds a secret. Take it out; `afterwit memory` shows where."
-            if not location.in_project_notes and (broken := contents.broken_links(document, root)):
+            if not location.in_project_notes and (broken := contents.broken_links(document, location.store)):
                 yield WARNING, f"{location.path} links to nothing: {', '.join(broken[:5])}. Correct or remove that."
         if pairs := view.conflicts():
             yield WARNING, f"{len(pairs)} pair(s) of entries contradict each other. See `afterwit conflicts`."
@@ -104,6 +106,19 @@ def _memory(drive: str | None, project: Workspace | None) -> _Findings:
                     WARNING,
                     f"{len(held)} {status.value}. See `afterwit list --status {status.value} --all-workspaces`.",
                 )
+
+
+def _sharing(drive: str | None) -> _Findings:
+    options = settings.Settings.load(drive)
+    for each in Drives(Reader(options, None, USER)).listing():
+        if each.error:
+            yield WARNING, f"The last sync of {each.name} failed: {each.error}"
+        elif each.url:
+            yield OK, f"{each.name} is synced with {each.url}; {each.unpushed} commit(s) wait"
+    for checkout in Checkout.all(options.home):
+        if (record := checkout.record()) and checkout.has_work():
+            command = f"afterwit sync --session {shlex.quote(record.session)}"
+            yield WARNING, f"{checkout.path} has work that the drive lacks. Run `{command}`, or delete the folder."
 
 
 def _recall() -> _Findings:

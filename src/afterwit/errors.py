@@ -75,6 +75,14 @@ class Busy(AfterwitError):
     code = "busy"
 
 
+class Overtaken(Busy):
+    """By a program that does not take our lock. Nothing was changed, and a second try may well succeed."""
+
+
+class Unreachable(AfterwitError):
+    code = "unreachable"
+
+
 class NoGit(AfterwitError):
     code = "no_git"
 

@@ -35,12 +35,21 @@ _OPERATIONS = {
 }
 
 
+class Changed(NamedTuple):
+    path: str
+    old_mode: str
+    new_mode: str
+    old_blob: str
+    new_blob: str
+
+
 class Git(NamedTuple):
     """Runs git in one folder, deaf to the user's hooks, signing and `GIT_*` variables."""
 
     folder: Path
     variables: Mapping[str, str] = {}
     lock: int | None = None  # Children inherit it, so it stays held for as long as any of them lives.
+    timeout: float | None = None
 
     def using(self, **variables: str) -> Git:
         return self._replace(variables={**self.variables, **variables})
@@ -77,6 +86,17 @@ class Git(NamedTuple):
         """Such as `refs/heads/main`; empty when HEAD is detached."""
         return self.ask("symbolic-ref", "--quiet", "HEAD")
 
+    def changes(self, old: str, new: str) -> list[Changed]:
+        """Between two commits. An empty `old` is the state before the first."""
+        old = old or self.text("hash-object", "-t", "tree", "--stdin")
+        words = self.paths("diff-tree", "-r", "-z", "--no-renames", "--no-abbrev", old, new)
+        return [Changed(path, *about[1:].split()[:4]) for about, path in zip(words[::2], words[1::2], strict=True)]
+
+    def unsaved(self, *, ignored_too: bool = False) -> list[str]:
+        """The files that are not as the last commit has them."""
+        options = ("--no-renames", "--untracked-files=all", *(["--ignored"] if ignored_too else []))
+        return [line[3:] for line in self.paths("--no-optional-locks", "status", "--porcelain", "-z", *options)]
+
     def config(self, pattern: str, *options: str) -> dict[str, str]:
         records = self.ask("config", *options, "-z", "--get-regexp", pattern).split("\0")
         return {key: value for key, _, value in (record.partition("\n") for record in records) if key}
@@ -107,7 +127,11 @@ class Git(NamedTuple):
             yield read
 
     def _output(self, process: subprocess.Popen[bytes], stdin: bytes = b"", accept: Sequence[int] = (0,)) -> bytes:
-        output, complaint = process.communicate(stdin)
+        try:
+            output, complaint = process.communicate(stdin, self.timeout)
+        except subprocess.TimeoutExpired:
+            process.terminate()
+            raise GitFailed(f"git failed in {self.folder}: no answer in {self.timeout:.0f} seconds.") from None
         if process.returncode not in accept:
             detail = " ".join(complaint.decode(errors="replace").split()) or f"exit status {process.returncode}"
             raise GitFailed(f"git failed in {self.folder}: {detail}")

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from afterwit import files
 from afterwit.workspace import Workspace
 
+_SHORT_ID = 8
 _KEPT = 90 * 86_400
 
 
@@ -27,6 +28,8 @@ class Session(NamedTuple):
     is_primed: bool = False
     has_more_to_hear: bool = False  # Prime had to leave entries out.
     shown: Sequence[str] = ()  # The ids of the entries that are in its context.
+    heard_until: int = 0  # In nanoseconds: what was indexed after that is news to it.
+    notes_stamp: str = ""  # Of the notes files as they were then.
     warned: str = ""  # A hash of the last warning.
 
     @classmethod
@@ -50,6 +53,13 @@ def known(home: Path, within: float = _KEPT) -> list[Session]:
     """Newest first."""
     found = (_read(file) for file in (home / "sessions").glob("*.json") if _age(file) < within)
     return sorted(filter(None, found), key=lambda session: -session.seen)
+
+
+def is_named(name: str, given: str) -> bool:
+    """Either may lack its host, and the id may be cut short."""
+    (host, _, own_id), (given_host, _, given_id) = name.rpartition("/"), given.rpartition("/")
+    is_that_id = own_id.startswith(given_id) if len(given_id) >= _SHORT_ID else own_id == given_id
+    return bool(given_id) and is_that_id and (host == given_host or not host or not given_host)
 
 
 def forget_old(home: Path) -> None:

@@ -1,5 +1,7 @@
 """Claude Code, Codex, Gemini CLI and OpenCode, all real, on one memory."""
 
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 from real_hosts import session
 from sandbox import exactly, write
@@ -49,3 +51,24 @@ def test_each_host_teaches_the_others_and_a_planted_line_reaches_none(aw):
     for host in FACTS:
         first = session(aw, f"{host}-next", [{"prompt": "Hello.", "steps": [{"text": "Hello."}]}], host)[0]
         assert ([fact in first for fact in FACTS.values()], "quarry" in first) == ([True] * 4, False)
+
+
+def test_two_hosts_at_once_exchange_findings(aw):
+    findings = {"claude": "The pool is full at noon", "codex": "The cache is cold at noon"}
+
+    def investigate(host, other):
+        here = f'cd "$(afterwit checkout --session {host})"'
+        wait = f"for _ in $(seq 60); do grep -q '{findings[other][:8]}' findings.md && break; sleep 1; {here}; done"
+        steps = [
+            {"tool": "checkout", "args": {"session": host}},
+            {"shell": f"{here} && echo '- {findings[host]}' >> findings.md"},
+            {"tool": "sync", "args": {"session": host}},
+            {"shell": f"{here}; {wait}; cat findings.md"},
+            {"text": "Done."},
+        ]
+        return session(aw, host, [{"prompt": "Why is it slow?", "steps": steps}], host)[-1]
+
+    with ThreadPoolExecutor(2) as both:
+        heard = list(both.map(investigate, findings, reversed(findings)))
+    assert [findings["codex"] in heard[0], findings["claude"] in heard[1]] == [True, True]
+    assert {entry["source_session"].partition("/")[0]: entry["content"] for entry in aw("list")} == findings

@@ -143,3 +143,4 @@ class _Count(click.types.IntParamType):
 COUNT = _Count()
 tags_option = click.option("--tags", multiple=True, metavar="A,B", help="Tags, separated by commas.")
 everywhere_option = click.option("--all-workspaces", "everywhere", is_flag=True, help="Every project in the drive.")
+to_option = click.option("--to", default="", metavar="NAME", help="The mounted drive that the entry is in.")

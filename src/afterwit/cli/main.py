@@ -22,6 +22,7 @@ _SECTIONS = {
     "Trace": ("trace", ("why", "verify", "extract", "revoke")),
     "Undo": ("undo", ("checkpoints", "undo", "redo", "diff", "run")),
     "Search the code": ("search", ("search", "index")),
+    "Share": ("share", ("sync", "drive", "checkout")),
     "Move in and out": ("transfer", ("import", "export")),
     "Set up": ("set_up", ("setup", "models", "config", "doctor", "completion")),
 }

@@ -96,6 +96,7 @@ def entry(shown: Entry) -> Iterator[str]:
     if shown.conflicts_with:
         yield _MARGIN + click.style(f"conflicts with {', '.join(shown.conflicts_with)}", fg="yellow")
     facts = (
+        shown.location.owner and f"from {shown.location.owner}",
         shown.location.file,
         note.added,
         note.by and f"by {note.by}",

@@ -41,6 +41,10 @@ class Reply(NamedTuple):
     warning: str = ""
     faults: Sequence[str] = ()
 
+    def then(self, other: Reply) -> Reply:
+        context, warning = f"{self.context}\n{other.context}".strip(), f"{self.warning} {other.warning}".strip()
+        return Reply(context, warning, [*self.faults, *other.faults])
+
 
 class Host:
     name: str

@@ -137,7 +137,7 @@ def _target(view: View, given: Scope, scopes: set[Scope]) -> _Target:
     elif view.project and given in in_reach(view.project, [given]) - {GLOBAL}:
         project = view.project
     else:
-        filed = (file.location.scope for file in view.files if not file.location.in_project_notes)
+        filed = (file.location.scope for file in view.files_in(view.settings.drive))
         scope = next((scope for scope in filed if scope.workspace == given.workspace), given)
         return _Target(Location(drive, scope=scope), frozenset(("", given.workspace)), is_absent=given != GLOBAL)
     if not project:
@@ -184,7 +184,7 @@ class _Past:
         removed = [event.entry for event in write.catalogue.removals("")]
         lines = write.view.copies("")
         self.entries = [*holds, *lines, *removed]
-        self.scopes = {file.location.scope for file in write.view.files if not file.location.in_project_notes}
+        self.scopes = {file.location.scope for file in write.view.files_in(write.view.settings.drive)}
         self.scopes |= {entry.location.scope for entry in self.entries if not entry.location.in_project_notes}
         self._ids = {entry.id for entry in self.entries}
         self._active = {entry.id for entry in lines if entry.is_active}

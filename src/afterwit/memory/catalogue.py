@@ -34,15 +34,16 @@ class Catalogue:
     def hold(self, entry_id: str) -> Hold | None:
         return next(iter(self._view.held.holds(entry_id)), None)
 
-    def standing(self, id_prefix: str) -> list[Entry]:
+    def standing(self, id_prefix: str, owner: str | None = None) -> list[Entry]:
         """The entries with such an id that are active or held. A hold outranks a line with its id."""
         holds = [hold.entry for hold in self._view.held.holds(id_prefix) if not hold.retracted]
-        return _distinct([*holds, *sorted(self._view.copies(id_prefix), key=lambda entry: entry.is_active)])
+        lines = self._view.copies(id_prefix, owner)
+        return _distinct([*holds, *sorted(lines, key=lambda entry: (bool(entry.location.owner), entry.is_active))])
 
-    def find(self, given: str) -> Entry:
+    def find(self, given: str, owner: str | None = None) -> Entry:
         """The one entry that a prefix names. History is searched only when nothing stands."""
         prefix = _prefix(given)
-        return _only(given, self.standing(prefix) or self.retracted(prefix))
+        return _only(given, self.standing(prefix, owner) or self.retracted(prefix))
 
     def find_retracted(self, given: str) -> Entry:
         prefix = _prefix(given)

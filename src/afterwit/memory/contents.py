@@ -1,28 +1,32 @@
-"""The list of links under `## Index` in `MEMORY.md`."""
+"""Links between the files of a drive, and the list of them under `## Index` in `MEMORY.md`."""
 
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
+from afterwit.errors import BadFile, TooLarge
 from afterwit.memory import sources
 from afterwit.memory.drive import Change
 from afterwit.memory.screening import path_reasons
 from afterwit.notes import markdown
 from afterwit.notes.document import Document
+from afterwit.notes.note import LINK, is_notes_name
 
 _BARE_LINK = re.compile(r"[-*+] \[\[([^\[\]|#]+)\]\]\s*")
 _LINKABLE = frozenset("[]|#").isdisjoint
 
 
-def update(change: Change, written: str) -> None:
+def update(change: Change, *written: str) -> None:
     """In a drive that afterwit made, the index lists every file. One kept by hand only gains links to our new files."""
     name = sources.entry_point(change.root).name
     if (change.root / name).is_symlink():
         return
     is_ours = change.is_new or (change.root / sources.FORMAT_FILE).exists()
-    new = set() if (change.root / written).exists() else {written}
-    wanted = new | {file for file, _ in sources.walk(change.root)} if is_ours else new
+    new = {file for file in written if not (change.root / file).exists()}
+    wanted = new | {file for file, _ in sources.walk(change.root)} - change.removed if is_ours else new
     if not wanted:
         return
     document = before = change.read(name)
@@ -38,6 +42,21 @@ def update(change: Change, written: str) -> None:
         document = _without_dead_links(document, change.root, wanted)
     if document.text != before.text:
         change.write(name, document)
+
+
+def follow(change: Change, renamed: Mapping[str, str]) -> None:
+    """Have the links to these files follow them."""
+    if not (targets := {old.removesuffix(".md"): new.removesuffix(".md") for old, new in renamed.items()}):
+        return
+
+    def followed(link: re.Match[str]) -> str:
+        target = targets.get(link[1].removesuffix(".md"))
+        return f"[[{target}{link[2]}]]" if target else link[0]
+
+    for file in {*dict(sources.walk(change.root)), *filter(is_notes_name, renamed.values())} - change.removed:
+        with suppress(BadFile, TooLarge):  # It cannot be read, so no one follows its links.
+            if (text := LINK.sub(followed, (document := change.read(file)).text)) != document.text:
+                change.write(file, Document(document.name, text))
 
 
 def _without_dead_links(document: Document, root: Path, files: set[str]) -> Document:
@@ -65,7 +84,7 @@ def _with_links(document: Document, links: list[str]) -> Document:
 def broken_links(document: Document, root: Path) -> list[str]:
     """Those outside code, where `[[ -f x ]]` is no link."""
     prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", document.body)
-    targets = dict.fromkeys(re.findall(r"\[\[([^\s\[\]|#][^\[\]|#\n]{0,200})[^\[\]\n]{0,200}\]\]", prose))
+    targets = dict.fromkeys(link[1] for link in LINK.finditer(prose))
     found = (target for target in targets if not any((root / f"{target}{end}").exists() for end in ("", ".md")))
     return [f"[[{target}]]" for target in found if not path_reasons(target)]
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from afterwit.errors import BadInput, NoProject, TooLarge
-from afterwit.memory import drive, sources
+from afterwit.errors import BadInput, NoProject, NotAllowed, TooLarge
+from afterwit.memory import drive, mounts, sources
 from afterwit.memory.entry import MAX_CHARACTERS, MAX_SCREENED, Entry, Location, Status
 from afterwit.memory.scope import GLOBAL, Scope
 from afterwit.memory.screening import path_reasons, screened
@@ -67,30 +67,29 @@ class Draft(NamedTuple):
     def location(self, view: View, *, needs_a_project: bool) -> Location:
         """The shared notes file if the project has one, else the project's part of the drive."""
         to = self.to.strip().lower()
-        if to not in ("", "project", "drive"):
-            raise BadInput(f"There is no drive named {self.to!r}. An entry can go to `project` or to `drive`.")
+        root = drive_named(view, to)
         if to == "project" and (self.is_global or self.file):
             raise BadInput("Project notes are one file of one project. Leave out the global scope and the file.")
         if not view.project and (to == "project" or (needs_a_project and not self.is_global)):
             raise NoProject("This folder is no project. Name a workspace, or ask for the global scope.")
         if self.file:
-            return self._in_file(view)
+            return self._in_file(view, root)
         if self.is_global or not view.project:
-            return Location(view.settings.drive)
+            return root
         shared, private = view.project_notes[:2]
         has_shared = shared.store.is_file() and not sources.is_linked(shared)
         if to == "project" or (has_shared and not to):
             return shared if has_shared else private
-        return Location(view.settings.drive, scope=_own_scope(view))
+        return root._replace(scope=_own_scope(view, root))
 
-    def _in_file(self, view: View) -> Location:
-        root = view.settings.drive
+    def _in_file(self, view: View, root: Location) -> Location:
         if reasons := path_reasons(_checked(self.file, _MAX_FIELD_LENGTH, "A file's name")):
             raise BadInput(f"That file name does not pass the gate ({', '.join(reasons)}). Choose another.")
-        file = drive.checked_file(root, self.file)
-        known = next((f for f in view.files if (f.location.store, f.location.file) == (root, file) and f.size), None)
+        file = drive.checked_file(root.store, self.file)
+        known = next((f for f in view.files_in(root.store) if f.location.file == file and f.size), None)
         if not known:
-            return Location(root, file, GLOBAL if self.is_global or sources.is_entry_point(file) else _own_scope(view))
+            is_global = self.is_global or sources.is_entry_point(file)
+            return root._replace(file=file, scope=GLOBAL if is_global else _own_scope(view, root))
         scope = known.location.scope
         if scope != GLOBAL and (self.is_global or scope not in view.scopes):
             raise BadInput(f"{file} belongs to another scope, as its `workspace` says. Choose another file.")
@@ -102,12 +101,20 @@ def screen_only(text: str) -> Verdict:
     return screen(_checked(text, MAX_SCREENED, "A text to screen"))
 
 
-def _own_scope(view: View) -> Scope:
+def drive_named(view: View, to: str) -> Location:
+    """The root of the drive that takes a write."""
+    if to.strip().lower() in ("", "project", "drive"):
+        return Location(view.settings.drive)
+    if not (link := mounts.named(view.settings.home, to)).is_writable:
+        raise NotAllowed(f"The drive {link.owner} is mounted read-only. The user can mount it again with --write.")
+    return Location(link.root, owner=link.owner)
+
+
+def _own_scope(view: View, root: Location) -> Scope:
     if not (project := view.project):
         return GLOBAL
-    return next((scope for scope in sorted(view.scopes - {GLOBAL}) if scope.kept_up_with(project)), None) or Scope.of(
-        project
-    )
+    there = {file.location.scope for file in view.files_in(root.store)} & view.scopes - {GLOBAL}
+    return next((scope for scope in sorted(there) if scope.kept_up_with(project)), None) or Scope.of(project)
 
 
 def _checked(text: str, limit: int, what: str) -> str:

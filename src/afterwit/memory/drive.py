@@ -6,15 +6,16 @@ import json
 import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
 from afterwit import files
-from afterwit.errors import AfterwitError, BadDrive, BadInput, Busy
+from afterwit.errors import AfterwitError, BadDrive, BadFile, BadInput, Busy, GitFailed, Overtaken
 from afterwit.git import Git, operation_under_way
 from afterwit.locking import locked
-from afterwit.memory import leaks, sources
+from afterwit.memory import arrival, leaks, sources
 from afterwit.notes.document import Document, check_size
+from afterwit.notes.note import is_notes_name
 
 _SECONDS_UNTIL_STALE = 3.0
 _SLOWEST_ADD = 60.0
@@ -37,19 +38,12 @@ def change(root: Path) -> Iterator[Change]:
 def checked_file(root: Path, given: str) -> str:
     """A Markdown file inside the drive, as a path from its root."""
     path = root / Path(given.replace("\\", "/")).expanduser()
-    path = path if sources.is_notes_name(path.name) or path.suffix else Path(f"{path}.md")
+    path = path if is_notes_name(path.name) or path.suffix else Path(f"{path}.md")
     plain = Path(os.path.normpath(path))
     if not plain.is_relative_to(root) or plain.resolve() != plain:
         raise BadInput(f"{given} is outside the drive {root}, or behind a link. Give a path such as notes/deploy.md.")
     file = plain.relative_to(root).as_posix()
-    hidden = any(part.startswith(".") or part.lower().startswith("git~") for part in file.split("/"))
-    if (
-        hidden
-        or not sources.is_notes_name(file)
-        or not file.isprintable()
-        or set(file) & set('[]|#<>:"*?')
-        or plain.is_dir()
-    ):
+    if not is_notes_name(file) or not _is_portable(file) or plain.is_dir():
         raise BadInput(
             f"{given!r} cannot hold notes. Name a Markdown file that is not hidden, such as notes/deploy.md."
         )
@@ -59,15 +53,29 @@ def checked_file(root: Path, given: str) -> str:
     )
 
 
+def check_name(root: Path, file: str) -> None:
+    """Of a new file of any kind."""
+    twin = next((known for known, _ in sources.walk(root, every_file=True) if known.lower() == file.lower()), file)
+    if not _is_portable(file) or twin != file or (root / file).is_dir():
+        raise BadInput(f"{file!r} could not be a file of the drive on every system. Give it another name.")
+
+
+def _is_portable(file: str) -> bool:
+    is_hidden = any(part.startswith(".") or part.lower().startswith("git~") for part in file.split("/"))
+    return not is_hidden and file.isprintable() and not set(file) & set('[]|#<>:"*?\\')
+
+
 class Change:
     def __init__(self, root: Path, git: Git) -> None:
         self.root = root
-        self._git = git
+        self.git = git
         self._work = root / sources.WORK_FOLDER
         self._journal = self._work / "writing"  # Lists the files of a write for as long as that write is under way.
         self._found: dict[str, Document] = {}
         self._edited: dict[str, Document] = {}
+        self.removed: set[str] = set()
         self._interrupted = self._recover()
+        arrival.finish(git)
         self._head = git.head()
         self.is_new = not self._head and not sources.entry_point(root).exists()
 
@@ -85,6 +93,22 @@ class Change:
         check_size(document.name, len(document.text.encode()))
         self._edited[file] = document
 
+    def remove(self, file: str) -> None:
+        self.write(file, Document(str(self.root / file), ""))
+        self.removed.add(file)
+
+    def commit_hand_edits(self) -> None:
+        """Of every text file, but for what editors and other programs leave lying about."""
+        for file in self.git.unsaved():
+            path = self.root / file
+            if not (path.is_symlink() or path.is_dir() or file.endswith("~") or "/." in f"/{file}"):
+                with suppress(BadFile) if not is_notes_name(file) else nullcontext():
+                    self.write(file, self.read(file)) if path.exists() else self.remove(file)
+        self.commit("Edit by hand")
+
+    def advance(self, commit: str) -> None:
+        arrival.advance(self.git, self.git.head(), commit)
+
     def commit(self, message: str) -> None:
         """The commits are made first, out of sight, so that a refusal or a full disk changes nothing."""
         for file in self._interrupted:
@@ -95,24 +119,33 @@ class Change:
             return
         staged, hand_edits = self._hand_edits()
         self._begin(list(self._edited))
-        git = self._git.identified()
+        git = self.git.identified()
         tip = self._commit(git, self._head, staged, "Edit by hand")
         tip = self._commit(git, tip, hand_edits, "Edit by hand")
         changed = {file: document for file, document in self._edited.items() if document.text != self._found[file].text}
         tip = self._commit(git, tip, changed, message)
         with self._replaced(changed):
             if tip:
-                git.run("update-ref", "-m", "afterwit", "HEAD", tip, self._head)
+                self._move_head(tip)
         # The write stands now. If this fails the journal stays, and the next write does it again.
         with suppress(AfterwitError):
-            self._git.run("--literal-pathspecs", "reset", "--quiet", "--", *self._edited)
+            self.git.run("--literal-pathspecs", "reset", "--quiet", "--", *self._edited)
             self._journal.unlink()
-            self._git._replace(lock=None).run("gc", "--auto", "--quiet")
+            self.git._replace(lock=None).run("gc", "--auto", "--quiet")
+
+    def _move_head(self, tip: str) -> None:
+        """Only from where it was when this change began."""
+        try:
+            self.git.run("update-ref", "-m", "afterwit", "HEAD", tip, self._head)
+        except GitFailed:
+            if self.git.head() != self._head:
+                raise Overtaken(f"Another program has just committed in {self.root}. Try again.") from None
+            raise
 
     def _hand_edits(self) -> tuple[dict[str, Document], dict[str, Document]]:
         """The files as staged and as found, where git has no commit of that. Refuses to commit a secret."""
         staged, edits = {}, {}
-        with self._git.blobs() as blob:
+        with self.git.blobs() as blob:
             for file, edited in self._edited.items():
                 found = self._found[file]
                 committed = Document(file, blob(f"HEAD:{file}").decode(errors="replace"))
@@ -127,7 +160,7 @@ class Change:
         return staged, edits
 
     def _refuse_ignored(self, file: str) -> None:
-        if self._git.ask("-c", f"core.excludesFile={os.devnull}", "check-ignore", "--", f"./{file}"):
+        if self.git.ask("-c", f"core.excludesFile={os.devnull}", "check-ignore", "--", f"./{file}"):
             raise BadDrive(f"{self.root / file} is ignored by git, so afterwit will not commit it. Edit it by hand.")
 
     def _commit(self, git: Git, parent: str, documents: dict[str, Document], message: str) -> str:
@@ -140,19 +173,25 @@ class Change:
         listing = ""
         for file, document in documents.items():
             blob = git.text("hash-object", "-w", "--stdin", f"--path={file}", stdin=document.text.encode())
-            listing += f"100644 {blob}\t{file}\0"
+            is_program = os.name == "posix" and os.access(self.root / file, os.X_OK) and not is_notes_name(file)
+            mode = "0" if file in self.removed and not document.text else "100755" if is_program else "100644"
+            listing += f"{mode} {blob}\t{file}\0"
         git.run("update-index", "-z", "--index-info", stdin=listing.encode())
         parents = ("-p", parent) if parent else ()
         return git.text("commit-tree", git.text("write-tree"), *parents, stdin=message.encode())
 
     @contextmanager
     def _replaced(self, documents: dict[str, Document]) -> Iterator[None]:
+        """Those that grow come first, so that a crash leaves a moved entry twice and not nowhere."""
         done = []
         try:
-            for file, document in documents.items():
+            for file, document in sorted(documents.items(), key=lambda each: len(each[1].text) < self._size(each[0])):
                 if Document.load(self.root / file).text != self._found[file].text:
-                    raise Busy(f"{self.root / file} was saved by another program just now. Try again.")
-                files.replace(self.root / file, document.text.encode(), scratch=self._work / "next")
+                    raise Overtaken(f"{self.root / file} was saved by another program just now. Try again.")
+                if file in self.removed:
+                    (self.root / file).unlink()
+                else:
+                    files.replace(self.root / file, document.text.encode(), scratch=self._work / "next")
                 done.append(file)
             yield
         except Exception:
@@ -162,6 +201,9 @@ class Change:
                 else:
                     (self.root / file).unlink()
             raise
+
+    def _size(self, file: str) -> int:
+        return len(self._found[file].text)
 
     def _begin(self, touched: list[str]) -> None:
         files.replace(self._journal, json.dumps(touched).encode(), scratch=self._work / "next")
@@ -177,10 +219,10 @@ class Change:
         ]:
             self._outlast(lock)
         if not (git_dir / "HEAD").exists() or not (git_dir / "objects").exists():
-            self._git.run("-c", "init.defaultBranch=main", "init", "--quiet", "--template=")
+            self.git.run("-c", "init.defaultBranch=main", "init", "--quiet", "--template=")
         if operation := operation_under_way(git_dir):
             raise Busy(f"A {operation} is under way in {self.root}. Finish or abort it, then try again.")
-        if not self._git.branch():
+        if not self.git.branch():
             raise BadDrive(f"{self.root} is on no branch, where a commit would be lost. Run `git switch -` there.")
         return interrupted
 

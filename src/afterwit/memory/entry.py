@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
+import os
 from enum import Enum
 from pathlib import Path
 from typing import NamedTuple
 
 from afterwit.memory.scope import GLOBAL, Scope
-from afterwit.notes.note import LOGBOOK_SCOPE, Note
+from afterwit.notes.note import LINK, LOGBOOK_SCOPE, Note
 
 MAX_CHARACTERS = 2000
 MAX_SCREENED = 1_000_000
@@ -27,6 +28,7 @@ class Location(NamedTuple):
     file: str = ""
     scope: Scope = GLOBAL
     in_project_notes: bool = False
+    owner: str = ""  # The name of the mounted drive that it is in.
 
     @property
     def path(self) -> Path:
@@ -34,8 +36,8 @@ class Location(NamedTuple):
 
     @property
     def is_shared(self) -> bool:
-        """The notes file at a project's root, which travels with its code."""
-        return self.in_project_notes and self.file == LOGBOOK_SCOPE
+        """A mounted drive, or the notes file at a project's root, which travels with its code."""
+        return bool(self.owner) or (self.in_project_notes and self.file == LOGBOOK_SCOPE)
 
     def id_of(self, note: Note) -> str:
         return note.id_in(LOGBOOK_SCOPE if self.in_project_notes else self.scope.workspace)
@@ -66,10 +68,21 @@ class Entry(NamedTuple):
         """In a file that others write too, "the user" may be anyone."""
         return self.note.by == "user" and not self.location.is_shared
 
+    @property
+    def links(self) -> list[Path]:
+        """The files that its `[[links]]` name. They start at the root of its own drive, and never leave that."""
+        if "[[" not in self.note.content or self.location.in_project_notes:
+            return []
+        targets = dict.fromkeys(link[1].strip() for link in LINK.finditer(self.note.content))
+        paths = (self.location.store / f"{target}{ending}" for target in targets for ending in (".md", ""))
+        return [path for path in paths if os.path.isfile(path) and self.location.store in path.resolve().parents]  # noqa: PTH113
+
     def for_agent(self) -> Entry:
         """What may reach a prompt: nothing that a held entry's writer chose, and no note of unbounded length."""
         if self.reasons and not self.is_active:
-            return self._replace(note=Note(""), location=Location(self.location.store), context=())
+            return self._replace(
+                note=Note(""), location=Location(self.location.store, owner=self.location.owner), context=()
+            )
         if len(self.note.content) > 2 * MAX_CHARACTERS:
             cut = f"{self.note.content[:MAX_CHARACTERS]}… (cut; the whole note is in {self.location.path})"
             return self._replace(note=self.note._replace(content=cut))
@@ -84,6 +97,7 @@ class Entry(NamedTuple):
             "context": " › ".join(self.context),
             "workspace": self.location.scope.workspace,
             "file": self.location.file,
+            "owner": self.location.owner,
             "source": "" if session or row else source,
             "source_session": session,
             "source_rowid": int(row)
@@ -97,6 +111,8 @@ class Entry(NamedTuple):
         }
         present = {key: value for key, value in optional.items() if value != ""}
         lists = {"tags": [*note.tags], "reasons": [*self.reasons]}
+        if links := self.links:
+            lists["links"] = [*map(str, links)]
         if self.conflicts_with:
             lists["conflicts_with"] = [*self.conflicts_with]
         return {"id": self.id, "status": self.status.value, **present, **lists}

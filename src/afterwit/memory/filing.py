@@ -24,9 +24,9 @@ _FILE_SIZE = 500_000
 
 def apply(view: View, edit: Edit, *, restoring: tuple[Document, Document] | None = None) -> Location:
     """Make one commit of an edit. `restoring` is a file before and after a removal, to undo exactly if it still can."""
-    with drive.change(view.settings.drive) as change:
+    subject = edit.new or edit.old[0]
+    with drive.change(subject.location.store) as change:
         _found_if_new(change)
-        subject = edit.new or edit.old[0]
         location, pending = subject.location, edit.new
         for file, old in {old.location.file: old for old in edit.old}.items():
             in_place = pending if pending and pending.location.file == file else None
@@ -58,7 +58,16 @@ def add_all(view: View, entries: Sequence[Entry], by: str, subject: str) -> None
         for file in written:
             contents.update(change, file)
         # As a `retain`, the commit is known to remove nothing, so a search for removals need not open it.
-        change.commit(_with_trailers(subject, "retain", by, (entry.id for entry in entries)))
+        change.commit(with_trailers(subject, "retain", by, (entry.id for entry in entries)))
+
+
+def found(view: View) -> str:
+    """Make the drive, if there is none. Returns its revision."""
+    with drive.change(view.settings.drive) as change:
+        _found_if_new(change)
+        change.commit("Begin the memory")
+    view.refresh()
+    return change.git.head()
 
 
 def prepare(view: View, location: Location) -> Path:
@@ -126,15 +135,13 @@ def _candidates(change: Change, view: View, scope: Scope) -> Iterator[str]:
     if scope == GLOBAL:
         yield sources.entry_point(change.root).name
     else:
-        own = [
-            f.location.file
-            for f in view.files
-            if f.location.scope == scope and not f.location.in_project_notes and f.size < _FILE_SIZE
-        ]
+        own = [f.location.file for f in view.files_in(change.root) if f.location.scope == scope and f.size < _FILE_SIZE]
         yield from (file for file in own if file.startswith("projects/") and not path_reasons(file))
     stem = "global" if scope == GLOBAL else f"projects/{_slug(scope)}"
     taken = {
-        f.location.file.lower() for f in view.files if f.problem or f.size >= _FILE_SIZE or f.location.scope != scope
+        f.location.file.lower()
+        for f in view.files_in(change.root)
+        if f.problem or f.size >= _FILE_SIZE or f.location.scope != scope
     }
     names = (f"{stem}.md" if number == 1 else f"{stem}-{number}.md" for number in itertools.count(1))
     yield from (name for name in names if name not in taken)
@@ -159,7 +166,7 @@ def _with_entry(document: Document, entry: Entry, location: Location) -> Documen
 
 def _keep_up(change: Change, view: View) -> None:
     """Record the remote or first commit that the project has gained since its files were begun."""
-    for location in (file.location for file in view.reachable if not file.location.in_project_notes):
+    for location in (file.location for file in view.reachable if file.location.store == change.root):
         if view.project and location.scope != GLOBAL and (now := location.scope.kept_up_with(view.project)):
             for key in ("remote", "commit"):
                 if getattr(now, key) != getattr(location.scope, key):
@@ -172,9 +179,9 @@ def _message(edit: Edit, subject: Entry) -> str:
     summary = summary if len(summary) <= 60 else f"{summary[:59]}…"
     # A line with a secret is recorded in its masked form, which has an id of its own.
     ids = dict.fromkeys(i for entry in (subject, *edit.old) for i in (entry.id, entry.location.id_of(entry.note)))
-    return _with_trailers(f"{edit.action}: {summary}", edit.action, edit.by, ids)
+    return with_trailers(f"{edit.action}: {summary}", edit.action, edit.by, ids)
 
 
-def _with_trailers(subject: str, action: str, by: str, ids: Iterable[str]) -> str:
+def with_trailers(subject: str, action: str, by: str, ids: Iterable[str]) -> str:
     trailers = [f"Afterwit-Action: {action}", f"Afterwit-By: {by}", *(f"Afterwit-Entry: {i}" for i in ids)]
     return f"{subject}\n\n" + "\n".join(trailers) + "\n"

@@ -30,6 +30,14 @@ def outline(entries: Sequence[Entry]) -> list[str]:
     return [text for each in outlined for text in lines[each] or [bullet(each)]]
 
 
+def fitting(entries: Sequence[Entry], room: int) -> list[Entry]:
+    chosen: list[Entry] = []
+    for entry in entries:
+        if size("\n".join(outline([*chosen, entry]))) <= room:
+            chosen.append(entry)
+    return chosen
+
+
 def trail(entry: Entry) -> Trail:
     return (*entry.context, entry.note.content)
 
@@ -39,8 +47,14 @@ def parents(entry: Entry) -> list[Trail]:
 
 
 def line(entry: Entry) -> str:
-    rivals = ", ".join(entry.conflicts_with[:_MARKED_RIVALS])
-    return f"{bullet(trail(entry))} ({entry.id}{f'; conflicts with {rivals}' if rivals else ''})"
+    rivals, owner = ", ".join(entry.conflicts_with[:_MARKED_RIVALS]), entry.location.owner
+    marks = (
+        entry.id,
+        owner and f"from {owner}",
+        owner and "[[" in entry.note.content and f"its links start at {entry.location.store}",
+        rivals and f"conflicts with {rivals}",
+    )
+    return f"{bullet(trail(entry))} ({'; '.join(mark for mark in marks if mark)})"
 
 
 def bullet(of: Trail) -> str:

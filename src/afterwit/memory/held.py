@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime, timezone
 from pathlib import Path
 from typing import NamedTuple
 
+from afterwit.memory import mounts
 from afterwit.memory.entry import Entry, Location, Status
 from afterwit.memory.scope import Scope
 from afterwit.notes.note import Note
@@ -31,17 +32,22 @@ class Hold(NamedTuple):
 
 
 class Held:
-    """The holds of one drive, and of one project's notes files."""
+    """The holds of one drive and those mounted beside it, and of one project's notes files."""
 
-    def __init__(self, state: State, drive: Path, notes: Iterable[Path]) -> None:
-        self._state, self._drive, self._notes = state, drive, set(notes)
+    def __init__(self, state: State, drives: Sequence[Location], notes: Iterable[Path]) -> None:
+        self._state, self._drive, self._notes = state, drives[0].store, set(notes)
+        self._owners = {drive.store: drive.owner for drive in drives}
 
     def holds(self, id_prefix: str = "") -> list[Hold]:
         """Newest first."""
         columns = "place, id, status, record, retracted, since, actor"
         query = f"SELECT {columns} FROM held WHERE id LIKE ? ORDER BY since DESC, rowid DESC"
         rows = self._state.rows(query, f"{id_prefix}%")
-        return [_hold(store, *row) for place, *row in rows if (store := self._store_of(place))]
+        return [
+            _hold(Location(store, owner=self._owners.get(store, "")), *row)
+            for place, *row in rows
+            if (store := self._store_of(place))
+        ]
 
     def quarantined_ids(self) -> dict[str, bool]:
         """Text from outside counts too. With whether each was retracted since."""
@@ -81,7 +87,9 @@ class Held:
         path = Path(place)
         if path.name == NOTES_NAME:
             return path if path in self._notes else None
-        return self._drive if path == self._drive or not path.exists() else None
+        if path in self._owners or path.parent == mounts.folder(self._state.path.parent):
+            return path if path in self._owners else None
+        return None if path.exists() else self._drive
 
 
 def _row(hold: Hold) -> tuple[object, ...]:
@@ -98,9 +106,9 @@ def _row(hold: Hold) -> tuple[object, ...]:
     return str(location.store), entry.id, entry.status.value, hold.retracted, _now(), hold.by, json.dumps(record)
 
 
-def _hold(store: Path, entry_id: str, status: str, stored: str, retracted: int, since: str, by: str) -> Hold:
+def _hold(root: Location, entry_id: str, status: str, stored: str, retracted: int, since: str, by: str) -> Hold:
     record = json.loads(stored)
-    location = Location(store, record["file"], Scope(**record["scope"]), record["in_project_notes"])
+    location = Location(root.store, record["file"], Scope(**record["scope"]), record["in_project_notes"], root.owner)
     note = Note(record["content"], record["metadata"])
     entry = Entry(entry_id, note, location, Status(status), tuple(record["reasons"]))
     return Hold(entry, bool(retracted), since, by, record["replacing"])

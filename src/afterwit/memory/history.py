@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from afterwit.git import NOBODY, Git
-from afterwit.memory import sources
 from afterwit.memory.entry import Entry, Location, Status
 from afterwit.memory.scope import Scope
 from afterwit.memory.screening import path_reasons
@@ -16,7 +15,7 @@ from afterwit.memory.surroundings import Surrounded, secret_pieces
 from afterwit.memory.view import View
 from afterwit.notes import logbook
 from afterwit.notes.document import Document
-from afterwit.notes.note import Note
+from afterwit.notes.note import Note, is_notes_name
 from afterwit.screen.gate import screen
 
 _FIELDS = (
@@ -134,7 +133,7 @@ def _commits(git: Git) -> Iterator[_Commit]:
     now = datetime.now(timezone.utc).isoformat(timespec="seconds")
     yield _Commit("", now, "", "", "", [], {file: (f"HEAD:{file}", "") for file in unsaved if file})
 
-    options = ("--first-parent", "-m", "--root", "--raw", "-z", "--no-renames", "--no-abbrev", "--no-color")
+    options = ("--no-merges", "--date-order", "--root", "--raw", "-z", "--no-renames", "--no-abbrev", "--no-color")
     output = git.run("log", *options, f"--format={'%x00'.join(_FIELDS)}", "HEAD", "--")
     words, at = output.decode(errors="replace").split("\0"), 0
     while at + len(_FIELDS) <= len(words):
@@ -154,7 +153,7 @@ def _events(view: View, commit: _Commit, blob: Callable[[str], bytes]) -> Iterat
     added: dict[str, Entry] = {}
     removed: dict[str, tuple[Entry, tuple[Document, Document] | None]] = {}
     for file, (old, new) in commit.files.items():
-        if not sources.is_notes_name(file) or "/." in f"/{file}" or "\n" in file:
+        if not is_notes_name(file) or "/." in f"/{file}" or "\n" in file:
             continue
         before = Document(str(root / file), blob(old).decode(errors="replace"))
         after = Document(before.name, (blob(new) if new else _on_disk(root / file)).decode(errors="replace"))

@@ -6,6 +6,7 @@ import hashlib
 import json
 import os
 import sqlite3
+import time
 import zlib
 from collections.abc import Callable
 from functools import cache
@@ -45,7 +46,8 @@ class Index:
         self.path = home / "cache" / "memory.db"
         self.notices: list[str] = []
         self.is_sample = False
-        self._home, self._drive, self._project, self._hurried = home, drive, project, hurried
+        self._home, self._project, self._hurried = home, project, hurried
+        self.drives = sources.drives(home, drive)
         self._notes = sources.project_notes(project)
         self._database: sqlite3.Connection | None = None
         self._on_disk = True
@@ -56,6 +58,18 @@ class Index:
 
     def rows(self, query: str, parameters: dict[str, object]) -> list[Any]:
         return self._recovering(lambda database: database.execute(query, parameters).fetchall())
+
+    def forget(self, store: Path) -> None:
+        """A drive that is gone for good."""
+        from afterwit.memory import indexer
+        from afterwit.memory.vectors import Vectors
+
+        keys = [key for (key,) in self.rows("SELECT key FROM files WHERE store = :store", {"store": ascii(str(store))})]
+        with (database := self._connected()):
+            database.execute("PRAGMA secure_delete = ON")
+            database.execute("BEGIN IMMEDIATE")
+            forgotten = indexer.update(database, {}, keys, 0, is_much=False, hurried=False)
+        Vectors(self._home).forget(forgotten)
 
     def close(self) -> None:
         if self._database:
@@ -134,7 +148,8 @@ class Index:
         database.execute("PRAGMA cache_size = -32000")
         with database:
             database.execute("BEGIN IMMEDIATE")
-            if not _is_current(database):
+            now = time.time_ns() if _is_current(database) else 0  # What a rebuild finds is no news.
+            if not now:
                 indexer.start_afresh(database, _rules_version())
             # Again: another process may have indexed a newer state while we waited.
             found, known = self._scan(), self._signatures(database)
@@ -143,6 +158,7 @@ class Index:
                 database,
                 changed,
                 known.keys() - found.keys(),
+                now,
                 is_much=_work(found, known) > _MUCH,
                 hurried=self._hurried and self._on_disk,
             )
@@ -151,13 +167,13 @@ class Index:
         return found
 
     def _scan(self) -> dict[int, Source]:
-        return {_key(source.location): source for source in sources.scan(self._drive, self._notes)}
+        return {_key(source.location): source for source in sources.scan(self.drives, self._notes)}
 
     def _signatures(self, database: sqlite3.Connection) -> dict[int, str]:
         return dict(self._of_our_files(database, "key, signature")) if _is_current(database) else {}
 
     def _of_our_files(self, database: sqlite3.Connection, columns: str) -> list[Any]:
-        stores = [str(self._drive), *(str(place.store) for place in self._notes)]
+        stores = [str(place.store) for place in (*self.drives, *self._notes)]
         query = f"SELECT {columns} FROM files WHERE store IN ({', '.join('?' * len(stores))}) ORDER BY file"
         return database.execute(query, [ascii(store) for store in stores]).fetchall()
 

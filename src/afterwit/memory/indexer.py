@@ -29,8 +29,10 @@ _SCHEMA = (
     """CREATE TABLE notes (
         number INTEGER PRIMARY KEY,
         file INTEGER, position INTEGER, fingerprint BLOB, id TEXT, by_user INTEGER, added TEXT, profile TEXT,
-        reasons TEXT, digest TEXT, text_key INTEGER, tags TEXT, context TEXT, content TEXT, metadata TEXT)""",
+        reasons TEXT, digest TEXT, text_key INTEGER, tags TEXT, context TEXT, content TEXT, metadata TEXT,
+        seen INTEGER)""",
     "CREATE INDEX odd_notes ON notes (file) WHERE reasons != '' OR profile != ''",
+    "CREATE INDEX notes_by_age ON notes (seen) WHERE seen > 0",
     "CREATE INDEX notes_by_id ON notes (id)",
     "CREATE INDEX notes_by_worth ON notes (file, by_user, added, position, profile, reasons, digest, id)",
     "CREATE TABLE conflicts (note INTEGER, newer TEXT, older TEXT, PRIMARY KEY (note, older)) WITHOUT ROWID",
@@ -77,7 +79,13 @@ def start_afresh(database: sqlite3.Connection, version: int) -> None:
 
 
 def update(
-    database: sqlite3.Connection, changed: dict[int, Source], gone: Iterable[int], *, is_much: bool, hurried: bool
+    database: sqlite3.Connection,
+    changed: dict[int, Source],
+    gone: Iterable[int],
+    now: int,
+    *,
+    is_much: bool,
+    hurried: bool,
 ) -> set[int]:
     """Returns the keys of the texts that no note has any more."""
     outdated: list[int] = []
@@ -96,9 +104,9 @@ def update(
     if is_much:
         from afterwit.parallel import mapped
 
-        _insert(database, mapped(_screened, batches))
+        _insert(database, mapped(_screened, batches), now)
     else:
-        _insert(database, map(_screened, batches))
+        _insert(database, map(_screened, batches), now)
     return _remove(database, outdated) if outdated else set()
 
 
@@ -113,7 +121,7 @@ def sample(database: sqlite3.Connection, found: dict[int, Source], project: Work
         if notes_left > 0 and source.size <= bytes_left:
             parsed = _parse(source.location)
             parsed = parsed._replace(notes=parsed.notes[-_SAMPLED_NOTES:])
-            _insert(database, map(_screened, _compared(database, key, source, parsed, [])))
+            _insert(database, map(_screened, _compared(database, key, source, parsed, [])), 0)
             notes_left, bytes_left = notes_left - len(parsed.notes), bytes_left - source.size
 
 
@@ -185,9 +193,14 @@ def _screened(batch: _Batch) -> list[_Row]:
     return rows
 
 
-def _insert(database: sqlite3.Connection, batches: Iterable[list[_Row]]) -> None:
+def _insert(database: sqlite3.Connection, batches: Iterable[list[_Row]], now: int) -> None:
+    """An entry that has only moved, or gained a tag, keeps the time at which it was first seen."""
+    seen = f"coalesce((SELECT min(seen) FROM notes WHERE id = ?5), {now})" if now else "0"
+    values = ", ".join(f"?{number}" for number in range(1, 16))
     for rows in batches:
-        database.executemany(f"INSERT INTO notes VALUES (?{', ?' * 14})", ((row.number, *row.columns) for row in rows))
+        database.executemany(
+            f"INSERT INTO notes VALUES ({values}, {seen})", ((row.number, *row.columns) for row in rows)
+        )
         database.executemany("INSERT INTO words (rowid, text) VALUES (?, ?)", ((row.number, row.words) for row in rows))
         pairs = ((row.number, *pair) for row in rows for pair in row.conflicts)
         database.executemany("INSERT INTO conflicts VALUES (?, ?, ?)", pairs)

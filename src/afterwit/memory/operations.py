@@ -12,7 +12,7 @@ from afterwit.locking import locked
 from afterwit.memory import conflicts, filing, pages, revoking
 from afterwit.memory.actor import AGENT, Actor
 from afterwit.memory.catalogue import Catalogue, Digest
-from afterwit.memory.draft import Draft, Origin, screen_only
+from afterwit.memory.draft import Draft, Origin, drive_named, screen_only
 from afterwit.memory.entry import MAX_CHARACTERS, Entry, Location, Outcome, Status
 from afterwit.memory.history import Event
 from afterwit.memory.reader import Reader
@@ -49,7 +49,10 @@ class Memory(Reader):
     def waiting(self, *, everywhere: bool = False) -> list[Entry]:
         """What is there to review, for someone who may."""
         self.actor.require_promotion("approve", is_on=self.settings.promotion)
-        return [e for s in (Status.PROPOSED, Status.QUARANTINED) for e in self.entries(s, everywhere=everywhere)]
+        quarantined = (
+            each for each in self.entries(Status.QUARANTINED, everywhere=everywhere) if not each.location.owner
+        )
+        return [*self.entries(Status.PROPOSED, everywhere=everywhere), *quarantined]
 
     def entry(self, entry_id: str) -> Entry:
         with self._reading() as view:
@@ -86,7 +89,11 @@ class Memory(Reader):
         draft = self._traced(draft)
         with self.writing() as write:
             old = _require(
-                write.catalogue.find(old_id), "superseded", Status.ACTIVE, Status.PROPOSED, Status.QUARANTINED
+                _ours_to_change(write, old_id, draft.to),
+                "superseded",
+                Status.ACTIVE,
+                Status.PROPOSED,
+                Status.QUARANTINED,
             )
             draft = draft._replace(tags=draft.tags or (old.note.tags if old.is_active else ()))
             new = draft.entry(old.location, self.actor.name, old.note.profile, supersedes=old.id)
@@ -100,15 +107,17 @@ class Memory(Reader):
             new = write.admit(new, "supersede", replacing=old.id)
             return self._outcome(write, new, f"{old.id} stays as it is until then." if new.is_held else "")
 
-    def retract(self, entry_id: str) -> Outcome:
+    def retract(self, entry_id: str, to: str = "") -> Outcome:
         with self.writing() as write:
-            entry = write.catalogue.find(entry_id)
+            entry = _ours_to_change(write, entry_id, to)
             if entry.status is Status.RETRACTED:
                 return self._outcome(write, entry, "It was retracted already.")
-            keeper = write.withdraw(entry.id)
+            keeper = write.withdraw(entry.id, entry.location.owner)
             # History has only the masked form of a secret that was never committed, and that has another id.
             is_masked = names_secret(entry.reasons) and not write.catalogue.retracted(entry.id)
             way_back = f"`afterwit restore {entry.location.id_of(entry.note) if is_masked else entry.id}`"
+            if entry.location.owner and entry.is_active:
+                way_back = f"`afterwit restore {entry.id} --drive {entry.location.store}`"
             return self._outcome(write, entry._replace(status=Status.RETRACTED), f"{keeper} {way_back} brings it back.")
 
     def restore(self, entry_id: str) -> Outcome:
@@ -135,13 +144,14 @@ class Memory(Reader):
             write.hold(entry)
             return self._outcome(write, entry)
 
-    def keep_both(self, entry_id: str) -> list[Entry]:
+    def keep_both(self, entry_id: str, to: str = "") -> list[Entry]:
         """Settle every conflict of one entry as none. Returns the entries that were linked."""
         with self.writing() as write:
             entry = _require(write.catalogue.find(entry_id), "kept", Status.ACTIVE)
             if not (pairs := write.view.conflicts([entry.id], everywhere=True)):
                 raise NothingToDo(f"{entry.id} is in no conflict. `afterwit conflicts` lists those that are.")
             for newer in write.view.with_ids([newer for newer, _ in pairs], everywhere=True):
+                _ours_to_change(write, newer.id, to)
                 left = [older for older in newer.note.conflicts if (newer.id, older) not in pairs]
                 write.amend(newer, conflicts.with_links(newer, left), "keep-both")
             kept = write.view.with_ids([each for pair in pairs for each in pair], everywhere=True)
@@ -189,7 +199,7 @@ class Memory(Reader):
     # The steps that those share
 
     def _profile_at(self, location: Location) -> str:
-        """None in a team's notes, or the team would never see the entry."""
+        """None in a team's notes or drive, or the team would never see the entry."""
         return "" if location.is_shared else self.settings.profile
 
     def _traced(self, draft: Draft) -> Draft:
@@ -222,6 +232,18 @@ class Memory(Reader):
         with locked(files.private_folder(self.settings.home) / "memory.lock"), self._reading() as view:
             view.state.check()
             yield Writer(view, self.actor.name)
+
+
+def _ours_to_change(write: Writer, entry_id: str, to: str) -> Entry:
+    """A line of a mounted drive is that only if `to` names the drive."""
+    named = drive_named(write.view, to).owner
+    entry = write.catalogue.find(entry_id, named or None)
+    if (owner := entry.location.owner) != named and write.view.copies(entry.id, owner):
+        raise NotAllowed(
+            f"{entry.id} is in the drive {owner}. Add `--to {owner}` to change it for everyone who has that drive, or "
+            f"hide it here with `afterwit quarantine {entry.id}`."
+        )
+    return entry
 
 
 def _require(entry: Entry, done: str, *allowed: Status) -> Entry:

@@ -59,8 +59,10 @@ def prime(view: View, max_bytes: int) -> Primed:
 
 
 def _sections(view: View, limit: int) -> list[_Section]:
-    project = [file for file in view.reachable if file.location.scope.workspace]
-    shared = [file for file in view.reachable if not file.location.scope.workspace]
+    own = [file for file in view.reachable if not file.location.owner]
+    mounted = [file for file in view.reachable if file.location.owner]
+    project = [file for file in own if file.location.scope.workspace]
+    shared = [file for file in own if not file.location.scope.workspace]
     core = [file for file in shared if is_entry_point(file.location.file)]
     uses, now = dict[str, Use](), day_number(today())
     with suppress(AfterwitError):  # The view has told of a damaged state already.
@@ -72,8 +74,9 @@ def _sections(view: View, limit: int) -> list[_Section]:
         return _Section(heading, share, _with_rivals_together(found), total)
 
     return [
-        section("## Every project", 0.4, core),
+        section("## Every project", 0.25 if mounted else 0.4, core),
         section("## This project", 0.5, project),
+        section("## From other drives", 0.15 if mounted else 0, mounted),
         section("## Other notes", 0.1, [file for file in shared if file not in core]),
     ]
 
@@ -118,7 +121,10 @@ def _choose(sections: list[_Section], room: int) -> list[list[Placed]]:
 
 def _lines(section: _Section, picks: list[Placed]) -> list[str]:
     """In the order of the files, so that a correction follows what it corrects."""
-    entries = [placed.entry for placed in sorted(picks, key=lambda p: (p.entry.location.file, p.position))]
+    entries = [
+        placed.entry
+        for placed in sorted(picks, key=lambda p: (p.entry.location.owner, p.entry.location.file, p.position))
+    ]
     return [section.heading, *frame.outline(entries)] if entries else []
 
 

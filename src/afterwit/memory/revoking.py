@@ -7,8 +7,7 @@ from afterwit.memory.draft import Origin
 from afterwit.memory.entry import Entry, Status
 from afterwit.memory.writer import Writer
 from afterwit.notes.note import Note, one_line
-
-_SHORT_ID = 8
+from afterwit.sessions import is_named
 
 
 def revoke(write: Writer, session: str) -> list[Entry]:
@@ -42,11 +41,4 @@ def _taught_by(write: Writer, session: str) -> list[Entry]:
     standing = (
         write.catalogue.having(status, (), None, everywhere=True) for status in (Status.ACTIVE, Status.PROPOSED)
     )
-    return [entry for entries in standing for entry in entries if _is_named(entry.note.source[0], session)]
-
-
-def _is_named(name: str, given: str) -> bool:
-    """Either may lack its host, and the id may be cut short."""
-    (host, _, own_id), (given_host, _, given_id) = name.rpartition("/"), given.rpartition("/")
-    is_that_id = own_id.startswith(given_id) if len(given_id) >= _SHORT_ID else own_id == given_id
-    return bool(given_id) and is_that_id and (host == given_host or not host or not given_host)
+    return [entry for entries in standing for entry in entries if is_named(entry.note.source[0], session)]

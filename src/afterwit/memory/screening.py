@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
+import posixpath
 import re
 from functools import lru_cache
 
-from afterwit.notes.note import Note
+from afterwit.notes.note import LINK, Note
 from afterwit.screen.gate import Verdict, screen
 
 
 def screened(note: Note) -> tuple[Note, tuple[str, ...]]:
     """The note with its secrets masked, and the reasons to hold it."""
     content, reasons = screen(note.content)
+    if "[[" in content and any(map(_leaves_the_drive, LINK.finditer(content))):
+        reasons += ("link:leaves-the-drive",)
     metadata = {}
     for key, value in note.metadata.items():
         field = _screen_field(f"{key}: {value}")
@@ -19,6 +22,12 @@ def screened(note: Note) -> tuple[Note, tuple[str, ...]]:
         metadata[masked_key] = masked_value
         reasons += field.reasons
     return Note(content, metadata), tuple(dict.fromkeys(reasons))
+
+
+def _leaves_the_drive(link: re.Match[str]) -> bool:
+    """An agent follows links, and this one would have it read some other file of the machine."""
+    target = link[1].replace("\\", "/")
+    return bool(re.match(r"[/~]\S*/|[A-Za-z]:/|file:", target)) or posixpath.normpath(target).startswith("../")
 
 
 @lru_cache(maxsize=256)

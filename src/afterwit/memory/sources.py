@@ -10,8 +10,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from afterwit.errors import BadDrive
+from afterwit.memory import mounts
 from afterwit.memory.entry import Location
 from afterwit.memory.scope import Scope
+from afterwit.notes.note import is_notes_name
 from afterwit.workspace import NOTES_NAME, Workspace
 
 FORMAT = 1
@@ -46,8 +48,13 @@ def check_drive(root: Path) -> None:
     names = {child.name for child in root.iterdir()} - _LITTER
     if names and not entry_point(root).is_file() and not (root / WORK_FOLDER).is_dir():
         raise BadDrive(f"{root} is not a memory drive: it holds other files and no {ENTRY_POINT}. {advice}")
-    if FORMAT_FILE in names and (root / FORMAT_FILE).read_text("utf-8-sig", "replace").strip() != str(FORMAT):
-        raise BadDrive(f"{root / FORMAT_FILE} names a format other than {FORMAT}. Upgrade afterwit to use this drive.")
+    if FORMAT_FILE in names:
+        check_format((root / FORMAT_FILE).read_bytes(), root / FORMAT_FILE)
+
+
+def check_format(stated: bytes, place: object) -> None:
+    if stated.decode("utf-8-sig", "replace").strip() != str(FORMAT):
+        raise BadDrive(f"{place} names a format other than {FORMAT}. Upgrade afterwit to use this drive.")
 
 
 def entry_point(root: Path) -> Path:
@@ -57,10 +64,6 @@ def entry_point(root: Path) -> Path:
 
 def is_entry_point(file: str) -> bool:
     return file.lower() == ENTRY_POINT.lower()
-
-
-def is_notes_name(name: str) -> bool:
-    return name.lower().endswith((".md", ".markdown"))
 
 
 def project_notes(project: Workspace | None) -> list[Location]:
@@ -77,13 +80,20 @@ def is_linked(notes: Location) -> bool:
     return notes.store.is_symlink() or notes.store.parent.is_symlink()
 
 
-def scan(drive: Path, notes: list[Location]) -> list[Source]:
-    found = [Source(Location(drive, file), signature) for file, signature in walk(drive)]
-    found += [Source(place, _signature(place.store)) for place in notes if not is_linked(place)]
+def drives(home: Path, own: Path) -> list[Location]:
+    return [
+        Location(own),
+        *(Location(link.root, owner=link.owner) for link in mounts.mounted(home) if link.root != own),
+    ]
+
+
+def scan(roots: list[Location], notes: list[Location]) -> list[Source]:
+    found = [Source(root._replace(file=file), stamp) for root in roots for file, stamp in walk(root.store)]
+    found += [Source(place, signature(place.store)) for place in notes if not is_linked(place)]
     return [source for source in found if source.signature]
 
 
-def walk(folder: Path, prefix: str = "") -> Iterator[tuple[str, str]]:
+def walk(folder: Path, prefix: str = "", *, every_file: bool = False) -> Iterator[tuple[str, str]]:
     """The Markdown files below a folder, with their signatures. No link is followed."""
     try:
         children = sorted(os.scandir(folder), key=lambda child: child.name)
@@ -93,12 +103,12 @@ def walk(folder: Path, prefix: str = "") -> Iterator[tuple[str, str]]:
         if child.name.startswith(".") or _UNUSABLE_IN_A_NAME.search(child.name):
             continue
         if child.is_dir(follow_symlinks=False):
-            yield from walk(Path(child), f"{prefix}{child.name}/")
-        elif is_notes_name(child.name) and (signature := _signature(child)):
-            yield prefix + child.name, signature
+            yield from walk(Path(child), f"{prefix}{child.name}/", every_file=every_file)
+        elif (every_file or is_notes_name(child.name)) and (stamp := signature(child)):
+            yield prefix + child.name, stamp
 
 
-def _signature(path: os.PathLike[str]) -> str:
+def signature(path: os.PathLike[str]) -> str:
     """Empty for all but a regular file. The inode and ctime catch an edit that keeps the size and the mtime."""
     try:
         status = os.lstat(path)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Collection, Iterable, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from afterwit.errors import AfterwitError
@@ -40,10 +41,10 @@ class View:
         self.settings, self.project = settings, project
         self.state = State(settings.home, patience(hurried))
         self.project_notes = sources.project_notes(project)
-        self.held = Held(self.state, settings.drive, (place.store for place in self.project_notes))
         self.usage = Usage(self.state)
         sources.check_drive(settings.drive)
         self.index = Index(settings.home, settings.drive, project, hurried=hurried)
+        self.held = Held(self.state, self.index.drives, (place.store for place in self.project_notes))
         self.refresh()
         if self.is_sample:
             upkeep.start(settings, project)
@@ -84,6 +85,9 @@ class View:
         ]
         return [*self.index.notices, *self.problems, *skipped, *links]
 
+    def files_in(self, store: Path) -> list[IndexedFile]:
+        return [file for file in self.files if file.location.store == store]
+
     def among(self, everywhere: bool) -> list[IndexedFile]:
         return self.files if everywhere else self.reachable
 
@@ -104,9 +108,21 @@ class View:
         where = f"{self._among(everywhere)} AND NOT {_PASSES}"
         return self._distinct(f"SELECT {_COLUMNS} FROM notes WHERE {where} {_NEWEST_FIRST}", None)
 
-    def copies(self, id_prefix: str) -> list[Entry]:
-        """Every line with such an id, in any workspace and whatever the gate says of it."""
-        where = f"id >= :prefix AND id < :prefix || 'g' AND +file IN ({_keys(self.files)})"
+    def seen_after(self, nanoseconds: int) -> list[Entry]:
+        """The active entries in reach that have come since then, the latest first."""
+        where = f"seen > 0 AND seen > {nanoseconds} AND +{self._among(False)} AND {_ACTIVE}"
+        return self._distinct(f"SELECT {_COLUMNS} FROM notes WHERE {where} ORDER BY seen DESC, position DESC", 1000)
+
+    def passing_ids(self, file: IndexedFile) -> set[str]:
+        """Of the entries whose lines may be shown as they stand in the file."""
+        is_fit = f"reasons = '' AND profile IN ('', :profile) AND {_ACTIVE}"
+        query = f"SELECT id FROM notes WHERE file = {file.key} GROUP BY id HAVING min({is_fit})"
+        return {entry_id for (entry_id,) in self._rows(query)}
+
+    def copies(self, id_prefix: str, owner: str | None = "") -> list[Entry]:
+        """Every line with such an id, whatever the gate says of it: in one's own files, one mounted drive, or all."""
+        among = (file for file in self.files if owner in (None, file.location.owner))
+        where = f"id >= :prefix AND id < :prefix || 'g' AND +file IN ({_keys(among)})"
         return [self._entry(row) for row in self._rows(f"SELECT {_COLUMNS} FROM notes WHERE {where}", prefix=id_prefix)]
 
     def foremost(self, among: Sequence[IndexedFile], limit: int, also: Sequence[str]) -> tuple[list[Placed], int]:
@@ -166,10 +182,14 @@ class View:
         fetch = wanted
         while True:
             rows = self._rows(f"{select} LIMIT {fetch}", **parameters)
-            entries = list({row[1]: self._entry(row) for row in rows}.values())
+            entries = list({row[1]: self._entry(row) for row in (*rows, *self._our_own(rows))}.values())
             if len(entries) >= wanted or len(rows) < fetch:
                 return entries[:wanted]
             fetch *= 4
+
+    def _our_own(self, rows: Sequence[Any]) -> Iterable[Any]:
+        """An entry that a mounted drive has too is shown as one's own."""
+        return (row for row in rows if not self._locations[row[0]].owner) if len(self.index.drives) > 1 else ()
 
     def _rows(self, query: str, **parameters: object) -> list[Any]:
         waiting = [entry_id for entry_id, retracted in self.quarantined.items() if not retracted]

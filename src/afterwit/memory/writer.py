@@ -5,6 +5,7 @@ from __future__ import annotations
 from afterwit.memory import conflicts, filing, project_notes
 from afterwit.memory.actor import USER
 from afterwit.memory.catalogue import Catalogue
+from afterwit.memory.draft import drive_named
 from afterwit.memory.entry import Edit, Entry, Location, Status
 from afterwit.memory.view import View
 from afterwit.notes.document import Document
@@ -20,13 +21,14 @@ class Writer:
         self.view, self.catalogue, self._by = view, Catalogue(view), by
 
     def hold(self, entry: Entry, replacing: str = "") -> None:
+        """A mounted drive keeps its line, which is then hidden on this machine."""
         earlier = self.catalogue.hold(entry.id)
         self.view.held.put(entry, self._by, replacing=earlier.replacing if earlier else replacing)
         if copies := self.view.copies(entry.id):
             self._apply(Edit("quarantine", self._by, old=tuple(copies)))
 
     def activate(self, entry: Entry, action: str) -> Entry:
-        hold, lines = self.catalogue.hold(entry.id), self.view.copies(entry.id)
+        hold, lines = self.catalogue.hold(entry.id), self.view.copies(entry.id, None)
         if entry.status is Status.QUARANTINED:
             self.view.held.release(each.note for each in (entry, *lines))
             self.view.refresh()
@@ -39,7 +41,11 @@ class Writer:
     def admit(
         self, new: Entry, action: str, replacing: str = "", restoring: tuple[Document, Document] | None = None
     ) -> Entry:
-        """Only a person's approval or release ends a hold, and only a person can aim it at another entry."""
+        new = self.weigh(new, replacing)
+        return new if new.is_held else self._store(new, action, replacing, restoring)
+
+    def weigh(self, new: Entry, replacing: str = "") -> Entry:
+        """Hold it if it must be held. Only a person ends a hold, and only a person can aim it at another entry."""
         if hold := self.catalogue.hold(new.id):
             replacing = replacing if replacing and self._by == USER.name else hold.replacing
             new = hold.entry._replace(note=hold.entry.note.having(supersedes=replacing or hold.entry.note.supersedes))
@@ -47,8 +53,7 @@ class Writer:
             new = new._replace(status=twin.status, reasons=twin.reasons)
         if new.is_held:
             self.view.held.put(new, self._by, replacing=replacing)
-            return new
-        return self._store(new, action, replacing, restoring)
+        return new
 
     def _held_elsewhere(self, new: Entry) -> Entry | None:
         held = (hold.entry for hold in self.view.held.holds() if _is_suspect(hold.entry))
@@ -57,8 +62,10 @@ class Writer:
     def _store(
         self, new: Entry, action: str, replacing: str, restoring: tuple[Document, Document] | None = None
     ) -> Entry:
-        old = tuple(self.view.copies(replacing)) if replacing else ()
-        existing = [copy for copy in self.view.copies(new.id) if copy.is_active and replacing != new.id]
+        old = tuple(self.view.copies(replacing, new.location.owner)) if replacing else ()
+        existing = [
+            copy for copy in self.view.copies(new.id, new.location.owner) if copy.is_active and replacing != new.id
+        ]
         if not existing and (linked := conflicts.linked(self.view, new, ignoring=[replacing])).note != new.note:
             self._carry_release(new, linked)
             new, restoring = linked, None
@@ -69,10 +76,10 @@ class Writer:
             self.view.held.put(hold.entry, self._by, retracted=True)
         return existing[0] if existing else new
 
-    def withdraw(self, entry_id: str) -> str:
+    def withdraw(self, entry_id: str, owner: str = "") -> str:
         """Returns where the text still is."""
         keeper = f"{self.view.state.path} still has its text."
-        if copies := self.view.copies(entry_id):
+        if copies := self.view.copies(entry_id, owner):
             location = self._apply(Edit("retract", self._by, old=tuple(copies)))
             exception = ", unless that was a secret" if copies[0].reasons else ""
             keeper = f"The drive's git history still has its text{exception}."
@@ -83,6 +90,7 @@ class Writer:
         return keeper
 
     def _apply(self, edit: Edit, restoring: tuple[Document, Document] | None = None) -> Location:
+        drive_named(self.view, (edit.new or edit.old[0]).location.owner)  # Refuses one that is read-only.
         in_notes = (edit.new or edit.old[0]).location.in_project_notes
         location = project_notes.apply(edit) if in_notes else filing.apply(self.view, edit, restoring=restoring)
         self.view.refresh()
@@ -93,7 +101,9 @@ class Writer:
         places = [new.location, *(file.location for file in self.view.reachable if anywhere)]
         notes = (new.note, new.note.having(profile=""))
         ids = dict.fromkeys(place.id_of(note) for place in {p._replace(file=""): p for p in places} for note in notes)
-        return next((found[0] for entry_id in ids if (found := self.catalogue.standing(entry_id))), None)
+        return next(
+            (found[0] for entry_id in ids if (found := self.catalogue.standing(entry_id, new.location.owner))), None
+        )
 
     def with_tags_of(self, known: Entry, new: Entry) -> Entry:
         tags = parse_tags([*known.note.tags, *new.note.tags])

@@ -85,6 +85,11 @@ def contents(block: str) -> list[Passage | Heading]:
     return [item for item in found if isinstance(item, Heading) or _says_something(item.note)]
 
 
+def starts(block: str) -> set[int]:
+    """The lines at which a heading, a code block, a table or the like begins."""
+    return {token.map[0] for token in _tokens(block) if token.map and token.level == 0}
+
+
 def section_lines(text: str, title: str) -> tuple[int, int] | None:
     """The first line of the section with this title, and the line after its last."""
     tokens = _tokens(text)

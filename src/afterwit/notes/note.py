@@ -13,6 +13,7 @@ from afterwit.notes.dates import iso_date
 
 # Project notes travel with the project and name each other by id, so their ids cannot depend on what a clone is called.
 LOGBOOK_SCOPE = "PROJECT_MEMORY.md"
+LINK = re.compile(r"\[\[([^\s\[\]|#][^\[\]|#\n]{0,200})([^\[\]\n]{0,200})\]\]")  # Its target, and the rest.
 
 _PAIR = re.compile(r"\s*([A-Za-z][\w -]{0,39}):(?!//)\s*(.*)", re.DOTALL)
 _ENCODED = re.compile(r"%(25|3B|5B|5D)", re.IGNORECASE)
@@ -91,6 +92,10 @@ class Note(NamedTuple):
     def conflicts(self) -> tuple[str, ...]:
         """The ids of the older notes that this one contradicts."""
         return parse_tags([self.metadata["conflicts"]]) if "conflicts" in self.metadata else ()
+
+
+def is_notes_name(name: str) -> bool:
+    return name.lower().endswith((".md", ".markdown"))
 
 
 def one_line(text: str) -> str:

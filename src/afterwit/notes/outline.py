@@ -19,8 +19,8 @@ class Situated(NamedTuple):
     above: tuple[str, ...]
 
 
-def situated(blocks: Iterable[str]) -> Iterator[Situated]:
-    """A note that afterwit wrote stands alone, wherever in a file it happened to be put."""
+def situated(blocks: Iterable[str], *, all_in_context: bool = False) -> Iterator[Situated]:
+    """A note that afterwit wrote stands alone, wherever it happened to be put; unless its writer chose the place."""
     headings: dict[int, str] = {}
     lead_in: list[str] = []
     parents: list[str] = []
@@ -36,7 +36,8 @@ def situated(blocks: Iterable[str]) -> Iterator[Situated]:
                 del parents[item.depth :]
                 if item.kind == "prose" and not item.depth:
                     lead_in = []
-                yield Situated(item, block, () if item.note.by else (*headings.values(), *lead_in, *parents))
+                is_alone = item.note.by and not all_in_context and item.note.metadata.get("context") != "outline"
+                yield Situated(item, block, () if is_alone else (*headings.values(), *lead_in, *parents))
                 if item.kind == "bullet":
                     parents.append(item.note.content)
                 elif item.kind == "prose" and not item.depth and item.note.content.rstrip("*_").endswith(":"):

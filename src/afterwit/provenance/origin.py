@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cache
 from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
@@ -13,6 +14,7 @@ from afterwit.errors import AfterwitError
 from afterwit.memory.draft import Origin
 from afterwit.provenance import finding, own_words
 from afterwit.provenance.claim import Claim
+from afterwit.screen.masking import mask
 from afterwit.sessions import Session
 from afterwit.transcripts.rows import Role, Row
 
@@ -55,6 +57,16 @@ def trace(home: Path, text: str, root: str) -> Origin | None:
         if is_time_up:
             return _likeliest(claim, [each for each in readings if each.session.is_open], root)
         time.sleep(0.1)
+
+
+def tracer_for(home: Path, names: Sequence[str], root: str) -> Callable[[str], Origin | None]:
+    """For the many texts of a checkout, which were written by no call of ours. Each transcript is read once."""
+    open_here = (each for each in sessions.known(home, LONGEST_TURN) if each.is_open and each.root == root)
+    candidates = {each.name: each for each in (*(Session.load(home, name) for name in names), *open_here)}
+    readings = cache(lambda: [_read(each, Claim("")) for each in candidates.values() if finding.of_session(each)])
+    return lambda text: (
+        _likeliest(Claim(mask(text)), readings(), root)._replace(unsettled_in=()) if readings() else None
+    )
 
 
 def trace_again(session: Session, text: str) -> Origin:

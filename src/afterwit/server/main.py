@@ -6,6 +6,7 @@ import json
 import os
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from importlib.metadata import version
 from typing import Any
 
@@ -21,6 +22,7 @@ from afterwit.screen.masking import mask
 from afterwit.server.arguments import Arguments
 from afterwit.server.tools import INSTRUCTIONS, TOOLS, Tool
 from afterwit.settings import Settings, promotion_is_on
+from afterwit.sharing.schedule import sync_if_due
 from afterwit.workspace import Workspace
 
 
@@ -68,6 +70,8 @@ class _Door:
         project = Workspace.find((arguments.text("workspace") if tool.takes_a_workspace else "") or self._workspace)
         memory = traced_memory(Settings.load(self._drive), project)
         result = tool.call(memory, arguments)
+        with suppress(OSError):  # Some hosts have no hooks to do it.
+            sync_if_due(memory.settings)
         for notice in memory.notices:
             print(mask(notice), file=sys.stderr)
         return result

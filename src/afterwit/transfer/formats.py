@@ -6,9 +6,9 @@ from pathlib import Path
 
 from afterwit import files
 from afterwit.errors import BadFile, BadInput
-from afterwit.memory import sources
 from afterwit.memory.scope import Scope
 from afterwit.notes.markdown import split_lines
+from afterwit.notes.note import is_notes_name
 from afterwit.transfer import claude_memory, devin_database, devin_export, json_lines, markdown_notes, server_memory
 from afterwit.transfer.reading import Reading
 
@@ -27,7 +27,7 @@ def read(path: Path, here: Scope, chosen: Scope | None) -> Reading:
         return markdown_notes.read(paths, chosen or here)
     if not path.is_file():
         raise BadInput(f"There is no file or folder at {path}. {_KNOWN}")
-    if sources.is_notes_name(path.name):
+    if is_notes_name(path.name):
         return markdown_notes.read([path], chosen or here)
     with path.open("rb") as file:
         if file.read(len(devin_database.MAGIC)) == devin_database.MAGIC:

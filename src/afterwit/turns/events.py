@@ -6,10 +6,11 @@ from pathlib import Path
 
 from afterwit import background
 from afterwit.checkpoints.places import has_a_snapshot
-from afterwit.errors import explained
+from afterwit.errors import AfterwitError, explained
 from afterwit.hosts.host import MAX_CONTEXT_BYTES, HookEvent, Host, Moment, Reply
 from afterwit.sessions import Session
 from afterwit.settings import Settings
+from afterwit.sharing.schedule import sync_if_due
 from afterwit.turns import telling
 from afterwit.turns.telling import Told
 from afterwit.workspace import Workspace
@@ -18,31 +19,62 @@ from afterwit.workspace import Workspace
 def handle(settings: Settings, host: Host, event: HookEvent) -> Reply:
     session = _updated(Session.load(settings.home, event.session), event)
     session.save(settings.home)  # First, since a write that is made from now on is traced through it.
-    is_prompt, reply, told = event.moment is Moment.PROMPT, Reply(), Told()
-    primes_now = event.moment is Moment.SESSION_START if host.primes_at_start else is_prompt and not session.is_primed
-    faults = _recheck_late_writes(settings) if not is_prompt or primes_now or session.has_more_to_hear else []
-    if event.moment is Moment.SESSION_START:
-        _prepare(settings, session)
-    else:
-        from afterwit.turns.edges import pass_edge
-
-        reminder = telling.reminding(settings, session, event) if is_prompt and host.hears_at_prompt else Told
-        turn = f"turn {session.turns}" if host.repeats_prompt and session.is_open else event.turn
-        reply = pass_edge(settings, session, event._replace(turn=turn), hears=host.hears_at_prompt)
-        told = reminder()
-        faults += _start_code_index(settings, session) if is_prompt else []
-    if primes_now:
-        told = telling.primed(settings, session, event, MAX_CONTEXT_BYTES - len(reply.context.encode()) - 1)
-    if told.text:
-        session = Session.load(settings.home, event.session)
-        shown = [*dict.fromkeys([*session.shown, *told.shown])]
-        session._replace(is_primed=True, has_more_to_hear=not told.is_whole, shown=shown).save(settings.home)
-    return Reply(f"{told.text}\n{reply.context}".strip(), reply.warning, [*reply.faults, *faults, *told.faults])
+    step = {Moment.SESSION_START: _start, Moment.PROMPT: _prompt}.get(event.moment, _end)
+    return step(settings, host, session, event)
 
 
-def _prepare(settings: Settings, session: Session) -> None:
+def _start(settings: Settings, host: Host, session: Session, event: HookEvent) -> Reply:
+    faults = _recheck_late_writes(settings)
     if session.root and settings.checkpoints.mode != "off" and not has_a_snapshot(settings.home, Path(session.root)):
         background.start(settings.home, "afterwit.turns.worker", session.root)
+    reply = _share(settings, host, event).then(Reply(faults=faults))
+    if host.primes_at_start:
+        return _told(settings, event, telling.primed(settings, session, event, MAX_CONTEXT_BYTES)).then(reply)
+    return reply
+
+
+def _prompt(settings: Settings, host: Host, session: Session, event: HookEvent) -> Reply:
+    faults = _recheck_late_writes(settings)
+    listening = telling.listening(settings, session, event) if host.hears_at_prompt else None
+    reply = _edge(settings, host, session, event).then(_share(settings, host, event))
+    reply = reply.then(Reply(faults=[*faults, *_start_code_index(settings, session)]))
+    if listening:
+        return _told(settings, event, listening()).then(reply)
+    if not (host.primes_at_start or session.is_primed):
+        room = MAX_CONTEXT_BYTES - len(reply.context.encode()) - 1
+        return _told(settings, event, telling.primed(settings, session, event, room)).then(reply)
+    return reply
+
+
+def _end(settings: Settings, host: Host, session: Session, event: HookEvent) -> Reply:
+    reply = _edge(settings, host, session, event).then(Reply(faults=_recheck_late_writes(settings)))
+    return reply.then(_share(settings, host, event))
+
+
+def _edge(settings: Settings, host: Host, session: Session, event: HookEvent) -> Reply:
+    from afterwit.turns.edges import pass_edge
+
+    turn = f"turn {session.turns}" if host.repeats_prompt and session.is_open else event.turn
+    return pass_edge(settings, session, event._replace(turn=turn), hears=host.hears_at_prompt)
+
+
+def _told(settings: Settings, event: HookEvent, told: Told) -> Reply:
+    if told.heard_until:
+        told.noted_in(Session.load(settings.home, event.session)).save(settings.home)
+    return Reply(told.text, faults=told.faults)
+
+
+def _share(settings: Settings, host: Host, event: HookEvent) -> Reply:
+    reply = Reply()
+    try:
+        if (settings.home / "checkouts").is_dir():
+            from afterwit.turns.tending import tend
+
+            reply = tend(settings, event, hears=host.hears_at_prompt)
+        sync_if_due(settings)
+    except (AfterwitError, OSError) as error:
+        return reply.then(Reply(faults=[str(explained(error))]))
+    return reply
 
 
 def _start_code_index(settings: Settings, session: Session) -> list[str]:

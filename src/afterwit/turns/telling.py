@@ -1,72 +1,118 @@
-"""What a session is told of the memory: the worthiest entries at its start, and relevant ones as prompts come."""
+"""What a session is told of the memory: the worthiest entries at its start; then news, and what a prompt is about."""
 
 from __future__ import annotations
 
+import hashlib
 import threading
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Sequence
 from contextlib import closing
-from typing import NamedTuple
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
 from afterwit.errors import explained
 from afterwit.hosts.host import HookEvent
-from afterwit.sessions import Session
+from afterwit.memory import sources
+from afterwit.sessions import Session, is_named
 from afterwit.settings import Settings
-from afterwit.workspace import Workspace
+from afterwit.workspace import NOTES_NAME, Workspace
 
-_REMINDER_BYTES = 3000
+if TYPE_CHECKING:
+    from afterwit.memory.entry import Entry
+
+_REMINDER_BYTES, _NEWS_BYTES = 3000, 2200
+_MOST_NEWS = 5
 
 
 class Told(NamedTuple):
     text: str = ""
-    shown: tuple[str, ...] = ()
-    is_whole: bool = False
-    faults: tuple[str, ...] = ()
+    shown: Sequence[str] = ()
+    has_more: bool = False
+    heard_until: int = 0  # Zero if the memory was not looked at.
+    notes_stamp: str = ""
+    faults: Sequence[str] = ()
+
+    def noted_in(self, session: Session) -> Session:
+        return session._replace(
+            is_primed=True,
+            has_more_to_hear=self.has_more,
+            shown=[*dict.fromkeys([*session.shown, *self.shown])],
+            heard_until=self.heard_until,
+            notes_stamp=self.notes_stamp,
+        )
 
 
 def primed(settings: Settings, session: Session, event: HookEvent, room: int) -> Told:
     from afterwit.memory.prime import BYTES_PER_TOKEN, prime
     from afterwit.memory.view import View
 
-    with closing(View(settings, Workspace.find(event.folder), hurried=True)) as view:
+    project = Workspace.find(event.folder)
+    stamp = _stamp(settings, project)
+    with closing(View(settings, project, hurried=True)) as view:
+        now = time.time_ns()
         text, shown, is_whole = prime(view, min(settings.prime_tokens * BYTES_PER_TOKEN, room))
         view.usage.record(shown, workspaces=() if session.turns else view.workspaces)
-        return Told(text, tuple(shown), is_whole, tuple(view.notices))
+        # What the background is about to index is no news.
+        return Told(text, shown, not is_whole, -1 if view.is_sample else now, stamp, view.notices)
 
 
-def reminding(settings: Settings, session: Session, event: HookEvent) -> Callable[[], Told]:
-    """Start the search, so that it goes on beside the snapshot. Returns the way to wait for it."""
-    if not (settings.recalls_at_prompt and session.has_more_to_hear and event.prompt.strip()):
-        return Told
+def listening(settings: Settings, session: Session, event: HookEvent) -> Callable[[], Told] | None:
+    """Start looking, if there can be anything to tell, beside the snapshot. Returns the way to wait for that."""
+    if not session.is_primed:
+        return None
+    project = Workspace(Path(session.root)) if session.root else None
+    searches = settings.recalls_at_prompt and session.has_more_to_hear and bool(event.prompt.strip())
+    if (stamp := _stamp(settings, project)) == session.notes_stamp and not searches:
+        return None
     results: list[Told] = []
 
-    def search() -> None:
+    def look() -> None:
         try:
-            results.append(_reminder(settings, session, event))
+            told = _at_a_prompt(settings, session, Workspace.find(event.folder), event.prompt if searches else "")
+            results.append(told._replace(notes_stamp=stamp))
         except Exception as error:  # The snapshot's news must get through all the same.
-            results.append(Told(faults=(str(explained(error)),)))
+            results.append(Told(faults=[str(explained(error))]))
 
     def wait() -> Told:
         thread.join()
         return results[0]
 
-    thread = threading.Thread(target=search)
+    thread = threading.Thread(target=look)
     thread.start()
     return wait
 
 
-def _reminder(settings: Settings, session: Session, event: HookEvent) -> Told:
+def _at_a_prompt(settings: Settings, session: Session, project: Workspace | None, prompt: str) -> Told:
     from afterwit.memory import frame
-    from afterwit.memory.entry import Entry
     from afterwit.memory.prime import PREAMBLE
     from afterwit.memory.recall import relevant
     from afterwit.memory.view import View
 
-    with closing(View(settings, Workspace.find(event.folder), hurried=True)) as view:
-        found, new = view.marked(relevant(view, event.prompt, session.shown)), list[Entry]()
-        for entry in found:
-            if frame.size("\n".join(frame.outline([*new, entry]))) < _REMINDER_BYTES:
-                new.append(entry)
-        shown = tuple(entry.id for entry in new)
-        view.usage.record(shown, recalled=shown)
-        text = frame.framed([PREAMBLE, *frame.outline(new)]) if new else ""
-        return Told(text, shown, faults=tuple(view.notices))
+    with closing(View(settings, project, hurried=True)) as view:
+        if view.is_sample:
+            return Told(faults=view.notices)
+        now, known = time.time_ns(), set(session.shown)
+        come = view.seen_after(session.heard_until) if session.heard_until > 0 else []
+        come = [each for each in come if each.id not in known and not is_named(session.name, each.note.source[0])]
+        news = frame.fitting(view.marked(come[:_MOST_NEWS]), _NEWS_BYTES)[::-1]
+        known.update(entry.id for entry in news)
+        recalled = frame.fitting(view.marked(relevant(view, prompt, known)), _REMINDER_BYTES) if prompt else []
+        shown = [entry.id for entry in (*news, *recalled)]
+        view.usage.record(shown, recalled=[entry.id for entry in recalled])
+        lines = [*frame.outline(recalled), *_as_news(frame.outline(news), come[len(news) :])]
+        text = frame.framed([PREAMBLE, *lines]) if lines else ""
+        return Told(text, shown, session.has_more_to_hear or len(come) > len(news), now, faults=view.notices)
+
+
+def _as_news(lines: list[str], untold: Sequence[Entry]) -> list[str]:
+    rest = [f"{len(untold)} more; see afterwit's `list`."] if untold else []
+    return ["## Added by others since your last prompt", *lines, *rest] if lines or rest else []
+
+
+def _stamp(settings: Settings, project: Workspace | None) -> str:
+    """Of the files that could hold news. Only their stats are read."""
+    notes = [project.root / name for name in (NOTES_NAME, sources.PRIVATE_NOTES)] if project else []
+    found = sources.scan(sources.drives(settings.home, settings.drive), [])
+    return hashlib.sha256(
+        ascii(([each.signature for each in found], [*map(sources.signature, notes)])).encode()
+    ).hexdigest()

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import click
 
-from afterwit.cli.command import Call, command, id_argument, tags_option, text_or_stdin
+from afterwit.cli.command import Call, command, id_argument, tags_option, text_or_stdin, to_option
 from afterwit.memory.draft import Draft, Origin
 from afterwit.memory.entry import Status
 
@@ -14,7 +14,9 @@ from afterwit.memory.entry import Status
 @tags_option
 @click.option("--global", "is_global", is_flag=True, help="For every project, not only this one.")
 @click.option("--file", default="", metavar="PATH", help="A Markdown file in the drive.")
-@click.option("--to", default="", metavar="project|drive", help="The project's notes file, or the drive.")
+@click.option(
+    "--to", default="", metavar="project|drive|NAME", help="The project's notes, your drive, or a mounted one."
+)
 @click.option("--source-session", default="", metavar="S", help="The agent session that learned it.")
 @click.option("--source-rowid", default="", metavar="R", help="The row of that session's transcript.")
 def retain(call: Call, text: str, tags: tuple[str, ...], is_global: bool, **where: str) -> None:
@@ -37,7 +39,8 @@ def retain(call: Call, text: str, tags: tuple[str, ...], is_global: bool, **wher
 @id_argument("entry_id", Status.ACTIVE)
 @click.argument("text")
 @tags_option
-def supersede(call: Call, entry_id: str, text: str, tags: tuple[str, ...]) -> None:
+@to_option
+def supersede(call: Call, entry_id: str, text: str, tags: tuple[str, ...], to: str) -> None:
     """Replace an entry, in one commit.
 
     The new one keeps the place and, unless you give others, the tags of the old. If it is held, the old stays active.
@@ -46,19 +49,20 @@ def supersede(call: Call, entry_id: str, text: str, tags: tuple[str, ...]) -> No
     Example:
       afterwit supersede 3f9a "Deploys go out on Tuesdays"
     """
-    call.report_outcome(call.memory.supersede(entry_id, Draft(text_or_stdin(text), tags)))
+    call.report_outcome(call.memory.supersede(entry_id, Draft(text_or_stdin(text), tags, to=to)))
 
 
 @command("retract")
 @id_argument("entry_id", Status.ACTIVE)
-def retract(call: Call, entry_id: str) -> None:
+@to_option
+def retract(call: Call, entry_id: str, to: str) -> None:
     """Remove an entry.
 
     \b
     Example:
       afterwit retract 3f9a
     """
-    call.report_outcome(call.memory.retract(entry_id))
+    call.report_outcome(call.memory.retract(entry_id, to))
 
 
 @command("restore")

@@ -7,7 +7,7 @@ import sys
 import click
 
 from afterwit.cli import output
-from afterwit.cli.command import Call, command, everywhere_option, id_argument, text_or_stdin
+from afterwit.cli.command import Call, command, everywhere_option, id_argument, text_or_stdin, to_option
 from afterwit.errors import BadInput
 from afterwit.memory.draft import screen_only
 from afterwit.memory.entry import Status
@@ -48,7 +48,8 @@ def review(call: Call, everywhere: bool) -> None:
 @command("conflicts")
 @click.option("--keep-both", metavar="ID", help="Settle this entry's conflicts: both sides hold.")
 @everywhere_option
-def conflicts(call: Call, keep_both: str | None, everywhere: bool) -> None:
+@to_option
+def conflicts(call: Call, keep_both: str | None, to: str, everywhere: bool) -> None:
     """List the entries that contradict each other.
 
     Retract, supersede or quarantine the one that is wrong. With --keep-both, the pairs that remain are listed.
@@ -59,7 +60,7 @@ def conflicts(call: Call, keep_both: str | None, everywhere: bool) -> None:
       afterwit conflicts --keep-both 3f9a
     """
     if keep_both is not None:
-        output.notice(f"Kept: {', '.join(entry.id for entry in call.memory.keep_both(keep_both))}.")
+        output.notice(f"Kept: {', '.join(entry.id for entry in call.memory.keep_both(keep_both, to))}.")
     pairs = call.memory.conflicts(everywhere=everywhere)
     lines = [line for pair in pairs for line in ("", *output.entry(pair.newer), *output.entry(pair.older))]
     call.report([pair.as_json() for pair in pairs], lines[1:])

@@ -1,0 +1,149 @@
+"""A file as a row of pieces that can each come, go or move by themselves: notes, headings, code blocks and the like."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from difflib import SequenceMatcher
+from itertools import pairwise
+from typing import NamedTuple
+
+from afterwit.notes import markdown
+from afterwit.notes.note import Note
+
+Key = tuple[str, int]  # What it says, and how many before it in the file say the same.
+_ALIKE = 0.5
+_MOST_COMPARED = 2500
+_OUR_STAMP = re.compile(r" \[(?=[^\[\]\n]*\bby: )[a-z]+: [^\[\]\n]*\](?=[ \t]*\r?\n.)")
+_LIST_ITEM = re.compile(r"[ \t]*[-*+] ")
+
+
+class Unit(NamedTuple):
+    text: str  # Whole lines.
+    gap: str = ""  # The blank lines above.
+    kind: str = "other"  # Or that of its passage.
+    depth: int = 0
+    note: Note | None = None
+
+    @property
+    def name(self) -> str:
+        return self.note.id_in("") if self.note else self.text.strip().replace("\r\n", "\n")
+
+    @property
+    def bare(self) -> str:
+        """Without its metadata, nor that which a line added below has left in its middle."""
+        text = self.text
+        if self.note and self.note.metadata:
+            text = re.sub(r"\s\[[^\[\]]*\](?=[\s|]*\Z)", "", text)
+        return _OUR_STAMP.sub("", text)
+
+    def with_metadata(self, metadata: Mapping[str, str]) -> Unit:
+        body = (text := self.bare).rstrip(" \t\r\n|" if self.kind == "row" else None)
+        note = Note(self.note.content if self.note else "", metadata)
+        stamped = self._replace(text=body + Note("", metadata).render() + text[len(body) :], note=note)
+        return stamped.reread()
+
+    def reread(self) -> Unit:
+        """With the note that its text now holds. A row says nothing without its header."""
+        found = markdown.passages(self.text.lstrip()) if self.kind != "row" and self.note else []
+        return self._replace(note=found[0].note) if len(found) == 1 else self
+
+
+def split(body: str) -> dict[Key, Unit]:
+    return keyed(_units(body))
+
+
+def keyed(units: Iterable[Unit]) -> dict[Key, Unit]:
+    seen: Counter[str] = Counter()
+    result = {}
+    for unit in units:
+        result[name := unit.name, seen[name]] = unit
+        seen[name] += 1
+    return result
+
+
+def joined(units: Iterable[Unit], newline: str, neighbours: set[tuple[str, str]]) -> str:
+    """`neighbours` stood together before. Others get a blank line where one could run on into the other."""
+    parts: list[str] = []
+    previous = None
+    for unit in units:
+        gap = unit.gap
+        if previous and (previous.name, unit.name) not in neighbours:
+            is_one_list = previous.kind == unit.kind != "prose" and unit.kind != "other"
+            gap = "" if is_one_list or unit.kind == "row" else gap if previous.text[:1] == "#" else gap or newline
+        if previous and not previous.text.endswith(("\n", "\r")):
+            gap = newline + gap
+        parts += [gap, unit.text]
+        previous = unit
+    return "".join(parts)
+
+
+def neighbours(*versions: Mapping[Key, Unit]) -> set[tuple[str, str]]:
+    return {(above[0], below[0]) for version in versions for above, below in pairwise(version)}
+
+
+def replacements(before: Mapping[Key, Unit], after: Mapping[Key, Unit], workspace: str) -> dict[Key, Key]:
+    """For each unit that was rewritten, the one that it became."""
+    gone, came = _by_place(before, after), _by_place(after, before)
+    by_id = {unit.note.id_in(workspace): key for keys in gone.values() for key in keys if (unit := before[key]).note}
+    found = {
+        by_id[note.supersedes]: key
+        for keys in came.values()
+        for key in keys
+        if (note := after[key].note) and note.supersedes in by_id
+    }
+    taken = set(found.values())
+    for place in gone.keys() & came.keys():
+        old = {key: before[key] for key in gone[place] if key not in found}
+        new = {key: after[key] for key in came[place] if key not in taken}
+        found |= _paired(old, new)
+    return found
+
+
+def _by_place(units: Mapping[Key, Unit], others: Mapping[Key, Unit]) -> dict[Key | None, list[Key]]:
+    """Those that the others lack, under the last before them that both have."""
+    places, last = defaultdict(list), None
+    for key in units:
+        if key in others:
+            last = key
+        else:
+            places[last].append(key)
+    return places
+
+
+def _paired(old: dict[Key, Unit], new: dict[Key, Unit]) -> dict[Key, Key]:
+    """By their words. One for one needs none, unless the new is dated: then it was only added where the other was."""
+    if len(old) * len(new) > _MOST_COMPARED:
+        return dict(zip(old, new, strict=False))
+    pairs: dict[Key, Key] = {}
+    likeness = {(a, b): _likeness(old[a], new[b]) for a in old for b in new if bool(old[a].note) == bool(new[b].note)}
+    for (a, b), ratio in sorted(likeness.items(), key=lambda each: -each[1]):
+        was, now = old[a].note or Note(""), new[b].note or Note("")
+        is_in_place = len(old) == len(new) == 1 and (now.supersedes or now.added in ("", was.added))
+        if (ratio >= _ALIKE or is_in_place) and a not in pairs and b not in pairs.values():
+            pairs[a] = b
+    return pairs
+
+
+def _likeness(one: Unit, other: Unit) -> float:
+    words, others = (re.findall(r"\w+", unit.bare.lower())[:400] for unit in (one, other))
+    return 1.0 if words and others[: len(words)] == words else SequenceMatcher(None, words, others).ratio()
+
+
+def _units(body: str) -> Iterator[Unit]:
+    gap = ""
+    for block in markdown.split_blocks(body):
+        lines, passages = markdown.split_lines(block), {passage.start: passage for passage in markdown.passages(block)}
+        cuts = {0, len(lines), *passages, *(passage.end for passage in passages.values())}
+        if len(lines) > 1:
+            cuts |= markdown.starts(block)
+        for start, end in pairwise(sorted(cuts)):
+            filled = [at for at in range(start, end) if lines[at].strip()] or [end, end - 1]
+            gap += "".join(lines[start : filled[0]])
+            if text := "".join(lines[filled[0] : filled[-1] + 1]):
+                if passage := passages.get(start):
+                    yield Unit(text, gap, passage.kind, passage.depth, passage.note)
+                else:
+                    yield Unit(text, gap, "bullet" if _LIST_ITEM.match(text) else "other")
+                gap = "".join(lines[filled[-1] + 1 : end])
