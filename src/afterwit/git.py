@@ -155,6 +155,11 @@ class Git(NamedTuple):
             raise NoGit("afterwit needs git, and there is none on PATH. Install git, then try again.") from None
 
 
+def is_a_file(mode: str) -> bool:
+    """Or a link, which is stored as one."""
+    return mode.startswith(("10", "12"))
+
+
 def _split(output: bytes) -> list[str]:
     return os.fsdecode(output).split("\0")[:-1]
 

@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from real_hosts import session
-from sandbox import exactly, write
+from sandbox import SCRIPTS, exactly, write
 
 pytestmark = pytest.mark.host
 FACTS = {
@@ -57,13 +57,13 @@ def test_two_hosts_at_once_exchange_findings(aw):
     findings = {"claude": "The pool is full at noon", "codex": "The cache is cold at noon"}
 
     def investigate(host, other):
-        here = f'cd "$(afterwit checkout --session {host})"'
-        wait = f"for _ in $(seq 60); do grep -q '{findings[other][:8]}' findings.md && break; sleep 1; {here}; done"
+        here = f'cd "$({SCRIPTS}/afterwit checkout --session {host})"'
+        wait = f"for _ in $(seq 5); do grep -q '{findings[other][:8]}' findings.md && break; sleep 1; {here}; done"
         steps = [
             {"tool": "checkout", "args": {"session": host}},
             {"shell": f"{here} && echo '- {findings[host]}' >> findings.md"},
             {"tool": "sync", "args": {"session": host}},
-            {"shell": f"{here}; {wait}; cat findings.md"},
+            *[{"shell": f"{here}; {wait}; cat findings.md"}] * 5,  # Codex waits ten seconds for a command.
             {"text": "Done."},
         ]
         return session(aw, host, [{"prompt": "Why is it slow?", "steps": steps}], host)[-1]

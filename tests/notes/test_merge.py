@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -28,6 +30,20 @@ def merge(base, ours, theirs, *, is_live=False):
         pytest.param("- a\n- b\n", "- A one\n- b\n", "- a\n- b two\n", "- A one\n- b two\n", id="neighbours"),
         pytest.param("- a\n", "- a\n\n## Never\n\n- b\n", "- a\n- c\n", "- a\n- c\n\n## Never\n\n- b\n", id="heading"),
         pytest.param("- a\n", "- a\n- b\n", "- a\n  - c\n", "- a\n  - c\n- b\n", id="a child stays a child"),
+        pytest.param(
+            "- a\n- b\n", "- a\n  - no\n- b\n", "- a\n- b\n  - no\n", "- a\n  - no\n- b\n  - no\n", id="answers"
+        ),
+        pytest.param("- a\n- b\n", "- a\n", "- a\n- b\n  - c\n", "- a\n- <!-- removed -->\n  - c\n", id="orphan"),
+        pytest.param("- a\n- b\n", "- a\n- b\n  - c\n", "- a\n", "- a\n- <!-- removed -->\n  - c\n", id="our orphan"),
+        pytest.param("- a\n- b\n", "- a\n- b\n  - c\n", "- a\n- b 2\n", "- a\n- b 2\n  - c\n", id="parent rewritten"),
+        pytest.param("- a\n- b\n", "- a\n- b 2\n", "- a\n- b\n  - c\n", "- a\n- b 2\n  - c\n", id="our parent too"),
+        pytest.param(
+            "- x\n",
+            "- x\n## A\n### Fix\n- a\n",
+            "- x\n## B\n### Fix\n- b\n",
+            "- x\n## B\n### Fix\n- b\n\n## A\n### Fix\n- a\n",
+            id="equal subheadings",
+        ),
         pytest.param("- a\n", "- a\n- b\n", "- a\n\nProse.\n", "- a\n- b\n\nProse.\n", id="prose"),
         pytest.param("One\n", "One\nTwo\n", "One\nThree\n", "One\nTwo\nThree\n", id="both extend a paragraph"),
         pytest.param(
@@ -110,6 +126,8 @@ def test_what_either_adds_is_there_once_and_what_either_removes_is_gone(shapes, 
     texts = ["".join(each) for each in (base, *sides)]
     old, left, right = ({word for word in text.split() if word[-1].isdigit()} for text in texts)
     result = merge(*texts)[0]
-    assert sorted(word for word in result.split() if word[-1].isdigit()) == sorted((left | right) - old | left & right)
+    expected = (left | right) - old | left & right
+    expected |= old.intersection(re.findall(r"## (\w+)", result))  # A heading stays for what was added under it.
+    assert sorted(word for word in result.split() if word[-1].isdigit()) == sorted(expected)
     notes = {note.content for text in texts[1:] for note in Document("", text).notes()}
     assert {note.content for note in Document("", result).notes()} <= notes

@@ -107,6 +107,7 @@ async def test_the_tool_list_is_small_and_says_what_each_tool_may_do(aw):
         "verify",
     }
     assert {name for name, tool in tools.items() if tool.annotations.destructive_hint} == {
+        "sync",
         "supersede",
         "retract",
         "quarantine",

@@ -85,7 +85,7 @@ def test_what_cannot_be_held_stops_the_sync_and_is_named(aw, name, text):
 
 
 def test_a_checkout_lacks_what_the_agent_may_not_see_and_a_sync_keeps_that(aw):
-    lines = f"- Plain\n- {POISON}\n- Elsewhere [profile: work]\n"
+    lines = f"- Plain\n- {POISON}\n  - Below it\n- Elsewhere [profile: work]\n"
     aw.keep_by_hand({"n.md": lines, "other.md": "---\nworkspace: example.com/other\n---\n- Private\n"})
     path = checkout(aw)
     assert (sorted(tree(path)), (path / "n.md").read_text()) == (["MEMORY.md", "n.md"], "- Plain\n")
@@ -93,7 +93,7 @@ def test_a_checkout_lacks_what_the_agent_may_not_see_and_a_sync_keeps_that(aw):
     write(path / "other.md", "- Mine\n")
     sync(aw)
     assert (aw.drive / "n.md").read_text().startswith(lines)
-    assert sorted(aw.texts()) == ["Mine", "More", "Plain"]
+    assert sorted(aw.texts()) == ["Below it", "Mine", "More", "Plain"]
     assert "Mine" not in (aw.drive / "other.md").read_text()
 
 
@@ -109,6 +109,19 @@ def test_a_renamed_file_takes_its_links_and_another_sessions_edit_along(aw):
     assert (len(aw("list")), "[[store|the notes]]" in (aw.drive / "MEMORY.md").read_text()) == (4, True)
     assert ((aw.drive / "q.sql").read_text(), (b / "db.md").exists()) == ("a\nb\nc\n", False)
     assert aw.git(aw.drive, "status", "--porcelain") == ""
+
+
+def test_an_agent_cannot_delete_the_users_entry_or_bring_a_retracted_one_back(aw):
+    aw("retain", "Backups run at two", "--file", "n.md")
+    gone = aw("retain", "Deploys go out on Fridays", "--file", "n.md")
+    aw("retain", "A remark", "--file", "n.md", agent=True)
+    old = (path := checkout(aw) / "n.md").read_text()
+    aw("retract", gone["id"]), sync(aw)
+    write(path, old)
+    assert [entry["id"] for entry in sync(aw)["held"]] == [gone["id"]]
+    path.unlink()
+    assert "`retract`" in sync(aw)["notice"]
+    assert (aw.texts(), "Backups" in path.read_text()) == (["Backups run at two"], True)
 
 
 def test_no_link_and_no_change_of_scope_gets_through(aw):

@@ -32,6 +32,8 @@ APPROVED_TOOLS = (
     "conflicts",
     "retain",
     "supersede",
+    "checkout",
+    "sync",
 )
 _SET_UP, _FOLDERS = "(set up)", "(folders that set-up made)"
 _JsonPath = tuple[str | int, ...]

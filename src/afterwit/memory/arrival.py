@@ -9,12 +9,12 @@ import json
 import os
 import shutil
 from contextlib import suppress
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from afterwit import files
 from afterwit.errors import BadDrive, Busy
-from afterwit.git import Git
+from afterwit.git import Git, is_a_file
 from afterwit.memory import sources
 
 
@@ -30,11 +30,13 @@ def advance(git: Git, old: str, new: str) -> None:
     """Only under the drive's lock. A link arrives as a plain file that holds its target."""
     root, work = git.folder, git.folder / sources.WORK_FOLDER
     changes = git.changes(old, new)
-    come = [each.path for each in changes if each.new_mode.startswith(("10", "12"))]
-    gone = [each.path for each in changes if each.path not in come]
+    come = [each.path for each in changes if is_a_file(each.new_mode)]
+    gone = [each.path for each in changes if not is_a_file(each.new_mode)]
     for path in (each.path for each in changes):
         _check(root, path)
-    if in_the_way := {*git.unsaved(ignored_too=True)} & {*come, *gone}:
+    touched, folders = {*come, *gone}, {str(folder) for path in come for folder in PurePosixPath(path).parents}
+    unsaved = (PurePosixPath(path) for path in git.unsaved(ignored_too=True))
+    if in_the_way := [p for p in unsaved if str(p) in folders or not touched.isdisjoint(map(str, (p, *p.parents)))]:
         raise Busy(f"{root / min(in_the_way)} has changes that git does not have. Commit them, or move the file away.")
     shutil.rmtree(work / "arriving", ignore_errors=True)
     private = git.using(GIT_INDEX_FILE=str(work / "index"))
@@ -58,7 +60,8 @@ def finish(git: Git) -> None:
                     (root / path).unlink()
                     os.removedirs((root / path).parent)
         for path in (path for path in plan.come if (work / "arriving" / path).exists()):
-            if sources.signature(target := root / path) not in ("", plan.signatures[path]):  # Edited since the crash.
+            is_edited = sources.signature(target := root / path) not in ("", plan.signatures[path])  # Since the crash.
+            if is_edited or (target.is_dir() and not target.is_symlink()):
                 target.replace(target.with_name(f"{target.stem}-{plan.old[:6]}{target.suffix}"))
             target.parent.mkdir(parents=True, exist_ok=True)
             (work / "arriving" / path).replace(target)

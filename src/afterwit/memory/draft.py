@@ -71,7 +71,7 @@ class Draft(NamedTuple):
         if to == "project" and (self.is_global or self.file):
             raise BadInput("Project notes are one file of one project. Leave out the global scope and the file.")
         if not view.project and (to == "project" or (needs_a_project and not self.is_global)):
-            raise NoProject("This folder is no project. Name a workspace, or ask for the global scope.")
+            raise NoProject("This folder is no project. Name a workspace, or ask for the global scope (--global).")
         if self.file:
             return self._in_file(view, root)
         if self.is_global or not view.project:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 
@@ -53,11 +53,12 @@ def checked_file(root: Path, given: str) -> str:
     )
 
 
-def check_name(root: Path, file: str) -> None:
-    """Of a new file of any kind."""
-    twin = next((known for known, _ in sources.walk(root, every_file=True) if known.lower() == file.lower()), file)
-    if not _is_portable(file) or twin != file or (root / file).is_dir():
-        raise BadInput(f"{file!r} could not be a file of the drive on every system. Give it another name.")
+def check_names(root: Path, new: Collection[str]) -> None:
+    """Of new files of any kind."""
+    taken = {known.lower(): known for known, _ in sources.walk(root, every_file=True)} if new else {}
+    for file in new:
+        if not _is_portable(file) or taken.setdefault(file.lower(), file) != file or (root / file).is_dir():
+            raise BadInput(f"{file!r} could not be a file of the drive on every system. Give it another name.")
 
 
 def _is_portable(file: str) -> bool:

@@ -97,7 +97,7 @@ def walk(folder: Path, prefix: str = "", *, every_file: bool = False) -> Iterato
     """The Markdown files below a folder, with their signatures. No link is followed."""
     try:
         children = sorted(os.scandir(folder), key=lambda child: child.name)
-    except (FileNotFoundError, PermissionError):
+    except (FileNotFoundError, NotADirectoryError, PermissionError):
         return
     for child in children:
         if child.name.startswith(".") or _UNUSABLE_IN_A_NAME.search(child.name):

@@ -63,6 +63,8 @@ class Writer:
         self, new: Entry, action: str, replacing: str, restoring: tuple[Document, Document] | None = None
     ) -> Entry:
         old = tuple(self.view.copies(replacing, new.location.owner)) if replacing else ()
+        if old and old[0].location._replace(file="") == new.location._replace(file=""):
+            new = new._replace(location=old[0].location)  # Its file may have moved while it was held.
         existing = [
             copy for copy in self.view.copies(new.id, new.location.owner) if copy.is_active and replacing != new.id
         ]

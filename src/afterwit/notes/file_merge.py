@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
 from afterwit.files import BOM, newline_of
@@ -30,39 +30,70 @@ class FileMerge:
     def __init__(self, base: Document, ours: Document, theirs: Document, *, is_live: bool) -> None:
         self.clashes: list[Clash] = []
         self._documents, self._is_live = (base, ours, theirs), is_live
-        self._base, self._ours, self._theirs = (units.split(each.body) for each in self._documents)
+        self._base = units.split(base.body)
+        self._ours, self._theirs = (units.split(each.body, like=self._base) for each in (ours, theirs))
+        self._by_us = units.replacements(self._base, self._ours, base.workspace)
+        self._by_them = units.replacements(self._base, self._theirs, base.workspace)
         self._newline = newline_of(ours.text or theirs.text)
         self._neighbours = units.neighbours(self._ours, self._theirs)
 
     def text(self) -> str:
-        rewritten = units.replacements(self._base, self._theirs, self._documents[0].workspace)
-        self._settle(rewritten)
+        self._settle()
         moved = set(_moved(self._base, self._theirs)) & self._ours.keys()
-        kept = {
-            key: self._both(key)
-            for key in self._ours
-            if key not in moved and (key in self._theirs or key not in self._base)
-        }
+        kept = {}
+        for key in (key for key in self._ours if key not in moved):
+            if key in self._theirs or key not in self._base:
+                kept[key] = self._both(key)
+            elif (new := self._by_them.get(key)) in self._theirs and new and new not in self._ours:
+                kept[new] = self._in_our_newlines(self._theirs[new])
         arriving: dict[Key | None, list[Unit]] = defaultdict(list)
         anchor = None
         for key, unit in self._theirs.items():
-            if key in kept:
-                anchor = key
-            elif key in moved or key not in self._base:
+            if (ours := self._by_us.get(key, key)) in kept:
+                anchor = ours
+            elif key in moved or (key not in self._base and not self._is_a_second_title(key)):
                 arriving[anchor].append(self._in_our_newlines(self._both(key) if key in moved else unit))
-        return self._head() + units.joined(self._woven(kept, arriving), self._newline, self._neighbours)
+        woven = self._with_parents(self._woven(kept, arriving))
+        return self._head() + units.joined(woven, self._newline, self._neighbours)
 
-    def _settle(self, rewritten: Mapping[Key, Key]) -> None:
+    def _is_a_second_title(self, key: Key) -> bool:
+        firsts = [next(iter(side), ("",))[0] for side in (self._ours, self._theirs)]
+        return not self._base and key[0] == firsts[1] and all(first.startswith("# ") for first in firsts)
+
+    def _with_parents(self, woven: Iterable[Unit]) -> Iterator[Unit]:
+        """One side has added something below what the other has removed. It must not fall to the line above."""
+        stood_in = {*self._by_us, *self._by_them}
+        # A heading was no part of a removal if what stood under it has stayed.
+        stayed = (self._base[key] for key in self._base.keys() & self._ours.keys() & self._theirs.keys())
+        stood_in.update(unit.parent for unit in stayed if unit.parent and not self._base[unit.parent].note)
+        for unit in woven:
+            lost, parent = [], unit.parent
+            while (
+                parent in self._base
+                and parent
+                and parent not in stood_in
+                and not (parent in self._ours and parent in self._theirs)
+            ):
+                stood_in.add(parent)
+                lost.append(gone := self._base[parent])
+                parent = gone.parent
+            for gone in reversed(lost):
+                marker = gone.text[: len(gone.text) - len(gone.text.lstrip())] + gone.text.split()[0]
+                yield gone._replace(text=f"{marker} <!-- removed -->{self._newline}", note=None) if gone.note else gone
+            yield unit
+
+    def _settle(self) -> None:
         workspace = self._documents[1].workspace
-        by_us = units.replacements(self._base, self._ours, workspace)
-        for old, new in rewritten.items():
-            rival, theirs = by_us.get(old), self._theirs[new]
+        for old, new in self._by_them.items():
+            rival, theirs = self._by_us.get(old), self._theirs[new]
             if old in self._ours or new in self._ours or rival in self._theirs:
                 continue
             ours = self._ours[rival] if rival else Unit("")
             if rival and (text := line_merge.merged(self._base[old].bare, ours.bare, theirs.bare)):
                 whole = ours._replace(text=text, note=ours.note and ours.note._replace(metadata={}))
-                self._ours[rival] = whole.with_metadata(theirs.note.metadata) if theirs.note else whole
+                is_in_part_an_agents = ours.note and theirs.note and ours.note.by == "agent"
+                note = ours.note if is_in_part_an_agents else theirs.note
+                self._ours[rival] = whole.with_metadata(note.metadata) if note else whole
                 del self._theirs[new]
             elif self._is_live:
                 self.clashes.append(Clash(self._documents[1].name, ours.bare.strip(), theirs.bare.strip()))
@@ -75,9 +106,9 @@ class FileMerge:
         """One entry, whose spelling or metadata either side may have changed."""
         ours, theirs, base = self._ours[key], self._theirs.get(key), self._base.get(key)
         if not theirs or _is_as(theirs, base) or _is_as(theirs, ours):
-            return ours
+            return ours._replace(parent=None) if base else ours  # Its parent may have gone, with both sides' consent.
         if _is_as(ours, base):
-            return self._in_our_newlines(theirs)
+            return self._in_our_newlines(theirs)._replace(parent=None)
         if not (ours.note and theirs.note):
             return ours
         old = base.note.metadata if base and base.note else {}

@@ -16,6 +16,7 @@ from afterwit.notes.document import Document
 from afterwit.notes.file_merge import Clash, FileMerge
 from afterwit.notes.note import Note, is_notes_name
 
+_MOST_COMPARED = 100_000  # Pairs of files. Past that, only a file that is unchanged counts as renamed.
 Files = Mapping[str, bytes]
 
 
@@ -68,6 +69,9 @@ def merged(base: Files, ours: Files, theirs: Files, *, is_live: bool) -> Merged:
 
 def renames(before: Files, after: Files) -> dict[str, str]:
     """A file that went is one that came, if that has at least half of its lines."""
+    if len(before.keys() - after.keys()) * len(after.keys() - before.keys()) > _MOST_COMPARED:
+        by_contents = {data: name for name, data in after.items() if name not in before}
+        return {old: by_contents.pop(data) for old, data in before.items() if old not in after and data in by_contents}
     came = {name: set(data.splitlines()) for name, data in after.items() if name not in before}
     found = {}
     for old in sorted(before.keys() - after.keys()):
@@ -117,7 +121,7 @@ def _followed(result: _Tree, base: _Tree, ours: _Tree, theirs: _Tree) -> Iterato
     edits: dict[str, dict[str, Note | None]] = defaultdict(dict)
     for entry_id, places in result.notes.items():
         old, our, their = (tree.notes.get(entry_id, {}) for tree in (base, ours, theirs))
-        most = 0 if old and not (our and their) else max(len(our), len(their), 1)
+        most = 0 if old and not (our and their) else max(len(our), len(their)) if old else len(places)
         for name in sorted(places, key=lambda name: name not in our)[most:]:
             edits[name][entry_id] = None
         amended = next((note for note in (*our.values(), *their.values()) if note not in old.values()), None)

@@ -3,16 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from difflib import SequenceMatcher
 from itertools import pairwise
 from typing import NamedTuple
 
+from afterwit.files import newline_of
 from afterwit.notes import markdown
+from afterwit.notes.document import Document
 from afterwit.notes.note import Note
 
-Key = tuple[str, int]  # What it says, and how many before it in the file say the same.
+Key = tuple[str, int, int]  # What it says, a hash of what it stands under, and how many before it are like that.
+_BELOW_HEADINGS = 7
 _ALIKE = 0.5
 _MOST_COMPARED = 2500
 _OUR_STAMP = re.compile(r" \[(?=[^\[\]\n]*\bby: )[a-z]+: [^\[\]\n]*\](?=[ \t]*\r?\n.)")
@@ -25,6 +28,7 @@ class Unit(NamedTuple):
     kind: str = "other"  # Or that of its passage.
     depth: int = 0
     note: Note | None = None
+    parent: Key | None = None  # The bullet or heading that it stands under.
 
     @property
     def name(self) -> str:
@@ -50,17 +54,36 @@ class Unit(NamedTuple):
         return self._replace(note=found[0].note) if len(found) == 1 else self
 
 
-def split(body: str) -> dict[Key, Unit]:
-    return keyed(_units(body))
+def split(body: str, like: Mapping[Key, Unit] = {}) -> dict[Key, Unit]:
+    """A unit that the version `like` has too, wherever it stands there, gets the key that it has there."""
+    own = dict(_placed(_units(body)))
+    spare = defaultdict[str, deque[Key]](deque)
+    for key in (key for key in like if key not in own):
+        spare[key[0]].append(key)
+    moved = {key: spare[key[0]].popleft() for key in own if key not in like and spare[key[0]]}
+    if not moved:
+        return own
+    return {
+        moved.get(key, key): unit._replace(parent=unit.parent and moved.get(unit.parent, unit.parent))
+        for key, unit in own.items()
+    }
 
 
-def keyed(units: Iterable[Unit]) -> dict[Key, Unit]:
-    seen: Counter[str] = Counter()
-    result = {}
+def _placed(units: Iterable[Unit]) -> Iterator[tuple[Key, Unit]]:
+    """A "yes" under one question is not the "yes" under another."""
+    seen: Counter[tuple[str, int]] = Counter()
+    above: list[tuple[int, Key]] = []
     for unit in units:
-        result[name := unit.name, seen[name]] = unit
-        seen[name] += 1
-    return result
+        level = len(heading[1]) if (heading := re.match(r"(#{1,6}) ", unit.text)) else _BELOW_HEADINGS + unit.depth
+        while above and above[-1][0] >= level:
+            above.pop()
+        parent, is_title = above[-1][1] if above else None, level == 1 and not seen
+        place = unit.name, hash(parent)
+        key = (*place, seen[place])
+        seen[place] += 1
+        yield key, unit._replace(parent=parent)
+        if (heading and not is_title) or unit.kind == "bullet":
+            above.append((level, key))
 
 
 def joined(units: Iterable[Unit], newline: str, neighbours: set[tuple[str, str]]) -> str:
@@ -77,6 +100,15 @@ def joined(units: Iterable[Unit], newline: str, neighbours: set[tuple[str, str]]
         parts += [gap, unit.text]
         previous = unit
     return "".join(parts)
+
+
+def without(document: Document, is_unwanted: Callable[[Unit], bool], *, with_what_is_below: bool = False) -> str:
+    every, gone = split(document.body), set[Key]()
+    for key, unit in every.items():
+        if (with_what_is_below and unit.parent in gone) or is_unwanted(unit):
+            gone.add(key)
+    kept = (unit for key, unit in every.items() if key not in gone)
+    return document.head + joined(kept, newline_of(document.text), neighbours(every)) if gone else document.text
 
 
 def neighbours(*versions: Mapping[Key, Unit]) -> set[tuple[str, str]]:
@@ -115,7 +147,8 @@ def _by_place(units: Mapping[Key, Unit], others: Mapping[Key, Unit]) -> dict[Key
 def _paired(old: dict[Key, Unit], new: dict[Key, Unit]) -> dict[Key, Key]:
     """By their words. One for one needs none, unless the new is dated: then it was only added where the other was."""
     if len(old) * len(new) > _MOST_COMPARED:
-        return dict(zip(old, new, strict=False))
+        openings = {tuple(unit.bare.split()[:5]): key for key, unit in new.items()}
+        return {key: twin for key, unit in old.items() if (twin := openings.pop(tuple(unit.bare.split()[:5]), None))}
     pairs: dict[Key, Key] = {}
     likeness = {(a, b): _likeness(old[a], new[b]) for a in old for b in new if bool(old[a].note) == bool(new[b].note)}
     for (a, b), ratio in sorted(likeness.items(), key=lambda each: -each[1]):
@@ -145,5 +178,6 @@ def _units(body: str) -> Iterator[Unit]:
                 if passage := passages.get(start):
                     yield Unit(text, gap, passage.kind, passage.depth, passage.note)
                 else:
-                    yield Unit(text, gap, "bullet" if _LIST_ITEM.match(text) else "other")
+                    depth = min(len(text) - len(text.lstrip(" ")), 8) // 2
+                    yield Unit(text, gap, "bullet" if _LIST_ITEM.match(text) else "other", depth)
                 gap = "".join(lines[filled[-1] + 1 : end])

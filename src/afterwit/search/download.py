@@ -32,13 +32,14 @@ def _works(model: Model) -> bool:
 
 def _fetch(model: Model, *names: str) -> None:
     """The first of these files that the hub has."""
-    from huggingface_hub import constants, hf_hub_download
+    from huggingface_hub import constants, get_hf_file_metadata, hf_hub_download, hf_hub_url
 
     constants.HF_HUB_DISABLE_TELEMETRY = True
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     causes = []
     for name in names:
         try:
+            get_hf_file_metadata(hf_hub_url(model.name, name))  # Offline, the download itself retries for 20 seconds.
             hf_hub_download(model.name, name, local_dir=model.folder)
         except Exception as error:  # noqa: PERF203 - the hub's errors, and those of whichever HTTP library it has.
             causes.append(str(error.__cause__ or error).strip().partition("\n")[0])

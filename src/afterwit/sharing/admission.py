@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
 from afterwit import files
@@ -27,6 +27,11 @@ _COMPARED_FOR_CONFLICTS = 50
 _NOT_THE_WRITERS_TO_SAY = ("by", "source", "added", "profile", "supersedes", "conflicts", "anchor", "context")
 
 
+class Versions(NamedTuple):
+    base: dict[str, bytes]
+    edited: dict[str, bytes]
+
+
 class _File(NamedTuple):
     before: Document
     after: Document
@@ -40,7 +45,10 @@ class Admission:
     def __init__(
         self, memory: Memory, session: str, base: Mapping[str, bytes], edited: Mapping[str, bytes], trace: Tracer
     ) -> None:
-        self._memory, self._session, self._edited, self._trace = memory, session, edited, trace
+        self._memory, self._session, self._trace = memory, session, trace
+        self._base, self._edited = base, edited
+        self.kept: list[str] = []  # The user's entries that an agent deleted.
+        self._replaced: set[str] = set()
         self.held: list[Entry] = []
         self.added: list[Entry] = []
         was_called = {new: old for old, new in tree_merge.renames(base, edited).items()}
@@ -52,7 +60,9 @@ class Admission:
                 raise BadInput(f"A file's name does not pass the gate ({', '.join(reasons)}). Rename it, then sync.")
             if is_notes_name(name):
                 documents = Document(name, before), Document(name, files.decode(data, name))
-                self._files[name] = _File(*documents, *(units.split(each.body) for each in documents))
+                self._files[name] = _File(
+                    *documents, old := units.split(documents[0].body), units.split(documents[1].body, old)
+                )
             elif (text := files.decode(data, name)) != before:
                 self._require_harmless(name, text, text, before)
         given = (Document(name, data.decode()) for name, data in base.items() if is_notes_name(name))
@@ -61,9 +71,28 @@ class Admission:
         for file in self._files.values():
             self._examine(file)
 
-    def admitted(self, write: Writer) -> dict[str, bytes]:
-        """The files with their new entries stamped, and without those that are held."""
-        return {**self._edited, **{name: self._admitted(write, file).encode() for name, file in self._files.items()}}
+    @property
+    def new_ids(self) -> list[str]:
+        notes = ((unit.note, file.after.workspace) for file in self._files.values() for unit in file.new.values())
+        return [each for note, workspace in notes if note and (each := note.id_in(workspace)) not in self._given]
+
+    def admitted(self, write: Writer, had_before: Collection[str]) -> Versions:
+        """The edits with their new entries stamped, and without those that are held."""
+        self._had_before = had_before
+        edited = {name: self._admitted(write, file) for name, file in self._files.items()}
+        documents = [Document(name, text) for name, text in edited.items()]
+        standing = {note.id_in(each.workspace) for each in documents for note in each.notes()} | self._replaced
+        if self._memory.actor.is_agent:
+            self.kept = [each for each, note in self._given.items() if each not in standing and note.by != AGENT.name]
+        base = {name: self._without_the_kept(name, data) for name, data in self._base.items()}
+        return Versions(base, {**self._edited, **{name: text.encode() for name, text in edited.items()}})
+
+    def _without_the_kept(self, name: str, data: bytes) -> bytes:
+        """What the base lacks, the session cannot have deleted. `retract` can, since the host asks the user first."""
+        if not (self.kept and is_notes_name(name)):
+            return data
+        document, kept = Document(name, data.decode()), set(self.kept)
+        return units.without(document, lambda u: bool(u.note and u.note.id_in(document.workspace) in kept)).encode()
 
     def _examine(self, file: _File) -> None:
         before, after = file.before, file.after
@@ -140,12 +169,16 @@ class Admission:
         )
         free, reasons = screened(Note("", _free(unit.note)))
         note = Note(entry.note.content, {**free.metadata, **entry.note.metadata})
-        entry = entry._replace(note=note.having(context="outline" if around and around.above else ""))
+        entry = entry._replace(
+            note=note.having(context="outline" if around and around.above not in ((), ("Index",)) else "")
+        )
         if reasons := (*reasons, *([f"secret:{inside}"] if inside else [])):
             entry = entry._replace(status=Status.QUARANTINED, reasons=(*entry.reasons, *reasons))
         is_the_users = was and was.by != AGENT.name and not draft.origin.by_user
         if entry.is_active and is_the_users and self._memory.actor.is_agent:
             entry = entry._replace(status=Status.PROPOSED, reasons=(REPLACES_THE_USERS,))
+        elif entry.is_active and entry.id in self._had_before and write.catalogue.retracted(entry.id):
+            entry = entry._replace(status=Status.PROPOSED, reasons=("origin:was-retracted-meanwhile",))
         if (entry := write.weigh(entry, replacing)).is_held:
             self.held.append(entry)
             return None
@@ -154,6 +187,7 @@ class Admission:
         elif len(self.added) < _COMPARED_FOR_CONFLICTS:
             entry = conflicts.linked(write.view, entry, ignoring=[replacing])
         self.added.append(entry)
+        self._replaced.add(replacing)
         return unit.with_metadata(entry.note.metadata)
 
 

@@ -7,7 +7,7 @@ import json
 import os
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -27,6 +27,7 @@ class Record(NamedTuple):
     project: str
     owners: list[str]  # The hosts' sessions whose turns sync it. An agent may have made its name up.
     given: dict[str, str]  # For each file of the drive, its signature when it was last copied.
+    passed: Sequence[str] = ()  # Ids that it once had or sent. If one turns up again, it may be from an old read.
     news: str = ""  # What a hook's sync has yet to tell the agent.
 
 

@@ -13,14 +13,13 @@ from afterwit.memory import contents, drive, filing, sources
 from afterwit.memory.actor import AGENT
 from afterwit.memory.entry import Entry
 from afterwit.memory.operations import Memory
-from afterwit.memory.writer import Writer
 from afterwit.notes import file_merge, tree_merge
 from afterwit.notes.document import Document
 from afterwit.notes.note import is_notes_name
 from afterwit.provenance import origin
 from afterwit.screen.gate import screen
 from afterwit.sharing import copying
-from afterwit.sharing.admission import Admission
+from afterwit.sharing.admission import Admission, Versions
 from afterwit.sharing.checkout import REFUSED, Checkout, Record
 from afterwit.workspace import Workspace
 
@@ -33,11 +32,16 @@ class Synced(NamedTuple):
     revision: str
     added: Sequence[Entry] = ()
     held: Sequence[Entry] = ()
+    kept: Sequence[str] = ()
 
     @property
     def notice(self) -> str:
         held = "; ".join(f"{entry.id} is {entry.status.value} ({', '.join(entry.reasons)})" for entry in self.held[:10])
-        return held and f"Held for the user's `afterwit review`, and taken out of the checkout: {held}."
+        notices = (
+            held and f"Held for the user's `afterwit review`, and taken out of the checkout: {held}.",
+            (kept := ", ".join(self.kept[:10])) and f"The user's entries stay, unless you `retract` them: {kept}.",
+        )
+        return " ".join(filter(None, notices))
 
     def as_json(self) -> dict[str, object]:
         lists = {"added": [entry.id for entry in self.added], "held": [entry.as_json() for entry in self.held]}
@@ -59,7 +63,7 @@ def check_out(memory: Memory, session: str) -> Synced:
         revision = filing.found(write.view)
         owners = [*dict.fromkeys([*record.owners, *_owners(memory.settings.home, session, root)])]
         checkout.save(record := record._replace(project=root, owners=owners))
-        checkout.save(record._replace(given=copying.refresh(checkout, write.view, record.given)))
+        checkout.save(copying.refresh(checkout, write.view, record))
     return Synced(checkout.path, revision)
 
 
@@ -80,53 +84,43 @@ def sync(memory: Memory, session: str) -> Synced:
         base, edited = checkout.versions(names)
         trace = origin.tracer_for(memory.settings.home, record.owners, record.project)
         admission = Admission(memory, record.owners[0] if len(record.owners) == 1 else session, base, edited, trace)
+        if sent := admission.new_ids:  # For the next sync, if this one is killed once it has landed.
+            checkout.save(record._replace(passed=[*record.passed, *sent]))
         with memory.writing() as write:
-            revision, clashes = _land(write, checkout, record, names, base, admission.admitted(write))
+            revision, clashes = _land(checkout, record, admission.admitted(write, set(record.passed)))
             for name in names:
                 (checkout.path / REFUSED / name).unlink(missing_ok=True)
-            for clash in clashes:
-                files.replace(checkout.path / REFUSED / clash.file, edited.get(clash.file, clash.refused.encode()))
+            for name in {clash.file for clash in clashes}:
+                refused = "".join(f"{clash.refused}\n" for clash in clashes if clash.file == name)
+                files.replace(checkout.path / REFUSED / name, edited.get(name, refused.encode()))
             checkout.save(record := record._replace(given=record.given | dict.fromkeys(names, "synced")))
             for name in names:
                 checkout.settle(name, edited.get(name))
             write.view.refresh()
-            checkout.save(record._replace(given=copying.refresh(checkout, write.view, record.given)))
+            checkout.save(copying.refresh(checkout, write.view, record))
             active = {entry.id for entry in write.view.with_ids([each.id for each in admission.added], everywhere=True)}
     added = [entry for entry in admission.added if entry.id in active]
-    synced = Synced(checkout.path, revision, added, [AGENT.sees(entry) for entry in admission.held])
+    synced = Synced(checkout.path, revision, added, [AGENT.sees(entry) for entry in admission.held], admission.kept)
     if clashes:
         raise Clash(f"{_explained(clashes, checkout.path)} {synced.notice}".strip())
     return synced
 
 
-def _land(
-    write: Writer,
-    checkout: Checkout,
-    record: Record,
-    names: list[str],
-    base: dict[str, bytes],
-    edited: dict[str, bytes],
-) -> tuple[str, list[file_merge.Clash]]:
+def _land(checkout: Checkout, record: Record, versions: Versions) -> tuple[str, list[file_merge.Clash]]:
     """From the latest each time: an editor, or the user's own git, does not take our lock."""
     for _ in range(_ATTEMPTS - 1):
         with suppress(Overtaken):
-            return _merge(write, checkout, record, names, base, edited)
-    return _merge(write, checkout, record, names, base, edited)
+            return _merge(checkout, record, *versions)
+    return _merge(checkout, record, *versions)
 
 
 def _merge(
-    write: Writer,
-    checkout: Checkout,
-    record: Record,
-    names: list[str],
-    base: dict[str, bytes],
-    edited: dict[str, bytes],
+    checkout: Checkout, record: Record, base: dict[str, bytes], edited: dict[str, bytes]
 ) -> tuple[str, list[file_merge.Clash]]:
-    with drive.change(root := write.view.settings.drive) as change:
-        if not names:
+    with drive.change(root := Path(record.drive)) as change:
+        if not (names := sorted({*base, *edited})):
             return change.git.head(), []
-        for name in edited.keys() - base.keys():
-            drive.check_name(root, name)
+        drive.check_names(root, edited.keys() - base.keys())
         # What the session changed may have moved since, to any file that has changed too.
         present = dict(sources.walk(root, every_file=True))
         stale = [name for name, given in record.given.items() if not given.startswith(present.get(name, "gone"))]
@@ -153,7 +147,7 @@ def _merge(
 
 def _explained(clashes: list[file_merge.Clash], path: Path) -> str:
     def line(clash: file_merge.Clash) -> str:
-        current = clash.current[:2000] if screen(clash.current).ok else "(withheld)"
+        current = clash.current[:2000] if copying.passes(clash.current) else "(withheld)"
         now = f"now reads “{current}”" if current else "has been removed or moved"
         return f"In {clash.file}, what you changed to “{clash.refused[:2000]}” {now}."
 

@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import zlib
 
-from afterwit.files import newline_of
 from afterwit.memory import leaks, sources
 from afterwit.memory.entry import MAX_SCREENED
 from afterwit.memory.screening import path_reasons
@@ -15,12 +14,16 @@ from afterwit.memory.view import View
 from afterwit.notes import units
 from afterwit.notes.document import Document
 from afterwit.notes.note import is_notes_name, one_line
+from afterwit.notes.units import Unit
 from afterwit.screen.gate import screen
-from afterwit.sharing.checkout import Checkout
+from afterwit.sharing.checkout import Checkout, Record
+
+_REMEMBERED = 4000
 
 
-def refresh(checkout: Checkout, view: View, given: dict[str, str]) -> dict[str, str]:
-    """Copy what has changed since it was given. Returns what is given now."""
+def refresh(checkout: Checkout, view: View, record: Record) -> Record:
+    """Copy what has changed since it was given."""
+    given, passed = record.given, list(record.passed)
     root = view.settings.drive
     in_reach = {f.location.file: f for f in view.reachable if f.location.store == root and not f.problem}
     held = f" {zlib.crc32(ascii((sorted(view.quarantined), view.settings.profile)).encode())}"
@@ -32,9 +35,17 @@ def refresh(checkout: Checkout, view: View, given: dict[str, str]) -> dict[str, 
             data = None
             if name in wanted and not path_reasons(name):
                 data = _notes(view, name, view.passing_ids(in_reach[name])) if name in in_reach else _other(view, name)
+            before = checkout.versions([name])[0].get(name, b"")
             if checkout.give(name, data):
+                passed += _lost(name, before, data or b"") if name in in_reach or name not in wanted else ()
                 now[name] = wanted.get(name, "")
-    return {name: signature for name, signature in now.items() if signature}
+    now = {name: signature for name, signature in now.items() if signature}
+    return record._replace(given=now, passed=passed[-_REMEMBERED:])
+
+
+def _lost(name: str, before: bytes, after: bytes) -> list[str]:
+    old, new = (Document(name, data.decode()) for data in (before, after))
+    return [note.id_in(old.workspace) for note in old.notes_missing_from(new)] if before else []
 
 
 def passes(text: str) -> bool:
@@ -45,11 +56,12 @@ def _notes(view: View, name: str, passing: set[str]) -> bytes | None:
     document = Document.load(view.settings.drive / name)
     if not passes(document.head.strip("\ufeff")):
         return None
-    every = units.split(document.body)
-    shown = [u for u in every.values() if (u.note.id_in(document.workspace) in passing if u.note else passes(u.text))]
-    if len(shown) == len(every):
-        return document.text.encode()
-    return (document.head + units.joined(shown, newline_of(document.text), units.neighbours(every))).encode()
+
+    def is_withheld(unit: Unit) -> bool:
+        return unit.note.id_in(document.workspace) not in passing if unit.note else not passes(unit.text)
+
+    # Or a child would be read as that of the line above.
+    return units.without(document, is_withheld, with_what_is_below=True).encode()
 
 
 def _other(view: View, name: str) -> bytes | None:

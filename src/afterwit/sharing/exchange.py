@@ -6,10 +6,11 @@ import os
 import random
 import re
 import time
+import uuid
 from collections.abc import Callable
 
 from afterwit.errors import BadDrive, SecretInFile, Unreachable
-from afterwit.git import Git
+from afterwit.git import Git, is_a_file
 from afterwit.locking import locked
 from afterwit.memory import drive, leaks, sources
 from afterwit.memory.mounts import Link
@@ -76,11 +77,11 @@ def _merged(git: Git, base: str, ours: str, theirs: str) -> str:
     old = {each.path: (each.old_mode, each.old_blob) for side in changes for each in side}
     versions = [old, *(old | {each.path: (each.new_mode, each.new_blob) for each in side} for side in changes)]
     with git.blobs() as blob:
-        trees = [{path: blob(name) for path, (mode, name) in each.items() if _is_a_file(mode)} for each in versions]
+        trees = [{path: blob(name) for path, (mode, name) in each.items() if is_a_file(mode)} for each in versions]
     result = tree_merge.merged(*trees, is_live=False).files
     listing = [f"0 {'0' * len(ours)}\t{path}\0" for path in trees[1].keys() - result.keys()]
     for path, data in result.items():
-        modes = [each[path][0] for each in versions[1:] if path in each and _is_a_file(each[path][0])]
+        modes = [each[path][0] for each in versions[1:] if path in each and is_a_file(each[path][0])]
         mode = next((mode for mode in modes if mode != old[path][0]), modes[0]) if modes else "100644"
         if data != trees[1].get(path) or mode != versions[1][path][0]:
             listing.append(f"{mode} {git.text('hash-object', '-w', '--stdin', stdin=data)}\t{path}\0")
@@ -90,27 +91,14 @@ def _merged(git: Git, base: str, ours: str, theirs: str) -> str:
     return git.text("commit-tree", git.text("write-tree"), "-p", ours, "-p", theirs, stdin=_MERGE_MESSAGE.encode())
 
 
-def _is_a_file(mode: str) -> bool:
-    return mode.startswith(("10", "12"))
-
-
 def _refuse_secrets(git: Git, head: str, pushed: str) -> None:
     """In any commit that would go out, even if a later one takes the secret out again."""
-    log = (
-        "log",
-        "-m",
-        "--root",
-        "--raw",
-        "-z",
-        "--no-renames",
-        "--no-abbrev",
-        "--reverse",
-        "--format=%x01%h%x02%B%x02",
-    )
-    commits = git.text(*log, head, *([f"^{pushed}"] if pushed else []), "--").split("\x01")[1:]
+    mark = uuid.uuid4().hex
+    log = ("log", "-m", "--root", "--raw", "-z", "--no-renames", "--no-abbrev", f"--format={mark}%h{mark}%B{mark}")
+    parts = git.text(*log, "--reverse", head, *([f"^{pushed}"] if pushed else []), "--").split(mark)
     cleared: set[str] = set()
     with git.blobs() as blob:
-        for revision, message, raw in (commit.split("\x02", 2) for commit in commits):
+        for revision, message, raw in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
             places = ["its message"] if secret_kinds(message) else []
             for name, path in re.findall(r" ([0-9a-f]+) [AMT]\0([^\0]*)", raw):
                 places += _secret_in(blob, name, path, pushed, cleared)

@@ -114,7 +114,11 @@ def list_drives(call: Call) -> None:
     call.report([each._asdict() for each in standings], (line for each in standings for line in _shown(each)))
 
 
-drive = click.Group("drive", [remote, clone, mount, unmount, list_drives], help="Remotes, and other people's drives.")
+drive = click.Group(
+    "drive",
+    [remote, clone, mount, unmount, list_drives],
+    help="Remotes, and other people's drives.\n\n\b\nExample:\n  afterwit drive list",
+)
 
 
 def _report(call: Call, standing: Standing) -> None:
