@@ -45,8 +45,10 @@ class Checkout:
         return [cls(record.parent) for record in (home / "checkouts").glob("*/checkout.json")]
 
     def locked(self, patience: float = PATIENCE) -> AbstractContextManager[int]:
-        files.private_folder(files.private_folder(self.folder.parent.parent) / self.folder.parent.name)
-        return locked(self.folder.parent / f"{self.folder.name[0]}.lock", patience)  # Few, since none is ever removed.
+        """The lock outlives the checkout, so it lies with the sessions' files, which are cleared as they age."""
+        folder = files.private_folder(files.private_folder(self.folder.parent.parent) / "sessions")
+        (lock := folder / f"{self.folder.name}.lock").touch()
+        return locked(lock, patience)
 
     def record(self) -> Record | None:
         with suppress(FileNotFoundError):
