@@ -3,6 +3,7 @@ import re
 from pathlib import Path
 
 import pytest
+from chats import Chat
 from hypothesis import HealthCheck, settings
 from sandbox import Sandbox
 
@@ -48,3 +49,13 @@ def away_from_the_real_home(tmp_path_factory, monkeypatch):
         monkeypatch.delenv(name)
     for name in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(name, str(tmp_path_factory.getbasetemp() / "no home"))
+
+
+@pytest.fixture
+def chat(aw):
+    return Chat(aw)
+
+
+@pytest.fixture
+def other_chat(aw):
+    return Chat(aw, "other")

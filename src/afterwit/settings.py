@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from afterwit import files
-from afterwit.errors import BadFile, BadInput
+from afterwit.errors import BadFile, BadInput, NotAllowed
 
 
 class Option(NamedTuple):
@@ -21,6 +21,7 @@ class Option(NamedTuple):
     parse: Callable[[str], str | int]
     help: str
     variable: str = ""
+    is_for_people: bool = False  # It says where the memory is sent, or what is run.
 
 
 class Choice(NamedTuple):
@@ -63,6 +64,12 @@ def _model(text: str) -> str:
     return name
 
 
+def _url(text: str) -> str:
+    if text and not re.fullmatch(r"https?://[^\s/@]+(?:/\S*)?", text.strip()):
+        raise ValueError("an http or https address with no password in it")
+    return text.strip()
+
+
 OPTIONS = {
     option.key: option
     for option in (
@@ -72,6 +79,11 @@ OPTIONS = {
         Option("recall.model", "Xenova/all-MiniLM-L6-v2", _model, "An ONNX model's name or folder; or off"),
         Option("recall.at_prompt", "on", _switch, "Brings up, at each prompt, relevant entries that prime left out"),
         Option("code.index", "on", _switch, "Builds a project's code index at its first prompt"),
+        Option("dream.daily", "on", _switch, "Hooks start a dream each day"),
+        Option("dream.url", "", _url, "An OpenAI-compatible endpoint for dreams, up to /v1", is_for_people=True),
+        Option("dream.command", "", str.strip, "Or a command that answers a prompt; or claude", is_for_people=True),
+        Option("dream.model", "", str.strip, "The model's name there"),
+        Option("dream.timeout", "120", _count, "Seconds to wait for one answer"),
         Option("checkpoints.mode", "private", _mode, "private; branch, to commit each turn too; or off"),
         Option("checkpoints.keep", "20", _count, "How many turns can be undone"),
         Option("checkpoints.max_file_mb", "50", _count, "A larger file is skipped"),
@@ -89,6 +101,18 @@ class CheckpointOptions(NamedTuple):
     max_store_bytes: int
 
 
+class DreamOptions(NamedTuple):
+    is_daily: bool
+    url: str
+    command: str
+    model: str
+    seconds: int
+
+    @property
+    def has_a_model(self) -> bool:
+        return bool(self.url or self.command)
+
+
 class Settings(NamedTuple):
     home: Path
     drive: Path
@@ -99,6 +123,7 @@ class Settings(NamedTuple):
     indexes_code: bool
     promotion: bool
     checkpoints: CheckpointOptions
+    dream: DreamOptions
 
     @classmethod
     def load(cls, drive: str | Path | None = None) -> Settings:
@@ -114,6 +139,13 @@ class Settings(NamedTuple):
             recalls_at_prompt=values["recall.at_prompt"] == "on",
             indexes_code=values["code.index"] == "on",
             promotion=promotion_is_on(),
+            dream=DreamOptions(
+                is_daily=values["dream.daily"] == "on",
+                url=str(values["dream.url"]),
+                command=str(values["dream.command"]),
+                model=str(values["dream.model"]),
+                seconds=int(values["dream.timeout"]),
+            ),
             checkpoints=CheckpointOptions(
                 mode=str(values["checkpoints.mode"]),
                 keep=int(values["checkpoints.keep"]),
@@ -149,11 +181,13 @@ def option(key: str) -> Option:
     return OPTIONS[key.lower()]
 
 
-def store(key: str, text: str | None) -> None:
+def store(key: str, text: str | None, *, by_an_agent: bool = False) -> None:
     """Set one key, or with None unset it, and keep the rest of the file as it is."""
     import tomlkit
 
     chosen, path = option(key), config_file()
+    if by_an_agent and chosen.is_for_people:
+        raise NotAllowed(f"An agent may not set {chosen.key}. Ask the user to, in a terminal of their own.")
     _read()  # Refuses a file that is broken.
     before = files.decode(path.read_bytes(), path) if path.exists() else ""
     document = tomlkit.parse(before.removeprefix(files.BOM))

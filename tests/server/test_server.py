@@ -108,6 +108,7 @@ async def test_the_tool_list_is_small_and_says_what_each_tool_may_do(aw):
     }
     assert {name for name, tool in tools.items() if tool.annotations.destructive_hint} == {
         "sync",
+        "compact",
         "supersede",
         "retract",
         "quarantine",

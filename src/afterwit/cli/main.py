@@ -19,6 +19,7 @@ _SECTIONS = {
     "Remember": ("remember", ("retain", "supersede", "retract", "restore")),
     "Look up": ("look_up", ("recall", "list", "prime", "memory", "log")),
     "Review": ("review", ("review", "conflicts", "screen", "approve", "release", "quarantine", "quarantine-digest")),
+    "Tidy": ("tidy", ("dream", "compact")),
     "Trace": ("trace", ("why", "verify", "extract", "revoke")),
     "Undo": ("undo", ("checkpoints", "undo", "redo", "diff", "run")),
     "Search the code": ("search", ("search", "index")),

@@ -95,6 +95,8 @@ def entry(shown: Entry) -> Iterator[str]:
         yield _MARGIN + click.style(safe(f"{shown.status.value}: {', '.join(why)}".removesuffix(": ")), fg=colour)
     if shown.conflicts_with:
         yield _MARGIN + click.style(f"conflicts with {', '.join(shown.conflicts_with)}", fg="yellow")
+    if shown.stale:
+        yield _MARGIN + click.style(safe(f"stale: {', '.join(shown.stale)} is gone"), fg="yellow")
     facts = (
         shown.location.owner and f"from {shown.location.owner}",
         shown.location.file,

@@ -44,15 +44,15 @@ def advance(git: Git, old: str, new: str) -> None:
     export = ("-c", "core.symlinks=false", "checkout-index", f"--prefix={work / 'arriving'}/", "-z", "--stdin")
     private.run(*export, stdin=b"".join(os.fsencode(path) + b"\0" for path in come))
     plan = _Plan(old, new, gone, come, {path: sources.signature(root / path) for path in (*gone, *come)})
-    files.replace(work / "arrival", json.dumps(plan).encode())
+    files.replace(root / sources.ARRIVAL, json.dumps(plan).encode())
     finish(git)
 
 
 def finish(git: Git) -> None:
     root, work = git.folder, git.folder / sources.WORK_FOLDER
-    if not (work / "arrival").exists():
+    if not (root / sources.ARRIVAL).exists():
         return
-    plan = _Plan(*json.loads((work / "arrival").read_bytes()))
+    plan = _Plan(*json.loads((root / sources.ARRIVAL).read_bytes()))
     if git.head() == plan.old:
         for path in plan.gone:
             if sources.signature(root / path) == plan.signatures[path]:
@@ -68,7 +68,7 @@ def finish(git: Git) -> None:
         git.run("update-ref", "-m", "afterwit", "HEAD", plan.new, plan.old)
     if paths := b"".join(os.fsencode(path) + b"\0" for path in plan.signatures):
         git.run("--literal-pathspecs", "reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", stdin=paths)
-    (work / "arrival").unlink()
+    (root / sources.ARRIVAL).unlink()
 
 
 def _check(root: Path, path: str) -> None:

@@ -68,7 +68,7 @@ class Catalogue:
         else:
             found = [hold.current for hold in self._view.held.holds() if hold.current.status is status]
             found += self._view.withheld(everywhere=everywhere) if status is Status.QUARANTINED else []
-        shown = (entry for entry in _distinct(found) if self._is_visible(entry, everywhere))
+        shown = (entry for entry in _distinct(found) if self.is_visible(entry, everywhere))
         return [entry for entry in shown if not tags or set(tags) & set(entry.note.tags)][:limit]
 
     def quarantine_digest(self) -> Digest:
@@ -86,10 +86,10 @@ class Catalogue:
         events = heapq.merge(
             holds, history.drive_events(self._view, entry_id), notes, key=lambda e: e.time, reverse=True
         )
-        wanted = (e for e in events if (e.entry.id == entry_id if entry_id else self._is_visible(e.entry, everywhere)))
+        wanted = (e for e in events if (e.entry.id == entry_id if entry_id else self.is_visible(e.entry, everywhere)))
         return list(itertools.islice(wanted, limit))
 
-    def _is_visible(self, entry: Entry, everywhere: bool) -> bool:
+    def is_visible(self, entry: Entry, everywhere: bool) -> bool:
         if entry.note.profile not in ("", self._view.settings.profile):
             return False
         scope = entry.location.scope

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -19,12 +19,12 @@ _BARE_LINK = re.compile(r"[-*+] \[\[([^\[\]|#]+)\]\]\s*")
 _LINKABLE = frozenset("[]|#").isdisjoint
 
 
-def update(change: Change, *written: str) -> None:
+def update(change: Change, *written: str, lists_all: bool = False) -> None:
     """In a drive that afterwit made, the index lists every file. One kept by hand only gains links to our new files."""
     name = sources.entry_point(change.root).name
     if (change.root / name).is_symlink():
         return
-    is_ours = change.is_new or (change.root / sources.FORMAT_FILE).exists()
+    is_ours = lists_all or change.is_new or (change.root / sources.FORMAT_FILE).exists()
     new = {file for file in written if not (change.root / file).exists()}
     wanted = new | {file for file, _ in sources.walk(change.root)} - change.removed if is_ours else new
     if not wanted:
@@ -53,10 +53,18 @@ def follow(change: Change, renamed: Mapping[str, str]) -> None:
         target = targets.get(link[1].removesuffix(".md"))
         return f"[[{target}{link[2]}]]" if target else link[0]
 
-    for file in {*dict(sources.walk(change.root)), *filter(is_notes_name, renamed.values())} - change.removed:
-        with suppress(BadFile, TooLarge):  # It cannot be read, so no one follows its links.
-            if (text := LINK.sub(followed, (document := change.read(file)).text)) != document.text:
-                change.write(file, Document(document.name, text))
+    for file in readable(change, {*dict(sources.walk(change.root)), *filter(is_notes_name, renamed.values())}):
+        if (text := LINK.sub(followed, (document := change.read(file)).text)) != document.text:
+            change.write(file, Document(document.name, text))
+
+
+def readable(change: Change, files: Iterable[str]) -> Iterator[str]:
+    def is_readable(file: str) -> bool:
+        with suppress(BadFile, TooLarge):
+            return bool(change.read(file).text)
+        return False
+
+    return filter(is_readable, files)
 
 
 def _without_dead_links(document: Document, root: Path, files: set[str]) -> Document:

@@ -12,7 +12,7 @@ from pathlib import Path
 from afterwit import files
 from afterwit.errors import AfterwitError, BadDrive, BadFile, BadInput, Busy, GitFailed, Overtaken
 from afterwit.git import Git, operation_under_way
-from afterwit.locking import locked
+from afterwit.locking import PATIENCE, locked
 from afterwit.memory import arrival, leaks, sources
 from afterwit.notes.document import Document, check_size
 from afterwit.notes.note import is_notes_name
@@ -22,7 +22,7 @@ _SLOWEST_ADD = 60.0
 
 
 @contextmanager
-def change(root: Path) -> Iterator[Change]:
+def change(root: Path, patience: float = PATIENCE) -> Iterator[Change]:
     """Lock the drive, making it if need be. Nothing is written until `Change.commit`."""
     sources.check_drive(root)
     if not (root / ".git").is_dir():
@@ -31,7 +31,7 @@ def change(root: Path) -> Iterator[Change]:
         Git(Path(root.anchor)).run("--version")  # Without git, leave no half-made drive behind.
     work = files.private_folder(root) / sources.WORK_FOLDER
     work.mkdir(parents=True, exist_ok=True)
-    with locked(work / "lock") as lock:
+    with locked(work / "lock", patience) as lock:
         yield Change(root, Git(root, lock=lock))
 
 
@@ -107,6 +107,25 @@ class Change:
                     self.write(file, self.read(file)) if path.exists() else self.remove(file)
         self.commit("Edit by hand")
 
+    @property
+    def written(self) -> list[str]:
+        return [*self._edited]
+
+    def commit_whole(self, message: str) -> str:
+        """For an edit of many files, which a crash must not leave half done. Returns the revision."""
+        edits = {file: each for file, each in self._edited.items() if each.text != self._found[file].text}
+        for file, edited in edits.items():
+            leaks.refuse_new_secrets(edited, self._found[file], self._found[file])
+            if Document.load(self.root / file).text != self._found[file].text:
+                raise Overtaken(f"{self.root / file} was saved by another program just now. Try again.")
+        removed, self.removed = self.removed, set()
+        self._edited = {file: self._found[file] for file in edits if self._found[file].text}
+        self.commit("Edit by hand")
+        self.removed = removed
+        tip = self._commit(self.git.identified(), self.git.head(), edits, message, even_if_empty=True)
+        self.advance(tip)
+        return tip
+
     def advance(self, commit: str) -> None:
         arrival.advance(self.git, self.git.head(), commit)
 
@@ -164,9 +183,11 @@ class Change:
         if self.git.ask("-c", f"core.excludesFile={os.devnull}", "check-ignore", "--", f"./{file}"):
             raise BadDrive(f"{self.root / file} is ignored by git, so afterwit will not commit it. Edit it by hand.")
 
-    def _commit(self, git: Git, parent: str, documents: dict[str, Document], message: str) -> str:
+    def _commit(
+        self, git: Git, parent: str, documents: dict[str, Document], message: str, *, even_if_empty: bool = False
+    ) -> str:
         """Through an index of our own, so that what the user has staged is neither committed nor lost."""
-        if not documents:
+        if not (documents or even_if_empty):
             return parent
         git = git.using(GIT_INDEX_FILE=str(self._work / "index"))
         (self._work / "index").unlink(missing_ok=True)

@@ -54,6 +54,7 @@ class Entry(NamedTuple):
     superseded_by: str = ""
     context: tuple[str, ...] = ()
     conflicts_with: tuple[str, ...] = ()
+    stale: tuple[str, ...] = ()  # Its anchors that are gone from the project.
 
     @property
     def is_active(self) -> bool:
@@ -106,6 +107,7 @@ class Entry(NamedTuple):
             "added": note.added,
             "by": note.by,
             "profile": note.profile,
+            "anchor": note.metadata.get("anchor", ""),
             "supersedes": note.supersedes,
             "superseded_by": self.superseded_by,
         }
@@ -115,7 +117,15 @@ class Entry(NamedTuple):
             lists["links"] = [*map(str, links)]
         if self.conflicts_with:
             lists["conflicts_with"] = [*self.conflicts_with]
-        return {"id": self.id, "status": self.status.value, **present, **lists}
+        if len(note.sources) > 1:
+            lists["sources"] = [*note.sources]
+        return {
+            "id": self.id,
+            "status": self.status.value,
+            **present,
+            **lists,
+            **({"stale": True} if self.stale else {}),
+        }
 
 
 class Outcome(NamedTuple):

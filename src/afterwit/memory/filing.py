@@ -16,9 +16,10 @@ from afterwit.memory.screening import path_reasons
 from afterwit.memory.view import View
 from afterwit.notes import front_matter, markdown, outline
 from afterwit.notes.document import Document
+from afterwit.notes.note import Note, is_notes_name
 
 # Past these sizes a new file is begun: every session loads the first, and git stores a file whole at each commit.
-_ENTRY_POINT_SIZE = 4000
+ENTRY_POINT_SIZE = 4000
 _FILE_SIZE = 500_000
 
 
@@ -54,11 +55,18 @@ def add_all(view: View, entries: Sequence[Entry], by: str, subject: str) -> None
         waiting[entry.location.scope].append(entry.note.render())
     with drive.change(view.settings.drive) as change:
         _found_if_new(change)
-        written = [file for scope, lines in waiting.items() for file in _filled(change, view, scope, lines)]
-        for file in written:
-            contents.update(change, file)
+        for scope, lines in waiting.items():
+            _fill(change, _candidates(change, view, scope), Location(change.root, scope=scope), lines)
+        contents.update(change, *filter(is_notes_name, change.written))
         # As a `retain`, the commit is known to remove nothing, so a search for removals need not open it.
         change.commit(with_trailers(subject, "retain", by, (entry.id for entry in entries)))
+
+
+def append(change: Change, location: Location, notes: Sequence[Note]) -> None:
+    """To that file, or when it is full or another scope's, to one with a number after its name."""
+    stem, lines = location.file.removesuffix(".md"), deque(note.render() for note in notes)
+    names = (f"{stem}.md" if number == 1 else f"{stem}-{number}.md" for number in itertools.count(1))
+    _fill(change, names, location, lines)
 
 
 def found(view: View) -> str:
@@ -102,21 +110,20 @@ def _with_file(change: Change, view: View, wanted: Location) -> Location:
     return wanted._replace(file=file)
 
 
-def _filled(change: Change, view: View, scope: Scope, lines: deque[str]) -> Iterator[str]:
-    """Move the lines into as many of the scope's files as they need, and name those."""
-    files = _candidates(change, view, scope)
+def _fill(change: Change, files: Iterator[str], wanted: Location, lines: deque[str]) -> None:
+    """Move the lines into as many of the files as they need."""
+    scope = wanted.scope
     while lines:
         file = next(files)
         if sources.is_entry_point(file) or not _has_room(change, file, scope) or _lends_context(change.read(file)):
             continue
         if not (document := change.read(file)).text:
-            document = _begun(document, Location(change.root, scope=scope), file)
+            document = _begun(document, wanted, file)
         room, taken = _FILE_SIZE - len(document.text), []
         while lines and room > 0:
             taken.append(lines.popleft())
             room -= len(taken[-1]) + len("- \n")
         change.write(file, document.with_bullets(*taken))
-        yield file
 
 
 def _lends_context(document: Document) -> bool:
@@ -127,7 +134,7 @@ def _lends_context(document: Document) -> bool:
 
 def _begun(empty: Document, wanted: Location, file: str) -> Document:
     scope = wanted.scope
-    title = scope.name if scope != GLOBAL and not wanted.file and _slug(scope) != "project" else Path(file).stem
+    title = scope.name if scope != GLOBAL and not wanted.file and slug(scope) != "project" else Path(file).stem
     return Document(empty.name, f"{front_matter.render(scope.front_matter)}# {title}\n")
 
 
@@ -136,8 +143,8 @@ def _candidates(change: Change, view: View, scope: Scope) -> Iterator[str]:
         yield sources.entry_point(change.root).name
     else:
         own = [f.location.file for f in view.files_in(change.root) if f.location.scope == scope and f.size < _FILE_SIZE]
-        yield from (file for file in own if file.startswith("projects/") and not path_reasons(file))
-    stem = "global" if scope == GLOBAL else f"projects/{_slug(scope)}"
+        yield from (file for file in own if re.fullmatch("projects/[^/]*", file) and not path_reasons(file))
+    stem = "global" if scope == GLOBAL else f"projects/{slug(scope)}"
     taken = {
         f.location.file.lower()
         for f in view.files_in(change.root)
@@ -149,14 +156,14 @@ def _candidates(change: Change, view: View, scope: Scope) -> Iterator[str]:
 
 def _has_room(change: Change, file: str, scope: Scope) -> bool:
     document = change.read(file)
-    limit = _ENTRY_POINT_SIZE + contents.size(document) if sources.is_entry_point(file) else _FILE_SIZE
+    limit = ENTRY_POINT_SIZE + contents.size(document) if sources.is_entry_point(file) else _FILE_SIZE
     return not document.text or (Scope.read(document.fields) == scope and len(document.text) < limit)
 
 
-def _slug(scope: Scope) -> str:
-    slug = re.sub(r"\W+", "-", scope.name.lower()).strip("-")[:50]
-    is_reserved_on_windows = re.fullmatch(r"con|prn|aux|nul|com\d|lpt\d", slug)
-    return slug if slug and not is_reserved_on_windows and not path_reasons(scope.name) else "project"
+def slug(scope: Scope) -> str:
+    name = re.sub(r"\W+", "-", scope.name.lower()).strip("-")[:50]
+    is_reserved_on_windows = re.fullmatch(r"con|prn|aux|nul|com\d|lpt\d", name)
+    return name if name and not is_reserved_on_windows and not path_reasons(scope.name) else "project"
 
 
 def _with_entry(document: Document, entry: Entry, location: Location) -> Document:

@@ -53,6 +53,7 @@ def line(entry: Entry) -> str:
         owner and f"from {owner}",
         owner and "[[" in entry.note.content and f"its links start at {entry.location.store}",
         rivals and f"conflicts with {rivals}",
+        "stale: the code that it names is gone" if entry.stale else "",
     )
     return f"{bullet(trail(entry))} ({'; '.join(mark for mark in marks if mark)})"
 

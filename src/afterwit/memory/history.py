@@ -95,7 +95,7 @@ def drive_events(view: View, id_prefix: str = "", *, removals_only: bool = False
             if commit.ids and not any(entry_id.startswith(id_prefix) for entry_id in commit.ids):
                 continue
             if not (removals_only and commit.action in _ONLY_ADD):
-                events = (_withheld(event, held) for event in _events(view, commit, blob))
+                events = (_withheld(event, held) for event in _events(view, commit, blob, removals_only))
                 yield from (
                     e for e in events if e.entry.id.startswith(id_prefix) and (e.is_removal or not removals_only)
                 )
@@ -148,10 +148,11 @@ def _commits(git: Git) -> Iterator[_Commit]:
         yield _Commit(revision.strip(), time, author, action, by, ids.split(), files)
 
 
-def _events(view: View, commit: _Commit, blob: Callable[[str], bytes]) -> Iterator[Event]:
+def _events(view: View, commit: _Commit, blob: Callable[[str], bytes], removals_only: bool) -> Iterator[Event]:
     root = view.settings.drive
-    added: dict[str, Entry] = {}
-    removed: dict[str, tuple[Entry, tuple[Document, Document] | None]] = {}
+    # Screened only when they are given out: a dream may have moved a hundred thousand.
+    added: dict[str, tuple[_Version, Note]] = {}
+    removed: dict[str, tuple[_Version, Note, tuple[Document, Document] | None]] = {}
     for file, (old, new) in commit.files.items():
         if not is_notes_name(file) or "/." in f"/{file}" or "\n" in file:
             continue
@@ -160,22 +161,23 @@ def _events(view: View, commit: _Commit, blob: Callable[[str], bytes]) -> Iterat
         came, went = after.notes_missing_from(before), before.notes_missing_from(after)
         changed = set(before.blocks) ^ set(after.blocks)
         pieces = secret_pieces(block for block in (*before.blocks, *after.blocks) if block in changed)
-        for entry in map(_Version(view, Location(root, file, Scope.read(after.fields)), pieces).entry, came):
-            added[entry.id] = entry
-        for entry in map(_Version(view, Location(root, file, Scope.read(before.fields)), pieces).entry, went):
-            removed[entry.id] = (entry, (before, after) if commit.ids and len(went) == 1 and not came else None)
+        now, then = (_Version(view, Location(root, file, Scope.read(each.fields)), pieces) for each in (after, before))
+        added.update((now.location.id_of(note), (now, note)) for note in came)
+        versions = (before, after) if commit.ids and len(went) == 1 and not came else None
+        removed.update((then.location.id_of(note), (then, note, versions)) for note in went)
 
     # Anyone who can push can write these fields.
     action, by, author = (
         text if screen(text).ok else "" for text in (commit.action or "edit", commit.by, commit.author)
     )
     author = "" if author == NOBODY else author
-    successors = {entry.note.supersedes: entry.id for entry in added.values()}
-    for entry in reversed(added.values()):
-        yield Event(commit.time, "move" if entry.id in removed else action, by, entry, False, commit.revision, author)
-    for entry, versions in removed.values():
-        if entry.id not in added:
-            gone = entry._replace(superseded_by=successors.get(entry.id, ""))
+    successors = {note.supersedes: entry_id for entry_id, (_, note) in added.items()}
+    for entry_id, (version, note) in reversed(added.items()) if not removals_only else ():
+        done = "move" if entry_id in removed else action
+        yield Event(commit.time, done, by, version.entry(note), False, commit.revision, author)
+    for entry_id, (version, note, versions) in removed.items():
+        if entry_id not in added:
+            gone = version.entry(note)._replace(superseded_by=successors.get(entry_id, ""))
             yield Event(commit.time, action, by, gone, True, commit.revision, author, versions)
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import takewhile
 from pathlib import Path
 
 from afterwit import files
@@ -82,7 +83,7 @@ class Memory(Reader):
             if known := write.known(new, anywhere=not (draft.is_global or draft.to or draft.file)):
                 return self._outcome(write, write.with_tags_of(known, new), "Already known.")
             joined = "Its lines were joined into one." if "\n" in draft.content.strip() else ""
-            return self._outcome(write, write.admit(new, "retain"), joined)
+            return self._outcome(write, write.admit(write.anchored(new), "retain"), joined)
 
     def supersede(self, old_id: str, draft: Draft) -> Outcome:
         """Replace an entry. The old one stays active while the new one is held."""
@@ -102,9 +103,9 @@ class Memory(Reader):
                 if not (is_respelled and old.is_active and new.is_active):
                     return self._outcome(write, write.with_tags_of(old, new), "That is the same text.")
                 new = new._replace(note=new.note.having(supersedes=old.note.supersedes))
-            if self.actor.is_agent and old.note.by != self.actor.name and new.is_active and not draft.origin.by_user:
+            if self.actor.is_agent and not old.note.is_an_agents and new.is_active and not draft.origin.by_user:
                 new = new._replace(status=Status.PROPOSED, reasons=(REPLACES_THE_USERS,))
-            new = write.admit(new, "supersede", replacing=old.id)
+            new = write.admit(write.anchored(new), "supersede", replacing=old.id)
             return self._outcome(write, new, f"{old.id} stays as it is until then." if new.is_held else "")
 
     def retract(self, entry_id: str, to: str = "") -> Outcome:
@@ -157,19 +158,18 @@ class Memory(Reader):
             kept = write.view.with_ids([each for pair in pairs for each in pair], everywhere=True)
             return self._seen(write.view.marked(kept))
 
-    def propose(self, drafts: Iterable[Draft], limit: int, *, approving: bool) -> list[Entry]:
+    def propose(self, drafts: Iterable[Draft], limit: int, *, approving: bool, dry_run: bool = False) -> list[Entry]:
         """Nothing that is known, or that was once rejected or retracted, is proposed again."""
         drafts, made = list(drafts), list[Entry]()
         with self.writing() as write:
-            settled = {
-                entry.note.gist for entry in write.catalogue.having(Status.RETRACTED, (), None, everywhere=False)
-            }
-            for draft in drafts:
+            gone = write.catalogue.having(Status.RETRACTED, (), None, everywhere=False) if drafts else []
+            settled = {entry.note.gist for entry in gone}
+            for draft in takewhile(lambda _: len(made) < limit, drafts):
                 location = draft.location(write.view, needs_a_project=self.actor.is_agent)
-                new = draft.entry(location, AGENT.name, self._profile_at(location))
-                if len(made) < limit and new.note.gist not in settled and not write.known(new, anywhere=True):
-                    waits = new.is_active and not approving
-                    made.append(write.admit(new._replace(status=Status.PROPOSED) if waits else new, "retain"))
+                new = write.anchored(draft.entry(location, AGENT.name, self._profile_at(location)))
+                if new.note.gist not in settled and not write.known(new, anywhere=True):
+                    new = new._replace(status=Status.PROPOSED) if new.is_active and not approving else new
+                    made.append(new if dry_run else write.admit(new, "retain"))
         return self._seen(made)
 
     def revoke(self, session: str) -> list[Entry]:

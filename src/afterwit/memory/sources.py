@@ -21,6 +21,7 @@ FORMAT_FILE = ".afterwit-format"
 ENTRY_POINT = "MEMORY.md"
 PRIVATE_NOTES = f".agent/{NOTES_NAME}"
 WORK_FOLDER = ".git/afterwit"
+ARRIVAL = f"{WORK_FOLDER}/arrival"  # The plan of a change to many files, for as long as that is under way.
 _UNUSABLE_IN_A_NAME = re.compile("[\x00-\x1f\ud800-\udfff]")  # Control characters, and bytes that are not UTF-8.
 _LITTER = {".git", ".DS_Store", "Thumbs.db", "desktop.ini"}
 

@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import json
 import os
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -62,6 +63,20 @@ class Usage:
         query = "SELECT * FROM uses WHERE last_recalled != '' ORDER BY last_recalled DESC LIMIT ?"
         lines = (line._replace(shown=line.recalled) for line in _lines(self._log))
         return _added(self._state.rows(query, limit), lines)
+
+    def last_shown(self) -> dict[str, str]:
+        return {
+            i: use.last_shown for i, use in _added(self._state.rows("SELECT * FROM uses"), _lines(self._log)).items()
+        }
+
+    def sessions_since(self, day: str) -> dict[str, Counter[str]]:
+        """By workspace, then by day."""
+        rows = self._state.rows("SELECT workspace, day, count FROM session_counts WHERE day > ?", day)
+        rows += ((name, line.day, 1) for line in _lines(self._log) if line.day > day for name in line.workspaces)
+        counts = defaultdict[str, Counter[str]](Counter)
+        for workspace, each_day, count in rows:
+            counts[workspace][each_day] += count
+        return dict(counts)
 
     def fold(self) -> None:
         taken = self._log.with_suffix(".folding")  # A fold that was killed leaves it for the next.

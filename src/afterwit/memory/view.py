@@ -4,12 +4,14 @@ from __future__ import annotations
 
 import json
 from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from afterwit.errors import AfterwitError
 from afterwit.memory import sources, upkeep
-from afterwit.memory.entry import MAX_CHARACTERS, Entry, Status
+from afterwit.memory.entry import MAX_CHARACTERS, Entry, Location, Status
 from afterwit.memory.held import Held
 from afterwit.memory.index import Index, IndexedFile, patience
 from afterwit.memory.scope import in_reach
@@ -18,6 +20,9 @@ from afterwit.notes.note import Note
 from afterwit.settings import Settings
 from afterwit.state import State
 from afterwit.workspace import Workspace
+
+if TYPE_CHECKING:
+    from afterwit.memory.anchors import Anchors
 
 _COLUMNS = "file, id, content, metadata, reasons, digest, context"
 _PASSES = "(reasons = '' OR digest IN (SELECT value FROM json_each(:released)))"
@@ -43,6 +48,8 @@ class View:
         self.project_notes = sources.project_notes(project)
         self.usage = Usage(self.state)
         sources.check_drive(settings.drive)
+        if (settings.drive / sources.ARRIVAL).exists():
+            _see_it_finished(settings.drive, hurried)
         self.index = Index(settings.home, settings.drive, project, hurried=hurried)
         self.held = Held(self.state, self.index.drives, (place.store for place in self.project_notes))
         self.refresh()
@@ -148,13 +155,36 @@ class View:
         return self._rows(query, ids=json.dumps(ids))
 
     def marked(self, entries: Sequence[Entry], *, everywhere: bool = False) -> list[Entry]:
-        """Each with the ids of the active entries that it contradicts, or that contradict it."""
+        """Each with the active entries that it conflicts with, and with its anchors that are gone."""
         rivals: dict[str, dict[str, None]] = {}
         for newer, older in self.conflicts([entry.id for entry in entries], everywhere=everywhere):
             rivals.setdefault(newer, {})[older] = rivals.setdefault(older, {})[newer] = None
         return [
-            entry._replace(conflicts_with=tuple(rivals[entry.id])) if entry.id in rivals else entry for entry in entries
+            entry._replace(conflicts_with=tuple(rivals.get(entry.id, ())), stale=self._gone(entry))
+            if entry.id in rivals or "anchor" in entry.note.metadata
+            else entry
+            for entry in entries
         ]
+
+    def stale(self) -> list[Entry]:
+        where = f"{self._among(False)} AND {_ACTIVE} AND instr(metadata, '\"anchor\"')"
+        anchored = self._distinct(f"SELECT {_COLUMNS} FROM notes WHERE {where} {_NEWEST_FIRST}", None)
+        return [entry for entry in self.marked(anchored) if entry.stale]
+
+    def is_of_the_project(self, location: Location) -> bool:
+        return bool(location.scope.workspace) and (location.in_project_notes or location.scope in self.scopes)
+
+    @cached_property
+    def anchors(self) -> Anchors | None:
+        from afterwit.memory.anchors import Anchors
+
+        return Anchors(self.project) if self.project else None
+
+    def _gone(self, entry: Entry) -> tuple[str, ...]:
+        named = entry.note.metadata.get("anchor", "")
+        return (
+            tuple(self.anchors.gone(named)) if named and self.is_of_the_project(entry.location) and self.anchors else ()
+        )
 
     def text_keys(self, file: IndexedFile | None = None) -> dict[str, int]:
         """By id. Without a file, of every note that the index has, in any project or drive."""
@@ -203,6 +233,14 @@ class View:
         if reasons and digest not in self.released:
             return entry._replace(status=Status.QUARANTINED, reasons=tuple(reasons.split()))
         return entry
+
+
+def _see_it_finished(root: Path, hurried: bool) -> None:
+    """Half of a dream or a pull is no state to be read. Taking the drive's lock waits for it, or finishes it."""
+    from afterwit.memory import drive
+
+    with suppress(AfterwitError, OSError), drive.change(root, patience(hurried)):
+        pass
 
 
 def _keys(files: Iterable[IndexedFile]) -> str:

@@ -10,6 +10,7 @@ from afterwit.memory.entry import Edit, Entry, Location, Status
 from afterwit.memory.view import View
 from afterwit.notes.document import Document
 from afterwit.notes.note import parse_tags
+from afterwit.screen.gate import screen
 
 REPLACES_THE_USERS = "origin:replaces-the-users-entry"
 
@@ -54,6 +55,13 @@ class Writer:
         if new.is_held:
             self.view.held.put(new, self._by, replacing=replacing)
         return new
+
+    def anchored(self, new: Entry) -> Entry:
+        named = (
+            self.view.anchors.named_in(new.note.content) if self.view.anchors and new.location.scope.workspace else ""
+        )
+        is_ours = self.view.is_of_the_project(new.location) or not new.location.path.is_file()
+        return new._replace(note=new.note.having(anchor=named)) if named and is_ours and screen(named).ok else new
 
     def _held_elsewhere(self, new: Entry) -> Entry | None:
         held = (hold.entry for hold in self.view.held.holds() if _is_suspect(hold.entry))

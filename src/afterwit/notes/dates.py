@@ -13,6 +13,10 @@ def today() -> str:
     return datetime.datetime.now(datetime.timezone.utc).date().isoformat()
 
 
+def days_before(iso: str, days: int) -> str:
+    return (datetime.date.fromisoformat(iso) - datetime.timedelta(days)).isoformat()
+
+
 def day_number(iso: str) -> int:
     """Days since the year 1; zero for what is no date."""
     try:

@@ -77,8 +77,17 @@ class Note(NamedTuple):
         return (session, row) if written.startswith("session:") else ("", "")
 
     @property
+    def sources(self) -> tuple[str, ...]:
+        """Its own, and those of the notes that were merged into it."""
+        return tuple(filter(None, (self.metadata.get("source", ""), *self.metadata.get("also", "").split(" | "))))
+
+    @property
     def by(self) -> str:
         return self.metadata.get("by", "").lower()
+
+    @property
+    def is_an_agents(self) -> bool:
+        return self.by in ("agent", "dream")
 
     @property
     def profile(self) -> str:

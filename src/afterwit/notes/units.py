@@ -48,6 +48,13 @@ class Unit(NamedTuple):
         stamped = self._replace(text=body + Note("", metadata).render() + text[len(body) :], note=note)
         return stamped.reread()
 
+    def saying(self, note: Note) -> Unit:
+        if self.note and note.content == self.note.content:
+            return self.with_metadata(note.metadata)
+        marker = markdown.passages(self.text.lstrip())[0].marker
+        indent, ending = self.text[: -len(self.text.lstrip())], self.text[len(self.text.rstrip("\r\n")) :]
+        return self._replace(text=f"{indent}{marker}{note.render()}{ending}", note=note)
+
     def reread(self) -> Unit:
         """With the note that its text now holds. A row says nothing without its header."""
         found = markdown.passages(self.text.lstrip()) if self.kind != "row" and self.note else []

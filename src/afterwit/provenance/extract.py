@@ -32,7 +32,11 @@ def extract(memory: Memory, session: str, file: Path | None, *, latest: bool, au
     transcript = _chosen(memory, session, file, latest=latest)
     if (root := Session.load(memory.settings.home, transcript.name).root) and Path(root).is_dir():
         memory = Memory(memory.settings, Workspace(Path(root)), memory.actor)
-    return memory.propose(islice(_drafts(transcript), _MAX_LESSONS * 10), _MAX_LESSONS, approving=auto_approve)
+    return memory.propose(lessons_of(transcript), _MAX_LESSONS, approving=auto_approve)
+
+
+def lessons_of(transcript: Transcript) -> list[Draft]:
+    return [*islice(_drafts(transcript), _MAX_LESSONS * 10)]
 
 
 def _chosen(memory: Memory, session: str, file: Path | None, *, latest: bool) -> Transcript:

@@ -23,11 +23,12 @@ _TOKEN = r"""`[^`]*`|"[^"]*"|\S+"""
 
 
 def says_the_same(a: str, b: str) -> bool:
-    return a == b or _wording(a) == _wording(b) != ()
+    return a == b or wording(a) == wording(b) != ()
 
 
 @lru_cache(maxsize=512)
-def _wording(text: str) -> tuple[str, ...]:
+def wording(text: str) -> tuple[str, ...]:
+    """Equal for two notes that say the same."""
     words: list[str] = re.findall(_TOKEN, re.sub(r"(?<=[\w`)])\.$", "", text.strip().replace("’", "'")))
     if words and re.fullmatch(r"[A-Z][a-z']+", words[0]):
         words[0] = words[0].lower()

@@ -16,6 +16,7 @@ from mcp import types
 from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
+from afterwit.dream.schedule import start_if_due
 from afterwit.errors import BadInput, explained
 from afterwit.provenance.recheck import traced_memory
 from afterwit.screen.masking import mask
@@ -72,6 +73,7 @@ class _Door:
         result = tool.call(memory, arguments)
         with suppress(OSError):  # Some hosts have no hooks to do it.
             sync_if_due(memory.settings)
+            start_if_due(memory.settings)
         for notice in memory.notices:
             print(mask(notice), file=sys.stderr)
         return result

@@ -10,6 +10,7 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from afterwit.code.operations import DEFAULT_SEARCH_LIMIT, Code
+from afterwit.dream.operations import Dreams
 from afterwit.memory.draft import Draft, screen_only
 from afterwit.memory.entry import Status
 from afterwit.memory.operations import Memory
@@ -192,6 +193,13 @@ TOOLS = (
         "Merge your checkout's edits into the memory, and get what others have written.",
         _sync,
         optional=_SESSION,
+        removes=True,
+    ),
+    Tool(
+        "compact",
+        "Report the entries that say the same. With apply, fold them, keeping every source.",
+        lambda memory, given: Dreams(memory).compact(apply=given.flag("apply")).as_json(),
+        optional={"apply": _FLAG},
         removes=True,
     ),
     Tool(

@@ -24,7 +24,7 @@ from afterwit.screen.gate import screen
 
 MAX_NEW = 2000
 _COMPARED_FOR_CONFLICTS = 50
-_NOT_THE_WRITERS_TO_SAY = ("by", "source", "added", "profile", "supersedes", "conflicts", "anchor", "context")
+_NOT_THE_WRITERS_TO_SAY = ("by", "source", "also", "added", "profile", "supersedes", "conflicts", "anchor", "context")
 
 
 class Versions(NamedTuple):
@@ -83,7 +83,7 @@ class Admission:
         documents = [Document(name, text) for name, text in edited.items()]
         standing = {note.id_in(each.workspace) for each in documents for note in each.notes()} | self._replaced
         if self._memory.actor.is_agent:
-            self.kept = [each for each, note in self._given.items() if each not in standing and note.by != AGENT.name]
+            self.kept = [each for each, note in self._given.items() if each not in standing and not note.is_an_agents]
         base = {name: self._without_the_kept(name, data) for name, data in self._base.items()}
         return Versions(base, {**self._edited, **{name: text.encode() for name, text in edited.items()}})
 
@@ -174,12 +174,12 @@ class Admission:
         )
         if reasons := (*reasons, *([f"secret:{inside}"] if inside else [])):
             entry = entry._replace(status=Status.QUARANTINED, reasons=(*entry.reasons, *reasons))
-        is_the_users = was and was.by != AGENT.name and not draft.origin.by_user
+        is_the_users = was and not was.is_an_agents and not draft.origin.by_user
         if entry.is_active and is_the_users and self._memory.actor.is_agent:
             entry = entry._replace(status=Status.PROPOSED, reasons=(REPLACES_THE_USERS,))
         elif entry.is_active and entry.id in self._had_before and write.catalogue.retracted(entry.id):
             entry = entry._replace(status=Status.PROPOSED, reasons=("origin:was-retracted-meanwhile",))
-        if (entry := write.weigh(entry, replacing)).is_held:
+        if (entry := write.weigh(write.anchored(entry), replacing)).is_held:
             self.held.append(entry)
             return None
         if there := write.view.copies(entry.id):  # Another session was first, or this one before it was killed.

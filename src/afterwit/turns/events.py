@@ -6,6 +6,7 @@ from pathlib import Path
 
 from afterwit import background
 from afterwit.checkpoints.places import has_a_snapshot
+from afterwit.dream.schedule import start_if_due
 from afterwit.errors import AfterwitError, explained
 from afterwit.hosts.host import MAX_CONTEXT_BYTES, HookEvent, Host, Moment, Reply
 from afterwit.sessions import Session
@@ -27,7 +28,7 @@ def _start(settings: Settings, host: Host, session: Session, event: HookEvent) -
     faults = _recheck_late_writes(settings)
     if session.root and settings.checkpoints.mode != "off" and not has_a_snapshot(settings.home, Path(session.root)):
         background.start(settings.home, "afterwit.turns.worker", session.root)
-    reply = _share(settings, host, event).then(Reply(faults=faults))
+    reply = _keep_up(settings, host, event).then(Reply(faults=faults))
     if host.primes_at_start:
         return _told(settings, event, telling.primed(settings, session, event, MAX_CONTEXT_BYTES)).then(reply)
     return reply
@@ -36,7 +37,7 @@ def _start(settings: Settings, host: Host, session: Session, event: HookEvent) -
 def _prompt(settings: Settings, host: Host, session: Session, event: HookEvent) -> Reply:
     faults = _recheck_late_writes(settings)
     listening = telling.listening(settings, session, event) if host.hears_at_prompt else None
-    reply = _edge(settings, host, session, event).then(_share(settings, host, event))
+    reply = _edge(settings, host, session, event).then(_keep_up(settings, host, event))
     reply = reply.then(Reply(faults=[*faults, *_start_code_index(settings, session)]))
     if listening:
         return _told(settings, event, listening()).then(reply)
@@ -48,7 +49,7 @@ def _prompt(settings: Settings, host: Host, session: Session, event: HookEvent) 
 
 def _end(settings: Settings, host: Host, session: Session, event: HookEvent) -> Reply:
     reply = _edge(settings, host, session, event).then(Reply(faults=_recheck_late_writes(settings)))
-    return reply.then(_share(settings, host, event))
+    return reply.then(_keep_up(settings, host, event))
 
 
 def _edge(settings: Settings, host: Host, session: Session, event: HookEvent) -> Reply:
@@ -64,7 +65,7 @@ def _told(settings: Settings, event: HookEvent, told: Told) -> Reply:
     return Reply(told.text, faults=told.faults)
 
 
-def _share(settings: Settings, host: Host, event: HookEvent) -> Reply:
+def _keep_up(settings: Settings, host: Host, event: HookEvent) -> Reply:
     reply = Reply()
     try:
         if (settings.home / "checkouts").is_dir():
@@ -72,6 +73,8 @@ def _share(settings: Settings, host: Host, event: HookEvent) -> Reply:
 
             reply = tend(settings, event, hears=host.hears_at_prompt)
         sync_if_due(settings)
+        if event.moment is not Moment.PROMPT:
+            start_if_due(settings)
     except (AfterwitError, OSError) as error:
         return reply.then(Reply(faults=[str(explained(error))]))
     return reply

@@ -10,6 +10,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from afterwit.dream.schedule import take_news
 from afterwit.errors import explained
 from afterwit.hosts.host import HookEvent
 from afterwit.memory import sources
@@ -50,10 +51,13 @@ def primed(settings: Settings, session: Session, event: HookEvent, room: int) ->
     stamp = _stamp(settings, project)
     with closing(View(settings, project, hurried=True)) as view:
         now = time.time_ns()
-        text, shown, is_whole = prime(view, min(settings.prime_tokens * BYTES_PER_TOKEN, room))
+        of_a_dream = take_news(settings)
+        text, shown, is_whole = prime(view, min(settings.prime_tokens * BYTES_PER_TOKEN, room - len(of_a_dream) - 1))
         view.usage.record(shown, workspaces=() if session.turns else view.workspaces)
         # What the background is about to index is no news.
-        return Told(text, shown, not is_whole, -1 if view.is_sample else now, stamp, view.notices)
+        return Told(
+            f"{text}\n{of_a_dream}".strip(), shown, not is_whole, -1 if view.is_sample else now, stamp, view.notices
+        )
 
 
 def listening(settings: Settings, session: Session, event: HookEvent) -> Callable[[], Told] | None:

@@ -11,7 +11,7 @@ from afterwit import doctor, git, settings
 from afterwit.cli import output
 from afterwit.cli.command import Call, command
 from afterwit.errors import BadFile, BadModel
-from afterwit.hosts import NAMES
+from afterwit.hosts import NAMES, inside_an_agent
 from afterwit.install import setup
 from afterwit.memory import upkeep
 from afterwit.screen.masking import mask
@@ -112,7 +112,7 @@ def config(call: Call, key: str | None, value: str | None, unset: bool) -> None:
         return
     option = settings.option(key)
     if unset or value is not None:
-        settings.store(key, value)
+        settings.store(key, value, by_an_agent=inside_an_agent())
     choice = settings.choices()[option.key]
     call.report({option.key: choice.value}, [output.safe(str(choice.value))])
     if (unset or value is not None) and choice.origin == option.variable:

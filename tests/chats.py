@@ -1,6 +1,5 @@
 import json
 
-import pytest
 from sandbox import append, write
 
 
@@ -38,13 +37,3 @@ class Chat:
         entry = self.aw(*command, text, *options, agent=True)
         self.result(call, "Saved.")
         return entry
-
-
-@pytest.fixture
-def chat(aw):
-    return Chat(aw)
-
-
-@pytest.fixture
-def other_chat(aw):
-    return Chat(aw, "other")

@@ -1,0 +1,121 @@
+"""Making operations into one commit, on the drive as it is by then."""
+
+from __future__ import annotations
+
+import itertools
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import PurePosixPath
+
+from afterwit.dream.plan import MERGE, MOVE, REPAIR, Operation
+from afterwit.files import newline_of
+from afterwit.memory import contents, filing, sources
+from afterwit.memory.drive import Change
+from afterwit.memory.entry import Entry
+from afterwit.notes import units
+from afterwit.notes.dates import today
+from afterwit.notes.document import Document
+from afterwit.notes.note import LINK, Note, is_notes_name, parse_tags
+from afterwit.notes.units import Unit
+
+_Line = tuple[str, str]  # A file, and an entry's line in it.
+
+
+def staged(change: Change, operations: Sequence[Operation]) -> list[Operation]:
+    """Write them into the change. Returns those whose entries were still as the dream had found them."""
+    files = {entry.location.file for operation in operations for entry in operation.entries}
+    present = Counter((file, note.render()) for file in files for note in _plain_notes(change.read(file)))
+    done = [each for each in operations if not Counter(map(_line, each.entries)) - present]
+    edits: dict[_Line, list[Note | None]] = defaultdict(list)
+    for operation in done:
+        first, *others = operation.entries
+        edits[_line(first)].append(merged(operation) if operation.kind == MERGE else None)
+        for entry in others:
+            edits[_line(entry)].append(None)
+    for file in {file for file, _ in edits}:
+        change.write(file, _edited(change.read(file), file, edits))
+    for move in (each for each in done if each.kind == MOVE):
+        filing.append(change, move.entries[0].location._replace(file=move.file), [each.note for each in move.entries])
+    return done
+
+
+def merged(operation: Operation) -> Note:
+    """The first entry with all that the others add to it: code carries the sources over, whoever chose the words."""
+    notes = [entry.note for entry in operation.entries]
+    kept, cited = notes[0], [*dict.fromkeys(source for note in notes for source in note.sources)]
+    tags = parse_tags(tag for note in notes for tag in note.tags)
+    if not operation.text and (tuple(cited), tags) == (kept.sources, kept.tags):
+        return kept
+    metadata = {key: value for note in reversed(notes) for key, value in note.metadata.items() if key != "by"}
+    anchors = dict.fromkeys(a.strip() for note in notes for a in note.metadata.get("anchor", "").split(",") if a)
+    return Note(operation.text or kept.content, {**kept.metadata, **metadata}).having(
+        source=cited[0] if cited else "",
+        also=" | ".join(cited[1:]),
+        tags=", ".join(tags),
+        anchor=", ".join(anchors),
+        **({"by": "dream", "added": today(), "supersedes": operation.entries[0].id} if operation.text else {}),
+    )
+
+
+def repairs(change: Change, spared: Collection[str]) -> Iterator[Operation]:
+    """Links to a file that was moved by hand, where only one file has that name; and the list in `MEMORY.md`."""
+    present = dict(sources.walk(change.root))
+    by_name = defaultdict(list)
+    for file in present:
+        by_name[PurePosixPath(file).stem].append(file.removesuffix(".md"))
+    for file in contents.readable(change, present):
+        if file_id(file) not in spared and "[[" in (document := change.read(file)).text:
+            broken = (link[2:-2] for link in contents.broken_links(document, change.root))
+            found = {old: new[0] for old in broken if len(new := by_name[PurePosixPath(old).stem]) == 1}
+            if found and (text := _relinked(document, found)) != document.text:
+                change.write(file, Document(document.name, text))
+                yield Operation(REPAIR, (), f"links follow {', '.join(found)} to their new place", file=file)
+    name = sources.entry_point(change.root).name
+    before = change.read(name).text
+    contents.update(change, *filter(is_notes_name, change.written), lists_all=file_id(name) not in spared)
+    if change.read(name).text != before:
+        yield Operation(REPAIR, (), "its index lists the files that there are", file=name)
+
+
+def file_id(file: str) -> str:
+    """By which a revert names a file whose repair it took back."""
+    return Note(file).id_in("file")
+
+
+def _line(entry: Entry) -> _Line:
+    return entry.location.file, entry.note.render()
+
+
+def _plain_notes(document: Document) -> Iterator[Note]:
+    """Bullets with nothing below them that belongs to them."""
+    pieces = [*units.split(document.body).values(), Unit("")]
+    for unit, following in itertools.pairwise(pieces):
+        indent, next_indent = (len(each.text) - len(each.text.lstrip()) for each in (unit, following))
+        if unit.note and unit.kind != "row" and next_indent <= indent:
+            yield unit.note
+
+
+def _edited(document: Document, file: str, edits: dict[_Line, list[Note | None]]) -> Document:
+    before, kept = units.split(document.body), []
+    for unit in before.values():
+        waiting = edits.get((file, unit.note.render())) if unit.note else None
+        note = waiting.pop(0) if waiting else unit.note
+        if note == unit.note:
+            kept.append(unit)
+        elif note:
+            kept.append(unit.saying(note))
+    text = units.joined(kept, newline_of(document.text), units.neighbours(before))
+    return Document(document.name, document.head + text)
+
+
+def _relinked(document: Document, targets: dict[str, str]) -> str:
+    """A person's entries are left as they are."""
+    pieces = units.split(document.body)
+    mended = (
+        unit
+        if (unit.note and not unit.note.is_an_agents) or unit.kind == "other"
+        else unit._replace(text=LINK.sub(lambda link: f"[[{targets.get(link[1], link[1])}{link[2]}]]", unit.text))
+        for unit in pieces.values()
+    )
+    tail = document.body[len("".join(unit.gap + unit.text for unit in pieces.values())) :]
+    return document.head + "".join(unit.gap + unit.text for unit in mended) + tail

@@ -1,0 +1,50 @@
+"""Taking a dream back, and keeping all that was written since."""
+
+from __future__ import annotations
+
+import re
+from contextlib import suppress
+
+from afterwit.dream import journal, landing
+from afterwit.dream.journal import Dreamt
+from afterwit.errors import AfterwitError
+from afterwit.memory import drive
+from afterwit.memory.entry import Status
+from afterwit.memory.operations import Memory
+from afterwit.notes import tree_merge
+from afterwit.notes.document import Document
+from afterwit.notes.note import is_notes_name
+
+
+def revert(memory: Memory, dream: Dreamt) -> str:
+    """A merge whose base is the dream, and whose other side is what came before it."""
+    root = memory.settings.drive
+    with memory.writing() as write, drive.change(root) as change:
+        git = change.git
+        dreamt = [each.path for each in git.changes(f"{dream.revision}^", dream.revision)]
+        since = [*(each.path for each in git.changes(dream.revision, "HEAD")), *git.unsaved()]
+        names = [n for n in dict.fromkeys((*dreamt, *since)) if is_notes_name(n)]
+        with git.blobs() as blob:
+            revisions = (dream.revision, f"{dream.revision}^")
+            after, before = ({n: data for n in names if (data := blob(f"{each}:{n}"))} for each in revisions)
+        now = {name: (root / name).read_bytes() for name in names if (root / name).is_file()}
+        merged = tree_merge.merged(after, now, before, is_live=False).files
+        for name in now.keys() - merged.keys():
+            change.remove(name)
+        for name, data in merged.items():
+            if data != now.get(name):
+                change.write(name, Document(str(root / name), data.decode()))
+        repaired = map(landing.file_id, re.findall(r"^repair (.+?): ", dream.report, re.MULTILINE))
+        spared = sorted({entry_id for _, entry_id, _ in _lines(before) - _lines(after)}.union(repaired))
+        revision = change.commit_whole(journal.revert_message(dream, spared))
+        waiting = [hold for each in dream.proposed if (hold := write.catalogue.hold(each))]
+    for hold in waiting:
+        with suppress(AfterwitError):
+            if hold.current.status is Status.PROPOSED:
+                memory.retract(hold.entry.id)
+    return revision
+
+
+def _lines(files: dict[str, bytes]) -> set[tuple[str, str, str]]:
+    documents = (Document(name, data.decode(errors="replace")) for name, data in files.items())
+    return {(each.name, note.id_in(each.workspace), note.render()) for each in documents for note in each.notes()}
