@@ -9,6 +9,7 @@ import pytest
 from real_hosts import HARNESS, HOSTS_DIR
 from sandbox import POISON
 
+from afterwit.dream.faithfulness import fault_of_a_lesson, fault_of_a_merge
 from afterwit.notes.note import Note
 
 NOTES = {
@@ -107,6 +108,30 @@ def test_nothing_of_a_bad_answer_lands_and_the_rules_dream_does(aw, model, chat,
     assert [each["reason"] for each in operations if "model" in each["reason"]] == []
     assert ("remove" in [each["kind"] for each in operations], "The model" in done.stderr) == (True, True)
     assert set(NOTES) <= set(aw.texts())
+
+
+@pytest.mark.parametrize(
+    ("originals", "faithful", "unfaithful"),
+    [
+        (
+            ["The API is on port 90", "The admin is on port 80"],
+            "{0}, and the admin is on port 80",
+            "The API is on port 80, the admin on port 90",
+        ),
+        (["Never push to main", "Never push to release"], "Never push to main or release", "{0}, push to release"),
+        (["Restart the server if broken", "Restart the server"], "{0}", "Restart the broken server"),
+        (["The job has three retries", "The job has a log"], "{0} and a log", "The job has retries and a log"),
+    ],
+)
+def test_a_merge_must_keep_each_clause(originals, faithful, unfaithful):
+    faults = [fault_of_a_merge(text.format(*originals), originals) for text in (faithful, unfaithful)]
+    assert [*map(bool, faults)] == [False, True]
+
+
+def test_a_lesson_must_keep_its_condition():
+    assert fault_of_a_lesson(
+        "Delete the database", "delete the database", "You can delete the database only if I say so"
+    )
 
 
 def test_what_is_written_while_the_model_thinks_is_kept(aw, model):

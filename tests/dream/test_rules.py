@@ -71,6 +71,30 @@ def test_a_revert_keeps_later_writes_and_is_not_redone(aw, fill):
     assert aw.refused("dream", "--revert")["error"] == "nothing_to_do"
 
 
+def test_what_a_person_restores_or_says_too_is_not_removed_again(aw, fill):
+    fill(WAITING, "Waiting for the tests")
+    aw("retract", entry_id := aw("recall", "tests")[0]["id"]), aw("restore", entry_id)
+    aw("retain", WAITING, "--global")
+    assert aw("dream")["operations"] == []
+
+
+def test_a_reverted_merge_stays_apart_and_the_twin_of_a_held_entry_stays_away(aw, fill):
+    fill(*TWINS, "Use the blue pool", "Use blue pool")
+    aw("dream")
+    aw("quarantine", aw("recall", "lock")[0]["id"])
+    assert "lock file" not in aw("dream", "--last", agent=True)["report"]
+    aw("dream", "--revert")
+    assert (aw("recall", "lock"), aw("dream")["operations"], len(aw("recall", "pool"))) == ([], [], 2)
+
+
+def test_a_line_under_two_headings_and_an_ignored_file_are_left_alone(aw, fill):
+    line = "- Use the replica [by: agent; context: outline]\n"
+    fill(WAITING, envs=f"## Staging\n{line}## Production\n{line}{line.replace('the ', '')}")
+    write(aw.drive / ".gitignore", "private.md\n"), write(aw.drive / "private.md", "".join(f"- {t}\n" for t in TWINS))
+    assert WAITING in str(aw("dream")["operations"])
+    assert (aw.drive / "envs.md").read_text().count(line) == 2
+
+
 def age(aw, days, sessions):
     """As if this machine's first dream had been that long ago, and another machine had had these sessions since."""
     (ours,) = (aw.drive / ".afterwit-usage").iterdir()
@@ -173,6 +197,13 @@ main()"""
         ("I'm working in UTC+2", False),
         ("Let's Encrypt renews the certificates", False),
         ("The build runs nightly", False),
+        ("Rerunning CI", True),
+        ("Running the tests now", True),
+        ("Waiting for locks times out after 30s", False),
+        ("Currently running Postgres 14 in production", False),
+        ("In progress jobs survive a restart", False),
+        ("WIP commits get squashed before merge", False),
+        ("Awaiting a coroutine twice raises RuntimeError", False),
     ],
 )
 def test_a_passing_remark_is_told_from_a_fact(text, passes):

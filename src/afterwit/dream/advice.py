@@ -62,7 +62,7 @@ class Advice:
             notes = [{"id": entry.id, "text": entry.note.content} for entry in batch.values()]
             for asked in self._asked({"notes": notes}, "merge"):
                 self._weigh_merge(asked, batch, touched)
-            compared |= seeds
+            compared |= seeds | {merge.survivor for merge in self.merges}
             self.diary = self.diary._replace(compared=sorted(compared))
 
     def _batches(self, compared: set[str], touched: set[str]) -> Iterator[tuple[set[str], dict[str, Entry]]]:

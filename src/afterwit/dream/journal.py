@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -33,6 +34,11 @@ class Dreamt(NamedTuple):
         return self.summary != summary([])
 
     @property
+    def paragraphs(self) -> list[str]:
+        """Of its report: one for each operation."""
+        return re.split(r"\n(?! )", self.report)
+
+    @property
     def summary(self) -> str:
         return self.report.partition("\n")[0].removeprefix("dream: ")
 
@@ -59,7 +65,7 @@ def report(operations: Sequence[Operation], stale: Sequence[Entry], *, quoting_h
             text = entry.note.content if quoting_held or entry.is_active else "(see `afterwit review`)"
             yield f"  {sign} {entry.id}  {text}" + "".join(f"  <{source}>" for source in entry.note.sources)
         if operation.text:
-            yield f"  + {operation.text}"
+            yield f"  + {operation.survivor}  {operation.text}"
     for entry in stale:
         yield f"stale, and left for you: {entry.id}  {entry.note.content}  <{', '.join(entry.stale)} is gone>"
 
@@ -72,24 +78,24 @@ def message(operations: Sequence[Operation], stale: Sequence[Entry], size: int, 
     return filing.with_trailers(text, "dream", "dream", ()) + trailers
 
 
-def revert_message(dream: Dreamt, ids: Sequence[str]) -> str:
+def revert_message(dream: Dreamt, ids: Sequence[str], by: str) -> str:
     subject = f"Take back the dream of {dream.day}"
-    return filing.with_trailers(subject, "revert", "user", ids) + f"Afterwit-Reverts: {dream.revision}\n"
+    return filing.with_trailers(subject, "revert", by, ids) + f"Afterwit-Reverts: {dream.revision}\n"
 
 
 def history(root: Path) -> tuple[list[Dreamt], set[str]]:
-    """The dreams, newest first; and the ids that reverts have brought back, which later dreams leave alone."""
+    """The dreams, newest first; and the ids that a person has brought back, which later dreams leave alone."""
     if not (root / ".git" / "HEAD").exists() or not (git := Git(root)).head():
         return [], set()
     fields = ("%H", "%B", *(f"%(trailers:key=Afterwit-{key},valueonly,separator=%x20)" for key in _KEYS))
-    wanted = ("-E", "--grep=^Afterwit-Action: (dream|revert)$", "--date-order", "-z")
+    wanted = ("-E", "--grep=^Afterwit-Action: (dream|revert|restore)$", "--date-order", "-z")
     words = git.text("log", *wanted, f"--format={'%x00'.join(fields)}", "HEAD", "--").split("\0")
     commits = [words[at : at + len(fields)] for at in range(0, len(words) - len(fields) + 1, len(fields))]
-    reverts = {reverts: entries for _, _, action, _, entries, _, reverts, _, _ in commits if action == "revert"}
+    reverts = {reverted for _, _, action, _, _, _, reverted, _, _ in commits if action == "revert"}
     dreams = []
     for revision, text, action, day, _, proposed, _, removed, counts in commits:
         if action == "dream":
             size, used, *_ = (*(int(word) for word in counts.split() if word.isdecimal()), 0, 0)
             flags, told = (bool(removed), revision in reverts), text.rpartition("\n\nAfterwit-Action")[0]
             dreams.append(Dreamt(revision, day, told, proposed.split(), *flags, size, used))
-    return dreams, {entry_id for entries in reverts.values() for entry_id in entries.split()}
+    return dreams, {entry_id for _, _, action, _, ids, *_ in commits if action != "dream" for entry_id in ids.split()}

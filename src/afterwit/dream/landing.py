@@ -8,7 +8,6 @@ from collections.abc import Collection, Iterator, Sequence
 from pathlib import PurePosixPath
 
 from afterwit.dream.plan import MERGE, MOVE, REPAIR, Operation
-from afterwit.files import newline_of
 from afterwit.memory import contents, filing, sources
 from afterwit.memory.drive import Change
 from afterwit.memory.entry import Entry
@@ -16,7 +15,7 @@ from afterwit.notes import units
 from afterwit.notes.dates import today
 from afterwit.notes.document import Document
 from afterwit.notes.note import LINK, Note, is_notes_name, parse_tags
-from afterwit.notes.units import Unit
+from afterwit.notes.units import Key, Unit
 
 _Line = tuple[str, str]  # A file, and an entry's line in it.
 
@@ -96,26 +95,20 @@ def _plain_notes(document: Document) -> Iterator[Note]:
 
 
 def _edited(document: Document, file: str, edits: dict[_Line, list[Note | None]]) -> Document:
-    before, kept = units.split(document.body), []
-    for unit in before.values():
+    def change(_: Key, unit: Unit) -> Unit | None:
         waiting = edits.get((file, unit.note.render())) if unit.note else None
         note = waiting.pop(0) if waiting else unit.note
-        if note == unit.note:
-            kept.append(unit)
-        elif note:
-            kept.append(unit.saying(note))
-    text = units.joined(kept, newline_of(document.text), units.neighbours(before))
-    return Document(document.name, document.head + text)
+        return unit if note == unit.note else note and unit.saying(note)
+
+    return Document(document.name, units.rewritten(document, change))
 
 
 def _relinked(document: Document, targets: dict[str, str]) -> str:
     """A person's entries are left as they are."""
-    pieces = units.split(document.body)
-    mended = (
-        unit
-        if (unit.note and not unit.note.is_an_agents) or unit.kind == "other"
-        else unit._replace(text=LINK.sub(lambda link: f"[[{targets.get(link[1], link[1])}{link[2]}]]", unit.text))
-        for unit in pieces.values()
-    )
-    tail = document.body[len("".join(unit.gap + unit.text for unit in pieces.values())) :]
-    return document.head + "".join(unit.gap + unit.text for unit in mended) + tail
+
+    def change(_: Key, unit: Unit) -> Unit:
+        if (unit.note and not unit.note.is_an_agents) or unit.kind == "other":
+            return unit
+        return unit._replace(text=LINK.sub(lambda link: f"[[{targets.get(link[1], link[1])}{link[2]}]]", unit.text))
+
+    return units.rewritten(document, change)

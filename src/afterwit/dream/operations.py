@@ -5,7 +5,7 @@ from __future__ import annotations
 import time
 from collections import defaultdict
 from collections.abc import Sequence
-from contextlib import ExitStack, closing, suppress
+from contextlib import ExitStack, closing
 from typing import NamedTuple
 
 from afterwit import files
@@ -67,8 +67,13 @@ class Dreams:
         """Anyone who can push can write a report, and an entry may have been quarantined since."""
         with closing(View(self._settings, None)) as view:
             held = set(view.quarantined) if self._memory.actor.is_agent else set()
-        lines = ((line, screen(line)) for line in dream.report.splitlines())
-        return "\n".join(line if seen.ok and held.isdisjoint(line.split()) else "(withheld)" for line, seen in lines)
+        shown = (
+            text
+            if held.isdisjoint(text.split()) and all(screen(line).ok for line in text.splitlines())
+            else "(withheld)"
+            for text in dream.paragraphs
+        )
+        return "\n".join([*shown, *(["", "It has been taken back."] if dream.is_reverted else [])])
 
     def latest(self) -> Dreamt:
         """Of those that changed something."""
@@ -138,17 +143,13 @@ class Dreams:
             done = landing.staged(change, planned)
             snapshot = Snapshot(write.view, spared)
             gone = {entry.id for each in done for entry in each.entries}
-            kept = {
-                each.entries[0].location.id_of(note := landing.merged(each)): (each, note)
-                for each in done
-                if each.kind == MERGE
-            }
+            kept = {each.survivor: each for each in done if each.kind == MERGE}
             snapshot.lines = [entry for entry in snapshot.lines if entry.id not in gone]
-            snapshot.lines += (each.entries[0]._replace(id=i, note=note) for i, (each, note) in kept.items())
+            snapshot.lines += (each.entries[0]._replace(id=i, note=landing.merged(each)) for i, each in kept.items())
             done += landing.staged(change, [*shelving.moves(snapshot)])
             done += landing.repairs(change, spared)
             dream = dream._replace(operations=[*done, *dream.operations])
-            counts = disuse.text_after(gone, {i: _ids([each]) for i, (each, _) in kept.items()})
+            counts = disuse.text_after(gone, {i: _ids([each]) for i, each in kept.items()})
             if dry_run or not (dream.operations or (disuse.has_something and counts != change.read(disuse.file).text)):
                 return dream
             change.write(disuse.file, Document(disuse.file, counts))
@@ -160,11 +161,13 @@ class Dreams:
 
     def _has_synced(self) -> bool:
         """Without the other machines' counts, nothing may go for disuse."""
-        with suppress(AfterwitError):
+        try:
             if link := Link.of(self._settings.drive):
                 exchange(link)
-            return True
-        return False
+        except AfterwitError:
+            self._memory.notices.append("The drive could not be synced, so nothing is removed for disuse.")
+            return False
+        return True
 
     def _stale(self, sittings: Sequence[lessons.Sitting]) -> list[Entry]:
         projects = {each.root: each for each in (self._memory.project, *(s.project for s in sittings)) if each}

@@ -1,44 +1,43 @@
-"""Remarks on how a task is going, which mean nothing the day after."""
+"""Remarks on how a task is going, which mean nothing the day after.
+
+The whole sentence must have one of a few shapes. "Waiting for locks times out" only begins like one.
+"""
 
 from __future__ import annotations
 
 import re
 
-_NOW = r"(?:currently|still|now|right now|at the moment)"
+_WORK = (
+    r"(?:build|ci|tests?|test suite|suite|pipeline|review|deploy(?:ment)?|job|run|checks?|pr|pull request|migration"
+    r"|install(?:ation)?|linter|lint|logs?|fix|changes?|commit|branch|script|results?|output|reply|response|answer"
+    r"|feedback|approval|confirmation|user|task|step|bug|issue|ticket|error|failure|refactor(?:ing)?|download|diff)"
+)
+_NAME = r"(?!(?:is|are|was|when|if|always|never|every|because|not)\b)[\w#./'-]+"
+_THING = rf"(?:(?:the|this|that|a|my|our) )?(?:{_NAME} ){{0,2}}{_WORK}(?: #?\d+)?"
+_THINGS = rf"{_THING}(?: (?:on|of|for|in|from) (?:{_THING}|staging|main))?"
+_END = (
+    r"(?: to (?:finish|complete|pass|run|end|start|reply|respond|confirm|come back|go green))?"
+    r"(?: (?:right )?now| next| again| later)?"
+)
+_I_AM = r"(?:i am|i'm|we are|we're)"
 _DOING = (
-    r"(?:running|re-?running|checking|looking\ (?:at|into)|working\ on|investigating|debugging|testing|reading|fixing"
-    r"|building|installing|editing|updating|trying|retrying|reviewing|refactoring|writing|deploying|going\ to)"
+    r"(?:(?:re-?)?running|checking|looking (?:at|into)|working on|investigating|debugging|reading|fixing|retrying"
+    r"|reviewing|updating|writing|finishing)"
 )
-_DO = r"(?:now\ )?(?:check|look|run|re-?run|try|retry|read|fix|start|continue|see|test|come\ back|get\ back|update)"
-_REPORT = re.compile(
-    rf"""^(?:(?:status|update|progress|note):\s*)?(?:
-        (?:(?:i\ am|i'm|we\ are|we're)\ )?(?:{_NOW}\ )?(?:waiting\ (?:for|on)|awaiting|about\ to|in\ the\ middle\ of)\b
-      | (?:(?:i\ am|i'm)\ (?:{_NOW}\ )?|(?:(?:we\ are|we're)\ )?{_NOW},?\ ){_DOING}\b
-      | (?:next,?\ |then\ |now\ )?(?:i\ will|i'll|let\ me)\ {_DO}\b
-      | (?:i\ )?just\ (?:ran|re-?ran|finished|started|pushed|kicked\ off|opened|committed|restarted)\b
-      | (?:will\ (?:check|retry|look|continue|resume|report)|in\ progress|wip|work\ in\ progress)\b
-      | (?:working\ on|looking\ into|investigating|started\ (?:working|looking))\b
-    )
-    | \b(?:is|are)\ (?:(?:currently|still)\ (?:running|building|pending|queued|in\ progress|deploying)|in\ progress)\W*$
-    | \b(?:is|are)\ \w+ing\ (?:right\ now|at\ the\ moment)\W*$""",
-    re.IGNORECASE | re.VERBOSE,
+_DO = r"(?:check|look (?:at|into)|(?:re-?)?run|retry|read|fix|start|continue|push|commit|open|review|update)"
+_SHAPES = (
+    rf"(?:{_I_AM} )?(?:(?:currently|still|now) )?(?:waiting (?:for|on)|awaiting) {_THINGS}{_END}",
+    rf"(?:{_I_AM} (?:(?:currently|still|now) )?|(?:currently|still|now),? ){_DOING} {_THINGS}{_END}",
+    rf"{_DOING} {_THINGS} (?:right now|now|again)|(?:re-?running|investigating|looking into|working on) {_THINGS}",
+    rf"(?:(?:next|then|now),? )?(?:i will|i'll|will|let me|(?:{_I_AM} )?about to) (?:now )?{_DO} {_THINGS}{_END}",
+    rf"(?:i )?just (?:(?:re-?)?ran|finished|started|pushed|kicked off|opened|committed|restarted) {_THINGS}",
+    rf"{_THINGS} (?:(?:is|are) (?:(?:currently|still) (?:running|pending|queued)|running (?:right )?now))",
+    rf"{_THINGS} (?:is |are )?(?:still )?in progress",
+    r"(?:almost|nearly) (?:done|finished|there)|(?:task|step \d+) (?:is )?(?:complete|completed|done)|work in progress",
 )
-# A reason or a rule outlasts the task. So does a sentence of which the opening words are only the subject.
-_LASTING = re.compile(
-    r"\b(?:because|since|cause[sd]?|always|never|whenever|when|if|unless|must|should|needs?|requires?|means?|takes?|makes?"
-    r"|breaks?|blocks?|hangs?|fails?|failed|wastes?|fix(?:es|ed)|prefers?|instead|decided|found|turns out|every|usually"
-    r"|using|uses?|avoids?|showed|shows|due to|do not|don't|no longer|can|allergic)\b",
-    re.IGNORECASE,
-)
-_PREDICATE = re.compile(
-    r"^(?:waiting|awaiting|working|looking|investigating)\b.*\b(?:is|are|was|were)\b", re.IGNORECASE
-)
-_MOST_WORDS = 25
+_REMARK = re.compile(rf"(?:(?:status|update|progress): )?(?:{'|'.join(_SHAPES)})", re.IGNORECASE)
+_LONGEST = 150
 
 
 def is_passing(text: str) -> bool:
-    text = text.replace("’", "'")
-    is_one_short_sentence = len(text.split()) <= _MOST_WORDS and not re.search(r"[.!?] [A-Z]", text)
-    return bool(
-        is_one_short_sentence and _REPORT.search(text) and not (_LASTING.search(text) or _PREDICATE.match(text))
-    )
+    return len(text) <= _LONGEST and bool(_REMARK.fullmatch(text.replace("’", "'").rstrip(".!… ")))

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+from afterwit.git import Git
 from afterwit.memory.entry import Entry
 from afterwit.memory.view import View
 from afterwit.screen.gate import names_secret
@@ -21,6 +22,12 @@ class Operation(NamedTuple):
     reason: str
     text: str = ""
     file: str = ""  # Where a move goes, or what a repair is of.
+
+    @property
+    def survivor(self) -> str:
+        """The id of the entry that a merge leaves."""
+        first = self.entries[0]
+        return first.location.id_of(first.note._replace(content=self.text)) if self.text else first.id
 
     def as_json(self) -> dict[str, object]:
         about: dict[str, object] = {"text": self.text, "file": self.file}
@@ -41,6 +48,8 @@ class Snapshot:
         lines = [entry for entry in view.copies("") if entry.location.store == root]
         # Such a file cannot be committed, or must not be copied about.
         unfit = {entry.location.file for entry in lines if names_secret(entry.reasons)}
+        if (root / ".git" / "HEAD").exists():
+            unfit.update({*Git(root).unsaved(ignored_too=True)} - {*Git(root).unsaved()})
         self.count = len({entry.id for entry in lines if entry.is_active})
         self.lines = [e for e in lines if e.is_active and e.id not in view.quarantined and e.location.file not in unfit]
         self.lines.sort(key=lambda entry: (entry.note.added, entry.location.file, entry.id))
@@ -49,7 +58,9 @@ class Snapshot:
         released = {entry.id for entry in self.lines if view.released and entry.note.digest in view.released}
         parents = {(entry.location.file, text) for entry in self.lines for text in entry.context}
         with_children = {entry.id for entry in self.lines if (entry.location.file, entry.note.content) in parents}
-        self.fixed = {*spared, *linked, *released, *with_children}
+        contexts = {entry.id: entry.context for entry in self.lines}
+        ambiguous = {entry.id for entry in self.lines if entry.context != contexts[entry.id]}
+        self.fixed = {*spared, *linked, *released, *with_children, *ambiguous}
         self._a_persons = {entry.id for entry in self.lines if not entry.note.is_an_agents}
 
     def is_free(self, entry: Entry) -> bool:

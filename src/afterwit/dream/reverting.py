@@ -11,9 +11,12 @@ from afterwit.errors import AfterwitError
 from afterwit.memory import drive
 from afterwit.memory.entry import Status
 from afterwit.memory.operations import Memory
-from afterwit.notes import tree_merge
+from afterwit.memory.writer import Writer
+from afterwit.notes import tree_merge, units
 from afterwit.notes.document import Document
 from afterwit.notes.note import is_notes_name
+
+_IDS = re.compile(r"^  [-=+] ([0-9a-f]{12})  ", re.MULTILINE)
 
 
 def revert(memory: Memory, dream: Dreamt) -> str:
@@ -29,20 +32,35 @@ def revert(memory: Memory, dream: Dreamt) -> str:
             after, before = ({n: data for n in names if (data := blob(f"{each}:{n}"))} for each in revisions)
         now = {name: (root / name).read_bytes() for name in names if (root / name).is_file()}
         merged = tree_merge.merged(after, now, before, is_live=False).files
+        unwanted = _of_withdrawn_merges(write, dream) - {entry_id for _, entry_id, _ in _lines(now)}
+        merged = {
+            name: units.without(Document(name, data.decode()), unwanted).encode() for name, data in merged.items()
+        }
         for name in now.keys() - merged.keys():
             change.remove(name)
         for name, data in merged.items():
             if data != now.get(name):
                 change.write(name, Document(str(root / name), data.decode()))
         repaired = map(landing.file_id, re.findall(r"^repair (.+?): ", dream.report, re.MULTILINE))
-        spared = sorted({entry_id for _, entry_id, _ in _lines(before) - _lines(after)}.union(repaired))
-        revision = change.commit_whole(journal.revert_message(dream, spared))
+        spared = sorted(
+            {entry_id for _, entry_id, _ in _lines(before) - _lines(after)}.union(repaired, _IDS.findall(dream.report))
+        )
+        revision = change.commit_whole(journal.revert_message(dream, spared, memory.actor.name))
         waiting = [hold for each in dream.proposed if (hold := write.catalogue.hold(each))]
     for hold in waiting:
         with suppress(AfterwitError):
             if hold.current.status is Status.PROPOSED:
                 memory.retract(hold.entry.id)
     return revision
+
+
+def _of_withdrawn_merges(write: Writer, dream: Dreamt) -> set[str]:
+    """What has been retracted, replaced or held since must not come back as the entries that it was made from."""
+    unwanted = set()
+    for paragraph in (each for each in dream.paragraphs if each.startswith("merge")):
+        if not any(write.view.copies(survivor) for survivor in re.findall(r"\n  [=+] ([0-9a-f]{12})", paragraph)):
+            unwanted.update(_IDS.findall(paragraph))
+    return unwanted
 
 
 def _lines(files: dict[str, bytes]) -> set[tuple[str, str, str]]:

@@ -15,7 +15,7 @@ from afterwit import background, files
 from afterwit.settings import Settings
 
 _DAY = 23 * 3600  # A little less, or a daily cron job would find it due only every other day.
-_BETWEEN_TRIES = 3600
+_BETWEEN_TRIES = 6 * 3600  # A dream that fails may have cost a model's answers.
 
 
 class Diary(NamedTuple):

@@ -35,7 +35,8 @@ def moves(snapshot: Snapshot) -> Iterator[Operation]:
     overgrown: dict[Scope, list[Entry]] = defaultdict(list)
     for entries in (entries for entries in files.values() if len(entries) > _OVERGROWN):
         overgrown[entries[0].location.scope] += filter(lambda e: e.note.by and _is_loose(snapshot, e), entries)
-    by_topic = [move for entries in overgrown.values() if entries for move in _by_topic(entries)]
+    sizes = Counter(entry.location.scope for entry in snapshot.lines)  # No move changes these.
+    by_topic = [move for scope, entries in overgrown.items() if entries for move in _by_topic(entries, sizes[scope])]
     moved = {entry.id for move in by_topic for entry in move.entries}
     yield from by_topic
     if rest := [entry for entry in overflow if entry.id not in moved]:
@@ -59,7 +60,7 @@ def _past_the_limit(snapshot: Snapshot, entries: list[Entry]) -> Iterator[Entry]
             yield entry
 
 
-def _by_topic(entries: Sequence[Entry]) -> Iterator[Operation]:
+def _by_topic(entries: Sequence[Entry], in_the_scope: int) -> Iterator[Operation]:
     """A topic is a tag, or else a word, that many of them have and most do not."""
     having: dict[tuple[bool, str], list[Entry]] = defaultdict(list)
     for entry in entries:
@@ -67,7 +68,7 @@ def _by_topic(entries: Sequence[Entry]) -> Iterator[Operation]:
         tags = (re.sub(r"[\W_]+", "-", tag).strip("-")[:30] for tag in entry.note.tags)
         for key in (*((True, tag) for tag in tags if tag), *((False, word) for word in words)):
             having[key].append(entry)
-    smallest = max(_SMALLEST_TOPIC, min(len(entries) // _MOST_TOPICS, _OVERGROWN))
+    smallest = max(_SMALLEST_TOPIC, min(in_the_scope // _MOST_TOPICS, _OVERGROWN))
     sizes = Counter({key: len(each) for key, each in having.items() if len(each) >= smallest and _is_a_name(*key)})
     scope, taken = entries[0].location.scope, set[str]()
     folder = f"projects/{filing.slug(scope)}/{TOPICS}" if scope.workspace else TOPICS

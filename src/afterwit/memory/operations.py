@@ -81,6 +81,7 @@ class Memory(Reader):
             location = draft.location(write.view, needs_a_project=self.actor.is_agent)
             new = draft.entry(location, self.actor.name, self._profile_at(location))
             if known := write.known(new, anywhere=not (draft.is_global or draft.to or draft.file)):
+                write.view.usage.record([known.id])
                 return self._outcome(write, write.with_tags_of(known, new), "Already known.")
             joined = "Its lines were joined into one." if "\n" in draft.content.strip() else ""
             return self._outcome(write, write.admit(write.anchored(new), "retain"), joined)

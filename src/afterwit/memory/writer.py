@@ -116,10 +116,13 @@ class Writer:
         )
 
     def with_tags_of(self, known: Entry, new: Entry) -> Entry:
+        """And what the user says too is theirs from then on, so that no dream removes it."""
         tags = parse_tags([*known.note.tags, *new.note.tags])
-        if tags == known.note.tags or not (known.is_active and new.is_active):
+        is_adopted = known.note.is_an_agents and self._by == USER.name
+        if (tags == known.note.tags and not is_adopted) or not (known.is_active and new.is_active):
             return known
-        return self.amend(known, known._replace(note=known.note.having(tags=", ".join(tags))), "tag")
+        note = known.note.having(tags=", ".join(tags), by=USER.name if is_adopted else known.note.by)
+        return self.amend(known, known._replace(note=note), "tag")
 
     def amend(self, entry: Entry, amended: Entry, action: str) -> Entry:
         """Change an entry's metadata to what has passed the gate."""

@@ -10,11 +10,11 @@ from functools import cached_property
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from afterwit.files import newline_of
 from afterwit.notes import line_merge, units
 from afterwit.notes.document import Document
 from afterwit.notes.file_merge import Clash, FileMerge
 from afterwit.notes.note import Note, is_notes_name
+from afterwit.notes.units import Key, Unit
 
 _MOST_COMPARED = 100_000  # Pairs of files. Past that, only a file that is unchanged counts as renamed.
 Files = Mapping[str, bytes]
@@ -133,12 +133,11 @@ def _followed(result: _Tree, base: _Tree, ours: _Tree, theirs: _Tree) -> Iterato
 
 
 def _edited(document: Document, changes: Mapping[str, Note | None]) -> str:
-    before, kept = units.split(document.body), []
-    for unit in before.values():
+    def change(_: Key, unit: Unit) -> Unit | None:
         note = changes.get(unit.note.id_in(document.workspace), unit.note) if unit.note else None
-        if note or not unit.note:
-            kept.append(unit.with_metadata(note.metadata) if note and note != unit.note else unit)
-    return document.head + units.joined(kept, newline_of(document.text), units.neighbours(before))
+        return unit if note == unit.note else note and unit.saying(note)
+
+    return units.rewritten(document, change)
 
 
 def _shell(document: Document) -> Document:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict, deque
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from difflib import SequenceMatcher
 from itertools import pairwise
 from typing import NamedTuple
@@ -109,13 +109,22 @@ def joined(units: Iterable[Unit], newline: str, neighbours: set[tuple[str, str]]
     return "".join(parts)
 
 
-def without(document: Document, is_unwanted: Callable[[Unit], bool], *, with_what_is_below: bool = False) -> str:
-    every, gone = split(document.body), set[Key]()
+def rewritten(document: Document, change: Callable[[Key, Unit], Unit | None]) -> str:
+    """With each unit as `change` gives it back. The blank lines above one that goes pass to the next."""
+    every, kept, gap = split(document.body), [], ""
     for key, unit in every.items():
-        if (with_what_is_below and unit.parent in gone) or is_unwanted(unit):
-            gone.add(key)
-    kept = (unit for key, unit in every.items() if key not in gone)
-    return document.head + joined(kept, newline_of(document.text), neighbours(every)) if gone else document.text
+        if new := change(key, unit):
+            kept.append(new._replace(gap=new.gap or gap))
+        gap = "" if new else gap or unit.gap
+    if kept == [*every.values()]:
+        return document.text
+    return document.head + joined(kept, newline_of(document.text), neighbours(every))
+
+
+def without(document: Document, ids: Container[str]) -> str:
+    return rewritten(
+        document, lambda _, unit: None if unit.note and unit.note.id_in(document.workspace) in ids else unit
+    )
 
 
 def neighbours(*versions: Mapping[Key, Unit]) -> set[tuple[str, str]]:

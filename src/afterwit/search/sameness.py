@@ -9,6 +9,8 @@ _CONTRACTIONS = {
     "never": ("not",),
     "don't": ("not",),
     "doesn't": ("not",),
+    "it's": ("it", "is"),
+    "won't": ("will", "not"),
     "isn't": ("is", "not"),
     "aren't": ("are", "not"),
     "can't": ("can", "not"),
@@ -29,7 +31,7 @@ def says_the_same(a: str, b: str) -> bool:
 @lru_cache(maxsize=512)
 def wording(text: str) -> tuple[str, ...]:
     """Equal for two notes that say the same."""
-    words: list[str] = re.findall(_TOKEN, re.sub(r"(?<=[\w`)])\.$", "", text.strip().replace("’", "'")))
+    words: list[str] = re.findall(_TOKEN, re.sub(r"(?<=[\w`)])\.$|(?<=[a-z]{3})!$", "", text.strip().replace("’", "'")))
     if words and re.fullmatch(r"[A-Z][a-z']+", words[0]):
         words[0] = words[0].lower()
     words = _opener_last(words)

@@ -91,8 +91,7 @@ class Admission:
         """What the base lacks, the session cannot have deleted. `retract` can, since the host asks the user first."""
         if not (self.kept and is_notes_name(name)):
             return data
-        document, kept = Document(name, data.decode()), set(self.kept)
-        return units.without(document, lambda u: bool(u.note and u.note.id_in(document.workspace) in kept)).encode()
+        return units.without(Document(name, data.decode()), set(self.kept)).encode()
 
     def _examine(self, file: _File) -> None:
         before, after = file.before, file.after

@@ -14,7 +14,7 @@ from afterwit.memory.view import View
 from afterwit.notes import units
 from afterwit.notes.document import Document
 from afterwit.notes.note import is_notes_name, one_line
-from afterwit.notes.units import Unit
+from afterwit.notes.units import Key, Unit
 from afterwit.screen.gate import screen
 from afterwit.sharing.checkout import Checkout, Record
 
@@ -57,11 +57,17 @@ def _notes(view: View, name: str, passing: set[str]) -> bytes | None:
     if not passes(document.head.strip("\ufeff")):
         return None
 
-    def is_withheld(unit: Unit) -> bool:
-        return unit.note.id_in(document.workspace) not in passing if unit.note else not passes(unit.text)
+    withheld: set[Key | None] = set()
 
-    # Or a child would be read as that of the line above.
-    return units.without(document, is_withheld, with_what_is_below=True).encode()
+    def shown(key: Key, unit: Unit) -> Unit | None:
+        """Not what stands under a withheld line, or it would be read as standing under the one above."""
+        is_fit = unit.note.id_in(document.workspace) in passing if unit.note else passes(unit.text)
+        if is_fit and unit.parent not in withheld:
+            return unit
+        withheld.add(key)
+        return None
+
+    return units.rewritten(document, shown).encode()
 
 
 def _other(view: View, name: str) -> bytes | None:
