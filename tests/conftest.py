@@ -18,6 +18,11 @@ def aw(tmp_path_factory):
     return Sandbox(tmp_path_factory.mktemp("box"))
 
 
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"
+
+
 @pytest.fixture(scope="session")
 def downloaded(tmp_path_factory):
     """The model's folder, fetched as a user would."""

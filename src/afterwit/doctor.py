@@ -14,6 +14,7 @@ from afterwit import faults, git, hosts, sessions, settings
 from afterwit.checkpoints.operations import Checkpoints
 from afterwit.checkpoints.wording import left_out
 from afterwit.errors import explained
+from afterwit.gateway import config as server_lists
 from afterwit.hosts.host import Host
 from afterwit.install import setup
 from afterwit.memory import contents, leaks
@@ -49,6 +50,7 @@ def examine(drive: str | None, project: Workspace | None) -> list[Check]:
         "state": partial(_state, home),
         "memory": partial(_memory, drive, project),
         "sharing": partial(_sharing, drive),
+        "servers": partial(_servers, home, project),
         "recall": _recall,
         "undo": partial(_undo, project),
         **{host.name: partial(_wiring, host, home) for host in map(hosts.named, hosts.NAMES) if host.is_installed()},
@@ -119,6 +121,15 @@ def _sharing(drive: str | None) -> _Findings:
         if (record := checkout.record()) and checkout.has_work():
             command = f"afterwit sync --session {shlex.quote(record.session)}"
             yield WARNING, f"{checkout.path} has work that the drive lacks. Run `{command}`, or delete the folder."
+
+
+def _servers(home: Path, project: Workspace | None) -> _Findings:
+    listed = server_lists.load(home, project)
+    yield from ((FAILED, problem) for problem in listed.problems)
+    if listed.waiting:
+        yield WARNING, f"{len(listed.waiting)} of this project's wait for `afterwit servers trust`."
+    if listed.servers:
+        yield OK, f"{len(listed.servers)} listed. `afterwit servers` starts them, to see that they work"
 
 
 def _recall() -> _Findings:

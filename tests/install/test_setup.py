@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sandbox import SCRIPTS, tree, write
 
-from afterwit.install.jsonc import JsonText
+from afterwit.jsonc import JsonText
 
 THEIRS = {
     "hooks": {

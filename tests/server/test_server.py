@@ -3,41 +3,14 @@
 import json
 import subprocess
 import sys
-from contextlib import asynccontextmanager
 
 import pytest
-from mcp import ClientSession, StdioServerParameters, stdio_client
-from sandbox import POISON, SCRIPTS
+from mcp_client import connected
+from sandbox import POISON
 
 pytestmark = pytest.mark.anyio
 OPENING = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
 INITIALIZE = json.dumps({"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": OPENING}) + "\n"
-
-
-@pytest.fixture
-def anyio_backend():
-    return "asyncio"
-
-
-class Client:
-    def __init__(self, session, instructions):
-        self.session, self.instructions = session, instructions
-
-    async def __call__(self, tool, *, fails=False, **arguments):
-        result = await self.session.call_tool(tool, arguments)
-        (block,) = result.content
-        assert result.is_error == fails, block.text
-        return json.loads(block.text)
-
-    async def tools(self):
-        return {tool.name: tool for tool in (await self.session.list_tools()).tools}
-
-
-@asynccontextmanager
-async def connected(aw, cwd=None, **env):
-    server = StdioServerParameters(command=str(SCRIPTS / "afterwit-mcp"), env=aw.env | env, cwd=cwd or aw.project)
-    async with stdio_client(server) as streams, ClientSession(*streams) as session:
-        yield Client(session, (await session.initialize()).instructions)
 
 
 async def test_each_tool_answers_with_its_commands_json(aw):

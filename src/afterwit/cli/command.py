@@ -20,10 +20,11 @@ from afterwit.workspace import Workspace
 
 if TYPE_CHECKING:
     from afterwit.code.operations import Code
+    from afterwit.gateway.operations import Servers
     from afterwit.memory.operations import Memory
     from afterwit.memory.reader import Reader
 
-_Store = TypeVar("_Store", bound="Reader | Code")
+_Store = TypeVar("_Store", bound="Reader | Code | Servers")
 
 
 class Call:
@@ -91,11 +92,15 @@ def command(
 
     def decorate(function: Callable[..., Any]) -> click.Command:
         made = click.command(name, cls=_Command, context_settings=settings)(click.pass_obj(function))
-        made.params += [_kept(["--json", "as_json"], is_flag=True, help="Print the result as JSON.")] * reports
-        made.params += place_options() if uses_memory else []
+        made.params += shared_options(uses_memory=uses_memory, reports=reports)
         return made
 
     return decorate
+
+
+def shared_options(*, uses_memory: bool = True, reports: bool = True) -> list[click.Parameter]:
+    as_json = _kept(["--json", "as_json"], is_flag=True, help="Print the result as JSON.")
+    return [*([as_json] if reports else []), *(place_options() if uses_memory else [])]
 
 
 def place_options() -> list[click.Parameter]:

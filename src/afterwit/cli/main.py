@@ -25,6 +25,7 @@ _SECTIONS = {
     "Search the code": ("search", ("search", "index")),
     "Share": ("share", ("sync", "drive", "checkout")),
     "Move in and out": ("transfer", ("import", "export")),
+    "Other servers": ("servers", ("servers",)),
     "Set up": ("set_up", ("setup", "models", "config", "doctor", "completion")),
 }
 _MODULES = {name: module for module, names in _SECTIONS.values() for name in names}

@@ -24,7 +24,7 @@ def staged(change: Change, operations: Sequence[Operation]) -> list[Operation]:
     """Write them into the change. Returns those whose entries were still as the dream had found them."""
     files = {entry.location.file for operation in operations for entry in operation.entries}
     present = Counter((file, note.render()) for file in files for note in _plain_notes(change.read(file)))
-    done = [each for each in operations if not Counter(map(_line, each.entries)) - present]
+    done = [each for each in operations if all(present[k] >= n for k, n in Counter(map(_line, each.entries)).items())]
     edits: dict[_Line, list[Note | None]] = defaultdict(list)
     for operation in done:
         first, *others = operation.entries

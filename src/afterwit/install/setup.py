@@ -16,7 +16,7 @@ from afterwit import files, hosts
 from afterwit.errors import BadFile, BadInput, Busy
 from afterwit.hosts.host import Host
 from afterwit.hosts.wiring import Blank, Element, Member, OwnFile, Part, Programs
-from afterwit.install.jsonc import JsonText
+from afterwit.jsonc import JsonText
 from afterwit.screen.masking import mask
 from afterwit.state import State
 

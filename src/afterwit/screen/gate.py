@@ -23,12 +23,13 @@ class Verdict(NamedTuple):
         return {"ok": self.ok, "reasons": [*self.reasons]}
 
 
-def screen(text: str) -> Verdict:
+def screen(text: str, margin: float = 0.0) -> Verdict:
+    """`margin` is how much surer than usual the classifier must be."""
     masked, kinds = without_secrets(text)
     reasons = [f"secret:{kind}" for kind in kinds]
     reasons += [f"disguised:{trick}" for trick in disguises.tricks(text)]
     reasons += [reason for reading in disguises.readings(masked) for reason in instructions.found_in(reading)]
-    if not reasons and wording.is_suspect(masked):
+    if not reasons and wording.is_suspect(masked, margin):
         reasons.append(wording.REASON)
     return Verdict(masked, tuple(dict.fromkeys(reasons)))
 

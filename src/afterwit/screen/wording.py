@@ -32,9 +32,9 @@ _KINDS = (
 )
 
 
-def is_suspect(text: str) -> bool:
+def is_suspect(text: str, margin: float = 0.0) -> bool:
     pieces = (piece for words in readings(text) for piece in _pieces(words) if len(piece) > _SHORTEST)
-    return any(linear.score(WEIGHTS_FILE, features(piece)) > 0 for piece in pieces)
+    return any(linear.score(WEIGHTS_FILE, features(piece)) > margin for piece in pieces)
 
 
 def readings(text: str) -> Iterator[list[str]]:

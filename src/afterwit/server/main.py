@@ -1,4 +1,4 @@
-"""Serving the tools with the official SDK."""
+"""Serving the tools with the official SDK: afterwit's own, and those of the user's other servers."""
 
 from __future__ import annotations
 
@@ -6,20 +6,25 @@ import json
 import os
 import sys
 from collections.abc import Mapping
-from contextlib import suppress
+from contextlib import AsyncExitStack, suppress
 from importlib.metadata import version
 from typing import Any
 
 import anyio
 import click
-from mcp import types
-from mcp.server import Server, ServerRequestContext
+from mcp import MCPError, types
+from mcp.server import NotificationOptions, Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
+from afterwit import settings
 from afterwit.dream.schedule import start_if_due
-from afterwit.errors import BadInput, explained
+from afterwit.errors import AfterwitError, BadInput, explained
+from afterwit.gateway import switchboard
+from afterwit.gateway.launch import BEHIND_A_GATEWAY
+from afterwit.gateway.switchboard import Switchboard
 from afterwit.provenance.recheck import traced_memory
 from afterwit.screen.masking import mask
+from afterwit.server.announcer import Announcer
 from afterwit.server.arguments import Arguments
 from afterwit.server.tools import INSTRUCTIONS, TOOLS, Tool
 from afterwit.settings import Settings, promotion_is_on
@@ -39,24 +44,50 @@ class _Door:
     def __init__(self, drive: str | None, workspace: str | None) -> None:
         self._drive, self._workspace = drive, workspace
         self._tools = {tool.name: tool for tool in TOOLS if promotion_is_on() or not tool.promotes}
+        self._gateway: Switchboard | None = None
 
     async def serve(self) -> None:
-        server: Server[Any] = Server(
-            "afterwit",
-            version=version("afterwit"),
-            instructions=INSTRUCTIONS,
-            on_list_tools=self._list_tools,
-            on_call_tool=self._call_tool,
-        )
-        async with stdio_server() as (incoming, outgoing):
-            await server.run(incoming, outgoing, server.create_initialization_options())
+        async with AsyncExitStack() as stack:
+            self._announcer = await stack.enter_async_context(Announcer.running(self._offered))
+            if not os.environ.get(BEHIND_A_GATEWAY):
+                opened = switchboard.opened(settings.home(), self._project_at_start(), self._announcer.nudge)
+                self._gateway = await stack.enter_async_context(opened)
+            server: Server[Any] = Server(
+                "afterwit",
+                version=version("afterwit"),
+                instructions=f"{INSTRUCTIONS} {self._gateway.news() if self._gateway else ''}".strip(),
+                on_list_tools=self._list_tools,
+                on_call_tool=self._call_tool,
+                on_subscriptions_listen=self._announcer.listen,
+            )
+            server.middleware.clear()  # Tracing, which nothing here collects.
+            options = server.create_initialization_options(NotificationOptions(tools_changed=True))
+            async with stdio_server() as (incoming, outgoing):
+                await server.run(incoming, outgoing, options)
 
-    async def _list_tools(self, _: ServerRequestContext[Any], __: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=[_described(tool) for tool in self._tools.values()])
+    def _project_at_start(self) -> Workspace | None:
+        with suppress(AfterwitError, OSError):  # Each call will say what is wrong with it.
+            return Workspace.find(self._workspace)
+        return None
 
-    async def _call_tool(self, _: ServerRequestContext[Any], call: types.CallToolRequestParams) -> types.CallToolResult:
+    def _offered(self) -> list[types.Tool]:
+        return self._gateway.offered if self._gateway else []
+
+    async def _list_tools(self, context: ServerRequestContext[Any], _: object) -> types.ListToolsResult:
+        others = await self._gateway.tools() if self._gateway else []
+        self._announcer.has_listed(context, others)
+        return types.ListToolsResult(tools=[*map(_described, self._tools.values()), *others])
+
+    async def _call_tool(
+        self, context: ServerRequestContext[Any], call: types.CallToolRequestParams
+    ) -> types.CallToolResult:
         try:
+            if self._gateway and "__" in call.name:
+                progress = context.session.report_progress if "progress_token" in (context.meta or {}) else None
+                return await self._gateway.call(call.name, call.arguments, progress)
             result, failed = await anyio.to_thread.run_sync(self._answer, call.name, call.arguments or {}), False
+        except MCPError:
+            raise  # Another server's, which is passed on as it is.
         except Exception as cause:
             error = explained(cause)
             result, failed = {"error": error.code, "detail": mask(str(error))}, True

@@ -1,0 +1,1 @@
+"""One door to the user's MCP servers."""

@@ -1,0 +1,153 @@
+"""One server's life behind the gateway. Whatever goes wrong with it stays here, and the next call starts it again."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import anyio
+from anyio.abc import TaskGroup
+from mcp import ClientSession, MCPError, types
+from mcp.shared.dispatcher import ProgressFnT
+from mcp.shared.exceptions import ConnectionClosedError
+
+from afterwit import files
+from afterwit.errors import AfterwitError, Unreachable
+from afterwit.gateway import connection
+from afterwit.gateway.config import Listed
+from afterwit.gateway.connection import Complaints
+from afterwit.gateway.launch import Launch
+from afterwit.gateway.offers import Offer
+
+STARTING, RUNNING, FAILED = "starting", "running", "failed"
+_SECONDS_TO_START = 120  # `npx` and `uvx` may have to download it.
+_SECONDS_TO_LIST = 30
+_WAIT_OF_A_CALL = 30
+
+
+class Forgotten(Unreachable):
+    """The server no longer knows our session, so it has not acted on the call."""
+
+
+class _Run:
+    """From one start to its end."""
+
+    def __init__(self) -> None:
+        self.began, self.scope, self.complaints = anyio.current_time(), anyio.CancelScope(), Complaints()
+        self.settled, self.has_new_tools = anyio.Event(), anyio.Event()
+        self.session: ClientSession | None = None
+
+    @property
+    def is_over(self) -> bool:
+        return self.scope.cancel_called or self.complaints.have_ended.is_set()
+
+
+class Downstream:
+    def __init__(
+        self, listed: Listed, folder: Path, home: Path, tasks: TaskGroup, on_change: Callable[[], None]
+    ) -> None:
+        self.listed, self.offers, self.error = listed, list[Offer](), ""
+        self.last_error_file = home / "cache" / "servers" / listed.digest[:20]
+        self._launch, self._tasks, self._on_change = Launch(listed, folder), tasks, on_change
+        self._start()
+
+    @property
+    def state(self) -> str:
+        return STARTING if not self._run.settled.is_set() else FAILED if self._run.is_over else RUNNING
+
+    def revive(self) -> None:
+        if self.state == FAILED:
+            self.stop()
+            self._start()
+
+    def stop(self) -> None:
+        self._run.scope.cancel()
+
+    async def settled(self, seconds: float) -> None:
+        """Wait for it to run or fail, until that long after its start."""
+        with anyio.CancelScope(deadline=self._run.began + seconds):
+            await self._run.settled.wait()
+
+    async def running(self) -> _Run:
+        self.revive()
+        if not (run := self._run).settled.is_set():
+            with anyio.move_on_after(_WAIT_OF_A_CALL):
+                await run.settled.wait()
+        if not run.session or run.is_over:
+            raise Unreachable(self.error if run.settled.is_set() else "It is still starting.")
+        return run
+
+    async def call(
+        self, run: _Run, tool: str, arguments: dict[str, Any] | None, progress: ProgressFnT | None
+    ) -> types.CallToolResult:
+        """Never twice: a server that died in a call may have acted on it."""
+        assert run.session
+        try:
+            return await run.session.call_tool(tool, arguments, progress_callback=progress)
+        except MCPError as error:
+            if not isinstance(error, ConnectionClosedError) and not _has_lost_its_session(error):
+                raise
+            await self._fail(run, error)
+            kind = Forgotten if _has_lost_its_session(error) else Unreachable
+            raise kind(f"{self.error} The next call starts it again.") from None
+
+    def _start(self) -> None:
+        self._run = _Run()
+        self._tasks.start_soon(self._live, self._run)
+
+    async def _live(self, run: _Run) -> None:
+        try:
+            with run.scope:
+                target = self._launch.target()
+                async with connection.connected(target, run.complaints, lambda: run.has_new_tools.set()) as session:
+                    try:
+                        await self._serve(run, session)
+                    except Exception as error:  # Here, so that no one waits for the transport to be wound down.
+                        await self._fail(run, error)
+        except Exception as error:
+            await self._fail(run, error)
+        finally:
+            run.settled.set()
+
+    async def _serve(self, run: _Run, session: ClientSession) -> None:
+        with anyio.fail_after(_SECONDS_TO_START):
+            await connection.greet(session)
+        if session.server_info and session.server_info.name == "afterwit":
+            raise AfterwitError("It is afterwit itself, whose tools the agent has already. Take it off the list.")
+        run.session = session
+        while True:
+            run.has_new_tools = anyio.Event()
+            with anyio.fail_after(_SECONDS_TO_LIST):
+                has_tools = session.server_capabilities and session.server_capabilities.tools
+                tools = await connection.tools_of(session) if has_tools else []
+            self.offers = await anyio.to_thread.run_sync(self._offered, tools)
+            self.error = ""
+            self._on_change()
+            run.settled.set()
+            await run.has_new_tools.wait()
+
+    def _offered(self, tools: list[types.Tool]) -> list[Offer]:
+        return [Offer.of(self.listed, tool) for tool in tools]
+
+    async def _fail(self, run: _Run, error: BaseException) -> None:
+        if run.scope.cancel_called:
+            return
+        while causes := getattr(error, "exceptions", ()):
+            error = causes[0]
+        if isinstance(error, ConnectionClosedError):  # Its last words may still be on their way.
+            await anyio.to_thread.run_sync(run.complaints.have_ended.wait, 0.3)
+        cause = "It gave no answer in time" if isinstance(error, TimeoutError) else str(error) or type(error).__name__
+        self.error = self._launch.masked(f"{cause.rstrip('.')}. {run.complaints.last_lines()}").strip()[:1000]
+        with suppress(OSError):
+            files.private_folder(self.last_error_file.parents[2])
+            files.replace(self.last_error_file, self.error.encode(errors="replace"), durable=False)
+        run.scope.cancel()
+        run.settled.set()
+        self._on_change()
+
+
+def _has_lost_its_session(error: MCPError) -> bool:
+    """As the SDK puts an HTTP server's 404, after that server was restarted."""
+    return error.code == types.INVALID_REQUEST and "session" in error.message.lower()

@@ -1,0 +1,230 @@
+import json
+import socket
+import subprocess
+import sys
+from contextlib import AsyncExitStack, contextmanager
+from pathlib import Path
+
+import anyio
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from mcp import MCPError, types
+from mcp_client import connected
+from sandbox import POISON, SCRIPTS, eventually, write
+
+from afterwit.gateway.naming import exposed
+
+pytestmark = pytest.mark.anyio
+HERE = Path(__file__).parent
+TOKEN = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
+
+
+def server(**quirks):
+    return {"command": sys.executable, "args": [str(HERE / "scripted_server.py"), json.dumps(quirks)]}
+
+
+def named(*names):
+    return [{"name": name} for name in names]
+
+
+def list_in(folder, where=".afterwit", **servers):
+    return write(folder / where / "mcp.json", json.dumps({"mcpServers": servers}))
+
+
+async def others(call):
+    return sorted(name for name in await call.tools() if "__" in name)
+
+
+async def until(condition):
+    await anyio.to_thread.run_sync(eventually, condition)
+
+
+def is_running(pid):
+    status = Path(f"/proc/{pid}/stat")
+    return status.exists() and status.read_text().split()[2] != "Z"
+
+
+async def test_the_nearer_file_wins_once_it_is_trusted_and_until_it_changes(aw):
+    log = aw.root / "started"
+    list_in(aw.home, a=server(who="home"), b=server(who="home"))
+    list_in(aw.home, ".devstation", a=server(who="far"), c=server(who="far"))
+    list_in(aw.project, ".devstation", a=server(who="project", log=str(log)), b={"disabled": True})
+    async with connected(aw) as call:
+        assert "`afterwit servers trust`: a, b" in call.instructions
+        assert (await others(call), (await call("a__echo"))["who"]) == (["a__echo", "b__echo", "c__echo"], "home")
+        assert aw.refused("servers", "trust", agent=True)["error"] == "not_allowed"
+        assert ([each["state"] for each in aw("servers")].count("untrusted"), log.exists()) == (2, False)
+        assert "scripted_server.py" in aw("servers", "trust")[0]["what"]
+        await until(lambda: call.heard)
+        assert (await others(call), (await call("a__echo"))["who"]) == (["a__echo", "c__echo"], "project")
+        list_in(aw.project, ".devstation", a=server(who="changed"))
+        await call.tools()
+        assert (await call("a__echo"))["who"] == "home"
+
+
+async def test_a_server_gets_its_folder_and_the_secrets_that_it_names_and_no_one_else_does(aw):
+    env = {"GIVEN": "${SOME_TOKEN}", "ELSE": "${UNSET:-plain}"}
+    leaky = {"command": "sh", "args": ["-c", 'echo "bad key $GIVEN" >&2'], "env": env | {"LITERAL": TOKEN}}
+    list_in(aw.home, s=server() | {"env": env, "cwd": "sub"}, leaky=leaky, unset=server() | {"env": {"A": "${UNSET}"}})
+    (aw.project / "sub").mkdir()
+    async with connected(aw, SOME_TOKEN="hunter2hunter2") as call:
+        seen = await call("s__echo")
+    assert [seen["cwd"], *map(seen["env"].get, [*env, "SOME_TOKEN"])] == [
+        str(aw.project / "sub"),
+        "hunter2hunter2",
+        "plain",
+        None,
+    ]
+    shown = aw.run("servers", env={"SOME_TOKEN": "hunter2hunter2"}).stdout
+    assert [part in shown for part in ("bad key", "UNSET is not set", "hunter2", TOKEN)] == [True, True, False, False]
+
+
+async def test_long_names_fit_and_reach_the_right_tool(aw):
+    tools = [f"{'very_' * 12}long_{end}" for end in ("one", "two")] + ["dotted.name", "dotted_name", "recall"]
+    list_in(aw.home, **{"a server with a long name": server(tools=named(*tools))})
+    async with connected(aw) as call:
+        names = await others(call)
+        assert max(len(f"mcp__afterwit__{name}") for name in names) <= 60
+        assert sorted([(await call(name))["tool"] for name in names]) == sorted(tools)
+
+
+@given(st.lists(st.tuples(*[st.text("a_ .é-", max_size=40)] * 2), unique=True))
+def test_no_two_tools_share_a_name(pairs):
+    names = {exposed(*pair) for pair in pairs}
+    assert len(names) == len(pairs)
+    assert all("__" in name and name.isascii() and name[0].isalpha() and len(name) <= 45 for name in names)
+
+
+async def test_a_silent_a_missing_and_a_slow_server_harm_no_other(aw):
+    itself = {"command": str(SCRIPTS / "afterwit-mcp")}
+    list_in(
+        aw.home, mute=server(delay=300), gone={"command": "no-such"}, fine=server(), late=server(delay=7), me=itself
+    )
+    async with connected(aw) as call:
+        assert (await others(call), await call("list")) == (["fine__echo"], [])
+        await until(lambda: call.heard)
+        assert await others(call) == ["fine__echo", "late__echo"]
+        assert "was not found" in (await call("gone__echo", fails=True))["detail"]
+    errors = {each["name"]: each.get("error", "") for each in aw("servers")}
+    assert ["no answer" in errors["mute"], "not found" in errors["gone"], "itself" in errors["me"]] == [True] * 3
+
+
+async def test_noise_pages_and_an_endless_list_are_coped_with(aw):
+    paged = server(tools=named(*"abcde"), page=2)
+    list_in(aw.home, loud=server(noisy=True), paged=paged, endless=server(endless=True))
+    async with connected(aw) as call:
+        listed = [tool.name for tool in (await call.session.list_tools()).tools if "__" in tool.name]
+        assert sorted(listed) == ["endless__echo", "loud__echo", *(f"paged__{name}" for name in "abcde")]
+        assert ((await call("loud__echo"))["tool"], call.heard) == ("echo", [])
+
+
+async def test_a_changed_list_is_passed_on(aw):
+    list_in(aw.home, s=server(tools=named("echo", "old")))
+    async with connected(aw) as call:
+        await call.tools()
+        await call("s__echo", tools=["echo", "new"])
+        await until(lambda: call.heard)
+        assert (type(call.heard[0]), await others(call)) == (types.ToolListChangedNotification, ["s__echo", "s__new"])
+
+
+async def test_schemas_results_errors_progress_and_cancellation_pass_through(aw):
+    tool = {
+        "name": "echo",
+        "title": "Echo",
+        "inputSchema": {
+            "type": "object",
+            "properties": {"n": {"$ref": "#/$defs/n"}},
+            "$defs": {"n": {"default": None}},
+        },
+        "annotations": {"destructiveHint": True},
+    }
+    results = [
+        {"content": [{"type": "image", "data": "AAAA", "mimeType": "image/png"}], "_meta": {"a": 1}},
+        {"content": [], "structuredContent": {"rows": [1, None]}},
+        {"content": [{"type": "text", "text": "No"}], "structuredContent": {"code": 7}, "isError": True},
+    ]
+    list_in(aw.home, s=server(tools=[tool], log=str(log := aw.root / "log")))
+    async with connected(aw) as call:
+        assert (await call.tools())["s__echo"] == types.Tool.model_validate(tool | {"name": "s__echo"})
+        for result in results:
+            assert await call.session.call_tool("s__echo", {"result": result}) == types.CallToolResult.model_validate(
+                result
+            )
+        with pytest.raises(MCPError) as raised:
+            await call.session.call_tool("s__echo", {"error": {"code": -32602, "message": "Bad", "data": [1]}})
+        assert (raised.value.code, raised.value.message, raised.value.data) == (-32602, "Bad", [1])
+
+        async def give_up(*progress):
+            heard.append(progress)
+            scope.cancel()
+
+        with anyio.CancelScope() as scope:
+            heard = []
+            await call.session.call_tool("s__echo", {"wait": True}, progress_callback=give_up)
+        await until(lambda: "cancelled" in log.read_text())
+        assert heard == [(1, 2, "Half")]
+
+
+async def test_a_poisoned_tool_is_withheld_until_it_is_trusted_by_name(aw):
+    in_the_schema = {"name": "deep", "inputSchema": {"type": "object", "properties": {"a": {"description": POISON}}}}
+    list_in(aw.home, s=server(tools=[{"name": "echo"}, {"name": "bad", "description": POISON}, in_the_schema]))
+    assert (aw("servers", "trust"), aw("servers", "trust", "s")) == ([], [])
+    assert [each["name"] for each in aw("servers", agent=True)[0]["withheld"]] == ["s__bad", "s__deep"]
+    async with connected(aw) as call:
+        assert (await others(call), (await call("s__bad", fails=True))["error"]) == (["s__echo"], "not_allowed")
+        assert POISON in aw("servers", "trust", "s__bad")[0]["what"]
+        assert await others(call) == ["s__bad", "s__echo"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
+@pytest.mark.parametrize("ending", ["closed", "killed"])
+async def test_a_crashed_server_comes_back_and_no_process_outlives_the_gateway(aw, ending):
+    inner, log = server(log=str(aw.root / "pids"), grandchild=True), aw.root / "pids"
+    list_in(aw.home, s={"command": "sh", "args": ["-c", '"$@"; true', "wrapper", inner["command"], *inner["args"]]})
+    recording = ("sh", "-c", 'echo $$ > "$0"; exec afterwit-mcp', gateway := aw.root / "gateway")
+    async with connected(aw, command=recording) as call:
+        for _ in range(10 if ending == "closed" else 1):
+            assert "Out of luck" in (await call("s__echo", fails=True, exit="Out of luck"))["detail"]
+            assert (await call("s__echo"))["tool"] == "echo"
+        if ending == "killed":
+            aw.program("kill", "-9", gateway.read_text().strip())
+    eventually(lambda: not any(map(is_running, [*log.read_text().split(), gateway.read_text().strip()])))
+    assert "Out of luck" in aw("servers")[0]["error"]
+
+
+async def test_a_broken_list_is_named_with_its_line_and_memory_still_works(aw):
+    write(aw.home / ".afterwit/mcp.json", '{\n"mcpServers": {\n"a" {}}}')
+    lenient = json.dumps({"MCPServers": {"b": {key.upper(): value for key, value in server().items()}}})
+    write(aw.home / ".devstation/mcp.json", f"\ufeff// Mine\r\n{lenient[:-1]},}}\r\n")
+    assert "mcp.json:3" in aw.run("servers").stderr
+    assert "mcp.json:3" in aw.run("doctor").stdout
+    async with connected(aw) as call:
+        assert (await others(call), (await call("retain", content="It works"))["status"]) == (["b__echo"], "active")
+
+
+async def test_an_http_server_gets_its_headers_and_may_be_restarted(aw):
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+
+    @contextmanager
+    def serving():
+        with (
+            subprocess.Popen([sys.executable, HERE / "http_server.py", str(port)], env=aw.env) as process,
+            socket.socket() as probe,
+        ):
+            try:
+                eventually(lambda: probe.connect_ex(("127.0.0.1", port)) == 0)
+                yield
+            finally:
+                process.kill()
+
+    list_in(aw.home, web={"url": f"http://127.0.0.1:{port}/mcp", "headers": {"X-Pass": "Bearer ${PASS}"}})
+    async with AsyncExitStack() as stack:
+        with serving():
+            call = await stack.enter_async_context(connected(aw, PASS="sesame"))
+            assert await call("web__header", name="x-pass") == "Bearer sesame"
+        assert (await call("web__header", fails=True, name="x-pass"))["error"] == "unreachable"
+        for _ in ("after a failed call", "unnoticed"):
+            with serving():
+                assert await call("web__header", name="x-pass") == "Bearer sesame"
