@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import json
 import os
 import sys
@@ -24,6 +25,7 @@ from afterwit.gateway.launch import BEHIND_A_GATEWAY
 from afterwit.gateway.switchboard import Switchboard
 from afterwit.provenance.recheck import traced_memory
 from afterwit.screen.masking import mask
+from afterwit.server import pipes
 from afterwit.server.announcer import Announcer
 from afterwit.server.arguments import Arguments
 from afterwit.server.tools import INSTRUCTIONS, TOOLS, Tool
@@ -37,6 +39,7 @@ from afterwit.workspace import Workspace
 @click.option("--workspace", metavar="PATH", help="The project, if not the one that the host starts the server in.")
 def main(drive: str | None, workspace: str | None) -> None:
     """Serve afterwit's tools to an agent host over stdio. `afterwit setup` has the host start it."""
+    gc.freeze()  # Or each collection would look through all that the SDK has loaded.
     anyio.run(_Door(drive, workspace or os.environ.get("CLAUDE_PROJECT_DIR")).serve)
 
 
@@ -62,7 +65,7 @@ class _Door:
             )
             server.middleware.clear()  # Tracing, which nothing here collects.
             options = server.create_initialization_options(NotificationOptions(tools_changed=True))
-            async with stdio_server() as (incoming, outgoing):
+            async with stdio_server(*pipes.claimed()) as (incoming, outgoing):
                 await server.run(incoming, outgoing, options)
 
     def _project_at_start(self) -> Workspace | None:
