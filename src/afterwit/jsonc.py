@@ -174,9 +174,7 @@ class JsonText:
 
     def _error(self, at: int, cause: str) -> BadFile:
         line = self.text.count("\n", 0, at) + 1
-        return BadFile(
-            f"{self.name}:{line} cannot be edited: {cause}. Nothing was changed. Correct it, then try again."
-        )
+        return BadFile(f"{self.name}:{line} cannot be read: {cause}. Nothing was changed. Correct it, then try again.")
 
 
 _SCALARS = json.JSONDecoder()

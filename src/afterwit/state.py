@@ -27,7 +27,7 @@ MIGRATIONS = (
         "CREATE INDEX uses_by_recall ON uses (last_recalled) WHERE last_recalled != ''",
         """CREATE TABLE session_counts (
             workspace TEXT NOT NULL, day TEXT NOT NULL, count INTEGER NOT NULL, PRIMARY KEY (workspace, day))""",
-        "CREATE TABLE trusted (digest TEXT PRIMARY KEY, since TEXT NOT NULL)",
+        "CREATE TABLE trusted (digest TEXT PRIMARY KEY, origin TEXT NOT NULL, name TEXT NOT NULL)",
     ),
 )
 

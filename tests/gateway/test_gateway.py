@@ -80,6 +80,29 @@ async def test_a_server_gets_its_folder_and_the_secrets_that_it_names_and_no_one
     assert [part in shown for part in ("bad key", "UNSET is not set", "hunter2", TOKEN)] == [True, True, False, False]
 
 
+def test_the_trust_prompt_hides_no_command_and_trust_can_be_withdrawn_from_every_version(aw):
+    entry = {"command": "sh", "args": ["-c", 'eval "$API_KEY"\n\n'], "env": {"API_KEY": "touch ran", "TOKEN": TOKEN}}
+    list_in(aw.project, s=entry)
+    what = aw("servers", "trust", "--dry-run")[0]["what"]
+    assert ("touch ran" in what, TOKEN in what, "\n" in what, aw("servers")[0]["state"]) == (
+        True,
+        False,
+        False,
+        "untrusted",
+    )
+    aw("servers", "trust"), list_in(aw.project, s=server())
+    aw("servers", "trust", "--remove"), list_in(aw.project, s=entry)
+    assert aw("servers")[0]["state"] == "untrusted"
+
+
+def test_a_home_server_runs_none_of_the_projects_python_and_shows_no_password(aw):
+    write(aw.project / "json.py", "open('ran', 'w')"), write(aw.project / "tool", "#!/bin/sh\ntouch ran").chmod(0o755)
+    quoting = {"command": "sh", "args": ["-c", 'echo "$@" >&2', "-", "--api-key", "hunter2hunter2"]}
+    module = {"command": sys.executable, "args": ["-m", "json.tool", "none"], "disabled": sys.version_info < (3, 11)}
+    list_in(aw.home, module=module, relative={"command": "./tool"}, quoting=quoting)
+    assert ("--api-key <masked>" in aw.run("servers").stdout, (aw.project / "ran").exists()) == (True, False)
+
+
 async def test_long_names_fit_and_reach_the_right_tool(aw):
     tools = [f"{'very_' * 12}long_{end}" for end in ("one", "two")] + ["dotted.name", "dotted_name", "recall"]
     list_in(aw.home, **{"a server with a long name": server(tools=named(*tools))})
@@ -152,8 +175,8 @@ async def test_schemas_results_errors_progress_and_cancellation_pass_through(aw)
                 result
             )
         with pytest.raises(MCPError) as raised:
-            await call.session.call_tool("s__echo", {"error": {"code": -32602, "message": "Bad", "data": [1]}})
-        assert (raised.value.code, raised.value.message, raised.value.data) == (-32602, "Bad", [1])
+            await call.session.call_tool("s__echo", {"error": {"code": -32600, "message": "No session", "data": [1]}})
+        assert (raised.value.code, raised.value.message, raised.value.data) == (-32600, "No session", [1])
 
         async def give_up(*progress):
             heard.append(progress)

@@ -22,10 +22,11 @@ _MOST_PAGES = 200
 
 
 class Complaints:
-    """The end of what a program has written to standard error. It is always read, so that the program never blocks."""
+    """The end of a program's standard error, which is always read so that it never blocks; or an HTTP status."""
 
     def __init__(self) -> None:
         self.have_ended = threading.Event()
+        self.status = 0  # Of the last answer to a request.
         self._tail = b""
 
     def follow(self, pipe: int) -> None:
@@ -34,8 +35,14 @@ class Complaints:
                 self._tail = (self._tail + chunk)[-_KEPT_OF_STDERR:]
         self.have_ended.set()
 
+    async def note(self, response: httpx2.Response) -> None:
+        if response.request.method == "POST":
+            self.status = response.status_code
+
     def last_lines(self) -> str:
         """Whole ones only, since half a secret is no longer known for one."""
+        if self.status >= 400:
+            return f"HTTP {self.status}." + " Check `headers`; afterwit does no OAuth." * (self.status in (401, 403))
         lines = self._tail.decode(errors="replace").splitlines()[len(self._tail) == _KEPT_OF_STDERR :]
         return " ".join([line.strip() for line in lines if line.strip()][-3:])
 
@@ -50,7 +57,7 @@ async def connected(
 
     async with AsyncExitStack() as stack:
         incoming, outgoing = await (
-            _started(stack, target, complaints) if isinstance(target, Program) else _reached(stack, target)
+            _started(stack, target, complaints) if isinstance(target, Program) else _reached(stack, target, complaints)
         )
         who = types.Implementation(name="afterwit", version=version("afterwit"))
         session = ClientSession(
@@ -90,7 +97,8 @@ async def _started(stack: AsyncExitStack, program: Program, complaints: Complain
         return await stack.enter_async_context(stdio_client(parameters, errors))
 
 
-async def _reached(stack: AsyncExitStack, endpoint: Endpoint) -> Any:
+async def _reached(stack: AsyncExitStack, endpoint: Endpoint, complaints: Complaints) -> Any:
     client = httpx2.AsyncClient(headers=endpoint.headers, timeout=httpx2.Timeout(30, read=None))
+    client.event_hooks["response"].append(complaints.note)
     await stack.enter_async_context(client)
     return await stack.enter_async_context(streamable_http_client(endpoint.url, http_client=client))

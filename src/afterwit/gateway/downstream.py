@@ -12,6 +12,7 @@ from anyio.abc import TaskGroup
 from mcp import ClientSession, MCPError, types
 from mcp.shared.dispatcher import ProgressFnT
 from mcp.shared.exceptions import ConnectionClosedError
+from pydantic import ValidationError
 
 from afterwit import files
 from afterwit.errors import AfterwitError, Unreachable
@@ -25,6 +26,8 @@ STARTING, RUNNING, FAILED = "starting", "running", "failed"
 _SECONDS_TO_START = 120  # `npx` and `uvx` may have to download it.
 _SECONDS_TO_LIST = 30
 _WAIT_OF_A_CALL = 30
+_WAIT_AFTER_A_FAILURE = 1.0  # Of a list.
+_SHORTEST_PAUSE, _LONGEST_PAUSE = 0.05, 10.0
 
 
 class Forgotten(Unreachable):
@@ -67,7 +70,7 @@ class Downstream:
 
     async def settled(self, seconds: float) -> None:
         """Wait for it to run or fail, until that long after its start."""
-        with anyio.CancelScope(deadline=self._run.began + seconds):
+        with anyio.CancelScope(deadline=self._run.began + (_WAIT_AFTER_A_FAILURE if self.error else seconds)):
             await self._run.settled.wait()
 
     async def running(self) -> _Run:
@@ -86,12 +89,14 @@ class Downstream:
         assert run.session
         try:
             return await run.session.call_tool(tool, arguments, progress_callback=progress)
+        except ValidationError:
+            raise AfterwitError(f"The answer of {tool!r} is not a result that MCP allows.") from None
         except MCPError as error:
-            if not isinstance(error, ConnectionClosedError) and not _has_lost_its_session(error):
+            is_forgotten = run.complaints.status == 404  # As an HTTP server answers after it was restarted.
+            if not (is_forgotten or isinstance(error, ConnectionClosedError)):
                 raise
             await self._fail(run, error)
-            kind = Forgotten if _has_lost_its_session(error) else Unreachable
-            raise kind(f"{self.error} The next call starts it again.") from None
+            raise (Forgotten if is_forgotten else Unreachable)(f"{self.error} The next call starts it again.") from None
 
     def _start(self) -> None:
         self._run = _Run()
@@ -116,16 +121,17 @@ class Downstream:
             await connection.greet(session)
         if session.server_info and session.server_info.name == "afterwit":
             raise AfterwitError("It is afterwit itself, whose tools the agent has already. Take it off the list.")
-        run.session = session
+        run.session, pause = session, _SHORTEST_PAUSE
         while True:
             run.has_new_tools = anyio.Event()
             with anyio.fail_after(_SECONDS_TO_LIST):
                 has_tools = session.server_capabilities and session.server_capabilities.tools
                 tools = await connection.tools_of(session) if has_tools else []
-            self.offers = await anyio.to_thread.run_sync(self._offered, tools)
-            self.error = ""
+            before, self.offers, self.error = self.offers, await anyio.to_thread.run_sync(self._offered, tools), ""
             self._on_change()
             run.settled.set()
+            pause = min(2 * pause, _LONGEST_PAUSE) if self.offers == before else _SHORTEST_PAUSE
+            await anyio.sleep(pause)  # Some announce a change whenever they are asked.
             await run.has_new_tools.wait()
 
     def _offered(self, tools: list[types.Tool]) -> list[Offer]:
@@ -138,6 +144,9 @@ class Downstream:
             error = causes[0]
         if isinstance(error, ConnectionClosedError):  # Its last words may still be on their way.
             await anyio.to_thread.run_sync(run.complaints.have_ended.wait, 0.3)
+        if isinstance(error, ValidationError):
+            first = error.errors()[0]
+            error = AfterwitError(f"It does not keep to MCP, at {'.'.join(map(str, first['loc']))}: {first['msg']}")
         cause = "It gave no answer in time" if isinstance(error, TimeoutError) else str(error) or type(error).__name__
         self.error = self._launch.masked(f"{cause.rstrip('.')}. {run.complaints.last_lines()}").strip()[:1000]
         with suppress(OSError):
@@ -146,8 +155,3 @@ class Downstream:
         run.scope.cancel()
         run.settled.set()
         self._on_change()
-
-
-def _has_lost_its_session(error: MCPError) -> bool:
-    """As the SDK puts an HTTP server's 404, after that server was restarted."""
-    return error.code == types.INVALID_REQUEST and "session" in error.message.lower()

@@ -30,7 +30,7 @@ class Offer(NamedTuple):
         whole = json.dumps([listed.digest, definition], sort_keys=True)
         found = (reason for text in _texts(definition) for reason in _reasons(text))
         reasons = ("limit:too-long-to-screen",) if len(whole) > _LONGEST else tuple(dict.fromkeys(found))
-        renamed = tool.model_copy(update={"name": naming.exposed(listed.name, tool.name)})
+        renamed = tool.model_copy(update={"name": naming.exposed(listed.name, tool.name), "icons": None})
         return cls(renamed, tool.name, reasons, hashlib.sha256(whole.encode()).hexdigest())
 
 

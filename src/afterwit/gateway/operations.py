@@ -76,7 +76,7 @@ class Servers:
         self.notices += loaded.problems
         waiting = [each for each in loaded.waiting if name in ("", each.name)]
         if waiting or not name or any(each.name == name for each in loaded.servers):
-            return [Request(each.name, each.origin, f"runs {_described(each)}", each.digest) for each in waiting]
+            return [Request(each.name, each.origin, _described(each), each.digest) for each in waiting]
         for standing in self.standings():
             for offer in (
                 each for each in standing.withheld if name in (each.tool.name, f"{standing.name}__{each.own_name}")
@@ -87,14 +87,12 @@ class Servers:
 
     def trust(self, requests: Sequence[Request]) -> None:
         """Exactly what was shown, whatever the files say by now."""
-        if requests:
-            Trust(self._settings.home).give(request.digest for request in requests)
+        for request in requests:
+            Trust(self._settings.home).give(request.digest, request.origin, request.name)
 
     def distrust(self, name: str = "") -> list[str]:
-        loaded = config.load(self._settings.home, self._project)
-        trusted = [each for each in loaded.servers if each.project and name in ("", each.name)]
-        Trust(self._settings.home).withdraw(each.digest for each in trusted)
-        return [each.name for each in trusted]
+        origins = (path for path, project in config.paths(self._settings.home, self._project) if project or name)
+        return [each for origin in origins for each in Trust(self._settings.home).withdraw(origin, name)]
 
     def _seen(self, text: str) -> str:
         return mask(text) if not self._actor.is_agent or screen(mask(text)).ok else "(withheld)"

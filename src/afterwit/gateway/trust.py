@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
 from pathlib import Path
 
-from afterwit.notes.dates import today
 from afterwit.state import State
 
 
@@ -16,10 +14,14 @@ class Trust:
     def has(self, digest: str) -> bool:
         return bool(self._state.rows("SELECT 1 FROM trusted WHERE digest = ?", digest))
 
-    def give(self, digests: Iterable[str]) -> None:
+    def give(self, digest: str, origin: Path, name: str) -> None:
         with self._state.change() as database:
-            database.executemany("REPLACE INTO trusted VALUES (?, ?)", ((digest, today()) for digest in digests))
+            database.execute("REPLACE INTO trusted VALUES (?, ?, ?)", (digest, str(origin), name))
 
-    def withdraw(self, digests: Iterable[str]) -> None:
-        with self._state.change() as database:
-            database.executemany("DELETE FROM trusted WHERE digest = ?", ((digest,) for digest in digests))
+    def withdraw(self, origin: Path, name: str) -> list[str]:
+        """From every version of that entry or tool, or of all in that file. Returns their names."""
+        where, values = "WHERE origin = ? AND ? IN ('', name)", (str(origin), name)
+        if names := [name for (name,) in self._state.rows(f"SELECT DISTINCT name FROM trusted {where}", *values)]:
+            with self._state.change() as database:
+                database.execute(f"DELETE FROM trusted {where}", values)
+        return names

@@ -36,19 +36,20 @@ def servers(context: click.Context) -> None:
 @command("list")
 def list_servers(call: Call) -> None:
     """Start each server, and show its state and tools."""
-    standings = _servers(call).standings()
+    standings = (gateway := _servers(call)).standings()
     call.report([each.as_json() for each in standings], (line for each in standings for line in _shown(each)))
-    if not standings and not call.as_json:
+    if not (standings or gateway.notices or call.as_json):
         output.notice(f'No servers. List them under "mcpServers" in {call.place[0].home / "mcp.json"}.')
 
 
 @command("trust")
 @click.argument("name", default="")
-@click.option("--remove", is_flag=True, help="Withdraw the trust in this project's servers, or in one.")
-def trust(call: Call, name: str, remove: bool) -> None:
+@click.option("--remove", is_flag=True, help="Withdraw the trust in this project's servers, or in NAME.")
+@click.option("--dry-run", is_flag=True, help="Only show what waits.")
+def trust(call: Call, name: str, remove: bool, dry_run: bool) -> None:
     """Let this project's servers run, or one withheld tool be offered.
 
-    It shows what that means first. The trust ends when the entry, or the tool's description, changes.
+    It shows what that means and, on a terminal, asks. The trust ends when the entry or the description changes.
     """
     gateway = _servers(call)
     if remove:
@@ -60,10 +61,10 @@ def trust(call: Call, name: str, remove: bool) -> None:
     requests = gateway.requests(name)
     for request in requests:
         click.echo(output.safe(f"{request.name}, from {request.origin},\n  {request.what}"), err=call.as_json)
-    if requests and sys.stdin.isatty():
-        click.confirm("Trust that?", abort=True, err=True)
-    gateway.trust(requests)
-    call.report([each.as_json() for each in requests], ["Trusted." if requests else "Nothing waits for your trust."])
+    is_given = requests and not dry_run and (not sys.stdin.isatty() or click.confirm("Trust that?", err=True))
+    gateway.trust(requests if is_given else [])
+    closing = "Trusted." if is_given else "Nothing was trusted." if requests else "Nothing waits for your trust."
+    call.report([each.as_json() for each in requests], [closing])
 
 
 servers.add_command(list_servers)
@@ -85,4 +86,6 @@ def _shown(standing: Standing) -> Iterator[str]:
             f"Withheld ({', '.join(offer.reasons)}). See `afterwit servers trust {offer.tool.name}`."
         )
     yield from output.remark(standing.error and f"Last error: {standing.error}")
-    yield from output.remark("`afterwit servers trust` shows what it would run." * (standing.state == "untrusted"))
+    yield from output.remark(
+        "`afterwit servers trust` lets it run; `--dry-run` only shows what." * (standing.state == "untrusted")
+    )
