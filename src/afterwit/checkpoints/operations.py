@@ -18,11 +18,11 @@ from afterwit.checkpoints.version import of_files
 from afterwit.checkpoints.wording import NO_PROJECT, left_out, subject_of
 from afterwit.errors import AfterwitError, AmbiguousId, Declined, NothingToDo, UnknownId, explained
 from afterwit.locking import locked
+from afterwit.sessions import is_named
 from afterwit.settings import Settings
 from afterwit.workspace import Workspace
 
 T = TypeVar("T")
-_SHORT_ID = 8
 
 
 class Patch(NamedTuple):
@@ -123,12 +123,8 @@ class Checkpoints:
 
     def _ours(self, turns: Sequence[Checkpoint]) -> list[Checkpoint]:
         """A session goes by `HOST/ID`, by its id alone, or by as much of either as a listing shows."""
-
-        names = [(turn, (turn.session, turn.session.partition("/")[2])) for turn in turns]
-        exact = [turn for turn, known_as in names if self._session in ("", *known_as)]
-        if exact or len(self._session.rpartition("/")[2]) < _SHORT_ID:
-            return exact
-        return [turn for turn, known_as in names if any(name.startswith(self._session) for name in known_as)]
+        exact = [turn for turn in turns if self._session in ("", turn.session, turn.session.partition("/")[2])]
+        return exact or [turn for turn in turns if is_named(turn.session, self._session)]
 
     @contextmanager
     def _opened(self) -> Iterator[tuple[Ledger, list[Checkpoint]]]:

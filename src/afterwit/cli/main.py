@@ -18,7 +18,11 @@ from afterwit.errors import explained
 _SECTIONS = {
     "Remember": ("remember", ("retain", "supersede", "retract", "restore")),
     "Look up": ("look_up", ("recall", "list", "prime", "memory", "log")),
-    "Review": ("review", ("review", "conflicts", "screen", "approve", "release", "quarantine", "quarantine-digest")),
+    "In a browser": ("page", ("ui",)),
+    "Review": (
+        "review",
+        ("review", "conflicts", "confirm", "screen", "approve", "release", "quarantine", "quarantine-digest"),
+    ),
     "Tidy": ("tidy", ("dream", "compact")),
     "Trace": ("trace", ("why", "verify", "extract", "revoke")),
     "Undo": ("undo", ("checkpoints", "undo", "redo", "diff", "run")),

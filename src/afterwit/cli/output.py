@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import re
 import shutil
 import sys
 import textwrap
@@ -15,20 +14,16 @@ import click
 
 from afterwit.errors import AfterwitError
 from afterwit.memory.entry import Entry, Status
+from afterwit.visible import UNSAFE, spelled_out
 
-_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2060-\u2069\U000e0000-\U000e007f]")
+safe = spelled_out
 _COLOURS = {Status.ACTIVE: "cyan", Status.PROPOSED: "yellow", Status.QUARANTINED: "red", Status.RETRACTED: "magenta"}
 _MARGIN = " " * 14
 
 
-def safe(text: str) -> str:
-    """With control and hidden characters spelled out."""
-    return _UNSAFE.sub(lambda character: ascii(character[0])[1:-1], text.replace("\r\n", "\n"))
-
-
 def result(data: object) -> None:
     text = json.dumps(data, ensure_ascii=False, indent=2 if sys.stdout.isatty() else None)
-    click.echo(_UNSAFE.sub(lambda character: json.dumps(character[0])[1:-1].replace("\x7f", "\\u007f"), text))
+    click.echo(UNSAFE.sub(lambda character: json.dumps(character[0])[1:-1].replace("\x7f", "\\u007f"), text))
 
 
 def lines(styled: Iterable[str]) -> None:

@@ -63,7 +63,7 @@ class Dreams:
     def history(self) -> list[Dreamt]:
         return journal.history(self._settings.drive)[0]
 
-    def report_of(self, dream: Dreamt) -> str:
+    def report_of(self, dream: Dreamt, most: int | None = None) -> str:
         """Anyone who can push can write a report, and an entry may have been quarantined since."""
         with closing(View(self._settings, None)) as view:
             held = set(view.quarantined) if self._memory.actor.is_agent else set()
@@ -71,9 +71,10 @@ class Dreams:
             text
             if held.isdisjoint(text.split()) and all(screen(line).ok for line in text.splitlines())
             else "(withheld)"
-            for text in dream.paragraphs
+            for text in dream.paragraphs[:most]
         )
-        return "\n".join([*shown, *(["", "It has been taken back."] if dream.is_reverted else [])])
+        rest = len(dream.paragraphs[most:]) if most else 0
+        return "\n".join([*shown, *([f"… and {rest:,} more"] if rest else [])])
 
     def latest(self) -> Dreamt:
         """Of those that changed something."""

@@ -38,6 +38,10 @@ class Diary(NamedTuple):
         files.replace(_file(settings), json.dumps(self._asdict()).encode(), durable=False)
 
     @property
+    def news(self) -> str:
+        return self.untold and f"afterwit tidied the memory in a dream: {self.untold}. See `afterwit dream --last`."
+
+    @property
     def is_due(self) -> bool:
         return not 0 <= time.time() - self.last < _DAY
 
@@ -55,10 +59,9 @@ def start_if_due(settings: Settings) -> None:
 
 
 def take_news(settings: Settings) -> str:
-    if not (diary := Diary.load(settings)).untold:
-        return ""
-    diary._replace(untold="").save(settings)
-    return f"afterwit tidied the memory in a dream: {diary.untold}. `afterwit dream --last` has the report."
+    if (diary := Diary.load(settings)).untold:
+        diary._replace(untold="").save(settings)
+    return diary.news
 
 
 def _file(settings: Settings) -> Path:

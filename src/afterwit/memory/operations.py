@@ -12,6 +12,7 @@ from afterwit.errors import NotAllowed, NothingToDo, WrongStatus
 from afterwit.locking import locked
 from afterwit.memory import conflicts, filing, pages, revoking
 from afterwit.memory.actor import AGENT, Actor
+from afterwit.memory.browsing import Selection, Shelf, browse
 from afterwit.memory.catalogue import Catalogue, Digest
 from afterwit.memory.draft import Draft, Origin, drive_named, screen_only
 from afterwit.memory.entry import MAX_CHARACTERS, Entry, Location, Outcome, Status
@@ -58,6 +59,21 @@ class Memory(Reader):
     def entry(self, entry_id: str) -> Entry:
         with self._reading() as view:
             return self._seen(view.marked([Catalogue(view).find(entry_id)]))[0]
+
+    def browse(self, wanted: Selection) -> Shelf:
+        with self._reading() as view:
+            shelf = browse(view, wanted)
+            return shelf._replace(entries=self._seen(shelf.entries))
+
+    def stale(self) -> list[Entry]:
+        with self._reading() as view:
+            return self._seen(view.stale())
+
+    def replaced_by(self, held: Entry) -> Entry | None:
+        """The entry that goes if this one is let in."""
+        with self._reading() as view:
+            hold = Catalogue(view).hold(held.id)
+            return next(iter(self._seen(view.copies(hold.replacing, None))), None) if hold and hold.replacing else None
 
     def quarantine_digest(self) -> Digest:
         with self._reading() as view:
@@ -109,6 +125,22 @@ class Memory(Reader):
             new = write.admit(write.anchored(new), "supersede", replacing=old.id)
             return self._outcome(write, new, f"{old.id} stays as it is until then." if new.is_held else "")
 
+    def edit(self, entry_id: str, draft: Draft) -> Outcome:
+        """As `supersede`, but the entry then has just the draft's tags."""
+        outcome, tags = self.supersede(entry_id, draft), parse_tags(draft.tags)
+        with self.writing() as write:
+            if not (entry := outcome.entry).is_active or set(entry.note.tags) <= set(tags):
+                return outcome
+            kept = ", ".join(tag for tag in entry.note.tags if tag in tags)
+            return Outcome(write.amend(entry, entry._replace(note=entry.note.having(tags=kept)), "tag"))
+
+    def confirm(self, entry_id: str, to: str = "") -> Outcome:
+        """Say that a stale entry still holds: it is anchored to whatever it names that is there now."""
+        with self.writing() as write:
+            entry = _require(_ours_to_change(write, entry_id, to), "confirmed", Status.ACTIVE)
+            unanchored = entry._replace(note=entry.note.having(anchor=""))
+            return Outcome(write.amend(entry, write.anchored(unanchored), "confirm"))
+
     def retract(self, entry_id: str, to: str = "") -> Outcome:
         with self.writing() as write:
             entry = _ours_to_change(write, entry_id, to)
@@ -146,11 +178,12 @@ class Memory(Reader):
             write.hold(entry)
             return self._outcome(write, entry)
 
-    def keep_both(self, entry_id: str, to: str = "") -> list[Entry]:
+    def keep_both(self, entry_id: str, to: str = "", only_with: str = "") -> list[Entry]:
         """Settle every conflict of one entry as none. Returns the entries that were linked."""
         with self.writing() as write:
             entry = _require(write.catalogue.find(entry_id), "kept", Status.ACTIVE)
-            if not (pairs := write.view.conflicts([entry.id], everywhere=True)):
+            pairs = write.view.conflicts([entry.id], everywhere=True)
+            if not (pairs := [pair for pair in pairs if only_with in ("", *pair)]):
                 raise NothingToDo(f"{entry.id} is in no conflict. `afterwit conflicts` lists those that are.")
             for newer in write.view.with_ids([newer for newer, _ in pairs], everywhere=True):
                 _ours_to_change(write, newer.id, to)

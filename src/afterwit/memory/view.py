@@ -141,7 +141,7 @@ class View:
             rows += self._rows(f"{select} WHERE {_NAMED} AND +{where}", ids=json.dumps(also))
         distinct = {row[1]: row for row in rows}.values()
         found = map(Placed, self.marked([*map(self._entry, distinct)]), (row[-1] for row in distinct))
-        total = self._count_active(among) if is_cut else len(distinct)
+        total = self.count_active(among) if is_cut else len(distinct)
         return [placed for placed in found if len(placed.entry.note.content) <= 2 * MAX_CHARACTERS], total
 
     def conflicts(self, ids: Sequence[str] | None = None, *, everywhere: bool = False) -> list[tuple[str, str]]:
@@ -186,6 +186,12 @@ class View:
             tuple(self.anchors.gone(named)) if named and self.is_of_the_project(entry.location) and self.anchors else ()
         )
 
+    def tag_lists(self) -> list[tuple[str, int]]:
+        """Each way in which entries in reach are tagged, with how many are."""
+        return self._rows(
+            f"SELECT tags, count(*) FROM notes WHERE tags != ',,' AND {self._among(False)} AND {_ACTIVE} GROUP BY tags"
+        )
+
     def text_keys(self, file: IndexedFile | None = None) -> dict[str, int]:
         """By id. Without a file, of every note that the index has, in any project or drive."""
         return dict(self._rows("SELECT id, text_key FROM notes" + (f" WHERE file = {file.key}" if file else "")))
@@ -195,8 +201,10 @@ class View:
         query = f"SELECT text_key, context, content FROM notes WHERE file = {file.key}"
         return {key: (context, content) for key, context, content in (self._rows(query) if keys else ()) if key in keys}
 
-    def _count_active(self, among: Sequence[IndexedFile]) -> int:
+    def count_active(self, among: Sequence[IndexedFile]) -> int:
         """All, less the few that are not: that spares a look at the lists for each row."""
+        if not among:
+            return 0
         where = f"file IN ({_keys(among)})"
         odd = f"{where} AND (reasons != '' OR profile != '') AND NOT (profile IN ('', :profile) AND {_PASSES})"
         held = f"+{where} AND id IN (SELECT value FROM json_each(:quarantined))"

@@ -68,6 +68,19 @@ def conflicts(call: Call, keep_both: str | None, to: str, everywhere: bool) -> N
         output.notice("No conflicts.")
 
 
+@command("confirm")
+@id_argument("entry_id", Status.ACTIVE)
+@to_option
+def confirm(call: Call, entry_id: str, to: str) -> None:
+    """Say that a stale entry still holds.
+
+    \b
+    Example:
+      afterwit confirm 3f9a
+    """
+    call.report_outcome(call.memory.confirm(entry_id, to))
+
+
 @command("screen")
 @click.argument("text")
 def screen(call: Call, text: str) -> None:

@@ -34,7 +34,10 @@ def dream(call: Call, dry_run: bool, if_due: bool, revert: bool, last: bool) -> 
         call.report(reverted.as_json(), ["Taken back. Later dreams will leave those entries alone."])
     elif last:
         report = dreams.report_of(latest := dreams.latest())
-        call.report({"day": latest.day, "revision": latest.revision, "report": report}, [output.safe(report)])
+        call.report(
+            {"day": latest.day, "revision": latest.revision, "report": report},
+            [output.safe(report), *["It has been taken back."] * latest.is_reverted],
+        )
     else:
         done = dreams.dream(dry_run=dry_run, if_due=if_due)
         summary = journal.summary(done.operations).capitalize()

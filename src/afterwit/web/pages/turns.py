@@ -1,0 +1,56 @@
+"""What the agent did to the files, turn by turn."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+from datetime import datetime
+
+from afterwit.checkpoints.operations import Checkpoints
+from afterwit.checkpoints.toggling import Report
+from afterwit.web.visit import Done, Visit
+
+_MOST_LINES, _LONGEST_LINE = 3000, 1000
+_KINDS = {"+": "added", "-": "removed", "@": "place"}
+
+
+def turns(visit: Visit) -> Mapping[str, object]:
+    listing = _checkpoints(visit).listing(with_undone=True) if visit.memory.project else []
+    chosen = next((each for each in listing if each.checkpoint.id == visit.query.get("id")), listing and listing[0])
+    patch = _checkpoints(visit).diff(chosen.checkpoint.id).text if isinstance(chosen, Report) else b""
+    lines = [*_lines(patch.decode(errors="replace"))]
+    when = {each.checkpoint.id: f"{datetime.fromtimestamp(each.checkpoint.ended):%d %b, %H:%M}" for each in listing}
+    return {
+        "listing": listing,
+        "chosen": chosen,
+        "when": when,
+        "lines": lines[:_MOST_LINES],
+        "cut": len(lines) - _MOST_LINES,
+    }
+
+
+def _lines(patch: str) -> Iterator[tuple[str, str]]:
+    """Each with its kind. Of git's headers only the file's name is kept."""
+    is_in_a_hunk = False
+    for line in patch.removesuffix("\n").split("\n"):
+        if line.startswith("diff --git "):
+            is_in_a_hunk = False
+            yield "file", re.split(' "?b/', line)[-1].rstrip('"')
+        elif is_in_a_hunk := is_in_a_hunk or line.startswith("@@"):
+            yield _KINDS.get(line[:1], "same"), line.removesuffix("\r")[:_LONGEST_LINE]
+        elif line.startswith(("GIT binary", "rename from", "deleted file", "old mode", "new mode")):
+            yield "place", line.replace("GIT binary patch", "A binary file")
+
+
+def _toggle(visit: Visit) -> Done:
+    is_undo, checkpoints = visit.field("action") == "undo", _checkpoints(visit)
+    done = (checkpoints.undo if is_undo else checkpoints.redo)(visit.field("id"), force=bool(visit.field("force")))
+    message = f"{'Undone' if is_undo else 'Redone'}: {len(done.files)} file(s) changed."
+    return Done(message, then=visit.url("/turns", id=done.checkpoint.id))
+
+
+def _checkpoints(visit: Visit) -> Checkpoints:
+    return Checkpoints(visit.memory.settings, visit.memory.project)
+
+
+ACTIONS = {"undo": _toggle, "redo": _toggle}
