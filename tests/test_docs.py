@@ -21,7 +21,7 @@ def commands(page):
     return re.findall(r"^\$ (.*)", page.read_text("utf-8"), re.MULTILINE)
 
 
-@pytest.mark.parametrize("page", filter(commands, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [*filter(commands, PAGES)], ids=lambda page: page.name)
 def test_a_pages_commands_run_in_order(aw, page):
     """In a project that has had a turn. An `ID` is that of the entry which the command before dealt with."""
     row = {"type": "user", "uuid": "r1", "message": {"content": "Rename the cart."}}
