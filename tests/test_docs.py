@@ -9,8 +9,8 @@ import pytest
 from sandbox import POISON, write
 
 from afterwit.cli.main import afterwit
+from afterwit.options import OPTIONS
 from afterwit.server.tools import TOOLS
-from afterwit.settings import OPTIONS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]

@@ -55,7 +55,7 @@ class Memory:
 
     def prime(self, max_tokens: int | None = None) -> str:
         """The block to put into a new session's context."""
-        return self._memory.prime(max_tokens and _positive(max_tokens))
+        return self._memory.prime(None if max_tokens is None else _positive(max_tokens))
 
     def supersede(self, entry_id: str, content: str) -> Entry:
         return _flat(self._memory.supersede(entry_id, Draft(content)).entry)

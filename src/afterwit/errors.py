@@ -67,6 +67,10 @@ class Clash(AfterwitError):
     code = "clash"
 
 
+class NeedsForce(Clash):
+    pass
+
+
 class NothingToDo(AfterwitError):
     code = "nothing_to_do"
 

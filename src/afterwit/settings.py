@@ -3,25 +3,13 @@
 from __future__ import annotations
 
 import os
-import re
 import sys
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from afterwit import files
 from afterwit.errors import BadFile, BadInput, NotAllowed
-
-
-class Option(NamedTuple):
-    """One key of `config.toml`. `parse` takes the value as typed, and raises ValueError with what it expects."""
-
-    key: str
-    default: str
-    parse: Callable[[str], str | int]
-    help: str
-    variable: str = ""
-    is_for_people: bool = False  # It says where the memory is sent, or what is run.
+from afterwit.options import OPTIONS, Option
 
 
 class Choice(NamedTuple):
@@ -29,68 +17,6 @@ class Choice(NamedTuple):
 
     value: str | int
     origin: str
-
-
-def _count(text: str) -> int:
-    if not text.strip().isdecimal() or int(text) < 1:
-        raise ValueError("a whole number above 0")
-    return int(text)
-
-
-def _profile(text: str) -> str:
-    name = text.strip().lower()
-    if len(name) > 40 or not all(character.isalnum() or character in "-_. " for character in name):
-        raise ValueError("a short name of letters, digits and dashes")
-    return name
-
-
-def _mode(text: str) -> str:
-    if (mode := text.strip().lower()) not in ("private", "branch", "off"):
-        raise ValueError("private, branch or off")
-    return mode
-
-
-def _switch(text: str) -> str:
-    if not (state := {"on": "on", "true": "on", "off": "off", "false": "off"}.get(text.strip().lower())):
-        raise ValueError("on or off")
-    return state
-
-
-def _model(text: str) -> str:
-    if (name := text.strip()).lower() in ("off", "none", "false"):
-        return "off"
-    if not (Path(name).expanduser().is_absolute() or re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name)):
-        raise ValueError("a name on the Hugging Face hub (owner/model), the full path of a folder, or off")
-    return name
-
-
-def _url(text: str) -> str:
-    if text and not re.fullmatch(r"https?://[^\s/@]+(?:/\S*)?", text.strip()):
-        raise ValueError("an http or https address with no password in it")
-    return text.strip()
-
-
-OPTIONS = {
-    option.key: option
-    for option in (
-        Option("drive", "~/agent-memory", str, "The git repository that holds the memory", "AFTERWIT_DRIVE"),
-        Option("profile", "", _profile, "Keeps what is written here to machines of this name", "AFTERWIT_PROFILE"),
-        Option("prime.max_tokens", "1500", _count, "The size of the context block, at 4 bytes a token"),
-        Option("recall.model", "Xenova/all-MiniLM-L6-v2", _model, "An ONNX model's name or folder; or off"),
-        Option("recall.at_prompt", "on", _switch, "Brings up, at each prompt, relevant entries that prime left out"),
-        Option("code.index", "on", _switch, "Builds a project's code index at its first prompt"),
-        Option("dream.daily", "on", _switch, "Hooks start a dream each day"),
-        Option("dream.url", "", _url, "An OpenAI-compatible endpoint for dreams, up to /v1", is_for_people=True),
-        Option("dream.command", "", str.strip, "Or a command that answers a prompt; or claude", is_for_people=True),
-        Option("dream.model", "", str.strip, "The model's name there"),
-        Option("dream.timeout", "120", _count, "Seconds to wait for one answer"),
-        Option("checkpoints.mode", "private", _mode, "private; branch, to commit each turn too; or off"),
-        Option("checkpoints.keep", "20", _count, "How many turns can be undone"),
-        Option("checkpoints.max_file_mb", "50", _count, "A larger file is skipped"),
-        Option("checkpoints.max_folder_files", "20000", _count, "A fuller folder is skipped, unless git tracks it"),
-        Option("checkpoints.max_store_mb", "2000", _count, "Past this size, a project's oldest turns are let go"),
-    )
-}
 
 
 class CheckpointOptions(NamedTuple):

@@ -43,6 +43,18 @@ def test_an_entry_is_added_edited_retracted_and_restored(aw, page):
     assert len(aw.texts()) == 2
 
 
+def test_an_edit_loses_nothing_that_it_does_not_touch(aw, page):
+    other = "---\nworkspace: example.com/other\n---\n- app.py listens on port 40 [anchor: app.py; owner: ops]\n"
+    aw.keep_by_hand({"n.md": "- backups run nightly [source: a book; added: 2020-01-01; tags: a]\n", "o.md": other})
+    aw("retain", "app.py listens on port 30")
+    for old, text, tags in (("backups", "Backups run nightly", "b"), ("port 40", "app.py listens on port 41", "")):
+        follow(page, "Memories"), follow(page, "All"), follow(page, old)
+        page.get_by_label("Text").fill(text), page.get_by_label("Tags").fill(tags), press(page, "Save")
+    assert (aw.drive / "n.md").read_text() == "- Backups run nightly [source: a book; added: 2020-01-01; tags: b]\n"
+    assert all(part in (aw.drive / "o.md").read_text() for part in ("port 41", "anchor: app.py", "owner: ops"))
+    assert aw("conflicts", "--all-workspaces") == []
+
+
 def test_a_refused_entry_says_why_and_is_still_in_its_field(page):
     page.get_by_label("New entry").fill(text := "word " * 500)
     press(page, "Add")

@@ -14,7 +14,7 @@ from afterwit.checkpoints.recorder import Recorder
 from afterwit.checkpoints.reversal import Plan
 from afterwit.checkpoints.version import Change, of_files
 from afterwit.checkpoints.wording import listed
-from afterwit.errors import Clash
+from afterwit.errors import Clash, NeedsForce
 from afterwit.screen.gate import screen
 
 
@@ -43,7 +43,7 @@ def toggle(ledger: Ledger, turns: list[Checkpoint], turn: Checkpoint, *, force: 
         raise Clash(f"Nothing was changed, because {listed(plan.left_alone)} cannot be put back. Move what is there.")
     if not force and (objection := _objection(ledger, turns, turn, plan)):
         way_back = "undo" if turn.is_undone else "redo"
-        raise Clash(
+        raise NeedsForce(
             f"Nothing was changed, because {objection}. `afterwit {verb} {turn.id} --force` goes on, and "
             f"`afterwit {way_back}` takes even that back."
         )

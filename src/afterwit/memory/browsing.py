@@ -16,7 +16,7 @@ _MOST_TAGS = 30
 
 
 class Selection(NamedTuple):
-    """`project` is a workspace, or one of the three above. `drive` is a mount's name, `OWN`, or empty for all."""
+    """`project` is a workspace, `HERE`, `GLOBAL` or `EVERYWHERE`. `drive` is a mount's name, `OWN`, or empty."""
 
     query: str = ""
     project: str = HERE
@@ -42,7 +42,7 @@ def browse(view: View, wanted: Selection) -> Shelf:
         is_in_project = is_here if wanted.project == HERE else wanted.project in (EVERYWHERE, workspace)
         return is_in_project and wanted.drive in ("", location.owner or OWN)
 
-    view.reachable = [file for file in view.files if is_wanted(file.location)]
+    view = view.narrowed(is_wanted)
     tags, end = [wanted.tag] if wanted.tag else [], wanted.page * PER_PAGE
     if wanted.is_retracted:
         gone = Catalogue(view).having(Status.RETRACTED, tags, None, everywhere=True)

@@ -6,7 +6,7 @@ import re
 from typing import NamedTuple
 
 from afterwit.errors import BadInput, NoProject, NotAllowed, TooLarge
-from afterwit.memory import drive, mounts, sources
+from afterwit.memory import file_names, mounts, sources
 from afterwit.memory.entry import MAX_CHARACTERS, MAX_SCREENED, Entry, Location, Status
 from afterwit.memory.scope import GLOBAL, Scope
 from afterwit.memory.screening import path_reasons, screened
@@ -85,7 +85,7 @@ class Draft(NamedTuple):
     def _in_file(self, view: View, root: Location) -> Location:
         if reasons := path_reasons(_checked(self.file, _MAX_FIELD_LENGTH, "A file's name")):
             raise BadInput(f"That file name does not pass the gate ({', '.join(reasons)}). Choose another.")
-        file = drive.checked_file(root.store, self.file)
+        file = file_names.checked_file(root.store, self.file)
         known = next((f for f in view.files_in(root.store) if f.location.file == file and f.size), None)
         if not known:
             is_global = self.is_global or sources.is_entry_point(file)

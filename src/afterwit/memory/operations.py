@@ -24,6 +24,7 @@ from afterwit.screen.gate import names_secret, screen
 from afterwit.settings import Settings
 from afterwit.workspace import Workspace
 
+_STANDING = (Status.ACTIVE, Status.PROPOSED, Status.QUARANTINED)
 Tracer = Callable[[str], Origin | None]
 
 
@@ -51,10 +52,7 @@ class Memory(Reader):
     def waiting(self, *, everywhere: bool = False) -> list[Entry]:
         """What is there to review, for someone who may."""
         self.actor.require_promotion("approve", is_on=self.settings.promotion)
-        quarantined = (
-            each for each in self.entries(Status.QUARANTINED, everywhere=everywhere) if not each.location.owner
-        )
-        return [*self.entries(Status.PROPOSED, everywhere=everywhere), *quarantined]
+        return [e for s in (Status.PROPOSED, Status.QUARANTINED) for e in self.entries(s, everywhere=everywhere)]
 
     def entry(self, entry_id: str) -> Entry:
         with self._reading() as view:
@@ -102,37 +100,20 @@ class Memory(Reader):
             joined = "Its lines were joined into one." if "\n" in draft.content.strip() else ""
             return self._outcome(write, write.admit(write.anchored(new), "retain"), joined)
 
-    def supersede(self, old_id: str, draft: Draft) -> Outcome:
+    def supersede(self, old_id: str, draft: Draft, *, only_these_tags: bool = False) -> Outcome:
         """Replace an entry. The old one stays active while the new one is held."""
         draft = self._traced(draft)
         with self.writing() as write:
-            old = _require(
-                _ours_to_change(write, old_id, draft.to),
-                "superseded",
-                Status.ACTIVE,
-                Status.PROPOSED,
-                Status.QUARANTINED,
-            )
+            old = _require(_ours_to_change(write, old_id, draft.to), "superseded", *_STANDING)
             draft = draft._replace(tags=draft.tags or (old.note.tags if old.is_active else ()))
             new = draft.entry(old.location, self.actor.name, old.note.profile, supersedes=old.id)
-            if new.id == old.id:  # Only the spelling differs, so it is still the same entry.
-                is_respelled = new.note.content != old.note.content and not self.actor.is_agent
-                if not (is_respelled and old.is_active and new.is_active):
-                    return self._outcome(write, write.with_tags_of(old, new), "That is the same text.")
-                new = new._replace(note=new.note.having(supersedes=old.note.supersedes))
+            if new.id == old.id:
+                amended = write.respell(old, new, only_these_tags=only_these_tags)
+                return self._outcome(write, amended, "That is the same text." if amended == old else "")
             if self.actor.is_agent and not old.note.is_an_agents and new.is_active and not draft.origin.by_user:
                 new = new._replace(status=Status.PROPOSED, reasons=(REPLACES_THE_USERS,))
-            new = write.admit(write.anchored(new), "supersede", replacing=old.id)
+            new = write.admit(write.inheriting(new, old), "supersede", replacing=old.id)
             return self._outcome(write, new, f"{old.id} stays as it is until then." if new.is_held else "")
-
-    def edit(self, entry_id: str, draft: Draft) -> Outcome:
-        """As `supersede`, but the entry then has just the draft's tags."""
-        outcome, tags = self.supersede(entry_id, draft), parse_tags(draft.tags)
-        with self.writing() as write:
-            if not (entry := outcome.entry).is_active or set(entry.note.tags) <= set(tags):
-                return outcome
-            kept = ", ".join(tag for tag in entry.note.tags if tag in tags)
-            return Outcome(write.amend(entry, entry._replace(note=entry.note.having(tags=kept)), "tag"))
 
     def confirm(self, entry_id: str, to: str = "") -> Outcome:
         """Say that a stale entry still holds: it is anchored to whatever it names that is there now."""
@@ -168,9 +149,7 @@ class Memory(Reader):
 
     def quarantine(self, entry_id: str, reason: str = "") -> Outcome:
         with self.writing() as write:
-            entry = _require(
-                write.catalogue.find(entry_id), "quarantined", Status.ACTIVE, Status.PROPOSED, Status.QUARANTINED
-            )
+            entry = _require(write.catalogue.find(entry_id), "quarantined", *_STANDING)
             # An agent is shown the reasons of a held entry, so this one has to pass the gate itself.
             note = one_line(reason)[:200] if screen_only(reason).ok and screen(one_line(reason)).ok else "(withheld)"
             reasons = tuple(dict.fromkeys([*entry.reasons, f"manual:{note or self.actor.name}"]))
@@ -179,7 +158,7 @@ class Memory(Reader):
             return self._outcome(write, entry)
 
     def keep_both(self, entry_id: str, to: str = "", only_with: str = "") -> list[Entry]:
-        """Settle every conflict of one entry as none. Returns the entries that were linked."""
+        """Settle the conflicts of one entry, or just that with one other, as none. Returns both sides."""
         with self.writing() as write:
             entry = _require(write.catalogue.find(entry_id), "kept", Status.ACTIVE)
             pairs = write.view.conflicts([entry.id], everywhere=True)
@@ -215,6 +194,10 @@ class Memory(Reader):
         """Hold an agent's entry whose origin has come to light only after it was stored."""
         with self.writing() as write:
             revoking.take_back(write, text, origin)
+
+    def accept(self, entry_id: str) -> Entry:
+        """Approve or release, whichever it takes."""
+        return (self.approve if self.entry(entry_id).status is Status.PROPOSED else self.release)([entry_id])[0]
 
     def approve(self, entry_ids: Sequence[str]) -> list[Entry]:
         return self._promote(entry_ids, "approve", "approved", Status.PROPOSED)

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import copy
 import json
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
@@ -91,6 +92,12 @@ class View:
             if sources.is_linked(p) and p.store.exists()
         ]
         return [*self.index.notices, *self.problems, *skipped, *links]
+
+    def narrowed(self, is_wanted: Callable[[Location], bool]) -> View:
+        """The same moment, with other files in reach. It needs no closing."""
+        other = copy.copy(self)
+        other.reachable = [file for file in self.files if is_wanted(file.location)]
+        return other
 
     def files_in(self, store: Path) -> list[IndexedFile]:
         return [file for file in self.files if file.location.store == store]

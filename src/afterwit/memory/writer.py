@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from afterwit.errors import BadInput
 from afterwit.memory import conflicts, filing, project_notes
 from afterwit.memory.actor import USER
 from afterwit.memory.catalogue import Catalogue
@@ -9,7 +10,7 @@ from afterwit.memory.draft import drive_named
 from afterwit.memory.entry import Edit, Entry, Location, Status
 from afterwit.memory.view import View
 from afterwit.notes.document import Document
-from afterwit.notes.note import parse_tags
+from afterwit.notes.note import OUR_KEYS, parse_tags
 from afterwit.screen.gate import screen
 
 REPLACES_THE_USERS = "origin:replaces-the-users-entry"
@@ -123,6 +124,29 @@ class Writer:
             return known
         note = known.note.having(tags=", ".join(tags), by=USER.name if is_adopted else known.note.by)
         return self.amend(known, known._replace(note=note), "tag")
+
+    def respell(self, old: Entry, new: Entry, *, only_these_tags: bool) -> Entry:
+        """It is still the same entry, so it keeps its origin and whatever else is known of it."""
+        tags = new.note.tags if only_these_tags else parse_tags([*old.note.tags, *new.note.tags])
+        if not old.is_active:
+            return old
+        if tags != old.note.tags and (reasons := set(new.reasons) - set(screen(old.note.content).reasons)):
+            raise BadInput(f"Those tags do not pass the gate ({', '.join(sorted(reasons))}). Nothing was changed.")
+        content = new.note.content if new.is_active and self._by == USER.name else old.note.content
+        if (content, tags) == (old.note.content, old.note.tags):
+            return old
+        note = old.note._replace(content=content).having(tags=", ".join(tags))
+        return self.amend(old, old._replace(note=note), "tag" if content == old.note.content else "supersede")
+
+    def inheriting(self, new: Entry, old: Entry) -> Entry:
+        """With the keys of the old that afterwit does not know; and its anchors, if its project is not at hand."""
+        if not old.is_active or old.note.digest in self.view.released:
+            return self.anchored(new)
+        kept = {key: value for key, value in old.note.metadata.items() if key not in OUR_KEYS}
+        if not self.view.is_of_the_project(old.location):
+            anchors = old.note.metadata.get("anchor", "").split(", ")
+            kept["anchor"] = ", ".join(a for a in anchors if all(part in new.note.content for part in a.split("#")))
+        return self.anchored(new._replace(note=new.note.having(**kept)))
 
     def amend(self, entry: Entry, amended: Entry, action: str) -> Entry:
         """Change an entry's metadata to what has passed the gate."""

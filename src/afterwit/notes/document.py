@@ -95,6 +95,8 @@ class Document:
 
     def _edit(self, blocks: list[str], at: int, passage: Passage, new: Note | None) -> None:
         """Take the smallest edit that leaves the neighbours as they were: lines take their meaning from those above."""
+        if passage.kind == "row" and new and new.content == passage.note.content:
+            raise BadFile(f"That note is a row of a table in {self.name}, and can carry no tags. Edit it by hand.")
         before = next((blocks[earlier] for earlier in range(at - 1, -1, -1) if blocks[earlier]), "")
         expected = [p.note for p in markdown.passages(before)]
         expected += filter(None, (new if p == passage else p.note for p in markdown.passages(blocks[at])))

@@ -13,6 +13,7 @@ from afterwit.notes.dates import iso_date
 
 # Project notes travel with the project and name each other by id, so their ids cannot depend on what a clone is called.
 LOGBOOK_SCOPE = "PROJECT_MEMORY.md"
+OUR_KEYS = ("added", "also", "anchor", "by", "conflicts", "context", "profile", "source", "supersedes", "tags")
 LINK = re.compile(r"\[\[([^\s\[\]|#][^\[\]|#\n]{0,200})([^\[\]\n]{0,200})\]\]")  # Its target, and the rest.
 
 _PAIR = re.compile(r"\s*([A-Za-z][\w -]{0,39}):(?!//)\s*(.*)", re.DOTALL)
@@ -42,7 +43,7 @@ class Note(NamedTuple):
         pairs = "; ".join(f"{key}: {_encoded(value)}" for key, value in self.metadata.items())
         return f"{self.content} [{pairs}]" if pairs else self.content
 
-    def having(self, **values: str) -> Note:
+    def having(self, /, **values: str) -> Note:
         """A copy with these keys set, and without those given as empty."""
         merged = {**self.metadata, **values}
         return Note(self.content, {key: value for key, value in merged.items() if value or key not in values})

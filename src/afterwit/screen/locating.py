@@ -10,12 +10,12 @@ from afterwit.screen.gate import screen
 
 _MASK = re.compile(r"(<masked:[a-z-]+>)")
 _SENTENCE = re.compile(r".+?(?:[.!?。](?:\s+|$)|$)", re.DOTALL)
-_LONGEST = 4000
+_LONGEST = 100_000
 
 
 def marked(text: str) -> Iterator[tuple[str, bool]]:
     """The whole text in pieces, each with whether it is a cause."""
-    start, end = _cause(text[:_LONGEST])
+    start, end = _cause(text) if len(text) <= _LONGEST else (0, 0)
     for piece, is_a_cause in ((text[:start], False), (text[start:end], True), (text[end:], False)):
         yield from ((part, is_a_cause or bool(at % 2)) for at, part in enumerate(_MASK.split(piece)) if part)
 

@@ -18,13 +18,13 @@ from afterwit.memory.surroundings import Surrounded
 from afterwit.memory.writer import REPLACES_THE_USERS, Writer
 from afterwit.notes import outline, tree_merge, units
 from afterwit.notes.document import Document, check_size
-from afterwit.notes.note import Note, is_notes_name, one_line
+from afterwit.notes.note import OUR_KEYS, Note, is_notes_name, one_line
 from afterwit.notes.units import Key, Unit
 from afterwit.screen.gate import screen
 
 MAX_NEW = 2000
 _COMPARED_FOR_CONFLICTS = 50
-_NOT_THE_WRITERS_TO_SAY = ("by", "source", "also", "added", "profile", "supersedes", "conflicts", "anchor", "context")
+_NOT_THE_WRITERS_TO_SAY = frozenset(OUR_KEYS) - {"tags"}
 
 
 class Versions(NamedTuple):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from afterwit import files, sessions
 from afterwit.errors import BadInput, Clash, NothingToDo, Overtaken
-from afterwit.memory import contents, drive, filing, sources
+from afterwit.memory import contents, drive, file_names, filing, sources
 from afterwit.memory.actor import AGENT
 from afterwit.memory.entry import Entry
 from afterwit.memory.operations import Memory
@@ -120,7 +120,7 @@ def _merge(
     with drive.change(root := Path(record.drive)) as change:
         if not (names := sorted({*base, *edited})):
             return change.git.head(), []
-        drive.check_names(root, edited.keys() - base.keys())
+        file_names.check_names(root, edited.keys() - base.keys())
         # What the session changed may have moved since, to any file that has changed too.
         present = dict(sources.walk(root, every_file=True))
         stale = [name for name, given in record.given.items() if not given.startswith(present.get(name, "gone"))]

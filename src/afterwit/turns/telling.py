@@ -10,9 +10,9 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from afterwit.dream.schedule import take_news
+from afterwit.dream.schedule import Diary, take_news
 from afterwit.errors import explained
-from afterwit.hosts.host import HookEvent
+from afterwit.hosts.host import MAX_CONTEXT_BYTES, HookEvent
 from afterwit.memory import sources
 from afterwit.sessions import Session, is_named
 from afterwit.settings import Settings
@@ -20,6 +20,8 @@ from afterwit.workspace import NOTES_NAME, Workspace
 
 if TYPE_CHECKING:
     from afterwit.memory.entry import Entry
+    from afterwit.memory.prime import Primed
+    from afterwit.memory.view import View
 
 _REMINDER_BYTES, _NEWS_BYTES = 3000, 2200
 _MOST_NEWS = 5
@@ -44,20 +46,31 @@ class Told(NamedTuple):
 
 
 def primed(settings: Settings, session: Session, event: HookEvent, room: int) -> Told:
-    from afterwit.memory.prime import BYTES_PER_TOKEN, prime
     from afterwit.memory.view import View
 
     project = Workspace.find(event.folder)
     stamp = _stamp(settings, project)
     with closing(View(settings, project, hurried=True)) as view:
         now = time.time_ns()
-        of_a_dream = take_news(settings)
-        text, shown, is_whole = prime(view, min(settings.prime_tokens * BYTES_PER_TOKEN, room - len(of_a_dream) - 1))
+        text, shown, is_whole = _opening(view, take_news(settings), room)
         view.usage.record(shown, workspaces=() if session.turns else view.workspaces)
         # What the background is about to index is no news.
-        return Told(
-            f"{text}\n{of_a_dream}".strip(), shown, not is_whole, -1 if view.is_sample else now, stamp, view.notices
-        )
+        return Told(text, shown, not is_whole, -1 if view.is_sample else now, stamp, view.notices)
+
+
+def preview(settings: Settings, project: Workspace | None) -> str:
+    """What `primed` would tell, with nothing recorded."""
+    from afterwit.memory.view import View
+
+    with closing(View(settings, project)) as view:
+        return _opening(view, Diary.load(settings).news, MAX_CONTEXT_BYTES).text
+
+
+def _opening(view: View, of_a_dream: str, room: int) -> Primed:
+    from afterwit.memory.prime import BYTES_PER_TOKEN, prime
+
+    block = prime(view, min(view.settings.prime_tokens * BYTES_PER_TOKEN, room - len(of_a_dream) - 1))
+    return block._replace(text=f"{block.text}\n{of_a_dream}".strip())
 
 
 def listening(settings: Settings, session: Session, event: HookEvent) -> Callable[[], Told] | None:

@@ -20,7 +20,7 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from afterwit.errors import BadInput, Clash, NotAllowed, explained
+from afterwit.errors import BadInput, NeedsForce, NotAllowed, explained
 from afterwit.memory.operations import Memory
 from afterwit.screen.masking import mask
 from afterwit.visible import spelled_out
@@ -95,7 +95,9 @@ class _Site:
                 raise BadInput("There is no such action.")
             done = action(visit)
         except Exception as error:
-            done = Done(mask(str(explained(error))), is_error=True, form=visit.form, may_force=isinstance(error, Clash))
+            done = Done(
+                mask(str(explained(error))), is_error=True, form=visit.form, may_force=isinstance(error, NeedsForce)
+            )
         self._messages = dict([*self._messages.items(), (key := secrets.token_hex(4), done)][-_MESSAGES_KEPT:])
         back = visit.same_url(path, page=visit.query.get("page"))
         return RedirectResponse(f"{done.then or back}&done={key}", 303)

@@ -45,10 +45,10 @@ class Visit:
             raise BadInput("There is no such page.")
         return int(number)
 
-    def url(self, path: str, **query: object) -> str:
+    def url(self, path: str, /, **query: object) -> str:
         kept = {key: self.query.get(key) for key in ("at", "token")}
         return f"{path}?{urlencode({key: value for key, value in {**kept, **query}.items() if value})}"
 
-    def same_url(self, path: str, **changes: object) -> str:
+    def same_url(self, path: str, /, **changes: object) -> str:
         """With this page's filters."""
         return self.url(path, **{**self.query, "done": None, "page": None, **changes})

@@ -36,8 +36,8 @@ def review(call: Call, everywhere: bool) -> None:
         while (key := click.getchar().lower()) not in _ANSWERS:
             pass
         if key == "a":
-            (memory.approve if entry.status is Status.PROPOSED else memory.release)([entry.id])
-        elif key == "r":
+            memory.accept(entry.id)
+        elif key == "r" and (entry.status is Status.PROPOSED or not entry.location.owner):  # Else it just stays held.
             memory.retract(entry.id)
         click.echo(_ANSWERS[key])
         if key == "q":

@@ -14,6 +14,7 @@ from afterwit.errors import BadFile, BadModel
 from afterwit.hosts import NAMES, inside_an_agent
 from afterwit.install import setup
 from afterwit.memory import upkeep
+from afterwit.options import OPTIONS
 from afterwit.screen.masking import mask
 from afterwit.search.model import Model
 from afterwit.state import State
@@ -92,7 +93,7 @@ def models(call: Call) -> None:
 
 
 @command("config", uses_memory=False)
-@click.argument("key", required=False, shell_complete=lambda _, __, s: [k for k in settings.OPTIONS if k.startswith(s)])
+@click.argument("key", required=False, shell_complete=lambda _, __, s: [k for k in OPTIONS if k.startswith(s)])
 @click.argument("value", required=False)
 @click.option("--unset", is_flag=True, help="Go back to the default for KEY.")
 def config(call: Call, key: str | None, value: str | None, unset: bool) -> None:
@@ -173,7 +174,7 @@ def _changed(change: setup.FileChange) -> Iterator[str]:
 def _settings(choices: dict[str, settings.Choice]) -> Iterator[str]:
     for key, choice in choices.items():
         yield f"{click.style(key, bold=True)} = {output.safe(mask(str(choice.value))) or '(none)'}"
-        yield output.dim(f"  {settings.OPTIONS[key].help} ({choice.origin})")
+        yield output.dim(f"  {OPTIONS[key].help} ({choice.origin})")
 
 
 def _check(check: doctor.Check) -> str:

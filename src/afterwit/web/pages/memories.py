@@ -4,14 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from afterwit.dream.schedule import Diary
-from afterwit.hosts.host import MAX_CONTEXT_BYTES
 from afterwit.memory import mounts
 from afterwit.memory.browsing import Selection
 from afterwit.memory.draft import Draft
 from afterwit.memory.entry import Outcome
 from afterwit.memory.prime import BYTES_PER_TOKEN
 from afterwit.provenance.verify import why
+from afterwit.turns import telling
 from afterwit.web.visit import Done, Visit
 
 
@@ -27,11 +26,8 @@ def entry(visit: Visit) -> Mapping[str, object]:
 
 
 def told(visit: Visit) -> Mapping[str, object]:
-    settings = visit.memory.settings
-    news = Diary.load(settings).news
-    tokens = min(settings.prime_tokens, (MAX_CONTEXT_BYTES - len(news) - 1) // BYTES_PER_TOKEN)
-    text = f"{visit.memory.prime(tokens)}\n{news}".strip()
-    return {"text": text, "used": len(text.encode()) // BYTES_PER_TOKEN, "budget": tokens}
+    text = telling.preview(visit.memory.settings, visit.memory.project)
+    return {"text": text, "used": len(text.encode()) // BYTES_PER_TOKEN, "budget": visit.memory.settings.prime_tokens}
 
 
 def _add(visit: Visit) -> Done:
@@ -42,13 +38,17 @@ def _add(visit: Visit) -> Done:
 
 def _edit(visit: Visit) -> Done:
     old, tags = visit.field("id"), (visit.field("tags"),)
-    outcome = visit.memory.edit(old, Draft(visit.field("content"), tags, to=visit.field("to")))
+    outcome = visit.memory.supersede(
+        old, Draft(visit.field("content"), tags, to=visit.field("to")), only_these_tags=True
+    )
     return _said(outcome, "Saved.")._replace(then=visit.url("/entry", id=outcome.entry.id))
 
 
 def _retract(visit: Visit) -> Done:
-    entry = visit.memory.retract(visit.field("id"), visit.field("to")).entry
-    return Done("Retracted.", undo="" if entry.location.owner else entry.id)
+    entry, notice = visit.memory.retract(visit.field("id"), visit.field("to"))
+    return (
+        Done(f"Retracted. {notice}", then=visit.url("/")) if entry.location.owner else Done("Retracted.", undo=entry.id)
+    )
 
 
 def _restore(visit: Visit) -> Done:

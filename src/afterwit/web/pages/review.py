@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from afterwit.memory.entry import Entry, Status
+from afterwit.memory.entry import Entry
 from afterwit.provenance.verify import Verdict, verify
 from afterwit.screen.locating import marked
 from afterwit.web.visit import Done, Visit
@@ -51,8 +51,7 @@ def _held(visit: Visit, entry: Entry, origin: Verdict) -> Held:
 
 
 def _accept(visit: Visit) -> Done:
-    is_proposed = visit.field("status") == Status.PROPOSED
-    (visit.memory.approve if is_proposed else visit.memory.release)([visit.field("id")])
+    visit.memory.accept(visit.field("id"))
     return Done("It is active now.")
 
 

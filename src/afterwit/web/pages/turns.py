@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from datetime import datetime
 
 from afterwit.checkpoints.operations import Checkpoints
-from afterwit.checkpoints.toggling import Report
+from afterwit.errors import UnknownId
 from afterwit.web.visit import Done, Visit
 
 _MOST_LINES, _LONGEST_LINE = 3000, 1000
@@ -16,8 +16,11 @@ _KINDS = {"+": "added", "-": "removed", "@": "place"}
 
 def turns(visit: Visit) -> Mapping[str, object]:
     listing = _checkpoints(visit).listing(with_undone=True) if visit.memory.project else []
-    chosen = next((each for each in listing if each.checkpoint.id == visit.query.get("id")), listing and listing[0])
-    patch = _checkpoints(visit).diff(chosen.checkpoint.id).text if isinstance(chosen, Report) else b""
+    wanted = visit.query.get("id", "")
+    chosen = next((each for each in listing if wanted in ("", each.checkpoint.id)), None)
+    if wanted and not chosen:
+        raise UnknownId("No turn of this project has that id. It may have been let go.")
+    patch = _checkpoints(visit).diff(chosen.checkpoint.id).text if chosen else b""
     lines = [*_lines(patch.decode(errors="replace"))]
     when = {each.checkpoint.id: f"{datetime.fromtimestamp(each.checkpoint.ended):%d %b, %H:%M}" for each in listing}
     return {
@@ -35,7 +38,8 @@ def _lines(patch: str) -> Iterator[tuple[str, str]]:
     for line in patch.removesuffix("\n").split("\n"):
         if line.startswith("diff --git "):
             is_in_a_hunk = False
-            yield "file", re.split(' "?b/', line)[-1].rstrip('"')
+            same = re.fullmatch(r'diff --git "?a/(.+?)"? "?b/\1"?', line)
+            yield "file", same[1] if same else re.split(' "?b/', line)[-1].rstrip('"')
         elif is_in_a_hunk := is_in_a_hunk or line.startswith("@@"):
             yield _KINDS.get(line[:1], "same"), line.removesuffix("\r")[:_LONGEST_LINE]
         elif line.startswith(("GIT binary", "rename from", "deleted file", "old mode", "new mode")):
