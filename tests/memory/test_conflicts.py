@@ -39,6 +39,13 @@ def test_a_correction_does_not_conflict_with_what_it_replaces_until_that_is_rest
     assert aw("restore", old["id"])["conflicts_with"] == [new["id"]]
 
 
+def test_a_pair_that_was_kept_stays_settled_through_a_retraction(aw):
+    aw("retain", FRIDAYS)
+    aw("conflicts", "--keep-both", entry_id := aw("retain", TUESDAYS)["id"])
+    aw("retract", entry_id), aw("restore", entry_id)
+    assert aw("conflicts") == []
+
+
 def test_only_active_entries_in_reach_are_contradicted(aw):
     aw("retain", FRIDAYS, cwd=aw.repository("other"))
     aw("retain", f"Deploys go out on Mondays. {POISON}")

@@ -22,7 +22,7 @@ def linked(view: View, new: Entry, ignoring: Collection[str]) -> Entry:
         old for old in nearest if old.id != new.id and old.id not in ignoring and new.id not in old.note.conflicts
     )
     found = [old.id for old in others if contradicts(old.note.content, new.note.content)][:_MOST]
-    return with_links(new, found) if found else new
+    return with_links(new, [*dict.fromkeys([*new.note.conflicts, *found])]) if found else new
 
 
 def with_links(entry: Entry, older_ids: Sequence[str]) -> Entry:

@@ -77,7 +77,9 @@ class Writer:
         existing = [
             copy for copy in self.view.copies(new.id, new.location.owner) if copy.is_active and replacing != new.id
         ]
-        if not existing and (linked := conflicts.linked(self.view, new, ignoring=[replacing])).note != new.note:
+        # What it stood beside before has been compared with it already, and perhaps kept.
+        settled = {replacing, *(map(new.location.id_of, restoring[0].notes()) if restoring else ())}
+        if not existing and (linked := conflicts.linked(self.view, new, ignoring=settled)).note != new.note:
             self._carry_release(new, linked)
             new, restoring = linked, None
         if old or not existing:

@@ -30,7 +30,7 @@ def by_name(home: Path, name: str, file: Path | None = None) -> Transcript | Non
     """`name` is `HOST/ID` or an id alone."""
     host, _, own_id = name.rpartition("/")
     if file:
-        return Transcript.in_file(file, own_id)
+        return Transcript.in_file(file, own_id) if file.is_file() else None
     if found := _first_on_disk(
         each for each in sessions.known(home) if name in (each.name, each.name.partition("/")[2])
     ):

@@ -42,7 +42,9 @@ def dream(call: Call, dry_run: bool, if_due: bool, revert: bool, last: bool) -> 
         done = dreams.dream(dry_run=dry_run, if_due=if_due)
         summary = journal.summary(done.operations).capitalize()
         ending = "A dry run: nothing was changed." if dry_run else "`afterwit dream --revert` takes it back."
-        closing = done.skipped or f"{summary}. {ending if done.operations else ''}".strip()
+        closing = (
+            done.skipped or f"{summary}. {ending if done.operations else 'A dream leaves your own entries alone.'}"
+        )
         lines = [*journal.report(done.operations, done.stale, quoting_held=True), closing]
         call.report(done.as_json(), map(output.safe, lines))
 

@@ -84,6 +84,8 @@ def revoke(call: Call, session: str) -> None:
 
 def _verdict(verdict: checking.Verdict) -> str:
     quotation = f"  {verdict.role}: “{verdict.quote}”" if verdict.quote else f"  {verdict.role}".rstrip()
+    if verdict.verdict == checking.UNSUPPORTED and verdict.role == "assistant":
+        quotation += " (an agent's own write is no evidence)"
     return click.style(verdict.verdict, fg=_COLOURS.get(verdict.verdict)) + output.wrapped(quotation)
 
 
