@@ -35,7 +35,7 @@ def main() -> None:
             print(json.dumps(reply), flush=True)
     except Exception as error:
         _log(str(explained(error)))
-    gc.freeze()
+    os._exit(0)  # All is written and closed, and taking the interpreter down in order would cost a twentieth more.
 
 
 def _answer(arguments: list[str]) -> object:

@@ -21,6 +21,10 @@ from afterwit.memory.sources import Source
 from afterwit.workspace import Workspace
 
 T = TypeVar("T")
+_FILLERS = (
+    *(f"memory/{name}" for name in ("entry", "index", "indexer", "scope", "screening", "surroundings", "vectors")),
+    *("linear", "search/terms", "workspace"),
+)
 ROW_BITS = 24  # A note's row number is its file's key and then this many bits, so a search can tell the file by it.
 # In bytes of new notes. A hook takes on the first, in about a third of a second. The second is worth more processes.
 _LITTLE, _MUCH = 100_000, 400_000
@@ -208,9 +212,10 @@ def _is_current(database: sqlite3.Connection) -> bool:
 def _rules_version() -> int:
     """A checksum of the code that fills the index, so that a new gate rule re-screens old notes without being told."""
     package = Path(__file__).parent.parent
-    folders = [package / folder for folder in ("memory", "notes", "screen", "screen/rules", "search")]
+    folders = [package / folder for folder in ("notes", "screen", "screen/rules")]
+    names = [file.path for folder in folders for file in os.scandir(folder) if file.is_file()]
     checksum = 0
-    for name in sorted(file.path for folder in folders for file in os.scandir(folder) if file.is_file()):
+    for name in (*sorted(names), *(f"{package}/{module}.py" for module in _FILLERS)):
         with open(name, "rb") as source:  # noqa: PTH123 - pathlib would cost the hook a millisecond.
             checksum = zlib.crc32(source.read(), checksum)
     return checksum >> 1 or 1

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import copy
 import json
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
@@ -95,7 +94,9 @@ class View:
 
     def narrowed(self, is_wanted: Callable[[Location], bool]) -> View:
         """The same moment, with other files in reach. It needs no closing."""
-        other = copy.copy(self)
+        from copy import copy
+
+        other = copy(self)
         other.reachable = [file for file in self.files if is_wanted(file.location)]
         return other
 
