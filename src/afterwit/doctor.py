@@ -13,7 +13,7 @@ from typing import NamedTuple
 from afterwit import faults, git, hosts, sessions, settings
 from afterwit.checkpoints.operations import Checkpoints
 from afterwit.checkpoints.wording import left_out
-from afterwit.errors import explained
+from afterwit.errors import BadModel, explained
 from afterwit.gateway import config as server_lists
 from afterwit.hosts.host import Host
 from afterwit.install import setup
@@ -136,7 +136,11 @@ def _recall() -> _Findings:
     if not (model := Model.chosen(settings.Settings.load())):
         yield OK, "By keywords alone, since recall.model is off"
     elif model.is_from_the_hub and not model.is_installed:
-        yield WARNING, f"By keywords alone, since {model.name} is not downloaded. Run `afterwit models`."
+        try:
+            model.require_a_runtime()
+            yield WARNING, f"By keywords alone, since {model.name} is not downloaded. Run `afterwit models`."
+        except BadModel as error:
+            yield WARNING, str(error)
     else:
         from afterwit.search import embedder
 

@@ -3,7 +3,9 @@
 import json
 import shutil
 import sqlite3
+import sys
 from contextlib import closing
+from importlib.util import find_spec
 
 import pytest
 from sandbox import FIXTURES, POISON, SHARED, eventually, write
@@ -16,6 +18,7 @@ MONEY = "Money is stored as integer cents, never as floats"
 NOTES = [MONEY, "Deploys go out on Fridays", "Error E102 means that the card expired", "新用户注册后必须验证邮箱"]
 QUESTION = "which data type for prices"
 model = pytest.mark.model
+has_a_runtime = pytest.mark.skipif(not find_spec("onnxruntime"), reason="there is none for this Python")
 
 
 def keep(aw, notes):
@@ -120,6 +123,7 @@ def test_a_prompt_brings_up_a_note_by_its_meaning(with_model):
     assert MONEY in aw.hook("UserPromptSubmit", prompt="Should the amount in dollars be a decimal or an int?")
 
 
+@has_a_runtime
 def test_without_a_network_setup_succeeds_and_doctor_says_what_is_missing(aw):
     done = aw.run("setup", "claude")
     assert (done.returncode, "could not be downloaded" in done.stderr) == (0, True)
@@ -128,9 +132,17 @@ def test_without_a_network_setup_succeeds_and_doctor_says_what_is_missing(aw):
     assert "downloaded" not in aw.run("setup", "claude", "--no-models").stderr
 
 
+@has_a_runtime
 def test_a_model_is_a_name_a_folder_or_off(aw):
     assert aw.refused("config", "recall.model", "../../elsewhere")["error"] == "bad_input"
     aw("config", "recall.model", aw.folder("empty"))
     assert "tokenizer.json" in aw.refused("models")["detail"]
     aw("config", "recall.model", "OFF")
     assert aw("models") == {"model": "off"}
+
+
+def test_without_onnxruntime_setup_succeeds_and_says_why_recall_goes_by_keywords(aw):
+    without = "import sys; sys.modules['onnxruntime'] = None; from afterwit.cli.main import main; main()"
+    for command in (["setup", "claude"], ["doctor"]):
+        done = aw.program(sys.executable, "-c", without, *command)
+        assert (done.returncode, "onnxruntime is not installed" in done.stdout + done.stderr) == (0, True)

@@ -82,6 +82,7 @@ class Launch:
         if not folder.is_dir():
             raise self._bad(f"its `cwd`, {folder}, is no folder")
         command, *arguments = (_at_home(self._text(each, "args")) for each in (entry["command"], *written))
+        command = command.strip()
         for flag, value in pairwise(part for each in arguments for part in each.split("=", 1)):
             self._keep_secret(value if _SECRETIVE.search(flag) else "")
         start = folder if is_the_projects or entry.get("cwd") else Path.home()

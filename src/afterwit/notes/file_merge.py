@@ -77,9 +77,7 @@ class FileMerge:
                 stood_in.add(parent)
                 lost.append(gone := self._base[parent])
                 parent = gone.parent
-            for gone in reversed(lost):
-                marker = gone.text[: len(gone.text) - len(gone.text.lstrip())] + gone.text.split()[0]
-                yield gone._replace(text=f"{marker} <!-- removed -->{self._newline}", note=None) if gone.note else gone
+            yield from (self._in_our_newlines(gone.stand_in() if gone.note else gone) for gone in reversed(lost))
             yield unit
 
     def _settle(self) -> None:

@@ -48,6 +48,11 @@ class Unit(NamedTuple):
         stamped = self._replace(text=body + Note("", metadata).render() + text[len(body) :], note=note)
         return stamped.reread()
 
+    def stand_in(self) -> Unit:
+        """For a bullet that has gone, so that what stood under it does not fall to the one above."""
+        marker = self.text[: len(self.text) - len(self.text.lstrip())] + self.text.split()[0]
+        return self._replace(text=f"{marker} <!-- removed -->{newline_of(self.text)}", note=None)
+
     def saying(self, note: Note) -> Unit:
         if self.note and note.content == self.note.content:
             return self.with_metadata(note.metadata)

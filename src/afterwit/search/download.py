@@ -16,6 +16,7 @@ _MEANWHILE = "Recall goes by keywords until `afterwit models` succeeds."
 
 def install(model: Model) -> None:
     """Leave a model that loads, downloading it if it is missing or damaged."""
+    model.require_a_runtime()
     if model.is_from_the_hub and not _works(model):
         shutil.rmtree(model.folder, ignore_errors=True)
         files.private_folder(files.private_folder(model.folder.parent.parent) / model.folder.parent.name)

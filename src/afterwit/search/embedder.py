@@ -33,6 +33,7 @@ def load(model: Model) -> Embedder:
 
 @lru_cache(maxsize=1)
 def _load(model: Model, fingerprint: int) -> Embedder:
+    model.require_a_runtime()
     try:
         return Embedder(model, fingerprint)
     except Exception as error:  # Neither library has a base class of its own for errors.

@@ -6,6 +6,7 @@ import zlib
 from pathlib import Path
 from typing import NamedTuple
 
+from afterwit.errors import BadModel
 from afterwit.settings import Settings
 
 TOKENIZER = "tokenizer.json"
@@ -32,6 +33,16 @@ class Model(NamedTuple):
     @property
     def is_installed(self) -> bool:
         return self.graph.is_file() and (self.folder / TOKENIZER).is_file()
+
+    @staticmethod
+    def require_a_runtime() -> None:
+        from importlib.util import find_spec
+
+        if not find_spec("onnxruntime"):
+            raise BadModel(
+                "Recall goes by keywords, since onnxruntime is not installed: it has no build for Python 3.15. To recall "
+                "by meaning, install afterwit again with `--python 3.14`."
+            )
 
     @property
     def graph(self) -> Path:

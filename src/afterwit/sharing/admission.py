@@ -128,7 +128,7 @@ class Admission:
         location = Location(write.view.settings.drive, file.after.name, Scope.read(file.after.fields))
         replaced = {new: old for old, new in units.replacements(file.old, file.new, file.before.workspace).items()}
         around = {each.passage.note.content: each for each in _situated(file)}
-        kept = []
+        kept, parents = [], {unit.parent for unit in file.new.values()}
         for key, unit in file.new.items():
             old = file.old.get(replaced.get(key, key))
             if not unit.note or (old and unit.text == old.text):
@@ -139,6 +139,8 @@ class Admission:
                 kept.append(new)
             elif old:
                 kept.append(old)
+            elif key in parents:
+                kept.append(unit.stand_in())
         if kept == [*file.new.values()]:
             return file.after.text
         return file.after.head + units.joined(kept, files.newline_of(file.after.text), units.neighbours(file.new))
