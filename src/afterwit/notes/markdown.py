@@ -7,7 +7,7 @@ a one-line bullet needs no parser at all.
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cache
 from itertools import takewhile
 from typing import TYPE_CHECKING, NamedTuple
@@ -73,16 +73,14 @@ def split_lines(text: str) -> list[str]:
 
 
 def passages(block: str) -> list[Passage]:
-    return [item for item in contents(block) if isinstance(item, Passage)]
+    return [item for item in contents(block) if isinstance(item, Passage) and says_something(item.note)]
 
 
 def contents(block: str) -> list[Passage | Heading]:
-    found: Iterable[Passage | Heading]
+    """With the bullets that say nothing, since what stands under one does not stand under the one before."""
     if bullet := _ONE_LINE_BULLET.fullmatch(block):
-        found = [Passage(Note.parse(one_line(bullet[2])), 0, 1, "bullet", bullet[1])]
-    else:
-        found = _parsed(block)
-    return [item for item in found if isinstance(item, Heading) or _says_something(item.note)]
+        return [Passage(Note.parse(one_line(bullet[2])), 0, 1, "bullet", bullet[1])]
+    return [*_parsed(block)]
 
 
 def starts(block: str) -> set[int]:
@@ -102,7 +100,7 @@ def section_lines(text: str, title: str) -> tuple[int, int] | None:
     return next(((line, end) for (line, name), end in zip(headings, ends, strict=False) if name == title), None)
 
 
-def _says_something(note: Note) -> bool:
+def says_something(note: Note) -> bool:
     return bool(note.metadata or (note.content and not _NAVIGATION.fullmatch(note.content)))
 
 

@@ -32,12 +32,15 @@ def situated(blocks: Iterable[str], *, all_in_context: bool = False) -> Iterator
                 if not (is_first and item.level == 1):  # The file's title adds nothing.
                     headings[item.level] = item.title
                 lead_in, parents = [], []
+            elif not markdown.says_something(item.note):
+                parents[item.depth :] = [""] * (item.kind == "bullet")
+                continue
             else:
                 del parents[item.depth :]
                 if item.kind == "prose" and not item.depth:
                     lead_in = []
                 is_alone = item.note.by and not all_in_context and item.note.metadata.get("context") != "outline"
-                yield Situated(item, block, () if is_alone else (*headings.values(), *lead_in, *parents))
+                yield Situated(item, block, () if is_alone else (*headings.values(), *lead_in, *filter(None, parents)))
                 if item.kind == "bullet":
                     parents.append(item.note.content)
                 elif item.kind == "prose" and not item.depth and item.note.content.rstrip("*_").endswith(":"):

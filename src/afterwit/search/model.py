@@ -40,8 +40,8 @@ class Model(NamedTuple):
 
         if not find_spec("onnxruntime"):
             raise BadModel(
-                "Recall goes by keywords, since onnxruntime is not installed: it has no build for Python 3.15. To recall "
-                "by meaning, install afterwit again with `--python 3.14`."
+                "Recall goes by keywords, since onnxruntime is not installed: it has no build for Python 3.15. "
+                "To recall by meaning, install afterwit again with `--python 3.14`."
             )
 
     @property
