@@ -58,11 +58,11 @@ class Advice:
     def _merge(self, touched: set[str]) -> None:
         present = {entry.id for entry in self._snapshot.lines}
         compared = present.intersection(self.diary.compared)
-        for seeds, batch in islice(self._batches(compared, touched), _MOST_BATCHES):
+        for fresh, batch in islice(self._batches(compared, touched), _MOST_BATCHES):
             notes = [{"id": entry.id, "text": entry.note.content} for entry in batch.values()]
             for asked in self._asked({"notes": notes}, "merge"):
                 self._weigh_merge(asked, batch, touched)
-            compared |= seeds | {merge.survivor for merge in self.merges}
+            compared |= fresh | {merge.survivor for merge in self.merges}
             self.diary = self.diary._replace(compared=sorted(compared))
 
     def _batches(self, compared: set[str], touched: set[str]) -> Iterator[tuple[set[str], dict[str, Entry]]]:
@@ -71,17 +71,17 @@ class Advice:
         files = [file.key for file in self._view.files_in(self._view.settings.drive)]
         for entries in self._snapshot.by_setting():
             free = {e.id: e for e in reversed(entries) if self._snapshot.is_free(e) and e.id not in touched}
-            seeds, batch = set[str](), dict[str, Entry]()
+            fresh, batch = set[str](), dict[str, Entry]()
             for entry in (each for each in free.values() if each.id not in compared):
                 like = (each for each in keywords.best(entry.note.content, files, 50) if each in free)
                 wanted = {each: free[each] for each in (entry.id, *islice(like, _NEIGHBOURS + 1))}
                 if batch and _size(each.note.content for each in (batch | wanted).values()) > _BATCH_BYTES:
-                    yield seeds, batch
-                    seeds, batch = set(), {}
-                seeds.add(entry.id)
+                    yield fresh, batch
+                    fresh, batch = set(), {}
+                fresh.add(entry.id)
                 batch |= wanted
             if len(batch) > 1:
-                yield seeds, batch
+                yield fresh, batch
 
     def _weigh_merge(self, asked: Mapping[str, Any], batch: dict[str, Entry], touched: set[str]) -> None:
         ids, text = asked.get("ids"), one_line(str(asked.get("text", "")))

@@ -141,8 +141,20 @@ def _merge(
                 change.write(name, Document(str(root / name), data.decode()))
         contents.follow(change, merged.renamed)
         contents.update(change, *(name for name in merged.files if is_notes_name(name) and name not in current))
-        change.commit(filing.with_trailers(f"sync: {', '.join(names)}"[:100], "sync", AGENT.name, ()))
+        # As a `retain` with its ids, a commit need not be opened by a search of history for something else.
+        action, ids = ("retain", _new_ids(base, edited)) if _only_appends_bullets(base, edited) else ("sync", [])
+        change.commit(filing.with_trailers(f"sync: {', '.join(names)}"[:100], action, AGENT.name, ids))
         return change.git.head(), merged.clashes
+
+
+def _only_appends_bullets(base: dict[str, bytes], edited: dict[str, bytes]) -> bool:
+    """Any other line could run on from the last, and so replace it."""
+    return all(edited.get(name, b"").startswith(data.rstrip(b"\n") + b"\n- ") for name, data in base.items())
+
+
+def _new_ids(base: dict[str, bytes], edited: dict[str, bytes]) -> list[str]:
+    pairs = ([Document(n, each.get(n, b"").decode()) for each in (edited, base)] for n in filter(is_notes_name, edited))
+    return [note.id_in(new.workspace) for new, old in pairs for note in new.notes_missing_from(old)]
 
 
 def _explained(clashes: list[file_merge.Clash], path: Path) -> str:
