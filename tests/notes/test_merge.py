@@ -1,3 +1,4 @@
+import os
 import re
 
 import pytest
@@ -23,6 +24,7 @@ def merge(base, ours, theirs, *, is_live=False):
     ("base", "ours", "theirs", "expected"),
     [
         pytest.param("- a\n", "- a\n- b\n", "- a\n- c\n", "- a\n- b\n- c\n", id="both append"),
+        pytest.param("- a\n", "- a 2\n", "- b\n- a\n- c\n", "- b\n- a 2\n- c\n", id="on both sides of a rewrite"),
         pytest.param("- a", "- a\n- b", "- a\n- c", "- a\n- b\n- c", id="no final newline"),
         pytest.param("- a\r\n", "- a\r\n- b\r\n", "- a\n- c\n", "- a\r\n- b\r\n- c\r\n", id="line endings"),
         pytest.param({}, "# T\n\n- b\n", "# T\n\n- c\n", "# T\n\n- b\n- c\n", id="both create"),
@@ -114,7 +116,7 @@ PIECES = ["- {}\n", "- {}\n", "  - {}\n", "\n{}\n\n", "\n## {}\n\n", "\n```\n{}\
 EDITS = st.lists(st.tuples(st.integers(0, 20), st.sampled_from([None, *PIECES])), max_size=5)
 
 
-@settings(max_examples=300)
+@settings(max_examples=int(os.environ.get("MERGE_EXAMPLES", "1000")))
 @given(st.lists(st.sampled_from(PIECES), max_size=8), EDITS, EDITS)
 def test_what_either_adds_is_there_once_and_what_either_removes_is_gone(shapes, ours, theirs):
     base = [shape.format(f"base{at}") for at, shape in enumerate(shapes)]

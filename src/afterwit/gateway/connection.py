@@ -60,9 +60,7 @@ async def connected(
             _started(stack, target, complaints) if isinstance(target, Program) else _reached(stack, target, complaints)
         )
         who = types.Implementation(name="afterwit", version=version("afterwit"))
-        session = ClientSession(
-            incoming, outgoing, message_handler=on_message, client_info=who, validate_tool_results=False
-        )
+        session = ClientSession(incoming, outgoing, message_handler=on_message, client_info=who)
         yield await stack.enter_async_context(session)
 
 

@@ -11,7 +11,6 @@ import anyio
 from anyio.abc import TaskGroup
 from mcp import ClientSession, MCPError, types
 from mcp.shared.dispatcher import ProgressFnT
-from mcp.shared.exceptions import ConnectionClosedError
 from pydantic import ValidationError
 
 from afterwit import files
@@ -88,12 +87,14 @@ class Downstream:
         """Never twice: a server that died in a call may have acted on it."""
         assert run.session
         try:
-            return await run.session.call_tool(tool, arguments, progress_callback=progress)
+            request = types.CallToolRequest(params=types.CallToolRequestParams(name=tool, arguments=arguments))
+            # Not `call_tool`, which would judge the result by the tool's schema. That is for the host to do.
+            return await run.session.send_request(request, types.CallToolResult, progress_callback=progress)
         except ValidationError:
             raise AfterwitError(f"The answer of {tool!r} is not a result that MCP allows.") from None
         except MCPError as error:
             is_forgotten = run.complaints.status == 404  # As an HTTP server answers after it was restarted.
-            if not (is_forgotten or isinstance(error, ConnectionClosedError)):
+            if not (is_forgotten or _is_closed(error)):
                 raise
             await self._fail(run, error)
             raise (Forgotten if is_forgotten else Unreachable)(f"{self.error} The next call starts it again.") from None
@@ -142,7 +143,7 @@ class Downstream:
             return
         while causes := getattr(error, "exceptions", ()):
             error = causes[0]
-        if isinstance(error, ConnectionClosedError):  # Its last words may still be on their way.
+        if _is_closed(error):  # Its last words may still be on their way.
             await anyio.to_thread.run_sync(run.complaints.have_ended.wait, 0.3)
         if isinstance(error, ValidationError):
             first = error.errors()[0]
@@ -155,3 +156,8 @@ class Downstream:
         run.scope.cancel()
         run.settled.set()
         self._on_change()
+
+
+def _is_closed(error: BaseException) -> bool:
+    """Servers use that code for errors of their own too, and the SDK for Python 3.10 has no class for this one."""
+    return isinstance(error, MCPError) and (error.code, error.message) == (types.CONNECTION_CLOSED, "Connection closed")

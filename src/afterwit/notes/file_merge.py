@@ -117,7 +117,7 @@ class FileMerge:
         waiting = arriving.get(None, [])
         for key, unit in kept.items():
             is_ours_alone = key not in self._theirs and unit.kind != "other" and not unit.bare.rstrip().endswith(":")
-            if waiting and not (is_ours_alone and unit.depth >= waiting[0].depth):
+            if waiting and (key in arriving or not (is_ours_alone and unit.depth >= waiting[0].depth)):
                 yield from waiting
                 waiting = []
             yield unit
