@@ -57,6 +57,7 @@ def test_only_its_owner_can_enter_the_store(aw):
 
 def test_what_is_too_large_is_named_and_left_alone(anywhere):
     aw = anywhere
+    aw("config", "code.index", "off")  # Or its first build could write into the project while that is deleted.
     aw.sh("truncate -s 2G huge shrinks; echo small > grows; mkdir -p web/many; echo a > web/a")
     aw.sh("cd web/many; seq 50000 | xargs touch")
     warning = aw.turn("truncate -s 1G grows; echo x > shrinks; echo agent | tee web/a web/many/1")["systemMessage"]

@@ -195,6 +195,7 @@ def test_a_turn_that_switched_branches_needs_force(aw):
 
 
 def test_a_turn_that_deleted_the_whole_project_is_undone(aw):
+    aw("config", "code.index", "off")  # Or its first build could write into the project while that is deleted.
     append(write(aw.project / "a", ""), "mine\n")
     aw.turn("rm -rf ../shop")
     aw.project.mkdir()
