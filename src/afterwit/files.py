@@ -46,7 +46,7 @@ def replace(
         scratch.unlink(missing_ok=True)
 
 
-def private_folder(path: Path) -> Path:
-    """Make a folder that only its owner can enter, unless it exists."""
+def private_folder(path: Path, *below: str) -> Path:
+    """Make a folder that only its owner can enter, unless it exists, and so each one below it. Returns the last."""
     path.mkdir(mode=0o700, parents=True, exist_ok=True)
-    return path
+    return private_folder(path / below[0], *below[1:]) if below else path

@@ -43,7 +43,7 @@ class Session(NamedTuple):
         return project.root if project else None
 
     def save(self, home: Path) -> None:
-        files.private_folder(files.private_folder(home) / "sessions")
+        files.private_folder(home, "sessions")
         files.replace(
             _file(home, self.name), json.dumps(self._replace(seen=time.time())._asdict()).encode(), durable=False
         )
@@ -73,7 +73,7 @@ def is_a_repeat(home: Path, event: str, route: str) -> bool:
     from afterwit.locking import locked
 
     last = _file(home, event).with_suffix(".event")
-    with locked(files.private_folder(files.private_folder(home) / "sessions") / "lock", patience=1):
+    with locked(files.private_folder(home, "sessions") / "lock", patience=1):
         if _age(last) < 10 and last.read_text() != route:
             last.unlink()
             return True

@@ -85,8 +85,7 @@ class Change:
         edits = {file: each for file, each in self._edited.items() if each.text != self._found[file].text}
         for file, edited in edits.items():
             leaks.refuse_new_secrets(edited, self._found[file], self._found[file])
-            if Document.load(self.root / file).text != self._found[file].text:
-                raise Overtaken(f"{self.root / file} was saved by another program just now. Try again.")
+            self._require_as_found(file)
         removed, self.removed = self.removed, set()
         self._edited = {file: self._found[file] for file in edits if self._found[file].text}
         self.commit("Edit by hand")
@@ -171,14 +170,17 @@ class Change:
         parents = ("-p", parent) if parent else ()
         return git.text("commit-tree", git.text("write-tree"), *parents, stdin=message.encode())
 
+    def _require_as_found(self, file: str) -> None:
+        if Document.load(self.root / file).text != self._found[file].text:
+            raise Overtaken(f"{self.root / file} was saved by another program just now. Try again.")
+
     @contextmanager
     def _replaced(self, documents: dict[str, Document]) -> Iterator[None]:
         """Those that grow come first, so that a crash leaves a moved entry twice and not nowhere."""
         done = []
         try:
             for file, document in sorted(documents.items(), key=lambda each: len(each[1].text) < self._size(each[0])):
-                if Document.load(self.root / file).text != self._found[file].text:
-                    raise Overtaken(f"{self.root / file} was saved by another program just now. Try again.")
+                self._require_as_found(file)
                 if file in self.removed:
                     (self.root / file).unlink()
                 else:

@@ -64,9 +64,8 @@ def add_all(view: View, entries: Sequence[Entry], by: str, subject: str) -> None
 
 def append(change: Change, location: Location, notes: Sequence[Note]) -> None:
     """To that file, or when it is full or another scope's, to one with a number after its name."""
-    stem, lines = location.file.removesuffix(".md"), deque(note.render() for note in notes)
-    names = (f"{stem}.md" if number == 1 else f"{stem}-{number}.md" for number in itertools.count(1))
-    _fill(change, names, location, lines)
+    lines = deque(note.render() for note in notes)
+    _fill(change, _numbered(location.file.removesuffix(".md")), location, lines)
 
 
 def found(view: View) -> str:
@@ -150,8 +149,11 @@ def _candidates(change: Change, view: View, scope: Scope) -> Iterator[str]:
         for f in view.files_in(change.root)
         if f.problem or f.size >= _FILE_SIZE or f.location.scope != scope
     }
-    names = (f"{stem}.md" if number == 1 else f"{stem}-{number}.md" for number in itertools.count(1))
-    yield from (name for name in names if name not in taken)
+    yield from (name for name in _numbered(stem) if name not in taken)
+
+
+def _numbered(stem: str) -> Iterator[str]:
+    return (f"{stem}.md" if number == 1 else f"{stem}-{number}.md" for number in itertools.count(1))
 
 
 def _has_room(change: Change, file: str, scope: Scope) -> bool:

@@ -116,7 +116,7 @@ class Index:
     def _connected(self) -> sqlite3.Connection:
         if not self._database:
             if self._on_disk:
-                files.private_folder(files.private_folder(self.path.parent.parent) / self.path.parent.name)
+                files.private_folder(self.path.parent.parent, self.path.parent.name)
             target = self.path if self._on_disk else ":memory:"
             self._database = sqlite3.connect(target, timeout=patience(self._hurried), isolation_level=None)
         return self._database

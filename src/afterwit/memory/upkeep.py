@@ -13,7 +13,7 @@ from afterwit.workspace import Workspace
 
 
 def lock_file(home: Path) -> Path:
-    return files.private_folder(files.private_folder(home) / "cache") / "upkeep.lock"
+    return files.private_folder(home, "cache") / "upkeep.lock"
 
 
 def is_under_way(home: Path) -> bool:

@@ -19,7 +19,7 @@ def install(model: Model) -> None:
     model.require_a_runtime()
     if model.is_from_the_hub and not _works(model):
         shutil.rmtree(model.folder, ignore_errors=True)
-        files.private_folder(files.private_folder(model.folder.parent.parent) / model.folder.parent.name)
+        files.private_folder(model.folder.parent.parent, model.folder.parent.name)
         _fetch(model, TOKENIZER)
         _fetch(model, *GRAPHS)
     embedder.load(model)

@@ -46,7 +46,7 @@ class Checkout:
 
     def locked(self, patience: float = PATIENCE) -> AbstractContextManager[int]:
         """The lock outlives the checkout, so it lies with the sessions' files, which are cleared as they age."""
-        folder = files.private_folder(files.private_folder(self.folder.parent.parent) / "sessions")
+        folder = files.private_folder(self.folder.parent.parent, "sessions")
         (lock := folder / f"{self.folder.name}.lock").touch()
         return locked(lock, patience)
 

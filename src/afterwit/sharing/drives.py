@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import re
 import shutil
-from collections.abc import Iterator
-from contextlib import closing, contextmanager, suppress
-from pathlib import Path
+from contextlib import closing, suppress
 from typing import NamedTuple
 
 from afterwit import files
@@ -65,7 +63,7 @@ class Drives:
             raise BadInput(f"{name!r} cannot name a drive. Use up to 40 letters, digits and dashes, such as `team`.")
         link = Link(mounts.folder(self._home) / name, transport.checked_url(url), is_writable, name)
         if not (present := Link.of(link.root, name)):
-            files.private_folder(files.private_folder(self._home) / link.root.parent.name)
+            files.private_folder(self._home, link.root.parent.name)
             return self._cloned(link)
         if present.url != link.url:
             raise BadInput(f"{name} is mounted from {present.url}. Unmount it first, or choose another name.")
@@ -89,11 +87,7 @@ class Drives:
         """One that fails does not stop the others."""
         if not (links := self._links()):
             raise NothingToDo("No drive has a remote. Name one with `afterwit drive remote URL`.")
-        failures: list[AfterwitError] = []
-        for link in links:
-            with suppress(AfterwitError), _recorded(link, failures):
-                exchange(link)
-        if failures:
+        if failures := [failure for link in links if (failure := _try_exchange(link))]:
             raise type(failures[0])(" ".join(map(str, failures)))
         return self.listing()
 
@@ -135,22 +129,23 @@ def _connected(link: Link) -> Link:
     return link
 
 
-@contextmanager
-def _recorded(link: Link, failures: list[AfterwitError]) -> Iterator[None]:
+def _try_exchange(link: Link) -> AfterwitError | None:
+    """Returns the failure, if there is one, and keeps it for the listing."""
     try:
-        yield
+        exchange(link)
     except (AfterwitError, OSError) as error:
-        failures.append(failure := explained(error))
+        failure = explained(error)
         files.replace(link.root / _LAST_FAILURE, mask(str(failure)).encode(errors="replace"), durable=False)
-        raise failure from None
+        return failure
     (link.root / _LAST_FAILURE).unlink(missing_ok=True)
+    return None
 
 
 def _standing(link: Link) -> Standing:
     standing = Standing(link.owner or "drive", str(link.root), link.url, link.is_writable)
     if not (link.root / ".git" / "HEAD").exists():
         return standing
-    git, failure = Git(link.root), Path(link.root / _LAST_FAILURE)
+    git, failure = Git(link.root), link.root / _LAST_FAILURE
     head, seen = git.head(), git.resolve(transport.SEEN)
     unpushed = int(git.text("rev-list", "--count", head, *([f"^{seen}"] if seen else []))) if head and link.url else 0
     error = failure.read_text("utf-8") if link.url and failure.exists() else ""
