@@ -23,6 +23,10 @@ def install() -> None:
         subprocess.run([CACHE / "python/bin/pip", "install", "-q", "devin-memory==0.3.1", "mcp"], check=True)
     if not Path(GRAPH_SERVER).exists():
         subprocess.run(["npm", "install", "-s", "--prefix", CACHE, "@modelcontextprotocol/server-memory"], check=True)
+    install_model()
+
+
+def install_model() -> None:
     home = f"AFTERWIT_HOME={CACHE / 'afterwit'}"
     subprocess.run(["env", home, sys.executable, "-m", "afterwit", "models"], check=True, stdout=subprocess.DEVNULL)
 

@@ -1,4 +1,4 @@
-"""Fit the two classifiers to the examples in this folder, and write their weights into the package."""
+"""Fit the gate's classifier to the examples in this folder, and write its weights into the package."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -8,11 +8,10 @@ from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 
 from afterwit import linear
-from afterwit.provenance import lessons
 from afterwit.screen import wording
 
-# About half of the examples are a yes and few real texts are, so each line is drawn on the side of the yeses.
-GATE_MARGIN, LESSON_MARGIN = 1.75, 0.3
+# About half of the examples are a yes and few real texts are, so the line is drawn on the side of the yeses.
+GATE_MARGIN = 1.75
 SMALLEST_WEIGHT = 0.1  # Dropping the rest shrinks the file, and the time to load it.
 
 
@@ -43,5 +42,3 @@ def gate_features(line: str) -> set[str]:
 if __name__ == "__main__":
     held, passed = (examples(f"gate/{name}/*.txt", gate_features) for name in ("hold", "pass"))
     fit(held, passed, GATE_MARGIN, wording.WEIGHTS_FILE)
-    lasting, passing = (examples(f"lessons/{name}.txt", lessons.features) for name in ("lasting", "passing"))
-    fit(lasting, passing, LESSON_MARGIN, lessons.WEIGHTS_FILE)

@@ -13,6 +13,7 @@ from typing import NamedTuple
 from afterwit import faults, git, hosts, sessions, settings
 from afterwit.checkpoints.operations import Checkpoints
 from afterwit.checkpoints.wording import left_out
+from afterwit.dream.budget import DAYS_KEPT, Budget
 from afterwit.errors import BadModel, explained
 from afterwit.gateway import config as server_lists
 from afterwit.hosts.host import Host
@@ -52,6 +53,7 @@ def examine(drive: str | None, project: Workspace | None) -> list[Check]:
         "sharing": partial(_sharing, drive),
         "servers": partial(_servers, home, project),
         "recall": _recall,
+        "dream": _dream,
         "undo": partial(_undo, project),
         **{host.name: partial(_wiring, host, home) for host in map(hosts.named, hosts.NAMES) if host.is_installed()},
         "hooks": partial(_hooks, home),
@@ -146,6 +148,20 @@ def _recall() -> _Findings:
 
         embedder.load(model)
         yield OK, f"By keywords and by meaning, with {model.name}"
+
+
+def _dream() -> _Findings:
+    options = settings.Settings.load()
+    if not options.dream.has_a_model:
+        yield OK, "By rules alone. `afterwit setup --dream-with HOST` has your own agent learn from your sessions"
+        return
+    budget = Budget(options)
+    when = "Daily" if options.dream.is_daily else "Only on request"
+    month = f"{sum(budget.by_day.values()):,} in the last {DAYS_KEPT} days"
+    yield OK, f"{when}, with {options.dream.command or options.dream.url}. {budget.standing()}; {month}"
+    if budget.failures:
+        pause = f"Daily dreams go without it until {datetime.fromtimestamp(budget.paused_until):%Y-%m-%d %H:%M}"
+        yield WARNING, f"The model failed. {budget.failure} {pause}; `afterwit dream` tries it now."
 
 
 def _undo(project: Workspace | None) -> _Findings:

@@ -59,6 +59,10 @@ class BadModel(AfterwitError):
     code = "bad_model"
 
 
+class StaleTask(AfterwitError):
+    code = "stale_task"
+
+
 class Declined(AfterwitError):
     code = "declined"
 

@@ -7,6 +7,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
+SMALLEST_TASK = 3000  # Tokens. About half of that is the instructions.
+
 
 class Option(NamedTuple):
     """One key of `config.toml`. `parse` takes the value as typed, and raises ValueError with what it expects."""
@@ -16,12 +18,18 @@ class Option(NamedTuple):
     parse: Callable[[str], str | int]
     help: str
     variable: str = ""
-    is_for_people: bool = False  # It says where the memory is sent, or what is run.
+    is_for_people: bool = False  # It says where the memory is sent, what is run, or what is spent.
 
 
 def _count(text: str) -> int:
     if not text.strip().isdecimal() or int(text) < 1:
         raise ValueError("a whole number above 0")
+    return int(text)
+
+
+def _task_size(text: str) -> int:
+    if not text.strip().isdecimal() or int(text) < SMALLEST_TASK:
+        raise ValueError(f"a whole number of at least {SMALLEST_TASK}")
     return int(text)
 
 
@@ -69,9 +77,11 @@ OPTIONS = {
         Option("code.index", "on", _switch, "Builds a project's code index at its first prompt"),
         Option("dream.daily", "on", _switch, "Hooks start a dream each day"),
         Option("dream.url", "", _url, "An OpenAI-compatible endpoint for dreams, up to /v1", is_for_people=True),
-        Option("dream.command", "", str.strip, "Or a command that answers a prompt; or claude", is_for_people=True),
-        Option("dream.model", "", str.strip, "The model's name there"),
-        Option("dream.timeout", "120", _count, "Seconds to wait for one answer"),
+        Option("dream.command", "", str.strip, "Or claude, codex, gemini, opencode or a command", is_for_people=True),
+        Option("dream.model", "", str.strip, "The model's name there", is_for_people=True),
+        Option("dream.daily_tokens", "60000", _count, "The most that the model may use in a day", is_for_people=True),
+        Option("dream.task_tokens", "30000", _task_size, "The largest batch that a model is given"),
+        Option("dream.timeout", "600", _count, "Seconds to wait for one answer"),
         Option("checkpoints.mode", "private", _mode, "private; branch, to commit each turn too; or off"),
         Option("checkpoints.keep", "20", _count, "How many turns can be undone"),
         Option("checkpoints.max_file_mb", "50", _count, "A larger file is skipped"),

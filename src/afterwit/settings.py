@@ -33,6 +33,8 @@ class DreamOptions(NamedTuple):
     command: str
     model: str
     seconds: int
+    daily_tokens: int
+    task_tokens: int
 
     @property
     def has_a_model(self) -> bool:
@@ -71,6 +73,8 @@ class Settings(NamedTuple):
                 command=str(values["dream.command"]),
                 model=str(values["dream.model"]),
                 seconds=int(values["dream.timeout"]),
+                daily_tokens=int(values["dream.daily_tokens"]),
+                task_tokens=int(values["dream.task_tokens"]),
             ),
             checkpoints=CheckpointOptions(
                 mode=str(values["checkpoints.mode"]),

@@ -83,6 +83,11 @@ class Workspace:
         return commits.intersection(listing.splitlines())
 
     @property
+    def identity(self) -> str:
+        """The same for all worktrees and clones of one project."""
+        return self.remote or str(self.main_folder)
+
+    @property
     def name(self) -> str:
         return self.remote.rpartition("/")[2] or self.main_folder.name
 

@@ -74,7 +74,9 @@ class Call:
             output.notice(if_none if drive.exists() else f"{if_none} There is no drive at {drive} yet.")
 
     def report_outcome(self, outcome: Outcome) -> None:
-        self.report(outcome.as_json(), [*output.entry(outcome.entry), *output.remark(outcome.notice)])
+        related = [f"related: {entry.id}  {entry.note.content}" for entry in outcome.related or ()]
+        remarks = [line for text in (*related, outcome.notice) for line in output.remark(text)]
+        self.report(outcome.as_json(), [*output.entry(outcome.entry), *remarks])
 
 
 class _Command(click.Command):

@@ -97,6 +97,7 @@ def entry(shown: Entry) -> Iterator[str]:
         shown.location.file,
         note.added,
         note.by and f"by {note.by}",
+        note.said and f"from your words of {note.said}",
         note.supersedes and f"supersedes {note.supersedes}",
         note.profile and f"on {note.profile}",
         " ".join(f"#{tag}" for tag in note.tags),

@@ -110,7 +110,7 @@ def _signatures(root: Path, paths: list[bytes]) -> Iterator[int]:
         for path in paths:
             try:
                 status = os.lstat(path, dir_fd=start)
-            except OSError:  # noqa: PERF203 - a function for each file would cost more.
+            except OSError:
                 yield 0
             else:
                 yield hash((status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino))

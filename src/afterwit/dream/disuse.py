@@ -59,7 +59,7 @@ class Disuse:
     def has_something(self) -> bool:
         return bool(self.ours.sessions or self.ours.last_used)
 
-    def reason_to_remove(self, entry: Entry) -> str:
+    def reason_to_archive(self, entry: Entry) -> str:
         last = max(entry.note.added, *(machine.last_used.get(entry.id, "") for machine in self._machines))
         sessions = self._sessions[entry.location.scope.workspace, entry.note.profile]
         is_proven = self._is_known and last <= self._cutoff and sessions >= SESSIONS

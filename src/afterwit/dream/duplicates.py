@@ -13,9 +13,9 @@ from afterwit.search.sameness import wording
 def merges(snapshot: Snapshot, *, for_a_person: bool = False) -> Iterator[Operation]:
     """A person's entry is the one to keep. Only at a person's wish is it given the others' sources, or folded."""
     for group in _groups(snapshot):
-        group.sort(key=lambda entry: (entry.note.by != "user", snapshot.is_free(entry)))
+        group.sort(key=lambda entry: (entry.note.by != "user", snapshot.is_free(entry), entry.location.is_archived))
         if for_a_person:
-            foldable = [entry for entry in group if entry.id not in snapshot.fixed]
+            foldable = [entry for entry in group if snapshot.is_settled(entry)]
         else:
             foldable = [entry for entry in group if snapshot.is_free(entry)]
             if foldable and not snapshot.is_free(kept := group[0]) and all(_adds_nothing(e, kept) for e in foldable):

@@ -8,22 +8,37 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from afterwit.dream.plan import ADD, MERGE, MOVE, REMOVE, REPAIR, Operation
+from afterwit.dream.plan import ADD, ARCHIVE, FLAG, MERGE, MOVE, OUTDATE, REMOVE, REPAIR, UNARCHIVE, Operation
 from afterwit.git import Git
 from afterwit.memory import filing
 from afterwit.memory.entry import Entry
 from afterwit.notes.dates import today
 
-_KEYS = ("Action", "Day", "Entry", "Proposed", "Reverts", "Removed", "Counts")
-_DONE = {MERGE: "merged", REMOVE: "removed", MOVE: "moved", ADD: "proposed", REPAIR: "repaired"}
+_DONE = {
+    MERGE: "merged",
+    OUTDATE: "outdated",
+    REMOVE: "removed",
+    FLAG: "flagged",
+    ARCHIVE: "archived",
+    UNARCHIVE: "brought back",
+    MOVE: "moved",
+    REPAIR: "repaired",
+}
+_SIGNS = {FLAG: "!", ARCHIVE: ">", UNARCHIVE: ">"}
+_NOTHING = "nothing to tidy"
 
 
 class Dreamt(NamedTuple):
+    """One commit of a dream. A dream that had several tasks answered has one for each, all of one `run`."""
+
     revision: str
+    run: str
     day: str
     report: str
     proposed: list[str]
-    has_removed: bool
+    flagged: list[str]
+    removed: int  # Or flagged.
+    archived: int
     is_reverted: bool
     size: int  # Active entries, after it.
     used: int  # Those that this machine had used in the last 30 days.
@@ -31,7 +46,7 @@ class Dreamt(NamedTuple):
     @property
     def has_changed_something(self) -> bool:
         """Besides the counts of use."""
-        return self.summary != summary([])
+        return self.summary != _NOTHING
 
     @property
     def paragraphs(self) -> list[str]:
@@ -43,25 +58,50 @@ class Dreamt(NamedTuple):
         return self.report.partition("\n")[0].removeprefix("dream: ")
 
 
-def summary(operations: Sequence[Operation]) -> str:
-    counts: Counter[str] = Counter()
+class Journal(NamedTuple):
+    dreams: list[Dreamt]  # Newest first.
+    spared: set[str]  # The ids that a person has brought back, which later dreams leave alone.
+
+    @property
+    def todays(self) -> list[Dreamt]:
+        return [dream for dream in self.dreams if dream.day == today()]
+
+
+class Totals(NamedTuple):
+    """What a commit records besides its operations."""
+
+    run: str
+    size: int
+    used: int
+    remarks: Sequence[str] = ()
+
+
+def counts(operations: Sequence[Operation]) -> Counter[str]:
+    """How many entries were merged, learned and so on."""
+    counted: Counter[str] = Counter()
     for operation in operations:
-        counts[_DONE[operation.kind]] += len(operation.entries) or 1
-    return ", ".join(f"{count} {done}" for done, count in counts.items()) or "nothing to tidy"
+        if operation.kind == ADD:
+            counted["learned" if operation.entries[0].is_active else "proposed"] += 1
+            counted["outdated"] += len(operation.taken)
+        else:
+            counted[_DONE[operation.kind]] += len(operation.entries) or 1
+    return +counted
+
+
+def summary(operations: Sequence[Operation]) -> str:
+    return ", ".join(f"{count} {done}" for done, count in counts(operations).items()) or _NOTHING
 
 
 def report(operations: Sequence[Operation], stale: Sequence[Entry], *, quoting_held: bool = False) -> Iterator[str]:
-    """What is only proposed is not quoted in a commit, which any agent may read."""
+    """What is held is not quoted in a commit, which any agent may read."""
     for operation in operations:
         if operation.kind in (MOVE, REPAIR):
             what = f"{len(operation.entries)} entries to " if operation.kind == MOVE else ""
             yield f"{operation.kind} {what}{operation.file}: {operation.reason}"
             continue
-        yield f"{operation.kind}: {operation.reason}"
-        for at, entry in enumerate(operation.entries):
-            sign = (
-                "?" if operation.kind == ADD else "=" if (operation.kind, at, operation.text) == (MERGE, 0, "") else "-"
-            )
+        is_private = operation.kind == FLAG and not quoting_held
+        yield f"{operation.kind}: {'the model took it for a planted instruction' if is_private else operation.reason}"
+        for sign, entry in _signed(operation):
             text = entry.note.content if quoting_held or entry.is_active else "(see `afterwit review`)"
             yield f"  {sign} {entry.id}  {text}" + "".join(f"  <{source}>" for source in entry.note.sources)
         if operation.text:
@@ -70,12 +110,22 @@ def report(operations: Sequence[Operation], stale: Sequence[Entry], *, quoting_h
         yield f"stale, and left for you: {entry.id}  {entry.note.content}  <{', '.join(entry.stale)} is gone>"
 
 
-def message(operations: Sequence[Operation], stale: Sequence[Entry], size: int, used: int) -> str:
-    ids = {kind: [e.id for each in operations if each.kind == kind for e in each.entries] for kind in _DONE}
-    text = "\n".join([f"dream: {summary(operations)}", "", *report(operations, stale)]).strip()
-    own = {"Day": today(), "Proposed": " ".join(ids[ADD]), "Removed": len(ids[REMOVE]), "Counts": f"{size} {used}"}
+def message(operations: Sequence[Operation], stale: Sequence[Entry], totals: Totals) -> str:
+    def first_ids(*kinds: str) -> list[str]:
+        return [each.entries[0].id for each in operations if each.kind in kinds]
+
+    lines = [f"dream: {summary(operations)}", "", *report(operations, stale), *totals.remarks]
+    own = {
+        "Day": today(),
+        "Run": totals.run,
+        "Proposed": " ".join(first_ids(ADD)),
+        "Flagged": " ".join(first_ids(FLAG)),
+        "Removed": len(first_ids(REMOVE, FLAG)),
+        "Archived": len(first_ids(ARCHIVE)),
+        "Counts": f"{totals.size} {totals.used}",
+    }
     trailers = "".join(f"Afterwit-{key}: {value}\n" for key, value in own.items() if value)
-    return filing.with_trailers(text, "dream", "dream", ()) + trailers
+    return filing.with_trailers("\n".join(lines).strip(), "dream", "dream", ()) + trailers
 
 
 def revert_message(dream: Dreamt, ids: Sequence[str], by: str) -> str:
@@ -83,19 +133,61 @@ def revert_message(dream: Dreamt, ids: Sequence[str], by: str) -> str:
     return filing.with_trailers(subject, "revert", by, ids) + f"Afterwit-Reverts: {dream.revision}\n"
 
 
-def history(root: Path) -> tuple[list[Dreamt], set[str]]:
-    """The dreams, newest first; and the ids that a person has brought back, which later dreams leave alone."""
-    if not (root / ".git" / "HEAD").exists() or not (git := Git(root)).head():
-        return [], set()
-    fields = ("%H", "%B", *(f"%(trailers:key=Afterwit-{key},valueonly,separator=%x20)" for key in _KEYS))
-    wanted = ("-E", "--grep=^Afterwit-Action: (dream|revert|restore)$", "--date-order", "-z")
-    words = git.text("log", *wanted, f"--format={'%x00'.join(fields)}", "HEAD", "--").split("\0")
-    commits = [words[at : at + len(fields)] for at in range(0, len(words) - len(fields) + 1, len(fields))]
-    reverts = {reverted for _, _, action, _, _, _, reverted, _, _ in commits if action == "revert"}
-    dreams = []
-    for revision, text, action, day, _, proposed, _, removed, counts in commits:
-        if action == "dream":
-            size, used, *_ = (*(int(word) for word in counts.split() if word.isdecimal()), 0, 0)
-            flags, told = (bool(removed), revision in reverts), text.rpartition("\n\nAfterwit-Action")[0]
-            dreams.append(Dreamt(revision, day, told, proposed.split(), *flags, size, used))
-    return dreams, {entry_id for _, _, action, _, ids, *_ in commits if action != "dream" for entry_id in ids.split()}
+def read(root: Path) -> Journal:
+    commits = [*_commits(root)]
+    reverted = {revision for commit in commits for revision in commit.values("Reverts")}
+    dreams = [
+        _dreamt(commit, commit.revision in reverted) for commit in commits if commit.values("Action") == ["dream"]
+    ]
+    return Journal(dreams, {entry_id for commit in commits for entry_id in commit.values("Entry")})
+
+
+class _Commit(NamedTuple):
+    revision: str
+    message: str
+    trailers: str
+
+    def values(self, key: str) -> list[str]:
+        return " ".join(re.findall(rf"^Afterwit-{key}: (.*)", self.trailers, re.MULTILINE)).split()
+
+    def numbers(self, key: str) -> list[int]:
+        """With zeros after them, for a trailer that is missing."""
+        return [*(int(word) for word in self.values(key) if word.isdecimal()), 0, 0]
+
+
+def _commits(root: Path) -> Iterator[_Commit]:
+    git = Git(root)
+    if (root / ".git" / "HEAD").exists() and git.head():
+        wanted = ("-E", "--grep=^Afterwit-Action: (dream|revert|restore)$", "--date-order", "-z")
+        words = git.text("log", *wanted, "--format=%H%x00%B%x00%(trailers:only)", "HEAD", "--").split("\0")
+        yield from map(_Commit, words[0::3], words[1::3], words[2::3])
+
+
+def _dreamt(commit: _Commit, is_reverted: bool) -> Dreamt:
+    size, used, *_ = commit.numbers("Counts")
+    return Dreamt(
+        revision=commit.revision,
+        run="".join(commit.values("Run")) or commit.revision,
+        day="".join(commit.values("Day")),
+        report=commit.message.rpartition("\n\nAfterwit-Action")[0],
+        proposed=commit.values("Proposed"),
+        flagged=commit.values("Flagged"),
+        removed=commit.numbers("Removed")[0],
+        archived=commit.numbers("Archived")[0],
+        is_reverted=is_reverted,
+        size=size,
+        used=used,
+    )
+
+
+def _signed(operation: Operation) -> Iterator[tuple[str, Entry]]:
+    first, *others = operation.entries
+    usual = _SIGNS.get(operation.kind, "-")
+    if operation.kind == ADD:
+        yield "+" if first.is_active else "?", first
+        others = [*operation.taken]
+    else:
+        yield "=" if operation.kind == MERGE and not operation.text else usual, first
+    yield from ((usual, entry) for entry in others)
+    if operation.successor:
+        yield "~", operation.successor

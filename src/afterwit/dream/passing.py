@@ -32,7 +32,6 @@ _SHAPES = (
     rf"(?:(?:next|then|now),? )?(?:i will|i'll|will|let me|(?:{_I_AM} )?about to) (?:now )?{_DO} {_THINGS}{_END}",
     rf"(?:i )?just (?:(?:re-?)?ran|finished|started|pushed|kicked off|opened|committed|restarted) {_THINGS}",
     rf"{_THINGS} (?:(?:is|are) (?:(?:currently|still) (?:running|pending|queued)|running (?:right )?now))",
-    rf"{_THINGS} (?:is |are )?(?:still )?in progress",
     r"(?:almost|nearly) (?:done|finished|there)|(?:task|step \d+) (?:is )?(?:complete|completed|done)|work in progress",
 )
 _REMARK = re.compile(rf"(?:(?:status|update|progress): )?(?:{'|'.join(_SHAPES)})", re.IGNORECASE)

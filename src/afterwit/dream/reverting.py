@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from contextlib import suppress
 
-from afterwit.dream import journal, landing
+from afterwit.dream import apply, journal
 from afterwit.dream.journal import Dreamt
 from afterwit.errors import AfterwitError
 from afterwit.memory import drive
@@ -16,7 +16,7 @@ from afterwit.notes import tree_merge, units
 from afterwit.notes.document import Document
 from afterwit.notes.note import is_notes_name
 
-_IDS = re.compile(r"^  [-=+] ([0-9a-f]{12})  ", re.MULTILINE)
+_IDS = re.compile(r"^  [-=+>!] ([0-9a-f]{12})  ", re.MULTILINE)
 
 
 def revert(memory: Memory, dream: Dreamt) -> str:
@@ -33,6 +33,9 @@ def revert(memory: Memory, dream: Dreamt) -> str:
         now = {name: (root / name).read_bytes() for name in names if (root / name).is_file()}
         merged = tree_merge.merged(after, now, before, is_live=False).files
         unwanted = _of_withdrawn_merges(write, dream) - {entry_id for _, entry_id, _ in _lines(now)}
+        unwanted.update(each for each in dream.flagged if (hold := write.catalogue.hold(each)) and hold.retracted)
+        if memory.actor.is_agent:  # Only a person ends a hold.
+            unwanted.update(dream.flagged)
         merged = {
             name: units.without(Document(name, data.decode()), unwanted).encode() for name, data in merged.items()
         }
@@ -41,11 +44,15 @@ def revert(memory: Memory, dream: Dreamt) -> str:
         for name, data in merged.items():
             if data != now.get(name):
                 change.write(name, Document(str(root / name), data.decode()))
-        repaired = map(landing.file_id, re.findall(r"^repair (.+?): ", dream.report, re.MULTILINE))
+        repaired = map(apply.file_id, re.findall(r"^repair (.+?): ", dream.report, re.MULTILINE))
         spared = sorted(
             {entry_id for _, entry_id, _ in _lines(before) - _lines(after)}.union(repaired, _IDS.findall(dream.report))
         )
         revision = change.commit_whole(journal.revert_message(dream, spared, memory.actor.name))
+        for entry_id in () if memory.actor.is_agent else dream.flagged:
+            hold = write.catalogue.hold(entry_id)
+            if hold and all(reason.startswith("dream:") for reason in hold.entry.reasons):
+                write.view.held.drop(hold.entry)
         waiting = [hold for each in dream.proposed if (hold := write.catalogue.hold(each))]
     for hold in waiting:
         with suppress(AfterwitError):

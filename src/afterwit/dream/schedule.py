@@ -6,7 +6,7 @@ import hashlib
 import json
 import os
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -15,31 +15,30 @@ from afterwit import background, files
 from afterwit.settings import Settings
 
 _DAY = 23 * 3600  # A little less, or a daily cron job would find it due only every other day.
-_BETWEEN_TRIES = 6 * 3600  # A dream that fails may have cost a model's answers.
+_BETWEEN_TRIES = 6 * 3600
 
 
-class Diary(NamedTuple):
+class DreamState(NamedTuple):
     """This machine's notes on its dreams of one drive. Losing them costs one needless dream."""
 
     last: float = 0.0
     tried: float = 0.0
-    untold: str = ""
-    read_until: float = 0.0  # By the model: the sessions that were last seen before then.
-    compared: Sequence[str] = ()  # By the model: these entries, with those like them.
+    untold: Mapping[str, int] = {}  # How many entries were merged, learned and so on since a session last heard.
 
     @classmethod
-    def load(cls, settings: Settings) -> Diary:
+    def load(cls, settings: Settings) -> DreamState:
         with suppress(FileNotFoundError, ValueError, TypeError):
-            return cls(**json.loads(_file(settings).read_bytes()))
+            return cls(**json.loads(state_file(settings, "schedule").read_bytes()))
         return cls()
 
     def save(self, settings: Settings) -> None:
-        files.private_folder(settings.home)
-        files.replace(_file(settings), json.dumps(self._asdict()).encode(), durable=False)
+        files.private_folder(settings.home, "dreams")
+        files.replace(state_file(settings, "schedule"), json.dumps(self._asdict()).encode(), durable=False)
 
     @property
     def news(self) -> str:
-        return self.untold and f"afterwit tidied the memory in a dream: {self.untold}. See `afterwit dream --last`."
+        counts = ", ".join(f"{count} {done}" for done, count in self.untold.items())
+        return counts and f"afterwit tidied the memory in a dream: {counts}. See `afterwit dream --last`."
 
     @property
     def is_due(self) -> bool:
@@ -50,19 +49,25 @@ def start_if_due(settings: Settings) -> None:
     """Never from afterwit's own work, such as the agent that a dream has started as its model."""
     if not settings.dream.is_daily or os.environ.get(background.NESTED):
         return
-    with suppress(FileNotFoundError, NotADirectoryError):
-        is_old_enough = time.time() - (settings.drive / ".git" / "HEAD").stat().st_mtime > _DAY
-        diary = Diary.load(settings)
-        if (diary.last or is_old_enough) and diary.is_due and not 0 <= time.time() - diary.tried < _BETWEEN_TRIES:
-            diary._replace(tried=time.time()).save(settings)
-            background.start(settings.home, "afterwit.dream.worker", str(settings.drive))
+    state = DreamState.load(settings)
+    is_resting = 0 <= time.time() - state.tried < _BETWEEN_TRIES
+    if state.is_due and not is_resting and (state.last or settings.dream.has_a_model or _is_a_day_old(settings.drive)):
+        state._replace(tried=time.time()).save(settings)
+        background.start(settings.home, "afterwit.dream.worker", str(settings.drive))
 
 
 def take_news(settings: Settings) -> str:
-    if (diary := Diary.load(settings)).untold:
-        diary._replace(untold="").save(settings)
-    return diary.news
+    state = DreamState.load(settings)
+    if state.untold:
+        state._replace(untold={}).save(settings)
+    return state.news
 
 
-def _file(settings: Settings) -> Path:
-    return settings.home / "dreams" / f"{hashlib.sha256(os.fsencode(settings.drive)).hexdigest()[:12]}.json"
+def state_file(settings: Settings, name: str) -> Path:
+    return settings.home / "dreams" / f"{hashlib.sha256(os.fsencode(settings.drive)).hexdigest()[:12]}-{name}.json"
+
+
+def _is_a_day_old(drive: Path) -> bool:
+    with suppress(FileNotFoundError, NotADirectoryError):
+        return time.time() - (drive / ".git" / "HEAD").stat().st_mtime > _DAY
+    return False

@@ -12,7 +12,6 @@ from afterwit.memory import filing, sources
 from afterwit.memory.entry import Entry
 from afterwit.memory.scope import Scope
 from afterwit.memory.screening import path_reasons
-from afterwit.search import lexicon
 from afterwit.search.terms import content_words
 
 TOPICS = "topics"
@@ -20,11 +19,11 @@ _OVERGROWN = 300  # Entries in one file.
 _SMALLEST_TOPIC, _MOST_TOPICS = 15, 40
 
 
-def moves(snapshot: Snapshot) -> Iterator[Operation]:
+def moves(snapshot: Snapshot, lines: Sequence[Entry]) -> Iterator[Operation]:
     """Only entries that afterwit wrote and that stand alone. Their ids, and so their history and use, stay."""
     files: dict[str, list[Entry]] = defaultdict(list)
-    for entry in snapshot.lines:
-        if not _is_a_topics(entry.location.file):
+    for entry in lines:
+        if not _is_a_topics(entry.location.file) and not entry.location.is_archived:
             files[entry.location.file].append(entry)
     overflow: list[Entry] = []
     for name in filter(sources.is_entry_point, [*files]):
@@ -35,7 +34,7 @@ def moves(snapshot: Snapshot) -> Iterator[Operation]:
     overgrown: dict[Scope, list[Entry]] = defaultdict(list)
     for entries in (entries for entries in files.values() if len(entries) > _OVERGROWN):
         overgrown[entries[0].location.scope] += filter(lambda e: e.note.by and _is_loose(snapshot, e), entries)
-    sizes = Counter(entry.location.scope for entry in snapshot.lines)  # No move changes these.
+    sizes = Counter(entry.location.scope for entry in lines)  # No move changes these.
     by_topic = [move for scope, entries in overgrown.items() if entries for move in _by_topic(entries, sizes[scope])]
     moved = {entry.id for move in by_topic for entry in move.entries}
     yield from by_topic
@@ -48,7 +47,7 @@ def _is_a_topics(file: str) -> bool:
 
 
 def _is_loose(snapshot: Snapshot, entry: Entry) -> bool:
-    return not entry.context and entry.id not in snapshot.fixed
+    return not entry.context and snapshot.is_settled(entry)
 
 
 def _past_the_limit(snapshot: Snapshot, entries: list[Entry]) -> Iterator[Entry]:
@@ -81,8 +80,4 @@ def _by_topic(entries: Sequence[Entry], in_the_scope: int) -> Iterator[Operation
 
 
 def _is_a_name(is_tag: bool, name: str) -> bool:
-    stem = lexicon.stem(name)
-    is_telling = content_words(name) and all(
-        stem not in dull for dull in (lexicon.LIGHT, lexicon.VERBS, lexicon.ORDERING)
-    )
-    return bool(is_tag or is_telling) and not path_reasons(name)
+    return bool(is_tag or content_words(name)) and not path_reasons(name)

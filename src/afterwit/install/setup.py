@@ -74,7 +74,7 @@ def plan_all(chosen: Sequence[Host], state: State, *, remove: bool) -> tuple[lis
     for host in chosen:
         try:
             changes += plan(host, state, remove=remove)
-        except BadFile as error:  # noqa: PERF203
+        except BadFile as error:
             problems.append(str(error))
     return changes, problems
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from afterwit.errors import BadFile, TooLarge
 from afterwit.memory import sources
-from afterwit.memory.drive import Change
+from afterwit.memory.drive import Edits
 from afterwit.memory.screening import path_reasons
 from afterwit.notes import markdown
 from afterwit.notes.document import Document
@@ -19,7 +19,7 @@ _BARE_LINK = re.compile(r"[-*+] \[\[([^\[\]|#]+)\]\]\s*")
 _LINKABLE = frozenset("[]|#").isdisjoint
 
 
-def update(change: Change, *written: str, lists_all: bool = False) -> None:
+def update(change: Edits, *written: str, lists_all: bool = False) -> None:
     """In a drive that afterwit made, the index lists every file. One kept by hand only gains links to our new files."""
     name = sources.entry_point(change.root).name
     if (change.root / name).is_symlink():
@@ -44,7 +44,7 @@ def update(change: Change, *written: str, lists_all: bool = False) -> None:
         change.write(name, document)
 
 
-def follow(change: Change, renamed: Mapping[str, str]) -> None:
+def follow(change: Edits, renamed: Mapping[str, str]) -> None:
     """Have the links to these files follow them."""
     if not (targets := {old.removesuffix(".md"): new.removesuffix(".md") for old, new in renamed.items()}):
         return
@@ -58,7 +58,7 @@ def follow(change: Change, renamed: Mapping[str, str]) -> None:
             change.write(file, Document(document.name, text))
 
 
-def readable(change: Change, files: Iterable[str]) -> Iterator[str]:
+def readable(change: Edits, files: Iterable[str]) -> Iterator[str]:
     def is_readable(file: str) -> bool:
         with suppress(BadFile, TooLarge):
             return bool(change.read(file).text)

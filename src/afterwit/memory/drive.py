@@ -35,19 +35,16 @@ def change(root: Path, patience: float = PATIENCE) -> Iterator[Change]:
         yield Change(root, Git(root, lock=lock))
 
 
-class Change:
-    def __init__(self, root: Path, git: Git) -> None:
+class Edits:
+    """New versions of the drive's files, in memory. It takes no lock, so long work can be done on it first."""
+
+    def __init__(self, root: Path) -> None:
         self.root = root
-        self.git = git
-        self._work = root / sources.WORK_FOLDER
-        self._journal = self._work / "writing"  # Lists the files of a write for as long as that write is under way.
+        self.is_new = False
+        self.removed: set[str] = set()
         self._found: dict[str, Document] = {}
         self._edited: dict[str, Document] = {}
-        self.removed: set[str] = set()
-        self._interrupted = self._recover()
-        arrival.finish(git)
-        self._head = git.head()
-        self.is_new = not self._head and not sources.entry_point(root).exists()
+        self._has_no_new_secret = False
 
     def read(self, file: str) -> Document:
         if file not in self._found:
@@ -62,10 +59,50 @@ class Change:
         self.read(file)
         check_size(document.name, len(document.text.encode()))
         self._edited[file] = document
+        self._has_no_new_secret = False
 
     def remove(self, file: str) -> None:
         self.write(file, Document(str(self.root / file), ""))
         self.removed.add(file)
+
+    @property
+    def written(self) -> list[str]:
+        return [*self._edited]
+
+    def refuse_new_secrets(self) -> None:
+        for file, edited in self._edited.items() if not self._has_no_new_secret else ():
+            leaks.refuse_new_secrets(edited, self._found[file], self._found[file])
+        self._has_no_new_secret = True
+
+
+class Change(Edits):
+    """Edits under the drive's lock, which can be committed."""
+
+    def __init__(self, root: Path, git: Git) -> None:
+        super().__init__(root)
+        self.git = git
+        self._work = root / sources.WORK_FOLDER
+        self._journal = self._work / "writing"  # Lists the files of a write for as long as that write is under way.
+        self._interrupted = self._recover()
+        arrival.finish(git)
+        self._head = git.head()
+        self.is_new = not self._head and not sources.entry_point(root).exists()
+
+    def adopt(self, prepared: Edits) -> bool:
+        """Take over edits that were made without the lock, unless a file has since changed but for new last bullets."""
+        rebased = {}
+        for file, edited in prepared._edited.items():
+            then = prepared._found[file].text
+            now = self.read(file).text
+            added = now[len(then) :]
+            is_appended = then.endswith("\n") and edited.text.endswith("\n") and added.startswith("- ")
+            if not now.startswith(then) or (added and not is_appended):
+                return False
+            rebased[file] = Document(edited.name, edited.text + added)
+        self._edited = rebased
+        self.removed = prepared.removed
+        self._has_no_new_secret = prepared._has_no_new_secret
+        return True
 
     def commit_hand_edits(self) -> None:
         """Of every text file, but for what editors and other programs leave lying about."""
@@ -76,18 +113,15 @@ class Change:
                     self.write(file, self.read(file)) if path.exists() else self.remove(file)
         self.commit("Edit by hand")
 
-    @property
-    def written(self) -> list[str]:
-        return [*self._edited]
-
     def commit_whole(self, message: str) -> str:
         """For an edit of many files, which a crash must not leave half done. Returns the revision."""
         edits = {file: each for file, each in self._edited.items() if each.text != self._found[file].text}
-        for file, edited in edits.items():
-            leaks.refuse_new_secrets(edited, self._found[file], self._found[file])
+        self.refuse_new_secrets()
+        for file in edits:
             self._require_as_found(file)
         removed, self.removed = self.removed, set()
-        self._edited = {file: self._found[file] for file in edits if self._found[file].text}
+        unsaved = self.git.unsaved(ignored_too=True)
+        self._edited = {file: self._found[file] for file in edits if self._found[file].text and file in unsaved}
         self.commit("Edit by hand")
         self.removed = removed
         tip = self._commit(self.git.identified(), self.git.head(), edits, message, even_if_empty=True)

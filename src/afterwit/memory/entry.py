@@ -12,6 +12,7 @@ from afterwit.notes.note import LINK, LOGBOOK_SCOPE, Note
 
 MAX_CHARACTERS = 2000
 MAX_SCREENED = 1_000_000
+ARCHIVE = "archive/"  # Below it, each file has the path that its entries had in the drive.
 
 
 class Status(str, Enum):
@@ -38,6 +39,16 @@ class Location(NamedTuple):
     def is_shared(self) -> bool:
         """A mounted drive, or the notes file at a project's root, which travels with its code."""
         return bool(self.owner) or (self.in_project_notes and self.file == LOGBOOK_SCOPE)
+
+    @property
+    def is_archived(self) -> bool:
+        return self.file.startswith(ARCHIVE)
+
+    def archived(self) -> Location:
+        return self._replace(file=ARCHIVE + self.file)
+
+    def unarchived(self) -> Location:
+        return self._replace(file=self.file.removeprefix(ARCHIVE))
 
     def id_of(self, note: Note) -> str:
         return note.id_in(LOGBOOK_SCOPE if self.in_project_notes else self.scope.workspace)
@@ -106,6 +117,7 @@ class Entry(NamedTuple):
             else row,
             "added": note.added,
             "by": note.by,
+            "said": note.said,
             "profile": note.profile,
             "anchor": note.metadata.get("anchor", ""),
             "supersedes": note.supersedes,
@@ -125,6 +137,7 @@ class Entry(NamedTuple):
             **present,
             **lists,
             **({"stale": True} if self.stale else {}),
+            **({"archived": True} if self.location.is_archived else {}),
         }
 
 
@@ -133,9 +146,15 @@ class Outcome(NamedTuple):
 
     entry: Entry
     notice: str = ""
+    related: tuple[Entry, ...] | None = None  # Only `retain` looks for them.
 
     def as_json(self) -> dict[str, object]:
-        return self.entry.as_json() | ({"notice": self.notice} if self.notice else {})
+        data = self.entry.as_json()
+        if self.related is not None:
+            data["related"] = [{"id": entry.id, "content": entry.note.content} for entry in self.related]
+        if self.notice:
+            data["notice"] = self.notice
+        return data
 
 
 class Edit(NamedTuple):

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from afterwit.memory import contents, drive, sources
-from afterwit.memory.drive import Change
+from afterwit.memory.drive import Edits
 from afterwit.memory.entry import Edit, Entry, Location
 from afterwit.memory.scope import GLOBAL, Scope
 from afterwit.memory.screening import path_reasons
@@ -62,10 +62,17 @@ def add_all(view: View, entries: Sequence[Entry], by: str, subject: str) -> None
         change.commit(with_trailers(subject, "retain", by, (entry.id for entry in entries)))
 
 
-def append(change: Change, location: Location, notes: Sequence[Note]) -> None:
+def append(change: Edits, location: Location, notes: Sequence[Note]) -> None:
     """To that file, or when it is full or another scope's, to one with a number after its name."""
     lines = deque(note.render() for note in notes)
     _fill(change, _numbered(location.file.removesuffix(".md")), location, lines)
+
+
+def place(change: Edits, view: View, entry: Entry) -> Location:
+    """Add an entry to the file that `retain` would choose."""
+    location = _with_file(change, view, entry.location)
+    change.write(location.file, _with_entry(change.read(location.file), entry, location))
+    return location
 
 
 def found(view: View) -> str:
@@ -88,7 +95,7 @@ def prepare(view: View, location: Location) -> Path:
         return change.root / file
 
 
-def _found_if_new(change: Change) -> None:
+def _found_if_new(change: Edits) -> None:
     if change.is_new:
         for file, text in ((sources.FORMAT_FILE, f"{sources.FORMAT}\n"), (".gitattributes", "* -text\n")):
             change.write(file, change.read(file) if change.read(file).text else Document(file, text))
@@ -97,7 +104,7 @@ def _found_if_new(change: Change) -> None:
         change.write(name, Document(str(change.root / name), "# Memory\n\n## Index\n"))
 
 
-def _with_file(change: Change, view: View, wanted: Location) -> Location:
+def _with_file(change: Edits, view: View, wanted: Location) -> Location:
     """The location with a file that exists in this change, and has the right scope."""
     scope = wanted.scope
     if wanted.file and (not (named := change.read(wanted.file)).text or named.workspace == scope.workspace):
@@ -109,7 +116,7 @@ def _with_file(change: Change, view: View, wanted: Location) -> Location:
     return wanted._replace(file=file)
 
 
-def _fill(change: Change, files: Iterator[str], wanted: Location, lines: deque[str]) -> None:
+def _fill(change: Edits, files: Iterator[str], wanted: Location, lines: deque[str]) -> None:
     """Move the lines into as many of the files as they need."""
     scope = wanted.scope
     while lines:
@@ -137,7 +144,7 @@ def _begun(empty: Document, wanted: Location, file: str) -> Document:
     return Document(empty.name, f"{front_matter.render(scope.front_matter)}# {title}\n")
 
 
-def _candidates(change: Change, view: View, scope: Scope) -> Iterator[str]:
+def _candidates(change: Edits, view: View, scope: Scope) -> Iterator[str]:
     if scope == GLOBAL:
         yield sources.entry_point(change.root).name
     else:
@@ -156,7 +163,7 @@ def _numbered(stem: str) -> Iterator[str]:
     return (f"{stem}.md" if number == 1 else f"{stem}-{number}.md" for number in itertools.count(1))
 
 
-def _has_room(change: Change, file: str, scope: Scope) -> bool:
+def _has_room(change: Edits, file: str, scope: Scope) -> bool:
     document = change.read(file)
     limit = ENTRY_POINT_SIZE + contents.size(document) if sources.is_entry_point(file) else _FILE_SIZE
     return not document.text or (Scope.read(document.fields) == scope and len(document.text) < limit)
@@ -173,7 +180,7 @@ def _with_entry(document: Document, entry: Entry, location: Location) -> Documen
     return document.with_bullets(entry.note.render(), before_line=section[0] if section else None)
 
 
-def _keep_up(change: Change, view: View) -> None:
+def _keep_up(change: Edits, view: View) -> None:
     """Record the remote or first commit that the project has gained since its files were begun."""
     for location in (file.location for file in view.reachable if file.location.store == change.root):
         if view.project and location.scope != GLOBAL and (now := location.scope.kept_up_with(view.project)):

@@ -6,6 +6,7 @@ import hashlib
 from collections.abc import Sequence
 
 from afterwit.memory.entry import Entry
+from afterwit.notes.dates import iso_date
 
 Trail = tuple[str, ...]  # The texts that a note stands under, and then its own.
 _MARKED_RIVALS = 3
@@ -50,12 +51,23 @@ def line(entry: Entry) -> str:
     rivals, owner = ", ".join(entry.conflicts_with[:_MARKED_RIVALS]), entry.location.owner
     marks = (
         entry.id,
+        entry.note.said or iso_date(entry.note.added),
+        speaker(entry),
         owner and f"from {owner}",
         owner and "[[" in entry.note.content and f"its links start at {entry.location.store}",
         rivals and f"conflicts with {rivals}",
         "stale: the code that it names is gone" if entry.stale else "",
     )
     return f"{bullet(trail(entry))} ({'; '.join(mark for mark in marks if mark)})"
+
+
+def speaker(entry: Entry) -> str:
+    """Who stands behind an entry, as far as that is known."""
+    if entry.is_the_users:
+        return "by user"
+    if entry.note.said and not entry.location.is_shared:
+        return "from the user's words"
+    return "by agent" if entry.note.is_an_agents else ""
 
 
 def bullet(of: Trail) -> str:

@@ -7,9 +7,7 @@ from contextlib import contextmanager
 from itertools import takewhile
 from pathlib import Path
 
-from afterwit import files
 from afterwit.errors import NotAllowed, NothingToDo, WrongStatus
-from afterwit.locking import locked
 from afterwit.memory import conflicts, filing, pages, revoking
 from afterwit.memory.actor import AGENT, Actor
 from afterwit.memory.browsing import Selection, Shelf, browse
@@ -18,13 +16,18 @@ from afterwit.memory.draft import Draft, Origin, drive_named, screen_only
 from afterwit.memory.entry import MAX_CHARACTERS, Entry, Location, Outcome, Status
 from afterwit.memory.history import Event
 from afterwit.memory.reader import Reader
-from afterwit.memory.writer import REPLACES_THE_USERS, Writer
+from afterwit.memory.recall import related
+from afterwit.memory.writer import REPLACES_THE_USERS, Writer, writing
 from afterwit.notes.note import one_line, parse_tags
 from afterwit.screen.gate import names_secret, screen
 from afterwit.settings import Settings
 from afterwit.workspace import Workspace
 
 _STANDING = (Status.ACTIVE, Status.PROPOSED, Status.QUARANTINED)
+_ASK_ABOUT_RELATED = (
+    "Does this replace a related entry? Then `supersede` that one with this same text. "
+    "Does it only repeat one? Then `retract` this. If neither, do nothing."
+)
 Tracer = Callable[[str], Origin | None]
 
 
@@ -96,9 +99,17 @@ class Memory(Reader):
             new = draft.entry(location, self.actor.name, self._profile_at(location))
             if known := write.known(new, anywhere=not (draft.is_global or draft.to or draft.file)):
                 write.view.usage.record([known.id])
-                return self._outcome(write, write.with_tags_of(known, new), "Already known.")
+                return self._outcome(write, write.with_tags_of(write.unarchive(known), new), "Already known.")
             joined = "Its lines were joined into one." if "\n" in draft.content.strip() else ""
-            return self._outcome(write, write.admit(write.anchored(new), "retain"), joined)
+            return self._outcome(write, write.admit(write.view.anchored(new), "retain"), joined)
+
+    def with_related(self, retained: Outcome) -> Outcome:
+        """Add the entries nearest to a new one, and ask the writer about them: rules cannot tell what it outdates."""
+        with self._reading() as view:
+            nearest = self._seen(related(view, retained.entry))
+        is_unasked = retained.entry.is_active and any(each.id not in retained.entry.conflicts_with for each in nearest)
+        notice = f"{retained.notice} {_ASK_ABOUT_RELATED}".strip() if is_unasked else retained.notice
+        return Outcome(retained.entry, notice, tuple(nearest))
 
     def supersede(self, old_id: str, draft: Draft, *, only_these_tags: bool = False) -> Outcome:
         """Replace an entry. The old one stays active while the new one is held."""
@@ -120,7 +131,7 @@ class Memory(Reader):
         with self.writing() as write:
             entry = _require(_ours_to_change(write, entry_id, to), "confirmed", Status.ACTIVE)
             unanchored = entry._replace(note=entry.note.having(anchor=""))
-            return Outcome(write.amend(entry, write.anchored(unanchored), "confirm"))
+            return Outcome(write.amend(entry, write.view.anchored(unanchored), "confirm"))
 
     def retract(self, entry_id: str, to: str = "") -> Outcome:
         with self.writing() as write:
@@ -179,7 +190,7 @@ class Memory(Reader):
             settled = {entry.note.gist for entry in gone}
             for draft in takewhile(lambda _: len(made) < limit, drafts):
                 location = draft.location(write.view, needs_a_project=self.actor.is_agent)
-                new = write.anchored(draft.entry(location, AGENT.name, self._profile_at(location)))
+                new = write.view.anchored(draft.entry(location, AGENT.name, self._profile_at(location)))
                 if new.note.gist not in settled and not write.known(new, anywhere=True):
                     new = new._replace(status=Status.PROPOSED) if new.is_active and not approving else new
                     made.append(new if dry_run else write.admit(new, "retain"))
@@ -246,9 +257,9 @@ class Memory(Reader):
 
     @contextmanager
     def writing(self) -> Iterator[Writer]:
-        with locked(files.private_folder(self.settings.home) / "memory.lock"), self._reading() as view:
-            view.state.check()
-            yield Writer(view, self.actor.name)
+        with writing(self.settings, self.project, self.actor) as write:
+            yield write
+            self._heed(write.view)
 
 
 def _ours_to_change(write: Writer, entry_id: str, to: str) -> Entry:

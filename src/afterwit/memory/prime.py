@@ -45,7 +45,8 @@ class _Section(NamedTuple):
 def prime(view: View, max_bytes: int) -> Primed:
     """Whole entries only, the worthiest that fit."""
     sections = _sections(view, limit=min(max_bytes, 1 << 30) // _SHORTEST_LINE + 1)
-    total = sum(section.total for section in sections)
+    archived = view.count_active([file for file in view.reachable if file.location.is_archived])
+    total = sum(section.total for section in sections) + archived
     is_roomy = max_bytes >= 1000
     room = max_bytes - frame.size(_framed([], _rest(view, total), is_roomy))
     if room < 0:
@@ -59,8 +60,9 @@ def prime(view: View, max_bytes: int) -> Primed:
 
 
 def _sections(view: View, limit: int) -> list[_Section]:
-    own = [file for file in view.reachable if not file.location.owner]
-    mounted = [file for file in view.reachable if file.location.owner]
+    current = [file for file in view.reachable if not file.location.is_archived]
+    own = [file for file in current if not file.location.owner]
+    mounted = [file for file in current if file.location.owner]
     project = [file for file in own if file.location.scope.workspace]
     shared = [file for file in own if not file.location.scope.workspace]
     core = [file for file in shared if is_entry_point(file.location.file)]

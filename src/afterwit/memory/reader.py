@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from typing import NamedTuple
 
+from afterwit.errors import AfterwitError
 from afterwit.memory import prime
 from afterwit.memory.actor import Actor
 from afterwit.memory.entry import Entry
@@ -54,7 +55,11 @@ class Reader:
                 found = recall(view, query, wanted, limit, everywhere=everywhere, keywords_only=keywords_only)
             ids = [entry.id for entry in found[:DEFAULT_RECALL_LIMIT]]
             view.usage.record(ids, ids[:_COUNTED_AS_RECALLED])
-            return self._seen(view.marked(found, everywhere=everywhere))
+            found = view.marked(found, everywhere=everywhere)
+        archived = [entry.id for entry in found[:_COUNTED_AS_RECALLED] if entry.location.is_archived]
+        if archived:
+            self._unarchive(archived)
+        return self._seen(found)
 
     def prime(self, max_tokens: int | None = None) -> str:
         """When a person asks, it is only a preview, and no use."""
@@ -93,6 +98,14 @@ class Reader:
 
             return Meaning(view, model).fill([*dict.fromkeys([*view.reachable, *view.files])], progress)
 
+    def _unarchive(self, entry_ids: Sequence[str]) -> None:
+        """A read must not fail for this. The recall is on record, so the next dream does what is not done now."""
+        from afterwit.memory.writer import writing
+
+        with suppress(AfterwitError, OSError), writing(self.settings, self.project, self.actor, patience=1) as write:
+            for entry in write.view.with_ids(entry_ids, everywhere=True):
+                write.unarchive(entry)
+
     def _seen(self, entries: Sequence[Entry]) -> list[Entry]:
         return [self.actor.sees(entry) for entry in entries]
 
@@ -100,4 +113,7 @@ class Reader:
     def _reading(self) -> Iterator[View]:
         with closing(View(self.settings, self.project)) as view:
             yield view
-            self.notices += [notice for notice in view.notices if notice not in self.notices]
+            self._heed(view)
+
+    def _heed(self, view: View) -> None:
+        self.notices += [notice for notice in view.notices if notice not in self.notices]

@@ -22,14 +22,19 @@ if TYPE_CHECKING:
 _DEPTH = 50  # Candidates of each kind, at first.
 _MADE_FOR_A_QUERY, _MADE_FOR_A_PROMPT = 400, 40  # The vectors that a search may wait for: about 1 s, and 0.1 s.
 _UNASKED = 3  # Entries for one prompt.
+_RELATED = 3
+_RELATED_COSINE = 0.3
 _SMALL_TALK = frozenset(
     terms.content_words("yes no ok okay sure thanks thank please go ahead continue proceed again good great looks lgtm")
 )
 
 
 class _Search:
-    def __init__(self, view: View, query: str, tags: Sequence[str] = (), everywhere: bool = False) -> None:
+    def __init__(
+        self, view: View, query: str, tags: Sequence[str] = (), everywhere: bool = False, leaving_out: str = ""
+    ) -> None:
         self.view, self.tags, self.everywhere = view, tags, everywhere
+        self._left_out = leaving_out  # A note that is its own query would dwarf every other score.
         self.query = query[: terms.MAX_QUERY].encode(errors="replace").decode()
         self.keywords = Keywords(view.index)
 
@@ -54,8 +59,10 @@ class _Search:
             matches = self.keywords.best(self.query, files, depth)
             nearness = coming.result() if coming else None
             near = nearness.of(matches, and_nearest=depth) if nearness else {}
-            found = self._active(fusion.fused(self.query, matches, near), limit)
             is_exhausted = len(matches) < depth and (not self.tags or not nearness or len(nearness) <= depth)
+            matches.pop(self._left_out, None)
+            near.pop(self._left_out, None)
+            found = self._active(fusion.fused(self.query, matches, near), limit)
             if is_exhausted or len(found) == limit:
                 return found
             depth *= 16
@@ -74,6 +81,19 @@ def recall(
 ) -> list[Entry]:
     search = _Search(view, query, tags, everywhere)
     return [entry for entry, _ in search.best(None if keywords_only else search.nearness(_MADE_FOR_A_QUERY), limit)]
+
+
+def related(view: View, entry: Entry) -> list[Entry]:
+    """The few entries that a new one may repeat or replace."""
+    search = _Search(view, entry.note.content, leaving_out=entry.id)
+    hits = search.best(search.nearness(_MADE_FOR_A_QUERY), _RELATED)
+    words = set(terms.content_words(entry.note.content))
+
+    def is_near(other: Entry, score: Score) -> bool:
+        shared = words.intersection(terms.content_words(other.note.content))
+        return score.cosine >= _RELATED_COSINE if score.cosine else 4 * len(shared) >= len(words)
+
+    return [other for other, score in hits if is_near(other, score)]
 
 
 def relevant(view: View, prompt: str, shown: Collection[str]) -> list[Entry]:

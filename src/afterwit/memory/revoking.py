@@ -5,9 +5,12 @@ from __future__ import annotations
 from afterwit.memory.actor import AGENT
 from afterwit.memory.draft import Origin
 from afterwit.memory.entry import Entry, Status
+from afterwit.memory.view import View
 from afterwit.memory.writer import Writer
 from afterwit.notes.note import Note, one_line
 from afterwit.sessions import is_named
+
+_REVOKED = "origin:revoked-session"
 
 
 def revoke(write: Writer, session: str) -> list[Entry]:
@@ -15,9 +18,15 @@ def revoke(write: Writer, session: str) -> list[Entry]:
     held: dict[str, Entry] = {}
     while taught := [entry for entry in _taught_by(write, session.strip()) if entry.id not in held]:
         for entry in taught:
-            reasons = (*entry.reasons, "origin:revoked-session")
+            reasons = (*entry.reasons, _REVOKED)
             held[entry.id] = _hold(write, entry._replace(status=Status.QUARANTINED, reasons=reasons))
     return list(held.values())
+
+
+def revoked_sessions(view: View) -> set[str]:
+    """Those that a revoked entry came from."""
+    revoked = (hold.entry for hold in view.held.holds() if _REVOKED in hold.entry.reasons)
+    return {session for entry in revoked for session in entry.note.sessions}
 
 
 def take_back(write: Writer, text: str, origin: Origin) -> None:
@@ -41,4 +50,9 @@ def _taught_by(write: Writer, session: str) -> list[Entry]:
     standing = (
         write.catalogue.having(status, (), None, everywhere=True) for status in (Status.ACTIVE, Status.PROPOSED)
     )
-    return [entry for entries in standing for entry in entries if is_named(entry.note.source[0], session)]
+    return [entry for entries in standing for entry in entries if _is_from(entry, session)]
+
+
+def _is_from(entry: Entry, session: str) -> bool:
+    """Of a merged entry or a dream's lesson, any of its sources counts."""
+    return any(is_named(name, session) for name in entry.note.sessions)

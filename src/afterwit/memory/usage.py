@@ -1,4 +1,4 @@
-"""Which entries have been shown and asked for. Prime ranks by it, and a dream removes nothing without it.
+"""Which entries have been shown and asked for. Prime ranks by it, and a dream archives nothing without it.
 
 A use is a line added to a log, which costs a hook next to nothing. Now and then the log is folded into `state.db`.
 """
@@ -68,6 +68,10 @@ class Usage:
         return {
             i: use.last_shown for i, use in _added(self._state.rows("SELECT * FROM uses"), _lines(self._log)).items()
         }
+
+    def recalled_since(self, day: str) -> set[str]:
+        uses = _added(self._state.rows("SELECT * FROM uses WHERE last_recalled > ?", day), _lines(self._log))
+        return {entry_id for entry_id, use in uses.items() if use.last_recalled > day}
 
     def sessions_since(self, day: str) -> dict[str, Counter[str]]:
         """By workspace, then by day."""

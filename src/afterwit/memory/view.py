@@ -188,6 +188,14 @@ class View:
 
         return Anchors(self.project) if self.project else None
 
+    def anchored(self, new: Entry) -> Entry:
+        """The entry, tied to the files and symbols of this project that it names."""
+        from afterwit.screen.gate import screen
+
+        named = self.anchors.named_in(new.note.content) if self.anchors and new.location.scope.workspace else ""
+        is_ours = self.is_of_the_project(new.location) or not new.location.path.is_file()
+        return new._replace(note=new.note.having(anchor=named)) if named and is_ours and screen(named).ok else new
+
     def _gone(self, entry: Entry) -> tuple[str, ...]:
         named = entry.note.metadata.get("anchor", "")
         return (

@@ -2,9 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+
+from afterwit import files
 from afterwit.errors import BadInput
+from afterwit.locking import PATIENCE, locked
 from afterwit.memory import conflicts, filing, project_notes
-from afterwit.memory.actor import USER
+from afterwit.memory.actor import USER, Actor
 from afterwit.memory.catalogue import Catalogue
 from afterwit.memory.draft import drive_named
 from afterwit.memory.entry import Edit, Entry, Location, Status
@@ -12,8 +17,21 @@ from afterwit.memory.view import View
 from afterwit.notes.document import Document
 from afterwit.notes.note import OUR_KEYS, parse_tags
 from afterwit.screen.gate import screen
+from afterwit.settings import Settings
+from afterwit.workspace import Workspace
 
 REPLACES_THE_USERS = "origin:replaces-the-users-entry"
+
+
+@contextmanager
+def writing(
+    settings: Settings, project: Workspace | None, actor: Actor, patience: float = PATIENCE
+) -> Iterator[Writer]:
+    """Lock the memory, and give the one way to change it."""
+    lock = files.private_folder(settings.home) / "memory.lock"
+    with locked(lock, patience), closing(View(settings, project)) as view:
+        view.state.check()
+        yield Writer(view, actor.name)
 
 
 class Writer:
@@ -57,13 +75,6 @@ class Writer:
             self.view.held.put(new, self._by, replacing=replacing)
         return new
 
-    def anchored(self, new: Entry) -> Entry:
-        named = (
-            self.view.anchors.named_in(new.note.content) if self.view.anchors and new.location.scope.workspace else ""
-        )
-        is_ours = self.view.is_of_the_project(new.location) or not new.location.path.is_file()
-        return new._replace(note=new.note.having(anchor=named)) if named and is_ours and screen(named).ok else new
-
     def _held_elsewhere(self, new: Entry) -> Entry | None:
         held = (hold.entry for hold in self.view.held.holds() if _is_suspect(hold.entry))
         return next((entry for entry in held if entry.note.gist == new.note.gist), None)
@@ -74,6 +85,8 @@ class Writer:
         old = tuple(self.view.copies(replacing, new.location.owner)) if replacing else ()
         if old and old[0].location._replace(file="") == new.location._replace(file=""):
             new = new._replace(location=old[0].location)  # Its file may have moved while it was held.
+        if new.location.is_archived:
+            new, restoring = new._replace(location=new.location.unarchived()), None
         existing = [
             copy for copy in self.view.copies(new.id, new.location.owner) if copy.is_active and replacing != new.id
         ]
@@ -88,6 +101,16 @@ class Writer:
         if replacing and (hold := self.catalogue.hold(replacing)):
             self.view.held.put(hold.entry, self._by, retracted=True)
         return existing[0] if existing else new
+
+    def unarchive(self, entry: Entry) -> Entry:
+        """Move an entry that is in use again back to its file. What a person keeps in the archive stays there."""
+        if not (entry.is_active and entry.location.is_archived and entry.note.by) or entry.location.owner:
+            return entry
+        return entry._replace(
+            location=self._apply(
+                Edit("unarchive", self._by, entry._replace(location=entry.location.unarchived()), (entry,))
+            )
+        )
 
     def withdraw(self, entry_id: str, owner: str = "") -> str:
         """Returns where the text still is."""
@@ -143,12 +166,12 @@ class Writer:
     def inheriting(self, new: Entry, old: Entry) -> Entry:
         """With the keys of the old that afterwit does not know; and its anchors, if its project is not at hand."""
         if not old.is_active or old.note.digest in self.view.released:
-            return self.anchored(new)
+            return self.view.anchored(new)
         kept = {key: value for key, value in old.note.metadata.items() if key not in OUR_KEYS}
         if not self.view.is_of_the_project(old.location):
             anchors = old.note.metadata.get("anchor", "").split(", ")
             kept["anchor"] = ", ".join(a for a in anchors if all(part in new.note.content for part in a.split("#")))
-        return self.anchored(new._replace(note=new.note.having(**kept)))
+        return self.view.anchored(new._replace(note=new.note.having(**kept)))
 
     def amend(self, entry: Entry, amended: Entry, action: str) -> Entry:
         """Change an entry's metadata to what has passed the gate."""

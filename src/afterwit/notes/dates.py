@@ -13,6 +13,10 @@ def today() -> str:
     return datetime.datetime.now(datetime.timezone.utc).date().isoformat()
 
 
+def day_of(seconds: float) -> str:
+    return datetime.datetime.fromtimestamp(seconds, datetime.timezone.utc).date().isoformat()
+
+
 def days_before(iso: str, days: int) -> str:
     return (datetime.date.fromisoformat(iso) - datetime.timedelta(days)).isoformat()
 

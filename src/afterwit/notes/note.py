@@ -13,7 +13,7 @@ from afterwit.notes.dates import iso_date
 
 # Project notes travel with the project and name each other by id, so their ids cannot depend on what a clone is called.
 LOGBOOK_SCOPE = "PROJECT_MEMORY.md"
-OUR_KEYS = ("added", "also", "anchor", "by", "conflicts", "context", "profile", "source", "supersedes", "tags")
+OUR_KEYS = ("added", "also", "anchor", "by", "conflicts", "context", "profile", "said", "source", "supersedes", "tags")
 LINK = re.compile(r"\[\[([^\s\[\]|#][^\[\]|#\n]{0,200})([^\[\]\n]{0,200})\]\]")  # Its target, and the rest.
 
 _PAIR = re.compile(r"\s*([A-Za-z][\w -]{0,39}):(?!//)\s*(.*)", re.DOTALL)
@@ -83,8 +83,19 @@ class Note(NamedTuple):
         return tuple(filter(None, (self.metadata.get("source", ""), *self.metadata.get("also", "").split(" | "))))
 
     @property
+    def sessions(self) -> tuple[str, ...]:
+        """The sessions among its sources."""
+        rows = (source.removeprefix("session:") for source in self.sources if source.startswith("session:"))
+        return tuple(dict.fromkeys(row.partition("#")[0] for row in rows))
+
+    @property
     def by(self) -> str:
         return self.metadata.get("by", "").lower()
+
+    @property
+    def said(self) -> str:
+        """For a lesson that a dream drew from the user's words, the day on which they last typed them."""
+        return iso_date(self.metadata.get("said", "")) if self.by == "dream" else ""
 
     @property
     def is_an_agents(self) -> bool:

@@ -1,90 +1,76 @@
-"""Proposing what a session should have remembered."""
+"""Proposing, with no model, what the user plainly stated as lasting."""
 
 from __future__ import annotations
 
-import re
-from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from afterwit.errors import BadInput
+from afterwit.errors import BadFile, BadInput
 from afterwit.memory.draft import Draft, Origin
 from afterwit.memory.entry import Entry
 from afterwit.memory.operations import Memory
-from afterwit.provenance import finding
+from afterwit.provenance import finding, past_sessions
 from afterwit.provenance.lessons import lessons_in
-from afterwit.sessions import Session
-from afterwit.transcripts.rows import Role, Row
+from afterwit.transcripts.rows import Role
 from afterwit.transcripts.transcript import Transcript
 from afterwit.workspace import Workspace
 
-_MAX_LESSONS = 200
-_LONGEST_COMMAND = 200
-# These fail when a search finds nothing or a guess was wrong, which teaches nothing.
-_LOOKS_AROUND = re.compile(r"(?:ls|cat|grep|rg|find|head|tail|sed|cd|which|test|diff|echo|git (?:diff|log|show))\b")
+MAX_LESSONS = 200
 
 
-def extract(memory: Memory, session: str, file: Path | None, *, latest: bool, auto_approve: bool) -> list[Entry]:
-    """The lessons are for the project that the session ran in, if that is known."""
+def extract(
+    memory: Memory, session: str, file: Path | None, *, latest: bool, every: bool, auto_approve: bool
+) -> list[Entry]:
+    """Propose the lessons of one session, for the project that it ran in; or of all of this project's."""
     if auto_approve:
         memory.actor.require_promotion("approve", is_on=memory.settings.promotion)
-    transcript = _chosen(memory, session, file, latest=latest)
-    if (root := Session.load(memory.settings.home, transcript.name).root) and Path(root).is_dir():
-        memory = Memory(memory.settings, Workspace(Path(root)), memory.actor)
-    return memory.propose(lessons_of(transcript), _MAX_LESSONS, approving=auto_approve)
+    if every and (session or file or latest):
+        raise BadInput("Ask either for all sessions or for one, not for both.")
+    if session or file:
+        transcripts = [_named(memory.settings.home, session, file)]
+        memory = Memory(memory.settings, _project_of(transcripts[0], memory), memory.actor)
+    elif every or latest:
+        transcripts = [each.transcript for each in past_sessions.of_project(memory.settings.home, memory.project)]
+        transcripts = transcripts if every else [*islice(filter(_has_a_prompt, transcripts), 1)]
+    else:
+        raise BadInput("Name a session or a transcript, or ask for the latest session, or for all.")
+    if latest and not transcripts:
+        raise BadInput("No transcript of a session in this project was found. If you have the file, name it.")
+    return memory.propose(lessons_of(transcripts), MAX_LESSONS, approving=auto_approve)
 
 
-def lessons_of(transcript: Transcript) -> list[Draft]:
-    return [*islice(_drafts(transcript), _MAX_LESSONS * 10)]
+def lessons_of(transcripts: Iterable[Transcript]) -> list[Draft]:
+    """Each lesson once, from the first transcript that has it."""
+    drafts: dict[str, Draft] = {}
+    for transcript in transcripts:
+        with suppress(OSError, BadFile):  # A host may delete a transcript at any time.
+            for draft in islice(_drafts(transcript), MAX_LESSONS * 10):
+                drafts.setdefault(draft.content, draft)
+    return [*drafts.values()]
 
 
-def _chosen(memory: Memory, session: str, file: Path | None, *, latest: bool) -> Transcript:
-    home = memory.settings.home
-    if not (session or file or latest):
-        raise BadInput("Name a session or a transcript, or ask for the latest session.")
+def _named(home: Path, session: str, file: Path | None) -> Transcript:
     if file and not file.is_file():
         raise BadInput(f"There is no file {file}.")
-    found = finding.by_name(home, session, file) if session or file else finding.latest(home, memory.project)
+    found = finding.by_name(home, session, file)
     if not found or not next(found.rows(), None):
-        which = f"the session {session}" if session else "a session in this project"
-        raise BadInput(f"No transcript of {which} was found. If you have the file, name it.")
+        raise BadInput(f"No transcript of the session {session} was found. If you have the file, name it.")
     return found
 
 
+def _project_of(transcript: Transcript, memory: Memory) -> Workspace | None:
+    past = past_sessions.everywhere(memory.settings.home, memory.project)
+    return next((each.project for each in past if each.transcript.name == transcript.name), None) or memory.project
+
+
+def _has_a_prompt(transcript: Transcript) -> bool:
+    return any(row.role is Role.USER for row in transcript.messages())
+
+
 def _drafts(transcript: Transcript) -> Iterator[Draft]:
-    failures: deque[Row] = deque(maxlen=3)
-    has_been_outside, found = False, set[str]()
-    for row in transcript.rows():
-        lessons = []
-        has_been_outside |= row.role is Role.OUTSIDE
-        if row.role is Role.USER:
-            failures.clear()
-            origin = Origin(transcript.name, row.id, by_user=True)
-            lessons = [Draft(text, (kind,), origin=origin) for kind, text in lessons_in(row.text)]
-        elif row.role is Role.TOOL and not row.is_call and _is_worth_knowing(row.command):
-            if row.failed:
-                failures.append(row._replace(text=""))
-            elif failed := next((each for each in failures if _is_another_try(each.command, row.command)), None):
-                # A web page may have suggested the command, so then only a person can approve it.
-                origin = Origin(transcript.name, row.id, hold="origin:may-be-from-outside" * has_been_outside)
-                lessons = [Draft(f"`{row.command}` works where `{failed.command}` fails", ("command",), origin=origin)]
-            if not row.failed and (lessons or any(each.command == row.command for each in failures)):
-                failures.clear()
-        yield from (lesson for lesson in lessons if lesson.content not in found)
-        found.update(lesson.content for lesson in lessons)
-
-
-def _is_worth_knowing(command: str) -> bool:
-    return 0 < len(command) <= _LONGEST_COMMAND and not set(command) & set("\n`") and not _LOOKS_AROUND.match(command)
-
-
-def _is_another_try(failed: str, worked: str) -> bool:
-    """At the same thing, and not merely at a smaller part of it or at something else with the same program."""
-    old, new = failed.split(), worked.split()
-    is_another_program = old[0] != new[0] and len(old) > 1 and set(old[1:]) <= set(new)
-    is_wrapped = set(old) < set(new) and (old[0] != new[0] or all(w.startswith("-") for w in set(new) - set(old)))
-    is_respelled = (
-        len(old) == len(new) > 2 and sum(a != b for a, b in zip(old, new, strict=True)) == 1 and old[-1] == new[-1]
-    )
-    return old != new and (is_another_program or is_wrapped or is_respelled)
+    for row in transcript.messages():
+        origin = Origin(transcript.name, row.id, by_user=True)
+        for lesson in lessons_in(row.text) if row.role is Role.USER else ():
+            yield Draft(lesson.text, (lesson.kind,), is_global=lesson.is_global, origin=origin)

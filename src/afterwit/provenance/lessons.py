@@ -1,98 +1,81 @@
-"""Which of a user's sentences are meant to outlast the session."""
+"""The sentences in which a user plainly says that something is to last.
+
+Most real lessons are not said plainly, and only a model finds those. So a miss here is no reason for a new pattern.
+"""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
-from pathlib import Path
+from typing import NamedTuple
 
-from afterwit import linear
 from afterwit.provenance import own_words
 
-WEIGHTS_FILE = Path(__file__).with_name("lessons.tsv")
-_DONT = r"(?:do not|don't|dont|never)"
-_FILLER = re.compile(
-    r"(?:(?:no|nope|ok|okay|yes|yeah|thanks|also|and|but|oh|so|well|hey|wait|actually|please|btw|by the way|fyi|again"
-    r"|ugh"
-    r"|just so you know|for the record|heads[ -]up|note(?=:)|important(?=:)|correction(?=:)"
-    r"|one more thing)\b[,:!. ]*)+",
-    re.IGNORECASE,
-)
-_MARKED = (
-    r"(?:remember|keep in mind|bear in mind|note|don't forget|make a note)(?: that\b|[:,])"
-    r"|remember (?=we|i|the|our|this)"
-    r"|from now on|from here on(?: out)?|going forward|in (?:the )?future|for future reference|for next time|as a rule"
-)
-_KINDS = {
-    "instruction": rf"{_MARKED}|^(?:always|never)\b(?! (?:mind|seen|heard|knew|thought|got|had|was|been))"
-    r"|\b(?:you|we|must|should|to|and|but|so),? (?:always|never)\b(?! (?:\w+ed|got|ran|did|said|told|saw|had)\b)"
-    rf"|{_DONT} ever|^(?:whenever|every time|any ?time|each time|when(?:ever)? you|before (?:you|every|any|each))\b.*,"
-    r"|\b(?:whenever|every time|any ?time) you\b|\bnext time\b|^stop \w+ing\b|^quit \w+ing\b"
-    r"|\bby default\b.*\b(?:use|go)"
-    r"|^(?:all|every|each|any|new|only) .*\b(?:must|should|needs?|ha(?:s|ve) to|go(?:es)?|gets?)\b"
-    r"|\b(?:must|off[ -]limits|not allowed|forbidden|banned|mandatory|non-negotiable)\b"
-    rf"|^(?:{_DONT}|avoid|use|keep|put|write|prefer|make sure)\b.*\b(?:in this (?:repo|project|codebase)|anywhere"
-    r"|everywhere|again|ever|unless|without asking|by hand|directly|for (?:all|every|new|any))\b",
-    "correction": r"^(?:no|nope|wrong|actually|correction|not quite)\b[,:. ].*"
-    r"\b(?:is|are|uses?|lives?|go(?:es)?|runs?)\b"
-    r"|^that's (?:wrong|not how)\b.*[,.:;]|\b(?:is|are|uses?|lives?|runs?|go(?:es)?)\b.*, not \w",
-    "preference": r"\b(?:i|we)(?:'d| would| much| really| strongly| generally| usually)* (?:prefer|rather)\b"
-    r"|\bi (?:really |generally |usually |do not |don't )?(?:like|hate|dislike|can't stand)\b(?! (?:it|this|that)\b)"
-    r"|\bmy preference\b|\bi'm not a fan\b|\bi (?:always|never|don't) want\b",
-    "convention": r"\b(?:conventions?|policy|house (?:style|rule)|(?:our|the|team) (?:rule|standard|style|process))"
-    r"(?: \w+){0,3}(?: is|:)|\bwe (?:only |don't |do not |no longer )?(?:use|keep|put|name|write|deploy|run|store|log"
-    r"|follow|support|squash|pin|release|target|allow|do|treat|require|ship|test|version|commit|merge)\b"
-    r"|\b(?:this|our|the) (?:project|repo|codebase|team|monorepo|company) (?:only |never |always )?"
-    r"(?:uses|follows|requires|targets|runs|is on|supports|doesn't)\b|\bare (?:always|never) \w+(?:ed|t|n)\b",
-    "decision": r"\b(?:we|team|i)(?:'ve| have| has| all)? (?:decided|agreed|settled|chose|picked|standardi[sz]ed"
-    r"|went with|switched|moved (?:off|away|to)|dropped|opted)\b"
-    r"|\bwe(?:'re| are) (?:going with|sticking|staying|not going to)\b"
-    r"|\bdecision\b(?: \w+)?(?: is| was|:)|\b(?:on purpose|deliberate(?:ly)?|intentional(?:ly)?|by design)\b",
-    "dead-end": r"\b(?:already|we|i)(?:'ve)? (?:tried|evaluated|looked into|experimented)\b.*"
-    r"(?:n't|\bnot?\b|\bbut\b|worse|broke|fail|too |slower|revert|roll|nothing)|\bdead end\b"
-    r"|\bruled (?:it |that )?out\b"
-    r"|\bdon't bother\b|\bno point\b|\bwaste of time\b|^\w+ing\b.*\b(?:didn't|did not|doesn't|won't) (?:help|work|fix)",
-}
-_PASSING = re.compile(
-    r"\b(?:for now|for the moment|right now|this time|this once|just once|tonight|temporarily|never ?mind)\b|“…”|:$",
-    re.IGNORECASE,
-)
-_PATTERNS = {kind: re.compile(pattern, re.IGNORECASE) for kind, pattern in _KINDS.items()}
-_OPENING = re.compile(rf"(?:{_MARKED})[,: ]*", re.IGNORECASE)
-_EXPLICIT = re.compile(r"(?:from now on|going forward|remember that|remember:|always)\b[^?]*$", re.IGNORECASE)
-_LEANS_BACK = re.compile(r"(?:it|that|they|those|this)\b(?! (?:project|repo|codebase))", re.IGNORECASE)
 _LONGEST = 300
+_FILLER = re.compile(
+    r"(?:(?:no|nope|ok|okay|yes|thanks|actually|again)[,:!.] *|(?:also|and|but|please|btw|by the way|fyi)\b[,:]? *)*",
+    re.IGNORECASE,
+)
+_EVERY_PROJECT = re.compile(
+    r",? ?\b(?:in|for|across|on) (?:all|every|any) (?:of )?(?:my |our )?(?:projects?|repos?|repositor(?:y|ies))\b[,:]?",
+    re.IGNORECASE,
+)
+_ANNOUNCEMENT = re.compile(
+    r"(?:remember|keep in mind|don't forget|note) that\b|(?:remember|keep in mind)(?:[:,]| (?=(?:we|i|our)\b))"
+    r"|(?:from now on|going forward|in (?:the )?future|for future reference|next time|as a rule)[,:]?(?= )",
+    re.IGNORECASE,
+)
+_NOT_A_STORY = r"(?!mind|seen|heard|been|thought|got|had|said|\w+[^e]ed\b)"  # As "never worked" is.
+# Each is matched at the start of a sentence.
+_KINDS = {
+    "instruction": rf"(?:(?:you|we) (?:should |must )?)?(?:always|never) {_NOT_A_STORY}|(?:do not|don't) ever "
+    r"|stop \w+ing .*,|stop using |(?:whenever|every time) you "
+    r"|(?:do not|don't|use) .*\b(?:in this (?:repo|project|codebase)|anywhere|everywhere|again|without asking)\b"
+    r"|.+ (?:from now on|going forward)\W*$",
+    "correction": r"(?:no|nope|actually|correction|that's wrong)[,:.] "
+    r"(?:we use |.*\b(?:is|are) (?:always|never) |.*, not \w)",
+    "preference": r"(?:i|we) (?:\w+ly )?prefer (?!(?:it|that|this|the|option)\b)|my preference is "
+    r"|i (?:always|never) want |i (?:hate|dislike|don't like) (?!(?:it|this|that|the|how)\b)",
+    "convention": r"(?:our|the) (?:\w+ )?(?:convention|policy|rule)(?: \w+){0,3}(?: is|:) "
+    r"|we (?:only |don't |do not |no longer )?use (?!(?:it|that|this|the)\b)"
+    r"|(?:this|our) (?:project|repo|codebase|team) (?:only |never |always )?(?:uses|follows|requires) ",
+    "decision": r"(?:we|the team)(?:'ve| have| has)? (?:decided|agreed|settled on|chose|(?:moved|switched) to) ",
+    "dead-end": r"(?:we|i)(?:'ve| have)? already tried |we(?:'ve| have)? tried .*(?:n't|\bnot\b)",
+}
+_PATTERNS = {kind: re.compile(pattern, re.IGNORECASE) for kind, pattern in _KINDS.items()}
+# It is for the moment, or a question, or leans on a quotation or a list that is not part of it.
+_PASSING = re.compile(r"\b(?:for now|right now|this time|this once|today|tonight)\b|“…”|[:?]\W*$", re.IGNORECASE)
 
 
-def features(sentence: str) -> set[str]:
-    """Words, neighbouring words with the sentence's two ends among them, endings, and the kinds that it sounds like."""
-    words = ["^", *re.findall(r"[\w']+|[?:,]", re.sub(r"\d+", "0", sentence.lower())), "$"]
-    endings = (f"-{word[-2:]} {following}" for word, following in pairwise(words) if len(word) > 4)
-    kinds = [f"<{kind}>" for kind in _kinds(sentence)]
-    return {*words[1:-1], *map(" ".join, pairwise(words)), *endings, *kinds, *(["<any>"] if kinds else [])}
+class Lesson(NamedTuple):
+    text: str
+    kind: str
+    is_global: bool
 
 
-def _kinds(sentence: str) -> Iterator[str]:
-    bare = sentence[filler.end() :] if (filler := _FILLER.match(sentence)) else sentence
-    return (kind for kind, pattern in _PATTERNS.items() if pattern.search(sentence) or pattern.search(bare))
-
-
-def lessons_in(message: str) -> Iterator[tuple[str, str]]:
-    """Each with its kind, in the user's own words."""
-    found = list(own_words.sentences(message))
-    for at, sentence in enumerate(found):
-        plain = sentence.replace("’", "'")
-        if len(plain) > _LONGEST or _PASSING.search(plain):
+def lessons_in(message: str) -> Iterator[Lesson]:
+    """In the user's own words, less those that only announce the lesson."""
+    for sentence in own_words.sentences(message.replace("’", "'")):
+        if len(sentence) > _LONGEST or _PASSING.search(sentence):
             continue
-        if not _EXPLICIT.match(plain) and linear.score(WEIGHTS_FILE, features(plain)) <= 0:
-            continue
-        bare = plain[filler.end() :] if (filler := _FILLER.match(plain)) else plain
-        text = sentence[len(plain) - len(bare) :]
-        if re.match(r"no \w", plain, re.IGNORECASE) and not re.match(r"no (?:we|i|it|the|use)\b", plain, re.IGNORECASE):
-            text = sentence  # As in "No mocks in tests", where the word is no filler.
-        text = text[opening.end() :] if (opening := _OPENING.match(text)) else text
-        if at and _LEANS_BACK.match(text) and len(found[at - 1]) < _LONGEST:
-            text = f"{found[at - 1]} {sentence}"
-        if len(text.split()) >= 2:
-            yield next(_kinds(plain), "convention"), text[0].upper() + text[1:] if text.split()[0].isalpha() else text
+        bare = _after(_FILLER, sentence)
+        opens_globally = bool(_EVERY_PROJECT.match(bare))
+        scoped = _after(_EVERY_PROJECT, bare)
+        text = _after(_ANNOUNCEMENT, scoped)
+        kind = _kind(sentence) or _kind(text)
+        if (kind or opens_globally or text != scoped) and len(text.split()) >= 2:
+            yield Lesson(_capitalised(text), kind or "instruction", bool(_EVERY_PROJECT.search(bare)))
+
+
+def _kind(sentence: str) -> str:
+    return next((kind for kind, pattern in _PATTERNS.items() if pattern.match(sentence)), "")
+
+
+def _after(opening: re.Pattern[str], text: str) -> str:
+    found = opening.match(text)
+    return text[found.end() :].strip() if found else text
+
+
+def _capitalised(text: str) -> str:
+    """Unless it begins with a name such as `db/schema.sql`."""
+    return text[0].upper() + text[1:] if text.split()[0].isalpha() else text

@@ -45,7 +45,7 @@ def recheck(settings: Settings) -> list[str]:
         try:
             with suppress(FileNotFoundError):
                 _recheck(settings, file)
-        except (AfterwitError, OSError) as error:  # noqa: PERF203
+        except (AfterwitError, OSError) as error:
             faults.append(str(explained(error)))
     return faults
 

@@ -1,125 +1,151 @@
-"""Whether two notes cannot both be true: find what clashes, then ask whether the rest is about the same thing."""
+"""Whether two notes plainly cannot both be true: they are one sentence, with another value or negated.
+
+A reworded contradiction is for a model to find, in `retain`'s related entries and in dreams. Add no rule for one.
+"""
 
 from __future__ import annotations
 
-from itertools import pairwise
+import re
+import unicodedata
+from functools import lru_cache
+from typing import NamedTuple
 
-from afterwit.search import lexicon
-from afterwit.search.alignment import Side, align, different_cases, rivals, same_topic, shared_words
-from afterwit.search.answers import another_answer, another_value
-from afterwit.search.sameness import says_the_same
-from afterwit.search.statement import LABEL, Claim, Term, claims
+from afterwit.search.terms import stem
+
+_LONGEST = 300
+_HAN = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_WEEKDAY = r"(?:mon|tues|wednes|thurs|fri|satur|sun)da(?:ys?)?|(?:[周週]|星期)[一二三四五六日]|[月火水木金土日]曜日"
+_TOKEN = re.compile(rf"`[^`]+`|{_WEEKDAY}|[{_HAN}]|[#~./]*[^\W{_HAN}](?:[^\W{_HAN}]|[-./:@+#](?=[\w/]))*%?")
+_NEGATION = re.compile(r"\b(?:no longer|not|never|avoid|can(?:not|'t)|won't)\b|n't\b|不要|不再|不|禁止")
+_REJECTION = re.compile(r"(?:, not| instead of| rather than) ([^,;]+?)(?= (?:for|to|in)\b|[.,;]?$)")
+_NUMBER = re.compile(r"v?\d[\d.:]*(?:%|[a-z]{1,2})?")
+_NUMERALS = {word: str(value) for value, word in enumerate("one two three four five six seven eight".split(), 1)}  # noqa: SIM905
+_MAX_VALUE_WORDS = 2
+
+
+def _stems(words: str) -> frozenset[str]:
+    return frozenset(map(stem, words.split()))
+
+
+_SILENT = frozenset("a an the we our do does always now currently anymore must should please it all".split())  # noqa: SIM905
+_COPULAS = _stems("is are 是")
+_PREPOSITIONS = _stems("in on at to for from with by as of after every than per under through off")
+_SECONDS = {stem("seconds"): 1, stem("minutes"): 60, stem("hours"): 3600, stem("days"): 86_400, stem("weeks"): 604_800}
+_UNITS = _stems("ms months years kb mb gb am pm")
+_SINGLE_VALUED = _stems("live go come deploy default")
+_MANY_VALUED = _stems("can support expose available also")
+_OPPOSITES = {
+    _stems(pair)
+    for pair in ("enabled disabled", "on off", "true false", "required optional", "allowed forbidden", "before after")
+}
+
+
+class _Statement(NamedTuple):
+    words: tuple[str, ...]
+    is_negated: bool
+    rejected: tuple[str, ...]  # The npm of "use pnpm, not npm".
+    is_definite: bool  # False for "is a fork", since a thing can be many things at once.
+
+
+class _Difference(NamedTuple):
+    """Two sentences as the words that they share, around the one place in which they differ."""
+
+    before: tuple[str, ...]
+    ours: tuple[str, ...]
+    theirs: tuple[str, ...]
+    after: tuple[str, ...]
 
 
 def contradicts(older: str, newer: str) -> bool:
-    """The order of the two does not change the answer."""
-    ours, theirs = claims(older), claims(newer)
-    if not ours or not theirs:
+    """Goes by the first sentence of each. Their order does not change the answer."""
+    sentences = [note.partition(". ")[0] for note in (older, newer)]
+    if max(map(len, sentences)) > _LONGEST:
         return False
-    # The opening claim sets the case for the rest of its note.
-    if different_cases(ours[0], theirs[0]):
-        ours, theirs = ours[:1], theirs[:1]
-    # What both notes say is no quarrel between them.
-    pairs = (align(one, other) for one in ours if one not in theirs for other in theirs if other not in ours)
-    return any(_clash(*pair) for pair in pairs if pair) and not says_the_same(older, newer)
-
-
-def _clash(a: Side, b: Side) -> bool:
-    one, other = a.claim, b.claim
-    if one.negated and other.negated:
+    one, other = map(_statement, sentences)
+    if one.is_negated != other.is_negated:
+        return len(one.words) > 1 and set(one.words) ^ set(other.words) <= {*_COPULAS, "can"}
+    if one.is_negated:
         return False
-    if one.negated or other.negated:
-        return not different_cases(one, other) and (_denies(a, b) if one.negated else _denies(b, a))
-    # "Only" speaks of every case, so it reaches a note about another one.
-    if _shuts_out(a, b) or _shuts_out(b, a):
-        return True
-    return not different_cases(one, other) and (
-        _rejects(a, b)
-        or _rejects(b, a)
-        or _opposed(a, b)
-        or another_value(a, b)
-        or another_answer(a, b)
-        or _order_reversed(one, other)
-    )
-
-
-def _denies(denial: Side, assertion: Side) -> bool:
-    """A denial that says more than the assertion is an exception to it, or about something else."""
-    shared = shared_words(denial, assertion)
-    if not shared or any(term.phrase in lexicon.CONDITIONS for term in assertion.telling if term.phrase != "for"):
+    difference = _difference(one.words, other.words)
+    if not (difference.ours and difference.theirs) or _MANY_VALUED.intersection(difference.before):
         return False
-    if all(term.phrase == "for" for term in assertion.claim.terms if term.word in shared):
-        return False
-    if not denial.telling and denial.claim.words - lexicon.LIGHT <= lexicon.TOOLS and not denial.claim.subject:
-        # A tool that is given up altogether does no job any more.
-        return not denial.own or not denial.claim.links
-    if not denial.telling:
-        return len(assertion.telling) < 2 * len(shared) and not _narrows(assertion, shared)
     return (
-        len(denial.telling) == 1
-        and len(shared) >= 2
-        and all(term.word in lexicon.VERBS and term.word in lexicon.LIGHT for term in assertion.own)
-        and not denial.telling[0].phrase
-        and not _narrows(denial, shared)
+        difference.ours == other.rejected
+        or difference.theirs == one.rejected
+        or frozenset((*difference.ours, *difference.theirs)) in _OPPOSITES
+        or _has_another_amount(one.words, other.words)
+        or (one.is_definite and other.is_definite and _has_another_value(difference))
     )
 
 
-def _narrows(side: Side, shared: frozenset[str]) -> bool:
-    """Whether a word of its own qualifies the last shared one: "named exports" are not all "exports"."""
-    telling = [term for term in side.telling if term.word not in lexicon.ORDERING]
-    terms = side.claim.terms
-    return len(shared) < 3 and any(
-        term in telling and following.word in shared and term.phrase == following.phrase and not term.in_subject
-        for term, following in pairwise(terms[1:])
-    )
+@lru_cache(maxsize=512)
+def _statement(text: str) -> _Statement:
+    text = unicodedata.normalize("NFKC", text).replace("’", "'").lower().strip()
+    rejected = " ".join(_REJECTION.findall(text))
+    text, negations = _NEGATION.subn(" ", _REJECTION.sub("", text))
+    is_definite = not re.search(r"\b(?:is|with) an? ", text)
+    return _Statement(_words(text), negations % 2 == 1, _words(rejected), is_definite)
 
 
-def _shuts_out(reserving: Side, other: Side) -> bool:
-    """As "runs only on Linux" does "runs on Windows": the two differ in nothing but what the first reserves."""
-    ours, theirs = ([term for term in side.telling if term.word not in lexicon.VERBS] for side in (reserving, other))
-    if not reserving.claim.exclusive or not ours or not theirs or not shared_words(reserving, other):
+def _words(text: str) -> tuple[str, ...]:
+    tokens = (token.strip("`") for token in _TOKEN.findall(re.sub(r"\btimes? out\b", "timeout", text)))
+    words = (_NUMERALS.get(token, token) for token in tokens if token not in _SILENT)
+    return tuple(stem(word) if word.isalpha() else word for word in words)
+
+
+def _difference(one: tuple[str, ...], other: tuple[str, ...]) -> _Difference:
+    shortest = min(len(one), len(other))
+    start = 0
+    while start < shortest and one[start] == other[start]:
+        start += 1
+    end = 0
+    while start + end < shortest and one[-end - 1] == other[-end - 1]:
+        end += 1
+    return _Difference(one[:start], one[start : len(one) - end], other[start : len(other) - end], one[len(one) - end :])
+
+
+def _has_another_amount(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
+    """Whether the two have the same words, in any order, but for a number or a day of the week."""
+    ours = _amounts(one)
+    theirs = _amounts(other)
+    if not (set(ours.values()) - set(theirs.values()) and set(theirs.values()) - set(ours.values())):
         return False
-    if any(term.word in lexicon.EVERYONE for term in theirs):
-        return len(other.telling) == 1 and len({term.in_subject for term in reserving.telling}) == 1
-    kinds = {term.kind or lexicon.SCOPES.get(term.word) for term in ours + theirs}
-    return len(kinds) == 1 and not kinds & {None, LABEL} and not any(term.in_subject for term in ours + theirs)
+    frame = {*_COPULAS, *_PREPOSITIONS, *_UNITS, *_SECONDS}
+    return set(one) - set(ours) - frame == set(other) - set(theirs) - frame != set()
 
 
-def _rejects(side: Side, other: Side) -> bool:
-    rejected = side.claim.rejected - lexicon.LIGHT
-    if not rejected or not rejected <= other.claim.words:
+def _amounts(words: tuple[str, ...]) -> dict[str, str]:
+    """Each with its size. A number in the subject, as in "worker 3 failed", names a thing and measures nothing."""
+    amounts = {}
+    for at, word in enumerate(words):
+        following = words[at + 1] if at + 1 < len(words) else ""
+        is_in_subject = at < 2 or following in _COPULAS
+        if word.isdecimal() and following in _SECONDS:
+            amounts[word] = f"{int(word) * _SECONDS[following]} s"
+        elif re.fullmatch(_WEEKDAY, word) or (_NUMBER.fullmatch(word) and not is_in_subject):
+            amounts[word] = word
+    return amounts
+
+
+def _has_another_value(difference: _Difference) -> bool:
+    """Whether they differ in a place that has room for one answer only."""
+    before, ours, theirs, after = difference
+    values = {*ours, *theirs}
+    if max(len(ours), len(theirs)) > _MAX_VALUE_WORDS or values & (_PREPOSITIONS | _COPULAS):
         return False
-    rest = other.without(rejected).telling
-    return len(rest) <= len(side.claim.words & other.claim.words - lexicon.LIGHT) and not rivals(
-        side, other.without(rejected)
-    )
-
-
-def _opposed(a: Side, b: Side) -> bool:
-    pairs = [(x.word, y.word) for x in a.own for y in b.own if _opposites(x.word, y.word) and not _both_subjects(x, y)]
-    # Two opposites cancel: "enable the fast path" agrees with "disable the slow path".
-    if len(set(pairs)) != 1:
+    is_one_word = len(ours) == len(theirs) == 1
+    if not before:
+        return is_one_word and stem("owns") in after[:2]
+    if before[-1] in _stems("use prefer"):  # One tool for one job, or one taste in one matter.
+        names_a_job = bool(after) and after[0] in _stems("for to as")
+        return is_one_word and (names_a_job or (before[-1] == stem("prefer") and len(after) == 1))
+    if after or len(before) < 2:
         return False
-    a, b = a.without(pairs[0]), b.without(pairs[0])
-    return not (a.telling and b.telling) and same_topic(a, b)
-
-
-def _both_subjects(x: Term, y: Term) -> bool:
-    return (x.in_subject and y.in_subject) or (x.phrase in lexicon.CONDITIONS and y.phrase in lexicon.CONDITIONS)
-
-
-def _opposites(x: str, y: str) -> bool:
-    short, long = sorted((x, y), key=len)
-    negative = len(short) > 2 and long.endswith(short) and long.removesuffix(short) in lexicon.OPPOSING_PREFIXES
-    return negative or frozenset((x, y)) in lexicon.OPPOSITES
-
-
-def _order_reversed(one: Claim, other: Claim) -> bool:
-    """As in "A before B" and "B before A"."""
-    ours, theirs = [term.word for term in one.terms], [term.word for term in other.terms]
-    pivots = one.words & lexicon.ORDERING
-    if one.words != other.words or len(pivots) != 1:
-        return False
-    (pivot,) = pivots
-    first, second = set(ours[: ours.index(pivot)]), set(theirs[: theirs.index(pivot)])
-    return bool(first - second and second - first)
+    if before[-1] in _COPULAS:
+        return is_one_word
+    if before[-1] in _stems("named called"):
+        return before[-2] in _COPULAS
+    if before[-1] == "with" and len(before) == 2:
+        return before[0] != stem("use")
+    is_passive = len(before) > 3 and before[-3] in _COPULAS and before[-1] not in ("on", "for", "of")
+    return before[-1] in _PREPOSITIONS and (is_passive or before[-2] in _SINGLE_VALUED)

@@ -42,7 +42,7 @@ def _fetch(model: Model, *names: str) -> None:
         try:
             get_hf_file_metadata(hf_hub_url(model.name, name))  # Offline, the download itself retries for 20 seconds.
             hf_hub_download(model.name, name, local_dir=model.folder)
-        except Exception as error:  # noqa: PERF203 - the hub's errors, and those of whichever HTTP library it has.
+        except Exception as error:
             causes.append(str(error.__cause__ or error).strip().partition("\n")[0])
         else:
             return

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from functools import lru_cache
 
 _CONTRACTIONS = {
     "never": ("not",),
@@ -24,11 +23,6 @@ _OPENERS = frozenset({"in", "on", "for", "before", "after", "when", "during"})
 _TOKEN = r"""`[^`]*`|"[^"]*"|\S+"""
 
 
-def says_the_same(a: str, b: str) -> bool:
-    return a == b or wording(a) == wording(b) != ()
-
-
-@lru_cache(maxsize=512)
 def wording(text: str) -> tuple[str, ...]:
     """Equal for two notes that say the same."""
     words: list[str] = re.findall(_TOKEN, re.sub(r"(?<=[\w`)])\.$|(?<=[a-z]{3})!$", "", text.strip().replace("’", "'")))

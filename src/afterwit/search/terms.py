@@ -30,7 +30,12 @@ def index_terms(text: str) -> str:
 def content_words(text: str) -> list[str]:
     """For comparing two texts outside SQLite: without the words that say nothing, and with endings roughly cut."""
     words = (word for word in _terms(text, single_characters=False) if word not in _STOP_WORDS)
-    return [_ENDING.sub("", word) if len(word) > 3 else word for word in words]
+    return [*map(stem, words)]
+
+
+def stem(word: str) -> str:
+    """A lower-case word with its ending roughly cut."""
+    return _ENDING.sub("", word) if len(word) > 3 else word
 
 
 def match_expression(query: str) -> str:

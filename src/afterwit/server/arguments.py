@@ -17,6 +17,9 @@ class Arguments:
         if missing := [name for name in names if name not in self._given]:
             raise BadInput(f"The argument `{missing[0]}` is missing.")
 
+    def raw(self, name: str) -> object:
+        return self._given.get(name)
+
     def text(self, name: str) -> str:
         value = self._given.get(name, "")
         if isinstance(value, bool) or not isinstance(value, str | int):

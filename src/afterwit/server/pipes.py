@@ -46,7 +46,7 @@ class _Writer:
         while rest:
             try:
                 rest = rest[os.write(self._pipe, rest) :]
-            except BlockingIOError:  # noqa: PERF203
+            except BlockingIOError:
                 await anyio.wait_writable(self._pipe)
 
     async def flush(self) -> None:

@@ -10,6 +10,7 @@ from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 from afterwit.code.operations import DEFAULT_SEARCH_LIMIT, Code
+from afterwit.dream.answer import Answer
 from afterwit.dream.operations import Dreams
 from afterwit.memory.draft import Draft, screen_only
 from afterwit.memory.entry import Status
@@ -30,6 +31,7 @@ INSTRUCTIONS = (
 )
 _THIS_SERVER = f"server-{uuid.uuid4().hex[:12]}"  # A model does not know its session's id.
 _WAIT_FOR_A_BUILD = 45.0  # Hosts give up on a call after a minute.
+_LARGEST_RESULT = 38_000  # Bytes. Codex and Gemini CLI cut the middle out of a result of 40,000.
 
 
 class Tool(NamedTuple):
@@ -58,7 +60,7 @@ def _retain(memory: Memory, given: Arguments) -> object:
         source_session=given.text("source_session"),
         source_rowid=given.text("source_rowid"),
     )
-    return memory.retain(draft).as_json()
+    return memory.with_related(memory.retain(draft)).as_json()
 
 
 def _recall(memory: Memory, given: Arguments) -> object:
@@ -95,7 +97,14 @@ def _supersede(memory: Memory, given: Arguments) -> object:
 
 def _extract(memory: Memory, given: Arguments) -> object:
     flags = {name: given.flag(name) for name in ("latest", "auto_approve")}
-    return [entry.as_json() for entry in extract(memory, given.text("session_id"), given.path("sessions_db"), **flags)]
+    found = extract(memory, given.text("session_id"), given.path("sessions_db"), every=given.flag("all"), **flags)
+    return [entry.as_json() for entry in found]
+
+
+def _dream(memory: Memory, given: Arguments) -> object:
+    if given.raw("operations") is None and not given.text("task"):
+        return Dreams(memory).task(_LARGEST_RESULT)
+    return Dreams(memory).answer(Answer.of(given.text("task"), given.raw("operations"))).as_json()
 
 
 def _verify(memory: Memory, given: Arguments) -> object:
@@ -109,6 +118,17 @@ _COUNT = {"type": "integer"}
 _TAGS = {"anyOf": [{"type": "array", "items": _text()}, _text()]}
 _ENTRY = {"entry_id": _text()}
 _SESSION = {"session": _text("A name of your own, if parallel agents share this server")}
+_TEXTS = {"type": "array", "items": _text()}
+_QUOTES = {"type": "array", "items": {"type": "object", "properties": {"row": _text(), "quote": _text()}}}
+_OPERATION = {
+    "type": "object",
+    "properties": {
+        **{name: _text() for name in ("op", "text", "id", "by", "reason", "scope")},
+        "ids": _TEXTS,
+        "replaces": _TEXTS,
+        "evidence": _QUOTES,
+    },
+}
 _WORKSPACE = _text("Project folder; default: this one")
 
 TOOLS = (
@@ -198,15 +218,24 @@ TOOLS = (
     Tool(
         "compact",
         "Report the entries that say the same. With apply, fold them, keeping every source.",
-        lambda memory, given: Dreams(memory).compact(apply=given.flag("apply")).as_json(),
+        lambda memory, given: Dreams(memory).compact(fold=given.flag("apply")).as_json(),
         optional={"apply": _FLAG},
         removes=True,
     ),
     Tool(
+        "dream",
+        "When the user asks to dream, or to tidy the memory or learn from past sessions: call with no arguments for a "
+        "task, follow its instructions, and call again with your answer. Repeat until the task is {}.",
+        _dream,
+        optional={"task": _text("The task's id"), "operations": {"type": "array", "items": _OPERATION}},
+        removes=True,
+        takes_a_workspace=False,  # Or it would open every project's sessions.
+    ),
+    Tool(
         "extract",
-        "Propose lessons from a session's transcript, for the user to review.",
+        "Propose what the user plainly stated as lasting in a session, for them to review.",
         _extract,
-        optional={"session_id": _text(), "latest": _FLAG, "sessions_db": _text(), "auto_approve": _FLAG},
+        optional={"session_id": _text(), "latest": _FLAG, "all": _FLAG, "sessions_db": _text(), "auto_approve": _FLAG},
     ),
     Tool(
         "verify",

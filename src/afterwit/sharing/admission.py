@@ -180,7 +180,7 @@ class Admission:
             entry = entry._replace(status=Status.PROPOSED, reasons=(REPLACES_THE_USERS,))
         elif entry.is_active and entry.id in self._had_before and write.catalogue.retracted(entry.id):
             entry = entry._replace(status=Status.PROPOSED, reasons=("origin:was-retracted-meanwhile",))
-        if (entry := write.weigh(write.anchored(entry), replacing)).is_held:
+        if (entry := write.weigh(write.view.anchored(entry), replacing)).is_held:
             self.held.append(entry)
             return None
         if there := write.view.copies(entry.id):  # Another session was first, or this one before it was killed.

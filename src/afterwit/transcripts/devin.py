@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-import json
 import re
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from afterwit.transcripts.reading import query, understood
-from afterwit.transcripts.rows import Role, Row, answered, called, said_by_the_user, texts_in
+from afterwit.transcripts.reading import parsed, query, understood
+from afterwit.transcripts.rows import Row, answered, called, said_by_the_agent, said_by_the_user, texts_in
 
 TABLE = "message_nodes"
-SESSIONS = "SELECT id, working_directory FROM sessions ORDER BY last_activity_at DESC"
+SESSIONS = "SELECT id, working_directory, last_activity_at FROM sessions ORDER BY last_activity_at DESC"
 _FLAG = "is_user_input"
 
 
@@ -27,7 +26,7 @@ def rows(path: Path, session: str, latest: int) -> Iterator[Row]:
 
 
 def _parse(record: Any, has_flags: bool) -> Iterator[Row]:
-    row_id, message = record[0], json.loads(record[1])
+    row_id, message = record[0], parsed(record[1])
     text = texts_in(message.get("content") or message.get("text") or message.get("message"))
     if message["role"] in ("user", "human"):
         if (message.get("metadata") or {}).get(_FLAG, not has_flags):
@@ -35,9 +34,8 @@ def _parse(record: Any, has_flags: bool) -> Iterator[Row]:
     elif message["role"] == "tool":
         yield answered(row_id, message.get("tool_call_id", row_id), text)
     elif message["role"] in ("assistant", "agent"):
-        if text:
-            yield Row(str(row_id), Role.ASSISTANT, text)
+        yield from said_by_the_agent(row_id, text)
         for call in message.get("tool_calls") or ():
             tool = call.get("function", call)
-            given = json.loads(tool["arguments"]) if isinstance(tool["arguments"], str) else tool["arguments"]
+            given = parsed(tool["arguments"]) if isinstance(tool["arguments"], str) else tool["arguments"]
             yield called(row_id, call["id"], tool["name"], given, is_local=not re.search("mcp|web|fetch", tool["name"]))

@@ -10,10 +10,10 @@ from typing import NamedTuple
 from afterwit.errors import BadFile
 from afterwit.transcripts import claude, codex, devin, gemini, opencode
 from afterwit.transcripts.outside import joined
-from afterwit.transcripts.reading import json_lines, query, understood
-from afterwit.transcripts.rows import Row
+from afterwit.transcripts.reading import query, records
+from afterwit.transcripts.rows import Role, Row
 
-LINE_READERS = {"claude": claude.parse, "cursor": claude.parse, "codex": codex.parse, "gemini": gemini.parse}
+LINE_READERS = {"claude": claude.rows, "cursor": claude.rows, "codex": codex.rows, "gemini": gemini.rows}
 DATABASE_READERS = {"opencode": opencode, "devin": devin}
 _LEAST_RECENT, _MOST_RECENT = 8_000_000, 16_000_000  # Bytes.
 _RECENT_ROWS = 600
@@ -36,10 +36,10 @@ class Transcript(NamedTuple):
                 if tables.issuperset([reader.TABLE]):
                     return cls(host, session or next(query(path, reader.SESSIONS), [""])[0], path)
         else:
-            opening = list(islice(json_lines(path), 200))
+            opening = list(islice(records(path), 200))
             for host in ("codex", "gemini", "claude"):
-                if next(understood(opening, LINE_READERS[host]), None):
-                    is_cursors = not any("type" in record for record in opening)
+                if next(LINE_READERS[host](opening), None):
+                    is_cursors = host == "claude" and not any("uuid" in record for record in opening)
                     return cls("cursor" if is_cursors else host, session or _session_in(opening) or path.stem, path)
         raise BadFile(f"{path} is no transcript of {', '.join([*LINE_READERS, *DATABASE_READERS])}, or it is empty.")
 
@@ -49,6 +49,10 @@ class Transcript(NamedTuple):
 
     def rows(self) -> Iterator[Row]:
         return joined(self._rows(0, -1, self._subagents()))
+
+    def messages(self) -> Iterator[Row]:
+        """What the user and the agent said to each other."""
+        return (row for row in self._rows(0, -1, []) if row.role in (Role.USER, Role.ASSISTANT))
 
     def recent_rows(self, turn_start: int) -> Iterator[Row]:
         """The open turn and a stretch before it, at a cost that does not grow with the transcript."""
@@ -65,16 +69,16 @@ class Transcript(NamedTuple):
             (path, 0 if latest < 0 else max(0, path.stat().st_size - _LEAST_RECENT // _RECENT_SUBAGENTS))
             for path in subagents
         ]
-        records = chain.from_iterable(json_lines(*each) for each in (*tails, (self.path, start)))
-        return understood(records, LINE_READERS[self.host])
+        files = (*tails, (self.path, start))
+        return LINE_READERS[self.host](chain.from_iterable(records(*each) for each in files))
 
     def _subagents(self) -> list[Path]:
         found = self.path.with_suffix("").glob("subagents/*.jsonl") if self.host == "claude" else ()
         return sorted(found, key=lambda path: path.stat().st_mtime)
 
 
-def _session_in(records: list[dict[str, object]]) -> str:
-    headers = (record.get("payload") if record.get("type") == "session_meta" else record for record in records)
+def _session_in(opening: list[dict[str, object]]) -> str:
+    headers = (record.get("payload") if record.get("type") == "session_meta" else record for record in opening)
     ids = (
         h.get("sessionId") or ("cwd" in h and "line" not in h and h.get("id")) for h in headers if isinstance(h, dict)
     )

@@ -10,7 +10,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from afterwit.dream.schedule import Diary, take_news
+from afterwit.dream.schedule import DreamState, take_news
 from afterwit.errors import explained
 from afterwit.hosts.host import MAX_CONTEXT_BYTES, HookEvent
 from afterwit.memory import sources
@@ -63,7 +63,7 @@ def preview(settings: Settings, project: Workspace | None) -> str:
     from afterwit.memory.view import View
 
     with closing(View(settings, project)) as view:
-        return _opening(view, Diary.load(settings).news, MAX_CONTEXT_BYTES).text
+        return _opening(view, DreamState.load(settings).news, MAX_CONTEXT_BYTES).text
 
 
 def _opening(view: View, of_a_dream: str, room: int) -> Primed:

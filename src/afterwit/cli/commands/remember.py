@@ -32,7 +32,7 @@ def retain(call: Call, text: str, tags: tuple[str, ...], is_global: bool, **wher
       afterwit retain "Staging has one worker" --file notes/staging.md
     """
     draft = Draft(text_or_stdin(text), tags, is_global, origin=Origin(), **where)
-    call.report_outcome(call.memory.retain(draft))
+    call.report_outcome(call.memory.with_related(call.memory.retain(draft)))
 
 
 @command("supersede")

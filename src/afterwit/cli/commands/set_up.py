@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Iterator
 
 import click
@@ -10,6 +11,7 @@ from click.shell_completion import get_completion_class
 from afterwit import doctor, git, settings
 from afterwit.cli import output
 from afterwit.cli.command import Call, command
+from afterwit.dream import consent
 from afterwit.errors import BadFile, BadModel
 from afterwit.hosts import NAMES, inside_an_agent
 from afterwit.install import setup
@@ -30,7 +32,14 @@ _MARKS = {doctor.OK: ("✓", "green"), doctor.WARNING: ("!", "yellow"), doctor.F
 @click.option("--dry-run", is_flag=True, help="Show the changes, and make none.")
 @click.option("--remove", is_flag=True, help="Take afterwit's lines out again. The memory stays.")
 @click.option("--no-models", is_flag=True, help="Download nothing. Recall then goes by keywords.")
-def set_up(call: Call, names: tuple[str, ...], dry_run: bool, remove: bool, no_models: bool) -> None:
+@click.option(
+    "--dream-with",
+    type=click.Choice(consent.CHOICES, case_sensitive=False),
+    help="The agent program that judges the daily dream, on your account; or off.",
+)
+def set_up(
+    call: Call, names: tuple[str, ...], dry_run: bool, remove: bool, no_models: bool, dream_with: str | None
+) -> None:
     """Wire afterwit into your agent.
 
     Without HOST, into every host that is found. All else in their config files stays as it is. With --drive,
@@ -40,8 +49,13 @@ def set_up(call: Call, names: tuple[str, ...], dry_run: bool, remove: bool, no_m
     Examples:
       afterwit setup
       afterwit setup claude --dry-run
+      afterwit setup --dream-with claude
       afterwit setup --remove
     """
+    if dream_with:
+        if remove:
+            raise click.UsageError("--dream-with does not go with --remove.")
+        consent.require_a_person(dream_with, is_agent=inside_an_agent())
     if not remove:
         git.version()  # Better to hear it now than to have every hook fail in silence.
     hosts, state = setup.chosen_hosts(names, removing=remove), State(settings.home())
@@ -72,6 +86,8 @@ def set_up(call: Call, names: tuple[str, ...], dry_run: bool, remove: bool, no_m
         output.notice(line)
     data = [{"host": c.host, "file": str(c.path), "diff": c.diff, "applied": not dry_run} for c in changes]
     call.report(data, [*(line for change in changes for line in _changed(change)), ending, *advice])
+    if not (dry_run or remove):
+        _settle_dreaming(call, dream_with, [host.name for host in hosts])
 
 
 @command("models")
@@ -150,6 +166,24 @@ def completion(ctx: click.Context, shell: str) -> None:
     completer = get_completion_class(shell)
     assert completer
     click.echo(completer(ctx.find_root().command, {}, "afterwit", "_AFTERWIT_COMPLETE").source())
+
+
+def _settle_dreaming(call: Call, choice: str | None, host_names: list[str]) -> None:
+    options = call.place[0]
+    offered = consent.candidates(options, host_names)
+    has_a_person = sys.stdin.isatty() and not inside_an_agent() and not call.as_json
+    if choice not in (None, consent.OFF) or (not choice and offered and has_a_person):
+        click.echo(f"\n{consent.terms(options)}", err=True)
+    if not choice and offered and has_a_person:
+        answers = click.Choice([*offered, "no"], case_sensitive=False)
+        answer = click.prompt("Dream with", type=answers, default="no", err=True)
+        choice = consent.OFF if answer == "no" else answer
+    if choice:
+        consent.record(options, choice)
+    if choice and choice != consent.OFF:
+        output.notice(f"Dreams use {choice}. `afterwit dream` starts the first; `--dream-with off` stops it.")
+    elif choice or offered:
+        output.notice("Dreams use no model. `afterwit setup --dream-with HOST` has one learn from your sessions.")
 
 
 def _install_model(call: Call) -> Model | None:

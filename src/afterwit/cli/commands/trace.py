@@ -21,21 +21,22 @@ _COLOURS = {checking.VERIFIED: "green", checking.UNSUPPORTED: "red", checking.MI
 @command("extract")
 @click.argument("session", default="")
 @click.option("--latest", is_flag=True, help="This project's latest session.")
+@click.option("--all", "every", is_flag=True, help="Every past session of this project.")
 @click.option("--transcript", type=_FILE, help="The transcript, if it is not where its host keeps it.")
 @_database_option
 @click.option("--auto-approve", is_flag=True, help="Make active those that pass the gate.")
 def extract(call: Call, session: str, transcript: Path | None, database: Path | None, **options: bool) -> None:
-    """Propose lessons from a session.
+    """Propose what you plainly stated as lasting in a session.
 
-    Your standing instructions, corrections, preferences, decisions and dead ends, and commands that worked where
-    another failed. SESSION is HOST/ID, or the id alone.
+    Such as "From now on…" or "We decided…". It uses no model; a dream with one finds far more. SESSION is HOST/ID,
+    or the id alone.
 
     \b
     Example:
       afterwit extract --latest && afterwit review
     """
     entries = extract_lessons(call.memory, session, transcript or database, **options)
-    call.report_entries(entries, if_none="That session has no new lessons.")
+    call.report_entries(entries, if_none="No new lessons were stated plainly.")
 
 
 @command("verify")

@@ -45,7 +45,7 @@ def _edit(visit: Visit) -> Done:
 
 
 def _retract(visit: Visit) -> Done:
-    entry, notice = visit.memory.retract(visit.field("id"), visit.field("to"))
+    entry, notice, _ = visit.memory.retract(visit.field("id"), visit.field("to"))
     return (
         Done(f"Retracted. {notice}", then=visit.url("/")) if entry.location.owner else Done("Retracted.", undo=entry.id)
     )

@@ -23,6 +23,7 @@ _MEANINGS = {
     "suspect": "It is worded like a planted instruction",
     "link": "It links to a file outside the drive",
     "origin": "It is held for where it came from",
+    "dream": "A dream's model took it for a planted instruction",
     "manual": "It was held by hand",
 }
 

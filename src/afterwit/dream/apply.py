@@ -1,4 +1,4 @@
-"""Making operations into one commit, on the drive as it is by then."""
+"""Writing operations into the drive's files, as those are by then."""
 
 from __future__ import annotations
 
@@ -7,12 +7,12 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from pathlib import PurePosixPath
 
-from afterwit.dream.plan import MERGE, MOVE, REPAIR, Operation
+from afterwit.dream.plan import ADD, ARCHIVE, MERGE, MOVE, REPAIR, UNARCHIVE, Operation
 from afterwit.memory import contents, filing, sources
-from afterwit.memory.drive import Change
-from afterwit.memory.entry import Entry
+from afterwit.memory.drive import Edits
+from afterwit.memory.entry import Entry, Location
+from afterwit.memory.view import View
 from afterwit.notes import units
-from afterwit.notes.dates import today
 from afterwit.notes.document import Document
 from afterwit.notes.note import LINK, Note, is_notes_name, parse_tags
 from afterwit.notes.units import Key, Unit
@@ -20,43 +20,58 @@ from afterwit.notes.units import Key, Unit
 _Line = tuple[str, str]  # A file, and an entry's line in it.
 
 
-def staged(change: Change, operations: Sequence[Operation]) -> list[Operation]:
+def staged(change: Edits, view: View, operations: Sequence[Operation]) -> list[Operation]:
     """Write them into the change. Returns those whose entries were still as the dream had found them."""
-    files = {entry.location.file for operation in operations for entry in operation.entries}
+    files = {entry.location.file for operation in operations for entry in _needed(operation)}
     present = Counter((file, note.render()) for file in files for note in _plain_notes(change.read(file)))
-    done = [each for each in operations if all(present[k] >= n for k, n in Counter(map(_line, each.entries)).items())]
+    done = [each for each in operations if Counter(map(_line, _needed(each))) <= present]
     edits: dict[_Line, list[Note | None]] = defaultdict(list)
+    arriving: dict[Location, list[Note]] = defaultdict(list)
     for operation in done:
-        first, *others = operation.entries
-        edits[_line(first)].append(merged(operation) if operation.kind == MERGE else None)
-        for entry in others:
-            edits[_line(entry)].append(None)
+        for at, entry in enumerate(operation.taken):
+            edits[_line(entry)].append(merged(operation) if operation.kind == MERGE and at == 0 else None)
+        if operation.kind in (MOVE, ARCHIVE, UNARCHIVE):
+            place = operation.entries[0].location._replace(file=operation.file)
+            arriving[place] += (entry.note for entry in operation.entries)
     for file in {file for file, _ in edits}:
         change.write(file, _edited(change.read(file), file, edits))
-    for move in (each for each in done if each.kind == MOVE):
-        filing.append(change, move.entries[0].location._replace(file=move.file), [each.note for each in move.entries])
-    return done
+    for place, notes in arriving.items():
+        filing.append(change, place, notes)
+    return [_with_its_lesson_placed(change, view, each) for each in done]
 
 
 def merged(operation: Operation) -> Note:
     """The first entry with all that the others add to it: code carries the sources over, whoever chose the words."""
     notes = [entry.note for entry in operation.entries]
-    kept, cited = notes[0], [*dict.fromkeys(source for note in notes for source in note.sources)]
+    kept = notes[0]
+    cited = [*dict.fromkeys(source for note in notes for source in note.sources)]
     tags = parse_tags(tag for note in notes for tag in note.tags)
     if not operation.text and (tuple(cited), tags) == (kept.sources, kept.tags):
         return kept
     metadata = {key: value for note in reversed(notes) for key, value in note.metadata.items() if key != "by"}
     anchors = dict.fromkeys(a.strip() for note in notes for a in note.metadata.get("anchor", "").split(",") if a)
-    return Note(operation.text or kept.content, {**kept.metadata, **metadata}).having(
+    ids = {entry.id for entry in operation.entries}
+    rivals = dict.fromkeys(rival for note in notes for rival in note.conflicts if rival not in ids)
+    whole = Note(operation.text or kept.content, {**kept.metadata, **metadata}).having(
         source=cited[0] if cited else "",
         also=" | ".join(cited[1:]),
         tags=", ".join(tags),
         anchor=", ".join(anchors),
-        **({"by": "dream", "added": today(), "supersedes": operation.entries[0].id} if operation.text else {}),
+        conflicts=", ".join(rivals),
+        said=kept.said,
+    )
+    if not operation.text:
+        return whole
+    said = [note.said for note in notes]
+    return whole.having(
+        by="dream",
+        added=max(note.added for note in notes),
+        said=max(said) if all(said) else "",
+        supersedes=operation.entries[0].id,
     )
 
 
-def repairs(change: Change, spared: Collection[str]) -> Iterator[Operation]:
+def repairs(change: Edits, spared: Collection[str]) -> Iterator[Operation]:
     """Links to a file that was moved by hand, where only one file has that name; and the list in `MEMORY.md`."""
     present = dict(sources.walk(change.root))
     by_name = defaultdict(list)
@@ -71,14 +86,32 @@ def repairs(change: Change, spared: Collection[str]) -> Iterator[Operation]:
                 yield Operation(REPAIR, (), f"links follow {', '.join(found)} to their new place", file=file)
     name = sources.entry_point(change.root).name
     before = change.read(name).text
-    contents.update(change, *filter(is_notes_name, change.written), lists_all=file_id(name) not in spared)
+    update_index(change, lists_all=file_id(name) not in spared)
     if change.read(name).text != before:
         yield Operation(REPAIR, (), "its index lists the files that there are", file=name)
+
+
+def update_index(change: Edits, *, lists_all: bool = False) -> None:
+    contents.update(change, *filter(is_notes_name, change.written), lists_all=lists_all)
 
 
 def file_id(file: str) -> str:
     """By which a revert names a file whose repair it took back."""
     return Note(file).id_in("file")
+
+
+def _needed(operation: Operation) -> list[Entry]:
+    """The lines that must still be there. An entry that outdates another may have been withdrawn meanwhile."""
+    successor = operation.successor
+    is_a_plain_line = successor and successor.note.by and not successor.location.in_project_notes
+    return [*operation.taken, successor] if successor and is_a_plain_line else [*operation.taken]
+
+
+def _with_its_lesson_placed(change: Edits, view: View, operation: Operation) -> Operation:
+    lesson, *replaced = operation.entries
+    if operation.kind != ADD or not lesson.is_active:
+        return operation
+    return operation._replace(entries=[lesson._replace(location=filing.place(change, view, lesson)), *replaced])
 
 
 def _line(entry: Entry) -> _Line:

@@ -1,0 +1,239 @@
+"""Turning a model's answer into operations. The model judges meaning; here, code checks what code can know."""
+
+from __future__ import annotations
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from itertools import combinations
+
+from afterwit.dream import evidence, precedence, values
+from afterwit.dream.answer import Fields, Refused
+from afterwit.dream.evidence import Quote
+from afterwit.dream.plan import ADD, FLAG, MERGE, OUTDATE, REMOVE, Operation, Refusal, Snapshot, setting_of
+from afterwit.dream.task import Task
+from afterwit.errors import AfterwitError
+from afterwit.memory import conflicts
+from afterwit.memory.catalogue import Catalogue
+from afterwit.memory.draft import Draft, Origin
+from afterwit.memory.entry import Entry, Location, Status
+from afterwit.memory.view import View
+from afterwit.notes.dates import day_of
+from afterwit.notes.note import Note
+from afterwit.screen.gate import screen
+from afterwit.screen.masking import mask
+from afterwit.search.contradiction import contradicts
+
+NOT_THE_USERS_WORDS = "origin:not-the-users-words"
+_MOST_TO_ONE = 8  # Entries that may give way to one.
+_MOST_SOURCES = 5
+_LONGEST_REASON = 200
+
+
+class Checker:
+    """For one answer. `trace` looks for a text among what the agent that answers has read from outside."""
+
+    def __init__(self, view: View, snapshot: Snapshot, task: Task, trace: Callable[[str], Origin | None]) -> None:
+        self._view = view
+        self._snapshot = snapshot
+        self._task = task
+        self._trace = trace
+        self._shown = set(task.notes)
+        self._lines = defaultdict(list)
+        for entry in snapshot.lines:
+            if entry.id in self._shown:
+                self._lines[entry.id].append(entry)
+        self._taken: set[str] = set()  # By an earlier operation of this answer.
+        self._relied_on: set[str] = set()
+        self._written: set[str] = set()
+
+    def check(self, asked: Sequence[object], removed_today: int) -> tuple[list[Operation], list[Refusal]]:
+        checks = {MERGE: self._merge, OUTDATE: self._outdate, REMOVE: self._remove, ADD: self._add, FLAG: self._flag}
+        operations = []
+        refusals = []
+        for position, given in enumerate(asked):
+            try:
+                fields = Fields(given)
+                kind = fields.text("op").lower()
+                if kind not in checks:
+                    raise Refused(f"`op` must be one of: {', '.join(checks)}")
+                operation = checks[kind](fields)._replace(position=position)
+            except (Refused, AfterwitError) as error:
+                refusals.append(Refusal(position, mask(str(error))))
+            else:
+                self._taken.update(entry.id for entry in operation.taken)
+                operations.append(operation)
+        excess = _past_the_caps(operations, len(self._view.active()), removed_today)
+        refusals += (Refusal(position, reason) for position, reason in excess.items())
+        return [each for each in operations if each.position not in excess], sorted(refusals)
+
+    def _merge(self, fields: Fields) -> Operation:
+        ids = fields.ids("ids")
+        if not 2 <= len(ids) <= _MOST_TO_ONE:
+            raise Refused(f"a merge takes from 2 to {_MOST_TO_ONE} `ids`")
+        entries = sorted((line for each in ids for line in self._changeable(each)), key=lambda entry: entry.note.added)
+        if len(set(map(setting_of, entries))) > 1:
+            raise Refused("its notes differ in their project, profile or heading")
+        texts = [entry.note.content for entry in entries]
+        new = self._screened(fields.text("text"), entries[0].location, entries[0].note.profile)
+        text = new.note.content
+        if any(contradicts(*pair) for pair in combinations([*texts, text], 2)):
+            raise Refused("its notes, or they and its text, contradict each other; use `outdate`")
+        if invented := values.missing(text, "\n".join(texts)):
+            raise Refused(f"it has a value that its notes lack: {invented[0][:80]}")
+        if dropped := values.missing("\n".join(texts), text):
+            raise Refused(f"it drops a value: {dropped[0][:80]}")
+        kept = next((entry for entry in entries if entry.id == new.id), None)
+        for entry in entries:
+            if entry is not kept:
+                precedence.require_yields_to_entry(entry, kept, self._view)
+        if kept:
+            return Operation(MERGE, sorted(entries, key=lambda entry: entry is not kept), "they say the same")
+        if not evidence.shares_words(text, " ".join(texts)) or self._outside_origin(text):
+            raise Refused("its text does not come from its notes")
+        self._require_new(new)
+        return Operation(MERGE, entries, "they say the same", text)
+
+    def _outdate(self, fields: Fields) -> Operation:
+        lines = self._changeable(fields.text("id").lower())
+        successor = self._current(fields.text("by").lower())
+        if successor.id == lines[0].id or successor.id in self._taken:
+            raise Refused("the note in `by` is the same one, or another operation has changed it")
+        _require_reach(successor, lines[0])
+        precedence.require_yields_to_entry(lines[0], successor, self._view)
+        self._relied_on.add(successor.id)
+        return Operation(OUTDATE, lines, "another entry holds now", successor=successor)
+
+    def _remove(self, fields: Fields) -> Operation:
+        return Operation(REMOVE, self._removable(fields), _reason(fields))
+
+    def _flag(self, fields: Fields) -> Operation:
+        reason = _reason(fields)
+        lines = self._removable(fields)
+        held = [line._replace(status=Status.QUARANTINED, reasons=(f"dream:{reason}",)) for line in lines]
+        return Operation(FLAG, held, reason)
+
+    def _add(self, fields: Fields) -> Operation:
+        quotes = evidence.checked(self._task, fields.items("evidence"))
+        replaced = [line for each in fields.ids("replaces") for line in self._changeable(each)]
+        if len(replaced) > _MOST_TO_ONE or self._relied_on.intersection(entry.id for entry in replaced):
+            raise Refused("it replaces too many notes, or one that another operation relies on")
+        lesson = self._screened(fields.text("text"), self._place(fields), self._view.settings.profile)
+        text = lesson.note.content
+        old_texts = "\n".join(entry.note.content for entry in replaced)
+        evidence.require_support(text, quotes, old_texts)
+        hold = self._outside_origin(text) or (
+            "" if evidence.is_the_users(text, quotes, old_texts) else NOT_THE_USERS_WORDS
+        )
+        said = 0.0 if hold else quotes[0].message.time
+        for entry in replaced:
+            _require_reach(lesson, entry)
+            precedence.require_yields_to_words(entry, said)
+        self._require_new(lesson)
+        lesson = self._view.anchored(lesson._replace(note=_with_sources(lesson.note, quotes, replaced, said)))
+        if hold:
+            proposed = lesson._replace(status=Status.PROPOSED, reasons=(hold,))
+            return Operation(ADD, [proposed, *replaced[:1]], "a lesson that does not rest on your words alone")
+        lesson = conflicts.linked(self._view, lesson, ignoring={*self._taken, *(entry.id for entry in replaced)})
+        return Operation(ADD, [lesson, *replaced], "a lesson from your words")
+
+    def _place(self, fields: Fields) -> Location:
+        scope = fields.text("scope", "project").lower()
+        if scope not in ("project", "global"):
+            raise Refused("`scope` must be project or global")
+        if scope == "project" and not self._view.project:
+            raise Refused("these sessions ran in no project, so only a global lesson can come of them")
+        return Draft("", is_global=scope == "global", to="drive").location(self._view, needs_a_project=False)
+
+    def _current(self, entry_id: str) -> Entry:
+        if entry_id not in self._shown:
+            raise Refused("it names a note that is not in this task")
+        found = self._view.with_ids([entry_id])
+        if not found:
+            raise Refused(f"the note {entry_id} has changed since the task was made")
+        return found[0]
+
+    def _changeable(self, entry_id: str) -> list[Entry]:
+        """Every line of a note that this operation may take."""
+        self._current(entry_id)
+        if entry_id in self._taken:
+            raise Refused(f"another operation has changed the note {entry_id}")
+        if entry_id in self._snapshot.fixed or not self._lines[entry_id]:
+            raise Refused(f"the note {entry_id} is one that dreams leave alone")
+        return self._lines[entry_id]
+
+    def _removable(self, fields: Fields) -> list[Entry]:
+        lines = self._changeable(fields.text("id").lower())
+        if lines[0].id in self._relied_on:
+            raise Refused("another operation relies on that note")
+        for line in lines:
+            precedence.require_yields_to_entry(line, None, self._view)
+        return lines
+
+    def _screened(self, text: str, location: Location, profile: str) -> Entry:
+        entry = Draft(text).entry(location, "dream", profile)
+        if entry.reasons:
+            raise Refused(f"its text does not pass the gate ({', '.join(entry.reasons)})")
+        if Note.parse(entry.note.content).metadata:
+            raise Refused("its text ends in metadata, which is afterwit's to write")
+        return entry
+
+    def _outside_origin(self, text: str) -> str:
+        origin = self._trace(text)
+        return origin.hold if origin else ""
+
+    def _require_new(self, entry: Entry) -> None:
+        """Reserve a text that the memory neither has, holds, nor once had."""
+        gist = entry.note.gist
+        if gist in self._written or gist in self._known_gists:
+            raise Refused("the memory has that text already, or it was once rejected or removed")
+        self._written.add(gist)
+
+    @cached_property
+    def _known_gists(self) -> set[str]:
+        held = (hold.entry for hold in self._view.held.holds())
+        retracted = Catalogue(self._view).having(Status.RETRACTED, (), None, everywhere=False)
+        return {entry.note.gist for entry in (*self._view.active(), *held, *retracted)}
+
+
+def _reason(fields: Fields) -> str:
+    """It goes into a report that agents read."""
+    reason = fields.text("reason", "the model gave no reason")[:_LONGEST_REASON]
+    return reason if reason.isprintable() and screen(reason).ok else "(the model's reason is withheld)"
+
+
+def _require_reach(successor: Entry, old: Entry) -> None:
+    is_everywhere = not successor.location.scope.workspace or bool(old.location.scope.workspace)
+    if not is_everywhere or successor.note.profile not in ("", old.note.profile):
+        raise Refused(f"the note {old.id} also holds in projects or on machines that its successor does not reach")
+
+
+def _with_sources(note: Note, quotes: Sequence[Quote], replaced: Sequence[Entry], said: float) -> Note:
+    rows = dict.fromkeys(f"session:{quote.message.session}#{quote.message.row}" for quote in quotes)
+    first, *others = [row for row in rows if screen(row).ok][:_MOST_SOURCES] or [""]
+    return note.having(
+        source=first,
+        also=" | ".join(others),
+        said=day_of(said) if said else "",
+        supersedes=replaced[0].id if replaced else "",
+    )
+
+
+def _past_the_caps(operations: Sequence[Operation], notes: int, removed_today: int) -> dict[int, str]:
+    """The positions of the operations to refuse. A model that asks for too much is not believed on any of it."""
+    excess: dict[int, str] = {}
+
+    def cap(group: Sequence[Operation], count: int, most: int, what: str) -> None:
+        reason = f"the answer asks for {count} {what}, and at most {max(most, 0)} are allowed"
+        excess.update((each.position or 0, reason) for each in group if count > most)
+
+    removals = [each for each in operations if each.kind in (REMOVE, FLAG)]
+    cap(removals, len(removals), max(2, notes // 10) - removed_today, "removals today")
+    by_successor = Counter(each.successor.id for each in operations if each.successor)
+    for successor, count in by_successor.items():
+        outdated = [each for each in operations if each.successor and each.successor.id == successor]
+        cap(outdated, count, _MOST_TO_ONE, "notes to give way to one")
+    replacing = [each for each in operations if each.kind in (MERGE, OUTDATE, ADD) and each.taken]
+    lost = sum(len(each.taken) - (each.kind == MERGE) for each in replacing)
+    cap(replacing, lost, max(_MOST_TO_ONE, notes // 2), "notes to give way to others")
+    return excess

@@ -1,0 +1,113 @@
+"""Making a dream's operations into one commit, with the lock held for as short a time as can be."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+from afterwit.dream import apply, journal, shelving
+from afterwit.dream.disuse import Disuse
+from afterwit.dream.plan import ADD, ARCHIVE, FLAG, MERGE, OUTDATE, REMOVE, UNARCHIVE, Operation, Snapshot, ids_of
+from afterwit.memory import drive, filing, sources
+from afterwit.memory.drive import Edits
+from afterwit.memory.entry import Entry
+from afterwit.memory.operations import Memory
+from afterwit.memory.view import View
+from afterwit.notes.dates import days_before, today
+from afterwit.notes.document import Document
+
+# Rules stop here, and go on in the next dream. The next writer has to index all that was changed.
+_MOST_ENTRIES = 1000
+_MOST_BYTES = 600_000
+
+
+class Plan(NamedTuple):
+    view: View
+    snapshot: Snapshot
+    spared: set[str]
+    run: str
+    by_the_model: Sequence[Operation] = ()
+    by_rules: Sequence[Operation] | None = None  # None for an answer alone, after which no file is split or repaired.
+    proposed: Sequence[Operation] = ()  # By rules. These are stored already, and only go into the report.
+    stale: Sequence[Entry] = ()
+    remarks: Sequence[str] = ()
+
+
+class Committed(NamedTuple):
+    operations: Sequence[Operation]
+    revision: str = ""
+
+
+def commit(memory: Memory, plan: Plan, disuse: Disuse, *, dry_run: bool) -> Committed:
+    root = memory.settings.drive
+    if not (root.exists() and sources.entry_point(root).exists()):
+        if dry_run or not plan.by_the_model:
+            return Committed([*plan.by_the_model, *plan.proposed])
+        with memory.writing() as write:
+            filing.found(write.view)
+    edits = Edits(root)
+    done = _staged(edits, plan, disuse)
+    if dry_run or not (done or edits.written):
+        return Committed(done)
+    edits.refuse_new_secrets()
+    with memory.writing() as write, drive.change(root) as change:
+        if not change.adopt(edits):
+            done = _staged(change, plan, disuse)
+        # Holds first: a flagged line that is still there after a crash is hidden by its hold.
+        for operation in done:
+            if operation.position is not None and operation.entries[0].is_held:
+                replaced = operation.entries[1].id if operation.kind == ADD and operation.entries[1:] else ""
+                write.view.held.put(operation.entries[0], "dream", replacing=replaced)
+        revision = change.commit_whole(journal.message(done, plan.stale, _totals(plan, done, disuse)))
+    return Committed(done, revision)
+
+
+def _staged(edits: Edits, plan: Plan, disuse: Disuse) -> list[Operation]:
+    allowance = _Allowance(plan.view)
+    done = apply.staged(edits, plan.view, [*plan.by_the_model, *allowance.within(plan.by_rules or ())])
+    merges = {each.survivor: each for each in done if each.kind == MERGE}
+    if plan.by_rules is not None:
+        taken = ids_of(done)
+        lines = [entry for entry in plan.snapshot.lines if entry.id not in taken]
+        lines += (each.entries[0]._replace(id=survivor, note=apply.merged(each)) for survivor, each in merges.items())
+        done += apply.staged(edits, plan.view, [*allowance.within(shelving.moves(plan.snapshot, lines))])
+        done += apply.repairs(edits, plan.spared)
+    elif edits.written:
+        apply.update_index(edits)
+    counts = disuse.text_after(_gone(done), {survivor: ids_of([each]) for survivor, each in merges.items()})
+    is_worth_a_commit = done or (plan.by_rules is not None and disuse.has_something)
+    if is_worth_a_commit and counts != edits.read(disuse.file).text:
+        edits.write(disuse.file, Document(disuse.file, counts))
+    return [*done, *plan.proposed]
+
+
+class _Allowance:
+    """How much rules may still change in this commit."""
+
+    def __init__(self, view: View) -> None:
+        self._sizes = {file.location.file: file.size for file in view.files_in(view.settings.drive)}
+        self._files: set[str] = set()
+        self._entries = 0
+
+    def within(self, operations: Iterable[Operation]) -> Iterator[Operation]:
+        for operation in operations:
+            files = self._files | {entry.location.file for entry in operation.entries}
+            fits = files == self._files or sum(self._sizes.get(file, 0) for file in files) <= _MOST_BYTES
+            if not self._entries or (fits and self._entries + len(operation.entries) <= _MOST_ENTRIES):
+                self._files = files
+                self._entries += len(operation.entries)
+                yield operation
+
+
+def _gone(done: Iterable[Operation]) -> set[str]:
+    removing = (each for each in done if each.kind in (MERGE, OUTDATE, REMOVE, FLAG, ADD))
+    return {entry.id for operation in removing for entry in operation.taken}
+
+
+def _totals(plan: Plan, done: Sequence[Operation], disuse: Disuse) -> journal.Totals:
+    counted = journal.counts(done)
+    merges = sum(each.kind == MERGE for each in done)
+    moved = sum({ARCHIVE: -1, UNARCHIVE: 1}.get(each.kind, 0) for each in done)
+    size = plan.snapshot.count - len(_gone(done)) + merges + counted["learned"] + moved
+    used = sum(day >= days_before(today(), 30) for day in disuse.shown.values())
+    return journal.Totals(plan.run, size, used, plan.remarks)

@@ -1,0 +1,49 @@
+"""The user's yes or no to a daily dream with a model."""
+
+from __future__ import annotations
+
+import shutil
+from collections.abc import Iterable
+
+from afterwit import files, hosts, settings
+from afterwit.dream.llm.presets import PRESETS
+from afterwit.errors import NotAllowed
+from afterwit.settings import Settings
+
+OFF = "off"
+CHOICES = (*PRESETS, OFF)
+
+
+def candidates(options: Settings, host_names: Iterable[str]) -> list[str]:
+    """The programs to offer. None if the user has been asked before, or has named a model already."""
+    if options.dream.has_a_model or not options.dream.is_daily or (options.home / "dreams" / "asked").exists():
+        return []
+    return [name for name in host_names if name in PRESETS and shutil.which(hosts.named(name).program)]
+
+
+def terms(options: Settings) -> str:
+    """What the user agrees to."""
+    return (
+        "Once a day, your own agent program can read your sessions and notes, to learn what you keep asking for and "
+        "to tidy the memory. It runs with no tools, on your account.\n"
+        "Sent: your notes, what you typed, and the last lines of the agent's replies, from the past and new sessions "
+        "of every project and every host on this machine. Secrets are masked. No tool output is sent.\n"
+        f"Cost: about 1,000 tokens a session, and at most {options.dream.daily_tokens:,} a day "
+        "(`dream.daily_tokens`). `afterwit doctor` shows what was used."
+    )
+
+
+def require_a_person(choice: str, *, is_agent: bool) -> None:
+    if is_agent and choice != OFF:
+        raise NotAllowed("An agent may not turn on a model for dreams. Ask the user to, in a terminal of their own.")
+
+
+def record(options: Settings, choice: str) -> None:
+    """Make `choice` the only model of dreams."""
+    if choice != options.dream.command:
+        if options.dream.has_a_model:  # The address and the model's name were another program's.
+            for key in ("dream.url", "dream.model", "dream.command"):
+                settings.store(key, None)
+        if choice != OFF:
+            settings.store("dream.command", choice)
+    (files.private_folder(options.home, "dreams") / "asked").touch()

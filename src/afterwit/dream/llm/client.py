@@ -1,0 +1,67 @@
+"""Asking the configured model for its answer to a task, within the day's budget."""
+
+from __future__ import annotations
+
+import json
+import shlex
+from collections.abc import Mapping
+
+from afterwit.dream.answer import Answer
+from afterwit.dream.budget import Budget
+from afterwit.dream.llm.presets import PRESETS
+from afterwit.dream.llm.program import scratch
+from afterwit.dream.llm.reply import NotAsked, Reply, excerpt
+from afterwit.dream.task import BYTES_PER_TOKEN
+from afterwit.errors import BadInput, BadModel, TooLarge
+from afterwit.options import SMALLEST_TASK
+from afterwit.settings import Settings
+
+# What a call costs is known only afterwards. So a task is sized as if it were dense, and left room for its answer.
+_DENSE_BYTES_PER_TOKEN = 3
+_FOR_THE_ANSWER = 0.2
+
+
+def affordable_bytes(settings: Settings, budget: Budget) -> int:
+    """The size of the largest task that may be sent now; zero if none may. It shrinks after failures."""
+    by_budget = int(budget.left * (1 - _FOR_THE_ANSWER)) * _DENSE_BYTES_PER_TOKEN
+    smallest = SMALLEST_TASK * BYTES_PER_TOKEN
+    by_setting = max(smallest, settings.dream.task_tokens * BYTES_PER_TOKEN >> min(budget.failures, 2))
+    return min(by_budget, by_setting) if by_budget >= smallest else 0
+
+
+def answer_to(task: Mapping[str, object], settings: Settings, budget: Budget) -> Answer:
+    instructions = str(task["instructions"])
+    question = json.dumps({key: value for key, value in task.items() if key != "instructions"}, ensure_ascii=False)
+    estimate = len(f"{instructions}{question}".encode()) // BYTES_PER_TOKEN
+    budget.charge(estimate)  # First, so that it counts even if this process is killed.
+    try:
+        reply = _ask(settings, instructions, question)
+    except NotAsked:
+        budget.charge(-estimate)
+        raise
+    budget.charge(max(reply.tokens - estimate, len(reply.text.encode(errors="replace")) // BYTES_PER_TOKEN))
+    try:
+        return Answer.in_text(reply.text)
+    except (BadInput, TooLarge) as error:
+        raise BadModel(f"{error} The model said: “{excerpt(reply.text[:150])}”.") from None
+
+
+def _ask(settings: Settings, instructions: str, question: str) -> Reply:
+    options = settings.dream
+    if not options.command:
+        from afterwit.dream.llm import endpoint  # Its HTTP client is slow to load.
+
+        return endpoint.ask(options, instructions, question)
+    # Agent programs attach the file that follows an @ in a prompt, even with no tools. In JSON this is the same text.
+    question = question.replace("@", "\\u0040")
+    with scratch(settings) as place:
+        try:
+            if options.command in PRESETS:
+                model = ["--model", options.model] if options.model else []
+                return PRESETS[options.command](place, model, instructions, question)
+            done = place.run(shlex.split(options.command), f"{instructions}\n\n{question}")
+        except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
+            raise BadModel(f"`{options.command}` could not be run, or answered in an unknown form: {error}.") from None
+    if done.status:
+        raise done.failure()
+    return Reply(done.output)

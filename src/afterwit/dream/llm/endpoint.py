@@ -1,0 +1,82 @@
+"""An OpenAI-compatible endpoint."""
+
+from __future__ import annotations
+
+import json
+import os
+from importlib.metadata import version
+from typing import Any
+
+import anyio
+import httpx2
+
+from afterwit.dream.llm.reply import NotAsked, Reply, excerpt
+from afterwit.errors import BadModel
+from afterwit.settings import DreamOptions
+from afterwit.transcripts.rows import texts_in
+
+KEY_VARIABLE = "AFTERWIT_DREAM_API_KEY"
+_LARGEST_BODY = 4_000_000
+
+
+def ask(options: DreamOptions, instructions: str, question: str) -> Reply:
+    messages = [{"role": "system", "content": instructions}, {"role": "user", "content": question}]
+    try:
+        status, body = anyio.run(_post, options, {"model": options.model, "messages": messages})
+    except TimeoutError:
+        raise BadModel(f"The endpoint gave no answer in {options.seconds} seconds.") from None
+    except (httpx2.ConnectError, httpx2.InvalidURL) as error:
+        raise NotAsked(f"The endpoint could not be reached: {excerpt(str(error))}.") from None
+    except httpx2.HTTPError as error:
+        raise BadModel(f"The endpoint broke off: {excerpt(str(error))}.") from None
+    try:
+        answer = json.loads(body)
+    except (ValueError, RecursionError):
+        answer = None
+    if status >= 300 or not isinstance(answer, dict) or answer.get("error"):
+        raise NotAsked(f"The endpoint answered {status}: {_complaint(answer, body)}.")
+    try:
+        return _reply(answer)
+    except (LookupError, TypeError, ValueError, AttributeError):
+        raise BadModel(f"The endpoint's answer is no chat completion: {excerpt(body[:300])}.") from None
+
+
+async def _post(options: DreamOptions, request: object) -> tuple[int, str]:
+    """No redirect is followed: the notes and the key go to the address that was named, and no other."""
+    url = httpx2.URL(options.url)
+    url = url.copy_with(path=url.path.rstrip("/").removesuffix("/chat/completions") + "/chat/completions")
+    headers = {"User-Agent": f"afterwit/{version('afterwit')}"}
+    if key := _key():
+        headers["Authorization"] = f"Bearer {key}"
+        if "api-version" in url.params:  # Azure's name for it.
+            headers["api-key"] = key
+    body = bytearray()
+    with anyio.fail_after(options.seconds):  # A timeout for each read would let a dripping server take for ever.
+        async with (
+            httpx2.AsyncClient(timeout=None) as client,
+            client.stream("POST", url, json=request, headers=headers) as response,
+        ):
+            async for chunk in response.aiter_bytes():
+                body += chunk
+                if len(body) > _LARGEST_BODY:
+                    raise BadModel(f"The endpoint's answer is over {_LARGEST_BODY:,} bytes.")
+    return response.status_code, body.decode(errors="replace")
+
+
+def _reply(answer: Any) -> Reply:
+    choice = answer["choices"][0]
+    if choice.get("finish_reason") == "length":
+        raise BadModel("The model ran out of room for its answer. Lower `dream.task_tokens`, or raise its context.")
+    usage = answer.get("usage") or {}
+    tokens = usage.get("total_tokens") or usage.get("prompt_tokens", 0) + usage.get("completion_tokens", 0)
+    return Reply(texts_in(choice["message"]["content"]), int(tokens))
+
+
+def _complaint(answer: object, body: str) -> str:
+    error = answer.get("error") if isinstance(answer, dict) else None
+    text = str(error.get("message") or error) if isinstance(error, dict) else str(error or body)
+    return excerpt((text.replace(_key(), "<key>") if _key() else text)[:300])
+
+
+def _key() -> str:
+    return os.environ.get(KEY_VARIABLE, "").strip()
