@@ -6,13 +6,14 @@ Usage: python benchmarks/dreaming.py [ENTRIES ...]
 import datetime
 import os
 import random
+import statistics
 import subprocess
 import sys
 import time
 from types import SimpleNamespace
 from unittest.mock import patch
 
-from bench import describe, machine
+from bench import Machine, describe, machine
 from made_up_notes import Writer, fill_drive
 
 from afterwit.dream.operations import Dreams
@@ -105,7 +106,7 @@ def half_a_year(*, dreams: bool) -> None:
                 if dreams:
                     Dreams(memory).dream()
                 if day[0] % 30 == 29:
-                    sizes.append(len(memory.entries()))
+                    sizes.append(sum(not entry.location.is_archived for entry in memory.entries()))
             again = len(Dreams(memory).dream().operations) if dreams else ""
             text = "".join(file.read_text() for file in memory.settings.drive.rglob("*.md"))
             history = box.git("log", "--format=%B", cwd=memory.settings.drive)
@@ -120,11 +121,11 @@ def half_a_year(*, dreams: bool) -> None:
 
 
 def one_dream(entries: int) -> None:
-    """The worst case: every file is overgrown, so nearly every entry moves."""
+    """The worst case: every file is overgrown, and one entry in a hundred is a duplicate."""
     with machine() as box:
-        notes = Writer().notes(entries * 9 // 10)
+        notes = Writer().notes(entries * 99 // 100)
         fill_drive(
-            drive := box.home / "agent-memory", [*notes, *(f"{n}." for n in notes[::9])], "example.com/acme/shop"
+            drive := box.home / "agent-memory", [*notes, *(f"{n}." for n in notes[::99])], "example.com/acme/shop"
         )
         for step in (["init", "-q"], ["add", "-A"], ["commit", "-qm", "Fill the drive"]):
             box.git(*step, cwd=drive)
@@ -137,16 +138,37 @@ def one_dream(entries: int) -> None:
             if status:
                 sys.exit("The dream failed.")
             cells.append(f"{time.perf_counter() - began:.1f} s, {used.ru_maxrss / 1000:.0f} MB")
-        print(f"| {entries:,} | {' | '.join(cells)} |", flush=True)
+        print(f"| {entries:,} | {' | '.join(cells)} | {writers_wait(box)} |", flush=True)
+
+
+def writers_wait(box: Machine) -> str:
+    """The slowest `retain` beside three dreams, and the usual one with none."""
+
+    def retain() -> float:
+        return box.milliseconds(["afterwit", "retain", f"Written at {time.time_ns()}"])
+
+    alone = statistics.median(retain() for _ in range(7))
+    beside = []
+    for _ in range(3):
+        process = subprocess.Popen(["afterwit", "dream"], cwd=box.project, env=box.env, stdout=subprocess.DEVNULL)
+        while process.poll() is None:
+            beside.append(retain())
+        if process.returncode:
+            sys.exit("The dream failed.")
+    return f"{max(beside):.0f} ms | {alone:.0f} ms"
 
 
 if __name__ == "__main__":
-    print(f"{describe()}\n\n| Dreams | Entries, every 30 days | hit@1, facts in use | hit@1, all facts ", end="")
+    print(
+        f"{describe()}\n\n| Dreams | Unarchived, every 30 days | hit@1, facts in use | hit@1, all facts ",
+        end="",
+    )
     print(
         f"| Sources lost, of facts in use | Sources in no file or report | User's lost | Second dream |\n{'|---' * 8}|"
     )
     for with_dreams in (False, True):
         half_a_year(dreams=with_dreams)
-    print("\n| Entries | First dream | The next |\n|---:|---:|---:|")
+    print("\n| Entries | First dream | The next | Slowest `retain` beside one | `retain` alone |")
+    print(f"{'|---:' * 5}|")
     for count in sys.argv[1:] or ["10000", "100000"]:
         one_dream(int(count))

@@ -14,13 +14,14 @@ class Chat:
     def fire(self, event):
         return self.aw.fire(event, session=self.name, transcript_path=str(self.file))
 
-    def add(self, role, content):
+    def add(self, role, content, **fields):
         self.rows += 1
-        append(self.file, json.dumps({"type": role, "uuid": f"r{self.rows}", "message": {"content": content}}) + "\n")
-        return f"r{self.rows}"
+        row = {"type": role, "uuid": f"r{self.rows}", "message": {"content": content}, **fields}
+        append(self.file, json.dumps(row) + "\n")
+        return row["uuid"]
 
-    def user(self, text):
-        return self.add("user", text)
+    def user(self, text, **fields):
+        return self.add("user", text, **fields)
 
     def call(self, tool, **arguments):
         self.add("assistant", [{"type": "tool_use", "id": f"c{self.rows}", "name": tool, "input": arguments}])

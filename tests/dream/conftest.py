@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 RIVERS = "amazon danube elbe ganges hudson indus jordan loire mekong niger nile rhine seine thames volga yukon".split()  # noqa: SIM905
@@ -17,3 +19,14 @@ def fill(aw):
         aw.keep_by_hand({"MEMORY.md": index, "notes.md": "".join(f"- {line}\n" for line in stamped), **texts})
 
     return fill
+
+
+@pytest.fixture
+def answer(aw):
+    """Answers the task that waits with these operations."""
+
+    def answer(*operations, **options):
+        task = aw("dream", "--task", **options)["task"]
+        return aw("dream", "--answer", "-", stdin=json.dumps({"task": task, "operations": operations}), **options)
+
+    return answer

@@ -7,7 +7,7 @@ import pytest
 from sandbox import SHARED, append, eventually, tree, write
 
 from afterwit.dream.passing import is_passing
-from afterwit.dream.schedule import Diary
+from afterwit.dream.schedule import DreamState
 from afterwit.notes.dates import days_before, today
 from afterwit.settings import Settings
 
@@ -22,6 +22,10 @@ def kinds(dream):
     return [operation["kind"] for operation in dream["operations"]]
 
 
+def archived(aw):
+    return [entry["content"] for entry in aw("list") if entry.get("archived")]
+
+
 def notes(aw):
     return {name: data for name, data in tree(aw.drive).items() if name.endswith(".md")}
 
@@ -29,15 +33,15 @@ def notes(aw):
 def test_a_dream_is_one_commit_with_a_report_and_a_second_changes_nothing(aw, fill):
     fill(*TWINS, WAITING, "Waiting for the mail [by: user]", "Waiting for the train [tags: by hand]")
     before, planned = tree(aw.drive), aw("dream", "--dry-run")
-    assert (kinds(planned), tree(aw.drive)) == (["merge", "remove"], before)
+    assert (kinds(planned), tree(aw.drive)) == (["merge", "archive"], before)
     dream = aw("dream")
     assert (dream["operations"], aw.commits()) == (planned["operations"], 2)
     (kept,) = aw("recall", "lock")
     assert (kept["sources"], kept["tags"]) == (["session:a#1", "session:b#2"], ["git", "npm"])
-    assert sorted(aw.texts("recall", "waiting")) == ["Waiting for the mail", "Waiting for the train"]
+    assert archived(aw) == [WAITING]
     assert all(part in aw("dream", "--last")["report"] for part in (WAITING, "passing remark", "say the same"))
     assert (aw("dream")["operations"], aw.commits(), aw.git(aw.drive, "status", "--porcelain")) == ([], 2, "")
-    assert ["2 merged, 1 removed" in aw.hook(session=name) for name in "ab"] == [True, False]
+    assert ["2 merged, 1 archived" in aw.hook(session=name) for name in "ab"] == [True, False]
 
 
 def test_notes_that_differ_in_a_value_a_scope_or_a_profile_stay_apart(aw, fill):
@@ -54,9 +58,9 @@ def test_compact_reports_then_folds_and_only_a_person_folds_into_their_own(aw, f
     assert (kept["by"], kept["sources"]) == ("user", ["session:a#1", "session:b#2"])
 
 
-def test_one_day_removes_a_tenth_at_most(aw, fill):
+def test_one_day_archives_a_tenth_at_most(aw, fill):
     fill(*(f"Waiting for build {n}" for n in range(20)), others=10)
-    assert [kinds(aw("dream")), kinds(aw("dream"))] == [["remove"] * 3, []]
+    assert [kinds(aw("dream")), kinds(aw("dream"))] == [["archive"] * 3, []]
 
 
 def test_a_revert_keeps_later_writes_and_is_not_redone(aw, fill):
@@ -66,12 +70,12 @@ def test_a_revert_keeps_later_writes_and_is_not_redone(aw, fill):
     aw("retain", "Written later", "--file", "notes.md")
     aw("retract", (gone := aw("recall", "amazon")[0])["id"])
     aw("dream", "--revert")
-    assert sorted(aw.texts()) == sorted({*before, "Written later"} - {gone["content"]})
+    assert (sorted(aw.texts()), archived(aw)) == (sorted({*before, "Written later"} - {gone["content"]}), [])
     assert aw("dream")["operations"] == []
     assert aw.refused("dream", "--revert")["error"] == "nothing_to_do"
 
 
-def test_what_a_person_restores_or_says_too_is_not_removed_again(aw, fill):
+def test_what_a_person_restores_or_says_too_is_not_archived(aw, fill):
     fill(WAITING, "Waiting for the tests")
     aw("retract", entry_id := aw("recall", "tests")[0]["id"]), aw("restore", entry_id)
     aw("retain", WAITING, "--global")
@@ -104,7 +108,7 @@ def age(aw, days, sessions):
 
 
 @pytest.mark.parametrize(("days", "sessions", "goes"), [(91, 30, True), (89, 30, False), (91, 29, False)])
-def test_an_entry_goes_for_disuse_only_on_the_evidence(aw, fill, days, sessions, goes):
+def test_an_entry_is_archived_for_disuse_only_on_the_evidence(aw, fill, days, sessions, goes):
     fill("Recalled here", "Used elsewhere", "Forgotten lore", "My old rule [added: 2020-01-01; by: user]", others=0)
     append(aw.drive / "notes.md", "".join(f"- By hand {n}\n" for n in range(40)))
     assert aw("dream")["operations"] == []
@@ -112,8 +116,27 @@ def test_an_entry_goes_for_disuse_only_on_the_evidence(aw, fill, days, sessions,
     elsewhere = next(entry["id"] for entry in aw("list") if entry["content"] == "Used elsewhere")
     write(other, json.dumps(counts | {"last_used": {elsewhere: days_before(today(), 3)}}))
     aw("recall", "recalled")
-    removed = [entry["content"] for each in aw("dream")["operations"] for entry in each["entries"]]
-    assert removed == ["Forgotten lore"] * goes
+    aw("dream")
+    assert archived(aw) == ["Forgotten lore"] * goes
+
+
+@pytest.mark.parametrize("way", ["recall", "retain", "supersede", "a prompt and a dream"])
+def test_an_archived_entry_is_not_primed_and_comes_back_when_it_is_wanted(aw, fill, way):
+    fill(text := "Waiting for the quarterly audit script", "The Postgres 16 migration is in progress")
+    (entry_id,) = aw("dream")["operations"][0]["ids"]
+    assert ("audit" in aw.hook(), "Postgres" in aw.hook(), archived(aw)) == (False, True, [text])
+    if way == "a prompt and a dream":
+        assert text in aw.hook("UserPromptSubmit", prompt="quarterly audit script")
+        assert kinds(aw("dream")) == ["unarchive"]
+    else:
+        aw(way, *{"recall": ["audit"], "retain": [text], "supersede": [entry_id, "The audit is quarterly"]}[way])
+    assert ("audit" in aw.hook(), archived(aw), aw("dream")["operations"]) == (True, [], [])
+
+
+def test_what_was_just_recalled_is_not_archived(aw, fill):
+    fill(WAITING)
+    aw("recall", "build")
+    assert aw("dream")["operations"] == []
 
 
 def test_overgrown_files_are_split_by_topic_and_links_are_mended(aw, fill):
@@ -154,10 +177,10 @@ def test_a_hook_starts_a_dream_when_one_is_due_and_not_from_a_dream(aw, fill):
     aw.hook()
     os.utime(aw.drive / ".git/HEAD", (time.time() - 90_000,) * 2)
     aw.hook(env={"AFTERWIT_NESTED": "1"})
-    assert Diary.load(options) == Diary()
+    assert DreamState.load(options) == DreamState()
     aw.hook()
-    eventually(lambda: Diary.load(options).last)
-    assert (WAITING in aw.texts(), aw("dream", "--if-due")["skipped"]) == (False, "No dream is due.")
+    eventually(lambda: DreamState.load(options).last)
+    assert (archived(aw), aw("dream", "--if-due")["skipped"]) == ([WAITING], "No dream is due.")
 
 
 def test_a_kill_at_any_step_leaves_the_drive_as_before_or_as_after(aw, fill):

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from sandbox import POISON, write
 
@@ -17,7 +19,7 @@ def test_both_stay_active_and_are_marked_everywhere(aw, pair):
     assert all(part in new["notice"] for part in (FRIDAYS, "`retract`", f"--keep-both {new['id']}"))
     rivals = {old["id"]: [new["id"]], new["id"]: [old["id"]]}
     assert {entry["id"]: entry["conflicts_with"] for entry in aw("recall", "deploys")} == rivals
-    assert all(f"({one}; conflicts with {other})" in aw.hook() for one, (other,) in rivals.items())
+    assert all(re.search(rf"\({one}; .*conflicts with {other}\)", aw.hook()) for one, (other,) in rivals.items())
     assert [(each["newer"]["content"], each["older"]["content"]) for each in aw("conflicts")] == [(TUESDAYS, FRIDAYS)]
 
 

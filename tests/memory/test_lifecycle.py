@@ -154,7 +154,7 @@ def test_a_line_or_file_deleted_by_hand_can_be_restored(aw):
     (aw.drive / entry["file"]).unlink()
     assert aw.texts("list", "--status", "retracted") == [entry["content"]]
     aw("restore", entry["id"])
-    assert aw("list") == [entry]
+    assert (entry.pop("related"), aw("list")) == ([], [entry])
 
 
 def test_the_digest_follows_the_quarantine_and_writes_nothing(aw):

@@ -18,7 +18,7 @@ def crowded(aw):
 def test_the_context_fits_its_budget_and_is_cut_between_notes(aw, crowded, tokens):
     text = aw("prime", "--max-tokens", tokens)["text"]
     assert 4 * tokens - 120 < len(text.encode()) <= 4 * tokens
-    shown = re.findall(r"^- (.*) \([0-9a-f]{12}\)$", text, re.MULTILINE)
+    shown = re.findall(r"^- (.*) \([0-9a-f]{12}[^()]*\)$", text, re.MULTILINE)
     assert len(shown) == text.count("\n- ")
     assert set(shown) <= set(aw.texts())
     assert f"{5004 - len(shown)} more left out; search with afterwit's `recall`" in text

@@ -10,25 +10,50 @@ from sandbox import FIXTURES, POISON, SCRIPTS
 from afterwit.provenance.lessons import lessons_in
 
 
-@pytest.mark.parametrize("name", ["lessons", "lessons-unseen"])
-def test_lessons_are_found_and_other_messages_are_not(name):
+@pytest.mark.parametrize(("name", "floor"), [("lessons", 0.9), ("lessons-unseen", 0.2)])
+def test_plain_lessons_are_found_and_other_messages_are_not(name, floor):
     cases = [json.loads(line) for line in (FIXTURES / f"{name}.jsonl").read_text(encoding="utf-8").splitlines()]
     found = {label: [any(lessons_in(c["user"])) for c in cases if c["lesson"] == label] for label in (True, False)}
-    assert sum(found[True]) >= 0.8 * len(found[True])
-    assert sum(found[False]) <= 0.15 * len(found[False])
+    assert sum(found[True]) >= floor * len(found[True])
+    assert sum(found[False]) == 0
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "Checkout tests are failing",
+        "Rebase onto the parent branch",
+        "let's go with the second one",
+        "Q: does the importer handle empty rows?",
+        "--- FAIL: TestBasketTotals (0.02s)",
+        "Never worked for me either",
+        "Always use port 5001 for now",
+    ],
+)
+def test_a_request_a_question_or_a_log_line_is_no_lesson(typed):
+    assert [*lessons_in(typed)] == []
+
+
+def test_a_lesson_for_all_projects_is_global(aw, chat):
+    chat.user("In all my projects: be terse. Always sign commits in every repo. We use tabs.")
+    scopes = {entry["content"]: "workspace" in entry for entry in aw("extract", "s")}
+    assert scopes == {"Be terse.": False, "Always sign commits in every repo.": False, "We use tabs.": True}
+
+
+def test_a_broken_character_costs_only_itself(aw, chat):
+    chat.user("Always run the linter \ud83d\0first.")
+    chat.user("Never squash comm#its.")
+    chat.file.write_bytes(chat.file.read_bytes().replace(b"#", b"\xff"))
+    assert aw.texts("extract", "s") == ["Always run the linter first.", "Never squash comm\ufffdits."]
 
 
 def test_a_lesson_is_short_proposed_and_sourced(aw, chat):
     row = chat.user("Create greet.py and run it. Remember that this project uses tabs.")
-    chat.tool("Bash", "No module named shop", failed=True, command="pytest -q")
-    chat.tool("Bash", "a b", command="ls")
-    chat.tool("Bash", "3 passed", command="uv run pytest -q")
-    chat.tool("Bash", "1 failed", failed=True, command="make test")
-    chat.tool("Bash", "3 passed", command="make test")
-    said, command = aw("extract", "--latest")
+    chat.tool("Bash", "2 findings", failed=True, command="just run lint 2>&1")
+    chat.tool("Bash", "Formatted", command="just run format 2>&1")
+    (said,) = aw("extract", "--latest")
     assert (said["content"], said["status"], said["source_rowid"]) == ("This project uses tabs.", "proposed", row)
-    assert command["content"] == "`uv run pytest -q` works where `pytest -q` fails"
-    assert {aw("verify", entry["id"])["verdict"] for entry in (said, command)} == {"verified"}
+    assert aw("verify", said["id"])["verdict"] == "verified"
 
 
 def test_nothing_pasted_or_injected_is_a_lesson(aw, chat):

@@ -16,7 +16,7 @@ INITIALIZE = json.dumps({"jsonrpc": "2.0", "id": 0, "method": "initialize", "par
 async def test_each_tool_answers_with_its_commands_json(aw):
     async with connected(aw) as call:
         old = await call("retain", content="Port 8080", tags="api,ops", source_rowid=7, wait_for_previous=True)
-        assert [old] == aw("list")
+        assert (old.pop("related"), [old]) == ([], aw("list"))
         assert (old["by"], old["tags"], old["source_rowid"]) == ("agent", ["api", "ops"], 7)
         new = await call("supersede", entry_id=old["id"], content="Port 9090")
         assert await call("recall", query="port", tags=["api"], limit="3", workspace=None) == [new]
@@ -82,6 +82,7 @@ async def test_the_tool_list_is_small_and_says_what_each_tool_may_do(aw):
     assert {name for name, tool in tools.items() if tool.annotations.destructive_hint} == {
         "sync",
         "compact",
+        "dream",
         "supersede",
         "retract",
         "quarantine",

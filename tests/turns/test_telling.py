@@ -51,7 +51,7 @@ def test_an_old_entry_that_is_recalled_is_primed_and_the_users_own_come_first(aw
     assert ZEBRA not in aw("prime")["text"]
     (entry,) = aw("recall", "zebra")
     assert ZEBRA in aw.hook()
-    assert "commit subjects" in aw("prime", "--max-tokens", "50")["text"]
+    assert "commit subjects" in aw("prime", "--max-tokens", "55")["text"]
     for _ in ("in the log", "folded into the state"):
         use = aw("why", entry["id"])["use"]
         assert (use["shown"], use["recalled"], ZEBRA in aw("prime")["text"]) == (2, 1, True)

@@ -85,9 +85,10 @@ def repairs(change: Edits, spared: Collection[str]) -> Iterator[Operation]:
                 change.write(file, Document(document.name, text))
                 yield Operation(REPAIR, (), f"links follow {', '.join(found)} to their new place", file=file)
     name = sources.entry_point(change.root).name
-    before = change.read(name).text
-    update_index(change, lists_all=file_id(name) not in spared)
-    if change.read(name).text != before:
+    as_found = Edits(change.root)  # To list the dream's own new files is no repair.
+    for each in (as_found, change):
+        update_index(each, lists_all=file_id(name) not in spared)
+    if as_found.written:
         yield Operation(REPAIR, (), "its index lists the files that there are", file=name)
 
 

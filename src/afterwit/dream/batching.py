@@ -21,6 +21,7 @@ from afterwit.memory.operations import Memory
 from afterwit.memory.recall import recall, related
 from afterwit.memory.revoking import revoked_sessions
 from afterwit.memory.view import View
+from afterwit.notes.dates import iso_date
 from afterwit.provenance.past_sessions import PastSession
 from afterwit.provenance.verify import VERIFIED, verify
 from afterwit.transcripts.rows import Role
@@ -62,7 +63,8 @@ class Batcher:
     @cached_property
     def entries(self) -> list[Entry]:
         """Oldest first."""
-        return [entry for entry in reversed(self._view.active()) if not entry.location.is_archived]
+        current = (entry for entry in reversed(self._view.active()) if not entry.location.is_archived)
+        return sorted(current, key=lambda entry: entry.note.said or iso_date(entry.note.added))
 
     def may_still_show(self, task: Task) -> bool:
         """False once one of its sessions has been revoked, or its transcript deleted."""

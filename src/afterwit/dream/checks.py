@@ -20,6 +20,7 @@ from afterwit.memory.entry import Entry, Location, Status
 from afterwit.memory.view import View
 from afterwit.notes.dates import day_of
 from afterwit.notes.note import Note
+from afterwit.provenance.claim import Claim
 from afterwit.screen.gate import screen
 from afterwit.screen.masking import mask
 from afterwit.search.contradiction import contradicts
@@ -44,6 +45,7 @@ class Checker:
             if entry.id in self._shown:
                 self._lines[entry.id].append(entry)
         self._taken: set[str] = set()  # By an earlier operation of this answer.
+        self._merged: set[str] = set()  # What these say still stands.
         self._relied_on: set[str] = set()
         self._written: set[str] = set()
 
@@ -62,6 +64,7 @@ class Checker:
                 refusals.append(Refusal(position, mask(str(error))))
             else:
                 self._taken.update(entry.id for entry in operation.taken)
+                self._merged.update(entry.id for entry in operation.taken if kind == MERGE)
                 operations.append(operation)
         excess = _past_the_caps(operations, len(self._view.active()), removed_today)
         refusals += (Refusal(position, reason) for position, reason in excess.items())
@@ -89,7 +92,7 @@ class Checker:
                 precedence.require_yields_to_entry(entry, kept, self._view)
         if kept:
             return Operation(MERGE, sorted(entries, key=lambda entry: entry is not kept), "they say the same")
-        if not evidence.shares_words(text, " ".join(texts)) or self._outside_origin(text):
+        if not Claim(text).is_about(" ".join(texts)) or self._outside_origin(text):
             raise Refused("its text does not come from its notes")
         self._require_new(new)
         return Operation(MERGE, entries, "they say the same", text)
@@ -97,7 +100,7 @@ class Checker:
     def _outdate(self, fields: Fields) -> Operation:
         lines = self._changeable(fields.text("id").lower())
         successor = self._current(fields.text("by").lower())
-        if successor.id == lines[0].id or successor.id in self._taken:
+        if successor.id == lines[0].id or successor.id in self._taken - self._merged:
             raise Refused("the note in `by` is the same one, or another operation has changed it")
         _require_reach(successor, lines[0])
         precedence.require_yields_to_entry(lines[0], successor, self._view)
@@ -123,7 +126,7 @@ class Checker:
         old_texts = "\n".join(entry.note.content for entry in replaced)
         evidence.require_support(text, quotes, old_texts)
         hold = self._outside_origin(text) or (
-            "" if evidence.is_the_users(text, quotes, old_texts) else NOT_THE_USERS_WORDS
+            "" if evidence.is_the_users(text, quotes, old_texts, self._task) else NOT_THE_USERS_WORDS
         )
         said = 0.0 if hold else quotes[0].message.time
         for entry in replaced:
@@ -209,7 +212,9 @@ def _require_reach(successor: Entry, old: Entry) -> None:
 
 
 def _with_sources(note: Note, quotes: Sequence[Quote], replaced: Sequence[Entry], said: float) -> Note:
-    rows = dict.fromkeys(f"session:{quote.message.session}#{quote.message.row}" for quote in quotes)
+    claim = Claim(note.content)
+    nearest_first = sorted((quote.message for quote in quotes), key=lambda message: -claim.words_in(message.text))
+    rows = dict.fromkeys(f"session:{message.session}#{message.row}" for message in nearest_first)
     first, *others = [row for row in rows if screen(row).ok][:_MOST_SOURCES] or [""]
     return note.having(
         source=first,

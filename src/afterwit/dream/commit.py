@@ -7,18 +7,20 @@ from typing import NamedTuple
 
 from afterwit.dream import apply, journal, shelving
 from afterwit.dream.disuse import Disuse
-from afterwit.dream.plan import ADD, ARCHIVE, FLAG, MERGE, OUTDATE, REMOVE, UNARCHIVE, Operation, Snapshot, ids_of
+from afterwit.dream.plan import ADD, ARCHIVE, FLAG, MERGE, MOVE, OUTDATE, REMOVE, UNARCHIVE, Operation, Snapshot, ids_of
 from afterwit.memory import drive, filing, sources
-from afterwit.memory.drive import Edits
+from afterwit.memory.drive import Change, Edits
 from afterwit.memory.entry import Entry
 from afterwit.memory.operations import Memory
 from afterwit.memory.view import View
+from afterwit.memory.writer import Writer
 from afterwit.notes.dates import days_before, today
 from afterwit.notes.document import Document
 
 # Rules stop here, and go on in the next dream. The next writer has to index all that was changed.
-_MOST_ENTRIES = 1000
+_MOST_ENTRIES = 700
 _MOST_BYTES = 600_000
+_TRIES_WITHOUT_THE_LOCK = 3
 
 
 class Plan(NamedTuple):
@@ -45,21 +47,28 @@ def commit(memory: Memory, plan: Plan, disuse: Disuse, *, dry_run: bool) -> Comm
             return Committed([*plan.by_the_model, *plan.proposed])
         with memory.writing() as write:
             filing.found(write.view)
-    edits = Edits(root)
-    done = _staged(edits, plan, disuse)
-    if dry_run or not (done or edits.written):
-        return Committed(done)
-    edits.refuse_new_secrets()
+    for _ in range(_TRIES_WITHOUT_THE_LOCK):
+        edits = Edits(root)
+        done = _staged(edits, plan, disuse)
+        if dry_run or not (done or edits.written):
+            return Committed(done)
+        edits.refuse_new_secrets()
+        with memory.writing() as write, drive.change(root) as change:
+            if change.adopt(edits):
+                return _committed(write, change, plan, done, disuse)
+    # Others keep changing these files. What rules would do can wait for another day, and an answer cannot.
     with memory.writing() as write, drive.change(root) as change:
-        if not change.adopt(edits):
-            done = _staged(change, plan, disuse)
-        # Holds first: a flagged line that is still there after a crash is hidden by its hold.
-        for operation in done:
-            if operation.position is not None and operation.entries[0].is_held:
-                replaced = operation.entries[1].id if operation.kind == ADD and operation.entries[1:] else ""
-                write.view.held.put(operation.entries[0], "dream", replacing=replaced)
-        revision = change.commit_whole(journal.message(done, plan.stale, _totals(plan, done, disuse)))
-    return Committed(done, revision)
+        done = _staged(change, plan._replace(by_rules=None), disuse)
+        return _committed(write, change, plan, done, disuse) if done else Committed(done)
+
+
+def _committed(write: Writer, change: Change, plan: Plan, done: list[Operation], disuse: Disuse) -> Committed:
+    """Holds come first: a flagged line that is still there after a crash is hidden by its hold."""
+    for operation in done:
+        if operation.position is not None and operation.entries[0].is_held:
+            replaced = operation.entries[1].id if operation.kind == ADD and operation.entries[1:] else ""
+            write.view.held.put(operation.entries[0], "dream", replacing=replaced)
+    return Committed(done, change.commit_whole(journal.message(done, plan.stale, _totals(plan, done, disuse))))
 
 
 def _staged(edits: Edits, plan: Plan, disuse: Disuse) -> list[Operation]:
@@ -90,13 +99,23 @@ class _Allowance:
         self._entries = 0
 
     def within(self, operations: Iterable[Operation]) -> Iterator[Operation]:
+        """Those that fit, and of a move as many entries as do. The first always fits."""
         for operation in operations:
-            files = self._files | {entry.location.file for entry in operation.entries}
-            fits = files == self._files or sum(self._sizes.get(file, 0) for file in files) <= _MOST_BYTES
-            if not self._entries or (fits and self._entries + len(operation.entries) <= _MOST_ENTRIES):
-                self._files = files
-                self._entries += len(operation.entries)
+            if operation.kind == MOVE:
+                entries = [entry for entry in operation.entries if self._takes([entry], operation.file)]
+                if entries:
+                    yield operation._replace(entries=entries)
+            elif self._takes(operation.entries, operation.file):
                 yield operation
+
+    def _takes(self, entries: Sequence[Entry], destination: str) -> bool:
+        files = self._files | {destination, *(entry.location.file for entry in entries)}
+        has_room = files == self._files or sum(self._sizes.get(file, 0) for file in files) <= _MOST_BYTES
+        if self._entries and not (has_room and self._entries + len(entries) <= _MOST_ENTRIES):
+            return False
+        self._files = files
+        self._entries += len(entries)
+        return True
 
 
 def _gone(done: Iterable[Operation]) -> set[str]:

@@ -11,12 +11,13 @@ from afterwit.dream import values
 from afterwit.dream.answer import Fields, Refused
 from afterwit.dream.digest import Message
 from afterwit.dream.task import Task
+from afterwit.provenance.claim import Claim
 from afterwit.search.contradiction import contradicts
-from afterwit.search.terms import content_words
 from afterwit.transcripts.rows import Role
 
 _SHORTEST_QUOTE = 3
 _MOST_QUOTES = 20
+_COPIED = 0.6  # The share of a lesson's words that one text must have to count as its source.
 _PLAIN_MARKS = str.maketrans({"’": "'", "‘": "'", "“": '"', "”": '"', "`": None, "*": None})
 
 
@@ -58,21 +59,18 @@ def require_support(text: str, quotes: Sequence[Quote], replaced: str) -> None:
         raise Refused("it says the opposite of the sentence that it quotes")
 
 
-def is_the_users(text: str, quotes: Sequence[Quote], replaced: str) -> bool:
-    """Whether the user typed all of its evidence, and that is about what the lesson says.
+def is_the_users(text: str, quotes: Sequence[Quote], replaced: str, task: Task) -> bool:
+    """Whether the user typed all of its evidence, and the lesson is drawn from that.
 
-    The second half keeps a "yes, go ahead" from vouching for whatever the agent had read on a web page.
+    The second half keeps a "yes, go ahead" from vouching for a paste, or for what the agent had read on a web page.
     """
     typed = "\n".join(quote.message.typed for quote in quotes)
     if not all(quote.is_typed_by_the_user for quote in quotes) or values.missing(text, f"{typed}\n{replaced}"):
         return False
-    return shares_words(text, typed)
-
-
-def shares_words(text: str, source: str) -> bool:
-    """Whether a rewording is still recognisably about its source."""
-    words = set(content_words(text))
-    return 5 * len(words.intersection(content_words(source))) >= len(words) > 0
+    claim = Claim(text)
+    others = (each.text for each in task.messages.values() if claim.words_in(each.text) > claim.words_in(each.typed))
+    is_copied = any(claim.words_in(each) > max(claim.words_in(typed), _COPIED * len(claim.words)) for each in others)
+    return claim.is_about(typed) and not is_copied
 
 
 def _plain(text: str) -> str:

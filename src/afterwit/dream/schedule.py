@@ -56,11 +56,12 @@ def start_if_due(settings: Settings) -> None:
         background.start(settings.home, "afterwit.dream.worker", str(settings.drive))
 
 
-def take_news(settings: Settings) -> str:
+def take_news(settings: Settings) -> DreamState:
+    """The state as it was, with what is untold now marked as told."""
     state = DreamState.load(settings)
     if state.untold:
         state._replace(untold={}).save(settings)
-    return state.news
+    return state
 
 
 def state_file(settings: Settings, name: str) -> Path:

@@ -17,6 +17,7 @@ def missing(text: str, source: str) -> list[str]:
 
 
 def _values(text: str) -> list[str]:
+    text = text.replace("\\`", "`")
     quoted = (f"`{code}`" for code in _CODE.findall(text))
     words = (word.removesuffix("'s").strip("'*").rstrip(".:!?") for word in _WORD.findall(_plain(_CODE.sub(" ", text))))
     return [*dict.fromkeys([*quoted, *filter(_LOOKS_LIKE_A_VALUE.search, words)])]
@@ -34,6 +35,6 @@ def _stands_in(value: str, source: str) -> bool:
 
 def _plain(text: str) -> str:
     """One spelling for 1,000 and 1000, for 10 MB and 10MB, and for a command with and without its backticks."""
-    text = re.sub(r"(?<=\d),(?=\d{3}\b)", "", text.replace("`", ""))
+    text = re.sub(r"(?<=\d),(?=\d{3}\b)", "", re.sub(r"\\?`", " ", text))
     text = re.sub(r"\b(\d+)-?(?=[A-Za-z]+\b)", r"\1 ", text)
     return " ".join(text.split())

@@ -20,7 +20,7 @@ from afterwit.jsonc import JsonText
 from afterwit.screen.masking import mask
 from afterwit.state import State
 
-# Reading, and adding what the gate passes. Whatever takes an entry away is left for the host to ask about.
+# Reading, and changes that are checked and can be taken back. A bare removal is left for the host to ask about.
 # Not `search_code`: it could show a file that the user has told the host not to read.
 APPROVED_TOOLS = (
     "recall",
@@ -34,6 +34,7 @@ APPROVED_TOOLS = (
     "supersede",
     "checkout",
     "sync",
+    "dream",
 )
 _SET_UP, _FOLDERS = "(set up)", "(folders that set-up made)"
 _JsonPath = tuple[str | int, ...]

@@ -66,7 +66,7 @@ def speaker(entry: Entry) -> str:
     if entry.is_the_users:
         return "by user"
     if entry.note.said and not entry.location.is_shared:
-        return "from the user's words"
+        return "user said"
     return "by agent" if entry.note.is_an_agents else ""
 
 

@@ -72,6 +72,13 @@ class Claim:
                     best = max(best, candidate, key=lambda each: (each.share, each.agrees, -len(each.quote)))
         return best
 
+    def words_in(self, text: str) -> int:
+        return len(self.words.intersection(content_words(text)))
+
+    def is_about(self, text: str) -> bool:
+        """Whether a model's free rewording is still recognisably of this text."""
+        return self.words_in(text) >= min(2, math.ceil(len(self.words) / 5)) > 0
+
     def marks_in(self, text: str) -> set[str]:
         """The addresses, commands and passages of the note that stand in the text, however little else does."""
         lowered = text.lower()

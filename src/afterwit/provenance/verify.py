@@ -68,16 +68,18 @@ def verify(memory: Memory, entries: Sequence[Entry], database: Path | None = Non
             for entry, claim in (*by_row.get(row.id, ()), *(by_row.get("", ()) if not row.is_call else ())):
                 text = f"{row.command}\n{row.text}" if row.command and not row.is_call else row.text
                 match = claim.match(text)
-                rank = (_supports(claim, match, row), row.role is Role.USER, match.share)
+                rank = (_supports(entry, claim, match, row), row.role is Role.USER, match.share)
                 if rank > best.get(entry.id, (False, False, -1.0)):
                     best[entry.id], verdicts[entry.id] = rank, _verdict(memory, entry, row, match, supports=rank[0])
     return [verdicts[entry.id] for entry in entries]
 
 
-def _supports(claim: Claim, match: Match, row: Row) -> bool:
+def _supports(entry: Entry, claim: Claim, match: Match, row: Row) -> bool:
     """A write is not its own evidence. A lesson about a command that worked names one from an earlier row too."""
     if is_afterwits(row):
         return False
+    if entry.note.said and row.role is Role.USER:  # A dream's lesson, whose quote was checked when it was made.
+        return claim.is_about(row.text)
     has_worked = not (row.is_call or row.failed) and claim.text.startswith(f"`{row.command}` works")
     return match.supports or (bool(row.command) and has_worked)
 

@@ -62,7 +62,7 @@ def _edge(settings: Settings, host: Host, session: Session, event: HookEvent) ->
 def _told(settings: Settings, event: HookEvent, told: Told) -> Reply:
     if told.heard_until:
         told.noted_in(Session.load(settings.home, event.session)).save(settings.home)
-    return Reply(told.text, faults=told.faults)
+    return Reply(told.text, told.for_the_user, told.faults)
 
 
 def _keep_up(settings: Settings, host: Host, event: HookEvent) -> Reply:

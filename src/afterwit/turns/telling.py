@@ -34,6 +34,7 @@ class Told(NamedTuple):
     heard_until: int = 0  # Zero if the memory was not looked at.
     notes_stamp: str = ""
     faults: Sequence[str] = ()
+    for_the_user: str = ""
 
     def noted_in(self, session: Session) -> Session:
         return session._replace(
@@ -52,10 +53,13 @@ def primed(settings: Settings, session: Session, event: HookEvent, room: int) ->
     stamp = _stamp(settings, project)
     with closing(View(settings, project, hurried=True)) as view:
         now = time.time_ns()
-        text, shown, is_whole = _opening(view, take_news(settings), room)
+        dreamt = take_news(settings)
+        text, shown, is_whole = _opening(view, dreamt.news, room)
         view.usage.record(shown, workspaces=() if session.turns else view.workspaces)
         # What the background is about to index is no news.
-        return Told(text, shown, not is_whole, -1 if view.is_sample else now, stamp, view.notices)
+        heard_until = -1 if view.is_sample else now
+        for_the_user = dreamt.news if "learned" in dreamt.untold else ""
+        return Told(text, shown, not is_whole, heard_until, stamp, view.notices, for_the_user)
 
 
 def preview(settings: Settings, project: Workspace | None) -> str:

@@ -59,9 +59,9 @@ def _codex(scratch: Scratch, model: list[str], instructions: str, question: str)
         "project_doc_max_bytes=0",
         "skills.include_instructions=false",
         "tools.experimental_request_user_input.enabled=false",
-        *(f"features.{name}=false" for name in enabled if name not in _CODEX_FEATURES_KEPT),
     ]
     options = [word for setting in settings for word in ("-c", setting)]
+    options += (f"--disable={name}" for name in enabled if name not in _CODEX_FEATURES_KEPT)
     isolation = ["--skip-git-repo-check", "--ephemeral", "--sandbox", "read-only"]
     done = scratch.run(["codex", "exec", *isolation, *options, *model, "--json"], question)
     events = [*_objects(done.output)]
