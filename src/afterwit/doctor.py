@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import shlex
+import shutil
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from datetime import datetime
@@ -14,6 +15,7 @@ from afterwit import faults, git, hosts, sessions, settings
 from afterwit.checkpoints.operations import Checkpoints
 from afterwit.checkpoints.wording import left_out
 from afterwit.dream.budget import DAYS_KEPT, Budget
+from afterwit.dream.llm.presets import PRESETS
 from afterwit.errors import BadModel, explained
 from afterwit.gateway import config as server_lists
 from afterwit.hosts.host import Host
@@ -159,6 +161,8 @@ def _dream() -> _Findings:
     when = "Daily" if options.dream.is_daily else "Only on request"
     month = f"{sum(budget.by_day.values()):,} in the last {DAYS_KEPT} days"
     yield OK, f"{when}, with {options.dream.command or options.dream.url}. {budget.standing()}; {month}"
+    if options.dream.command in PRESETS and not shutil.which(options.dream.command):
+        yield WARNING, f"There is no `{options.dream.command}` on PATH. Install it, or choose another for --dream-with."
     if budget.failures:
         pause = f"Daily dreams go without it until {datetime.fromtimestamp(budget.paused_until):%Y-%m-%d %H:%M}"
         yield WARNING, f"The model failed. {budget.failure} {pause}; `afterwit dream` tries it now."

@@ -75,7 +75,7 @@ OPTIONS = {
         Option("recall.model", "Xenova/all-MiniLM-L6-v2", _model, "An ONNX model's name or folder; or off"),
         Option("recall.at_prompt", "on", _switch, "Brings up, at each prompt, relevant entries that prime left out"),
         Option("code.index", "on", _switch, "Builds a project's code index at its first prompt"),
-        Option("dream.daily", "on", _switch, "Hooks start a dream each day"),
+        Option("dream.daily", "on", _switch, "Hooks start a dream each day", is_for_people=True),
         Option("dream.url", "", _url, "An OpenAI-compatible endpoint for dreams, up to /v1", is_for_people=True),
         Option("dream.command", "", str.strip, "Or claude, codex, gemini, opencode or a command", is_for_people=True),
         Option("dream.model", "", str.strip, "The model's name there", is_for_people=True),

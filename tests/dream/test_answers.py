@@ -115,8 +115,8 @@ def test_each_bad_operation_is_refused_with_its_reason_and_nothing_lands(aw, dri
         (add("Feed it raw headers", "feed it raw headers"), "opposite"),
         (add(f"{LESSON}. {POISON}", quote), "gate"),
         (add(f"{LESSON} [by: user]", quote), "metadata"),
-        (add(LESSON, quote, replaces=[id_of(PIP)]), "also holds in projects"),
-        (add(MONDAYS, quote), "has that text already"),
+        (add(f"{LESSON} on Fridays", quote), "lack: Fridays"),
+        (add(MINE, quote), "has that text already"),
         (merge(MERGED.replace("40", "400"), MONDAYS, DUMP), "lack: 400"),
         (merge(MERGED.replace(" in s3/dumps", ""), MONDAYS, DUMP), "drops a value: s3/dumps"),
         (merge(UV, PIP, UV), "drops a value"),
@@ -124,7 +124,7 @@ def test_each_bad_operation_is_refused_with_its_reason_and_nothing_lands(aw, dri
             merge("The nile service has job 10 or 26", "The nile service has job 10", "The nile service has job 26"),
             "contradict",
         ),
-        (merge("Be kind to every stranger", MONDAYS, MINE), "is the user's"),
+        (merge("Staging is mine on Mondays", MONDAYS, MINE), "is the user's"),
         (merge(MERGED, MONDAYS), "from 2 to"),
         (outdate(MINE, MONDAYS), "is the user's"),
         (outdate(PIP, PIP), "the same one"),
@@ -169,6 +169,52 @@ def test_the_users_entry_yields_only_to_their_later_words(aw, drive, chat, answe
     assert (MINE in aw.texts(), "Staging belongs to the team" in aw.texts()) == (not yields, yields)
 
 
+@pytest.mark.parametrize("case", ["about something else", "dated by a later thanks", "undated"])
+def test_words_that_do_not_plainly_replace_the_users_entry_leave_it(aw, drive, chat, answer, case):
+    said = "Open drafts" if case == "about something else" else "Staging belongs to the team"
+    times = {"about something else": "2026-06-01T10:00:00Z", "dated by a later thanks": "2025-01-01T10:00:00Z"}
+    first, second = chat.user(said, timestamp=times.get(case)), chat.user("thanks")
+    evidence = [{"row": first, "quote": said}, {"row": second, "quote": "thanks"}]
+    answer({"op": "add", "text": said, "evidence": evidence, "scope": "global", "replaces": [id_of(MINE)]})
+    assert (MINE in aw.texts(), said in aw.texts()) == (True, False)
+
+
+def test_a_users_entry_does_not_yield_to_an_unrelated_one_or_gain_an_agents_source(aw, answer):
+    for text in ("Never force-push", "The logo is green"):
+        aw("retain", text, "--global")
+    aw("retain", "Our logo is a green one", "--global", "--source-session", "bad", agent=True)
+    before = aw("list")[1:]
+    repeat = merge("The logo is green", "The logo is green", "Our logo is a green one")
+    assert [each["index"] for each in answer(outdate("Never force-push", "The logo is green"), repeat)["refused"]] == [
+        0
+    ]
+    assert aw("list") == before
+
+
+def test_a_lesson_does_not_yield_to_an_older_note(aw, drive, chat, answer):
+    chat.user("We run the tests with tox now")
+    answer(add(lesson := "Run the tests with tox", "run the tests with tox", scope="global"))
+    aw("retain", "Run the tests with care", "--global")
+    assert "later words" in reasons(answer(outdate(lesson, PIP)))[0]
+
+
+def test_a_lesson_keeps_out_of_other_projects_and_takes_no_value_there(aw, chat, answer):
+    mirror = aw("retain", "Install the packages from mirror.client.example", agent=True)["id"]
+    aw("retain", "Use npm", "--global", agent=True)
+    row, other = chat.user("please install the packages"), chat.user("in this repo use pnpm")
+    answer(
+        add(
+            "Install packages from mirror.client.example",
+            "install the packages",
+            row,
+            scope="global",
+            replaces=[mirror],
+        ),
+        add("Use pnpm", "use pnpm", other, replaces=[id_of("Use npm")]),
+    )
+    assert (aw.texts(cwd=aw.repository("other")), "Use pnpm" in aw.texts()) == (["Use npm"], True)
+
+
 def test_of_the_users_two_entries_of_one_day_the_later_holds(aw, answer):
     aw("retain", PIP, "--global"), aw("retain", UV, "--global")
     assert [each["index"] for each in answer(outdate(UV, PIP), outdate(PIP, UV))["refused"]] == [0]
@@ -182,6 +228,18 @@ def test_the_agent_is_shown_what_it_outdates_and_a_dream_settles_it(aw, answer):
     assert f"({old['id']}; {today()}; by agent)" in aw.hook()
     answer({"op": "outdate", "id": old["id"], "by": new["id"]})
     assert ("venv" in aw.hook(session="next"), "uv run" in aw.hook(session="next")) == (False, True)
+
+
+@pytest.mark.parametrize("is_the_agents", [True, False])
+def test_an_agent_that_follows_the_advice_replaces_its_own_note_and_links_the_users(aw, is_the_agents):
+    old = aw("retain", PIP, "--tags", "test", agent=is_the_agents)
+    new = aw("retain", "We moved to uv for the tests", "--tags", "uv", agent=True)
+    reply = aw("supersede", old["id"], new["content"], agent=True)
+    assert (reply["id"], reply["status"], aw("list", "--status", "proposed")) == (new["id"], "active", [])
+    if is_the_agents:
+        assert [entry["tags"] for entry in aw("list")] == [["uv", "test"]]
+    else:
+        assert [pair["older"]["id"] for pair in aw("conflicts")] == [old["id"]]
 
 
 def test_a_stale_or_repeated_answer_lands_nothing(aw, drive):
@@ -237,6 +295,9 @@ async def test_the_tool_gives_the_same_task_and_takes_its_answer(aw, drive):
         ("Use port 80", "Use port 8080", ["80"]),
         ("Run `git branch -D`", "Run git branch -d", ["`git branch -D`"]),
         ("Edit .env and src/app.py", "Edit the env and src/app.pyc", [".env", "src/app.py"]),
+        ("It needs 2 reviewers on Python 3.12 and Node.js", "two reviewers, python3.12, nodejs", []),
+        ("It needs five reviewers on Mondays", "two reviewers on Tuesday", ["Mondays", "five"]),
+        ("Keep the two e2e suites alike before each commit/push", "when committing or pushing", []),
         ("端口是9000", "端口是8080", ["9000"]),
     ],
 )

@@ -88,6 +88,7 @@ def test_the_models_answer_lands_with_the_rules_in_one_commit_and_the_bill_is_sh
         (200, {"choices": []}, "no chat completion"),
         (200, completion('{"operations": [{"op": '), "cut short"),
         (200, completion("I would rather not."), "I would rather not"),
+        (200, completion('{"task": "another", "operations": []}'), "another task"),
         (200, lambda: threading.Event().wait(20), "no answer in 2 seconds"),
     ],
 )
@@ -147,6 +148,19 @@ def test_no_writer_waits_while_the_model_thinks_and_what_it_wrote_is_kept(aw, mo
     assert {PIP, "We moved back from uv"} <= set(aw.texts())
 
 
+def test_taking_back_the_yes_stops_a_backlog(aw, model):
+    aw("retain", "The client pays late", cwd=aw.repository("client"))
+    model.body = lambda: (aw("config", "dream.url", "--unset"), completion(ANSWER))[1]
+    aw("dream")
+    assert len(model.asked) == 1
+
+
+def test_an_answer_that_cannot_land_is_not_bought_again(aw, model):
+    write(aw.drive / ".git/MERGE_HEAD", aw.git(aw.drive, "rev-parse", "HEAD"))
+    assert [aw.refused("dream", "--if-due")["error"] for _ in range(2)] == ["busy", "busy"]
+    assert len(model.asked) == 1
+
+
 def test_a_dry_run_asks_and_changes_nothing(aw, model):
     assert (aw("dream", "--dry-run")["operations"][0]["kind"], PIP in aw.texts()) == ("outdate", True)
     assert aw("dream")["operations"][0]["kind"] == "outdate"
@@ -175,7 +189,7 @@ def test_a_logged_out_agent_program_is_named_as_the_cause(aw, fill):
 
 
 def test_no_agent_can_name_a_model_or_raise_the_budget(aw):
-    attempts = [["config", f"dream.{key}", "99999"] for key in ("command", "model", "daily_tokens")]
+    attempts = [["config", f"dream.{key}", "99999"] for key in ("command", "model", "daily_tokens", "daily")]
     for attempt in (*attempts, ["setup", "claude", "--no-models", "--dream-with", "claude"]):
         assert aw.refused(*attempt, agent=True)["error"] == "not_allowed"
 

@@ -158,6 +158,8 @@ def test_missed_lessons_are_proposed_once(aw, chat):
     assert (kinds(aw("dream", "--dry-run")), aw("list", "--status", "proposed")) == (["add"], [])
     assert kinds(aw("dream")) == ["add"]
     assert (aw.texts(), len(aw("list", "--status", "proposed")), kinds(aw("dream"))) == ([], 1, [])
+    aw("dream", "--revert")
+    assert aw("list", "--status", "proposed") == []
 
 
 def test_an_entry_is_stale_when_the_code_that_it_names_is_gone(aw):

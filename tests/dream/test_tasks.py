@@ -10,7 +10,6 @@ from made_up_secrets import made_up
 from sandbox import POISON, SHARED, tree, write
 
 from afterwit.dream.digest import exchanges
-from afterwit.provenance.past_sessions import PastSession
 from afterwit.transcripts.transcript import Transcript
 
 
@@ -58,6 +57,13 @@ def test_a_backlog_comes_in_tasks_of_the_set_size_with_each_prompt_once(aw, chat
         read += [message["text"] for message in task["messages"] if not message.get("earlier")]
         answer()
     assert sorted(read) == sorted(prompts)
+
+
+def test_a_task_that_was_piped_into_an_agent_brings_about_no_other(aw, chat, other_chat, answer):
+    chat.user("Rename the cart")
+    other_chat.user(json.dumps(aw("dream", "--task")))
+    answer()
+    assert aw("dream", "--task") == {}
 
 
 def test_a_request_of_another_day_is_shown_beside_its_repeat_and_can_be_cited(aw, chat, answer):
@@ -115,6 +121,6 @@ def test_the_digest_of_real_sessions_has_the_labelled_quotes(tmp_path):
     with tarfile.open(SHARED / "data/sessions/sessions.tar.xz") as archive:
         for member in filter(tarfile.TarInfo.isfile, archive):
             transcript = Transcript.in_file(write(tmp_path / "t.jsonl", archive.extractfile(member).read()))
-            texts += (each.prompt_message().text for each in exchanges(PastSession(transcript, None, 1.0)))
+            texts += (each.prompt_message().text for each in exchanges(transcript, member.offset))
     lessons = map(json.loads, (SHARED / "data/sessions/lessons.jsonl").read_bytes().splitlines())
     assert [each["quote"] for each in lessons if each["quote"] not in "\n".join(texts)] == []

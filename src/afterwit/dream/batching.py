@@ -189,7 +189,7 @@ class Batcher:
 
 def _exchanges(session: PastSession) -> list[Exchange]:
     with suppress(AfterwitError, OSError):  # A host may delete a transcript at any time.
-        return digest.exchanges(session)
+        return digest.exchanges(session.transcript, session.modified)
     return []
 
 

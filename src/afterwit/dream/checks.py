@@ -10,6 +10,7 @@ from itertools import combinations
 from afterwit.dream import evidence, precedence, values
 from afterwit.dream.answer import Fields, Refused
 from afterwit.dream.evidence import Quote
+from afterwit.dream.journal import Dreamt
 from afterwit.dream.plan import ADD, FLAG, MERGE, OUTDATE, REMOVE, Operation, Refusal, Snapshot, setting_of
 from afterwit.dream.task import Task
 from afterwit.errors import AfterwitError
@@ -17,13 +18,16 @@ from afterwit.memory import conflicts
 from afterwit.memory.catalogue import Catalogue
 from afterwit.memory.draft import Draft, Origin
 from afterwit.memory.entry import Entry, Location, Status
+from afterwit.memory.recall import related
 from afterwit.memory.view import View
+from afterwit.memory.writer import REPLACES_THE_USERS
 from afterwit.notes.dates import day_of
 from afterwit.notes.note import Note
 from afterwit.provenance.claim import Claim
 from afterwit.screen.gate import screen
 from afterwit.screen.masking import mask
 from afterwit.search.contradiction import contradicts
+from afterwit.search.terms import content_words
 
 NOT_THE_USERS_WORDS = "origin:not-the-users-words"
 _MOST_TO_ONE = 8  # Entries that may give way to one.
@@ -49,7 +53,7 @@ class Checker:
         self._relied_on: set[str] = set()
         self._written: set[str] = set()
 
-    def check(self, asked: Sequence[object], removed_today: int) -> tuple[list[Operation], list[Refusal]]:
+    def check(self, asked: Sequence[object], today: Sequence[Dreamt]) -> tuple[list[Operation], list[Refusal]]:
         checks = {MERGE: self._merge, OUTDATE: self._outdate, REMOVE: self._remove, ADD: self._add, FLAG: self._flag}
         operations = []
         refusals = []
@@ -66,7 +70,7 @@ class Checker:
                 self._taken.update(entry.id for entry in operation.taken)
                 self._merged.update(entry.id for entry in operation.taken if kind == MERGE)
                 operations.append(operation)
-        excess = _past_the_caps(operations, len(self._view.active()), removed_today)
+        excess = _past_the_caps(operations, len(self._view.active()), today)
         refusals += (Refusal(position, reason) for position, reason in excess.items())
         return [each for each in operations if each.position not in excess], sorted(refusals)
 
@@ -90,6 +94,11 @@ class Checker:
         for entry in entries:
             if entry is not kept:
                 precedence.require_yields_to_entry(entry, kept, self._view)
+        if kept and not kept.note.is_an_agents:  # A person's line gains no source or tag of an agent's.
+            self._relied_on.add(kept.id)
+            return Operation(
+                OUTDATE, [each for each in entries if each.id != kept.id], "it repeats yours", successor=kept
+            )
         if kept:
             return Operation(MERGE, sorted(entries, key=lambda entry: entry is not kept), "they say the same")
         if not Claim(text).is_about(" ".join(texts)) or self._outside_origin(text):
@@ -102,13 +111,15 @@ class Checker:
         successor = self._current(fields.text("by").lower())
         if successor.id == lines[0].id or successor.id in self._taken - self._merged:
             raise Refused("the note in `by` is the same one, or another operation has changed it")
-        _require_reach(successor, lines[0])
-        precedence.require_yields_to_entry(lines[0], successor, self._view)
+        if not _reaches(successor, lines[0]):
+            raise Refused("the note also holds in projects or on machines that the one in `by` does not reach")
+        is_related = self._is_related(successor, lines[0])
+        precedence.require_yields_to_entry(lines[0], successor if is_related else None, self._view)
         self._relied_on.add(successor.id)
-        return Operation(OUTDATE, lines, "another entry holds now", successor=successor)
+        return Operation(OUTDATE, lines, "another entry holds now", successor=successor, is_a_removal=not is_related)
 
     def _remove(self, fields: Fields) -> Operation:
-        return Operation(REMOVE, self._removable(fields), _reason(fields))
+        return Operation(REMOVE, self._removable(fields), _reason(fields), is_a_removal=True)
 
     def _flag(self, fields: Fields) -> Operation:
         reason = _reason(fields)
@@ -118,27 +129,40 @@ class Checker:
 
     def _add(self, fields: Fields) -> Operation:
         quotes = evidence.checked(self._task, fields.items("evidence"))
-        replaced = [line for each in fields.ids("replaces") for line in self._changeable(each)]
-        if len(replaced) > _MOST_TO_ONE or self._relied_on.intersection(entry.id for entry in replaced):
-            raise Refused("it replaces too many notes, or one that another operation relies on")
         lesson = self._screened(fields.text("text"), self._place(fields), self._view.settings.profile)
         text = lesson.note.content
-        old_texts = "\n".join(entry.note.content for entry in replaced)
-        evidence.require_support(text, quotes, old_texts)
-        hold = self._outside_origin(text) or (
-            "" if evidence.is_the_users(text, quotes, old_texts, self._task) else NOT_THE_USERS_WORDS
-        )
-        said = 0.0 if hold else quotes[0].message.time
+        named = [self._current(each) for each in fields.ids("replaces")]
+        evidence.require_support(text, quotes, "\n".join(entry.note.content for entry in named))
+        # A note that the lesson cannot take the place of stays beside it. That is no reason to lose the lesson.
+        in_reach = (entry for entry in named if _reaches(lesson, entry) and not entry.location.in_project_notes)
+        replaced = [line for entry in in_reach for line in self._changeable(entry.id)]
+        if len(replaced) > _MOST_TO_ONE or self._relied_on.intersection(entry.id for entry in replaced):
+            raise Refused("it replaces too many notes, or one that another operation relies on")
+        hold = self._outside_origin(text) or self._doubt_of_words(lesson, quotes, replaced)
+        latest = evidence.latest_about(text, quotes)
         for entry in replaced:
-            _require_reach(lesson, entry)
-            precedence.require_yields_to_words(entry, said)
+            precedence.require_yields_to_words(entry, 0.0 if hold else latest.time)
+        unrelated = [entry for entry in replaced if not self._is_related(lesson, entry, latest.typed)]
+        if any(not entry.note.is_an_agents and (entry in unrelated or not latest.is_dated) for entry in replaced):
+            hold = REPLACES_THE_USERS
         self._require_new(lesson)
-        lesson = self._view.anchored(lesson._replace(note=_with_sources(lesson.note, quotes, replaced, said)))
+        note = _with_sources(lesson.note, quotes, replaced, 0.0 if hold else latest.time)
+        lesson = self._view.anchored(lesson._replace(note=note))
         if hold:
             proposed = lesson._replace(status=Status.PROPOSED, reasons=(hold,))
-            return Operation(ADD, [proposed, *replaced[:1]], "a lesson that does not rest on your words alone")
+            return Operation(ADD, [proposed, *replaced[:1]], "a lesson that your words alone do not settle")
         lesson = conflicts.linked(self._view, lesson, ignoring={*self._taken, *(entry.id for entry in replaced)})
-        return Operation(ADD, [lesson, *replaced], "a lesson from your words")
+        return Operation(ADD, [lesson, *replaced], "a lesson from your words", is_a_removal=bool(unrelated))
+
+    def _doubt_of_words(self, lesson: Entry, quotes: Sequence[Quote], replaced: Sequence[Entry]) -> str:
+        """A value may also come from a replaced note, unless that would carry it out of its project."""
+        workspace = lesson.location.scope.workspace
+        kept = "\n".join(entry.note.content for entry in replaced if entry.location.scope.workspace == workspace)
+        return "" if evidence.is_the_users(lesson.note.content, quotes, kept, self._task) else NOT_THE_USERS_WORDS
+
+    def _is_related(self, new: Entry, old: Entry, context: str = "") -> bool:
+        shared = set(content_words(f"{new.note.content} {context}")).intersection(content_words(old.note.content))
+        return bool(shared) or old.id in (entry.id for entry in related(self._view, new))
 
     def _place(self, fields: Fields) -> Location:
         scope = fields.text("scope", "project").lower()
@@ -194,8 +218,10 @@ class Checker:
 
     @cached_property
     def _known_gists(self) -> set[str]:
-        held = (hold.entry for hold in self._view.held.holds())
-        retracted = Catalogue(self._view).having(Status.RETRACTED, (), None, everywhere=False)
+        catalogue = Catalogue(self._view)
+        holds = (hold.entry for hold in self._view.held.holds())
+        held = (each for each in holds if each.status is Status.QUARANTINED or catalogue.is_visible(each, False))
+        retracted = catalogue.having(Status.RETRACTED, (), None, everywhere=False)
         return {entry.note.gist for entry in (*self._view.active(), *held, *retracted)}
 
 
@@ -205,10 +231,10 @@ def _reason(fields: Fields) -> str:
     return reason if reason.isprintable() and screen(reason).ok else "(the model's reason is withheld)"
 
 
-def _require_reach(successor: Entry, old: Entry) -> None:
-    is_everywhere = not successor.location.scope.workspace or bool(old.location.scope.workspace)
-    if not is_everywhere or successor.note.profile not in ("", old.note.profile):
-        raise Refused(f"the note {old.id} also holds in projects or on machines that its successor does not reach")
+def _reaches(successor: Entry, old: Entry) -> bool:
+    """Whether every session that was told the old entry will be told its successor."""
+    covers_its_projects = not successor.location.scope.workspace or bool(old.location.scope.workspace)
+    return covers_its_projects and successor.note.profile in ("", old.note.profile)
 
 
 def _with_sources(note: Note, quotes: Sequence[Quote], replaced: Sequence[Entry], said: float) -> Note:
@@ -224,7 +250,7 @@ def _with_sources(note: Note, quotes: Sequence[Quote], replaced: Sequence[Entry]
     )
 
 
-def _past_the_caps(operations: Sequence[Operation], notes: int, removed_today: int) -> dict[int, str]:
+def _past_the_caps(operations: Sequence[Operation], notes: int, today: Sequence[Dreamt]) -> dict[int, str]:
     """The positions of the operations to refuse. A model that asks for too much is not believed on any of it."""
     excess: dict[int, str] = {}
 
@@ -232,13 +258,16 @@ def _past_the_caps(operations: Sequence[Operation], notes: int, removed_today: i
         reason = f"the answer asks for {count} {what}, and at most {max(most, 0)} are allowed"
         excess.update((each.position or 0, reason) for each in group if count > most)
 
-    removals = [each for each in operations if each.kind in (REMOVE, FLAG)]
-    cap(removals, len(removals), max(2, notes // 10) - removed_today, "removals today")
+    in_a_day = max(2, notes // 10)
+    removals = [each for each in operations if each.is_a_removal]
+    cap(removals, len(removals), in_a_day - sum(each.removed for each in today), "removals today")
+    flags = [each for each in operations if each.kind == FLAG]
+    cap(flags, len(flags), in_a_day - sum(len(each.flagged) for each in today), "flags today")
     by_successor = Counter(each.successor.id for each in operations if each.successor)
     for successor, count in by_successor.items():
         outdated = [each for each in operations if each.successor and each.successor.id == successor]
         cap(outdated, count, _MOST_TO_ONE, "notes to give way to one")
     replacing = [each for each in operations if each.kind in (MERGE, OUTDATE, ADD) and each.taken]
     lost = sum(len(each.taken) - (each.kind == MERGE) for each in replacing)
-    cap(replacing, lost, max(_MOST_TO_ONE, notes // 2), "notes to give way to others")
+    cap(replacing, lost, max(4, notes // 2), "notes to give way to others")
     return excess

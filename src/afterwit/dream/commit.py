@@ -43,7 +43,7 @@ class Committed(NamedTuple):
 def commit(memory: Memory, plan: Plan, disuse: Disuse, *, dry_run: bool) -> Committed:
     root = memory.settings.drive
     if not (root.exists() and sources.entry_point(root).exists()):
-        if dry_run or not plan.by_the_model:
+        if dry_run or not (plan.by_the_model or plan.proposed):
             return Committed([*plan.by_the_model, *plan.proposed])
         with memory.writing() as write:
             filing.found(write.view)

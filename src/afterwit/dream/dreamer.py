@@ -19,7 +19,7 @@ from afterwit.dream.plan import ADD, Operation, Refusal, Snapshot, ids_of
 from afterwit.dream.schedule import DreamState
 from afterwit.dream.subjects import Subject
 from afterwit.dream.tasks import Tasks, overtaken
-from afterwit.errors import AfterwitError, BadModel
+from afterwit.errors import AfterwitError, BadModel, explained
 from afterwit.memory.actor import USER
 from afterwit.memory.entry import Entry
 from afterwit.memory.mounts import Link
@@ -28,6 +28,7 @@ from afterwit.memory.view import View
 from afterwit.provenance import extract, origin, past_sessions
 from afterwit.provenance.past_sessions import PastSession
 from afterwit.screen.masking import mask
+from afterwit.settings import Settings
 from afterwit.sharing.exchange import exchange
 
 _RECENT = 7 * 86_400
@@ -93,11 +94,14 @@ class Dreamer:
         every = subjects.every(self._settings, self._memory.project, sessions)
         chores = _Chores(self._dry_run or self._has_synced(), [*self._plain_lessons(every)], self._stale(sessions))
         answers = self._answers(every, heeds_a_pause) if self._settings.dream.has_a_model else iter(())
-        dream = self._land(next(answers, None), chores)
+        first = next(answers, None)
+        dream = self._land_paid(first, chores) if first else self._land(None, chores)
         for answered in () if self._dry_run else answers:
-            dream = dream.then(self._land(answered, None))
+            dream = dream.then(self._land_paid(answered, None))
         if not self._dry_run:
-            DreamState.load(self._settings)._replace(last=began).save(self._settings)
+            state = DreamState.load(self._settings)
+            extracted = state.extracted if self._settings.dream.has_a_model else began
+            state._replace(last=began, extracted=extracted).save(self._settings)
         return dream
 
     def answer(self, subject: Subject, answer: Answer) -> Dream:
@@ -106,9 +110,10 @@ class Dreamer:
 
     def _answers(self, every: Sequence[Subject], heeds_a_pause: bool) -> Iterator[Answered]:
         """Projects take turns, so that no backlog starves another. An answer must land before the next is asked."""
-        budget = Budget(self._settings)
-        waiting = deque(() if heeds_a_pause and budget.is_paused else every)
-        while waiting:
+        waiting = deque(() if heeds_a_pause and Budget(self._settings).is_paused else every)
+        # The settings are read each time, since the user may take back their yes while a backlog is worked off.
+        while waiting and Settings.load().dream == self._settings.dream:
+            budget = Budget(self._settings)
             subject = waiting.popleft()
             max_bytes = client.affordable_bytes(self._settings, budget)
             if not max_bytes:
@@ -124,10 +129,19 @@ class Dreamer:
                 budget.record_failure(mask(str(error)))
                 self._memory.notices.append(f"The model failed. {error} The dream went on by its rules.")
                 return
-            budget.record_success()
             tokens = max(0, budget.spent - before)
             yield Answered(subject, answer, tokens, f"The model used {tokens:,} tokens. {budget.standing()}.")
             waiting.append(subject)
+
+    def _land_paid(self, answered: Answered, chores: _Chores | None) -> Dream:
+        """An answer that cannot land is a failure too, or each try would buy it again."""
+        try:
+            dream = self._land(answered, chores)
+        except (AfterwitError, OSError) as error:
+            Budget(self._settings).record_failure(mask(f"Its answer could not be stored. {explained(error)}"))
+            raise
+        Budget(self._settings).record_success()
+        return dream
 
     def _land(self, answered: Answered | None, chores: _Chores | None, *, is_traced: bool = False) -> Dream:
         subject = answered.subject if answered else Subject(self._memory.project)
@@ -139,8 +153,7 @@ class Dreamer:
             if answered:
                 root = str(subject.project.root) if subject.project else ""
                 trace = origin.tracer_for(self._settings.home, (), root) if is_traced else lambda _: None
-                removed = sum(each.removed for each in past.todays)
-                plan, refused = self.tasks.checked(subject, answered.answer, plan, trace, removed)
+                plan, refused = self.tasks.checked(subject, answered.answer, plan, trace, past.todays)
                 refusals = [f"The checks refused {len(refused)} of the model's operations."] if refused else []
                 plan = plan._replace(remarks=[*refusals, answered.bill])
             if chores:
@@ -165,7 +178,7 @@ class Dreamer:
 
     def _plain_lessons(self, every: Sequence[Subject]) -> Iterator[Operation]:
         """Only with no model, which would find these too, and say them better."""
-        since = DreamState.load(self._settings).last
+        since = DreamState.load(self._settings).extracted
         for subject in () if self._settings.dream.has_a_model else every:
             new = [each.transcript for each in subject.sessions[:_SESSIONS_FOR_RULES] if each.modified >= since]
             if drafts := extract.lessons_of(new):

@@ -73,5 +73,11 @@ def is_the_users(text: str, quotes: Sequence[Quote], replaced: str, task: Task) 
     return claim.is_about(typed) and not is_copied
 
 
+def latest_about(text: str, quotes: Sequence[Quote]) -> Message:
+    """The message that dates a lesson. A later "thanks" among its quotes does not."""
+    claim = Claim(text)
+    return next((quote.message for quote in quotes if claim.is_about(quote.message.typed)), quotes[-1].message)
+
+
 def _plain(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).translate(_PLAIN_MARKS).casefold().split()).strip(".… ")

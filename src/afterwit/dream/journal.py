@@ -37,7 +37,7 @@ class Dreamt(NamedTuple):
     report: str
     proposed: list[str]
     flagged: list[str]
-    removed: int  # Or flagged.
+    removed: int
     archived: int
     is_reverted: bool
     size: int  # Active entries, after it.
@@ -120,7 +120,7 @@ def message(operations: Sequence[Operation], stale: Sequence[Entry], totals: Tot
         "Run": totals.run,
         "Proposed": " ".join(first_ids(ADD)),
         "Flagged": " ".join(first_ids(FLAG)),
-        "Removed": len(first_ids(REMOVE, FLAG)),
+        "Removed": sum(each.is_a_removal for each in operations),
         "Archived": len(first_ids(ARCHIVE)),
         "Counts": f"{totals.size} {totals.used}",
     }

@@ -28,6 +28,7 @@ class Operation(NamedTuple):
     file: str = ""  # Where entries move to, or what a repair is of.
     successor: Entry | None = None  # The entry that outdates this one.
     position: int | None = None  # In the model's answer.
+    is_a_removal: bool = False  # Nothing that code can relate to its entries takes their place.
 
     @property
     def survivor(self) -> str:

@@ -26,6 +26,8 @@ def require_yields_to_words(entry: Entry, said: float) -> None:
 
 
 def require_yields_to_entry(entry: Entry, successor: Entry | None, view: View) -> None:
+    if successor and (successor.note.said or iso_date(successor.note.added)) < entry.note.said:
+        raise Refused(f"the note {entry.id} rests on later words of the user's")
     if not entry.note.is_an_agents and not (successor and _is_later_and_the_users(successor, entry, view)):
         raise _refusal(entry)
 

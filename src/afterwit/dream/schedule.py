@@ -23,6 +23,7 @@ class DreamState(NamedTuple):
 
     last: float = 0.0
     tried: float = 0.0
+    extracted: float = 0.0  # Rules have looked for lessons in the sessions that had ended by then.
     untold: Mapping[str, int] = {}  # How many entries were merged, learned and so on since a session last heard.
 
     @classmethod

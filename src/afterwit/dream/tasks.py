@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from afterwit.dream.answer import Answer
 from afterwit.dream.batching import Batcher
 from afterwit.dream.checks import Checker
 from afterwit.dream.commit import Committed, Plan
+from afterwit.dream.journal import Dreamt
 from afterwit.dream.plan import ADD, MERGE, Refusal
 from afterwit.dream.progress import Progress
 from afterwit.dream.subjects import Subject
@@ -53,10 +54,15 @@ class Tasks:
             )
 
     def checked(
-        self, subject: Subject, answer: Answer, plan: Plan, trace: Callable[[str], Origin | None], removed_today: int
+        self,
+        subject: Subject,
+        answer: Answer,
+        plan: Plan,
+        trace: Callable[[str], Origin | None],
+        today: Sequence[Dreamt],
     ) -> tuple[Plan, list[Refusal]]:
         checker = Checker(plan.view, plan.snapshot, self._progress.tasks[subject.key], trace)
-        operations, refusals = checker.check(answer.operations, removed_today)
+        operations, refusals = checker.check(answer.operations, today)
         return plan._replace(by_the_model=operations), refusals
 
     def finish(self, subject: Subject, committed: Committed) -> None:

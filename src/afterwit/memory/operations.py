@@ -121,7 +121,16 @@ class Memory(Reader):
             if new.id == old.id:
                 amended = write.respell(old, new, only_these_tags=only_these_tags)
                 return self._outcome(write, amended, "That is the same text." if amended == old else "")
-            if self.actor.is_agent and not old.note.is_an_agents and new.is_active and not draft.origin.by_user:
+            needs_the_user = self.actor.is_agent and not old.note.is_an_agents and not draft.origin.by_user
+            if twins := write.view.with_ids([new.id], everywhere=True):  # As after `retain` has named a related entry.
+                if needs_the_user:
+                    write.amend(twins[0], conflicts.with_links(twins[0], [*twins[0].note.conflicts, old.id]), "tag")
+                    return self._outcome(write, twins[0], f"{old.id} is the user's, so they have to settle this.")
+                if new.is_active and twins[0].note.by:
+                    tags = ", ".join(parse_tags([*twins[0].note.tags, *new.note.tags]))
+                    note = twins[0].note.having(tags=tags, supersedes=old.id)
+                    write.amend(twins[0], twins[0]._replace(note=note), "tag")
+            if needs_the_user and new.is_active:
                 new = new._replace(status=Status.PROPOSED, reasons=(REPLACES_THE_USERS,))
             new = write.admit(write.inheriting(new, old), "supersede", replacing=old.id)
             return self._outcome(write, new, f"{old.id} stays as it is until then." if new.is_held else "")

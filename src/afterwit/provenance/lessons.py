@@ -25,7 +25,7 @@ _ANNOUNCEMENT = re.compile(
     r"|(?:from now on|going forward|in (?:the )?future|for future reference|next time|as a rule)[,:]?(?= )",
     re.IGNORECASE,
 )
-_NOT_A_STORY = r"(?!mind|seen|heard|been|thought|got|had|said|\w+[^e]ed\b)"  # As "never worked" is.
+_NOT_A_STORY = r"(?!the |mind|seen|heard|been|thought|got|had|said|\w+[^e]ed\b)"  # As "never worked" is.
 # Each is matched at the start of a sentence.
 _KINDS = {
     "instruction": rf"(?:(?:you|we) (?:should |must )?)?(?:always|never) {_NOT_A_STORY}|(?:do not|don't) ever "

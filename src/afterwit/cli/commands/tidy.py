@@ -86,7 +86,7 @@ def _show_latest(call: Call, dreams: Dreams) -> None:
 
 def _outcome(done: Dream, dry_run: bool) -> Iterator[str]:
     yield from journal.report(done.operations, done.stale, quoting_held=True)
-    yield from (f"refused operation {each.position}: {each.reason}" for each in done.refused)
+    yield from (f"refused operations[{each.position}]: {each.reason}" for each in done.refused)
     if done.tokens:
         yield f"The model used {done.tokens:,} tokens."
     summary = journal.summary(done.operations).capitalize()

@@ -19,6 +19,7 @@ from afterwit.settings import Settings
 # What a call costs is known only afterwards. So a task is sized as if it were dense, and left room for its answer.
 _DENSE_BYTES_PER_TOKEN = 3
 _FOR_THE_ANSWER = 0.2
+_CUT_SHORT = "It ran out of room for its answer. Lower `dream.task_tokens`, or raise its context."
 
 
 def affordable_bytes(settings: Settings, budget: Budget) -> int:
@@ -41,9 +42,13 @@ def answer_to(task: Mapping[str, object], settings: Settings, budget: Budget) ->
         raise
     budget.charge(max(reply.tokens - estimate, len(reply.text.encode(errors="replace")) // BYTES_PER_TOKEN))
     try:
-        return Answer.in_text(reply.text)
+        answer = Answer.in_text(reply.text)
     except (BadInput, TooLarge) as error:
-        raise BadModel(f"{error} The model said: “{excerpt(reply.text[:150])}”.") from None
+        cause = _CUT_SHORT if reply.is_cut_short else error
+        raise BadModel(f"{cause} The model said: “{excerpt(reply.text[:150])}”.") from None
+    if answer.task not in ("", task["task"]):
+        raise BadModel("Its answer is for another task.")
+    return answer
 
 
 def _ask(settings: Settings, instructions: str, question: str) -> Reply:

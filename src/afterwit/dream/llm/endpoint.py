@@ -65,11 +65,9 @@ async def _post(options: DreamOptions, request: object) -> tuple[int, str]:
 
 def _reply(answer: Any) -> Reply:
     choice = answer["choices"][0]
-    if choice.get("finish_reason") == "length":
-        raise BadModel("The model ran out of room for its answer. Lower `dream.task_tokens`, or raise its context.")
     usage = answer.get("usage") or {}
     tokens = usage.get("total_tokens") or usage.get("prompt_tokens", 0) + usage.get("completion_tokens", 0)
-    return Reply(texts_in(choice["message"]["content"]), int(tokens))
+    return Reply(texts_in(choice["message"]["content"]), int(tokens), choice.get("finish_reason") == "length")
 
 
 def _complaint(answer: object, body: str) -> str:

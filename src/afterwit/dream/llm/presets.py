@@ -30,17 +30,17 @@ def _claude(scratch: Scratch, model: list[str], instructions: str, question: str
     prompt = ["--system-prompt-file", scratch.file("instructions.md", instructions)]
     done = scratch.run(["claude", "-p", *isolation, *prompt, *model, "--output-format", "json"], question)
     result: Any = next((each for each in _objects(done.output) if "result" in each), {})
+    tokens = sum(count for name, count in result.get("usage", {}).items() if name.endswith("put_tokens"))
     if done.status or result.get("is_error") or not result:
-        raise done.failure(result.get("result", ""))
-    usage = result.get("usage", {})
-    return Reply(result["result"], sum(count for name, count in usage.items() if name.endswith("put_tokens")))
+        raise done.failure(result.get("result", ""), was_free=bool(result) and not tokens)
+    return Reply(result["result"], tokens)
 
 
 def _codex(scratch: Scratch, model: list[str], instructions: str, question: str) -> Reply:
     def listed(*arguments: str) -> str:
         done = scratch.run(["codex", *arguments])
         if done.status:
-            raise done.failure()
+            raise done.failure(was_free=True)
         return done.output
 
     catalog = json.loads(listed("debug", "models"))

@@ -24,8 +24,10 @@ class Finished(NamedTuple):
     output: str
     errors: str
 
-    def failure(self, cause: str = "") -> NotAsked:
-        return NotAsked(f"`{self.program}` failed: {excerpt(cause or self.errors or self.output)}.")
+    def failure(self, cause: str = "", *, was_free: bool = False) -> BadModel:
+        """One that has printed something may have been paid for, unless it says that it used nothing."""
+        kind = NotAsked if was_free or not self.output.strip() else BadModel
+        return kind(f"`{self.program}` failed: {excerpt(cause or self.errors or self.output)}.")
 
 
 class Scratch(NamedTuple):

@@ -10,6 +10,7 @@ from afterwit.errors import BadModel
 class Reply(NamedTuple):
     text: str
     tokens: int = 0  # In and out together; zero if the model does not say.
+    is_cut_short: bool = False
 
 
 class NotAsked(BadModel):
