@@ -6,12 +6,12 @@ import os
 import sqlite3
 import zlib
 from contextlib import closing, suppress
-from functools import cache
 from pathlib import Path
 
 from afterwit import agent_folder, files
 from afterwit.code.listing import Lister
 from afterwit.code.places import Places
+from afterwit.source_checksum import source_checksum
 
 FORMAT = 1
 FIELDS = ("path", "definitions", "body")
@@ -34,11 +34,7 @@ CREATE TABLE afterwit_terms (id INTEGER PRIMARY KEY, compressed BLOB NOT NULL);
 CREATE TABLE afterwit_summary (fingerprint BLOB, files INTEGER NOT NULL);
 INSERT INTO afterwit_summary VALUES (NULL, 0);
 """
-# The code that decides what gets into the index. With a better gate, old files are masked again.
-_RULES = (
-    *("code/database", "code/fields", "code/kinds", "code/reading", "code/redaction", "search/terms"),
-    *("screen/disguises", "screen/masking", "screen/secrets", "screen/shapes", "screen/values"),
-)
+_FILLED_BY = ("code", "screen", "search")
 
 
 class Database:
@@ -107,10 +103,4 @@ def _stamp(places: Places) -> int:
     salt = places.folder / "salt"
     if not salt.exists():
         files.replace(salt, os.urandom(16), durable=False)
-    return zlib.crc32(salt.read_bytes(), _rules_checksum()) >> 1 or 1
-
-
-@cache
-def _rules_checksum() -> int:
-    package = Path(__file__).parent.parent
-    return zlib.crc32(b"".join((package / f"{module}.py").read_bytes() for module in _RULES), FORMAT)
+    return zlib.crc32(salt.read_bytes(), source_checksum(*_FILLED_BY) ^ FORMAT) >> 1 or 1

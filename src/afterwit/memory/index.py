@@ -4,12 +4,9 @@ from __future__ import annotations
 
 import hashlib
 import json
-import os
 import sqlite3
 import time
-import zlib
 from collections.abc import Callable
-from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -18,13 +15,11 @@ from afterwit.memory import sources, upkeep
 from afterwit.memory.entry import Location
 from afterwit.memory.scope import Scope
 from afterwit.memory.sources import Source
+from afterwit.source_checksum import source_checksum
 from afterwit.workspace import Workspace
 
 T = TypeVar("T")
-_FILLERS = (
-    *(f"memory/{name}" for name in ("entry", "index", "indexer", "scope", "screening", "surroundings", "vectors")),
-    *("linear", "search/terms", "workspace"),
-)
+_FILLED_BY = ("memory", "notes", "screen", "screen.rules", "search")
 ROW_BITS = 24  # A note's row number is its file's key and then this many bits, so a search can tell the file by it.
 # In bytes of new notes. A hook takes on the first, in about a third of a second. The second is worth more processes.
 _LITTLE, _MUCH = 100_000, 400_000
@@ -208,14 +203,6 @@ def _is_current(database: sqlite3.Connection) -> bool:
     return bool(database.execute("PRAGMA user_version").fetchone()[0] == _rules_version())
 
 
-@cache
 def _rules_version() -> int:
-    """A checksum of the code that fills the index, so that a new gate rule re-screens old notes without being told."""
-    package = Path(__file__).parent.parent
-    folders = [package / folder for folder in ("notes", "screen", "screen/rules")]
-    names = [file.path for folder in folders for file in os.scandir(folder) if file.is_file()]
-    checksum = 0
-    for name in (*sorted(names), *(f"{package}/{module}.py" for module in _FILLERS)):
-        with open(name, "rb") as source:  # noqa: PTH123 - pathlib would cost the hook a millisecond.
-            checksum = zlib.crc32(source.read(), checksum)
-    return checksum >> 1 or 1
+    """Return the version of the code that fills the index: a new gate rule re-screens old notes."""
+    return source_checksum(*_FILLED_BY) >> 1 or 1
