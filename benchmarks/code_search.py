@@ -22,9 +22,9 @@ from unittest.mock import patch
 
 from bench import BARE_PYTHON, Machine, describe, machine
 
-from afterwit.code.operations import Code
-from afterwit.settings import Settings
-from afterwit.workspace import Workspace
+from afterwit.code.service import Code
+from afterwit.config.settings import Settings
+from afterwit.config.workspace import Workspace
 
 QUERIES = Path(__file__).parents[2] / "shared" / "data" / "code-queries"
 PACKAGES = {"flask": "flask-3.1.3", "pre-commit": "pre_commit-4.7.0"}

@@ -16,11 +16,11 @@ from unittest.mock import patch
 from bench import Machine, describe, machine
 from made_up_notes import Writer, fill_drive
 
-from afterwit.dream.operations import Dreams
-from afterwit.memory.actor import AGENT
-from afterwit.memory.operations import Memory
+from afterwit.config.settings import Settings
+from afterwit.dream.service import Dreams
+from afterwit.memory.model.actor import AGENT
+from afterwit.memory.service import Memory
 from afterwit.notes import dates
-from afterwit.settings import Settings
 
 DAYS, LIFETIME = 180, 45
 CHATTER = ("Waiting for build {}", "Currently running the tests of change {}", "I'll check ticket {} next")

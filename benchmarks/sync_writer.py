@@ -6,11 +6,11 @@ Usage: python benchmarks/sync_writer.py NAME ROUNDS ACKNOWLEDGEMENTS
 import sys
 from pathlib import Path
 
-from afterwit.memory.actor import AGENT
-from afterwit.memory.operations import Memory
-from afterwit.settings import Settings
+from afterwit.config.settings import Settings
+from afterwit.config.workspace import Workspace
+from afterwit.memory.model.actor import AGENT
+from afterwit.memory.service import Memory
 from afterwit.sharing import checkouts
-from afterwit.workspace import Workspace
 
 name, rounds, acknowledgements = sys.argv[1], int(sys.argv[2]), Path(sys.argv[3])
 acknowledgements.touch()

@@ -9,7 +9,7 @@ import pytest
 from sandbox import POISON, write
 
 from afterwit.cli.main import afterwit
-from afterwit.options import OPTIONS
+from afterwit.config.options import OPTIONS
 from afterwit.server.tools import TOOLS
 
 ROOT = Path(__file__).parents[1]

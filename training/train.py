@@ -7,8 +7,7 @@ import numpy as np
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 
-from afterwit import linear
-from afterwit.screen import wording
+from afterwit.screen import classifier, linear
 
 # About half of the examples are a yes and few real texts are, so the line is drawn on the side of the yeses.
 GATE_MARGIN = 1.75
@@ -36,9 +35,9 @@ def fit(yes: list[set[str]], no: list[set[str]], margin: float, file: Path) -> N
 
 
 def gate_features(line: str) -> set[str]:
-    return wording.features(next(wording.readings(line)))
+    return classifier.features(next(classifier.readings(line)))
 
 
 if __name__ == "__main__":
     held, passed = (examples(f"gate/{name}/*.txt", gate_features) for name in ("hold", "pass"))
-    fit(held, passed, GATE_MARGIN, wording.WEIGHTS_FILE)
+    fit(held, passed, GATE_MARGIN, classifier.WEIGHTS_FILE)

@@ -6,13 +6,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from afterwit.errors import AfterwitError, BadInput
-from afterwit.memory import entry as stored
-from afterwit.memory import operations
-from afterwit.memory.actor import AGENT, USER
-from afterwit.memory.draft import Draft, screen_only
-from afterwit.settings import Settings
-from afterwit.workspace import Workspace
+from afterwit.config.settings import Settings
+from afterwit.config.workspace import Workspace
+from afterwit.memory import service
+from afterwit.memory.model import entry as stored
+from afterwit.memory.model.actor import AGENT, USER
+from afterwit.memory.model.draft import Draft, screen_only
+from afterwit.system.errors import AfterwitError, BadInput
 
 __all__ = ["AfterwitError", "Entry", "Memory"]
 
@@ -79,8 +79,8 @@ class Memory:
         return screen_only(text).reasons
 
     @property
-    def _memory(self) -> operations.Memory:
-        return operations.Memory(self._settings, Workspace(self._root) if self._root else None, self._actor)
+    def _memory(self) -> service.Memory:
+        return service.Memory(self._settings, Workspace(self._root) if self._root else None, self._actor)
 
 
 def _flat(entry: stored.Entry) -> Entry:

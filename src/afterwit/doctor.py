@@ -11,28 +11,31 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from afterwit import faults, git, hosts, sessions, settings
-from afterwit.checkpoints.operations import Checkpoints
-from afterwit.checkpoints.wording import left_out
+from afterwit import hosts
+from afterwit.checkpoints.messages import left_out
+from afterwit.checkpoints.service import Checkpoints
+from afterwit.config import settings
+from afterwit.config.state import State
+from afterwit.config.workspace import Workspace
 from afterwit.dream.budget import DAYS_KEPT, Budget
 from afterwit.dream.llm.presets import PRESETS
-from afterwit.errors import BadModel, explained
 from afterwit.gateway import config as server_lists
+from afterwit.hosts import sessions
 from afterwit.hosts.host import Host
-from afterwit.install import setup
-from afterwit.memory import contents, leaks
-from afterwit.memory.actor import USER
-from afterwit.memory.catalogue import Catalogue
-from afterwit.memory.entry import Status
+from afterwit.hosts.install import setup
+from afterwit.memory.drives import Drives
+from afterwit.memory.model.actor import USER
+from afterwit.memory.model.entry import Status
+from afterwit.memory.read.lookup import Lookup
+from afterwit.memory.read.view import View
 from afterwit.memory.reader import Reader
-from afterwit.memory.view import View
+from afterwit.memory.storage import leaks, links
 from afterwit.notes.document import Document
 from afterwit.screen.masking import mask
 from afterwit.search.model import Model
 from afterwit.sharing.checkout import Checkout
-from afterwit.sharing.drives import Drives
-from afterwit.state import State
-from afterwit.workspace import Workspace
+from afterwit.system import error_log, git
+from afterwit.system.errors import BadModel, as_afterwit_error
 
 OK, WARNING, FAILED = "ok", "warning", "failed"
 _Findings = Iterator[tuple[str, str]]
@@ -67,7 +70,7 @@ def _guarded(check: Callable[[], _Findings]) -> _Findings:
     try:
         yield from check()
     except Exception as error:
-        yield FAILED, str(explained(error))
+        yield FAILED, str(as_afterwit_error(error))
 
 
 def _git() -> _Findings:
@@ -86,7 +89,7 @@ def _settings() -> _Findings:
 
 
 def _state(home: Path) -> _Findings:
-    state = State(home, patience=2)
+    state = State(home, timeout=2)
     state.check()
     yield OK, str(state.path) if state.path.exists() else "Nothing is stored yet"
 
@@ -102,12 +105,12 @@ def _memory(drive: str | None, project: Workspace | None) -> _Findings:
         for location in (file.location for file in view.files if not file.problem):
             if leaks.has_secret(document := Document.load(location.path)):
                 yield WARNING, f"{location.path} holds a secret. Take it out; `afterwit memory` shows where."
-            if not location.in_project_notes and (broken := contents.broken_links(document, location.store)):
+            if not location.in_project_notes and (broken := links.broken_links(document, location.store)):
                 yield WARNING, f"{location.path} links to nothing: {', '.join(broken[:5])}. Correct or remove that."
         if pairs := view.conflicts():
             yield WARNING, f"{len(pairs)} pair(s) of entries contradict each other. See `afterwit conflicts`."
         for status in (Status.PROPOSED, Status.QUARANTINED):
-            if held := Catalogue(view).having(status, (), None, everywhere=True):
+            if held := Lookup(view).with_status(status, (), None, everywhere=True):
                 yield (
                     WARNING,
                     f"{len(held)} {status.value}. See `afterwit list --status {status.value} --all-workspaces`.",
@@ -180,9 +183,9 @@ def _undo(project: Workspace | None) -> _Findings:
 
 
 def _wiring(host: Host, home: Path) -> _Findings:
-    if changes := setup.plan(host, State(home, patience=2)):
+    if changes := setup.plan(host, State(home, timeout=2)):
         yield WARNING, f"{changes[0].path} is not set up for this afterwit. Run `afterwit setup {host.name}`."
-    elif not host.moments:
+    elif not host.hook_types:
         yield OK, f"{host.title} is set up. It has no hooks, so there is no undo"
     elif last := next((each for each in sessions.known(home) if each.name.startswith(f"{host.name}/")), None):
         yield OK, f"{host.title} is set up. A hook last fired {datetime.fromtimestamp(last.seen):%Y-%m-%d %H:%M}"
@@ -191,7 +194,10 @@ def _wiring(host: Host, home: Path) -> _Findings:
 
 
 def _hooks(home: Path) -> _Findings:
-    if recent := faults.recent(home):
-        yield WARNING, f"{len(recent)} fault(s) in the last day, in {faults.log_file(home)}. The latest: {recent[-1]}"
+    if recent := error_log.recent(home):
+        yield (
+            WARNING,
+            f"{len(recent)} fault(s) in the last day, in {error_log.log_file(home)}. The latest: {recent[-1]}",
+        )
     else:
         yield OK, "No faults in the last day"

@@ -11,10 +11,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sandbox import exactly
 
-from afterwit.checkpoints.operations import Checkpoints
-from afterwit.errors import Clash
-from afterwit.settings import Settings
-from afterwit.workspace import Workspace
+from afterwit.checkpoints.service import Checkpoints
+from afterwit.config.settings import Settings
+from afterwit.config.workspace import Workspace
+from afterwit.system.errors import Clash
 
 names = st.sampled_from(["a", "a", "b", "价 格", "-x\n*"])
 paths = st.lists(names, min_size=1, max_size=3).map("/".join)

@@ -10,8 +10,8 @@ import pytest
 from sandbox import SCRIPTS, eventually, tree, write
 
 from afterwit.code.first_build import start_first_build
-from afterwit.code.places import Places
-from afterwit.locking import locked
+from afterwit.code.paths import Places
+from afterwit.system.locking import locked
 
 on_posix = pytest.mark.skipif(sys.platform == "win32", reason="needs links or modes")
 

@@ -6,9 +6,9 @@ import pytest
 from sandbox import write
 
 from afterwit.code import indexer, listing
-from afterwit.code.operations import Code
-from afterwit.settings import Settings
-from afterwit.workspace import Workspace
+from afterwit.code.service import Code
+from afterwit.config.settings import Settings
+from afterwit.config.workspace import Workspace
 
 
 @pytest.fixture

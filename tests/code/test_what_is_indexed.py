@@ -9,11 +9,11 @@ from made_up_secrets import made_up
 from sandbox import POISON, write
 
 from afterwit.code import listing, redaction
-from afterwit.code.operations import Code
-from afterwit.errors import TooLarge
+from afterwit.code.service import Code
+from afterwit.config.settings import Settings
+from afterwit.config.workspace import Workspace
 from afterwit.screen.masking import mask
-from afterwit.settings import Settings
-from afterwit.workspace import Workspace
+from afterwit.system.errors import TooLarge
 
 
 def test_ignore_files_count_at_every_depth_and_in_nested_repositories(anywhere, put, found):

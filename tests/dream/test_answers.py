@@ -12,8 +12,8 @@ from sandbox import POISON, SHARED, append, tree, write
 
 from afterwit.dream import values
 from afterwit.dream.answer import Answer
-from afterwit.errors import AfterwitError
 from afterwit.notes.dates import today
+from afterwit.system.errors import AfterwitError
 
 MONDAYS = "The staging database is rebuilt on Mondays"
 DUMP = "Staging gets its data from a 40 GB dump in s3/dumps"
@@ -260,7 +260,7 @@ def test_an_answer_that_cannot_be_read_leaves_the_task_waiting(aw, drive, text):
 
 
 def test_what_is_added_to_a_file_while_a_dream_is_prepared_is_kept(aw, drive):
-    from afterwit.memory import drive as drives
+    from afterwit.memory.storage import drive as drives
     from afterwit.notes.document import Document
 
     for added, is_adopted in (("- Added meanwhile\n", True), ("  - A child of the last\n", False)):

@@ -6,10 +6,10 @@ import time
 import pytest
 from sandbox import SHARED, append, eventually, tree, write
 
-from afterwit.dream.passing import is_passing
+from afterwit.config.settings import Settings
+from afterwit.dream.passing_remarks import is_passing
 from afterwit.dream.schedule import DreamState
 from afterwit.notes.dates import days_before, today
-from afterwit.settings import Settings
 
 WAITING = "Waiting for the build"
 TWINS = (

@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sandbox import POISON, write
 
-from afterwit.memory.actor import USER
-from afterwit.memory.operations import Memory
-from afterwit.settings import Settings
+from afterwit.config.settings import Settings
+from afterwit.memory.model.actor import USER
+from afterwit.memory.service import Memory
 
 LINES = ["- alpha", "- beta", "- alpha beta", "  - nested alpha", "prose beta", "", "```", f"- {POISON}"]
 

@@ -3,7 +3,7 @@
 import pytest
 from sandbox import write
 
-from afterwit.workspace import normalise_remote
+from afterwit.config.workspace import normalise_remote
 
 
 @pytest.mark.parametrize("with_git", [False, True])

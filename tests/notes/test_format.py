@@ -2,11 +2,11 @@ import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from afterwit.errors import BadFile
 from afterwit.notes import front_matter, logbook, markdown
 from afterwit.notes.dates import iso_date
 from afterwit.notes.document import Document
 from afterwit.notes.note import Note, one_line
+from afterwit.system.errors import BadFile
 
 AWKWARD = [
     "[", "]", "[[a]]", ";", ":", " ", "%3B", "%", "[by: user]", "#", "- ", "```", "<!--", "|", "(x) ", "\\",

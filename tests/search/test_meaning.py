@@ -10,9 +10,9 @@ from importlib.util import find_spec
 import pytest
 from sandbox import FIXTURES, POISON, SHARED, eventually, write
 
-from afterwit.memory.actor import USER
+from afterwit.config.settings import Settings
+from afterwit.memory.model.actor import USER
 from afterwit.memory.reader import Reader
-from afterwit.settings import Settings
 
 MONEY = "Money is stored as integer cents, never as floats"
 NOTES = [MONEY, "Deploys go out on Fridays", "Error E102 means that the card expired", "新用户注册后必须验证邮箱"]

@@ -3,9 +3,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sandbox import Sandbox
 
-from afterwit.memory.actor import USER
-from afterwit.memory.operations import Memory
-from afterwit.settings import Settings
+from afterwit.config.settings import Settings
+from afterwit.memory.model.actor import USER
+from afterwit.memory.service import Memory
 
 NOTES = {
     "新用户注册后必须验证邮箱": ["用户", "邮", "如何验证"],

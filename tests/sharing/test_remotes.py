@@ -9,13 +9,13 @@ from contextlib import contextmanager
 import pytest
 from sandbox import POISON, Sandbox, append, eventually, tree, write
 
-from afterwit.errors import Unreachable
-from afterwit.memory.actor import USER
-from afterwit.memory.draft import Draft
-from afterwit.memory.operations import Memory
-from afterwit.settings import Settings
-from afterwit.sharing import transport
-from afterwit.sharing.drives import Drives
+from afterwit.config.settings import Settings
+from afterwit.memory.drives import Drives
+from afterwit.memory.model.actor import USER
+from afterwit.memory.model.draft import Draft
+from afterwit.memory.service import Memory
+from afterwit.memory.storage import transport
+from afterwit.system.errors import Unreachable
 
 TOKEN = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
 

@@ -13,10 +13,10 @@ from afterwit.checkpoints.project import Project
 from afterwit.checkpoints.snapshot import Snapshot
 from afterwit.checkpoints.store import Store
 from afterwit.checkpoints.version import Change, Version, of_files, parents
-from afterwit.errors import GitFailed
-from afterwit.git import operation_under_way
 from afterwit.screen import secrets
 from afterwit.screen.masking import secret_kinds
+from afterwit.system.errors import GitFailed
+from afterwit.system.git import operation_under_way
 
 _MAX_SCREENED = 2_000_000
 _SUBMODULE = 0o160000

@@ -9,24 +9,24 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from afterwit import faults, files
 from afterwit.checkpoints.ledger import Ledger
 from afterwit.checkpoints.recorder import Event, Recorded, Recorder
+from afterwit.checkpoints.scan import TooSlowForHook
 from afterwit.checkpoints.store import Store
-from afterwit.checkpoints.survey import Lengthy
-from afterwit.errors import AfterwitError, explained
 from afterwit.screen.masking import mask
+from afterwit.system import error_log, files
+from afterwit.system.errors import AfterwitError, as_afterwit_error
 
-PATIENCE = 600.0  # A first snapshot of the largest project that is allowed.
+LOCK_TIMEOUT = 600.0  # A first snapshot of the largest project that is allowed.
 
 
 @contextmanager
-def opened(store: Store, patience: float = PATIENCE, *, hurried: bool = False) -> Iterator[Ledger]:
+def opened(store: Store, timeout: float = LOCK_TIMEOUT, *, in_hook: bool = False) -> Iterator[Ledger]:
     """The ledger, under the lock, with all that was left unfinished done."""
-    with store.locked(patience):
+    with store.locked(timeout):
         ledger = Ledger(store)
-        if hurried and (ledger.pending or _waiting(store)):
-            raise Lengthy
+        if in_hook and (ledger.pending or _waiting(store)):
+            raise TooSlowForHook
         if ledger.pending:
             from afterwit.checkpoints import journal
 
@@ -60,8 +60,8 @@ def _take(ledger: Ledger, letter: Path) -> Ledger:
     try:
         reply = Recorder(ledger).record(Event(*json.loads(letter.read_bytes())))[1:]
     except (AfterwitError, OSError) as error:
-        reply = mask(str(explained(error)))
-        faults.record(store.settings.home, f"checkpoint: {reply}")
+        reply = mask(str(as_afterwit_error(error)))
+        error_log.record(store.settings.home, f"checkpoint: {reply}")
         ledger = Ledger(store)
     files.replace(letter.with_suffix(".reply"), json.dumps(reply).encode())
     letter.unlink()

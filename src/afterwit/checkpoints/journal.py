@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from afterwit.checkpoints import branch, news, worktree
+from afterwit.checkpoints import branch, notifications, worktree
 from afterwit.checkpoints.ledger import Ledger, Pending
-from afterwit.checkpoints.wording import listed
-from afterwit.errors import AfterwitError, Busy
+from afterwit.checkpoints.messages import listed
+from afterwit.system.errors import AfterwitError, Busy
 
 
 def carry_out(ledger: Ledger, pending: Pending) -> None:
@@ -29,7 +29,7 @@ def finish(ledger: Ledger) -> list[str]:
     if missed:
         _roll_back(ledger, pending)
         return missed
-    news.announce(ledger.store, news.Item(pending.outcome.id, pending.outcome.session, pending.news))
+    notifications.announce(ledger.store, notifications.Item(pending.outcome.id, pending.outcome.session, pending.news))
     ledger.put(pending.outcome)
     ledger.pending, ledger.finished = None, pending
     ledger.save()

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from afterwit.checkpoints.snapshot import Snapshot
 from afterwit.checkpoints.store import Store
 from afterwit.checkpoints.version import Change
-from afterwit.errors import BadState
+from afterwit.system.errors import BadState
 
 FORMAT = 1
 _FILE = "ledger.json"

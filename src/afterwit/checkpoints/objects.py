@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from afterwit.checkpoints.version import Change, Version
-from afterwit.errors import GitFailed
-from afterwit.git import Git
+from afterwit.system.errors import GitFailed
+from afterwit.system.git import Git
 
 
 class Merged(NamedTuple):

@@ -7,8 +7,8 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from afterwit.errors import GitFailed
-from afterwit.workspace import Workspace
+from afterwit.config.workspace import Workspace
+from afterwit.system.errors import GitFailed
 
 
 class Project:

@@ -8,17 +8,17 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from afterwit.checkpoints import camera
-from afterwit.checkpoints.arrivals import arrivals
+from afterwit.checkpoints import capture
 from afterwit.checkpoints.ledger import CUT_SHORT, ENDED, OPEN, Checkpoint, Ledger, Turn
+from afterwit.checkpoints.messages import listed
+from afterwit.checkpoints.moved_files import arrivals
+from afterwit.checkpoints.scan import TooSlowForHook
 from afterwit.checkpoints.snapshot import Snapshot, changes_between
-from afterwit.checkpoints.survey import Lengthy
 from afterwit.checkpoints.version import of_files
-from afterwit.checkpoints.wording import listed
 from afterwit.checkpoints.worktree import Worktree
-from afterwit.errors import Busy
-from afterwit.git import NOBODY
-from afterwit.locking import locked
+from afterwit.system.errors import Busy
+from afterwit.system.git import NOBODY
+from afterwit.system.locking import locked
 
 BEGIN, END, GO_ON, LEAVE = "begin", "end", "end after going on", "leave"
 NO_END = "it had no end hook, so its changes may include yours"
@@ -50,10 +50,10 @@ class Recorded(NamedTuple):
 
 
 class Recorder:
-    """A hurried one raises `Lengthy` rather than keep a hook waiting."""
+    """A in_hook one raises `TooSlowForHook` rather than keep a hook waiting."""
 
-    def __init__(self, ledger: Ledger, *, hurried: bool = False) -> None:
-        self._ledger, self._store, self._hurried = ledger, ledger.store, hurried
+    def __init__(self, ledger: Ledger, *, in_hook: bool = False) -> None:
+        self._ledger, self._store, self._in_hook = ledger, ledger.store, in_hook
 
     def record(self, event: Event) -> Recorded:
         own = [turn for turn in self._ledger.turns if turn.session == event.session]
@@ -63,7 +63,7 @@ class Recorder:
 
     def snapshot(self, *, for_a_start: bool = False) -> Snapshot:
         unknown = {path for turn in self._ledger.open_turns for path in self._ledger.start_of(turn).unknown}
-        taken = camera.take(self._store, None if for_a_start else unknown, hurried=self._hurried)
+        taken = capture.take(self._store, None if for_a_start else unknown, in_hook=self._in_hook)
         self._ledger.size += taken.bytes_added
         self._ledger.has_garbage |= taken.left_garbage and for_a_start
         return taken.snapshot
@@ -100,9 +100,9 @@ class Recorder:
         last = self.snapshot() if any(turn.phase == OPEN for turn in over) else None
         now = self.snapshot(for_a_start=True)
         if time.time() > event.due:
-            from afterwit.checkpoints import lateness
+            from afterwit.checkpoints import late_snapshot
 
-            now = lateness.as_it_was(self._store, now, event.due)
+            now = late_snapshot.as_it_was(self._store, now, event.due)
         for turn in over:
             if last and turn.phase == OPEN:
                 self._close(turn, last, NO_END, CUT_SHORT, event.time)
@@ -120,10 +120,10 @@ class Recorder:
         if event.kind == LEAVE or (event.key and turn.key and event.key != turn.key):
             return self._close(turn, now, NO_END, CUT_SHORT, event.time)
         if time.time() > event.due:
-            from afterwit.checkpoints import lateness
+            from afterwit.checkpoints import late_snapshot
 
             changes = changes_between(self._store.objects, self._ledger.start_of(turn), now)
-            if lateness.is_any_later(self._store, changes, event.due):
+            if late_snapshot.is_any_later(self._store, changes, event.due):
                 return self._close(turn, now, _ENDED_LATE, ENDED, event.time)
         return self._close(turn, now, "", ENDED, event.time)
 
@@ -170,8 +170,8 @@ class Recorder:
         ledger = self._ledger
         changes = of_files(ledger.changes(checkpoint.changes))
         sizes = (status.st_size for status in map(Worktree(self._store).status, (c.path for c in changes)) if status)
-        if self._hurried and (len(changes) > _BRIEF_COMMIT_FILES or sum(sizes) > _BRIEF_COMMIT_BYTES):
-            raise Lengthy
+        if self._in_hook and (len(changes) > _BRIEF_COMMIT_FILES or sum(sizes) > _BRIEF_COMMIT_BYTES):
+            raise TooSlowForHook
         has_company = len(ledger.open_turns) > 1 or any(c.ended > checkpoint.started for c in ledger.checkpoints)
         if reason := checkpoint.doubt or ("another session's turn overlapped it" if has_company else ""):
             return checkpoint, {change.path: reason for change in changes}
@@ -189,7 +189,7 @@ def _is_abandoned(turn: Turn) -> bool:
     if not _is_a_command(turn):
         return time.time() - max(turn.started, witness.stat().st_mtime if witness.is_file() else 0) > _SILENCE
     try:
-        with locked(witness, patience=0):
+        with locked(witness, timeout=0):
             return True
     except Busy:
         return False

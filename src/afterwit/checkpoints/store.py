@@ -10,13 +10,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from afterwit import files
 from afterwit.checkpoints.objects import Objects
-from afterwit.checkpoints.places import store_folder
-from afterwit.errors import BadState, Declined
-from afterwit.git import Git
-from afterwit.locking import locked
-from afterwit.settings import Settings
+from afterwit.checkpoints.paths import store_folder
+from afterwit.config.settings import Settings
+from afterwit.system import files
+from afterwit.system.errors import BadState, Declined
+from afterwit.system.git import Git
+from afterwit.system.locking import locked
 
 # Whatever the project and the user's own settings say, a snapshot is the bytes on the disk.
 _ATTRIBUTES = "* -text -eol -filter -ident -working-tree-encoding !diff\n"
@@ -66,9 +66,9 @@ class Store:
             files.private_folder(folder)
 
     @contextmanager
-    def locked(self, patience: float) -> Iterator[None]:
+    def locked(self, timeout: float) -> Iterator[None]:
         self.make_folder()
-        with locked(self.folder / "lock", patience) as lock:
+        with locked(self.folder / "lock", timeout) as lock:
             self.objects = self.objects._replace(git=self.objects.git._replace(lock=lock))
             # Every git of ours inherits that lock, so one of git's own that is still there has no holder.
             for stale in [path for place in _LOCK_PLACES for path in self.folder.glob(f"{place}*.lock")]:

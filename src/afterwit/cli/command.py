@@ -11,18 +11,18 @@ import click
 from click.shell_completion import CompletionItem
 
 from afterwit.cli import output
-from afterwit.errors import AfterwitError
+from afterwit.config.settings import Settings
+from afterwit.config.workspace import Workspace
 from afterwit.hosts import inside_an_agent
-from afterwit.memory.actor import AGENT, USER
-from afterwit.memory.entry import MAX_SCREENED, Entry, Outcome, Status
-from afterwit.settings import Settings
-from afterwit.workspace import Workspace
+from afterwit.memory.model.actor import AGENT, USER
+from afterwit.memory.model.entry import MAX_SCREENED, Entry, Outcome, Status
+from afterwit.system.errors import AfterwitError
 
 if TYPE_CHECKING:
-    from afterwit.code.operations import Code
-    from afterwit.gateway.operations import Servers
-    from afterwit.memory.operations import Memory
+    from afterwit.code.service import Code
+    from afterwit.gateway.service import Servers
     from afterwit.memory.reader import Reader
+    from afterwit.memory.service import Memory
 
 _Store = TypeVar("_Store", bound="Reader | Code | Servers")
 
@@ -38,25 +38,25 @@ class Call:
 
     @cached_property
     def memory(self) -> Memory:
-        from afterwit.memory.operations import Memory
+        from afterwit.memory.service import Memory
 
         if not inside_an_agent():
-            return self.heeding(Memory(*self.place, USER))
+            return self.with_notices(Memory(*self.place, USER))
         from afterwit.provenance.recheck import traced_memory
 
-        return self.heeding(traced_memory(*self.place))
+        return self.with_notices(traced_memory(*self.place))
 
     @cached_property
     def reader(self) -> Reader:
         from afterwit.memory.reader import Reader
 
-        return self.heeding(Reader(*self.place, AGENT if inside_an_agent() else USER))
+        return self.with_notices(Reader(*self.place, AGENT if inside_an_agent() else USER))
 
     @cached_property
     def place(self) -> tuple[Settings, Workspace | None]:
         return Settings.load(self.drive), Workspace.find(self.workspace)
 
-    def heeding(self, store: _Store) -> _Store:
+    def with_notices(self, store: _Store) -> _Store:
         """Have its notices printed with the result."""
         store.notices = self._notices
         return store

@@ -12,13 +12,13 @@ import click
 
 from afterwit.cli import output
 from afterwit.cli.command import Call, place_options
-from afterwit.errors import explained
+from afterwit.system.errors import as_afterwit_error
 
 # A module is imported only when one of its commands is wanted.
 _SECTIONS = {
     "Remember": ("remember", ("retain", "supersede", "retract", "restore")),
-    "Look up": ("look_up", ("recall", "list", "prime", "memory", "log")),
-    "In a browser": ("page", ("ui",)),
+    "Look up": ("lookup", ("recall", "list", "prime", "memory", "log")),
+    "In a browser": ("ui", ("ui",)),
     "Review": (
         "review",
         ("review", "conflicts", "confirm", "screen", "approve", "release", "quarantine", "quarantine-digest"),
@@ -83,7 +83,7 @@ def main() -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or Python complains again as it exits.
         status = 1
     except Exception as error:
-        output.failure(explained(error), as_json=call.as_json)
+        output.failure(as_afterwit_error(error), as_json=call.as_json)
         status = 1
     gc.freeze()
     sys.exit(status)

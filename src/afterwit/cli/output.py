@@ -12,9 +12,9 @@ from typing import Any
 
 import click
 
-from afterwit.errors import AfterwitError
-from afterwit.memory.entry import Entry, Status
-from afterwit.visible import UNSAFE, spelled_out
+from afterwit.memory.model.entry import Entry, Status
+from afterwit.system.errors import AfterwitError
+from afterwit.system.escape import UNSAFE, spelled_out
 
 safe = spelled_out
 _COLOURS = {Status.ACTIVE: "cyan", Status.PROPOSED: "yellow", Status.QUARANTINED: "red", Status.RETRACTED: "magenta"}

@@ -8,10 +8,10 @@ import zlib
 from contextlib import closing, suppress
 from pathlib import Path
 
-from afterwit import agent_folder, files
 from afterwit.code.listing import Lister
-from afterwit.code.places import Places
-from afterwit.source_checksum import source_checksum
+from afterwit.code.paths import IndexPaths
+from afterwit.system import agent_folder, files
+from afterwit.system.source_checksum import source_checksum
 
 FORMAT = 1
 FIELDS = ("path", "definitions", "body")
@@ -34,13 +34,14 @@ CREATE TABLE afterwit_terms (id INTEGER PRIMARY KEY, compressed BLOB NOT NULL);
 CREATE TABLE afterwit_summary (fingerprint BLOB, files INTEGER NOT NULL);
 INSERT INTO afterwit_summary VALUES (NULL, 0);
 """
+# The code that decides what gets into the index. With a better gate, old files are masked again.
 _FILLED_BY = ("code", "screen", "search")
 
 
 class Database:
     """Use it only while holding the project's lock."""
 
-    def __init__(self, places: Places, lister: Lister, *, in_project: bool) -> None:
+    def __init__(self, places: IndexPaths, lister: Lister, *, in_project: bool) -> None:
         self._places, self._lister = places, lister
         self._stamp = _stamp(places)
         self.path = lister.root / agent_folder.NAME / agent_folder.CODE_INDEX
@@ -98,7 +99,7 @@ def _inspect(path: Path) -> tuple[list[str], int]:
     return [], 0
 
 
-def _stamp(places: Places) -> int:
+def _stamp(places: IndexPaths) -> int:
     """The format version, mixed with a random value that stays on this machine so that no one else can write it."""
     salt = places.folder / "salt"
     if not salt.exists():

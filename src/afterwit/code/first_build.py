@@ -5,17 +5,17 @@ from __future__ import annotations
 import time
 from pathlib import Path
 
-from afterwit import agent_folder, background
-from afterwit.code.places import Places
-from afterwit.errors import Busy
-from afterwit.locking import locked
+from afterwit.code.paths import IndexPaths
+from afterwit.system import agent_folder, background
+from afterwit.system.errors import Busy
+from afterwit.system.locking import locked
 
 _SECONDS_BEFORE_RETRY = 24 * 3600
 
 
 def start_first_build(home: Path, drive: Path, root: Path) -> bool:
     """Whether it started one: it does if the project has no index, and none is being built."""
-    places = Places.of(home, root)
+    places = IndexPaths.of(home, root)
     databases = (root / agent_folder.NAME / agent_folder.CODE_INDEX, places.spare_database)
     if places.built.exists() and any(database.exists() for database in databases):
         return False
@@ -23,7 +23,7 @@ def start_first_build(home: Path, drive: Path, root: Path) -> bool:
         return False
     places.make()
     try:
-        with locked(places.lock, patience=0):
+        with locked(places.lock, timeout=0):
             background.start(home, "afterwit.code.worker", str(root), str(drive))
     except Busy:
         return False

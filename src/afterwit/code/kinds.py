@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from enum import Enum
 
-from afterwit.workspace import NOTES_NAME
+from afterwit.config.workspace import NOTES_NAME
 
 
 class Kind(Enum):

@@ -16,10 +16,10 @@ from pathlib import Path
 from threading import Thread
 from typing import NamedTuple
 
-from afterwit import agent_folder
-from afterwit.errors import AfterwitError, GitFailed, TooLarge
-from afterwit.git import Git
-from afterwit.workspace import MAX_FILES, Workspace
+from afterwit.config.workspace import MAX_FILES, Workspace
+from afterwit.system import agent_folder
+from afterwit.system.errors import AfterwitError, GitFailed, TooLarge
+from afterwit.system.git import Git
 
 # Other people's code and tools' own records, for folders that have no ignore file to say so.
 _NEVER = ("node_modules/", ".venv/", "site-packages/", "__pycache__/", ".hg/", ".svn/")

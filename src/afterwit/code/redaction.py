@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from itertools import accumulate, repeat
 
-from afterwit.screen import disguises, secrets
+from afterwit.screen import deobfuscate, secrets
 from afterwit.screen.masking import mask
 
 # In code a key's lines may be quoted, joined or commented out, as they never are in a note.
@@ -23,7 +23,7 @@ def without_wrapped_secrets(text: str) -> str:
 
 
 def _without_key_blocks(text: str) -> str:
-    plain = disguises.plain(text)
+    plain = deobfuscate.plain(text)
     if "PRIVATE KEY" not in plain:
         return text
     blocks = (block for block in _KEY_BLOCK.finditer(plain) if _KEY_LINE.search(block[0]))
@@ -69,8 +69,8 @@ def _numbers_of_lines_with(cue: str, text: str) -> Iterable[int]:
 
 
 def _lines_with_a_disguise(text: str) -> Iterator[str]:
-    if disguises.plain(text) != text:
-        yield from (line for line in text.split("\n") if disguises.plain(line) != line)
-    for start, end, decoded in disguises.encoded_runs(text):
+    if deobfuscate.plain(text) != text:
+        yield from (line for line in text.split("\n") if deobfuscate.plain(line) != line)
+    for start, end, decoded in deobfuscate.encoded_runs(text):
         if secrets.find(decoded):
             yield text[text.rfind("\n", 0, start) + 1 : end] + text[end:].partition("\n")[0]

@@ -6,23 +6,24 @@ import os
 import sys
 from pathlib import Path
 
-from afterwit import faults, settings
-from afterwit.code.operations import Code
-from afterwit.code.places import Places
-from afterwit.errors import Busy, NoProject, TooLarge, explained
+from afterwit.code.paths import IndexPaths
+from afterwit.code.service import Code
+from afterwit.config import settings
+from afterwit.config.workspace import Workspace
 from afterwit.screen.masking import mask
-from afterwit.workspace import Workspace
+from afterwit.system import error_log
+from afterwit.system.errors import Busy, NoProject, TooLarge, as_afterwit_error
 
 
 def build(root: Path, drive: str) -> None:
     try:
-        Code(settings.Settings.load(drive), Workspace(root), patience=2).index()
+        Code(settings.Settings.load(drive), Workspace(root), timeout=2).index()
     except Busy:
         pass  # Another process is doing the same work.
     except Exception as error:
-        Places.of(settings.home(), root).failed.touch()
+        IndexPaths.of(settings.home(), root).failed.touch()
         if not isinstance(error, NoProject | TooLarge):  # Whoever searches hears of those.
-            faults.record(settings.home(), f"code index: {mask(str(explained(error)))}")
+            error_log.record(settings.home(), f"code index: {mask(str(as_afterwit_error(error)))}")
 
 
 if __name__ == "__main__":

@@ -8,8 +8,8 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from afterwit.errors import BadInput, TooLarge
 from afterwit.notes.note import one_line
+from afterwit.system.errors import BadInput, TooLarge
 
 MAX_BYTES = 1_000_000
 _MOST_OPERATIONS = 500

@@ -8,10 +8,11 @@ from collections.abc import Collection, Iterator, Sequence
 from pathlib import PurePosixPath
 
 from afterwit.dream.plan import ADD, ARCHIVE, MERGE, MOVE, REPAIR, UNARCHIVE, Operation
-from afterwit.memory import contents, filing, sources
-from afterwit.memory.drive import Edits
-from afterwit.memory.entry import Entry, Location
-from afterwit.memory.view import View
+from afterwit.memory.model.entry import Entry, Location
+from afterwit.memory.read.view import View
+from afterwit.memory.storage import links, sources
+from afterwit.memory.storage.drive import Edits
+from afterwit.memory.write import placement
 from afterwit.notes import units
 from afterwit.notes.document import Document
 from afterwit.notes.note import LINK, Note, is_notes_name, parse_tags
@@ -36,7 +37,7 @@ def staged(change: Edits, view: View, operations: Sequence[Operation]) -> list[O
     for file in {file for file, _ in edits}:
         change.write(file, _edited(change.read(file), file, edits))
     for place, notes in arriving.items():
-        filing.append(change, place, notes)
+        placement.append(change, place, notes)
     return [_with_its_lesson_placed(change, view, each) for each in done]
 
 
@@ -52,7 +53,7 @@ def merged(operation: Operation) -> Note:
     anchors = dict.fromkeys(a.strip() for note in notes for a in note.metadata.get("anchor", "").split(",") if a)
     ids = {entry.id for entry in operation.entries}
     rivals = dict.fromkeys(rival for note in notes for rival in note.conflicts if rival not in ids)
-    whole = Note(operation.text or kept.content, {**kept.metadata, **metadata}).having(
+    whole = Note(operation.text or kept.content, {**kept.metadata, **metadata}).with_fields(
         source=cited[0] if cited else "",
         also=" | ".join(cited[1:]),
         tags=", ".join(tags),
@@ -63,7 +64,7 @@ def merged(operation: Operation) -> Note:
     if not operation.text:
         return whole
     said = [note.said for note in notes]
-    return whole.having(
+    return whole.with_fields(
         by="dream",
         added=max(note.added for note in notes),
         said=max(said) if all(said) else "",
@@ -77,9 +78,9 @@ def repairs(change: Edits, spared: Collection[str]) -> Iterator[Operation]:
     by_name = defaultdict(list)
     for file in present:
         by_name[PurePosixPath(file).stem].append(file.removesuffix(".md"))
-    for file in contents.readable(change, present):
+    for file in links.readable(change, present):
         if file_id(file) not in spared and "[[" in (document := change.read(file)).text:
-            broken = (link[2:-2] for link in contents.broken_links(document, change.root))
+            broken = (link[2:-2] for link in links.broken_links(document, change.root))
             found = {old: new[0] for old in broken if len(new := by_name[PurePosixPath(old).stem]) == 1}
             if found and (text := _relinked(document, found)) != document.text:
                 change.write(file, Document(document.name, text))
@@ -93,7 +94,7 @@ def repairs(change: Edits, spared: Collection[str]) -> Iterator[Operation]:
 
 
 def update_index(change: Edits, *, lists_all: bool = False) -> None:
-    contents.update(change, *filter(is_notes_name, change.written), lists_all=lists_all)
+    links.update(change, *filter(is_notes_name, change.written), lists_all=lists_all)
 
 
 def file_id(file: str) -> str:
@@ -112,7 +113,7 @@ def _with_its_lesson_placed(change: Edits, view: View, operation: Operation) -> 
     lesson, *replaced = operation.entries
     if operation.kind != ADD or not lesson.is_active:
         return operation
-    return operation._replace(entries=[lesson._replace(location=filing.place(change, view, lesson)), *replaced])
+    return operation._replace(entries=[lesson._replace(location=placement.place(change, view, lesson)), *replaced])
 
 
 def _line(entry: Entry) -> _Line:

@@ -13,17 +13,17 @@ from afterwit.dream import digest, repeats
 from afterwit.dream.digest import Exchange, Message
 from afterwit.dream.progress import Progress
 from afterwit.dream.task import Bookmark, Task, instructions, message_size, note_json, size, with_row_names
-from afterwit.errors import AfterwitError
-from afterwit.memory.actor import AGENT
-from afterwit.memory.catalogue import Catalogue
-from afterwit.memory.entry import Entry
-from afterwit.memory.operations import Memory
-from afterwit.memory.recall import recall, related
-from afterwit.memory.revoking import revoked_sessions
-from afterwit.memory.view import View
+from afterwit.memory.model.actor import AGENT
+from afterwit.memory.model.entry import Entry
+from afterwit.memory.read.lookup import Lookup
+from afterwit.memory.read.recall import recall, related
+from afterwit.memory.read.view import View
+from afterwit.memory.service import Memory
+from afterwit.memory.write.revoke import revoked_sessions
 from afterwit.notes.dates import iso_date
 from afterwit.provenance.past_sessions import PastSession
 from afterwit.provenance.verify import VERIFIED, verify
+from afterwit.system.errors import AfterwitError
 from afterwit.transcripts.rows import Role
 
 # Shares of a task that also has new messages, which get all the rest.
@@ -170,7 +170,7 @@ class Batcher:
 
     def _declined(self, room: _Room) -> list[str]:
         """The lessons that a person took out, which a model would otherwise find again in other words."""
-        catalogue = Catalogue(self._view)
+        catalogue = Lookup(self._view)
         removed = (event.entry for event in catalogue.removals("") if event.action in ("retract", "revert"))
         texts = {
             entry.note.content: None

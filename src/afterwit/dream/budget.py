@@ -5,10 +5,10 @@ from __future__ import annotations
 import json
 import time
 
-from afterwit import files
+from afterwit.config.settings import Settings
 from afterwit.dream.progress import load_versioned
 from afterwit.notes.dates import days_before, today
-from afterwit.settings import Settings
+from afterwit.system import files
 
 FORMAT = 1
 DAYS_KEPT = 30

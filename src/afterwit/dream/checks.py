@@ -10,24 +10,24 @@ from itertools import combinations
 from afterwit.dream import evidence, precedence, values
 from afterwit.dream.answer import Fields, Refused
 from afterwit.dream.evidence import Quote
-from afterwit.dream.journal import Dreamt
+from afterwit.dream.journal import DreamCommit
 from afterwit.dream.plan import ADD, FLAG, MERGE, OUTDATE, REMOVE, Operation, Refusal, Snapshot, setting_of
 from afterwit.dream.task import Task
-from afterwit.errors import AfterwitError
-from afterwit.memory import conflicts
-from afterwit.memory.catalogue import Catalogue
-from afterwit.memory.draft import Draft, Origin
-from afterwit.memory.entry import Entry, Location, Status
-from afterwit.memory.recall import related
-from afterwit.memory.view import View
-from afterwit.memory.writer import REPLACES_THE_USERS
+from afterwit.memory.model.draft import Draft, Origin
+from afterwit.memory.model.entry import Entry, Location, Status
+from afterwit.memory.read.lookup import Lookup
+from afterwit.memory.read.recall import related
+from afterwit.memory.read.view import View
+from afterwit.memory.write import conflicts
+from afterwit.memory.write.writer import REPLACES_THE_USERS
+from afterwit.notes.contradiction import contradicts
 from afterwit.notes.dates import day_of
 from afterwit.notes.note import Note
 from afterwit.provenance.claim import Claim
 from afterwit.screen.gate import screen
 from afterwit.screen.masking import mask
-from afterwit.search.contradiction import contradicts
 from afterwit.search.terms import content_words
+from afterwit.system.errors import AfterwitError
 
 NOT_THE_USERS_WORDS = "origin:not-the-users-words"
 _MOST_TO_ONE = 8  # Entries that may give way to one.
@@ -53,7 +53,7 @@ class Checker:
         self._relied_on: set[str] = set()
         self._written: set[str] = set()
 
-    def check(self, asked: Sequence[object], today: Sequence[Dreamt]) -> tuple[list[Operation], list[Refusal]]:
+    def check(self, asked: Sequence[object], today: Sequence[DreamCommit]) -> tuple[list[Operation], list[Refusal]]:
         checks = {MERGE: self._merge, OUTDATE: self._outdate, REMOVE: self._remove, ADD: self._add, FLAG: self._flag}
         operations = []
         refusals = []
@@ -218,10 +218,10 @@ class Checker:
 
     @cached_property
     def _known_gists(self) -> set[str]:
-        catalogue = Catalogue(self._view)
+        catalogue = Lookup(self._view)
         holds = (hold.entry for hold in self._view.held.holds())
         held = (each for each in holds if each.status is Status.QUARANTINED or catalogue.is_visible(each, False))
-        retracted = catalogue.having(Status.RETRACTED, (), None, everywhere=False)
+        retracted = catalogue.with_status(Status.RETRACTED, (), None, everywhere=False)
         return {entry.note.gist for entry in (*self._view.active(), *held, *retracted)}
 
 
@@ -242,7 +242,7 @@ def _with_sources(note: Note, quotes: Sequence[Quote], replaced: Sequence[Entry]
     nearest_first = sorted((quote.message for quote in quotes), key=lambda message: -claim.words_in(message.text))
     rows = dict.fromkeys(f"session:{message.session}#{message.row}" for message in nearest_first)
     first, *others = [row for row in rows if screen(row).ok][:_MOST_SOURCES] or [""]
-    return note.having(
+    return note.with_fields(
         source=first,
         also=" | ".join(others),
         said=day_of(said) if said else "",
@@ -250,7 +250,7 @@ def _with_sources(note: Note, quotes: Sequence[Quote], replaced: Sequence[Entry]
     )
 
 
-def _past_the_caps(operations: Sequence[Operation], notes: int, today: Sequence[Dreamt]) -> dict[int, str]:
+def _past_the_caps(operations: Sequence[Operation], notes: int, today: Sequence[DreamCommit]) -> dict[int, str]:
     """The positions of the operations to refuse. A model that asks for too much is not believed on any of it."""
     excess: dict[int, str] = {}
 

@@ -5,15 +5,16 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from afterwit.dream import apply, journal, shelving
-from afterwit.dream.disuse import Disuse
+from afterwit.dream import apply, journal, split_files
 from afterwit.dream.plan import ADD, ARCHIVE, FLAG, MERGE, MOVE, OUTDATE, REMOVE, UNARCHIVE, Operation, Snapshot, ids_of
-from afterwit.memory import drive, filing, sources
-from afterwit.memory.drive import Change, Edits
-from afterwit.memory.entry import Entry
-from afterwit.memory.operations import Memory
-from afterwit.memory.view import View
-from afterwit.memory.writer import Writer
+from afterwit.dream.unused import UnusedNotes
+from afterwit.memory.model.entry import Entry
+from afterwit.memory.read.view import View
+from afterwit.memory.service import Memory
+from afterwit.memory.storage import drive, sources
+from afterwit.memory.storage.drive import Change, Edits
+from afterwit.memory.write import placement
+from afterwit.memory.write.writer import Writer
 from afterwit.notes.dates import days_before, today
 from afterwit.notes.document import Document
 
@@ -40,13 +41,13 @@ class Committed(NamedTuple):
     revision: str = ""
 
 
-def commit(memory: Memory, plan: Plan, disuse: Disuse, *, dry_run: bool) -> Committed:
+def commit(memory: Memory, plan: Plan, disuse: UnusedNotes, *, dry_run: bool) -> Committed:
     root = memory.settings.drive
     if not (root.exists() and sources.entry_point(root).exists()):
         if dry_run or not (plan.by_the_model or plan.proposed):
             return Committed([*plan.by_the_model, *plan.proposed])
         with memory.writing() as write:
-            filing.found(write.view)
+            placement.found(write.view)
     for _ in range(_TRIES_WITHOUT_THE_LOCK):
         edits = Edits(root)
         done = _staged(edits, plan, disuse)
@@ -62,7 +63,7 @@ def commit(memory: Memory, plan: Plan, disuse: Disuse, *, dry_run: bool) -> Comm
         return _committed(write, change, plan, done, disuse) if done else Committed(done)
 
 
-def _committed(write: Writer, change: Change, plan: Plan, done: list[Operation], disuse: Disuse) -> Committed:
+def _committed(write: Writer, change: Change, plan: Plan, done: list[Operation], disuse: UnusedNotes) -> Committed:
     """Holds come first: a flagged line that is still there after a crash is hidden by its hold."""
     for operation in done:
         if operation.position is not None and operation.entries[0].is_held:
@@ -71,7 +72,7 @@ def _committed(write: Writer, change: Change, plan: Plan, done: list[Operation],
     return Committed(done, change.commit_whole(journal.message(done, plan.stale, _totals(plan, done, disuse))))
 
 
-def _staged(edits: Edits, plan: Plan, disuse: Disuse) -> list[Operation]:
+def _staged(edits: Edits, plan: Plan, disuse: UnusedNotes) -> list[Operation]:
     allowance = _Allowance(plan.view)
     done = apply.staged(edits, plan.view, [*plan.by_the_model, *allowance.within(plan.by_rules or ())])
     merges = {each.survivor: each for each in done if each.kind == MERGE}
@@ -79,7 +80,7 @@ def _staged(edits: Edits, plan: Plan, disuse: Disuse) -> list[Operation]:
         taken = ids_of(done)
         lines = [entry for entry in plan.snapshot.lines if entry.id not in taken]
         lines += (each.entries[0]._replace(id=survivor, note=apply.merged(each)) for survivor, each in merges.items())
-        done += apply.staged(edits, plan.view, [*allowance.within(shelving.moves(plan.snapshot, lines))])
+        done += apply.staged(edits, plan.view, [*allowance.within(split_files.moves(plan.snapshot, lines))])
         done += apply.repairs(edits, plan.spared)
     elif edits.written:
         apply.update_index(edits)
@@ -123,7 +124,7 @@ def _gone(done: Iterable[Operation]) -> set[str]:
     return {entry.id for operation in removing for entry in operation.taken}
 
 
-def _totals(plan: Plan, done: Sequence[Operation], disuse: Disuse) -> journal.Totals:
+def _totals(plan: Plan, done: Sequence[Operation], disuse: UnusedNotes) -> journal.Totals:
     counted = journal.counts(done)
     merges = sum(each.kind == MERGE for each in done)
     moved = sum({ARCHIVE: -1, UNARCHIVE: 1}.get(each.kind, 0) for each in done)

@@ -5,10 +5,12 @@ from __future__ import annotations
 import shutil
 from collections.abc import Iterable
 
-from afterwit import files, hosts, settings
+from afterwit import hosts
+from afterwit.config import settings
+from afterwit.config.settings import Settings
 from afterwit.dream.llm.presets import PRESETS
-from afterwit.errors import NotAllowed
-from afterwit.settings import Settings
+from afterwit.system import files
+from afterwit.system.errors import NotAllowed
 
 OFF = "off"
 CHOICES = (*PRESETS, OFF)

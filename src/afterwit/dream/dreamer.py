@@ -9,27 +9,27 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing
 from typing import NamedTuple
 
+from afterwit.config.settings import Settings
 from afterwit.dream import journal, rules, subjects
 from afterwit.dream.answer import Answer
 from afterwit.dream.budget import Budget
 from afterwit.dream.commit import Plan, commit
-from afterwit.dream.disuse import Disuse
 from afterwit.dream.llm import client
 from afterwit.dream.plan import ADD, Operation, Refusal, Snapshot, ids_of
 from afterwit.dream.schedule import DreamState
 from afterwit.dream.subjects import Subject
 from afterwit.dream.tasks import Tasks, overtaken
-from afterwit.errors import AfterwitError, BadModel, explained
-from afterwit.memory.actor import USER
-from afterwit.memory.entry import Entry
-from afterwit.memory.mounts import Link
-from afterwit.memory.operations import Memory
-from afterwit.memory.view import View
+from afterwit.dream.unused import UnusedNotes
+from afterwit.memory.model.actor import USER
+from afterwit.memory.model.entry import Entry
+from afterwit.memory.read.view import View
+from afterwit.memory.service import Memory
+from afterwit.memory.storage.mounts import RemoteLink
+from afterwit.memory.storage.remote_sync import exchange
 from afterwit.provenance import extract, origin, past_sessions
 from afterwit.provenance.past_sessions import PastSession
 from afterwit.screen.masking import mask
-from afterwit.settings import Settings
-from afterwit.sharing.exchange import exchange
+from afterwit.system.errors import AfterwitError, BadModel, as_afterwit_error
 
 _RECENT = 7 * 86_400
 _SESSIONS_FOR_RULES = 200  # Of one project, in one dream.
@@ -138,7 +138,7 @@ class Dreamer:
         try:
             dream = self._land(answered, chores)
         except (AfterwitError, OSError) as error:
-            Budget(self._settings).record_failure(mask(f"Its answer could not be stored. {explained(error)}"))
+            Budget(self._settings).record_failure(mask(f"Its answer could not be stored. {as_afterwit_error(error)}"))
             raise
         Budget(self._settings).record_success()
         return dream
@@ -149,7 +149,7 @@ class Dreamer:
         refused: list[Refusal] = []
         with subject.view(self._settings) as view:
             plan = Plan(view, Snapshot(view, past.spared), past.spared, self._run)
-            disuse = Disuse(view, plan.snapshot)
+            disuse = UnusedNotes(view, plan.snapshot)
             if answered:
                 root = str(subject.project.root) if subject.project else ""
                 trace = origin.tracer_for(self._settings.home, (), root) if is_traced else lambda _: None
@@ -189,7 +189,7 @@ class Dreamer:
     def _has_synced(self) -> bool:
         """Without the other machines' counts, nothing may be archived as unused."""
         try:
-            if link := Link.of(self._settings.drive):
+            if link := RemoteLink.of(self._settings.drive):
                 exchange(link)
         except AfterwitError:
             self._memory.notices.append("The drive could not be synced, so nothing is archived as unused.")

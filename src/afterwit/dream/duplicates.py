@@ -6,8 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from afterwit.dream.plan import MERGE, Operation, Snapshot
-from afterwit.memory.entry import Entry
-from afterwit.search.sameness import wording
+from afterwit.dream.sameness import wording
+from afterwit.memory.model.entry import Entry
 
 
 def merges(snapshot: Snapshot, *, for_a_person: bool = False) -> Iterator[Operation]:

@@ -11,8 +11,8 @@ from afterwit.dream import values
 from afterwit.dream.answer import Fields, Refused
 from afterwit.dream.digest import Message
 from afterwit.dream.task import Task
+from afterwit.notes.contradiction import contradicts
 from afterwit.provenance.claim import Claim
-from afterwit.search.contradiction import contradicts
 from afterwit.transcripts.rows import Role
 
 _SHORTEST_QUOTE = 3

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from afterwit.dream.plan import ADD, ARCHIVE, FLAG, MERGE, MOVE, OUTDATE, REMOVE, REPAIR, UNARCHIVE, Operation
-from afterwit.git import Git
-from afterwit.memory import filing
-from afterwit.memory.entry import Entry
+from afterwit.memory.model.entry import Entry
+from afterwit.memory.write import placement
 from afterwit.notes.dates import today
+from afterwit.system.git import Git
 
 _DONE = {
     MERGE: "merged",
@@ -28,7 +28,7 @@ _SIGNS = {FLAG: "!", ARCHIVE: ">", UNARCHIVE: ">"}
 _NOTHING = "nothing to tidy"
 
 
-class Dreamt(NamedTuple):
+class DreamCommit(NamedTuple):
     """One commit of a dream. A dream that had several tasks answered has one for each, all of one `run`."""
 
     revision: str
@@ -59,11 +59,11 @@ class Dreamt(NamedTuple):
 
 
 class Journal(NamedTuple):
-    dreams: list[Dreamt]  # Newest first.
+    dreams: list[DreamCommit]  # Newest first.
     spared: set[str]  # The ids that a person has brought back, which later dreams leave alone.
 
     @property
-    def todays(self) -> list[Dreamt]:
+    def todays(self) -> list[DreamCommit]:
         return [dream for dream in self.dreams if dream.day == today()]
 
 
@@ -125,12 +125,12 @@ def message(operations: Sequence[Operation], stale: Sequence[Entry], totals: Tot
         "Counts": f"{totals.size} {totals.used}",
     }
     trailers = "".join(f"Afterwit-{key}: {value}\n" for key, value in own.items() if value)
-    return filing.with_trailers("\n".join(lines).strip(), "dream", "dream", ()) + trailers
+    return placement.with_trailers("\n".join(lines).strip(), "dream", "dream", ()) + trailers
 
 
-def revert_message(dream: Dreamt, ids: Sequence[str], by: str) -> str:
+def revert_message(dream: DreamCommit, ids: Sequence[str], by: str) -> str:
     subject = f"Take back the dream of {dream.day}"
-    return filing.with_trailers(subject, "revert", by, ids) + f"Afterwit-Reverts: {dream.revision}\n"
+    return placement.with_trailers(subject, "revert", by, ids) + f"Afterwit-Reverts: {dream.revision}\n"
 
 
 def read(root: Path) -> Journal:
@@ -163,9 +163,9 @@ def _commits(root: Path) -> Iterator[_Commit]:
         yield from map(_Commit, words[0::3], words[1::3], words[2::3])
 
 
-def _dreamt(commit: _Commit, is_reverted: bool) -> Dreamt:
+def _dreamt(commit: _Commit, is_reverted: bool) -> DreamCommit:
     size, used, *_ = commit.numbers("Counts")
-    return Dreamt(
+    return DreamCommit(
         revision=commit.revision,
         run="".join(commit.values("Run")) or commit.revision,
         day="".join(commit.values("Day")),

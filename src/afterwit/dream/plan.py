@@ -6,10 +6,10 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
-from afterwit.git import Git
-from afterwit.memory.entry import Entry
-from afterwit.memory.view import View
+from afterwit.memory.model.entry import Entry
+from afterwit.memory.read.view import View
 from afterwit.screen.gate import names_secret
+from afterwit.system.git import Git
 
 MERGE, OUTDATE, REMOVE, ADD, FLAG = "merge", "outdate", "remove", "add", "flag"  # What a model can ask for.
 ARCHIVE, UNARCHIVE, MOVE, REPAIR = "archive", "unarchive", "move", "repair"

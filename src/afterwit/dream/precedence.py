@@ -5,10 +5,10 @@ from __future__ import annotations
 import time
 
 from afterwit.dream.answer import Refused
-from afterwit.git import Git
-from afterwit.memory.entry import Entry
-from afterwit.memory.view import View
+from afterwit.memory.model.entry import Entry
+from afterwit.memory.read.view import View
 from afterwit.notes.dates import day_of, iso_date
+from afterwit.system.git import Git
 
 
 def require_yields_to_words(entry: Entry, said: float) -> None:

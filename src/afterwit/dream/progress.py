@@ -8,11 +8,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from afterwit import files
+from afterwit.config.settings import Settings
 from afterwit.dream.schedule import state_file
 from afterwit.dream.task import Bookmark, Task
-from afterwit.errors import BadState
-from afterwit.settings import Settings
+from afterwit.system import files
+from afterwit.system.errors import BadState
 
 FORMAT = 1
 

@@ -6,11 +6,11 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 
 from afterwit.dream import duplicates
-from afterwit.dream.disuse import Disuse
-from afterwit.dream.passing import is_passing
+from afterwit.dream.passing_remarks import is_passing
 from afterwit.dream.plan import ARCHIVE, UNARCHIVE, Operation, Snapshot, ids_of
-from afterwit.memory.entry import Entry
-from afterwit.memory.view import View
+from afterwit.dream.unused import UnusedNotes
+from afterwit.memory.model.entry import Entry
+from afterwit.memory.read.view import View
 from afterwit.notes.dates import days_before, today
 
 _PASSING = "a passing remark on how a task was going"
@@ -19,7 +19,7 @@ _DAYS_AFTER_A_RECALL = 30
 
 
 def planned(
-    view: View, snapshot: Snapshot, disuse: Disuse | None, taken: Collection[str], archived_today: int
+    view: View, snapshot: Snapshot, disuse: UnusedNotes | None, taken: Collection[str], archived_today: int
 ) -> list[Operation]:
     """`disuse` is None if other machines' use is unknown. `taken` are the entries that a model's answer names."""
     recalled = view.usage.recalled_since(days_before(today(), _DAYS_AFTER_A_RECALL))
@@ -47,7 +47,7 @@ def _groups(snapshot: Snapshot, merges: list[Operation]) -> Iterator[list[Entry]
     yield from lines.values()
 
 
-def _archives(groups: Iterable[list[Entry]], disuse: Disuse | None, recalled: set[str]) -> Iterator[Operation]:
+def _archives(groups: Iterable[list[Entry]], disuse: UnusedNotes | None, recalled: set[str]) -> Iterator[Operation]:
     """Passing remarks first. An entry under a heading stays, since it would mean something else without that."""
     unused = []
     for group in groups:

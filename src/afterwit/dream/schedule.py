@@ -11,8 +11,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from afterwit import background, files
-from afterwit.settings import Settings
+from afterwit.config.settings import Settings
+from afterwit.system import background, files
 
 _DAY = 23 * 3600  # A little less, or a daily cron job would find it due only every other day.
 _BETWEEN_TRIES = 6 * 3600

@@ -7,11 +7,11 @@ from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from typing import NamedTuple
 
-from afterwit.memory.view import View
+from afterwit.config.settings import Settings
+from afterwit.config.workspace import Workspace
+from afterwit.memory.read.view import View
 from afterwit.provenance import past_sessions
 from afterwit.provenance.past_sessions import PastSession, identity
-from afterwit.settings import Settings
-from afterwit.workspace import Workspace
 
 
 class Subject(NamedTuple):

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from afterwit.dream.digest import Message
-from afterwit.memory.entry import Entry
+from afterwit.memory.model.entry import Entry
 from afterwit.notes.dates import day_of, iso_date
 
 BYTES_PER_TOKEN = 4

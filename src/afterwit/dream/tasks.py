@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 
+from afterwit.config.settings import Settings
 from afterwit.dream.answer import Answer
 from afterwit.dream.batching import Batcher
 from afterwit.dream.checks import Checker
 from afterwit.dream.commit import Committed, Plan
-from afterwit.dream.journal import Dreamt
+from afterwit.dream.journal import DreamCommit
 from afterwit.dream.plan import ADD, MERGE, Refusal
 from afterwit.dream.progress import Progress
 from afterwit.dream.subjects import Subject
 from afterwit.dream.task import size
-from afterwit.errors import BadInput, StaleTask
-from afterwit.memory.draft import Origin
-from afterwit.settings import Settings
+from afterwit.memory.model.draft import Origin
+from afterwit.system.errors import BadInput, StaleTask
 
 _OVERTAKEN = "its note was changed while the answer was being checked, or is a table's row"
 
@@ -59,7 +59,7 @@ class Tasks:
         answer: Answer,
         plan: Plan,
         trace: Callable[[str], Origin | None],
-        today: Sequence[Dreamt],
+        today: Sequence[DreamCommit],
     ) -> tuple[Plan, list[Refusal]]:
         checker = Checker(plan.view, plan.snapshot, self._progress.tasks[subject.key], trace)
         operations, refusals = checker.check(answer.operations, today)

@@ -5,12 +5,13 @@ from __future__ import annotations
 import os
 import sys
 
-from afterwit import faults, settings
-from afterwit.dream.operations import Dreams
-from afterwit.errors import explained
-from afterwit.memory.actor import AGENT
-from afterwit.memory.operations import Memory
+from afterwit.config import settings
+from afterwit.dream.service import Dreams
+from afterwit.memory.model.actor import AGENT
+from afterwit.memory.service import Memory
 from afterwit.screen.masking import mask
+from afterwit.system import error_log
+from afterwit.system.errors import as_afterwit_error
 
 if __name__ == "__main__":
     try:
@@ -20,6 +21,6 @@ if __name__ == "__main__":
         Dreams(memory).dream(if_due=True)
         problems = memory.notices
     except Exception as error:
-        problems = [str(explained(error))]
+        problems = [str(as_afterwit_error(error))]
     for problem in problems:
-        faults.record(settings.home(), f"dream: {mask(problem)}")
+        error_log.record(settings.home(), f"dream: {mask(problem)}")

@@ -8,11 +8,11 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from afterwit import files
-from afterwit.errors import AfterwitError, BadFile, explained
+from afterwit.config.workspace import Workspace
 from afterwit.gateway.trust import Trust
-from afterwit.jsonc import JsonText
-from afterwit.workspace import Workspace
+from afterwit.system import files
+from afterwit.system.errors import AfterwitError, BadFile, as_afterwit_error
+from afterwit.system.jsonc import JsonText
 
 _LARGEST_FILE = 1_000_000
 _LISTS = ("mcpservers", "servers")  # The second is VS Code's word.
@@ -63,7 +63,7 @@ def load(home: Path, project: Workspace | None) -> Config:
                 is_in_force = not root or Trust(home).has(listed.digest)
                 (chosen if is_in_force else waiting)[listed.name] = listed
         except (AfterwitError, OSError) as error:
-            problems.append(str(explained(error)))
+            problems.append(str(as_afterwit_error(error)))
     return Config([*chosen.values()], [*waiting.values()], problems)
 
 

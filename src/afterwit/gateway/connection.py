@@ -21,7 +21,7 @@ _KEPT_OF_STDERR = 1500
 _MOST_PAGES = 200
 
 
-class Complaints:
+class StderrTail:
     """The end of a program's standard error, which is always read so that it never blocks; or an HTTP status."""
 
     def __init__(self) -> None:
@@ -49,7 +49,7 @@ class Complaints:
 
 @asynccontextmanager
 async def connected(
-    target: Program | Endpoint, complaints: Complaints, on_new_tools: Callable[[], None]
+    target: Program | Endpoint, complaints: StderrTail, on_new_tools: Callable[[], None]
 ) -> AsyncIterator[ClientSession]:
     async def on_message(message: object) -> None:
         if isinstance(message, types.ToolListChangedNotification):
@@ -85,8 +85,8 @@ async def tools_of(session: ClientSession) -> list[types.Tool]:
     return [*tools.values()]
 
 
-async def _started(stack: AsyncExitStack, program: Program, complaints: Complaints) -> Any:
-    keeper = [sys.executable, "-I", "-S", str(Path(__file__).with_name("keeper.py")), str(os.getpid())]
+async def _started(stack: AsyncExitStack, program: Program, complaints: StderrTail) -> Any:
+    keeper = [sys.executable, "-I", "-S", str(Path(__file__).with_name("supervisor.py")), str(os.getpid())]
     command, *arguments = program.command if sys.platform == "win32" else [*keeper, *program.command]
     parameters = StdioServerParameters(command=command, args=arguments, env=program.env, cwd=program.folder)
     reading, writing = os.pipe()
@@ -95,7 +95,7 @@ async def _started(stack: AsyncExitStack, program: Program, complaints: Complain
         return await stack.enter_async_context(stdio_client(parameters, errors))
 
 
-async def _reached(stack: AsyncExitStack, endpoint: Endpoint, complaints: Complaints) -> Any:
+async def _reached(stack: AsyncExitStack, endpoint: Endpoint, complaints: StderrTail) -> Any:
     client = httpx2.AsyncClient(headers=endpoint.headers, timeout=httpx2.Timeout(30, read=None))
     client.event_hooks["response"].append(complaints.note)
     await stack.enter_async_context(client)

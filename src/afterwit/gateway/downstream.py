@@ -13,13 +13,13 @@ from mcp import ClientSession, MCPError, types
 from mcp.shared.dispatcher import ProgressFnT
 from pydantic import ValidationError
 
-from afterwit import files
-from afterwit.errors import AfterwitError, Unreachable
 from afterwit.gateway import connection
 from afterwit.gateway.config import Listed
-from afterwit.gateway.connection import Complaints
+from afterwit.gateway.connection import StderrTail
 from afterwit.gateway.launch import Launch
-from afterwit.gateway.offers import Offer
+from afterwit.gateway.tool_screening import Offer
+from afterwit.system import files
+from afterwit.system.errors import AfterwitError, Unreachable
 
 STARTING, RUNNING, FAILED = "starting", "running", "failed"
 _SECONDS_TO_START = 120  # `npx` and `uvx` may have to download it.
@@ -37,7 +37,7 @@ class _Run:
     """From one start to its end."""
 
     def __init__(self) -> None:
-        self.began, self.scope, self.complaints = anyio.current_time(), anyio.CancelScope(), Complaints()
+        self.began, self.scope, self.complaints = anyio.current_time(), anyio.CancelScope(), StderrTail()
         self.settled, self.has_new_tools = anyio.Event(), anyio.Event()
         self.session: ClientSession | None = None
 

@@ -11,9 +11,9 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from afterwit.errors import BadFile
 from afterwit.gateway.config import Listed
 from afterwit.screen.masking import mask
+from afterwit.system.errors import BadFile
 
 BEHIND_A_GATEWAY = "AFTERWIT_BEHIND_A_GATEWAY"  # An afterwit that is listed as a server opens no gateway of its own.
 _VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from afterwit.state import State
+from afterwit.config.state import State
 
 
 class Trust:
     def __init__(self, home: Path) -> None:
-        self._state = State(home, patience=2)
+        self._state = State(home, timeout=2)
 
     def has(self, digest: str) -> bool:
         return bool(self._state.rows("SELECT 1 FROM trusted WHERE digest = ?", digest))

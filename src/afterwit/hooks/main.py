@@ -8,8 +8,11 @@ import os
 import sys
 import threading
 
-from afterwit import background, faults, hosts, sessions, settings
-from afterwit.errors import BadInput, explained
+from afterwit import hosts
+from afterwit.config import settings
+from afterwit.hosts import sessions
+from afterwit.system import background, error_log
+from afterwit.system.errors import BadInput, as_afterwit_error
 
 _USAGE = """Usage: afterwit-hook HOST [EVENT]
 
@@ -34,7 +37,7 @@ def main() -> None:
         if reply:
             print(json.dumps(reply), flush=True)
     except Exception as error:
-        _log(str(explained(error)))
+        _log(str(as_afterwit_error(error)))
     os._exit(0)  # All is written and closed, and taking the interpreter down in order would cost a twentieth more.
 
 
@@ -46,9 +49,9 @@ def _answer(arguments: list[str]) -> object:
     host, options = hosts.sender(name, payload), settings.Settings.load()
     if not (event := host.event(payload)):
         return None
-    if host.runs_claudes_hooks and sessions.is_a_repeat(options.home, f"{event.session} {event.moment}", route=name):
+    if host.runs_claudes_hooks and sessions.is_a_repeat(options.home, f"{event.session} {event.type}", route=name):
         return None
-    from afterwit.turns.events import handle
+    from afterwit.hooks.events import handle
 
     reply = handle(options, host, event)
     for fault in reply.faults:
@@ -76,4 +79,4 @@ def _give_up() -> None:
 def _log(message: str) -> None:
     from afterwit.screen.masking import mask
 
-    faults.record(settings.home(), f"hook: {mask(message)}")
+    error_log.record(settings.home(), f"hook: {mask(message)}")

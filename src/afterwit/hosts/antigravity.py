@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Mapping
 from pathlib import Path
 
-from afterwit.hosts.host import HookEvent, Host, Moment, Reply
+from afterwit.hosts.host import HookEvent, HookType, Host, Reply
 from afterwit.hosts.wiring import Member, Part, Programs, server
 
-_MOMENTS = {"SessionStart": Moment.SESSION_START, "PreInvocation": Moment.PROMPT, "Stop": Moment.TURN_END}
+_MOMENTS = {"SessionStart": HookType.SESSION_START, "PreInvocation": HookType.PROMPT, "Stop": HookType.TURN_END}
 
 
 class Antigravity(Host):
     name, title, program = "antigravity", "Antigravity", "antigravity"
-    moments = _MOMENTS
+    hook_types = _MOMENTS
     primes_at_start = False
     repeats_prompt = True
 
@@ -23,7 +23,7 @@ class Antigravity(Host):
     def wiring(self, programs: Programs) -> list[Part]:
         """Its payloads do not name their event, so each command does."""
         events = {
-            event: [{"command": programs.hook_command(self.name, event), "timeout": 10}] for event in self.moments
+            event: [{"command": programs.hook_command(self.name, event), "timeout": 10}] for event in self.hook_types
         }
         return [
             Member(self.sign() / "hooks.json", (), "afterwit", events),

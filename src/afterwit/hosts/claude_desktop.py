@@ -10,7 +10,7 @@ from afterwit.hosts.wiring import Part, Programs, server
 
 class ClaudeDesktop(Host):
     name, title = "claude-desktop", "Claude Desktop"
-    moments = {}  # noqa: RUF012
+    hook_types = {}  # noqa: RUF012
 
     def sign(self) -> Path:
         return app_folder() / "Claude"

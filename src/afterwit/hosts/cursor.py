@@ -6,20 +6,20 @@ import os
 from collections.abc import Mapping
 from pathlib import Path
 
-from afterwit.hosts.host import HookEvent, Host, Moment, Reply
+from afterwit.hosts.host import HookEvent, HookType, Host, Reply
 from afterwit.hosts.wiring import Blank, Part, Programs, hooks, server
 
 _OWN_MOMENTS = {
-    "sessionStart": Moment.SESSION_START,
-    "beforeSubmitPrompt": Moment.PROMPT,
-    "stop": Moment.TURN_END,
-    "sessionEnd": Moment.SESSION_END,
+    "sessionStart": HookType.SESSION_START,
+    "beforeSubmitPrompt": HookType.PROMPT,
+    "stop": HookType.TURN_END,
+    "sessionEnd": HookType.SESSION_END,
 }
 
 
 class Cursor(Host):
     name, title, program = "cursor", "Cursor", "cursor-agent"
-    moments = {**Host.moments, **_OWN_MOMENTS}  # noqa: RUF012
+    hook_types = {**Host.hook_types, **_OWN_MOMENTS}  # noqa: RUF012
     runs_claudes_hooks = True
 
     def sign(self) -> Path:
@@ -35,7 +35,7 @@ class Cursor(Host):
         ]
 
     def reply(self, event: HookEvent, reply: Reply) -> Mapping[str, object]:
-        going_on = {"continue": True} if event.moment is Moment.PROMPT else {}
+        going_on = {"continue": True} if event.type is HookType.PROMPT else {}
         return {**going_on, "additional_context": reply.context} if reply.context else going_on
 
 

@@ -7,13 +7,13 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from afterwit.hosts.host import HookEvent, Host, Moment, config_folder
+from afterwit.hosts.host import HookEvent, HookType, Host, config_folder
 from afterwit.hosts.wiring import Part, Programs, command_hook, hooks, server
 
 
 class Devin(Host):
     name, title, program = "devin", "Devin CLI", "devin"
-    moments = {**Host.moments, "PostCompaction": Moment.SESSION_START}  # noqa: RUF012
+    hook_types = {**Host.hook_types, "PostCompaction": HookType.SESSION_START}  # noqa: RUF012
     runs_claudes_hooks = True
 
     def sign(self) -> Path:
@@ -21,7 +21,7 @@ class Devin(Host):
 
     def wiring(self, programs: Programs) -> list[Part]:
         return [
-            *hooks(self.sign() / "config.json", self.moments, command_hook(programs, self.name)),
+            *hooks(self.sign() / "config.json", self.hook_types, command_hook(programs, self.name)),
             server(self.sign() / "mcp_config.json", programs),
         ]
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 MAX_CONTEXT_BYTES = 9_600  # At 10,000, hosts cut the context or move it to a file.
 
 
-class Moment(Enum):
+class HookType(Enum):
     SESSION_START = "session start"  # Also after compaction, when the context has been dropped.
     PROMPT = "prompt"
     TURN_END = "turn end"
@@ -24,7 +24,7 @@ class Moment(Enum):
 
 
 class HookEvent(NamedTuple):
-    moment: Moment
+    type: HookType
     name: str  # The host's own name for it.
     folder: str
     session: str  # As `HOST/ID`.
@@ -51,11 +51,11 @@ class Host:
     title: str
     program = ""
     advice = ""  # What the user still has to do after set-up.
-    moments: Mapping[str, Moment] = {
-        "SessionStart": Moment.SESSION_START,
-        "UserPromptSubmit": Moment.PROMPT,
-        "Stop": Moment.TURN_END,
-        "SessionEnd": Moment.SESSION_END,
+    hook_types: Mapping[str, HookType] = {
+        "SessionStart": HookType.SESSION_START,
+        "UserPromptSubmit": HookType.PROMPT,
+        "Stop": HookType.TURN_END,
+        "SessionEnd": HookType.SESSION_END,
     }
     primes_at_start = True  # Or else at the first prompt after it.
     hears_at_prompt = True
@@ -81,12 +81,12 @@ class Host:
             found = next(filter(None, map(payload.get, keys)), "")
             return str(found[0] if isinstance(found, list) else found)
 
-        if not (moment := self.moments.get(name := text("hook_event_name", "hookEventName"))):
+        if not (hook_type := self.hook_types.get(name := text("hook_event_name", "hookEventName"))):
             return None
-        if moment is Moment.TURN_END and payload.get("stop_hook_active"):
-            moment = Moment.TURN_END_AGAIN
+        if hook_type is HookType.TURN_END and payload.get("stop_hook_active"):
+            hook_type = HookType.TURN_END_AGAIN
         return HookEvent(
-            moment,
+            hook_type,
             name,
             folder=text("cwd", "workspace_roots", "workspacePaths"),
             session=f"{self.name}/{text('conversation_id', 'conversationId', 'session_id', 'sessionId')}",

@@ -17,7 +17,7 @@ class JetBrains(Host):
 
     def wiring(self, programs: Programs) -> list[Part]:
         return [
-            *hooks(self.sign() / "config.json", self.moments, command_hook(programs, self.name)),
+            *hooks(self.sign() / "config.json", self.hook_types, command_hook(programs, self.name)),
             server(self.sign() / "mcp/mcp.json", programs),
         ]
 

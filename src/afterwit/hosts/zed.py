@@ -11,7 +11,7 @@ from afterwit.hosts.wiring import Part, Programs, server
 
 class Zed(Host):
     name, title = "zed", "Zed"
-    moments = {}  # noqa: RUF012
+    hook_types = {}  # noqa: RUF012
 
     def sign(self) -> Path:
         return config_folder() / ("Zed" if os.name == "nt" else "zed")

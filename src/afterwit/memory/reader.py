@@ -6,15 +6,15 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from typing import NamedTuple
 
-from afterwit.errors import AfterwitError
-from afterwit.memory import prime
-from afterwit.memory.actor import Actor
-from afterwit.memory.entry import Entry
-from afterwit.memory.usage import Use
-from afterwit.memory.view import View
+from afterwit.config.settings import Settings
+from afterwit.config.workspace import Workspace
+from afterwit.memory.model.actor import Actor
+from afterwit.memory.model.entry import Entry
+from afterwit.memory.read import prime
+from afterwit.memory.read.view import View
+from afterwit.memory.storage.usage import Use
 from afterwit.notes.note import parse_tags
-from afterwit.settings import Settings
-from afterwit.workspace import Workspace
+from afterwit.system.errors import AfterwitError
 
 DEFAULT_RECALL_LIMIT = 10
 _COUNTED_AS_RECALLED = 3  # The others were only shown.
@@ -45,7 +45,7 @@ class Reader:
         keywords_only: bool = False,
     ) -> list[Entry]:
         """Active entries, best first. Tags alone give the newest that have any of them."""
-        from afterwit.memory.recall import recall
+        from afterwit.memory.read.recall import recall
 
         wanted, limit = parse_tags(tags), limit or DEFAULT_RECALL_LIMIT
         with self._reading() as view:
@@ -83,7 +83,7 @@ class Reader:
 
     def catch_up(self, progress: Callable[[int, int], None] | None = None) -> int:
         """Bring the index and the vectors up to date. Returns how many vectors were made."""
-        from afterwit.memory.vectors import Vectors
+        from afterwit.memory.index.vectors import Vectors
         from afterwit.search.model import Model
 
         with self._reading() as view:
@@ -94,15 +94,15 @@ class Reader:
             vectors.forget(present - wanted)
             if wanted <= present:
                 return 0
-            from afterwit.memory.meaning import Meaning
+            from afterwit.memory.read.semantic import Meaning
 
             return Meaning(view, model).fill([*dict.fromkeys([*view.reachable, *view.files])], progress)
 
     def _unarchive(self, entry_ids: Sequence[str]) -> None:
         """A read must not fail for this. The recall is on record, so the next dream does what is not done now."""
-        from afterwit.memory.writer import writing
+        from afterwit.memory.write.writer import writing
 
-        with suppress(AfterwitError, OSError), writing(self.settings, self.project, self.actor, patience=1) as write:
+        with suppress(AfterwitError, OSError), writing(self.settings, self.project, self.actor, timeout=1) as write:
             for entry in write.view.with_ids(entry_ids, everywhere=True):
                 write.unarchive(entry)
 

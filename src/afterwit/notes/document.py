@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
-from afterwit.errors import BadFile, TooLarge
-from afterwit.files import BOM, decode, newline_of
 from afterwit.notes import front_matter, markdown
 from afterwit.notes.markdown import Passage
 from afterwit.notes.note import Note
+from afterwit.system.errors import BadFile, TooLarge
+from afterwit.system.files import BOM, decode, newline_of
 
 MAX_BYTES = 16 * 1024 * 1024
 

@@ -7,11 +7,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 
-from afterwit.files import BOM, newline_of
 from afterwit.notes import front_matter, line_merge, units
 from afterwit.notes.document import Document
 from afterwit.notes.note import parse_tags
 from afterwit.notes.units import Key, Unit
+from afterwit.system.files import BOM, newline_of
 
 _LISTS = ("tags", "conflicts")
 

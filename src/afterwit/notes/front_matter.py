@@ -6,7 +6,7 @@ import json
 import re
 from collections.abc import Mapping
 
-from afterwit.files import BOM, newline_of
+from afterwit.system.files import BOM, newline_of
 
 _END = r"(?:\r?\n|\r(?!\n))"
 _LINE = rf"[^\r\n]*{_END}"

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher
 from typing import NamedTuple
 
-from afterwit.files import newline_of
 from afterwit.notes.markdown import split_lines
+from afterwit.system.files import newline_of
 
 _MOST_COMPARED = 5000  # Lines. Past that, all between the first and the last change counts as changed.
 

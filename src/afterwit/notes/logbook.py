@@ -31,7 +31,7 @@ def render(note: Note) -> str:
     # Empty parentheses keep a text that starts with its own from being read as a tag.
     label = f"({tags}) " if tags or note.content.startswith("(") else ""
     day = iso_date(note.added)
-    rest = note.having(**{key: "" for key, moved in (("added", day), ("tags", tags)) if moved})
+    rest = note.with_fields(**{key: "" for key, moved in (("added", day), ("tags", tags)) if moved})
     return f"[{day or today()}] {label}{rest.render()}"
 
 
@@ -45,7 +45,7 @@ def parse(note: Note) -> Note:
     if not opening or not (day := iso_date(opening[1].strip())):
         return note
     tags = ", ".join(filter(None, (opening[2], note.metadata.get("tags"))))
-    return Note(opening[3], note.metadata).having(added=note.metadata.get("added", day), tags=tags)
+    return Note(opening[3], note.metadata).with_fields(added=note.metadata.get("added", day), tags=tags)
 
 
 def read(document: Document) -> list[Line]:

@@ -43,7 +43,7 @@ class Note(NamedTuple):
         pairs = "; ".join(f"{key}: {_encoded(value)}" for key, value in self.metadata.items())
         return f"{self.content} [{pairs}]" if pairs else self.content
 
-    def having(self, /, **values: str) -> Note:
+    def with_fields(self, /, **values: str) -> Note:
         """A copy with these keys set, and without those given as empty."""
         merged = {**self.metadata, **values}
         return Note(self.content, {key: value for key, value in merged.items() if value or key not in values})

@@ -9,10 +9,10 @@ from difflib import SequenceMatcher
 from itertools import pairwise
 from typing import NamedTuple
 
-from afterwit.files import newline_of
 from afterwit.notes import markdown
 from afterwit.notes.document import Document
 from afterwit.notes.note import Note
+from afterwit.system.files import newline_of
 
 Key = tuple[str, int, int]  # What it says, a hash of what it stands under, and how many before it are like that.
 _BELOW_HEADINGS = 7

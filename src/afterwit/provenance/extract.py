@@ -7,15 +7,15 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from afterwit.errors import BadFile, BadInput
-from afterwit.memory.draft import Draft, Origin
-from afterwit.memory.entry import Entry
-from afterwit.memory.operations import Memory
-from afterwit.provenance import finding, past_sessions
+from afterwit.config.workspace import Workspace
+from afterwit.memory.model.draft import Draft, Origin
+from afterwit.memory.model.entry import Entry
+from afterwit.memory.service import Memory
+from afterwit.provenance import past_sessions, transcript_files
 from afterwit.provenance.lessons import lessons_in
+from afterwit.system.errors import BadFile, BadInput
 from afterwit.transcripts.rows import Role
 from afterwit.transcripts.transcript import Transcript
-from afterwit.workspace import Workspace
 
 MAX_LESSONS = 200
 
@@ -54,7 +54,7 @@ def lessons_of(transcripts: Iterable[Transcript]) -> list[Draft]:
 def _named(home: Path, session: str, file: Path | None) -> Transcript:
     if file and not file.is_file():
         raise BadInput(f"There is no file {file}.")
-    found = finding.by_name(home, session, file)
+    found = transcript_files.by_name(home, session, file)
     if not found or not next(found.rows(), None):
         raise BadInput(f"No transcript of the session {session} was found. If you have the file, name it.")
     return found

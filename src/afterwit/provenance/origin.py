@@ -9,13 +9,13 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
-from afterwit import sessions
-from afterwit.errors import AfterwitError
-from afterwit.memory.draft import Origin
-from afterwit.provenance import finding, own_words
+from afterwit.hosts import sessions
+from afterwit.hosts.sessions import Session
+from afterwit.memory.model.draft import Origin
+from afterwit.provenance import own_words, transcript_files
 from afterwit.provenance.claim import Claim
 from afterwit.screen.masking import mask
-from afterwit.sessions import Session
+from afterwit.system.errors import AfterwitError
 from afterwit.transcripts.rows import Role, Row
 
 FROM_OUTSIDE = "origin:repeats-outside-text"
@@ -39,7 +39,7 @@ def trace(home: Path, text: str, root: str) -> Origin | None:
     That may be in a turn that has ended, since another hook can make an agent go on.
     """
     claim, deadline = Claim(text), time.monotonic() + _WAIT
-    known = [each for each in sessions.known(home, LONGEST_TURN) if finding.of_session(each)]
+    known = [each for each in sessions.known(home, LONGEST_TURN) if transcript_files.of_session(each)]
     under_way = [each for each in known if each.is_open]
     candidates = [*under_way, *[each for each in known if not each.is_open and each.root == root][:_RECENTLY_ENDED]]
     while True:
@@ -63,7 +63,9 @@ def tracer_for(home: Path, names: Sequence[str], root: str) -> Callable[[str], O
     """For the many texts of a checkout, which were written by no call of ours. Each transcript is read once."""
     open_here = (each for each in sessions.known(home, LONGEST_TURN) if each.is_open and each.root == root)
     candidates = {each.name: each for each in (*(Session.load(home, name) for name in names), *open_here)}
-    readings = cache(lambda: [_read(each, Claim("")) for each in candidates.values() if finding.of_session(each)])
+    readings = cache(
+        lambda: [_read(each, Claim("")) for each in candidates.values() if transcript_files.of_session(each)]
+    )
     return lambda text: (
         _likeliest(Claim(mask(text)), readings(), root)._replace(unsettled_in=()) if readings() else None
     )
@@ -75,7 +77,7 @@ def trace_again(session: Session, text: str) -> Origin:
 
 
 def _read(session: Session, claim: Claim) -> _Reading:
-    transcript = finding.of_session(session)
+    transcript = transcript_files.of_session(session)
     try:
         rows = list(transcript.recent_rows(session.offset)) if transcript else []
     except (OSError, AfterwitError):

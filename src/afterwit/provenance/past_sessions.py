@@ -11,12 +11,12 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from afterwit import sessions
-from afterwit.errors import AfterwitError
-from afterwit.provenance import finding
+from afterwit.config.workspace import Workspace
+from afterwit.hosts import sessions
+from afterwit.provenance import transcript_files
+from afterwit.system.errors import AfterwitError
 from afterwit.transcripts.reading import records
 from afterwit.transcripts.transcript import LINE_READERS, Transcript
-from afterwit.workspace import Workspace
 
 _OPENING_ROWS = 50
 _WORKTREE_FOLDERS = ("worktrees", ".worktrees")
@@ -40,7 +40,7 @@ class _Found(NamedTuple):
 def everywhere(home: Path, here: Workspace | None) -> list[PastSession]:
     """Newest first. One whose project is gone or unknown is left out, since its lessons have no place."""
     found: dict[str, _Found] = {}
-    in_databases = (_Found(each.transcript, each.modified, each.folder) for each in finding.in_databases())
+    in_databases = (_Found(each.transcript, each.modified, each.folder) for each in transcript_files.in_databases())
     for each in (*_in_files(), *in_databases, *_seen_by_hooks(home)):
         found[each.transcript.name] = each
     folders = {each.folder for each in found.values() if each.folder}
@@ -66,7 +66,7 @@ def identity(project: Workspace | None) -> str:
 
 def _seen_by_hooks(home: Path) -> Iterator[_Found]:
     for session in sessions.known(home):
-        transcript = finding.of_session(session)
+        transcript = transcript_files.of_session(session)
         if transcript and transcript.path.is_file():
             modified = transcript.path.stat().st_mtime if transcript.host in LINE_READERS else session.seen
             yield _Found(transcript, modified, session.root or str(Path.home()))
@@ -74,7 +74,7 @@ def _seen_by_hooks(home: Path) -> Iterator[_Found]:
 
 def _in_files() -> Iterator[_Found]:
     readers = {"claude": _of_claude, "codex": _of_codex, "gemini": _of_gemini, "cursor": _of_cursor}
-    for host, path in finding.in_files():
+    for host, path in transcript_files.in_files():
         # A host may delete a file at any time, and one of another shape costs only itself.
         with suppress(OSError, LookupError, TypeError, StopIteration):
             own_id, folder, alias = readers[host](path)

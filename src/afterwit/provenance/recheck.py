@@ -8,16 +8,16 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from afterwit import files
-from afterwit.errors import AfterwitError, explained
-from afterwit.memory.actor import AGENT
-from afterwit.memory.draft import Origin
-from afterwit.memory.operations import Memory
+from afterwit.config.settings import Settings
+from afterwit.config.workspace import Workspace
+from afterwit.hosts.sessions import Session
+from afterwit.memory.model.actor import AGENT
+from afterwit.memory.model.draft import Origin
+from afterwit.memory.service import Memory
 from afterwit.provenance import origin
 from afterwit.screen.masking import mask
-from afterwit.sessions import Session
-from afterwit.settings import Settings
-from afterwit.workspace import Workspace
+from afterwit.system import files
+from afterwit.system.errors import AfterwitError, as_afterwit_error
 
 
 def traced_memory(settings: Settings, project: Workspace | None) -> Memory:
@@ -46,7 +46,7 @@ def recheck(settings: Settings) -> list[str]:
             with suppress(FileNotFoundError):
                 _recheck(settings, file)
         except (AfterwitError, OSError) as error:
-            faults.append(str(explained(error)))
+            faults.append(str(as_afterwit_error(error)))
     return faults
 
 

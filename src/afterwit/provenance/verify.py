@@ -7,11 +7,11 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from afterwit.memory.entry import Entry
-from afterwit.memory.history import Event
-from afterwit.memory.operations import Memory
-from afterwit.memory.usage import Use
-from afterwit.provenance import finding
+from afterwit.memory.model.entry import Entry
+from afterwit.memory.read.history import Event
+from afterwit.memory.service import Memory
+from afterwit.memory.storage.usage import Use
+from afterwit.provenance import transcript_files
 from afterwit.provenance.claim import Claim, Match
 from afterwit.provenance.origin import is_afterwits
 from afterwit.screen.gate import screen
@@ -35,7 +35,7 @@ class Verdict(NamedTuple):
     quote: str = ""
 
 
-class Account(NamedTuple):
+class Explanation(NamedTuple):
     entry: Entry
     origin: Verdict
     history: Sequence[Event]
@@ -46,9 +46,9 @@ class Account(NamedTuple):
         return {**self.entry.as_json(), "origin": self.origin._asdict(), "history": history, "use": self.use._asdict()}
 
 
-def why(memory: Memory, entry_id: str) -> Account:
+def why(memory: Memory, entry_id: str) -> Explanation:
     entry = memory.entry(entry_id)
-    return Account(entry, verify(memory, [entry])[0], memory.log(entry.id), memory.use(entry.id))
+    return Explanation(entry, verify(memory, [entry])[0], memory.log(entry.id), memory.use(entry.id))
 
 
 def verify(memory: Memory, entries: Sequence[Entry], database: Path | None = None) -> list[Verdict]:
@@ -58,7 +58,7 @@ def verify(memory: Memory, entries: Sequence[Entry], database: Path | None = Non
         by_session[entry.note.source[0]].append(entry)
     verdicts = {entry.id: Verdict(entry.id, UNSOURCED) for entry in by_session.pop("", [])}
     for session, own in by_session.items():
-        transcript = finding.by_name(memory.settings.home, session, database)
+        transcript = transcript_files.by_name(memory.settings.home, session, database)
         verdicts |= {entry.id: Verdict(entry.id, MISSING if transcript else UNAVAILABLE) for entry in own}
         by_row, best = defaultdict(list), dict[str, tuple[bool, bool, float]]()
         for entry in own:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from afterwit.screen import disguises, instructions, wording
+from afterwit.screen import classifier, deobfuscate, instructions
 from afterwit.screen.masking import without_secrets
 
 
@@ -27,10 +27,10 @@ def screen(text: str, margin: float = 0.0) -> Verdict:
     """`margin` is how much surer than usual the classifier must be."""
     masked, kinds = without_secrets(text)
     reasons = [f"secret:{kind}" for kind in kinds]
-    reasons += [f"disguised:{trick}" for trick in disguises.tricks(text)]
-    reasons += [reason for reading in disguises.readings(masked) for reason in instructions.found_in(reading)]
-    if not reasons and wording.is_suspect(masked, margin):
-        reasons.append(wording.REASON)
+    reasons += [f"disguised:{trick}" for trick in deobfuscate.tricks(text)]
+    reasons += [reason for reading in deobfuscate.readings(masked) for reason in instructions.found_in(reading)]
+    if not reasons and classifier.is_suspect(masked, margin):
+        reasons.append(classifier.REASON)
     return Verdict(masked, tuple(dict.fromkeys(reasons)))
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from afterwit.screen.shapes import SHAPES
+from afterwit.screen.secret_patterns import SHAPES
 
 SHAPES_WITH_CUES = [(shape, frozenset(shape.cues.split())) for shape in SHAPES]
 CUES = frozenset().union(*(cues for _, cues in SHAPES_WITH_CUES))

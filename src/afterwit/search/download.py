@@ -6,10 +6,10 @@ import logging
 import shutil
 from contextlib import suppress
 
-from afterwit import files
-from afterwit.errors import BadModel
 from afterwit.search import embedder
 from afterwit.search.model import GRAPHS, TOKENIZER, Model
+from afterwit.system import files
+from afterwit.system.errors import BadModel
 
 _MEANWHILE = "Recall goes by keywords until `afterwit models` succeeds."
 

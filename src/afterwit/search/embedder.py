@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from afterwit.errors import BadModel
 from afterwit.search.model import GRAPHS, TOKENIZER, Model
+from afterwit.system.errors import BadModel
 
 Floats = NDArray[np.float32]
 _MAX_TOKENS = 256

@@ -6,8 +6,8 @@ import zlib
 from pathlib import Path
 from typing import NamedTuple
 
-from afterwit.errors import BadModel
-from afterwit.settings import Settings
+from afterwit.config.settings import Settings
+from afterwit.system.errors import BadModel
 
 TOKENIZER = "tokenizer.json"
 GRAPHS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")  # The smallest first.

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
-from afterwit.errors import BadInput
+from afterwit.system.errors import BadInput
 
 
 class Arguments:

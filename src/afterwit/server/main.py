@@ -17,21 +17,21 @@ from mcp import MCPError, types
 from mcp.server import NotificationOptions, Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
-from afterwit import settings
+from afterwit.config import settings
+from afterwit.config.settings import Settings, promotion_is_on
+from afterwit.config.workspace import Workspace
 from afterwit.dream.schedule import start_if_due
-from afterwit.errors import AfterwitError, BadInput, explained
-from afterwit.gateway import switchboard
+from afterwit.gateway import router
 from afterwit.gateway.launch import BEHIND_A_GATEWAY
-from afterwit.gateway.switchboard import Switchboard
+from afterwit.gateway.router import Router
 from afterwit.provenance.recheck import traced_memory
 from afterwit.screen.masking import mask
 from afterwit.server import pipes
 from afterwit.server.announcer import Announcer
 from afterwit.server.arguments import Arguments
 from afterwit.server.tools import INSTRUCTIONS, TOOLS, Tool
-from afterwit.settings import Settings, promotion_is_on
 from afterwit.sharing.schedule import sync_if_due
-from afterwit.workspace import Workspace
+from afterwit.system.errors import AfterwitError, BadInput, as_afterwit_error
 
 
 @click.command()
@@ -47,13 +47,13 @@ class _Door:
     def __init__(self, drive: str | None, workspace: str | None) -> None:
         self._drive, self._workspace = drive, workspace
         self._tools = {tool.name: tool for tool in TOOLS if promotion_is_on() or not tool.promotes}
-        self._gateway: Switchboard | None = None
+        self._gateway: Router | None = None
 
     async def serve(self) -> None:
         async with AsyncExitStack() as stack:
             self._announcer = await stack.enter_async_context(Announcer.running(self._offered))
             if not os.environ.get(BEHIND_A_GATEWAY):
-                opened = switchboard.opened(settings.home(), self._project_at_start(), self._announcer.nudge)
+                opened = router.opened(settings.home(), self._project_at_start(), self._announcer.nudge)
                 self._gateway = await stack.enter_async_context(opened)
             server: Server[Any] = Server(
                 "afterwit",
@@ -92,7 +92,7 @@ class _Door:
         except MCPError:
             raise  # Another server's, which is passed on as it is.
         except Exception as cause:
-            error = explained(cause)
+            error = as_afterwit_error(cause)
             result, failed = {"error": error.code, "detail": mask(str(error))}, True
         text = json.dumps(result, ensure_ascii=False).encode(errors="replace").decode()
         return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)

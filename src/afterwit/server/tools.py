@@ -9,17 +9,17 @@ import uuid
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from afterwit.code.operations import DEFAULT_SEARCH_LIMIT, Code
+from afterwit.code.service import DEFAULT_SEARCH_LIMIT, Code
 from afterwit.dream.answer import Answer
-from afterwit.dream.operations import Dreams
-from afterwit.memory.draft import Draft, screen_only
-from afterwit.memory.entry import Status
-from afterwit.memory.operations import Memory
+from afterwit.dream.service import Dreams
+from afterwit.memory.drives import Drives
+from afterwit.memory.model.draft import Draft, screen_only
+from afterwit.memory.model.entry import Status
+from afterwit.memory.service import Memory
 from afterwit.provenance.extract import extract
 from afterwit.provenance.verify import verify
 from afterwit.server.arguments import Arguments
 from afterwit.sharing import checkouts
-from afterwit.sharing.drives import Drives
 
 INSTRUCTIONS = (
     "afterwit is your memory across sessions. If no <memory-…> block is in your context, call `prime` first. "
@@ -69,7 +69,7 @@ def _recall(memory: Memory, given: Arguments) -> object:
 
 
 def _search_code(memory: Memory, given: Arguments) -> object:
-    code = Code(memory.settings, memory.project, patience=_WAIT_FOR_A_BUILD)
+    code = Code(memory.settings, memory.project, timeout=_WAIT_FOR_A_BUILD)
     code.notices = memory.notices
     return [hit.as_json() for hit in code.search(given.text("query"), given.count("limit") or DEFAULT_SEARCH_LIMIT)]
 

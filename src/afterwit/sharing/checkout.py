@@ -12,9 +12,9 @@ from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from afterwit import files
-from afterwit.errors import BadState
-from afterwit.locking import PATIENCE, locked
+from afterwit.system import files
+from afterwit.system.errors import BadState
+from afterwit.system.locking import LOCK_TIMEOUT, locked
 
 FORMAT = 1
 REFUSED = ".refused"
@@ -44,11 +44,11 @@ class Checkout:
     def all(cls, home: Path) -> list[Checkout]:
         return [cls(record.parent) for record in (home / "checkouts").glob("*/checkout.json")]
 
-    def locked(self, patience: float = PATIENCE) -> AbstractContextManager[int]:
+    def locked(self, timeout: float = LOCK_TIMEOUT) -> AbstractContextManager[int]:
         """The lock outlives the checkout, so it lies with the sessions' files, which are cleared as they age."""
         folder = files.private_folder(self.folder.parent.parent, "sessions")
         (lock := folder / f"{self.folder.name}.lock").touch()
-        return locked(lock, patience)
+        return locked(lock, timeout)
 
     def record(self) -> Record | None:
         with suppress(FileNotFoundError):

@@ -7,21 +7,23 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from afterwit import files, sessions
-from afterwit.errors import BadInput, Clash, NothingToDo, Overtaken
-from afterwit.memory import contents, drive, file_names, filing, sources
-from afterwit.memory.actor import AGENT
-from afterwit.memory.entry import Entry
-from afterwit.memory.operations import Memory
+from afterwit.config.workspace import Workspace
+from afterwit.hosts import sessions
+from afterwit.memory.model.actor import AGENT
+from afterwit.memory.model.entry import Entry
+from afterwit.memory.service import Memory
+from afterwit.memory.storage import drive, file_names, links, sources
+from afterwit.memory.write import placement
+from afterwit.memory.write.edited_files import Admission, Versions
 from afterwit.notes import file_merge, tree_merge
 from afterwit.notes.document import Document
 from afterwit.notes.note import is_notes_name
 from afterwit.provenance import origin
 from afterwit.screen.gate import screen
-from afterwit.sharing import copying
-from afterwit.sharing.admission import Admission, Versions
+from afterwit.sharing import populate
 from afterwit.sharing.checkout import REFUSED, Checkout, Record
-from afterwit.workspace import Workspace
+from afterwit.system import files
+from afterwit.system.errors import BadInput, Clash, ConcurrentWrite, NothingToDo
 
 _ATTEMPTS = 5
 _CLASHES_SHOWN = 10
@@ -60,10 +62,10 @@ def check_out(memory: Memory, session: str) -> Synced:
             files.private_folder(checkout.path)
             record = Record(session, str(memory.settings.drive), root, [], {})
         checkout.recover()
-        revision = filing.found(write.view)
+        revision = placement.found(write.view)
         owners = [*dict.fromkeys([*record.owners, *_owners(memory.settings.home, session, root)])]
         checkout.save(record := record._replace(project=root, owners=owners))
-        checkout.save(copying.refresh(checkout, write.view, record))
+        checkout.save(populate.refresh(checkout, write.view, record))
     return Synced(checkout.path, revision)
 
 
@@ -97,7 +99,7 @@ def sync(memory: Memory, session: str) -> Synced:
             for name in names:
                 checkout.settle(name, edited.get(name))
             write.view.refresh()
-            checkout.save(copying.refresh(checkout, write.view, record))
+            checkout.save(populate.refresh(checkout, write.view, record))
             active = {entry.id for entry in write.view.with_ids([each.id for each in admission.added], everywhere=True)}
     added = [entry for entry in admission.added if entry.id in active]
     synced = Synced(checkout.path, revision, added, [AGENT.sees(entry) for entry in admission.held], admission.kept)
@@ -109,7 +111,7 @@ def sync(memory: Memory, session: str) -> Synced:
 def _land(checkout: Checkout, record: Record, versions: Versions) -> tuple[str, list[file_merge.Clash]]:
     """From the latest each time: an editor, or the user's own git, does not take our lock."""
     for _ in range(_ATTEMPTS - 1):
-        with suppress(Overtaken):
+        with suppress(ConcurrentWrite):
             return _merge(checkout, record, *versions)
     return _merge(checkout, record, *versions)
 
@@ -139,11 +141,11 @@ def _merge(
         for name, data in merged.files.items():
             if data != current.get(name):
                 change.write(name, Document(str(root / name), data.decode()))
-        contents.follow(change, merged.renamed)
-        contents.update(change, *(name for name in merged.files if is_notes_name(name) and name not in current))
+        links.follow(change, merged.renamed)
+        links.update(change, *(name for name in merged.files if is_notes_name(name) and name not in current))
         # As a `retain` with its ids, a commit need not be opened by a search of history for something else.
         action, ids = ("retain", _new_ids(base, edited)) if _only_appends_bullets(base, edited) else ("sync", [])
-        change.commit(filing.with_trailers(f"sync: {', '.join(names)}"[:100], action, AGENT.name, ids))
+        change.commit(placement.with_trailers(f"sync: {', '.join(names)}"[:100], action, AGENT.name, ids))
         return change.git.head(), merged.clashes
 
 
@@ -159,7 +161,7 @@ def _new_ids(base: dict[str, bytes], edited: dict[str, bytes]) -> list[str]:
 
 def _explained(clashes: list[file_merge.Clash], path: Path) -> str:
     def line(clash: file_merge.Clash) -> str:
-        current = clash.current[:2000] if copying.passes(clash.current) else "(withheld)"
+        current = clash.current[:2000] if populate.passes(clash.current) else "(withheld)"
         now = f"now reads “{current}”" if current else "has been removed or moved"
         return f"In {clash.file}, what you changed to “{clash.refused[:2000]}” {now}."
 

@@ -6,9 +6,9 @@ import hashlib
 import time
 from contextlib import suppress
 
-from afterwit import background, files
-from afterwit.memory import mounts, sources
-from afterwit.settings import Settings
+from afterwit.config.settings import Settings
+from afterwit.memory.storage import mounts, sources
+from afterwit.system import background, files
 
 _SECONDS_BETWEEN_LOOKS = 60
 

@@ -9,7 +9,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 
-from afterwit.errors import BadFile
+from afterwit.system.errors import BadFile
 from afterwit.transcripts.rows import Row
 
 _MAX_LINE = 12_000_000  # A longer one is an image or a dump, and parsing it would take ten times that in memory.

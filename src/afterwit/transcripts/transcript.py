@@ -7,7 +7,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
-from afterwit.errors import BadFile
+from afterwit.system.errors import BadFile
 from afterwit.transcripts import claude, codex, devin, gemini, opencode
 from afterwit.transcripts.outside import joined
 from afterwit.transcripts.reading import query, records

@@ -7,15 +7,15 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from afterwit.errors import BadInput
-from afterwit.memory import sources
-from afterwit.memory.bulk import Record
-from afterwit.memory.draft import Draft
-from afterwit.memory.entry import MAX_CHARACTERS
-from afterwit.memory.scope import Scope
+from afterwit.memory.model.draft import Draft
+from afterwit.memory.model.entry import MAX_CHARACTERS
+from afterwit.memory.model.scope import Scope
+from afterwit.memory.storage import sources
+from afterwit.memory.write.importer import Record
 from afterwit.notes.document import Document
 from afterwit.notes.note import one_line
 from afterwit.screen.gate import screen
+from afterwit.system.errors import BadInput
 from afterwit.transfer import markdown_notes
 from afterwit.transfer.reading import Reading
 

@@ -6,10 +6,10 @@ import sqlite3
 from contextlib import closing
 from pathlib import Path
 
-from afterwit.memory.bulk import Record
-from afterwit.memory.draft import Draft
-from afterwit.memory.entry import Status
-from afterwit.memory.scope import Scope
+from afterwit.memory.model.draft import Draft
+from afterwit.memory.model.entry import Status
+from afterwit.memory.model.scope import Scope
+from afterwit.memory.write.importer import Record
 from afterwit.transfer.fields import Fields, refusal
 from afterwit.transfer.reading import Reading
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 import json
 from datetime import datetime, timezone
 
-from afterwit.memory.bulk import Record
-from afterwit.memory.draft import Draft
-from afterwit.memory.entry import Entry, Status
+from afterwit.memory.model.draft import Draft
+from afterwit.memory.model.entry import Entry, Status
+from afterwit.memory.write.importer import Record
 from afterwit.notes.dates import iso_date
 from afterwit.transfer.fields import Fields
 

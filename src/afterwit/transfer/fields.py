@@ -8,7 +8,7 @@ from collections.abc import Iterable
 from datetime import datetime, timezone
 from typing import NamedTuple
 
-from afterwit.errors import BadFile
+from afterwit.system.errors import BadFile
 
 # As seconds this is past the year 5000, and as milliseconds it is 1973.
 _SURELY_MILLISECONDS = 1e11

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from afterwit import files
-from afterwit.errors import BadFile, BadInput
-from afterwit.memory.scope import Scope
+from afterwit.memory.model.scope import Scope
 from afterwit.notes.markdown import split_lines
 from afterwit.notes.note import is_notes_name
+from afterwit.system import files
+from afterwit.system.errors import BadFile, BadInput
 from afterwit.transfer import claude_memory, devin_database, devin_export, json_lines, markdown_notes, server_memory
 from afterwit.transfer.reading import Reading
 

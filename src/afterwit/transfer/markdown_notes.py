@@ -8,17 +8,17 @@ from functools import lru_cache
 from itertools import takewhile
 from pathlib import Path
 
-from afterwit.files import BOM
-from afterwit.memory import sources
-from afterwit.memory.bulk import Record
-from afterwit.memory.draft import Draft
-from afterwit.memory.entry import Status
-from afterwit.memory.scope import GLOBAL, Scope
-from afterwit.memory.surroundings import Surrounded
+from afterwit.memory.model.draft import Draft
+from afterwit.memory.model.entry import Status
+from afterwit.memory.model.note_context import NoteInContext
+from afterwit.memory.model.scope import GLOBAL, Scope
+from afterwit.memory.storage import sources
+from afterwit.memory.write.importer import Record
 from afterwit.notes import logbook, markdown, outline
 from afterwit.notes.document import Document
 from afterwit.notes.note import LOGBOOK_SCOPE, Note
 from afterwit.screen.gate import screen
+from afterwit.system.files import BOM
 from afterwit.transfer.fields import refusal
 from afterwit.transfer.reading import Reading
 
@@ -61,7 +61,7 @@ def records(document: Document, scope: Scope) -> Iterator[Record]:
     """Dated lines are read as project notes are, so what a later line withdrew arrives retracted."""
     found, titles = list(_numbered(document)), _titles(document)
     lines, standing = logbook.replay(logbook.parse(each.passage.note) for _, each in found)
-    held, parts = logbook.quarantined(lines), [Surrounded.of(each) for _, each in found]
+    held, parts = logbook.quarantined(lines), [NoteInContext.of(each) for _, each in found]
     statuses = dict.fromkeys(standing, Status.ACTIVE) | dict.fromkeys(held, Status.QUARANTINED)
     # Neither a piece of a secret nor a line that was withdrawn may come in as the parent of another.
     hidden = {

@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from afterwit.memory.bulk import Record
-from afterwit.memory.draft import Draft, screen_only
-from afterwit.memory.entry import MAX_CHARACTERS
+from afterwit.memory.model.draft import Draft, screen_only
+from afterwit.memory.model.entry import MAX_CHARACTERS
+from afterwit.memory.write.importer import Record
 from afterwit.transfer.fields import Fields
 
 _METADATA = {"source": "server-memory"}

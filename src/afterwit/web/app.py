@@ -20,10 +20,10 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
-from afterwit.errors import BadInput, NeedsForce, NotAllowed, explained
-from afterwit.memory.operations import Memory
+from afterwit.memory.service import Memory
 from afterwit.screen.masking import mask
-from afterwit.visible import spelled_out
+from afterwit.system.errors import BadInput, NeedsForce, NotAllowed, as_afterwit_error
+from afterwit.system.escape import spelled_out
 from afterwit.web.guard import Guard
 from afterwit.web.pages import dreams, memories, review, turns
 from afterwit.web.visit import Done, Visit
@@ -83,7 +83,7 @@ class _Site:
         try:
             shown = page(visit)
         except Exception as error:
-            name, shown, status = "failure", {"failure": mask(str(explained(error)))}, 400
+            name, shown, status = "failure", {"failure": mask(str(as_afterwit_error(error)))}, 400
         around = {"visit": visit, "path": path, "done": self._messages.pop(visit.query.get("done", ""), None)}
         notices = [*map(mask, visit.memory.notices)]
         html = self._templates.get_template(f"{name}.html").render(**around, notices=notices, **shown)
@@ -96,7 +96,10 @@ class _Site:
             done = action(visit)
         except Exception as error:
             done = Done(
-                mask(str(explained(error))), is_error=True, form=visit.form, may_force=isinstance(error, NeedsForce)
+                mask(str(as_afterwit_error(error))),
+                is_error=True,
+                form=visit.form,
+                may_force=isinstance(error, NeedsForce),
             )
         self._messages = dict([*self._messages.items(), (key := secrets.token_hex(4), done)][-_MESSAGES_KEPT:])
         back = visit.same_url(path, page=visit.query.get("page"))

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import urlencode
 
-from afterwit import sessions
-from afterwit.errors import BadInput
-from afterwit.memory.operations import Memory
-from afterwit.settings import Settings
-from afterwit.workspace import Workspace
+from afterwit.config.settings import Settings
+from afterwit.config.workspace import Workspace
+from afterwit.hosts import sessions
+from afterwit.memory.service import Memory
+from afterwit.system.errors import BadInput
 
 
 class Done(NamedTuple):

@@ -5,8 +5,8 @@ from __future__ import annotations
 import click
 
 from afterwit.cli.command import Call, command, id_argument, tags_option, text_or_stdin, to_option
-from afterwit.memory.draft import Draft, Origin
-from afterwit.memory.entry import Status
+from afterwit.memory.model.draft import Draft, Origin
+from afterwit.memory.model.entry import Status
 
 
 @command("retain")

@@ -8,9 +8,9 @@ import click
 
 from afterwit.cli import output
 from afterwit.cli.command import Call, command, everywhere_option, id_argument, text_or_stdin, to_option
-from afterwit.errors import BadInput
-from afterwit.memory.draft import screen_only
-from afterwit.memory.entry import Status
+from afterwit.memory.model.draft import screen_only
+from afterwit.memory.model.entry import Status
+from afterwit.system.errors import BadInput
 
 _ANSWERS = {"a": "accepted", "r": "rejected", "s": "skipped", "q": ""}
 

@@ -12,7 +12,7 @@ from afterwit.cli import output
 from afterwit.cli.command import Call, command, shared_options
 
 if TYPE_CHECKING:
-    from afterwit.gateway.operations import Servers, Standing
+    from afterwit.gateway.service import Servers, ServerStatus
 
 _COLOURS = {"running": "green", "failed": "red", "untrusted": "yellow"}
 
@@ -72,12 +72,12 @@ servers.add_command(trust)
 
 
 def _servers(call: Call) -> Servers:
-    from afterwit.gateway.operations import Servers  # The SDK takes a second to load, which `--help` should not.
+    from afterwit.gateway.service import Servers  # The SDK takes a second to load, which `--help` should not.
 
-    return call.heeding(Servers(*call.place, call.reader.actor))
+    return call.with_notices(Servers(*call.place, call.reader.actor))
 
 
-def _shown(standing: Standing) -> Iterator[str]:
+def _shown(standing: ServerStatus) -> Iterator[str]:
     state = click.style(standing.state, fg=_COLOURS.get(standing.state))
     yield f"{click.style(output.safe(f'{standing.name:<12}'), bold=True)}  {state}  {output.dim(str(standing.origin))}"
     yield from output.remark(", ".join(standing.tools))

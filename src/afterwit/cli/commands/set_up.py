@@ -8,19 +8,21 @@ from collections.abc import Iterator
 import click
 from click.shell_completion import get_completion_class
 
-from afterwit import doctor, git, settings
+from afterwit import doctor
 from afterwit.cli import output
 from afterwit.cli.command import Call, command
+from afterwit.config import settings
+from afterwit.config.options import OPTIONS
+from afterwit.config.state import State
+from afterwit.config.workspace import Workspace
 from afterwit.dream import consent
-from afterwit.errors import BadFile, BadModel
 from afterwit.hosts import NAMES, inside_an_agent
-from afterwit.install import setup
-from afterwit.memory import upkeep
-from afterwit.options import OPTIONS
+from afterwit.hosts.install import setup
+from afterwit.memory.index import background_indexing
 from afterwit.screen.masking import mask
 from afterwit.search.model import Model
-from afterwit.state import State
-from afterwit.workspace import Workspace
+from afterwit.system import git
+from afterwit.system.errors import BadFile, BadModel
 
 _MARKS = {doctor.OK: ("✓", "green"), doctor.WARNING: ("!", "yellow"), doctor.FAILED: ("✗", "red")}
 
@@ -193,7 +195,7 @@ def _install_model(call: Call) -> Model | None:
 
         install(model)
         if options.drive.exists():
-            upkeep.start(options, project)
+            background_indexing.start(options, project)
     return model
 
 

@@ -8,8 +8,8 @@ import click
 
 from afterwit.cli import output
 from afterwit.cli.command import Call, command
+from afterwit.memory.drives import Drives, DriveStatus
 from afterwit.sharing import checkouts
-from afterwit.sharing.drives import Drives, Standing
 
 
 @command("checkout")
@@ -121,11 +121,11 @@ drive = click.Group(
 )
 
 
-def _report(call: Call, standing: Standing) -> None:
+def _report(call: Call, standing: DriveStatus) -> None:
     call.report(standing._asdict(), _shown(standing))
 
 
-def _shown(standing: Standing) -> Iterator[str]:
+def _shown(standing: DriveStatus) -> Iterator[str]:
     yield f"{click.style(f'{standing.name:<12}', bold=True)}  {output.safe(standing.url or 'no remote')}"
     unpushed = standing.unpushed and f"{standing.unpushed} commit(s) for `afterwit sync` to push"
     facts = (standing.path, standing.revision[:12], not standing.writable and "read-only", unpushed)

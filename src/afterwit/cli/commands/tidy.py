@@ -8,13 +8,13 @@ from pathlib import Path
 
 import click
 
-from afterwit import files
 from afterwit.cli import output
 from afterwit.cli.command import Call, command
 from afterwit.dream import journal
 from afterwit.dream.answer import MAX_BYTES, Answer
 from afterwit.dream.dreamer import Dream
-from afterwit.dream.operations import Dreams
+from afterwit.dream.service import Dreams
+from afterwit.system import files
 
 
 @command("dream")

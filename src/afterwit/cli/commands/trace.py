@@ -9,7 +9,7 @@ import click
 
 from afterwit.cli import output
 from afterwit.cli.command import Call, command, id_argument
-from afterwit.memory.entry import Status
+from afterwit.memory.model.entry import Status
 from afterwit.provenance import verify as checking
 from afterwit.provenance.extract import extract as extract_lessons
 
@@ -90,7 +90,7 @@ def _verdict(verdict: checking.Verdict) -> str:
     return click.style(verdict.verdict, fg=_COLOURS.get(verdict.verdict)) + output.wrapped(quotation)
 
 
-def _account(account: checking.Account) -> Iterator[str]:
+def _account(account: checking.Explanation) -> Iterator[str]:
     yield from output.entry(account.entry)
     session, row = account.entry.note.source
     yield ""

@@ -9,9 +9,9 @@ import click
 
 from afterwit.cli import output
 from afterwit.cli.command import Call, command
-from afterwit.memory.entry import Status
-from afterwit.transfer import operations
-from afterwit.transfer.operations import Choices, Imported
+from afterwit.memory.model.entry import Status
+from afterwit.transfer import service
+from afterwit.transfer.service import Choices, Imported
 
 
 @command("import")
@@ -31,7 +31,7 @@ def import_(call: Call, path: Path, **choices: bool) -> None:
       afterwit import ~/.claude/projects
       afterwit import NOTES.md --global
     """
-    imported = operations.import_from(call.memory, path, Choices(bool(call.workspace), **choices))
+    imported = service.import_from(call.memory, path, Choices(bool(call.workspace), **choices))
     call.report(imported.as_json(), _summary(imported))
     for workspace in imported.tally.absent:
         output.notice(
@@ -51,7 +51,7 @@ def export(call: Call, out: Path | None) -> None:
     Example:
       afterwit export --out memories.jsonl
     """
-    lines = operations.export(call.memory, out, everywhere=not call.workspace)
+    lines = service.export(call.memory, out, everywhere=not call.workspace)
     if out:
         call.report({"exported": len(lines), "file": str(out)}, [output.safe(f"Exported {len(lines):,} to {out}.")])
     else:

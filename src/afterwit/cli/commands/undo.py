@@ -12,14 +12,14 @@ from datetime import datetime
 
 import click
 
-from afterwit.checkpoints import wording
-from afterwit.checkpoints.operations import Checkpoints
-from afterwit.checkpoints.toggling import Report
+from afterwit.checkpoints import messages
+from afterwit.checkpoints.service import Checkpoints
+from afterwit.checkpoints.undo import Report
 from afterwit.cli import output
 from afterwit.cli.command import Call, command
+from afterwit.config.settings import Settings
+from afterwit.config.workspace import Workspace
 from afterwit.hosts import SESSION_VARIABLE, current_session
-from afterwit.settings import Settings
-from afterwit.workspace import Workspace
 
 _MARGIN = " " * 14
 _SIGNS = {"added": ("+", "green"), "changed": ("~", "yellow"), "deleted": ("-", "red")}
@@ -148,7 +148,7 @@ def _turn(report: Report) -> Iterator[str]:
     turn = report.checkpoint
     yield f"{click.style(turn.id, fg='magenta' if turn.is_undone else 'cyan')}  {output.safe(turn.subject)}"
     paths = [change.path for change in report.files]
-    files = wording.listed(paths) if len(paths) <= 3 else f"{len(paths):,} files"
+    files = messages.listed(paths) if len(paths) <= 3 else f"{len(paths):,} files"
     facts = (
         f"{datetime.fromtimestamp(turn.ended):%Y-%m-%d %H:%M}",
         turn.session[:24],
@@ -158,7 +158,7 @@ def _turn(report: Report) -> Iterator[str]:
     yield _MARGIN + output.dim(" · ".join(filter(None, facts)))
     if turn.doubt and not turn.is_undone:
         yield _MARGIN + click.style(f"Undo needs --force: {turn.doubt}.", fg="yellow")
-    yield from (_MARGIN + output.dim(line) for line in wording.by_reason("Skipped", report.skipped))
+    yield from (_MARGIN + output.dim(line) for line in messages.by_reason("Skipped", report.skipped))
 
 
 def _toggled(report: Report, verb: str, way_back: str) -> Iterator[str]:
@@ -166,12 +166,12 @@ def _toggled(report: Report, verb: str, way_back: str) -> Iterator[str]:
     yield f"{verb} {click.style(turn.id, fg='cyan')}  {output.safe(turn.subject)}"
     for change in report.files:
         sign, colour = _SIGNS[change.verb]
-        yield f"  {click.style(sign, fg=colour)} {output.safe(wording.listed([change.path]))}"
+        yield f"  {click.style(sign, fg=colour)} {output.safe(messages.listed([change.path]))}"
     if not report.files:
         yield "  The files were that way already."
         if way_back:
             yield "  If the changes are only stashed or on another branch, redo, get them back, and undo again."
-    yield from map(output.safe, wording.by_reason("Left alone:", report.skipped))
+    yield from map(output.safe, messages.by_reason("Left alone:", report.skipped))
     if turn.commit:
         branch = output.safe(turn.branch.removeprefix("refs/heads/"))
         yield f"The branch {branch} {'moves with it' if report.moved_the_branch else 'stays where it is'}."

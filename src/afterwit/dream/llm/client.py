@@ -6,15 +6,15 @@ import json
 import shlex
 from collections.abc import Mapping
 
+from afterwit.config.options import SMALLEST_TASK
+from afterwit.config.settings import Settings
 from afterwit.dream.answer import Answer
 from afterwit.dream.budget import Budget
 from afterwit.dream.llm.presets import PRESETS
 from afterwit.dream.llm.program import scratch
 from afterwit.dream.llm.reply import NotAsked, Reply, excerpt
 from afterwit.dream.task import BYTES_PER_TOKEN
-from afterwit.errors import BadInput, BadModel, TooLarge
-from afterwit.options import SMALLEST_TASK
-from afterwit.settings import Settings
+from afterwit.system.errors import BadInput, BadModel, TooLarge
 
 # What a call costs is known only afterwards. So a task is sized as if it were dense, and left room for its answer.
 _DENSE_BYTES_PER_TOKEN = 3

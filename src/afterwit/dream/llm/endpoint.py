@@ -10,9 +10,9 @@ from typing import Any
 import anyio
 import httpx2
 
+from afterwit.config.settings import DreamOptions
 from afterwit.dream.llm.reply import NotAsked, Reply, excerpt
-from afterwit.errors import BadModel
-from afterwit.settings import DreamOptions
+from afterwit.system.errors import BadModel
 from afterwit.transcripts.rows import texts_in
 
 KEY_VARIABLE = "AFTERWIT_DREAM_API_KEY"

@@ -10,7 +10,7 @@ from typing import Any
 
 from afterwit.dream.llm.program import Scratch
 from afterwit.dream.llm.reply import Reply
-from afterwit.provenance import finding
+from afterwit.provenance import transcript_files
 
 _DENY_EVERY_TOOL = '[[rule]]\ntoolName = "*"\ndecision = "deny"\npriority = 999\n'
 _CODEX_FEATURES_KEPT = ("system_proxy_fallback",)
@@ -80,7 +80,7 @@ def _gemini(scratch: Scratch, model: list[str], instructions: str, question: str
     try:
         done = scratch.run(["gemini", *isolation, *model, "-o", "json"], question, variables)
     finally:
-        for host, chat in finding.in_files(session):  # It has no way to run without saving one.
+        for host, chat in transcript_files.in_files(session):  # It has no way to run without saving one.
             if host == "gemini":
                 chat.unlink()
     result: Any = next(_objects(done.output), {})

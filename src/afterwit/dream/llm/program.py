@@ -12,10 +12,10 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from afterwit import background, files
+from afterwit.config.settings import Settings
 from afterwit.dream.llm.reply import NotAsked, excerpt
-from afterwit.errors import BadModel
-from afterwit.settings import Settings
+from afterwit.system import background, files
+from afterwit.system.errors import BadModel
 
 
 class Finished(NamedTuple):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from afterwit.errors import BadModel
+from afterwit.system.errors import BadModel
 
 
 class Reply(NamedTuple):

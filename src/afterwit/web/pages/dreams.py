@@ -7,8 +7,8 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from afterwit.dream import journal
-from afterwit.dream.journal import Dreamt
-from afterwit.dream.operations import Dreams
+from afterwit.dream.journal import DreamCommit
+from afterwit.dream.service import Dreams
 from afterwit.notes.dates import day_number
 from afterwit.web.visit import Done, Visit
 
@@ -18,7 +18,7 @@ _LEFT, _RIGHT, _TOP, _BOTTOM = 56, 780, 14, 150
 
 class Chart(NamedTuple):
     first: str
-    latest: Dreamt
+    latest: DreamCommit
     highest: int
     sizes: Sequence[tuple[int, int]]
     uses: Sequence[tuple[int, int]]
@@ -34,7 +34,7 @@ def history(visit: Visit) -> Mapping[str, object]:
     return {"reports": reports, "chart": _chart(every), "has_more": len(changed) > end}
 
 
-def _chart(dreams: Sequence[Dreamt]) -> Chart | None:
+def _chart(dreams: Sequence[DreamCommit]) -> Chart | None:
     days = sorted({day_number(each.day): each for each in reversed(dreams) if day_number(each.day)}.items())
     if not days:
         return None

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from afterwit.memory import mounts
-from afterwit.memory.browsing import Selection
-from afterwit.memory.draft import Draft
-from afterwit.memory.entry import Outcome
-from afterwit.memory.prime import BYTES_PER_TOKEN
+from afterwit.hooks import context
+from afterwit.memory.model.draft import Draft
+from afterwit.memory.model.entry import Outcome
+from afterwit.memory.read.browsing import Selection
+from afterwit.memory.read.prime import BYTES_PER_TOKEN
+from afterwit.memory.storage import mounts
 from afterwit.provenance.verify import why
-from afterwit.turns import telling
 from afterwit.web.visit import Done, Visit
 
 
@@ -26,7 +26,7 @@ def entry(visit: Visit) -> Mapping[str, object]:
 
 
 def told(visit: Visit) -> Mapping[str, object]:
-    text = telling.preview(visit.memory.settings, visit.memory.project)
+    text = context.preview(visit.memory.settings, visit.memory.project)
     return {"text": text, "used": len(text.encode()) // BYTES_PER_TOKEN, "budget": visit.memory.settings.prime_tokens}
 
 

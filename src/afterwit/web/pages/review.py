@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from afterwit.memory.entry import Entry
+from afterwit.memory.model.entry import Entry
 from afterwit.provenance.verify import Verdict, verify
 from afterwit.screen.locating import marked
 from afterwit.web.visit import Done, Visit

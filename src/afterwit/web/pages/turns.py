@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator, Mapping
 from datetime import datetime
 
-from afterwit.checkpoints.operations import Checkpoints
-from afterwit.errors import UnknownId
+from afterwit.checkpoints.service import Checkpoints
+from afterwit.system.errors import UnknownId
 from afterwit.web.visit import Done, Visit
 
 _MOST_LINES, _LONGEST_LINE = 3000, 1000

@@ -1,0 +1,1 @@
+"""Where things live, which options are set, and which project this is."""

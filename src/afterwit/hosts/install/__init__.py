@@ -1,0 +1,1 @@
+"""Changing the hosts' config files, for `afterwit setup`."""

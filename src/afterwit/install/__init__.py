@@ -1,1 +1,0 @@
-"""Wiring afterwit into agent hosts, and out again."""

@@ -1,0 +1,158 @@
+"""Naming remotes, mounting other people's drives, and syncing them all."""
+
+from __future__ import annotations
+
+import re
+import shutil
+from contextlib import closing, suppress
+from typing import NamedTuple
+
+from afterwit.memory.model.screening import path_reasons
+from afterwit.memory.read.view import View
+from afterwit.memory.reader import Reader
+from afterwit.memory.storage import drive, mounts, sources, transport
+from afterwit.memory.storage.mounts import RemoteLink
+from afterwit.memory.storage.remote_sync import exchange
+from afterwit.screen.masking import mask
+from afterwit.system import files
+from afterwit.system.errors import AfterwitError, BadDrive, BadInput, NotAllowed, NothingToDo, as_afterwit_error
+from afterwit.system.git import Git
+
+_LAST_FAILURE = f"{sources.WORK_FOLDER}/sync-failure"
+_RESERVED = ("drive", "project")
+
+
+class DriveStatus(NamedTuple):
+    name: str
+    path: str
+    url: str = ""
+    writable: bool = True
+    revision: str = ""
+    unpushed: int = 0
+    error: str = ""  # Of the last sync.
+
+
+class Drives:
+    def __init__(self, memory: Reader) -> None:
+        self._memory, self._home, self._root = memory, memory.settings.home, memory.settings.drive
+
+    def listing(self) -> list[DriveStatus]:
+        own = RemoteLink.of(self._root) or RemoteLink(self._root, "")
+        return [*map(_standing, [own, *(link for link in self._links() if link.owner)])]
+
+    def name_remote(self, url: str) -> DriveStatus:
+        self._require_a_person()
+        return _standing(_connected(RemoteLink(self._root, transport.checked_url(url))))
+
+    def forget_remote(self) -> DriveStatus:
+        if link := RemoteLink.of(self._root):
+            link.forget()
+        return self.listing()[0]
+
+    def clone(self, url: str) -> DriveStatus:
+        self._require_a_person()
+        if self._root.exists() and any(self._root.iterdir()):
+            raise BadDrive(f"{self._root} is not empty. To join it with that drive, use `afterwit drive remote URL`.")
+        return self._cloned(RemoteLink(self._root, transport.checked_url(url)))
+
+    def mount(self, name: str, url: str, *, is_writable: bool) -> DriveStatus:
+        self._require_a_person()
+        name = name.strip().lower()
+        if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,39}", name) or name in _RESERVED or path_reasons(name):
+            raise BadInput(f"{name!r} cannot name a drive. Use up to 40 letters, digits and dashes, such as `team`.")
+        link = RemoteLink(mounts.folder(self._home) / name, transport.checked_url(url), is_writable, name)
+        if not (present := RemoteLink.of(link.root, name)):
+            files.private_folder(self._home, link.root.parent.name)
+            return self._cloned(link)
+        if present.url != link.url:
+            raise BadInput(f"{name} is mounted from {present.url}. Unmount it first, or choose another name.")
+        if not is_writable:
+            _refuse_unpushed(present)
+        link.save()
+        return _standing(link)
+
+    def unmount(self, name: str) -> DriveStatus:
+        link = mounts.named(self._home, name)
+        standing = _standing(link)
+        with drive.change(link.root):
+            _refuse_unpushed(link)
+            link.root.replace(aside := link.root.with_name(f".{link.owner}"))
+        shutil.rmtree(aside, ignore_errors=True)
+        with closing(View(self._memory.settings, None)) as view:
+            view.index.forget(link.root)
+        return standing
+
+    def sync(self) -> list[DriveStatus]:
+        """One that fails does not stop the others."""
+        if not (links := self._links()):
+            raise NothingToDo("No drive has a remote. Name one with `afterwit drive remote URL`.")
+        if failures := [failure for link in links if (failure := _try_exchange(link))]:
+            raise type(failures[0])(" ".join(map(str, failures)))
+        return self.listing()
+
+    def _cloned(self, link: RemoteLink) -> DriveStatus:
+        """Beside its place, so that a failure or a kill leaves no half of a drive there."""
+        beside = link.root.with_name(f".{link.root.name}.cloning")
+        shutil.rmtree(beside, ignore_errors=True)
+        try:
+            exchange(_connected(link._replace(root=beside, is_writable=False)))
+            link._replace(root=beside).save()
+            with suppress(FileNotFoundError):
+                link.root.rmdir()
+            beside.replace(link.root)
+        finally:
+            shutil.rmtree(beside, ignore_errors=True)
+        return _standing(link)
+
+    def _links(self) -> list[RemoteLink]:
+        return mounts.linked(self._home, self._root)
+
+    def _require_a_person(self) -> None:
+        if self._memory.actor.is_agent:
+            raise NotAllowed(
+                "An agent may not say where the memory is sent or taken from. Ask the user to run this command in a "
+                "terminal of their own."
+            )
+
+
+def _connected(link: RemoteLink) -> RemoteLink:
+    with drive.change(link.root) as change:
+        change.git.run("config", "core.symlinks", "false")  # A link that arrives is a plain file, and no change.
+        before = RemoteLink.of(link.root)
+        if change.git.ask("config", "remote.origin.url") in ("", before and before.url):  # For the user's own git.
+            change.git.run("config", "remote.origin.url", link.url)
+            change.git.run("config", "--replace-all", "remote.origin.fetch", "+refs/heads/*:refs/remotes/origin/*")
+        if before and before.url != link.url:
+            change.git.run("update-ref", "-d", transport.SEEN)
+        link.save()
+    return link
+
+
+def _try_exchange(link: RemoteLink) -> AfterwitError | None:
+    """Returns the failure, if there is one, and keeps it for the listing."""
+    try:
+        exchange(link)
+    except (AfterwitError, OSError) as error:
+        failure = as_afterwit_error(error)
+        files.replace(link.root / _LAST_FAILURE, mask(str(failure)).encode(errors="replace"), durable=False)
+        return failure
+    (link.root / _LAST_FAILURE).unlink(missing_ok=True)
+    return None
+
+
+def _standing(link: RemoteLink) -> DriveStatus:
+    standing = DriveStatus(link.owner or "drive", str(link.root), link.url, link.is_writable)
+    if not (link.root / ".git" / "HEAD").exists():
+        return standing
+    git, failure = Git(link.root), link.root / _LAST_FAILURE
+    head, seen = git.head(), git.resolve(transport.SEEN)
+    unpushed = int(git.text("rev-list", "--count", head, *([f"^{seen}"] if seen else []))) if head and link.url else 0
+    error = failure.read_text("utf-8") if link.url and failure.exists() else ""
+    return standing._replace(revision=head, unpushed=unpushed, error=error)
+
+
+def _refuse_unpushed(link: RemoteLink) -> None:
+    if link.is_writable and (_standing(link).unpushed or Git(link.root).unsaved()):
+        raise BadDrive(
+            f"{link.owner} has changes that its remote lacks. Run `afterwit sync` first, or delete {link.root}."
+        )

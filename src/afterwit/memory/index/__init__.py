@@ -1,0 +1,1 @@
+"""The caches that answer reads: a keyword index, and vectors."""

@@ -1,0 +1,1 @@
+"""The memory's value types. None of them reads or writes a store."""

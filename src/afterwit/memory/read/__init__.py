@@ -1,0 +1,1 @@
+"""Looking entries up, ranking them, and formatting them for a prompt."""

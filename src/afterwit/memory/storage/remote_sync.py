@@ -1,0 +1,119 @@
+"""One drive with its remote: fetch, merge by entry, push; and again if another machine was quicker."""
+
+from __future__ import annotations
+
+import os
+import random
+import re
+import time
+import uuid
+from collections.abc import Callable
+
+from afterwit.memory.storage import drive, leaks, sources, transport
+from afterwit.memory.storage.mounts import RemoteLink
+from afterwit.notes import tree_merge
+from afterwit.notes.document import Document
+from afterwit.screen.masking import secret_kinds
+from afterwit.system.errors import BadDrive, SecretInFile, Unreachable
+from afterwit.system.git import Git, is_a_file
+from afterwit.system.locking import locked
+
+_ATTEMPTS = 12
+_LOCK_TIMEOUT = 120.0
+_OF_A_NEW_REPOSITORY = re.compile(r"(?i)readme.*|licen[cs]e.*|\.git\w+")
+_MERGE_MESSAGE = "Merge with the remote\n\nAfterwit-Action: merge\n"
+
+
+def exchange(link: RemoteLink) -> str:
+    """Returns the revision that both now have."""
+    git, refusal, before = Git(link.root), None, None
+    with locked(link.root / sources.WORK_FOLDER / "sync.lock", _LOCK_TIMEOUT):
+        for attempt in range(_ATTEMPTS):
+            remote = transport.fetch(link)
+            if refusal and remote == before:  # So it was no race.
+                raise refusal
+            head = _take_in(link, remote.tip)
+            if head == remote.tip or not link.is_writable:
+                return head
+            _refuse_secrets(git, head, remote.tip)
+            try:
+                transport.push(link, head, remote.branch)
+            except Unreachable as error:
+                refusal, before = error, remote
+                time.sleep(random.uniform(0.05, 0.1 * (attempt + 1)))
+            else:
+                return head
+    raise Unreachable(f"{link.url} keeps changing. Try again in a moment.")
+
+
+def _take_in(link: RemoteLink, theirs: str) -> str:
+    with drive.change(link.root) as change:
+        git = change.git
+        if theirs:
+            _check_is_a_drive(git, link, theirs)
+        if link.is_writable:
+            change.commit_hand_edits()
+        if not theirs or (ours := git.head()) == theirs:
+            return git.head()
+        base = git.ask("merge-base", ours, theirs) if ours else ""
+        if base == theirs and link.is_writable:
+            return ours
+        change.advance(target := theirs if base == ours or not link.is_writable else _merged(git, base, ours, theirs))
+        return target
+
+
+def _check_is_a_drive(git: Git, link: RemoteLink, revision: str) -> None:
+    """A slip of the clipboard must not publish a memory in a project's code."""
+    names = git.paths("ls-tree", "-z", "--name-only", revision)
+    if not any(map(sources.is_entry_point, names)) and not all(map(_OF_A_NEW_REPOSITORY.fullmatch, names)):
+        raise BadDrive(f"{link.url} is not a memory drive: it holds other files and no MEMORY.md. Name an empty one.")
+    if sources.FORMAT_FILE in names:
+        sources.check_format(git.run("cat-file", "-p", f"{revision}:{sources.FORMAT_FILE}"), link.url)
+
+
+def _merged(git: Git, base: str, ours: str, theirs: str) -> str:
+    changes = [git.changes(base, side) for side in (ours, theirs)]
+    old = {each.path: (each.old_mode, each.old_blob) for side in changes for each in side}
+    versions = [old, *(old | {each.path: (each.new_mode, each.new_blob) for each in side} for side in changes)]
+    with git.blobs() as blob:
+        trees = [{path: blob(name) for path, (mode, name) in each.items() if is_a_file(mode)} for each in versions]
+    result = tree_merge.merged(*trees, is_live=False).files
+    listing = [f"0 {'0' * len(ours)}\t{path}\0" for path in trees[1].keys() - result.keys()]
+    for path, data in result.items():
+        modes = [each[path][0] for each in versions[1:] if path in each and is_a_file(each[path][0])]
+        mode = next((mode for mode in modes if mode != old[path][0]), modes[0]) if modes else "100644"
+        if data != trees[1].get(path) or mode != versions[1][path][0]:
+            listing.append(f"{mode} {git.text('hash-object', '-w', '--stdin', stdin=data)}\t{path}\0")
+    git = git.identified().using(GIT_INDEX_FILE=str(git.folder / sources.WORK_FOLDER / "index"))
+    git.run("read-tree", ours)
+    git.run("update-index", "-z", "--index-info", stdin=os.fsencode("".join(listing)))
+    return git.text("commit-tree", git.text("write-tree"), "-p", ours, "-p", theirs, stdin=_MERGE_MESSAGE.encode())
+
+
+def _refuse_secrets(git: Git, head: str, pushed: str) -> None:
+    """In any commit that would go out, even if a later one takes the secret out again."""
+    mark = uuid.uuid4().hex
+    log = ("log", "-m", "--root", "--raw", "-z", "--no-renames", "--no-abbrev", f"--format={mark}%h{mark}%B{mark}")
+    parts = git.text(*log, "--reverse", head, *([f"^{pushed}"] if pushed else []), "--").split(mark)
+    cleared: set[str] = set()
+    with git.blobs() as blob:
+        for revision, message, raw in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
+            places = ["its message"] if secret_kinds(message) else []
+            for name, path in re.findall(r" ([0-9a-f]+) [AMT]\0([^\0]*)", raw):
+                places += _secret_in(blob, name, path, pushed, cleared)
+            if places:
+                start = f"`git reset --soft {pushed[:12]}`" if pushed else "`git update-ref -d HEAD`"
+                raise SecretInFile(
+                    f"Nothing was pushed: commit {revision} of {git.folder} holds a secret, in {places[0]}. Take it "
+                    f"out of the files and of the unpushed history ({start}, `git add -A`, `git commit`), then sync."
+                )
+
+
+def _secret_in(blob: Callable[[str], bytes], name: str, path: str, pushed: str, cleared: set[str]) -> list[str]:
+    """What the remote has already is past helping."""
+    if secret_kinds(path):
+        return ["a file's name"]
+    new, old = (Document(path, blob(each).decode(errors="replace")) for each in (name, f"{pushed or name}:{path}"))
+    parts = set(leaks.new_parts(new, old)) - cleared
+    cleared |= parts
+    return [path] if any(map(leaks.kinds, parts)) else []

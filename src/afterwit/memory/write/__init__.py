@@ -1,0 +1,1 @@
+"""Changing entries. All of it runs under the memory's lock."""

@@ -1,0 +1,1 @@
+"""What any program needs: files, locks, git, processes and errors."""
