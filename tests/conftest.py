@@ -1,9 +1,11 @@
 import os
 import re
+import sys
 from pathlib import Path
 
 import pytest
 from chats import Chat
+from forked import ForkServer
 from hypothesis import HealthCheck, settings
 from sandbox import Sandbox
 
@@ -11,6 +13,15 @@ settings.register_profile(
     "quick", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("quick")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--fresh-processes", action="store_true", help="Start Python anew for every command.")
+
+
+def pytest_configure(config):
+    if sys.platform == "linux" and not config.getoption("--fresh-processes"):
+        Sandbox.fork_server = ForkServer()
 
 
 @pytest.fixture

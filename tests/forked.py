@@ -1,0 +1,137 @@
+"""Running afterwit's programs in forks of a process that has imported them already.
+
+Each run is a process of its own, with its own folder, environment and streams. It only saves
+Python's start, which is most of a short command. `pytest --fresh-processes` does without it.
+"""
+
+import atexit
+import gc
+import importlib
+import json
+import os
+import pkgutil
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+import traceback
+from contextlib import ExitStack
+from importlib.metadata import entry_points
+
+PROGRAMS = ("afterwit", "afterwit-hook")
+# These load numpy or the MCP SDK, which start threads, or are run as scripts.
+NOT_PRELOADED = ("__main__", "worker", "gateway", "server", "web", "embedder", "similarity", "semantic", "download")
+TIMEOUT = 120
+
+
+class ForkServer:
+    def __init__(self):
+        self._lock = threading.Lock()
+        self._requests = None
+
+    def run(self, command, *, cwd, env, stdin):
+        """Run a program to its end, as `subprocess.run` does."""
+        with ExitStack() as stack:
+            streams = [stack.enter_context(tempfile.TemporaryFile()) for _ in range(3)]
+            streams[0].write(stdin.encode(errors="surrogateescape"))
+            streams[0].seek(0)
+            ours, theirs = map(stack.enter_context, socket.socketpair())
+            self._send([each.fileno() for each in (theirs, *streams)])
+            theirs.close()
+            ours.sendall(json.dumps([command, str(cwd), env]).encode() + b"\n")
+            status = int(ours.recv(16))
+            return subprocess.CompletedProcess(command, status, *map(text_of, streams[1:]))
+
+    def _send(self, descriptors):
+        with self._lock:
+            if not self._requests:
+                self._requests, theirs = socket.socketpair()
+                kept = {
+                    name: os.environ[name]
+                    for name in ("LD_LIBRARY_PATH", "COVERAGE_PROCESS_START")
+                    if name in os.environ
+                }
+                with theirs:
+                    env = {"LANG": "C.UTF-8", "HOME": os.devnull, **kept}
+                    subprocess.Popen([sys.executable, __file__], stdin=theirs, env=env)
+            socket.send_fds(self._requests, [b"."], descriptors)
+
+
+def text_of(stream):
+    stream.seek(0)
+    return stream.read().decode(errors="surrogateescape").replace("\r\n", "\n")
+
+
+def preload():
+    """Import what the programs would, and return the main function of each."""
+    import afterwit
+    from afterwit.screen.gate import screen
+
+    def import_below(package):
+        for found in pkgutil.iter_modules(package.__path__):
+            if found.name not in NOT_PRELOADED:
+                module = importlib.import_module(f"{package.__name__}.{found.name}")
+                if found.ispkg:
+                    import_below(module)
+
+    sys.path.pop(0)
+    import_below(afterwit)
+    screen("Deploys go out on Fridays")
+    scripts = entry_points(group="console_scripts")
+    return {name: scripts[name].load() for name in PROGRAMS}
+
+
+def serve():
+    mains = preload()
+    gc.freeze()
+    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    requests = socket.socket(fileno=os.dup(0))
+    while descriptors := socket.recv_fds(requests, 1, 4)[1]:
+        if not os.fork():
+            requests.close()
+            supervise(mains, *descriptors)
+        for descriptor in descriptors:
+            os.close(descriptor)
+
+
+def supervise(mains, channel, *streams):
+    """Run one program in a child, and report its exit status."""
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
+    connection = socket.socket(fileno=channel)
+    request = json.loads(connection.makefile("rb").readline())
+    child = os.fork()
+    if not child:
+        become(mains, streams, *request)
+    _, status = os.waitpid(child, 0)
+    connection.sendall(b"%d" % os.waitstatus_to_exitcode(status))
+    os._exit(0)
+
+
+def become(mains, streams, command, cwd, env):
+    status = 0
+    try:
+        for number, descriptor in enumerate(streams):
+            os.dup2(descriptor, number)
+        signal.alarm(TIMEOUT)
+        os.chdir(cwd)
+        os.environ.clear()
+        os.environ.update(env)
+        time.tzset()
+        sys.argv = command
+        mains[command[0]]()
+    except SystemExit as leaving:
+        status = leaving.code or 0
+    except BaseException:
+        traceback.print_exc()
+        status = 1
+    atexit._run_exitfuncs()
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(status)
+
+
+if __name__ == "__main__":
+    serve()
