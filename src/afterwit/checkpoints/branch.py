@@ -103,7 +103,7 @@ class _Branch:
         if all(version == committed.get(path) for path, version in taken.items()):
             return "", left_out
         tree = self._objects.tree(head, taken)
-        commit = self._git.identified().text("commit-tree", tree, *(("-p", head) if head else ()), "-m", subject)
+        commit = self._git.identified().commit_tree(tree, [head], f"{subject}\n")
         self.move(head, commit, subject)
         return commit, left_out
 

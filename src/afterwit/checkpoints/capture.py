@@ -145,7 +145,7 @@ def _tree(store: Store, survey: Survey) -> str:
         if paths:
             listing = os.fsencode("".join(f"{path}\0" for path in sorted(paths)))
             store.git.run("update-index", *options, "-z", "--stdin", stdin=listing)
-    return store.git.text("write-tree")
+    return store.git.write_index()
 
 
 def _copy_exclude_rules(store: Store, project: Project) -> bool:

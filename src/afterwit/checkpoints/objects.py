@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from afterwit.checkpoints.version import Change, Version
 from afterwit.system.errors import GitFailed
-from afterwit.system.git import Git
+from afterwit.system.git import Git, TreeEntry
 
 
 class Merged(NamedTuple):
@@ -51,18 +51,10 @@ class Objects(NamedTuple):
 
     def tree(self, base: str, files: Mapping[str, Version | None]) -> str:
         """`base`, or nothing, with these files set or removed."""
-        (self.scratch / "index").unlink(missing_ok=True)
-        git = self.git.using(GIT_INDEX_FILE=str(self.scratch / "index"))
-        git.run("-c", "core.splitIndex=false", "read-tree", base or "--empty")
-        self._replace(git=git).stage(files)
-        return git.text("write-tree")
+        return self.git.build_tree(base, _tree_entries(files), self.scratch)
 
     def stage(self, files: Mapping[str, Version | None]) -> None:
-        nothing = "0" * (64 if self.git.text("rev-parse", "--show-object-format") == "sha256" else 40)
-        rows = sorted(
-            f"{v.git_mode} {v.blob}\t{path}\0" if v else f"0 {nothing}\t{path}\0" for path, v in files.items()
-        )
-        self.git.run("update-index", "-z", "--index-info", stdin=os.fsencode("".join(rows)))
+        self.git.stage(_tree_entries(files))
 
     def merge(self, base: Version | None, ours: Version | None, theirs: Version | None) -> Merged:
         """`ours`, with the change from `base` to `theirs` made to it."""
@@ -94,6 +86,10 @@ class Objects(NamedTuple):
         except GitFailed:
             return ""
         return self.save([merged])[0]
+
+
+def _tree_entries(files: Mapping[str, Version | None]) -> dict[str, TreeEntry | None]:
+    return {path: TreeEntry(version.git_mode, version.blob) if version else None for path, version in files.items()}
 
 
 def _version(mode: str, blob: str) -> Version | None:

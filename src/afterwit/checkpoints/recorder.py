@@ -160,8 +160,8 @@ class Recorder:
     def _commit_privately(self, checkpoint: Checkpoint, before: Snapshot, after: Snapshot) -> None:
         """The ledger is what undo goes by. These let a person look into the store with git alone."""
         git = self._store.objects.git.acting_as(NOBODY)
-        first = git.text("commit-tree", before.tree, stdin=f"{checkpoint.subject} (before)".encode())
-        second = git.text("commit-tree", after.tree, "-p", first, stdin=checkpoint.subject.encode())
+        first = git.commit_tree(before.tree, [], f"{checkpoint.subject} (before)")
+        second = git.commit_tree(after.tree, [first], checkpoint.subject)
         git.run("update-ref", f"refs/turns/{checkpoint.id}", second)
 
     def _commit_on_the_branch(self, checkpoint: Checkpoint, before: Snapshot) -> tuple[Checkpoint, Mapping[str, str]]:

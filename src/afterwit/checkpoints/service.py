@@ -19,7 +19,14 @@ from afterwit.checkpoints.version import of_files
 from afterwit.config.settings import Settings
 from afterwit.config.workspace import Workspace
 from afterwit.hosts.sessions import is_named
-from afterwit.system.errors import AfterwitError, AmbiguousId, Declined, NothingToDo, UnknownId, as_afterwit_error
+from afterwit.system.errors import (
+    AfterwitError,
+    AmbiguousId,
+    Declined,
+    NothingToDo,
+    UnknownId,
+    as_afterwit_error,
+)
 from afterwit.system.locking import locked
 
 T = TypeVar("T")

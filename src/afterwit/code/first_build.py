@@ -7,6 +7,7 @@ from pathlib import Path
 
 from afterwit.code.paths import IndexPaths
 from afterwit.system import agent_folder, background
+from afterwit.system.background import Job
 from afterwit.system.errors import Busy
 from afterwit.system.locking import locked
 
@@ -24,7 +25,7 @@ def start_first_build(home: Path, drive: Path, root: Path) -> bool:
     places.make()
     try:
         with locked(places.lock, timeout=0):
-            background.start(home, "afterwit.code.worker", str(root), str(drive))
+            background.start(home, Job.INDEX_CODE, str(drive), str(root))
     except Busy:
         return False
     return True

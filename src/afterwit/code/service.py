@@ -16,7 +16,7 @@ from afterwit.code.paths import IndexPaths
 from afterwit.config import state
 from afterwit.config.settings import Settings
 from afterwit.config.workspace import Workspace, inside
-from afterwit.system.errors import BadInput, Busy, NoProject, StorageFailed
+from afterwit.system.errors import BadInput, Busy, NoProject, StorageFailed, TooLarge
 from afterwit.system.locking import locked
 
 DEFAULT_SEARCH_LIMIT = 10
@@ -59,7 +59,11 @@ class Code:
 
     def search(self, query: str, limit: int = DEFAULT_SEARCH_LIMIT) -> list[Hit]:
         """The best passage of each of the best files, as they are now."""
-        from afterwit.code import ranking, reading, snippets  # Slow to load, and an idle `index` needs none.
+        from afterwit.code import (  # Slow to load, and an idle `index` needs none.
+            ranking,
+            reading,
+            snippets,
+        )
         from afterwit.search.terms import MAX_QUERY
 
         if not query.strip():
@@ -87,7 +91,9 @@ class Code:
         fingerprint, files = database.execute("SELECT fingerprint, files FROM afterwit_summary").fetchone()
         if fingerprint == listing.fingerprint() and not suspects:
             return Tally(files, 0, 0)
-        from afterwit.code.indexer import Indexer  # Slow to load, and most calls find nothing changed.
+        from afterwit.code.indexer import (
+            Indexer,  # Slow to load, and most calls find nothing changed.
+        )
 
         indexer = Indexer(database, self._root)
         indexer.update(listing, suspects)
@@ -135,3 +141,15 @@ class Code:
         except (sqlite3.DatabaseError, zlib.error, ValueError, TypeError) as error:
             self.notices.append(f"The code index {database.path} was damaged ({error}) and has been rebuilt.")
             return attempt(afresh=True)
+
+
+def build_in_background(settings: Settings, root: Path) -> None:
+    """Build a project's first index. A failure is marked, so that hooks do not keep retrying."""
+    try:
+        Code(settings, Workspace(root), timeout=2).index()
+    except Busy:
+        pass  # Another process is doing the same work.
+    except Exception as error:
+        IndexPaths.of(settings.home, root).failed.touch()
+        if not isinstance(error, NoProject | TooLarge):  # Whoever searches hears of those.
+            raise

@@ -12,7 +12,15 @@ from typing import NamedTuple
 from afterwit.dream import digest, repeats
 from afterwit.dream.digest import Exchange, Message
 from afterwit.dream.progress import Progress
-from afterwit.dream.task import Bookmark, Task, instructions, message_size, note_json, size, with_row_names
+from afterwit.dream.task import (
+    Bookmark,
+    Task,
+    instructions,
+    message_size,
+    note_json,
+    size,
+    with_row_names,
+)
 from afterwit.memory.model.actor import AGENT
 from afterwit.memory.model.entry import Entry
 from afterwit.memory.read.lookup import Lookup

@@ -11,7 +11,17 @@ from afterwit.dream import evidence, precedence, values
 from afterwit.dream.answer import Fields, Refused
 from afterwit.dream.evidence import Quote
 from afterwit.dream.journal import DreamCommit
-from afterwit.dream.plan import ADD, FLAG, MERGE, OUTDATE, REMOVE, Operation, Refusal, Snapshot, setting_of
+from afterwit.dream.plan import (
+    ADD,
+    FLAG,
+    MERGE,
+    OUTDATE,
+    REMOVE,
+    Operation,
+    Refusal,
+    Snapshot,
+    setting_of,
+)
 from afterwit.dream.task import Task
 from afterwit.memory.model.draft import Draft, Origin
 from afterwit.memory.model.entry import Entry, Location, Status

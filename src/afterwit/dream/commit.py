@@ -6,7 +6,19 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from afterwit.dream import apply, journal, split_files
-from afterwit.dream.plan import ADD, ARCHIVE, FLAG, MERGE, MOVE, OUTDATE, REMOVE, UNARCHIVE, Operation, Snapshot, ids_of
+from afterwit.dream.plan import (
+    ADD,
+    ARCHIVE,
+    FLAG,
+    MERGE,
+    MOVE,
+    OUTDATE,
+    REMOVE,
+    UNARCHIVE,
+    Operation,
+    Snapshot,
+    ids_of,
+)
 from afterwit.dream.unused import UnusedNotes
 from afterwit.memory.model.entry import Entry
 from afterwit.memory.read.view import View

@@ -8,7 +8,18 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from afterwit.dream.plan import ADD, ARCHIVE, FLAG, MERGE, MOVE, OUTDATE, REMOVE, REPAIR, UNARCHIVE, Operation
+from afterwit.dream.plan import (
+    ADD,
+    ARCHIVE,
+    FLAG,
+    MERGE,
+    MOVE,
+    OUTDATE,
+    REMOVE,
+    REPAIR,
+    UNARCHIVE,
+    Operation,
+)
 from afterwit.memory.model.entry import Entry
 from afterwit.memory.write import placement
 from afterwit.notes.dates import today

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 from afterwit.config.settings import Settings
 from afterwit.system import background, files
+from afterwit.system.background import Job
 
 _DAY = 23 * 3600  # A little less, or a daily cron job would find it due only every other day.
 _BETWEEN_TRIES = 6 * 3600
@@ -54,7 +55,7 @@ def start_if_due(settings: Settings) -> None:
     is_resting = 0 <= time.time() - state.tried < _BETWEEN_TRIES
     if state.is_due and not is_resting and (state.last or settings.dream.has_a_model or _is_a_day_old(settings.drive)):
         state._replace(tried=time.time()).save(settings)
-        background.start(settings.home, "afterwit.dream.worker", str(settings.drive))
+        background.start(settings.home, Job.DREAM, str(settings.drive))
 
 
 def take_news(settings: Settings) -> DreamState:

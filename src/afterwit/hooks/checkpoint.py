@@ -14,6 +14,7 @@ from afterwit.config.settings import Settings
 from afterwit.hosts.host import HookEvent, HookType, Reply
 from afterwit.hosts.sessions import Session
 from afterwit.system import background
+from afterwit.system.background import Job
 from afterwit.system.errors import AfterwitError, Busy, Declined, as_afterwit_error
 
 _LOCK_TIMEOUT = 1.0  # For the lock.
@@ -76,4 +77,4 @@ def _delegated(store: Store, event: Event) -> Recorded | str:
 
 
 def _start_worker(store: Store) -> None:
-    background.start(store.settings.home, "afterwit.checkpoints.worker", str(store.root))
+    background.start(store.settings.home, Job.CHECKPOINT, str(store.root))

@@ -14,6 +14,7 @@ from afterwit.hosts.host import MAX_CONTEXT_BYTES, HookEvent, HookType, Host, Re
 from afterwit.hosts.sessions import Session
 from afterwit.sharing.schedule import sync_if_due
 from afterwit.system import background
+from afterwit.system.background import Job
 from afterwit.system.errors import AfterwitError, as_afterwit_error
 
 
@@ -27,7 +28,7 @@ def handle(settings: Settings, host: Host, event: HookEvent) -> Reply:
 def _start(settings: Settings, host: Host, session: Session, event: HookEvent) -> Reply:
     faults = _recheck_late_writes(settings)
     if session.root and settings.checkpoints.mode != "off" and not has_a_snapshot(settings.home, Path(session.root)):
-        background.start(settings.home, "afterwit.checkpoints.worker", session.root)
+        background.start(settings.home, Job.CHECKPOINT, session.root)
     reply = _keep_up(settings, host, event).then(Reply(faults=faults))
     if host.primes_at_start:
         return _told(settings, event, context.primed(settings, session, event, MAX_CONTEXT_BYTES)).then(reply)

@@ -15,7 +15,14 @@ from afterwit.memory.storage.mounts import RemoteLink
 from afterwit.memory.storage.remote_sync import exchange
 from afterwit.screen.masking import mask
 from afterwit.system import files
-from afterwit.system.errors import AfterwitError, BadDrive, BadInput, NotAllowed, NothingToDo, as_afterwit_error
+from afterwit.system.errors import (
+    AfterwitError,
+    BadDrive,
+    BadInput,
+    NotAllowed,
+    NothingToDo,
+    as_afterwit_error,
+)
 from afterwit.system.git import Git
 
 _LAST_FAILURE = f"{sources.WORK_FOLDER}/sync-failure"

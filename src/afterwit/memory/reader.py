@@ -8,13 +8,15 @@ from typing import NamedTuple
 
 from afterwit.config.settings import Settings
 from afterwit.config.workspace import Workspace
+from afterwit.memory.index import background_indexing
 from afterwit.memory.model.actor import Actor
 from afterwit.memory.model.entry import Entry
 from afterwit.memory.read import prime
 from afterwit.memory.read.view import View
 from afterwit.memory.storage.usage import Use
 from afterwit.notes.note import parse_tags
-from afterwit.system.errors import AfterwitError
+from afterwit.system.errors import AfterwitError, Busy
+from afterwit.system.locking import locked
 
 DEFAULT_RECALL_LIMIT = 10
 _COUNTED_AS_RECALLED = 3  # The others were only shown.
@@ -97,6 +99,11 @@ class Reader:
             from afterwit.memory.read.semantic import Meaning
 
             return Meaning(view, model).fill([*dict.fromkeys([*view.reachable, *view.files])], progress)
+
+    def catch_up_in_background(self) -> None:
+        """Do the same, unless another process is at it."""
+        with suppress(Busy), locked(background_indexing.lock_file(self.settings.home), timeout=1):
+            self.catch_up()
 
     def _unarchive(self, entry_ids: Sequence[str]) -> None:
         """A read must not fail for this. The recall is on record, so the next dream does what is not done now."""

@@ -9,6 +9,7 @@ from contextlib import suppress
 from afterwit.config.settings import Settings
 from afterwit.memory.storage import mounts, sources
 from afterwit.system import background, files
+from afterwit.system.background import Job
 
 _SECONDS_BETWEEN_LOOKS = 60
 
@@ -24,4 +25,4 @@ def sync_if_due(settings: Settings) -> None:
             return
     files.private_folder(settings.home)
     files.replace(stamp, state, durable=False)
-    background.start(settings.home, "afterwit", "sync", f"--drive={settings.drive}")
+    background.start(settings.home, Job.SYNC, str(settings.drive))

@@ -5,16 +5,30 @@ from __future__ import annotations
 import os
 import subprocess
 import sys
+from enum import Enum
 from pathlib import Path
 
 NESTED = "AFTERWIT_NESTED"  # Hooks do nothing under it, so no work of ours can set off more of itself.
 
 
-def start(home: Path, module: str, *arguments: str) -> None:
-    """From afterwit's own folder, since Python would import from a project that it was started in."""
+class Job(Enum):
+    """What `afterwit.worker` can do. The value starts its lines in the error log."""
+
+    CHECKPOINT = "checkpoint"
+    INDEX_NOTES = "index"
+    INDEX_CODE = "code index"
+    DREAM = "dream"
+    SYNC = "sync"
+
+
+def start(home: Path, job: Job, *arguments: str) -> None:
+    """Start a worker process, and do not wait for it.
+
+    It runs in afterwit's own folder, since Python would import from a project that it started in.
+    """
     quiet = subprocess.DEVNULL
     subprocess.Popen(
-        [sys.executable, "-m", module, *arguments],
+        [sys.executable, "-m", "afterwit.worker", job.value, *arguments],
         cwd=home,
         env={**os.environ, "AFTERWIT_HOME": str(home), NESTED: "1"},
         stdin=quiet,

@@ -43,6 +43,13 @@ class Changed(NamedTuple):
     new_blob: str
 
 
+class TreeEntry(NamedTuple):
+    """A file in a git tree."""
+
+    mode: str  # Such as "100644".
+    blob: str
+
+
 class Git(NamedTuple):
     """Runs git in one folder, deaf to the user's hooks, signing and `GIT_*` variables."""
 
@@ -111,6 +118,37 @@ class Git(NamedTuple):
         return self.using(
             GIT_AUTHOR_NAME=name, GIT_AUTHOR_EMAIL=email, GIT_COMMITTER_NAME=name, GIT_COMMITTER_EMAIL=email
         )
+
+    def stage(self, files: Mapping[str, TreeEntry | None]) -> None:
+        """Set these files in the index, and remove those that are given as None."""
+        removal = TreeEntry("0", "")
+        if None in files.values():
+            is_sha256 = self.text("rev-parse", "--show-object-format") == "sha256"
+            removal = TreeEntry("0", "0" * (64 if is_sha256 else 40))
+        # Sorting puts removals first, so a file can take the place of a folder.
+        rows = sorted(f"{' '.join(entry or removal)}\t{path}\0" for path, entry in files.items())
+        self.run("update-index", "-z", "--index-info", stdin=os.fsencode("".join(rows)))
+
+    def write_index(self) -> str:
+        """Write the index as a tree, and return the tree's id."""
+        return self.text("write-tree")
+
+    def build_tree(self, base: str, files: Mapping[str, TreeEntry | None], scratch: Path) -> str:
+        """Write the tree `base`, or an empty one, with these files set or removed.
+
+        It uses an index file in the folder `scratch`, so what the user has staged stays as it is.
+        """
+        index = scratch / "index"
+        index.unlink(missing_ok=True)
+        git = self.using(GIT_INDEX_FILE=str(index))
+        git.run("-c", "core.splitIndex=false", "read-tree", base or "--empty")
+        git.stage(files)
+        return git.write_index()
+
+    def commit_tree(self, tree: str, parents: Sequence[str], message: str) -> str:
+        """Make a commit that no branch names yet. An empty parent is left out."""
+        options = [word for parent in parents if parent for word in ("-p", parent)]
+        return self.text("commit-tree", tree, *options, stdin=message.encode())
 
     @contextmanager
     def blobs(self) -> Iterator[Callable[[str], bytes]]:

@@ -9,7 +9,14 @@ from pathlib import Path
 from typing import Any
 
 from afterwit.transcripts.reading import parsed, query, understood
-from afterwit.transcripts.rows import Row, answered, called, said_by_the_agent, said_by_the_user, texts_in
+from afterwit.transcripts.rows import (
+    Row,
+    answered,
+    called,
+    said_by_the_agent,
+    said_by_the_user,
+    texts_in,
+)
 
 TABLE = "message_nodes"
 SESSIONS = "SELECT id, working_directory, last_activity_at FROM sessions ORDER BY last_activity_at DESC"

@@ -7,7 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from afterwit.transcripts.reading import parsed, query, understood
-from afterwit.transcripts.rows import Row, answered, called, said_by_the_agent, said_by_the_user, typed_answers
+from afterwit.transcripts.rows import (
+    Row,
+    answered,
+    called,
+    said_by_the_agent,
+    said_by_the_user,
+    typed_answers,
+)
 
 TABLE = "part"
 SESSIONS = "SELECT id, directory, time_updated / 1000.0 FROM session WHERE parent_id IS NULL ORDER BY 3 DESC"

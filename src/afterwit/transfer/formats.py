@@ -9,7 +9,14 @@ from afterwit.notes.markdown import split_lines
 from afterwit.notes.note import is_notes_name
 from afterwit.system import files
 from afterwit.system.errors import BadFile, BadInput
-from afterwit.transfer import claude_memory, devin_database, devin_export, json_lines, markdown_notes, server_memory
+from afterwit.transfer import (
+    claude_memory,
+    devin_database,
+    devin_export,
+    json_lines,
+    markdown_notes,
+    server_memory,
+)
 from afterwit.transfer.reading import Reading
 
 _JSON_ENDINGS = (".jsonl", ".ndjson", ".json")

@@ -7,7 +7,14 @@ import sys
 import click
 
 from afterwit.cli import output
-from afterwit.cli.command import Call, command, everywhere_option, id_argument, text_or_stdin, to_option
+from afterwit.cli.command import (
+    Call,
+    command,
+    everywhere_option,
+    id_argument,
+    text_or_stdin,
+    to_option,
+)
 from afterwit.memory.model.draft import screen_only
 from afterwit.memory.model.entry import Status
 from afterwit.system.errors import BadInput

@@ -72,7 +72,9 @@ servers.add_command(trust)
 
 
 def _servers(call: Call) -> Servers:
-    from afterwit.gateway.service import Servers  # The SDK takes a second to load, which `--help` should not.
+    from afterwit.gateway.service import (
+        Servers,  # The SDK takes a second to load, which `--help` should not.
+    )
 
     return call.with_notices(Servers(*call.place, call.reader.actor))
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from afterwit.config.settings import Settings
 from afterwit.config.workspace import Workspace
 from afterwit.system import background, files
+from afterwit.system.background import Job
 from afterwit.system.errors import Busy
 from afterwit.system.locking import locked
 
@@ -28,4 +29,4 @@ def is_under_way(home: Path) -> bool:
 def start(settings: Settings, project: Workspace | None) -> None:
     if not is_under_way(settings.home):
         root = str(project.root) if project else ""
-        background.start(settings.home, "afterwit.memory.worker", str(settings.drive), root)
+        background.start(settings.home, Job.INDEX_NOTES, str(settings.drive), root)

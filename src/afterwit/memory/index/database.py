@@ -132,7 +132,9 @@ class Index:
         self, database: sqlite3.Connection, found: dict[int, Source], known: dict[int, str]
     ) -> dict[int, Source]:
         """Returns the files as they were found in the end."""
-        from afterwit.memory.index import indexer  # Slow to load, and most reads find nothing changed.
+        from afterwit.memory.index import (
+            indexer,  # Slow to load, and most reads find nothing changed.
+        )
         from afterwit.memory.index.vectors import Vectors
 
         if self.is_sample:

@@ -13,8 +13,15 @@ from afterwit.memory.storage import fast_forward, leaks, sources
 from afterwit.notes.document import Document, check_size
 from afterwit.notes.note import is_notes_name
 from afterwit.system import files
-from afterwit.system.errors import AfterwitError, BadDrive, BadFile, Busy, ConcurrentWrite, GitFailed
-from afterwit.system.git import Git, operation_under_way
+from afterwit.system.errors import (
+    AfterwitError,
+    BadDrive,
+    BadFile,
+    Busy,
+    ConcurrentWrite,
+    GitFailed,
+)
+from afterwit.system.git import Git, TreeEntry, operation_under_way
 from afterwit.system.locking import LOCK_TIMEOUT, locked
 
 _SECONDS_UNTIL_STALE = 3.0
@@ -191,18 +198,17 @@ class Change(Edits):
         """Through an index of our own, so that what the user has staged is neither committed nor lost."""
         if not (documents or even_if_empty):
             return parent
-        git = git.using(GIT_INDEX_FILE=str(self._work / "index"))
-        (self._work / "index").unlink(missing_ok=True)
-        git.run("read-tree", parent or "--empty")
-        listing = ""
-        for file, document in documents.items():
-            blob = git.text("hash-object", "-w", "--stdin", f"--path={file}", stdin=document.text.encode())
-            is_program = os.name == "posix" and os.access(self.root / file, os.X_OK) and not is_notes_name(file)
-            mode = "0" if file in self.removed and not document.text else "100755" if is_program else "100644"
-            listing += f"{mode} {blob}\t{file}\0"
-        git.run("update-index", "-z", "--index-info", stdin=listing.encode())
-        parents = ("-p", parent) if parent else ()
-        return git.text("commit-tree", git.text("write-tree"), *parents, stdin=message.encode())
+        entries = {file: self._tree_entry(file, document) for file, document in documents.items()}
+        return git.commit_tree(git.build_tree(parent, entries, self._work), [parent], message)
+
+    def _tree_entry(self, file: str, document: Document) -> TreeEntry | None:
+        """Store a document as a blob. Returns None for a file that is being removed."""
+        if file in self.removed and not document.text:
+            return None
+        data = document.text.encode()
+        blob = self.git.text("hash-object", "-w", "--stdin", f"--path={file}", stdin=data)
+        is_executable = os.name == "posix" and os.access(self.root / file, os.X_OK)
+        return TreeEntry("100755" if is_executable and not is_notes_name(file) else "100644", blob)
 
     def _require_as_found(self, file: str) -> None:
         if Document.load(self.root / file).text != self._found[file].text:

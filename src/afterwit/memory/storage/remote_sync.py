@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import random
 import re
 import time
@@ -15,7 +14,7 @@ from afterwit.notes import tree_merge
 from afterwit.notes.document import Document
 from afterwit.screen.masking import secret_kinds
 from afterwit.system.errors import BadDrive, SecretInFile, Unreachable
-from afterwit.system.git import Git, is_a_file
+from afterwit.system.git import Git, TreeEntry, is_a_file
 from afterwit.system.locking import locked
 
 _ATTEMPTS = 12
@@ -78,16 +77,14 @@ def _merged(git: Git, base: str, ours: str, theirs: str) -> str:
     with git.blobs() as blob:
         trees = [{path: blob(name) for path, (mode, name) in each.items() if is_a_file(mode)} for each in versions]
     result = tree_merge.merged(*trees, is_live=False).files
-    listing = [f"0 {'0' * len(ours)}\t{path}\0" for path in trees[1].keys() - result.keys()]
+    entries: dict[str, TreeEntry | None] = dict.fromkeys(trees[1].keys() - result.keys())
     for path, data in result.items():
         modes = [each[path][0] for each in versions[1:] if path in each and is_a_file(each[path][0])]
         mode = next((mode for mode in modes if mode != old[path][0]), modes[0]) if modes else "100644"
         if data != trees[1].get(path) or mode != versions[1][path][0]:
-            listing.append(f"{mode} {git.text('hash-object', '-w', '--stdin', stdin=data)}\t{path}\0")
-    git = git.identified().using(GIT_INDEX_FILE=str(git.folder / sources.WORK_FOLDER / "index"))
-    git.run("read-tree", ours)
-    git.run("update-index", "-z", "--index-info", stdin=os.fsencode("".join(listing)))
-    return git.text("commit-tree", git.text("write-tree"), "-p", ours, "-p", theirs, stdin=_MERGE_MESSAGE.encode())
+            entries[path] = TreeEntry(mode, git.text("hash-object", "-w", "--stdin", stdin=data))
+    tree = git.build_tree(ours, entries, git.folder / sources.WORK_FOLDER)
+    return git.identified().commit_tree(tree, [ours, theirs], _MERGE_MESSAGE)
 
 
 def _refuse_secrets(git: Git, head: str, pushed: str) -> None:
