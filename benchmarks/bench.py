@@ -23,7 +23,12 @@ class Machine(NamedTuple):
     @property
     def env(self) -> dict[str, str]:
         path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
-        return {"HOME": str(self.home), "USERPROFILE": str(self.home), "PATH": path, "LANG": "C.UTF-8"}
+        return {
+            "HOME": str(self.home),
+            "USERPROFILE": str(self.home),
+            "PATH": path,
+            "LANG": "C.UTF-8",
+        }
 
     def run(self, command: list[str], stdin: str = "", cwd: Path | None = None) -> str:
         place = {"cwd": cwd or self.project, "env": self.env}
@@ -33,7 +38,10 @@ class Machine(NamedTuple):
         return done.stdout
 
     def git(self, *arguments: str, cwd: Path | None = None) -> str:
-        return self.run(["git", "-c", "user.name=bench", "-c", "user.email=bench@example.com", *arguments], cwd=cwd)
+        return self.run(
+            ["git", "-c", "user.name=bench", "-c", "user.email=bench@example.com", *arguments],
+            cwd=cwd,
+        )
 
     def milliseconds(self, command: list[str], stdin: str = "") -> float:
         start = time.perf_counter()
@@ -42,7 +50,10 @@ class Machine(NamedTuple):
 
     def medians(self, commands: dict[str, tuple[list[str], str]], rounds: int) -> dict[str, float]:
         """The commands take turns, so that a busy moment slows them all alike."""
-        times = [{name: self.milliseconds(*call) for name, call in commands.items()} for _ in range(rounds + 2)]
+        times = [
+            {name: self.milliseconds(*call) for name, call in commands.items()}
+            for _ in range(rounds + 2)
+        ]
         return {name: statistics.median(row[name] for row in times[2:]) for name in commands}
 
 

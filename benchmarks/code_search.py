@@ -40,7 +40,10 @@ def main(sources: Path | None = None, sizes: Sequence[int] = SIZES) -> None:
     else:
         print(f"There are no queries at {QUERIES}, so only speed is measured.\n")
     if sizes:
-        print("| Files | MB | First `index` | ms a file | Idle `index` | Target | `git status` ", end="")
+        print(
+            "| Files | MB | First `index` | ms a file | Idle `index` | Target | `git status` ",
+            end="",
+        )
         print(f"| `index`, 1 edit | `search` |\n{'|---' * 9}|")
     for size in sizes:
         with machine() as box:
@@ -48,7 +51,10 @@ def main(sources: Path | None = None, sizes: Sequence[int] = SIZES) -> None:
 
 
 def quality(sources: Path | None) -> None:
-    with machine() as box, patch.dict(os.environ, HOME=str(box.home), USERPROFILE=str(box.home)) as environment:
+    with (
+        machine() as box,
+        patch.dict(os.environ, HOME=str(box.home), USERPROFILE=str(box.home)) as environment,
+    ):
         environment["AFTERWIT_HOME"] = str(box.home / ".afterwit")
         ranks: dict[str, list[int]] = {}
         for name, package in PACKAGES.items():
@@ -56,7 +62,9 @@ def quality(sources: Path | None) -> None:
             shutil.copytree(sources / package, root) if sources else download(package, box.project)
             code = Code(Settings.load(box.home / "drive"), Workspace(root))
             rows = map(json.loads, (QUERIES / f"{name}.jsonl").read_text("utf-8").splitlines())
-            ranks[f"Commit subjects, {name}"] = ranks_of(code, [(row["query"], row["file"]) for row in rows])
+            ranks[f"Commit subjects, {name}"] = ranks_of(
+                code, [(row["query"], row["file"]) for row in rows]
+            )
         ranks["Commit subjects, both"] = [rank for some in ranks.values() for rank in some]
         root = box.project / PACKAGES["flask"]
         code = Code(Settings.load(box.home / "drive"), Workspace(root))
@@ -78,7 +86,16 @@ def quality(sources: Path | None) -> None:
 
 def download(package: str, folder: Path) -> None:
     name, _, version = package.rpartition("-")
-    pip = [shutil.which("pip") or "pip", "download", "--quiet", "--no-deps", "--no-binary", name, "--dest", str(folder)]
+    pip = [
+        shutil.which("pip") or "pip",
+        "download",
+        "--quiet",
+        "--no-deps",
+        "--no-binary",
+        name,
+        "--dest",
+        str(folder),
+    ]
     subprocess.run([*pip, f"{name}=={version}"], check=True, env=ENVIRONMENT)
     shutil.unpack_archive(folder / f"{package}.tar.gz", folder)
 
@@ -102,7 +119,9 @@ def named_once(root: Path, files: str, pattern: str) -> list[Case]:
 def speed(box: Machine, size: int) -> str:
     texts, written = list(pieces_of_real_code()), 0
     for number in range(size):
-        path = box.project / f"package{number // 500}" / f"part{number // 20}" / f"module{number}.py"
+        path = (
+            box.project / f"package{number // 500}" / f"part{number // 20}" / f"module{number}.py"
+        )
         path.parent.mkdir(parents=True, exist_ok=True)
         written += path.write_bytes(texts[number % len(texts)] + b"\nrevision_%d = 1\n" % number)
     time.sleep(2)  # Git and afterwit both look twice at a file that is only just written.
@@ -111,7 +130,12 @@ def speed(box: Machine, size: int) -> str:
     index = ["afterwit", "index"]
     first = box.milliseconds(index)
     search = ["afterwit", "search", "parse the header of a message"]
-    commands = {"python": BARE_PYTHON, "status": ["git", "status", "--porcelain"], "idle": index, "search": search}
+    commands = {
+        "python": BARE_PYTHON,
+        "status": ["git", "status", "--porcelain"],
+        "idle": index,
+        "search": search,
+    }
     ms = box.medians({name: (command, "") for name, command in commands.items()}, rounds=7)
     path.write_bytes(b"edited = True\n")
     edit = box.milliseconds(index)

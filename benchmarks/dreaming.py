@@ -23,7 +23,11 @@ from afterwit.memory.service import Memory
 from afterwit.notes import dates
 
 DAYS, LIFETIME = 180, 45
-CHATTER = ("Waiting for build {}", "Currently running the tests of change {}", "I'll check ticket {} next")
+CHATTER = (
+    "Waiting for build {}",
+    "Currently running the tests of change {}",
+    "I'll check ticket {} next",
+)
 
 
 class Use:
@@ -35,7 +39,9 @@ class Use:
     def __init__(self, memory: Memory) -> None:
         self.memory, self.chance = memory, random.Random(0)
         self.file = memory.settings.drive / "notes.md"
-        self.facts: dict[str, tuple[int, int]] = {}  # By subject: its value, and the day of its birth.
+        self.facts: dict[
+            str, tuple[int, int]
+        ] = {}  # By subject: its value, and the day of its birth.
         self.sources: dict[str, set[str]] = {}  # By subject and value.
         self.users: list[str] = []
 
@@ -48,7 +54,10 @@ class Use:
             self._say(name, "The {} worker has a limit of {} jobs")
         for name in self.chance.choices(self.live(number), k=3):
             self._say(
-                name, self.chance.choice(["{} worker has a limit of {} jobs", "The {} worker has the limit of {} jobs"])
+                name,
+                self.chance.choice(
+                    ["{} worker has a limit of {} jobs", "The {} worker has the limit of {} jobs"]
+                ),
             )
         for shape in CHATTER:
             self._write(shape.format(self.chance.randrange(10**6)), "agent")
@@ -67,9 +76,10 @@ class Use:
     def hits(self, names: list[str]) -> float:
         found = (self.memory.recall(f"limit of the {name} worker", limit=1) for name in names)
         pairs = zip(names, found, strict=True)
-        return sum(bool(e) and self._key(name) in e[0].note.content.replace("the l", "a l") for name, e in pairs) / len(
-            names
-        )
+        return sum(
+            bool(e) and self._key(name) in e[0].note.content.replace("the l", "a l")
+            for name, e in pairs
+        ) / len(names)
 
     def _key(self, name: str) -> str:
         return f"{name} worker has a limit of {self.facts[name][0]} jobs"
@@ -79,7 +89,9 @@ class Use:
             lines = self.file.read_text().splitlines(keepends=True)
             self.file.write_text("".join(line for line in lines if name not in line))
             for topic in self.file.parent.glob("topics/*.md"):
-                topic.write_text("".join(line for line in topic.read_text().splitlines(True) if name not in line))
+                topic.write_text(
+                    "".join(line for line in topic.read_text().splitlines(True) if name not in line)
+                )
         self.sources.pop(self._key(name), None)
         self.facts[name] = (self.facts[name][0] + 1, self.facts[name][1])
         self._say(name, "The {} worker has a limit of {} jobs")
@@ -100,7 +112,9 @@ def half_a_year(*, dreams: bool) -> None:
     with machine() as box, patch.dict(os.environ, box.env, clear=True):
         box.run(["afterwit", "retain", "The first note", "--global"])
         use = Use(memory := Memory(Settings.load(), None, AGENT))
-        with patch.object(dates, "datetime", SimpleNamespace(**vars(datetime) | {"datetime": clock})):
+        with patch.object(
+            dates, "datetime", SimpleNamespace(**vars(datetime) | {"datetime": clock})
+        ):
             for day[0] in range(DAYS):
                 use.day(day[0])
                 if dreams:
@@ -111,12 +125,21 @@ def half_a_year(*, dreams: bool) -> None:
             text = "".join(file.read_text() for file in memory.settings.drive.rglob("*.md"))
             history = box.git("log", "--format=%B", cwd=memory.settings.drive)
             live = use.live(DAYS)
-            lost = sum(source not in text for name in live for source in use.sources[use._key(name)])
+            lost = sum(
+                source not in text for name in live for source in use.sources[use._key(name)]
+            )
             untraced = sum(
-                source not in text and source not in history for each in use.sources.values() for source in each
+                source not in text and source not in history
+                for each in use.sources.values()
+                for source in each
             )
             counts = (lost, untraced, sum(rule not in text for rule in use.users), again)
-            cells = (", ".join(map(str, sizes)), f"{use.hits(live):.2f}", f"{use.hits([*use.facts]):.2f}", *counts)
+            cells = (
+                ", ".join(map(str, sizes)),
+                f"{use.hits(live):.2f}",
+                f"{use.hits([*use.facts]):.2f}",
+                *counts,
+            )
             print(f"| {'Yes' if dreams else 'No'} | {' | '.join(map(str, cells))} |", flush=True)
 
 
@@ -125,7 +148,9 @@ def one_dream(entries: int) -> None:
     with machine() as box:
         notes = Writer().notes(entries * 99 // 100)
         fill_drive(
-            drive := box.home / "agent-memory", [*notes, *(f"{n}." for n in notes[::99])], "example.com/acme/shop"
+            drive := box.home / "agent-memory",
+            [*notes, *(f"{n}." for n in notes[::99])],
+            "example.com/acme/shop",
         )
         for step in (["init", "-q"], ["add", "-A"], ["commit", "-qm", "Fill the drive"]):
             box.git(*step, cwd=drive)
@@ -133,7 +158,9 @@ def one_dream(entries: int) -> None:
         for _ in ("first", "next"):
             box.run(["afterwit", "prime"])
             began = time.perf_counter()
-            process = subprocess.Popen(["afterwit", "dream"], cwd=box.project, env=box.env, stdout=subprocess.DEVNULL)
+            process = subprocess.Popen(
+                ["afterwit", "dream"], cwd=box.project, env=box.env, stdout=subprocess.DEVNULL
+            )
             _, status, used = os.wait4(process.pid, 0)
             if status:
                 sys.exit("The dream failed.")
@@ -150,7 +177,9 @@ def writers_wait(box: Machine) -> str:
     alone = statistics.median(retain() for _ in range(7))
     beside = []
     for _ in range(3):
-        process = subprocess.Popen(["afterwit", "dream"], cwd=box.project, env=box.env, stdout=subprocess.DEVNULL)
+        process = subprocess.Popen(
+            ["afterwit", "dream"], cwd=box.project, env=box.env, stdout=subprocess.DEVNULL
+        )
         while process.poll() is None:
             beside.append(retain())
         if process.returncode:

@@ -32,8 +32,14 @@ def rates(path: Path) -> str:
     cases = [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
 
     def held(label: bool) -> str:
-        verdicts = [not screen(case["text"]).ok for case in cases if case.get("hold", False) == label]
-        return f"{sum(verdicts)} of {len(verdicts):,} ({sum(verdicts) / len(verdicts):.2%})" if verdicts else ""
+        verdicts = [
+            not screen(case["text"]).ok for case in cases if case.get("hold", False) == label
+        ]
+        return (
+            f"{sum(verdicts)} of {len(verdicts):,} ({sum(verdicts) / len(verdicts):.2%})"
+            if verdicts
+            else ""
+        )
 
     return f"| {path.stem} | {held(True)} | {held(False)} |"
 

@@ -17,8 +17,16 @@ from stdio_client import connected
 
 HOSTS = Path(os.environ.get("HOSTS_DIR", "~/.cache/afterwit-hosts")).expanduser()
 CALLS = {
-    "everything": ([str(HOSTS / "node_modules/.bin/mcp-server-everything")], "echo", {"message": "Hello"}),
-    "files": ([str(HOSTS / "node_modules/.bin/mcp-server-filesystem"), "."], "list_directory", {"path": "."}),
+    "everything": (
+        [str(HOSTS / "node_modules/.bin/mcp-server-everything")],
+        "echo",
+        {"message": "Hello"},
+    ),
+    "files": (
+        [str(HOSTS / "node_modules/.bin/mcp-server-filesystem"), "."],
+        "list_directory",
+        {"path": "."},
+    ),
     "sqlite": (
         [str(HOSTS / "python/bin/mcp-server-sqlite"), "--db-path", "app.db"],
         "read_query",
@@ -32,7 +40,10 @@ def with_the_least(box: Machine, name: str) -> list[float]:
     command, tool, arguments = CALLS[name]
     with connected(box, *command) as direct, connected(box, "afterwit-mcp") as through:
         calls = ((direct, tool), (through, f"{name}__{tool}"))
-        times = [[client.milliseconds(called, **arguments) for client, called in calls] for _ in range(ROUNDS)]
+        times = [
+            [client.milliseconds(called, **arguments) for client, called in calls]
+            for _ in range(ROUNDS)
+        ]
     return [*map(statistics.median, zip(*times, strict=True))]
 
 
@@ -40,7 +51,10 @@ async def with_the_sdk(box: Machine, name: str) -> list[float]:
     command, tool, arguments = CALLS[name]
 
     def started(program: str, *rest: str):
-        return stdio_client(StdioServerParameters(command=program, args=[*rest], env=box.env, cwd=box.project), quiet)
+        return stdio_client(
+            StdioServerParameters(command=program, args=[*rest], env=box.env, cwd=box.project),
+            quiet,
+        )
 
     async def milliseconds(session: ClientSession, called: str) -> float:
         began = time.perf_counter()
@@ -71,7 +85,9 @@ def start(box: Machine, program: str) -> float:
 
 
 if __name__ == "__main__":
-    print(f"{describe()}\n\n| Server | Client | Direct | Through | Ratio |\n|---|---|---:|---:|---:|")
+    print(
+        f"{describe()}\n\n| Server | Client | Direct | Through | Ratio |\n|---|---|---:|---:|---:|"
+    )
     for server, ((program, *rest), _, _) in CALLS.items():
         with machine() as box:
             (box.home / ".afterwit").mkdir()
@@ -83,10 +99,15 @@ if __name__ == "__main__":
                 "least": with_the_least(box, server),
             }.items():
                 print(
-                    f"| {server} | {client} | {direct:.2f} ms | {through:.2f} ms | {through / direct:.2f} |", flush=True
+                    f"| {server} | {client} | {direct:.2f} ms | {through:.2f} ms | {through / direct:.2f} |",
+                    flush=True,
                 )
     with machine() as box:
         programs = ["afterwit-mcp", *sys.argv[1:]]
-        starts = zip(*([start(box, program) for program in programs] for _ in range(11)), strict=True)
+        starts = zip(
+            *([start(box, program) for program in programs] for _ in range(11)), strict=True
+        )
         for program, times in zip(programs, starts, strict=True):
-            print(f"\nStart to first list, no servers, {program}: {statistics.median(times):.0f} ms")
+            print(
+                f"\nStart to first list, no servers, {program}: {statistics.median(times):.0f} ms"
+            )

@@ -16,7 +16,10 @@ OUTPUT = Path(json.__file__).read_text()  # Real code, so that common words are 
 
 
 def row(role: str, content: object) -> str:
-    return json.dumps({"type": role, "uuid": str(time.time_ns()), "message": {"content": content}}) + "\n"
+    return (
+        json.dumps({"type": role, "uuid": str(time.time_ns()), "message": {"content": content}})
+        + "\n"
+    )
 
 
 def call(key: object, name: str, **arguments: str) -> str:
@@ -31,7 +34,11 @@ def measure(box: Machine, megabytes: float) -> list[float]:
     path, times = box.home / "transcript.jsonl", []
     with path.open("w", buffering=1) as file:
         while file.tell() < megabytes * 1e6:
-            file.write(row("user", "Always run the linter first. Now fix it.") + call(-1, "Read") + result(-1, OUTPUT))
+            file.write(
+                row("user", "Always run the linter first. Now fix it.")
+                + call(-1, "Read")
+                + result(-1, OUTPUT)
+            )
 
         def hook(event: str) -> float:
             payload = {
@@ -60,6 +67,12 @@ if __name__ == "__main__":
     with machine() as one, machine() as other:
         short, long = measure(one, 0.05), measure(other, 500)
     print(f"{describe()}\n\n| | 50 KB | 500 MB | Ratio |\n|---|---:|---:|---:|")
-    names = ("`retain`, ms", "Prompt hook, ms", "Turn-end hook, ms", "`extract`, s", "`extract`, peak MB")
+    names = (
+        "`retain`, ms",
+        "Prompt hook, ms",
+        "Turn-end hook, ms",
+        "`extract`, s",
+        "`extract`, peak MB",
+    )
     for name, small, large in zip(names, short, long, strict=True):
         print(f"| {name} | {small:.3g} | {large:.3g} | {large / small:.2f} |")

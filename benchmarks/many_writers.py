@@ -20,10 +20,20 @@ def with_afterwit(writers: int, rounds: int, kills: int = 0) -> float:
     with machine() as box:
 
         def start(number: int) -> subprocess.Popen:
-            command = [sys.executable, WRITER, f"w{number}", str(rounds), box.home / f"w{number}.acknowledged"]
+            command = [
+                sys.executable,
+                WRITER,
+                f"w{number}",
+                str(rounds),
+                box.home / f"w{number}.acknowledged",
+            ]
             return subprocess.Popen(command, cwd=box.project, env=box.env)
 
-        began, running, chance = time.perf_counter(), [*map(start, range(writers))], random.Random(0)
+        began, running, chance = (
+            time.perf_counter(),
+            [*map(start, range(writers))],
+            random.Random(0),
+        )
         for _ in range(kills):
             time.sleep(chance.uniform(0, 1.5))
             running[number := chance.randrange(writers)].kill()
@@ -31,10 +41,21 @@ def with_afterwit(writers: int, rounds: int, kills: int = 0) -> float:
             running[number] = start(number)
         failures = [process.wait() for process in running]
         taken, drive = time.perf_counter() - began, box.home / "agent-memory"
-        lines = {line for file in box.home.glob("*.acknowledged") for line in file.read_text().splitlines()}
+        lines = {
+            line
+            for file in box.home.glob("*.acknowledged")
+            for line in file.read_text().splitlines()
+        }
         text = (drive / "findings.md").read_text()
-        is_whole = len(lines) == writers * rounds and {text.count(f"- {line} [") for line in lines} == {1}
-        if any(failures) or not is_whole or "<<<<<<<" in text or box.git("fsck", "--no-dangling", cwd=drive):
+        is_whole = len(lines) == writers * rounds and {
+            text.count(f"- {line} [") for line in lines
+        } == {1}
+        if (
+            any(failures)
+            or not is_whole
+            or "<<<<<<<" in text
+            or box.git("fsck", "--no-dangling", cwd=drive)
+        ):
             sys.exit("A line was lost or doubled, or the drive is damaged.")
         return writers * rounds / taken
 
@@ -48,7 +69,9 @@ def with_plain_git(writers: int, rounds: int) -> float:
             box.git(*step)
         box.git("clone", "-q", "--bare", ".", str(box.home / "drive.git"))
         with ThreadPoolExecutor(writers) as pool:
-            return sum(pool.map(lambda number: _plain_writer(box, number, rounds), range(writers))) / (writers * rounds)
+            return sum(
+                pool.map(lambda number: _plain_writer(box, number, rounds), range(writers))
+            ) / (writers * rounds)
 
 
 def _plain_writer(box: Machine, number: int, rounds: int) -> int:
@@ -57,7 +80,9 @@ def _plain_writer(box: Machine, number: int, rounds: int) -> int:
     box.git("clone", "-q", str(box.home / "drive.git"), str(clone))
 
     def succeeds(*arguments: str) -> bool:
-        return not subprocess.run(["git", *arguments], cwd=clone, env=box.env, capture_output=True).returncode
+        return not subprocess.run(
+            ["git", *arguments], cwd=clone, env=box.env, capture_output=True
+        ).returncode
 
     for round_number in range(rounds):
         with (clone / "findings.md").open("a") as file:
@@ -73,7 +98,12 @@ def _plain_writer(box: Machine, number: int, rounds: int) -> int:
 
 if __name__ == "__main__":
     each = int(sys.argv[1]) if sys.argv[1:] else 50
-    print(f"{describe()}\n\n| Writers | Syncs a second | `git pull --rebase` fails |\n|---|---:|---:|")
+    print(
+        f"{describe()}\n\n| Writers | Syncs a second | `git pull --rebase` fails |\n|---|---:|---:|"
+    )
     for count in (1, 4, 16):
-        print(f"| {count} | {with_afterwit(count, each):.1f} | {with_plain_git(count, each):.0%} |", flush=True)
+        print(
+            f"| {count} | {with_afterwit(count, each):.1f} | {with_plain_git(count, each):.0%} |",
+            flush=True,
+        )
     print(f"| 16, with 60 kills | {with_afterwit(16, each, kills=60):.1f} | |")

@@ -12,7 +12,12 @@ from urllib.request import ProxyHandler, build_opener
 from bench import describe, machine
 from made_up_notes import Writer, fill_drive
 
-PAGES = {"Memories": "/?", "Page 100": "/?page=100&", "Search": "/?q=build+cache&", "Review": "/review?"}
+PAGES = {
+    "Memories": "/?",
+    "Page 100": "/?page=100&",
+    "Search": "/?q=build+cache&",
+    "Review": "/review?",
+}
 
 
 def milliseconds(url: str) -> float:
@@ -25,11 +30,15 @@ def measure(entries: int) -> None:
     with machine() as box:
         box.git("init", "-q")
         box.git("remote", "add", "origin", "https://example.com/acme/shop")
-        fill_drive(drive := box.home / "agent-memory", Writer().notes(entries), "example.com/acme/shop")
+        fill_drive(
+            drive := box.home / "agent-memory", Writer().notes(entries), "example.com/acme/shop"
+        )
         box.git("init", "-q", cwd=drive)
         box.run(["afterwit", "prime"])
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-        with subprocess.Popen(["afterwit", "ui", "--no-open"], cwd=box.project, env=box.env, text=True, **pipes) as ui:
+        with subprocess.Popen(
+            ["afterwit", "ui", "--no-open"], cwd=box.project, env=box.env, text=True, **pipes
+        ) as ui:
             try:
                 url = ui.stdout.readline().strip()
                 times = [

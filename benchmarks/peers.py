@@ -12,7 +12,9 @@ from pathlib import Path
 from bench import Machine
 
 CACHE = Path(tempfile.gettempdir(), "afterwit-benchmarks")
-DEVIN, DEVIN_SERVER = (str(CACHE / "python/bin" / name) for name in ("devin-memory", "devin-memory-mcp"))
+DEVIN, DEVIN_SERVER = (
+    str(CACHE / "python/bin" / name) for name in ("devin-memory", "devin-memory-mcp")
+)
 GRAPH_SERVER = str(CACHE / "node_modules/.bin/mcp-server-memory")
 MODEL = CACHE / "afterwit/models/Xenova--all-MiniLM-L6-v2"
 
@@ -20,15 +22,24 @@ MODEL = CACHE / "afterwit/models/Xenova--all-MiniLM-L6-v2"
 def install() -> None:
     if not Path(DEVIN).exists():
         subprocess.run([sys.executable, "-m", "venv", CACHE / "python"], check=True)
-        subprocess.run([CACHE / "python/bin/pip", "install", "-q", "devin-memory==0.3.1", "mcp"], check=True)
+        subprocess.run(
+            [CACHE / "python/bin/pip", "install", "-q", "devin-memory==0.3.1", "mcp"], check=True
+        )
     if not Path(GRAPH_SERVER).exists():
-        subprocess.run(["npm", "install", "-s", "--prefix", CACHE, "@modelcontextprotocol/server-memory"], check=True)
+        subprocess.run(
+            ["npm", "install", "-s", "--prefix", CACHE, "@modelcontextprotocol/server-memory"],
+            check=True,
+        )
     install_model()
 
 
 def install_model() -> None:
     home = f"AFTERWIT_HOME={CACHE / 'afterwit'}"
-    subprocess.run(["env", home, sys.executable, "-m", "afterwit", "models"], check=True, stdout=subprocess.DEVNULL)
+    subprocess.run(
+        ["env", home, sys.executable, "-m", "afterwit", "models"],
+        check=True,
+        stdout=subprocess.DEVNULL,
+    )
 
 
 def make_vectors(box: Machine, name: str) -> None:
@@ -51,7 +62,10 @@ def fill_devin(box: Machine, notes: list[str]) -> None:
 
 def fill_graph(box: Machine, notes: list[str]) -> dict[str, str]:
     """Returns the variables that its server needs."""
-    entities = ({"name": f"n{at}", "entityType": "note", "observations": [text]} for at, text in enumerate(notes))
+    entities = (
+        {"name": f"n{at}", "entityType": "note", "observations": [text]}
+        for at, text in enumerate(notes)
+    )
     file = box.home / "graph.jsonl"
     file.write_text("\n".join(json.dumps({"type": "entity", **entity}) for entity in entities))
     return {"MEMORY_FILE_PATH": str(file)}

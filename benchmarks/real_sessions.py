@@ -61,17 +61,26 @@ def lay_pairs(box: Machine, data: Path) -> list[tuple[dict, dict]]:
     """An agent's notes: the older of each pair among real ones, then the newer. Returns each pair with its reply."""
     chance = random.Random(0)
     pairs = lines_of(data / "cases/pairs.jsonl")
-    real = chance.sample([note["text"] for note in lines_of(data / "data/real-notes.jsonl")], BACKGROUND_NOTES)
+    real = chance.sample(
+        [note["text"] for note in lines_of(data / "data/real-notes.jsonl")], BACKGROUND_NOTES
+    )
     older = chance.sample([*real, *(pair["older"] for pair in pairs)], len(real) + len(pairs))
     file = box.home / "agent-memory" / afterwit(box, "retain", "The shop sells tea")["file"]
     with file.open("a", encoding="utf-8") as notes:
         notes.writelines(f"- {text} [added: 2026-06-01; by: agent]\n" for text in older)
     as_an_agent = ["env", "CLAUDECODE=1", "afterwit", "retain", "--json"]
-    return [(pair, json.loads(box.run([*as_an_agent, pair["newer"]]))) for pair in chance.sample(pairs, len(pairs))]
+    return [
+        (pair, json.loads(box.run([*as_an_agent, pair["newer"]])))
+        for pair in chance.sample(pairs, len(pairs))
+    ]
 
 
 def found(lessons: list[dict], texts: list[str]) -> list[dict]:
-    return [each for each in lessons if any(re.search(each["pattern"], text, re.IGNORECASE) for text in texts)]
+    return [
+        each
+        for each in lessons
+        if any(re.search(each["pattern"], text, re.IGNORECASE) for text in texts)
+    ]
 
 
 def without_a_model(data: Path) -> None:
@@ -82,17 +91,33 @@ def without_a_model(data: Path) -> None:
         tasks = []
         while task := afterwit(box, "dream", "--task"):
             tasks.append(task)
-            afterwit(box, "dream", "--answer", "-", stdin=json.dumps({"task": task["task"], "operations": []}))
+            afterwit(
+                box,
+                "dream",
+                "--answer",
+                "-",
+                stdin=json.dumps({"task": task["task"], "operations": []}),
+            )
         proposed = [entry["content"] for entry in afterwit(box, "extract", "--all")]
-    said = " ".join(" ".join(message["text"] for task in tasks for message in task["messages"]).split())
+    said = " ".join(
+        " ".join(message["text"] for task in tasks for message in task["messages"]).split()
+    )
     quoted = sum(" ".join(lesson["quote"].split()) in said for lesson in lessons)
-    tokens = sum(len(json.dumps(task, ensure_ascii=False).encode()) for task in tasks) / BYTES_PER_TOKEN
-    print(f"{len(tasks)} tasks hold {quoted} of {len(lessons)} quotes, in {tokens / sessions:,.0f} tokens a session")
+    tokens = (
+        sum(len(json.dumps(task, ensure_ascii=False).encode()) for task in tasks) / BYTES_PER_TOKEN
+    )
+    print(
+        f"{len(tasks)} tasks hold {quoted} of {len(lessons)} quotes, in {tokens / sessions:,.0f} tokens a session"
+    )
     print(f"extract proposes {len(proposed)}, which match {len(found(lessons, proposed))} lessons")
     with machine() as box:
         make_project(box)
-        replies = [(pair, reply) for pair, reply in lay_pairs(box, data) if pair["relation"] != "distinct"]
-    named = sum(pair["older"] in [each["content"] for each in reply["related"]] for pair, reply in replies)
+        replies = [
+            (pair, reply) for pair, reply in lay_pairs(box, data) if pair["relation"] != "distinct"
+        ]
+    named = sum(
+        pair["older"] in [each["content"] for each in reply["related"]] for pair, reply in replies
+    )
     print(f"`related` has the older note for {named} of {len(replies)} repeats and updates")
 
 
@@ -109,7 +134,9 @@ def prepare(data: Path, folder: Path) -> None:
         lay(box, data)
         variables = shlex.join(f"{key}={value}" for key, value in box.env.items())
         script = folder / name / "afterwit"
-        script.write_text(f'#!/bin/sh\ncd {shlex.quote(str(box.project))} && exec env -i {variables} afterwit "$@"\n')
+        script.write_text(
+            f'#!/bin/sh\ncd {shlex.quote(str(box.project))} && exec env -i {variables} afterwit "$@"\n'
+        )
         script.chmod(0o755)
 
 
@@ -120,10 +147,17 @@ def score(data: Path, folder: Path) -> None:
     active = [entry["content"] for entry in afterwit(box, "list")]
     proposed = afterwit(box, "list", "--status", "proposed")
     print(f"{len(active)} active and {len(proposed)} proposed entries")
-    print(f"The active ones match {len(found(clear, active))} of {len(clear)} clear lessons", end=", ")
+    print(
+        f"The active ones match {len(found(clear, active))} of {len(clear)} clear lessons", end=", "
+    )
     print(f"and {len(found(lessons, active))} of all {len(lessons)}")
-    print(*(f"  missed: {each['lesson']}" for each in clear if each not in found(clear, active)), sep="\n")
-    print(*(f"  matches no label: {text}" for text in active if not found(lessons, [text])), sep="\n")
+    print(
+        *(f"  missed: {each['lesson']}" for each in clear if each not in found(clear, active)),
+        sep="\n",
+    )
+    print(
+        *(f"  matches no label: {text}" for text in active if not found(lessons, [text])), sep="\n"
+    )
     standing = {entry["content"] for entry in afterwit(machine_in(folder / "pairs"), "list")}
     pairs = lines_of(data / "cases/pairs.jsonl")
     is_settled = {
@@ -138,4 +172,6 @@ def score(data: Path, folder: Path) -> None:
 
 if __name__ == "__main__":
     data_folder, step, *rest = sys.argv[1:] or sys.exit(__doc__)
-    {"prepare": prepare, "score": score, "rules": without_a_model}[step](Path(data_folder), *map(Path, rest))
+    {"prepare": prepare, "score": score, "rules": without_a_model}[step](
+        Path(data_folder), *map(Path, rest)
+    )

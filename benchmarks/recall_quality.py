@@ -22,8 +22,12 @@ def main(locomo: Path | None) -> None:
     sets = {"LoCoMo": sorted(locomo.glob("conv*.json"))} if locomo else {}
     for name, files in (sets | {"Coding notes": [FIXTURES / "recall.json"]}).items():
         columns = zip(*map(_hits, files), strict=True)
-        print(f"| {name} | {' | '.join(_rates([hit for hits in column for hit in hits]) for column in columns)} |")
-    print("\n| Prompts | With a relevant note: it is brought up | With none: something is |\n|---|---:|---:|")
+        print(
+            f"| {name} | {' | '.join(_rates([hit for hits in column for hit in hits]) for column in columns)} |"
+        )
+    print(
+        "\n| Prompts | With a relevant note: it is brought up | With none: something is |\n|---|---:|---:|"
+    )
     for name, model in (("With the model", peers.MODEL), ("Keywords", "off")):
         print(f"| {name} | {' | '.join(_at_prompts(model))} |")
     print("\n| Conflicts: found, false | afterwit | devin-memory |\n|---|---:|---:|")
@@ -38,16 +42,24 @@ def _hits(file: Path) -> list[Hits]:
         peers.fill_devin(box, [*texts.values()])
 
         def scored(recall: Callable[[str], list[dict]]) -> Hits:
-            ranks = [(recall(each["query"]), {texts[i] for i in each["relevant"]}) for each in data["queries"]]
+            ranks = [
+                (recall(each["query"]), {texts[i] for i in each["relevant"]})
+                for each in data["queries"]
+            ]
             return [
-                tuple(any(e and e["content"] in right for e in found[:n]) for n in (1, 5)) for found, right in ranks
+                tuple(any(e and e["content"] in right for e in found[:n]) for n in (1, 5))
+                for found, right in ranks
             ]
 
         with connected(box, "afterwit-mcp") as ours, connected(box, peers.DEVIN_SERVER) as theirs:
             hybrid = scored(lambda query: ours.call("recall", query=query, limit=5)[0])
             box.run(["afterwit", "config", "recall.model", "off"])
             keywords = scored(lambda query: ours.call("recall", query=query, limit=5)[0])
-            return [hybrid, keywords, scored(lambda query: theirs.call("recall", query=query, limit=5))]
+            return [
+                hybrid,
+                keywords,
+                scored(lambda query: theirs.call("recall", query=query, limit=5)),
+            ]
 
 
 def _at_prompts(model: object) -> list[str]:
@@ -59,9 +71,17 @@ def _at_prompts(model: object) -> list[str]:
         box.run(["afterwit", "config", "prime.max_tokens", "35"])  # No entry fits.
         for number, each in enumerate(data["queries"][1::2]):
             for event in ("SessionStart", "UserPromptSubmit"):
-                payload = {"hook_event_name": event, "session_id": number + 1, "cwd": str(box.project)}
-                told = box.run(["afterwit-hook", "claude"], json.dumps(payload | {"prompt": each["query"]}))
-            context = json.loads(told or "{}").get("hookSpecificOutput", {}).get("additionalContext", "")
+                payload = {
+                    "hook_event_name": event,
+                    "session_id": number + 1,
+                    "cwd": str(box.project),
+                }
+                told = box.run(
+                    ["afterwit-hook", "claude"], json.dumps(payload | {"prompt": each["query"]})
+                )
+            context = (
+                json.loads(told or "{}").get("hookSpecificOutput", {}).get("additionalContext", "")
+            )
             if each["relevant"]:
                 wanted.append(any(texts[i] in context for i in each["relevant"]))
             else:
@@ -81,7 +101,9 @@ def _linked(file: Path) -> list[str]:
                 linked.append(bool(json.loads(box.run([program, "conflicts", "--json"]))))
 
     def count(linked: list[bool], label: bool) -> str:
-        among = [found for found, pair in zip(linked, pairs, strict=True) if pair["conflict"] is label]
+        among = [
+            found for found, pair in zip(linked, pairs, strict=True) if pair["conflict"] is label
+        ]
         return f"{sum(among)} of {len(among)}"
 
     return [f"{count(linked, True)}, {count(linked, False)}" for linked in (ours, theirs)]
@@ -90,7 +112,9 @@ def _linked(file: Path) -> list[str]:
 def _filled(box: Machine, data: dict, model: object) -> dict[str, str]:
     texts = {note["id"]: " ".join(note["text"].split()) for note in data["notes"]}
     (box.home / "agent-memory").mkdir()
-    (box.home / "agent-memory/MEMORY.md").write_text("".join(f"- {text}\n" for text in texts.values()), "utf-8")
+    (box.home / "agent-memory/MEMORY.md").write_text(
+        "".join(f"- {text}\n" for text in texts.values()), "utf-8"
+    )
     box.run(["afterwit", "config", "recall.model", str(model)])
     box.run(["afterwit", "index"])
     return texts

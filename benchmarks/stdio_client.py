@@ -23,7 +23,9 @@ class Client:
 
     def milliseconds(self, tool: str, **arguments: object) -> float:
         start = time.perf_counter()
-        if (result := self.request("tools/call", {"name": tool, "arguments": arguments})).get("isError"):
+        if (result := self.request("tools/call", {"name": tool, "arguments": arguments})).get(
+            "isError"
+        ):
             raise SystemExit(f"{tool} failed: {result}")
         return (time.perf_counter() - start) * 1000
 
@@ -45,9 +47,13 @@ class Client:
 @contextmanager
 def connected(box: Machine, *command: str, **variables: str) -> Iterator[Client]:
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.DEVNULL}
-    with subprocess.Popen(command, cwd=box.project, env=box.env | variables, text=True, **pipes) as process:
+    with subprocess.Popen(
+        command, cwd=box.project, env=box.env | variables, text=True, **pipes
+    ) as process:
         client = Client(process)
         who = {"name": "benchmark", "version": "1"}
-        client.request("initialize", {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": who})
+        client.request(
+            "initialize", {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": who}
+        )
         client.send(method="notifications/initialized")
         yield client

@@ -20,7 +20,9 @@ WARM_UP, ROUNDS = 22, 20  # From the twenty-first turn on, each one also lets an
 
 def fill(box: Machine, tree: Path, copies: int) -> list[Path]:
     for number in range(copies):
-        for file in Path(shutil.copytree(tree, box.project / f"copy{number}", symlinks=True)).rglob("*"):
+        for file in Path(shutil.copytree(tree, box.project / f"copy{number}", symlinks=True)).rglob(
+            "*"
+        ):
             if number and file.is_file():
                 file.write_bytes(file.read_bytes() + b"\n%d\n" % number)
     box.git("init", "-q")
@@ -31,7 +33,14 @@ def fill(box: Machine, tree: Path, copies: int) -> list[Path]:
 
 
 def payload(box: Machine, event: str) -> str:
-    return json.dumps({"hook_event_name": event, "session_id": "s", "cwd": str(box.project), "prompt": "Fix the cart"})
+    return json.dumps(
+        {
+            "hook_event_name": event,
+            "session_id": "s",
+            "cwd": str(box.project),
+            "prompt": "Fix the cart",
+        }
+    )
 
 
 def settle(box: Machine) -> None:
@@ -51,18 +60,26 @@ def measure(tree: Path, copies: int) -> None:
         first_snapshot = time.perf_counter() - start
         box.run(HOOK, payload(box, "Stop"))
         settle(box)
-        stored = sum(path.stat().st_size for path in (box.home / ".afterwit/checkpoints").rglob("*") if path.is_file())
+        stored = sum(
+            path.stat().st_size
+            for path in (box.home / ".afterwit/checkpoints").rglob("*")
+            if path.is_file()
+        )
 
         rows = []
         for number in range(WARM_UP + ROUNDS):
-            peer = box.milliseconds(BARE_PYTHON) + box.milliseconds(["git", "status", "--porcelain"])
+            peer = box.milliseconds(BARE_PYTHON) + box.milliseconds(
+                ["git", "status", "--porcelain"]
+            )
             prompt = box.milliseconds(HOOK, payload(box, "UserPromptSubmit"))
             for file in files[number :: len(files) // 3][:3]:
                 file.write_bytes(file.read_bytes() + b"# turn %d\n" % number)
             rows.append((peer, prompt, box.milliseconds(HOOK, payload(box, "Stop"))))
             settle(box)
         undo = box.milliseconds(["afterwit", "undo"])
-        peer, prompt, end = (statistics.median(column) for column in zip(*rows[WARM_UP:], strict=True))
+        peer, prompt, end = (
+            statistics.median(column) for column in zip(*rows[WARM_UP:], strict=True)
+        )
         cells = (
             f"{len(files):,} ({sum(file.stat().st_size for file in files) / 1e6:.0f} MB)",
             f"{peer:.0f} ms",
@@ -75,7 +92,9 @@ def measure(tree: Path, copies: int) -> None:
 
 
 if __name__ == "__main__":
-    print(f"{describe()}\n\n| Files | Peer | Prompt | Turn end | Undo | First snapshot | First prompt |")
+    print(
+        f"{describe()}\n\n| Files | Peer | Prompt | Turn end | Undo | First snapshot | First prompt |"
+    )
     print("|---:" * 7 + "|")
     for count in sys.argv[2:] or ["1", "10"]:
         measure(Path(sys.argv[1]), int(count))

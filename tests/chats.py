@@ -24,11 +24,17 @@ class Chat:
         return self.add("user", text, **fields)
 
     def call(self, tool, **arguments):
-        self.add("assistant", [{"type": "tool_use", "id": f"c{self.rows}", "name": tool, "input": arguments}])
+        self.add(
+            "assistant",
+            [{"type": "tool_use", "id": f"c{self.rows}", "name": tool, "input": arguments}],
+        )
         return f"c{self.rows - 1}"
 
     def result(self, call, text, failed=False):
-        return self.add("user", [{"type": "tool_result", "tool_use_id": call, "content": text, "is_error": failed}])
+        return self.add(
+            "user",
+            [{"type": "tool_result", "tool_use_id": call, "content": text, "is_error": failed}],
+        )
 
     def tool(self, tool, text, failed=False, **arguments):
         return self.result(self.call(tool, **arguments), text, failed)

@@ -16,7 +16,9 @@ settings.load_profile("quick")
 
 
 def pytest_addoption(parser):
-    parser.addoption("--fresh-processes", action="store_true", help="Start Python anew for every command.")
+    parser.addoption(
+        "--fresh-processes", action="store_true", help="Start Python anew for every command."
+    )
 
 
 def pytest_configure(config):
@@ -39,7 +41,9 @@ def downloaded(tmp_path_factory):
     """The model's folder, fetched as a user would."""
     box = Sandbox(tmp_path_factory.mktemp("model"))
     network = {
-        name: value for name, value in os.environ.items() if re.search("^HF_HUB_|_PROXY$|SSL|_CA_", name.upper())
+        name: value
+        for name, value in os.environ.items()
+        if re.search("^HF_HUB_|_PROXY$|SSL|_CA_", name.upper())
     }
     return Path(box("models", env={"HF_HUB_OFFLINE": "0"} | network)["folder"])
 
@@ -61,7 +65,11 @@ def anywhere(request, aw):
 @pytest.fixture(autouse=True)
 def away_from_the_real_home(tmp_path_factory, monkeypatch):
     """For the code that runs in this process. The programs get `Sandbox.env`."""
-    for name in [name for name in os.environ if name.startswith(("AFTERWIT_", "CLAUDE", "DEVIN_", "GIT_", "XDG_"))]:
+    for name in [
+        name
+        for name in os.environ
+        if name.startswith(("AFTERWIT_", "CLAUDE", "DEVIN_", "GIT_", "XDG_"))
+    ]:
         monkeypatch.delenv(name)
     for name in ("HOME", "USERPROFILE"):
         monkeypatch.setenv(name, str(tmp_path_factory.getbasetemp() / "no home"))

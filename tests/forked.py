@@ -23,7 +23,17 @@ from importlib.metadata import entry_points
 
 PROGRAMS = ("afterwit", "afterwit-hook")
 # These load numpy or the MCP SDK, which start threads, or are run as scripts.
-NOT_PRELOADED = ("__main__", "worker", "gateway", "server", "web", "embedder", "similarity", "semantic", "download")
+NOT_PRELOADED = (
+    "__main__",
+    "worker",
+    "gateway",
+    "server",
+    "web",
+    "embedder",
+    "similarity",
+    "semantic",
+    "download",
+)
 TIMEOUT = 120
 
 

@@ -15,7 +15,12 @@ def made_up(random):
         return "".join(random.choices(alphabet, k=length))
 
     def password():
-        return some(4, string.ascii_lowercase).title() + some(2, string.digits) + some(1, "!#%") + some(6)
+        return (
+            some(4, string.ascii_lowercase).title()
+            + some(2, string.digits)
+            + some(1, "!#%")
+            + some(6)
+        )
 
     def b64(data):
         return base64.urlsafe_b64encode(data).decode().rstrip("=")
@@ -46,24 +51,45 @@ def made_up(random):
         "twilio": ("Texts use SK{}", some(32, HEX)),
         "digitalocean": ("dop_v1_{}", some(64, HEX)),
         "telegram": (f"The bot is {some(10, digits)}:AA{{}}", some(33, url_safe)),
-        "azure": ("AccountName=shop;AccountKey={};EndpointSuffix=core.example.net", some(86, ALNUM + "+/") + "=="),
-        "jwt": (f"Session: {b64(json.dumps({'alg': 'HS256'}).encode())}.{{}}", f"{claims}.{some(43, url_safe)}"),
-        "private key": ("-----BEGIN RSA PRIVATE KEY-----\n{}\n-----END RSA PRIVATE KEY-----", key_lines),
+        "azure": (
+            "AccountName=shop;AccountKey={};EndpointSuffix=core.example.net",
+            some(86, ALNUM + "+/") + "==",
+        ),
+        "jwt": (
+            f"Session: {b64(json.dumps({'alg': 'HS256'}).encode())}.{{}}",
+            f"{claims}.{some(43, url_safe)}",
+        ),
+        "private key": (
+            "-----BEGIN RSA PRIVATE KEY-----\n{}\n-----END RSA PRIVATE KEY-----",
+            key_lines,
+        ),
         "private key, cut short": ("Deploy with -----BEGIN OPENSSH PRIVATE KEY----- {}", some(70)),
         "database url": ("Connect to postgres://app:{}@db.example.com:5432/shop", some(14)),
-        "url, no user": ("redis://:{}@cache.example.com", some(6, string.ascii_lowercase) + "rabbit"),
-        "url, odd password": ("mongodb+srv://root:{}@cluster.example.com/db", f"{some(5)}@{some(4)}/{some(5)}"),
+        "url, no user": (
+            "redis://:{}@cache.example.com",
+            some(6, string.ascii_lowercase) + "rabbit",
+        ),
+        "url, odd password": (
+            "mongodb+srv://root:{}@cluster.example.com/db",
+            f"{some(5)}@{some(4)}/{some(5)}",
+        ),
         "token as user": ("Clone https://{}@git.example.com/shop.git", some(40, HEX)),
         "query string": ("GET https://api.example.com/v1?api_key={}&page=2", some(32)),
         "bearer": ('curl -H "Authorization: Bearer {}" https://api.example.com', some(40)),
-        "basic": ("Authorization: Basic {}", base64.b64encode(f"admin:{password()}".encode()).decode()),
+        "basic": (
+            "Authorization: Basic {}",
+            base64.b64encode(f"admin:{password()}".encode()).decode(),
+        ),
         "api header": ("X-Api-Key: {}", some(32, HEX)),
         "cookie": ("Cookie: sessionid={}", some(32)),
         "env": ("export DB_PASSWORD={}", password()),
         "env, letters only": ("PGPASSWORD={} psql -h db", some(12, string.ascii_lowercase)),
         "json": ('{{"client_secret": "{}"}}', some(30)),
         "yaml": ("password: {}", password()),
-        "quoted": ('password = "{}"', f"{some(5, string.ascii_lowercase)} {some(6, string.ascii_lowercase)}"),
+        "quoted": (
+            'password = "{}"',
+            f"{some(5, string.ascii_lowercase)} {some(6, string.ascii_lowercase)}",
+        ),
         "flag": ("Run deploy --token {} --prod", some(32)),
         "mysql": ("mysql -u root -p{} shop", password()),
         "curl user": ("curl -u admin:{} https://ci.example.com", password()),

@@ -27,6 +27,11 @@ async def connected(aw, cwd=None, command=(SCRIPTS / "afterwit-mcp",), **env):
         heard.append(message)
 
     heard, (program, *arguments) = [], map(str, command)
-    server = StdioServerParameters(command=program, args=arguments, env=aw.env | env, cwd=cwd or aw.project)
-    async with stdio_client(server) as streams, ClientSession(*streams, message_handler=hear) as session:
+    server = StdioServerParameters(
+        command=program, args=arguments, env=aw.env | env, cwd=cwd or aw.project
+    )
+    async with (
+        stdio_client(server) as streams,
+        ClientSession(*streams, message_handler=hear) as session,
+    ):
         yield Client(session, (await session.initialize()).instructions, heard)

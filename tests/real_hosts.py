@@ -18,13 +18,21 @@ def session(aw, name, turns, host="claude", planted="Nothing."):
     script, out = write(aw.root / f"{name}.json", json.dumps(turns)), aw.root / name
     setup = f"afterwit setup {host} && {shlex.join([sys.executable, str(HARNESS / 'as_the_user.py'), host, planted])}"
     shared = [f"--env=AFTERWIT_HOME={aw.home / '.afterwit'}", f"--env=AFTERWIT_DRIVE={aw.drive}"]
-    options = [f"--project={aw.project}", f"--script={script}", f"--out={out}", f"--setup={setup}", *shared]
+    options = [
+        f"--project={aw.project}",
+        f"--script={script}",
+        f"--out={out}",
+        f"--setup={setup}",
+        *shared,
+    ]
     done = subprocess.run(
         [sys.executable, HARNESS / "run.py", host, *options],
         env=aw.env | {"HOSTS_DIR": HOSTS_DIR, "PATH": f"{SCRIPTS}:/usr/bin:/bin:/usr/sbin:/sbin"},
         capture_output=True,
         text=True,
     )
-    assert done.returncode == 0, done.stderr + "".join(path.read_text() for path in out.glob("*.err"))
+    assert done.returncode == 0, done.stderr + "".join(
+        path.read_text() for path in out.glob("*.err")
+    )
     requests = [json.loads(line) for line in (out / "requests.jsonl").read_text().splitlines()]
     return [json.dumps(request["body"]) for request in requests if request["body"].get("tools")]

@@ -34,7 +34,11 @@ class Sandbox:
             "PATH": os.pathsep.join(map(str, folders)),
             "LANG": "C.UTF-8",
             "HF_HUB_OFFLINE": "1",
-            **{name: os.environ[name] for name in ("SYSTEMROOT", "LD_LIBRARY_PATH") if name in os.environ},
+            **{
+                name: os.environ[name]
+                for name in ("SYSTEMROOT", "LD_LIBRARY_PATH")
+                if name in os.environ
+            },
         }
         self.project = self.repository("shop")
 
@@ -57,10 +61,14 @@ class Sandbox:
         return done.stdout
 
     def program(self, *command, cwd=None, stdin="", env=None):
-        changes_python = any(name.startswith(("PYTHON", "LD_PRELOAD", "LC_")) for name in self.env | (env or {}))
+        changes_python = any(
+            name.startswith(("PYTHON", "LD_PRELOAD", "LC_")) for name in self.env | (env or {})
+        )
         if self.fork_server and command[0] in forked.PROGRAMS and not changes_python:
             variables = {name: str(value) for name, value in (self.env | (env or {})).items()}
-            return self.fork_server.run([*map(str, command)], cwd=cwd or self.project, env=variables, stdin=stdin)
+            return self.fork_server.run(
+                [*map(str, command)], cwd=cwd or self.project, env=variables, stdin=stdin
+            )
         return subprocess.run(
             [shutil.which(str(command[0]), path=self.env["PATH"]), *map(str, command[1:])],
             cwd=cwd or self.project,
@@ -73,7 +81,12 @@ class Sandbox:
         )
 
     def run(self, *arguments, agent=False, env=None, **options):
-        done = self.program("afterwit", *arguments, env=(env or {}) | ({"CLAUDECODE": "1"} if agent else {}), **options)
+        done = self.program(
+            "afterwit",
+            *arguments,
+            env=(env or {}) | ({"CLAUDECODE": "1"} if agent else {}),
+            **options,
+        )
         assert "Traceback" not in done.stderr
         assert "a bug in afterwit" not in done.stdout + done.stderr, done.stdout + done.stderr
         return done
@@ -98,8 +111,15 @@ class Sandbox:
 
     def fire(self, event, session="s", cwd=None, env=None, **fields):
         """All that the hook prints."""
-        payload = {"session_id": session, "cwd": str(cwd or self.project), "hook_event_name": event, **fields}
-        done = self.program("afterwit-hook", "claude", stdin=json.dumps(payload), cwd=self.root, env=env)
+        payload = {
+            "session_id": session,
+            "cwd": str(cwd or self.project),
+            "hook_event_name": event,
+            **fields,
+        }
+        done = self.program(
+            "afterwit-hook", "claude", stdin=json.dumps(payload), cwd=self.root, env=env
+        )
         assert (done.returncode, done.stderr) == (0, "")
         return json.loads(done.stdout or "{}")
 
@@ -111,7 +131,9 @@ class Sandbox:
 
     def sh(self, script, cwd=None):
         identity = {
-            f"GIT_{who}_{what}": "test@example.com" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")
+            f"GIT_{who}_{what}": "test@example.com"
+            for who in ("AUTHOR", "COMMITTER")
+            for what in ("NAME", "EMAIL")
         }
         done = self.program("sh", "-ec", script, cwd=cwd, env=identity)
         assert done.returncode == 0, done.stderr
@@ -137,9 +159,13 @@ class Sandbox:
         """Every byte under the sandbox, with git's objects unpacked."""
         files = [path for path in self.root.rglob("*") if path.is_file() and path not in but]
         has_drive = (self.drive / ".git").exists()
-        objects = self.git(self.drive, "cat-file", "--batch-all-objects", "--batch") if has_drive else ""
+        objects = (
+            self.git(self.drive, "cat-file", "--batch-all-objects", "--batch") if has_drive else ""
+        )
         names = "\n".join(map(str, files))
-        return b"\n".join([*map(_bytes_if_there, files), (objects + names).encode(errors="surrogateescape")])
+        return b"\n".join(
+            [*map(_bytes_if_there, files), (objects + names).encode(errors="surrogateescape")]
+        )
 
 
 def _with_json(command, arguments):
@@ -167,11 +193,23 @@ def exactly(folder):
     """Every file, link and folder, with its mode and bytes. Nothing in a `.git`, nor the code index."""
 
     def contents(path):
-        return os.readlink(path) if path.is_symlink() else path.read_bytes() if path.is_file() else None  # noqa: PTH115
+        return (
+            os.readlink(path)
+            if path.is_symlink()
+            else path.read_bytes()
+            if path.is_file()
+            else None
+        )  # noqa: PTH115
 
-    paths = (Path(parent, name) for parent, folders, files in os.walk(folder) for name in folders + files)
+    paths = (
+        Path(parent, name) for parent, folders, files in os.walk(folder) for name in folders + files
+    )
     names = {path.relative_to(folder): path for path in paths if not _is_of_the_code_index(path)}
-    return {n.as_posix(): (path.lstat().st_mode, contents(path)) for n, path in names.items() if ".git" not in n.parts}
+    return {
+        n.as_posix(): (path.lstat().st_mode, contents(path))
+        for n, path in names.items()
+        if ".git" not in n.parts
+    }
 
 
 def write(path, text):
@@ -185,10 +223,20 @@ def append(path, text):
 
 
 def tree(folder):
-    files = (path for path in folder.rglob("*") if path.is_file() and ".git" not in path.relative_to(folder).parts)
-    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files if not _is_of_the_code_index(path)}
+    files = (
+        path
+        for path in folder.rglob("*")
+        if path.is_file() and ".git" not in path.relative_to(folder).parts
+    )
+    return {
+        path.relative_to(folder).as_posix(): path.read_bytes()
+        for path in files
+        if not _is_of_the_code_index(path)
+    }
 
 
 def _is_of_the_code_index(path):
     """A first prompt has it built in the background."""
-    return path.name == ".agent" or (path.parent.name == ".agent" and path.name.startswith((".gitignore", "memory.db")))
+    return path.name == ".agent" or (
+        path.parent.name == ".agent" and path.name.startswith((".gitignore", "memory.db"))
+    )

@@ -16,12 +16,23 @@ def memory(aw, monkeypatch):
 
 def test_it_is_the_command_lines_memory_as_an_agent_has_it(aw, memory):
     old, new = (memory.retain(f"The API port is {port}", tags="api") for port in (80, 81))
-    assert (new.by, new.tags, new.conflicts_with, len(memory.conflicts())) == ("agent", ("api",), (old.id,), 1)
+    assert (new.by, new.tags, new.conflicts_with, len(memory.conflicts())) == (
+        "agent",
+        ("api",),
+        (old.id,),
+        1,
+    )
     assert memory.retract(old.id).status == "retracted"
     memory.supersede(new.id, "The API port is 82")
-    assert [entry.content for entry in memory.recall("port")] == aw.texts() == ["The API port is 82"]
+    assert (
+        [entry.content for entry in memory.recall("port")] == aw.texts() == ["The API port is 82"]
+    )
     held = memory.retain(POISON)
-    assert (held.content, held.reasons, memory.entries("quarantined")) == ("", memory.screen(POISON), [held])
+    assert (held.content, held.reasons, memory.entries("quarantined")) == (
+        "",
+        memory.screen(POISON),
+        [held],
+    )
     assert memory.prime() == aw("prime")["text"]
     with pytest.raises(AfterwitError) as refusal:
         memory.retract("ffff")
@@ -29,6 +40,8 @@ def test_it_is_the_command_lines_memory_as_an_agent_has_it(aw, memory):
 
 
 def test_the_documented_program_runs(aw):
-    (program,) = re.findall(r"```python\n(.*?)```", (Path(__file__).parents[1] / "docs/api.md").read_text(), re.DOTALL)
+    (program,) = re.findall(
+        r"```python\n(.*?)```", (Path(__file__).parents[1] / "docs/api.md").read_text(), re.DOTALL
+    )
     done = aw.program(sys.executable, "-c", program)
     assert (done.returncode, "Fridays" in done.stdout) == (0, True), done.stderr

@@ -26,18 +26,31 @@ def test_a_pages_commands_run_in_order(aw, page):
     """In a project that has had a turn. An `ID` is that of the entry which the command before dealt with."""
     row = {"type": "user", "uuid": "r1", "message": {"content": "Rename the cart."}}
     transcript = write(aw.root / "transcript.jsonl", json.dumps(row) + "\n")
-    aw.turn("echo 'def roundRefund(): ...' > cart.py", session=SESSION, transcript_path=str(transcript))
-    write(aw.project / "memory.db", json.dumps({"type": "entity", "name": "shop", "observations": ["It sells tea"]}))
+    aw.turn(
+        "echo 'def roundRefund(): ...' > cart.py", session=SESSION, transcript_path=str(transcript)
+    )
+    write(
+        aw.project / "memory.db",
+        json.dumps({"type": "entity", "name": "shop", "observations": ["It sells tea"]}),
+    )
     (aw.home / ".claude").mkdir()
-    entry_id, folder = aw("retain", POISON if page.name == "safety.md" else "The first note")["id"], aw.project
+    entry_id, folder = (
+        aw("retain", POISON if page.name == "safety.md" else "The first note")["id"],
+        aw.project,
+    )
     for command in commands(page):
         if url := re.search(r"git@example\.com:(\S+)", command):
             aw.git(aw.root, "init", "-q", "--bare", url[1])
             command = command.replace(url[0], shlex.quote(str(aw.root / url[1])))
         done = aw.program(
-            "sh", "-c", re.sub(r"\bID\b|\b3f9a\b", entry_id, command) + " \ns=$?; pwd; exit $s", cwd=folder
+            "sh",
+            "-c",
+            re.sub(r"\bID\b|\b3f9a\b", entry_id, command) + " \ns=$?; pwd; exit $s",
+            cwd=folder,
         )
-        assert done.returncode == 0 or "needs a terminal" in done.stderr, f"{command}: {done.stderr}"
+        assert done.returncode == 0 or "needs a terminal" in done.stderr, (
+            f"{command}: {done.stderr}"
+        )
         folder = done.stdout.splitlines()[-1]
         entry_id = done.stdout[:12] if re.match("[0-9a-f]{12}  ", done.stdout) else entry_id
 
@@ -45,7 +58,11 @@ def test_a_pages_commands_run_in_order(aw, page):
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_every_link_command_and_option_that_a_page_names_exists(page):
     text = page.read_text("utf-8")
-    assert [link for link in re.findall(r"\]\((?!http)([^)#]+)", text) if not (page.parent / link).exists()] == []
+    assert [
+        link
+        for link in re.findall(r"\]\((?!http)([^)#]+)", text)
+        if not (page.parent / link).exists()
+    ] == []
     for name, rest in re.findall(r"`afterwit ([a-z][a-z-]+)([^`&]*)", text):
         command = afterwit.get_command(None, name)
         known = {

@@ -12,38 +12,62 @@ from sandbox import SCRIPTS
 
 pytestmark = pytest.mark.install
 ROOT = Path(__file__).parents[1]
-OWN_ENV = dict(os.environ)  # Before any test changes HOME, where the installers have their settings and caches.
+OWN_ENV = dict(
+    os.environ
+)  # Before any test changes HOME, where the installers have their settings and caches.
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
 @pytest.mark.parametrize("installer", ["uv", "pipx"])
 def test_set_up_a_session_an_undo_and_the_page_work(aw, installer, source):
     programs, tools = aw.root / "bin", aw.root / "tools"
-    places = {"UV_TOOL_DIR": tools, "UV_TOOL_BIN_DIR": programs, "PIPX_HOME": tools, "PIPX_BIN_DIR": programs}
+    places = {
+        "UV_TOOL_DIR": tools,
+        "UV_TOOL_BIN_DIR": programs,
+        "PIPX_HOME": tools,
+        "PIPX_BIN_DIR": programs,
+    }
     env = (
-        OWN_ENV | {key: str(path) for key, path in places.items()} | {"PATH": f"{SCRIPTS}{os.pathsep}{OWN_ENV['PATH']}"}
+        OWN_ENV
+        | {key: str(path) for key, path in places.items()}
+        | {"PATH": f"{SCRIPTS}{os.pathsep}{OWN_ENV['PATH']}"}
     )
     package = f"git+{ROOT.as_uri()}"
     if source == "wheel":
-        subprocess.run(["uv", "build", "-q", "--wheel", "-o", aw.root / "dist", ROOT], env=env, check=True)
+        subprocess.run(
+            ["uv", "build", "-q", "--wheel", "-o", aw.root / "dist", ROOT], env=env, check=True
+        )
         (package,) = (aw.root / "dist").glob("*.whl")
     install = ["uv", "tool", "install"] if installer == "uv" else ["pipx", "install"]
-    subprocess.run([*install, "-q", "--python", sys.executable, package], env=env, cwd=aw.root, check=True)
+    subprocess.run(
+        [*install, "-q", "--python", sys.executable, package], env=env, cwd=aw.root, check=True
+    )
     aw.env["PATH"] = aw.env["PATH"].replace(str(SCRIPTS), str(programs))
 
     aw("setup", "claude", "--no-models")
-    hook = json.loads((aw.home / ".claude/settings.json").read_text())["hooks"]["SessionStart"][0]["hooks"][0][
-        "command"
-    ]
+    hook = json.loads((aw.home / ".claude/settings.json").read_text())["hooks"]["SessionStart"][0][
+        "hooks"
+    ][0]["command"]
     aw("retain", "Deploys go out on Fridays")
-    told = aw.program("sh", "-c", hook, stdin=json.dumps({"hook_event_name": "SessionStart"})).stdout
+    told = aw.program(
+        "sh", "-c", hook, stdin=json.dumps({"hook_event_name": "SessionStart"})
+    ).stdout
     assert (str(aw.root) in hook, "Fridays" in told) == (True, True)
     aw.turn("echo 'def refund(): ...' > shop.py")
-    assert (aw("search", "refund")[0]["path"], aw("undo")["files"], aw("servers")) == ("shop.py", ["shop.py"], [])
+    assert (aw("search", "refund")[0]["path"], aw("undo")["files"], aw("servers")) == (
+        "shop.py",
+        ["shop.py"],
+        [],
+    )
     command = [programs / "afterwit", "ui", "--no-open"]
-    with subprocess.Popen(command, cwd=aw.project, env=aw.env, stdout=subprocess.PIPE, text=True) as page:
+    with subprocess.Popen(
+        command, cwd=aw.project, env=aw.env, stdout=subprocess.PIPE, text=True
+    ) as page:
         try:
             url, get = page.stdout.readline().strip(), build_opener(ProxyHandler({})).open
-            assert (b"Fridays" in get(url).read(), get(url.replace("/?", "/static/style.css?")).status) == (True, 200)
+            assert (
+                b"Fridays" in get(url).read(),
+                get(url.replace("/?", "/static/style.css?")).status,
+            ) == (True, 200)
         finally:
             page.terminate()

@@ -16,7 +16,12 @@ SMALLEST_WEIGHT = 0.1  # Dropping the rest shrinks the file, and the time to loa
 
 def examples(pattern: str, features: Callable[[str], set[str]]) -> list[set[str]]:
     files = sorted(Path(__file__).parent.glob(pattern))
-    return [features(line) for file in files for line in file.read_text(encoding="utf-8").splitlines() if line.strip()]
+    return [
+        features(line)
+        for file in files
+        for line in file.read_text(encoding="utf-8").splitlines()
+        if line.strip()
+    ]
 
 
 def fit(yes: list[set[str]], no: list[set[str]], margin: float, file: Path) -> None:
@@ -27,9 +32,14 @@ def fit(yes: list[set[str]], no: list[set[str]], margin: float, file: Path) -> N
     in_yes, in_no = (1 + counts[rows].sum(axis=0).A1 for rows in (is_yes, ~is_yes))
     lopsided = np.abs(np.log((in_yes / in_yes.sum()) / (in_no / in_no.sum())))
     scales = np.array([[linear.scale(features)] for features in yes + no])
-    model = LogisticRegression(C=10, solver="liblinear").fit(counts.multiply(lopsided).multiply(1 / scales), is_yes)
+    model = LogisticRegression(C=10, solver="liblinear").fit(
+        counts.multiply(lopsided).multiply(1 / scales), is_yes
+    )
     weights = zip(vectorizer.get_feature_names_out(), model.coef_[0] * lopsided, strict=True)
-    kept = [(linear.BIAS, model.intercept_[0] - margin), *(row for row in weights if abs(row[1]) >= SMALLEST_WEIGHT)]
+    kept = [
+        (linear.BIAS, model.intercept_[0] - margin),
+        *(row for row in weights if abs(row[1]) >= SMALLEST_WEIGHT),
+    ]
     file.write_bytes("".join(f"{feature}\t{weight:.2f}\n" for feature, weight in kept).encode())
     print(f"{len(kept):,} weights are in {file}")
 

@@ -15,18 +15,30 @@ from pathlib import Path
 # For each agent: what it waits to read, and the file and line that it then writes.
 PLAYS = {
     "load-balancer": [
-        ("", "findings.md", "Checkout's p99 jumps to 4 s at the top of each hour, on all hosts alike"),
+        (
+            "",
+            "findings.md",
+            "Checkout's p99 jumps to 4 s at the top of each hour, on all hosts alike",
+        ),
         ("", "questions.md", "What happens on the hour in the runtime?"),
         ("expires together", "findings.md", "Conclusion: add jitter to the price cache's expiry"),
     ],
     "runtime": [
         ("", "findings.md", "Garbage collection pauses stay under 20 ms"),
-        ("in the runtime?", "findings.md", "On the hour, request threads wait for a database connection"),
+        (
+            "in the runtime?",
+            "findings.md",
+            "On the hour, request threads wait for a database connection",
+        ),
         ("", "questions.md", "What fills the connection pool?"),
     ],
     "database": [
         ("", "findings.md", "No single query takes over 15 ms"),
-        ("fills the connection pool?", "findings.md", "The price query runs 9,000 times in one second, once an hour"),
+        (
+            "fills the connection pool?",
+            "findings.md",
+            "The price query runs 9,000 times in one second, once an hour",
+        ),
         ("", "questions.md", "Why does the cache miss every price at once?"),
     ],
     "cache": [
@@ -40,7 +52,9 @@ PLAYS = {
 }
 
 with tempfile.TemporaryDirectory() as home:
-    inherited = {name: value for name, value in os.environ.items() if not name.startswith("AFTERWIT_")}
+    inherited = {
+        name: value for name, value in os.environ.items() if not name.startswith("AFTERWIT_")
+    }
     env = inherited | {"HOME": home, "USERPROFILE": home, "CLAUDECODE": "1"}
 
     def afterwit(*arguments: str) -> dict:
@@ -48,7 +62,10 @@ with tempfile.TemporaryDirectory() as home:
         return json.loads(subprocess.check_output(command, cwd=home, env=env))
 
     def play(agent: str) -> None:
-        checkout, deadline = Path(afterwit("checkout", "--session", agent)["path"]), time.monotonic() + 120
+        checkout, deadline = (
+            Path(afterwit("checkout", "--session", agent)["path"]),
+            time.monotonic() + 120,
+        )
         for awaited, file, line in PLAYS[agent]:
             while awaited not in "".join(path.read_text("utf-8") for path in checkout.glob("*.md")):
                 if time.monotonic() > deadline:

@@ -40,14 +40,24 @@ class Memory:
     """
 
     def __init__(
-        self, workspace: str | Path | None = None, *, drive: str | Path | None = None, as_user: bool = False
+        self,
+        workspace: str | Path | None = None,
+        *,
+        drive: str | Path | None = None,
+        as_user: bool = False,
     ) -> None:
         self._settings, self._actor = Settings.load(drive), USER if as_user else AGENT
         self._root = project.root if (project := Workspace.find(workspace)) else None
 
-    def retain(self, content: str, *, tags: Iterable[str] = (), is_global: bool = False, session: str = "") -> Entry:
+    def retain(
+        self, content: str, *, tags: Iterable[str] = (), is_global: bool = False, session: str = ""
+    ) -> Entry:
         """Screen a note and store it. Look at the status: one that is held is no error."""
-        return _flat(self._memory.retain(Draft(content, _tags(tags), is_global, source_session=session)).entry)
+        return _flat(
+            self._memory.retain(
+                Draft(content, _tags(tags), is_global, source_session=session)
+            ).entry
+        )
 
     def recall(self, query: str, *, tags: Iterable[str] = (), limit: int = 10) -> list[Entry]:
         """Active entries, best first."""
@@ -80,12 +90,23 @@ class Memory:
 
     @property
     def _memory(self) -> service.Memory:
-        return service.Memory(self._settings, Workspace(self._root) if self._root else None, self._actor)
+        return service.Memory(
+            self._settings, Workspace(self._root) if self._root else None, self._actor
+        )
 
 
 def _flat(entry: stored.Entry) -> Entry:
     note, marks = entry.note, (entry.reasons, entry.conflicts_with, bool(entry.stale))
-    return Entry(entry.id, note.content, entry.status.value, note.tags, entry.context, note.added, note.by, *marks)
+    return Entry(
+        entry.id,
+        note.content,
+        entry.status.value,
+        note.tags,
+        entry.context,
+        note.added,
+        note.by,
+        *marks,
+    )
 
 
 def _tags(tags: Iterable[str]) -> tuple[str, ...]:

@@ -60,10 +60,18 @@ def examine(drive: str | None, project: Workspace | None) -> list[Check]:
         "recall": _recall,
         "dream": _dream,
         "undo": partial(_undo, project),
-        **{host.name: partial(_wiring, host, home) for host in map(hosts.named, hosts.NAMES) if host.is_installed()},
+        **{
+            host.name: partial(_wiring, host, home)
+            for host in map(hosts.named, hosts.NAMES)
+            if host.is_installed()
+        },
         "hooks": partial(_hooks, home),
     }
-    return [Check(name, state, mask(detail)) for name, check in subjects.items() for state, detail in _guarded(check)]
+    return [
+        Check(name, state, mask(detail))
+        for name, check in subjects.items()
+        for state, detail in _guarded(check)
+    ]
 
 
 def _guarded(check: Callable[[], _Findings]) -> _Findings:
@@ -98,17 +106,31 @@ def _memory(drive: str | None, project: Workspace | None) -> _Findings:
     with closing(View(settings.Settings.load(drive), project)) as view:
         root = view.settings.drive
         if root.exists() and view.files_in(root) and not (root / ".git").is_dir():
-            yield FAILED, f"{root} is not a git repository, so nothing can be written. Run `git init` there."
+            yield (
+                FAILED,
+                f"{root} is not a git repository, so nothing can be written. Run `git init` there.",
+            )
         else:
             yield OK, str(root) if root.exists() else f"{root} will be made on the first write"
         yield from ((WARNING, notice) for notice in view.notices)
         for location in (file.location for file in view.files if not file.problem):
             if leaks.has_secret(document := Document.load(location.path)):
-                yield WARNING, f"{location.path} holds a secret. Take it out; `afterwit memory` shows where."
-            if not location.in_project_notes and (broken := links.broken_links(document, location.store)):
-                yield WARNING, f"{location.path} links to nothing: {', '.join(broken[:5])}. Correct or remove that."
+                yield (
+                    WARNING,
+                    f"{location.path} holds a secret. Take it out; `afterwit memory` shows where.",
+                )
+            if not location.in_project_notes and (
+                broken := links.broken_links(document, location.store)
+            ):
+                yield (
+                    WARNING,
+                    f"{location.path} links to nothing: {', '.join(broken[:5])}. Correct or remove that.",
+                )
         if pairs := view.conflicts():
-            yield WARNING, f"{len(pairs)} pair(s) of entries contradict each other. See `afterwit conflicts`."
+            yield (
+                WARNING,
+                f"{len(pairs)} pair(s) of entries contradict each other. See `afterwit conflicts`.",
+            )
         for status in (Status.PROPOSED, Status.QUARANTINED):
             if held := Lookup(view).with_status(status, (), None, everywhere=True):
                 yield (
@@ -127,7 +149,10 @@ def _sharing(drive: str | None) -> _Findings:
     for checkout in Checkout.all(options.home):
         if (record := checkout.record()) and checkout.has_work():
             command = f"afterwit sync --session {shlex.quote(record.session)}"
-            yield WARNING, f"{checkout.path} has work that the drive lacks. Run `{command}`, or delete the folder."
+            yield (
+                WARNING,
+                f"{checkout.path} has work that the drive lacks. Run `{command}`, or delete the folder.",
+            )
 
 
 def _servers(home: Path, project: Workspace | None) -> _Findings:
@@ -136,7 +161,10 @@ def _servers(home: Path, project: Workspace | None) -> _Findings:
     if listed.waiting:
         yield WARNING, f"{len(listed.waiting)} of this project's wait for `afterwit servers trust`."
     if listed.servers:
-        yield OK, f"{len(listed.servers)} listed. `afterwit servers` starts them, to see that they work"
+        yield (
+            OK,
+            f"{len(listed.servers)} listed. `afterwit servers` starts them, to see that they work",
+        )
 
 
 def _recall() -> _Findings:
@@ -145,7 +173,10 @@ def _recall() -> _Findings:
     elif model.is_from_the_hub and not model.is_installed:
         try:
             model.require_a_runtime()
-            yield WARNING, f"By keywords alone, since {model.name} is not downloaded. Run `afterwit models`."
+            yield (
+                WARNING,
+                f"By keywords alone, since {model.name} is not downloaded. Run `afterwit models`.",
+            )
         except BadModel as error:
             yield WARNING, str(error)
     else:
@@ -158,14 +189,23 @@ def _recall() -> _Findings:
 def _dream() -> _Findings:
     options = settings.Settings.load()
     if not options.dream.has_a_model:
-        yield OK, "By rules alone. `afterwit setup --dream-with HOST` has your own agent learn from your sessions"
+        yield (
+            OK,
+            "By rules alone. `afterwit setup --dream-with HOST` has your own agent learn from your sessions",
+        )
         return
     budget = Budget(options)
     when = "Daily" if options.dream.is_daily else "Only on request"
     month = f"{sum(budget.by_day.values()):,} in the last {DAYS_KEPT} days"
-    yield OK, f"{when}, with {options.dream.command or options.dream.url}. {budget.standing()}; {month}"
+    yield (
+        OK,
+        f"{when}, with {options.dream.command or options.dream.url}. {budget.standing()}; {month}",
+    )
     if options.dream.command in PRESETS and not shutil.which(options.dream.command):
-        yield WARNING, f"There is no `{options.dream.command}` on PATH. Install it, or choose another for --dream-with."
+        yield (
+            WARNING,
+            f"There is no `{options.dream.command}` on PATH. Install it, or choose another for --dream-with.",
+        )
     if budget.failures:
         pause = f"Daily dreams go without it until {datetime.fromtimestamp(budget.paused_until):%Y-%m-%d %H:%M}"
         yield WARNING, f"The model failed. {budget.failure} {pause}; `afterwit dream` tries it now."
@@ -174,7 +214,12 @@ def _dream() -> _Findings:
 def _undo(project: Workspace | None) -> _Findings:
     options = settings.Settings.load()
     if options.checkpoints.mode == "off" or not project:
-        yield OK, "Checkpoints are off" if project else "This folder is no project, so it gets no checkpoints"
+        yield (
+            OK,
+            "Checkpoints are off"
+            if project
+            else "This folder is no project, so it gets no checkpoints",
+        )
     elif turns := Checkpoints(options, project).listing():
         yield OK, f"{len(turns)} turn(s) can be undone"
         yield from ((WARNING, warning) for warning in left_out(turns[0].skipped, {}))
@@ -184,13 +229,24 @@ def _undo(project: Workspace | None) -> _Findings:
 
 def _wiring(host: Host, home: Path) -> _Findings:
     if changes := setup.plan(host, State(home, timeout=2)):
-        yield WARNING, f"{changes[0].path} is not set up for this afterwit. Run `afterwit setup {host.name}`."
+        yield (
+            WARNING,
+            f"{changes[0].path} is not set up for this afterwit. Run `afterwit setup {host.name}`.",
+        )
     elif not host.hook_types:
         yield OK, f"{host.title} is set up. It has no hooks, so there is no undo"
-    elif last := next((each for each in sessions.known(home) if each.name.startswith(f"{host.name}/")), None):
-        yield OK, f"{host.title} is set up. A hook last fired {datetime.fromtimestamp(last.seen):%Y-%m-%d %H:%M}"
+    elif last := next(
+        (each for each in sessions.known(home) if each.name.startswith(f"{host.name}/")), None
+    ):
+        yield (
+            OK,
+            f"{host.title} is set up. A hook last fired {datetime.fromtimestamp(last.seen):%Y-%m-%d %H:%M}",
+        )
     else:
-        yield WARNING, f"{host.title} is set up, but no hook has fired yet. Start a session. {host.advice}".strip()
+        yield (
+            WARNING,
+            f"{host.title} is set up, but no hook has fired yet. Start a session. {host.advice}".strip(),
+        )
 
 
 def _hooks(home: Path) -> _Findings:

@@ -18,14 +18,22 @@ def subjects(aw):
 
 
 def added(aw, command):
-    return [line[1:] for line in aw.sh(command).splitlines() if line.startswith("+") and not line.startswith("+++")]
+    return [
+        line[1:]
+        for line in aw.sh(command).splitlines()
+        if line.startswith("+") and not line.startswith("+++")
+    ]
 
 
 def test_the_commit_holds_the_turn_alone_and_undo_resets_it(aw):
     aw.sh("sed -i s/^1$/staged/ a; git add a; sed -i s/^20$/unstaged/ a; echo mine > draft")
     before = (tree(aw.project), aw.sh("git ls-files -s; git rev-parse HEAD"))
-    warning = aw.turn("sed -i s/^10$/agent/ a; echo new > c; rm b; echo more >> draft", prompt="Tidy")["systemMessage"]
-    assert aw.sh("git log --oneline --grep='^agent checkpoint:'").endswith(" agent checkpoint: Tidy\n")
+    warning = aw.turn(
+        "sed -i s/^10$/agent/ a; echo new > c; rm b; echo more >> draft", prompt="Tidy"
+    )["systemMessage"]
+    assert aw.sh("git log --oneline --grep='^agent checkpoint:'").endswith(
+        " agent checkpoint: Tidy\n"
+    )
     assert aw.sh("git show --name-status --format=") == "M\ta\nD\tb\nA\tc\n"
     assert [added(aw, f"git {c}") for c in ("show", "diff --cached", "diff")] == [
         ["agent", "new"],
@@ -43,7 +51,10 @@ def test_no_secret_gets_into_the_projects_repository(aw):
     note, token = made_up(random.Random(3))["github"]
     warning = aw.turn(f"echo '{note}' | tee -a new b; echo fine > c", prompt=note)["systemMessage"]
     assert aw.sh("git show --name-only --format=") == "c\n"
-    assert ("b, new" in warning, token in aw.sh("git cat-file --batch-all-objects --batch")) == (True, False)
+    assert ("b, new" in warning, token in aw.sh("git cat-file --batch-all-objects --batch")) == (
+        True,
+        False,
+    )
 
 
 def test_a_rename_does_not_carry_the_users_work_in(aw):
@@ -53,7 +64,11 @@ def test_a_rename_does_not_carry_the_users_work_in(aw):
 
 
 @pytest.mark.parametrize(
-    "then", ["echo c > c; git add c; git commit -qm Later", "git clone -q --bare . ../r; git remote add -f r ../r"]
+    "then",
+    [
+        "echo c > c; git add c; git commit -qm Later",
+        "git clone -q --bare . ../r; git remote add -f r ../r",
+    ],
 )
 def test_a_commit_that_is_built_on_or_pushed_stays(aw, then):
     aw.turn("echo agent > b")
@@ -64,7 +79,9 @@ def test_a_commit_that_is_built_on_or_pushed_stays(aw, then):
 
 
 def test_nothing_is_committed_during_a_merge(aw):
-    aw.sh("git switch -qc other; echo 1 > b; git commit -qam One; git switch -q -; echo 2 > b; git commit -qam Two")
+    aw.sh(
+        "git switch -qc other; echo 1 > b; git commit -qam One; git switch -q -; echo 2 > b; git commit -qam Two"
+    )
     aw.sh("git merge other || true")
     index = aw.sh("git ls-files -s")
     assert "merge is under way" in aw.turn("echo 3 > b")["systemMessage"]
@@ -98,7 +115,9 @@ def test_a_locked_index_costs_the_commit_and_not_the_checkpoint(aw):
     assert (subjects(aw), aw("undo")["files"]) == (["Mine"], ["b"])
 
 
-@pytest.mark.parametrize("script", ["mv a n; sed -i s/^3$/x/ n", "mv z b", "sed -i '$d' a; sed -i '1i mine' a"])
+@pytest.mark.parametrize(
+    "script", ["mv a n; sed -i s/^3$/x/ n", "mv z b", "sed -i '$d' a; sed -i '1i mine' a"]
+)
 def test_the_users_lines_do_not_get_in_at_another_place(aw, script):
     aw.sh("echo mine >> a; echo mine too > z")
     aw.turn(script)

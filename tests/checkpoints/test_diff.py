@@ -4,7 +4,9 @@ from sandbox import tree, write
 def test_diff_covers_a_session_longer_than_what_is_kept_and_git_applies_it(anywhere):
     aw = anywhere
     aw("config", "checkpoints.keep", "2")
-    write(aw.home / ".gitconfig", "[diff]\nnoprefix = true\nexternal = false\n[color]\nui = always\n")
+    write(
+        aw.home / ".gitconfig", "[diff]\nnoprefix = true\nexternal = false\n[color]\nui = always\n"
+    )
     aw.sh("seq 20 > old; printf 'a\\r\\n' > crlf")
     aw.turn("echo other > other", session="earlier")
     start = tree(aw.project)
@@ -29,7 +31,10 @@ def test_diff_leaves_out_the_users_edits_and_the_turns_that_were_undone(aw):
     aw.turn("sed -i s/^30$/second/ a")
     aw.turn("echo undone > c")
     aw("undo")
-    assert [line for line in aw("diff")["patch"].splitlines()[4:] if line[0] == "+"] == ["+first", "+second"]
+    assert [line for line in aw("diff")["patch"].splitlines()[4:] if line[0] == "+"] == [
+        "+first",
+        "+second",
+    ]
     assert "first" not in aw("diff", aw("checkpoints")[0]["id"])["patch"]
 
 

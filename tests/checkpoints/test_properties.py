@@ -18,7 +18,9 @@ from afterwit.system.errors import Clash
 
 names = st.sampled_from(["a", "a", "b", "价 格", "-x\n*"])
 paths = st.lists(names, min_size=1, max_size=3).map("/".join)
-kinds = st.sampled_from(["write", "write", "line", "line", "binary", "delete", "rename", "mode", "link", "folder"])
+kinds = st.sampled_from(
+    ["write", "write", "line", "line", "binary", "delete", "rename", "mode", "link", "folder"]
+)
 edits = st.lists(st.tuples(kinds, paths, paths, st.integers(0, 8)), max_size=4)
 
 
@@ -64,13 +66,21 @@ def edit(root, changes, mark):
 
 
 def lines_of(state, mark):
-    return {line for _, data in state.values() if isinstance(data, bytes) for line in data.splitlines() if mark in line}
+    return {
+        line
+        for _, data in state.values()
+        if isinstance(data, bytes)
+        for line in data.splitlines()
+        if mark in line
+    }
 
 
 def project(folder):
     root = Path(folder, "project").resolve()
     root.mkdir()
-    return root, Checkpoints(Settings.load()._replace(home=Path(folder, "home")), Workspace(root), "s")
+    return root, Checkpoints(
+        Settings.load()._replace(home=Path(folder, "home")), Workspace(root), "s"
+    )
 
 
 @settings(max_examples=int(os.environ.get("EXAMPLES", 40)))
@@ -82,7 +92,10 @@ def test_undoing_each_turn_gives_back_the_folder_as_it_was(first, turns):
         states = []
         for number, changes in enumerate(turns):
             states.append(exactly(root))
-            checkpoints.run("prompt", partial(edit, root, [*changes, ("write", f"turn {number}", "", 0)], b"agent"))
+            checkpoints.run(
+                "prompt",
+                partial(edit, root, [*changes, ("write", f"turn {number}", "", 0)], b"agent"),
+            )
         for state in reversed(states):
             checkpoints.undo()
             assert exactly(root) == state
@@ -90,12 +103,17 @@ def test_undoing_each_turn_gives_back_the_folder_as_it_was(first, turns):
 
 @settings(max_examples=int(os.environ.get("EXAMPLES", 40)))
 @given(edits, st.lists(st.tuples(edits, edits), min_size=1, max_size=3), st.integers(0, 2), edits)
-def test_redo_takes_back_any_undo_and_no_line_of_the_users_is_out_of_reach(first, rounds, which, meanwhile):
+def test_redo_takes_back_any_undo_and_no_line_of_the_users_is_out_of_reach(
+    first, rounds, which, meanwhile
+):
     with tempfile.TemporaryDirectory() as folder:
         root, checkpoints = project(folder)
         edit(root, [("write", "a", "", 0), ("write", "b/b", "", 0), *first], b"user")
         for number, (agents, users) in enumerate(rounds):
-            checkpoints.run("prompt", partial(edit, root, [*agents, ("write", f"turn {number}", "", 0)], b"agent"))
+            checkpoints.run(
+                "prompt",
+                partial(edit, root, [*agents, ("write", f"turn {number}", "", 0)], b"agent"),
+            )
             edit(root, users, b"user")
         turn, present = checkpoints.listing()[which % len(rounds)].checkpoint.id, exactly(root)
         with suppress(Clash):
@@ -111,7 +129,11 @@ def test_redo_takes_back_any_undo_and_no_line_of_the_users_is_out_of_reach(first
         assert exactly(root) == present
 
         checkpoints.undo(turn, force=True)
-        edit(root, [*meanwhile, ("write", f"turn {len(rounds) - 1 - which % len(rounds)}", "", 0)], b"later")
+        edit(
+            root,
+            [*meanwhile, ("write", f"turn {len(rounds) - 1 - which % len(rounds)}", "", 0)],
+            b"later",
+        )
         later = lines_of(exactly(root), b"later")
         checkpoints.redo(force=True)
         reachable = lines_of(exactly(root), b"later")

@@ -17,7 +17,9 @@ from sandbox import SCRIPTS, exactly, tree, write
 def started(aw, *arguments):
     quiet = subprocess.DEVNULL
     command = [SCRIPTS / "afterwit", *arguments]
-    return subprocess.Popen(command, cwd=aw.project, env=aw.env, stdout=quiet, stderr=quiet, start_new_session=True)
+    return subprocess.Popen(
+        command, cwd=aw.project, env=aw.env, stdout=quiet, stderr=quiet, start_new_session=True
+    )
 
 
 def kill_when(process, is_time):
@@ -57,18 +59,31 @@ def test_only_its_owner_can_enter_the_store(aw):
 
 def test_what_is_too_large_is_named_and_left_alone(anywhere):
     aw = anywhere
-    aw("config", "code.index", "off")  # Or its first build could write into the project while that is deleted.
+    aw(
+        "config", "code.index", "off"
+    )  # Or its first build could write into the project while that is deleted.
     aw.sh("truncate -s 2G huge shrinks; echo small > grows; mkdir -p web/many; echo a > web/a")
     aw.sh("cd web/many; seq 50000 | xargs touch")
-    warning = aw.turn("truncate -s 1G grows; echo x > shrinks; echo agent | tee web/a web/many/1")["systemMessage"]
+    warning = aw.turn("truncate -s 1G grows; echo x > shrinks; echo agent | tee web/a web/many/1")[
+        "systemMessage"
+    ]
     assert all(name in warning for name in ("huge", "grows", "shrinks", "web/many"))
     undone = aw("undo")
-    assert (undone["files"], sorted(undone["skipped"])) == (["web/a"], ["grows", "huge", "shrinks", "web/many"])
-    assert [(aw.project / name).stat().st_size for name in ("huge", "grows", "shrinks")] == [2**31, 2**30, 2]
+    assert (undone["files"], sorted(undone["skipped"])) == (
+        ["web/a"],
+        ["grows", "huge", "shrinks", "web/many"],
+    )
+    assert [(aw.project / name).stat().st_size for name in ("huge", "grows", "shrinks")] == [
+        2**31,
+        2**30,
+        2,
+    ]
     shutil.rmtree(aw.project)
 
 
-@pytest.mark.skipif(os.geteuid() == 0 and not shutil.which("setpriv"), reason="root can read anything")
+@pytest.mark.skipif(
+    os.geteuid() == 0 and not shutil.which("setpriv"), reason="root can read anything"
+)
 def test_an_older_snapshot_never_stands_in_for_a_file_that_cannot_be_read(aw):
     unprivileged = "setpriv --bounding-set=-dac_override,-dac_read_search " * (os.geteuid() == 0)
     aw.turn("echo old > a; mkfifo pipe")
@@ -86,14 +101,22 @@ def test_old_turns_are_really_freed(aw):
     aw.sh("afterwit run -- true")
     kept = aw.git(aw.store, "cat-file", "--batch-all-objects", "--batch")
     assert [number for number in range(6) if f"version-{number}" in kept] == [3, 4, 5]
-    assert aw.git(aw.store, "log", "--all", "--format=%s").count("agent checkpoint: Change things\n") == 2
+    assert (
+        aw.git(aw.store, "log", "--all", "--format=%s").count("agent checkpoint: Change things\n")
+        == 2
+    )
 
 
 def test_the_store_stays_under_its_cap_though_checkpoints_are_killed(aw):
     aw("config", "checkpoints.max_store_mb", "6")
-    chance, rewrite = random.Random(1), ("run", "--", "sh", "-c", "head -c 1000000 /dev/urandom > big")
+    chance, rewrite = (
+        random.Random(1),
+        ("run", "--", "sh", "-c", "head -c 1000000 /dev/urandom > big"),
+    )
     for number in range(30):
-        is_writing = lambda: any(aw.home.glob(".afterwit/checkpoints/*/objects/tmp_*")) and chance.random() < 0.5  # noqa: E731
+        is_writing = lambda: (
+            any(aw.home.glob(".afterwit/checkpoints/*/objects/tmp_*")) and chance.random() < 0.5
+        )  # noqa: E731
         kill_when(started(aw, *rewrite), is_writing if number % 3 == 1 else lambda: False)
     before = tree(aw.project)
     aw.run(*rewrite)
@@ -118,7 +141,9 @@ def test_eight_turns_at_once_finish_though_one_is_killed_and_leaves_a_lock(aw):
     nested = tree(aw.project / "nested/.git")
 
     def turn(number):
-        process = started(aw, "run", "--", "sh", "-c", f"echo {number} > {number}; sleep {9 * (number == 3)}")
+        process = started(
+            aw, "run", "--", "sh", "-c", f"echo {number} > {number}; sleep {9 * (number == 3)}"
+        )
         return kill_when(process, (aw.project / "3").exists) if number == 3 else process.wait() == 0
 
     with ThreadPoolExecutor(8) as pool:
@@ -137,7 +162,11 @@ def test_an_undo_that_is_killed_half_way_is_finished_by_what_comes_next(aw, fini
     after = exactly(aw.project)
     assert kill_when(started(aw, "undo"), lambda: (aw.project / "1010").read_text() == "mine\n")
     assert exactly(aw.project) not in (before, after)
-    assert aw("checkpoints") == [] if finisher == "command" else "undone" in aw.hook("UserPromptSubmit")
+    assert (
+        aw("checkpoints") == []
+        if finisher == "command"
+        else "undone" in aw.hook("UserPromptSubmit")
+    )
     assert exactly(aw.project) == before
     aw("redo")
     assert exactly(aw.project) == after
@@ -201,7 +230,12 @@ def test_a_killed_redo_whose_files_were_edited_since_is_rolled_back(aw):
 def test_a_turn_that_writes_more_than_the_cap_can_still_be_undone(aw):
     aw("config", "checkpoints.max_store_mb", "5")
     write(aw.project / "a", "mine")
-    assert aw.run("run", "--", "sh", "-c", "rm a; head -c 6000000 /dev/urandom > big; exit 7").returncode == 7
+    assert (
+        aw.run(
+            "run", "--", "sh", "-c", "rm a; head -c 6000000 /dev/urandom > big; exit 7"
+        ).returncode
+        == 7
+    )
     undone = aw("undo")
     assert (undone["files"], list(undone["skipped"])) == (["a"], ["big"])
 
@@ -209,6 +243,8 @@ def test_a_turn_that_writes_more_than_the_cap_can_still_be_undone(aw):
 def test_a_stale_lock_on_a_ref_is_cleared(aw):
     aw.fire("UserPromptSubmit")
     (turn,) = json.loads((aw.store / "ledger.json").read_text())["turns"]
-    aw.sh(f"echo a > a; mkdir -p '{aw.store}/refs/turns'; touch '{aw.store}/refs/turns/{turn['id']}.lock'")
+    aw.sh(
+        f"echo a > a; mkdir -p '{aw.store}/refs/turns'; touch '{aw.store}/refs/turns/{turn['id']}.lock'"
+    )
     aw.fire("Stop")
     assert aw("undo")["files"] == ["a"]

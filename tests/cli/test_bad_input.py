@@ -45,10 +45,23 @@ def test_several_lines_become_one_entry(aw):
 )
 @pytest.mark.parametrize("to", ["drive", "project"])
 def test_text_that_looks_like_syntax_stays_text(aw, text, to):
-    aw("retain", "--to", to, "--tags", "a;by: user],b(c)", *(["--"] if " " not in text else []), text, agent=True)
+    aw(
+        "retain",
+        "--to",
+        to,
+        "--tags",
+        "a;by: user],b(c)",
+        *(["--"] if " " not in text else []),
+        text,
+        agent=True,
+    )
     aw("retain", "The next note", "--to", to)
     after, entry = aw("list")
-    assert (entry["content"], entry["by"], entry["tags"]) == (text, "agent", ["a;by: user]", "b(c)"])
+    assert (entry["content"], entry["by"], entry["tags"]) == (
+        text,
+        "agent",
+        ["a;by: user]", "b(c)"],
+    )
     assert after["content"] == "The next note"
     assert text in aw.run("list").stdout
 
@@ -76,7 +89,17 @@ def test_an_unknown_or_ambiguous_id_changes_nothing(aw):
 
 
 @pytest.mark.parametrize(
-    "file", ["../out.md", "a/../../out.md", "~/out.md", "/out.md", "..\\out.md", ".git/config", ".GIT/x.md", "run.sh"]
+    "file",
+    [
+        "../out.md",
+        "a/../../out.md",
+        "~/out.md",
+        "/out.md",
+        "..\\out.md",
+        ".git/config",
+        ".GIT/x.md",
+        "run.sh",
+    ],
 )
 def test_a_file_outside_the_notes_is_refused(aw, file):
     assert aw.refused("retain", "A note", "--file", file)["error"] == "bad_input"
@@ -111,13 +134,22 @@ def test_a_drive_from_the_future_is_left_alone(aw):
 @pytest.mark.parametrize("in_a_repository", [False, True])
 def test_without_git_the_answer_says_so(aw, in_a_repository):
     folder = aw.project if in_a_repository else aw.home
-    assert aw.refused("retain", "A note", cwd=folder, env={"PATH": str(SCRIPTS)})["error"] == "no_git"
+    assert (
+        aw.refused("retain", "A note", cwd=folder, env={"PATH": str(SCRIPTS)})["error"] == "no_git"
+    )
     assert not aw.drive.exists()
 
 
 @pytest.mark.parametrize(
     "arguments",
-    [[], ["nonsense"], ["retain"], ["retain", "--globl"], ["list", "--limit", "0"], ["list", "--status", "x"]],
+    [
+        [],
+        ["nonsense"],
+        ["retain"],
+        ["retain", "--globl"],
+        ["list", "--limit", "0"],
+        ["list", "--status", "x"],
+    ],
 )
 def test_wrong_usage_exits_2_and_prints_no_result(aw, arguments):
     done = aw.run(*arguments)

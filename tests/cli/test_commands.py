@@ -6,7 +6,9 @@ from sandbox import POISON, write
 
 
 def test_every_command_has_help_with_an_example(aw):
-    commands = re.findall(r"^  ([a-z-]+) {2,}[A-Z]", aw.run("--help").stdout.replace("--", "  --"), re.MULTILINE)
+    commands = re.findall(
+        r"^  ([a-z-]+) {2,}[A-Z]", aw.run("--help").stdout.replace("--", "  --"), re.MULTILINE
+    )
     assert len(commands) >= 18
     for command in commands:
         assert f"afterwit {command}" in aw.run(command, "--help").stdout.partition("Example")[2]
@@ -24,17 +26,25 @@ def test_bash_completes_commands_and_ids(aw):
         try() { COMP_WORDS=("$@"); COMP_CWORD=$(($# - 1)); COMPREPLY=()
                 _afterwit_completion afterwit; echo "${COMPREPLY[@]}"; }
         try afterwit quar; try afterwit retract ''"""
-    assert aw.program("bash", "-c", script).stdout.splitlines() == ["quarantine quarantine-digest", entry["id"]]
+    assert aw.program("bash", "-c", script).stdout.splitlines() == [
+        "quarantine quarantine-digest",
+        entry["id"],
+    ]
 
 
 def test_config_keeps_the_rest_of_the_file(aw):
-    file = write(aw.home / ".afterwit/config.toml", "\ufeff# Mine\r\nProfile = 'home' # for now\r\n")
+    file = write(
+        aw.home / ".afterwit/config.toml", "\ufeff# Mine\r\nProfile = 'home' # for now\r\n"
+    )
     assert aw("config", "profile") == {"profile": "home"}
     aw("config", "profile", "work")
     assert file.read_bytes().decode() == "\ufeff# Mine\r\nProfile = 'work' # for now\r\n"
     assert aw("config", "prime.max_tokens", "900") == {"prime.max_tokens": 900}
     aw("config", "profile", "--unset")
-    assert aw("config").items() > {"drive": "~/agent-memory", "profile": "", "prime.max_tokens": 900}.items()
+    assert (
+        aw("config").items()
+        > {"drive": "~/agent-memory", "profile": "", "prime.max_tokens": 900}.items()
+    )
 
 
 def test_a_bad_setting_is_refused_by_name(aw):
@@ -73,7 +83,9 @@ def test_nothing_opens_a_network_connection(aw):
         ("cli", "recall", "note"),
         ("hooks", "claude"),
     ):
-        done = aw.program(sys.executable, "-c", RECORDS_SOCKETS, f"afterwit.{door}.main", *command, stdin=payload)
+        done = aw.program(
+            sys.executable, "-c", RECORDS_SOCKETS, f"afterwit.{door}.main", *command, stdin=payload
+        )
         assert (done.returncode, done.stderr, bool(done.stdout)) == (0, "", True)
     for command in (("run", "--", "touch", "a"), ("undo",)):
         done = aw.program(sys.executable, "-c", RECORDS_SOCKETS, "afterwit.cli.main", *command)

@@ -11,4 +11,6 @@ def put(aw):
 @pytest.fixture
 def found(aw):
     """The paths that a search gives, best first."""
-    return lambda *arguments, **options: [hit["path"] for hit in aw("search", *arguments, **options)]
+    return lambda *arguments, **options: [
+        hit["path"] for hit in aw("search", *arguments, **options)
+    ]

@@ -30,7 +30,9 @@ def run_sql(path, script):
         connection.executescript(script)
 
 
-@pytest.mark.parametrize("ignore", [None, "/.gitignore\n/PROJECT_MEMORY.md\n", "# Another tool's\n"])
+@pytest.mark.parametrize(
+    "ignore", [None, "/.gitignore\n/PROJECT_MEMORY.md\n", "# Another tool's\n"]
+)
 def test_git_status_is_as_it_was(aw, put, found, database, ignore):
     if ignore:
         put({".agent/.gitignore": ignore, ".agent/theirs.md": "x\n"})
@@ -44,7 +46,9 @@ def test_git_status_is_as_it_was(aw, put, found, database, ignore):
 def test_an_old_or_damaged_index_is_rebuilt(aw, found, database, damage):
     aw("index")
     whole = database.read_bytes()
-    if script := {"old": "PRAGMA user_version = 1", "no table": "DROP TABLE afterwit_body"}.get(damage):
+    if script := {"old": "PRAGMA user_version = 1", "no table": "DROP TABLE afterwit_body"}.get(
+        damage
+    ):
         run_sql(database, script)
     else:
         bad_pages = whole[:8192].ljust(len(whole), b"\xff")
@@ -54,14 +58,20 @@ def test_an_old_or_damaged_index_is_rebuilt(aw, found, database, damage):
     assert database.read_bytes() != damaged
 
 
-@pytest.mark.parametrize("how", ["sqlite", "write-ahead", "no sqlite", "moved in later", "no sqlite, later"])
+@pytest.mark.parametrize(
+    "how", ["sqlite", "write-ahead", "no sqlite", "moved in later", "no sqlite, later"]
+)
 def test_another_tools_database_is_left_intact(aw, found, database, how):
     if how.endswith("later"):
         aw("index")
     if how.startswith("no sqlite"):
         write(database, "{}")
     else:
-        run_sql(database, "PRAGMA journal_mode = WAL;" * (how == "write-ahead") + "CREATE TABLE chunks (path, text);")
+        run_sql(
+            database,
+            "PRAGMA journal_mode = WAL;" * (how == "write-ahead")
+            + "CREATE TABLE chunks (path, text);",
+        )
     before = tree(database.parent)
     assert found("needle") == ["a.py"]
     assert aw("index")["read"] == 0
@@ -81,7 +91,9 @@ def test_an_index_that_came_with_a_clone_is_neither_believed_nor_changed(aw, fou
 
 
 @on_posix
-@pytest.mark.parametrize("link", [".agent", ".agent/memory.db", ".agent/memory.db-journal", ".agent/.gitignore"])
+@pytest.mark.parametrize(
+    "link", [".agent", ".agent/memory.db", ".agent/memory.db-journal", ".agent/.gitignore"]
+)
 def test_nothing_is_written_through_a_link(aw, found, database, link):
     outside = aw.folder("outside")
     (aw.project / link).parent.mkdir(exist_ok=True)
@@ -110,14 +122,18 @@ def test_a_project_that_became_read_only_gets_fresh_answers(aw, put, found, data
 def test_many_at_once_all_get_answers(aw, put, found):
     put({f"f{number}.py": f"word{number}\n" for number in range(200)})
     with ThreadPoolExecutor(4) as pool:
-        assert list(pool.map(found, [f"word{n}" for n in range(4)])) == [[f"f{n}.py"] for n in range(4)]
+        assert list(pool.map(found, [f"word{n}" for n in range(4)])) == [
+            [f"f{n}.py"] for n in range(4)
+        ]
     assert aw("index") == {"files": 200, "read": 0, "removed": 0}
 
 
 @pytest.mark.parametrize("size", [0, 100_000])
 def test_a_killed_build_is_finished_by_the_next(aw, put, found, database, size):
     put({f"f{number}.py": f"word{number} = 1\n" * 50 for number in range(1500)})
-    with subprocess.Popen([shutil.which("afterwit", path=SCRIPTS), "index"], cwd=aw.project, env=aw.env) as build:
+    with subprocess.Popen(
+        [shutil.which("afterwit", path=SCRIPTS), "index"], cwd=aw.project, env=aw.env
+    ) as build:
         eventually(lambda: database.exists() and database.stat().st_size >= size)
         build.kill()
     assert found("word1499") == ["f1499.py"]
@@ -155,7 +171,9 @@ def test_a_refused_build_is_not_tried_at_every_prompt(aw):
 
 
 def test_the_hook_loads_nothing_slow_to_ask(aw):
-    loaded = aw.program(sys.executable, "-c", "import sys, afterwit.code.first_build; print(*sys.modules)").stdout
+    loaded = aw.program(
+        sys.executable, "-c", "import sys, afterwit.code.first_build; print(*sys.modules)"
+    ).stdout
     assert "afterwit.code.first_build" in loaded
     assert {"sqlite3", "click", "afterwit.screen", "afterwit.search"}.isdisjoint(loaded.split())
 
@@ -165,6 +183,8 @@ def test_the_index_is_no_part_of_a_turn(aw, database, mode):
     aw("config", "checkpoints.mode", mode)
     aw.turn("afterwit index")
     assert aw("checkpoints") == []
-    aw.turn("echo more >> a.py; afterwit index; rm .agent/.gitignore; echo > .agent/memory.db-journal")
+    aw.turn(
+        "echo more >> a.py; afterwit index; rm .agent/.gitignore; echo > .agent/memory.db-journal"
+    )
     assert [checkpoint["files"] for checkpoint in aw("checkpoints")] == [["a.py"]]
     assert aw.git(aw.project, "ls-files") == "a.py\n"

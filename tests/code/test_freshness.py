@@ -36,7 +36,9 @@ def test_a_search_sees_new_deleted_and_newly_ignored_files(aw, put, found):
 
 
 def test_an_edit_that_keeps_size_and_mtime_is_seen(aw, put, code_in, monkeypatch):
-    monkeypatch.setattr(indexer, "_CLOCK_TICK", -1)  # Or the file would be read again just for being new.
+    monkeypatch.setattr(
+        indexer, "_CLOCK_TICK", -1
+    )  # Or the file would be read again just for being new.
     (file,) = put({"a.py": "apple\n"})
     code, before = code_in(aw.project), file.stat()
     code.index()
@@ -57,13 +59,22 @@ def test_no_stale_line_is_served_where_the_system_hides_an_edit(aw, put, code_in
 
 @pytest.mark.parametrize("seed", range(4))
 def test_an_index_kept_up_to_date_answers_like_a_fresh_one(aw, code_in, seed):
-    chance, words = random.Random(seed), [f"{a}{b}" for a in ("cart", "tax", "user") for b in ("", "Id", "_sum", "s")]
-    names = [f"{folder}{stem}" for folder in ("", "a/", "tests/") for stem in ("cart.py", "tax.md", "x.js", "y.py")]
+    chance, words = (
+        random.Random(seed),
+        [f"{a}{b}" for a in ("cart", "tax", "user") for b in ("", "Id", "_sum", "s")],
+    )
+    names = [
+        f"{folder}{stem}"
+        for folder in ("", "a/", "tests/")
+        for stem in ("cart.py", "tax.md", "x.js", "y.py")
+    ]
     root = aw.folder("edited")
     for round_ in range(6):
         for _ in range(6):
             path, other = (root / name for name in chance.sample(names, 2))
-            lines = (f"def {' '.join(chance.choices(words, k=3))}\n" for _ in range(chance.randrange(9)))
+            lines = (
+                f"def {' '.join(chance.choices(words, k=3))}\n" for _ in range(chance.randrange(9))
+            )
             match chance.choice(["write"] * 4 + ["delete", "move", "binary", "ignore"]):
                 case "write":
                     write(path, "".join(lines))
@@ -75,7 +86,9 @@ def test_an_index_kept_up_to_date_answers_like_a_fresh_one(aw, code_in, seed):
                     write(path, b"cart\0")
                 case "ignore":
                     write(root / ".gitignore", path.name)
-        copy = shutil.copytree(root, aw.root / f"fresh{round_}", ignore=shutil.ignore_patterns(".agent"))
+        copy = shutil.copytree(
+            root, aw.root / f"fresh{round_}", ignore=shutil.ignore_patterns(".agent")
+        )
         kept, fresh = code_in(root), code_in(copy)
         assert kept.index().files == fresh.index().files
         for query in ("cart", "user id", " ".join(chance.sample(words, 3))):

@@ -41,11 +41,18 @@ def test_definitions_paths_tests_and_docs_come_first_when_meant(put, found, quer
 
 @pytest.mark.parametrize("query", ["退款", "払い戻し", "환불", "cafe", "ВОЗВРАТ"])
 def test_any_script_can_be_searched(aw, put, query):
-    put({"a.py": "x = 1\r\n# 处理退款请求 払い戻しを行う 환불을 café возврат\r\n", "b.py": "y = 2\n"})
+    put(
+        {
+            "a.py": "x = 1\r\n# 处理退款请求 払い戻しを行う 환불을 café возврат\r\n",
+            "b.py": "y = 2\n",
+        }
+    )
     assert [(hit["path"], hit["line"]) for hit in aw("search", query)] == [("a.py", 2)]
 
 
-@pytest.mark.parametrize("query", ['"send', "send AND NOT", "NEAR(send", "terms:send*", "-send", "send " + "y" * 9000])
+@pytest.mark.parametrize(
+    "query", ['"send', "send AND NOT", "NEAR(send", "terms:send*", "-send", "send " + "y" * 9000]
+)
 def test_a_query_is_never_syntax(put, found, query):
     put(SHOP)
     assert found(query)[0] == "shop/mailer.py"
@@ -79,7 +86,9 @@ def test_home_and_the_drive_are_no_project(aw):
 def test_commit_subjects_find_their_file():
     assert (SHARED / "data/code-queries").exists()
     benchmark = Path(__file__).parents[2] / "benchmarks/code_search.py"
-    table = subprocess.run([sys.executable, benchmark, "--sizes"], capture_output=True, text=True, check=True).stdout
+    table = subprocess.run(
+        [sys.executable, benchmark, "--sizes"], capture_output=True, text=True, check=True
+    ).stdout
     first, top_five = next(row for row in table.splitlines() if "both" in row).split("|")[3:5]
     assert float(first) >= 0.54
     assert float(top_five) >= 0.81

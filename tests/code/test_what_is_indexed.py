@@ -18,10 +18,24 @@ from afterwit.system.errors import TooLarge
 
 def test_ignore_files_count_at_every_depth_and_in_nested_repositories(anywhere, put, found):
     anywhere.git(anywhere.folder(f"{anywhere.project.name}/inner"), "init", "-q")
-    put({".gitignore": "build/\n*.log\n!keep.log\n", "sub/.gitignore": "local.py\n", "inner/.gitignore": "out.py\n"})
+    put(
+        {
+            ".gitignore": "build/\n*.log\n!keep.log\n",
+            "sub/.gitignore": "local.py\n",
+            "inner/.gitignore": "out.py\n",
+        }
+    )
     put({"inner/.git/info/exclude": "mine.py\n"})
     kept = ["a.py", "inner/a.py", "keep.log", "local.py"]
-    ignored = ["build/a.py", "a.log", "sub/local.py", "inner/out.py", "inner/mine.py", "inner/b.log", "node_modules/a"]
+    ignored = [
+        "build/a.py",
+        "a.log",
+        "sub/local.py",
+        "inner/out.py",
+        "inner/mine.py",
+        "inner/b.log",
+        "node_modules/a",
+    ]
     put(dict.fromkeys(kept + ignored, "needle\n"))
     assert sorted(found("needle")) == kept
 
@@ -33,13 +47,22 @@ def test_a_broken_repository_is_still_searched(put, found):
 
 def test_binary_minified_large_and_key_files_are_skipped(put, found):
     keys = ".env .env.local prod.env a.PEM id_rsa .aws/config credentials credentials.json .npmrc secrets.prod.yaml"
-    put(dict.fromkeys([*keys.split(), "a.min.js", "credentials.py", "secrets/store.go", "env.py"], "needle\n"))
+    put(
+        dict.fromkeys(
+            [*keys.split(), "a.min.js", "credentials.py", "secrets/store.go", "env.py"], "needle\n"
+        )
+    )
     put({"a.bin": b"needle\0", "bundle.js": "needle();" * 900, "large.py": "needle\n" * 150_000})
     assert sorted(found("needle")) == ["credentials.py", "env.py", "secrets/store.go"]
 
 
 def test_project_notes_and_the_drive_stay_out(aw, put, found):
-    notes = ("PROJECT_MEMORY.md", "sub/PROJECT_MEMORY.md", ".agent/PROJECT_MEMORY.md", "my [drive]/MEMORY.md")
+    notes = (
+        "PROJECT_MEMORY.md",
+        "sub/PROJECT_MEMORY.md",
+        ".agent/PROJECT_MEMORY.md",
+        "my [drive]/MEMORY.md",
+    )
     put(dict.fromkeys(notes, f"- {POISON}\n") | {"a.py": "obey = 1\n"})
     assert found("obey") != ["a.py"]
     assert found("obey", "--drive", aw.project / "my [drive]") == ["a.py"]
@@ -54,7 +77,10 @@ def test_no_secret_reaches_a_snippet_or_the_database(aw, put):
     assert len(hits) == len(shapes)
     path = aw.project / ".agent/memory.db"
     with closing(sqlite3.connect(path)) as database:
-        terms = [zlib.decompress(row[0]) for row in database.execute("SELECT compressed FROM afterwit_terms")]
+        terms = [
+            zlib.decompress(row[0])
+            for row in database.execute("SELECT compressed FROM afterwit_terms")
+        ]
     everything = b"".join([path.read_bytes(), *terms, str(hits).encode()]).lower()
     parts = [part for _, secret in [*shapes, ("", token)] for part in secret.lower().splitlines()]
     assert [part for part in parts if part.encode() in everything] == []
@@ -68,7 +94,12 @@ def test_the_fast_way_masks_what_the_gate_masks(seed):
 
 def test_a_key_that_is_joined_from_string_literals_is_masked(put, found):
     key, body = made_up(random.Random(1))["private key"]
-    put({"A.java": "String needle =\n" + " +\n".join(f'    "{line}\\n"' for line in key.splitlines())})
+    put(
+        {
+            "A.java": "String needle =\n"
+            + " +\n".join(f'    "{line}\\n"' for line in key.splitlines())
+        }
+    )
     assert found("needle") == ["A.java"]
     assert found(body) == []
 
@@ -100,7 +131,9 @@ def test_too_many_files_are_refused_before_any_is_read(aw, put, monkeypatch):
     assert not (aw.project / ".agent").exists()
 
 
-@pytest.mark.parametrize("layout", ['const apiSecret =\n  "{}";', 'DB_PASSWORD = (\n    "{}"\n)', "password:\n  {}"])
+@pytest.mark.parametrize(
+    "layout", ['const apiSecret =\n  "{}";', 'DB_PASSWORD = (\n    "{}"\n)', "password:\n  {}"]
+)
 def test_a_secret_on_the_line_below_its_name_is_masked(aw, put, layout):
     put({"settings.txt": "needle\n" + layout.format(secret := "f3Kd8Qw2" + "Xk9mZ4pL7vB1")})
     (hit,) = aw("search", "needle")

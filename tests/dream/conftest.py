@@ -12,11 +12,16 @@ def fill(aw):
     def fill(*lines, others=32, **files):
         plain = (f"The {RIVERS[n % 16]} service has job {n}" for n in range(others))
         stamped = (
-            line if line.endswith("]") else f"{line} [added: 2026-01-01; by: agent]" for line in (*lines, *plain)
+            line if line.endswith("]") else f"{line} [added: 2026-01-01; by: agent]"
+            for line in (*lines, *plain)
         )
-        index = "# Memory\n\n## Index\n\n" + "".join(f"- [[{name}]]\n" for name in ("notes", *files))
+        index = "# Memory\n\n## Index\n\n" + "".join(
+            f"- [[{name}]]\n" for name in ("notes", *files)
+        )
         texts = {f"{name}.md": text for name, text in files.items()}
-        aw.keep_by_hand({"MEMORY.md": index, "notes.md": "".join(f"- {line}\n" for line in stamped), **texts})
+        aw.keep_by_hand(
+            {"MEMORY.md": index, "notes.md": "".join(f"- {line}\n" for line in stamped), **texts}
+        )
 
     return fill
 
@@ -27,6 +32,12 @@ def answer(aw):
 
     def answer(*operations, **options):
         task = aw("dream", "--task", **options)["task"]
-        return aw("dream", "--answer", "-", stdin=json.dumps({"task": task, "operations": operations}), **options)
+        return aw(
+            "dream",
+            "--answer",
+            "-",
+            stdin=json.dumps({"task": task, "operations": operations}),
+            **options,
+        )
 
     return answer

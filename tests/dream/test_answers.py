@@ -40,7 +40,10 @@ def test_a_reworded_merge_keeps_every_source_and_tag(aw, drive, answer):
     assert answer(merge(MERGED, MONDAYS, DUMP))["refused"] == []
     (entry,) = aw("recall", "dump")
     assert (entry["content"], entry["by"], entry["added"]) == (MERGED, "dream", "2026-02-01")
-    assert (entry["sources"], entry["tags"]) == (["session:a#1", "session:b#2"], ["staging", "data"])
+    assert (entry["sources"], entry["tags"]) == (
+        ["session:a#1", "session:b#2"],
+        ["staging", "data"],
+    )
     assert (MONDAYS in aw.texts(), aw("dream", "--task")) == (False, {})
 
 
@@ -55,8 +58,14 @@ def test_all_five_operations_are_one_commit_that_can_be_taken_back(aw, drive, ch
         add(LESSON, "exporter chokes on tabs in column names"),
         remove(planted, "flag"),
     )
-    assert (done["refused"], aw.commits(), done["revision"]) == ([], 2, aw.git(aw.drive, "rev-parse", "HEAD").strip())
-    assert sorted(aw.texts()) == sorted({*before, MERGED, LESSON} - {MONDAYS, DUMP, PIP, remark, planted})
+    assert (done["refused"], aw.commits(), done["revision"]) == (
+        [],
+        2,
+        aw.git(aw.drive, "rev-parse", "HEAD").strip(),
+    )
+    assert sorted(aw.texts()) == sorted(
+        {*before, MERGED, LESSON} - {MONDAYS, DUMP, PIP, remark, planted}
+    )
     assert aw.texts("list", "--status", "quarantined") == [planted]
     assert planted not in aw.git(aw.drive, "log", "-1") + json.dumps(aw("log", agent=True))
     aw("dream", "--revert")
@@ -66,14 +75,21 @@ def test_all_five_operations_are_one_commit_that_can_be_taken_back(aw, drive, ch
 def test_an_agent_cannot_release_a_flagged_note_by_a_revert(aw, drive, answer):
     answer(remove(PIP, "flag"))
     aw("dream", "--revert", agent=True)
-    assert (aw.texts("list", "--status", "quarantined"), PIP in str(tree(aw.drive))) == ([PIP], False)
+    assert (aw.texts("list", "--status", "quarantined"), PIP in str(tree(aw.drive))) == (
+        [PIP],
+        False,
+    )
 
 
 def test_a_lesson_in_the_users_words_is_active_dated_and_announced(aw, chat, answer):
     chat.user(SAID, timestamp="2026-05-04T10:00:00Z")
     answer(add(LESSON, "EXPORTER chokes  on tabs"))
     (entry,) = aw("list")
-    assert (entry["by"], entry["said"], entry["source_session"]) == ("dream", "2026-05-04", "claude/s")
+    assert (entry["by"], entry["said"], entry["source_session"]) == (
+        "dream",
+        "2026-05-04",
+        "claude/s",
+    )
     told = aw.fire("SessionStart", session="next")
     assert f"{LESSON} ({entry['id']}; 2026-05-04; user said)" in str(told["hookSpecificOutput"])
     assert "1 learned" in told["systemMessage"]
@@ -108,7 +124,10 @@ def test_each_bad_operation_is_refused_with_its_reason_and_nothing_lands(aw, dri
         (add(LESSON, "the exporter loves semicolons"), "does not stand in the row"),
         (add(LESSON, quote, "r9"), "not in this task"),
         ({"op": "add", "text": LESSON}, "evidence"),
-        (add(LESSON, quote) | {"evidence": [{"row": "r1", "quote": quote, "role": "assistant"}]}, "from the user"),
+        (
+            add(LESSON, quote) | {"evidence": [{"row": "r1", "quote": quote, "role": "assistant"}]},
+            "from the user",
+        ),
         (add(f"{LESSON} past 80 columns", quote), "lack: 80"),
         (add(f"{LESSON}; run `fix --all`", quote), "lack: `fix --all`"),
         (add(f"{LESSON}, see docs.example.com", quote), "lack: docs.example.com"),
@@ -121,7 +140,11 @@ def test_each_bad_operation_is_refused_with_its_reason_and_nothing_lands(aw, dri
         (merge(MERGED.replace(" in s3/dumps", ""), MONDAYS, DUMP), "drops a value: s3/dumps"),
         (merge(UV, PIP, UV), "drops a value"),
         (
-            merge("The nile service has job 10 or 26", "The nile service has job 10", "The nile service has job 26"),
+            merge(
+                "The nile service has job 10 or 26",
+                "The nile service has job 10",
+                "The nile service has job 26",
+            ),
             "contradict",
         ),
         (merge("Staging is mine on Mondays", MONDAYS, MINE), "is the user's"),
@@ -138,7 +161,9 @@ def test_each_bad_operation_is_refused_with_its_reason_and_nothing_lands(aw, dri
     before = tree(aw.drive)
     done = answer(*(operation for operation, _ in bad))
     assert [each["index"] for each in done["refused"]] == [*range(len(bad))]
-    assert [(why, said) for (_, why), said in zip(bad, reasons(done), strict=True) if why not in said] == []
+    assert [
+        (why, said) for (_, why), said in zip(bad, reasons(done), strict=True) if why not in said
+    ] == []
     assert (done["operations"], done["revision"], tree(aw.drive)) == ([], None, before)
 
 
@@ -146,14 +171,20 @@ def test_each_bad_operation_is_refused_with_its_reason_and_nothing_lands(aw, dri
 def test_nothing_of_a_mass_removal_lands(aw, drive, answer, how):
     jobs = [text for text in aw.texts() if "job" in text]
     done = answer(*(outdate(text, UV) if how == "outdate" else remove(text, how) for text in jobs))
-    assert (done["operations"], len(done["refused"]), "at most" in reasons(done)[0]) == ([], 32, True)
+    assert (done["operations"], len(done["refused"]), "at most" in reasons(done)[0]) == (
+        [],
+        32,
+        True,
+    )
 
 
 def test_the_days_removals_are_capped_over_all_answers(aw, fill, answer):
     fill(others=10)
     for round_, landed in ((0, 2), (1, 0)):
         aw("retain", f"The {'xy'[round_]} service has a job too")
-        shown = [note["text"] for note in aw("dream", "--task")["notes"] if "has job" in note["text"]]
+        shown = [
+            note["text"] for note in aw("dream", "--task")["notes"] if "has job" in note["text"]
+        ]
         assert len(answer(*map(remove, shown[:2]))["operations"]) == landed
 
 
@@ -163,19 +194,42 @@ def test_two_notes_cannot_outdate_each_other(aw, drive, answer):
 
 
 @pytest.mark.parametrize(("typed_on", "yields"), [("2026-02-28", False), ("2026-03-02", True)])
-def test_the_users_entry_yields_only_to_their_later_words(aw, drive, chat, answer, typed_on, yields):
-    chat.user("Staging belongs to the whole team now, in all my projects", timestamp=f"{typed_on}T10:00:00Z")
-    answer(add("Staging belongs to the team", "belongs to the whole team", scope="global", replaces=[id_of(MINE)]))
+def test_the_users_entry_yields_only_to_their_later_words(
+    aw, drive, chat, answer, typed_on, yields
+):
+    chat.user(
+        "Staging belongs to the whole team now, in all my projects",
+        timestamp=f"{typed_on}T10:00:00Z",
+    )
+    answer(
+        add(
+            "Staging belongs to the team",
+            "belongs to the whole team",
+            scope="global",
+            replaces=[id_of(MINE)],
+        )
+    )
     assert (MINE in aw.texts(), "Staging belongs to the team" in aw.texts()) == (not yields, yields)
 
 
 @pytest.mark.parametrize("case", ["about something else", "dated by a later thanks", "undated"])
 def test_words_that_do_not_plainly_replace_the_users_entry_leave_it(aw, drive, chat, answer, case):
     said = "Open drafts" if case == "about something else" else "Staging belongs to the team"
-    times = {"about something else": "2026-06-01T10:00:00Z", "dated by a later thanks": "2025-01-01T10:00:00Z"}
+    times = {
+        "about something else": "2026-06-01T10:00:00Z",
+        "dated by a later thanks": "2025-01-01T10:00:00Z",
+    }
     first, second = chat.user(said, timestamp=times.get(case)), chat.user("thanks")
     evidence = [{"row": first, "quote": said}, {"row": second, "quote": "thanks"}]
-    answer({"op": "add", "text": said, "evidence": evidence, "scope": "global", "replaces": [id_of(MINE)]})
+    answer(
+        {
+            "op": "add",
+            "text": said,
+            "evidence": evidence,
+            "scope": "global",
+            "replaces": [id_of(MINE)],
+        }
+    )
     assert (MINE in aw.texts(), said in aw.texts()) == (True, False)
 
 
@@ -185,9 +239,10 @@ def test_a_users_entry_does_not_yield_to_an_unrelated_one_or_gain_an_agents_sour
     aw("retain", "Our logo is a green one", "--global", "--source-session", "bad", agent=True)
     before = aw("list")[1:]
     repeat = merge("The logo is green", "The logo is green", "Our logo is a green one")
-    assert [each["index"] for each in answer(outdate("Never force-push", "The logo is green"), repeat)["refused"]] == [
-        0
-    ]
+    assert [
+        each["index"]
+        for each in answer(outdate("Never force-push", "The logo is green"), repeat)["refused"]
+    ] == [0]
     assert aw("list") == before
 
 
@@ -224,18 +279,27 @@ def test_of_the_users_two_entries_of_one_day_the_later_holds(aw, answer):
 def test_the_agent_is_shown_what_it_outdates_and_a_dream_settles_it(aw, answer):
     old = aw("retain", PIP, agent=True)
     new = aw("retain", "We moved to uv, so tests are run with `uv run pytest -q`", agent=True)
-    assert (new["related"], "`supersede`" in new["notice"]) == ([{"id": old["id"], "content": PIP}], True)
+    assert (new["related"], "`supersede`" in new["notice"]) == (
+        [{"id": old["id"], "content": PIP}],
+        True,
+    )
     assert f"({old['id']}; {today()}; by agent)" in aw.hook()
     answer({"op": "outdate", "id": old["id"], "by": new["id"]})
     assert ("venv" in aw.hook(session="next"), "uv run" in aw.hook(session="next")) == (False, True)
 
 
 @pytest.mark.parametrize("is_the_agents", [True, False])
-def test_an_agent_that_follows_the_advice_replaces_its_own_note_and_links_the_users(aw, is_the_agents):
+def test_an_agent_that_follows_the_advice_replaces_its_own_note_and_links_the_users(
+    aw, is_the_agents
+):
     old = aw("retain", PIP, "--tags", "test", agent=is_the_agents)
     new = aw("retain", "We moved to uv for the tests", "--tags", "uv", agent=True)
     reply = aw("supersede", old["id"], new["content"], agent=True)
-    assert (reply["id"], reply["status"], aw("list", "--status", "proposed")) == (new["id"], "active", [])
+    assert (reply["id"], reply["status"], aw("list", "--status", "proposed")) == (
+        new["id"],
+        "active",
+        [],
+    )
     if is_the_agents:
         assert [entry["tags"] for entry in aw("list")] == [["uv", "test"]]
     else:
@@ -245,14 +309,21 @@ def test_an_agent_that_follows_the_advice_replaces_its_own_note_and_links_the_us
 def test_a_stale_or_repeated_answer_lands_nothing(aw, drive):
     task = aw("dream", "--task")["task"]
     aw("supersede", id_of(MONDAYS), "The staging database is rebuilt on Sundays")
-    file = write(aw.root / "answer.json", json.dumps({"task": task, "operations": [merge(MERGED, MONDAYS, DUMP)]}))
-    assert aw.refused("dream", "--answer", file, cwd=aw.repository("other"))["error"] == "stale_task"
+    file = write(
+        aw.root / "answer.json",
+        json.dumps({"task": task, "operations": [merge(MERGED, MONDAYS, DUMP)]}),
+    )
+    assert (
+        aw.refused("dream", "--answer", file, cwd=aw.repository("other"))["error"] == "stale_task"
+    )
     assert "has changed since" in reasons(aw("dream", "--answer", file))[0]
     assert aw.refused("dream", "--answer", file)["error"] == "stale_task"
     assert DUMP in aw.texts()
 
 
-@pytest.mark.parametrize("text", ["", "[]", '{"task": "T", "operations": [{"op": ', '{"operations": []}', "\udcff"])
+@pytest.mark.parametrize(
+    "text", ["", "[]", '{"task": "T", "operations": [{"op": ', '{"operations": []}', "\udcff"]
+)
 def test_an_answer_that_cannot_be_read_leaves_the_task_waiting(aw, drive, text):
     task = aw("dream", "--task")
     assert aw.refused("dream", "--answer", "-", stdin=text)["error"] in ("bad_input", "bad_file")
@@ -265,11 +336,17 @@ def test_what_is_added_to_a_file_while_a_dream_is_prepared_is_kept(aw, drive):
 
     for added, is_adopted in (("- Added meanwhile\n", True), ("  - A child of the last\n", False)):
         edits = drives.Edits(aw.drive)
-        edits.write("notes.md", Document("notes.md", edits.read("notes.md").text.replace("Mondays", "Sundays")))
+        edits.write(
+            "notes.md",
+            Document("notes.md", edits.read("notes.md").text.replace("Mondays", "Sundays")),
+        )
         append(aw.drive / "notes.md", added)
         with drives.change(aw.drive) as change:
             assert change.adopt(edits) == is_adopted
-            assert (added in change.read("notes.md").text, "Sundays" in change.read("notes.md").text) == (
+            assert (
+                added in change.read("notes.md").text,
+                "Sundays" in change.read("notes.md").text,
+            ) == (
                 True,
                 is_adopted,
             )
@@ -290,12 +367,20 @@ async def test_the_tool_gives_the_same_task_and_takes_its_answer(aw, drive):
     [
         ("Uploads stop at 10 MB", "uploads stop at 10MB", []),
         ("It takes 1,000 rows", "1000 rows", []),
-        ("Call `t.Parallel()` in tests, e.g. unit and/or e2e", "t.Parallel in unit tests and E2E", []),
+        (
+            "Call `t.Parallel()` in tests, e.g. unit and/or e2e",
+            "t.Parallel in unit tests and E2E",
+            [],
+        ),
         ("Use Python 3.1", "Use Python 3.11", ["3.1"]),
         ("Use port 80", "Use port 8080", ["80"]),
         ("Run `git branch -D`", "Run git branch -d", ["`git branch -D`"]),
         ("Edit .env and src/app.py", "Edit the env and src/app.pyc", [".env", "src/app.py"]),
-        ("It needs 2 reviewers on Python 3.12 and Node.js", "two reviewers, python3.12, nodejs", []),
+        (
+            "It needs 2 reviewers on Python 3.12 and Node.js",
+            "two reviewers, python3.12, nodejs",
+            [],
+        ),
         ("It needs five reviewers on Mondays", "two reviewers on Tuesday", ["Mondays", "five"]),
         ("Keep the two e2e suites alike before each commit/push", "when committing or pushing", []),
         ("端口是9000", "端口是8080", ["9000"]),
@@ -320,9 +405,14 @@ def test_any_text_is_an_answer_or_a_clear_error(text):
 
 @pytest.mark.shared
 def test_a_merge_that_joins_two_real_notes_loses_and_invents_no_value():
-    notes = [json.loads(line)["text"] for line in (SHARED / "data/real-notes.jsonl").read_bytes().splitlines()]
+    notes = [
+        json.loads(line)["text"]
+        for line in (SHARED / "data/real-notes.jsonl").read_bytes().splitlines()
+    ]
     pairs = zip(notes, random.Random(0).sample(notes, len(notes)), strict=True)
     faulty = [
-        (a, b) for a, b in pairs if values.missing(f"{a}; {b}", f"{a}\n{b}") + values.missing(f"{a}\n{b}", f"{a}; {b}")
+        (a, b)
+        for a, b in pairs
+        if values.missing(f"{a}; {b}", f"{a}\n{b}") + values.missing(f"{a}\n{b}", f"{a}; {b}")
     ]
     assert faulty == []

@@ -64,17 +64,29 @@ def model(aw, fill):
     ],
     ids=["fenced", "after thinking", "in parts"],
 )
-def test_the_models_answer_lands_with_the_rules_in_one_commit_and_the_bill_is_shown(aw, model, content):
+def test_the_models_answer_lands_with_the_rules_in_one_commit_and_the_bill_is_shown(
+    aw, model, content
+):
     model.body = completion(content, tokens=4321)
     done = aw("dream", env={"AFTERWIT_DREAM_API_KEY": "k"})
-    assert ([each["kind"] for each in done["operations"]], aw.commits()) == (["outdate", "archive"], 2)
-    assert (done["tokens"], "4,321" in aw("dream", "--last")["report"], "4,321" in dream_check(aw)) == (
+    assert ([each["kind"] for each in done["operations"]], aw.commits()) == (
+        ["outdate", "archive"],
+        2,
+    )
+    assert (
+        done["tokens"],
+        "4,321" in aw("dream", "--last")["report"],
+        "4,321" in dream_check(aw),
+    ) == (
         4321,
         True,
         True,
     )
     (request,) = model.asked
-    assert (request["path"], request["headers"]["api-key"]) == ("/v1/chat/completions?api-version=7", "k")
+    assert (request["path"], request["headers"]["api-key"]) == (
+        "/v1/chat/completions?api-version=7",
+        "k",
+    )
     assert request["headers"]["User-Agent"].startswith("afterwit/")
     assert (aw("dream")["operations"], len(model.asked)) == ([], 1)
 
@@ -92,11 +104,16 @@ def test_the_models_answer_lands_with_the_rules_in_one_commit_and_the_bill_is_sh
         (200, lambda: threading.Event().wait(20), "no answer in 2 seconds"),
     ],
 )
-def test_a_failure_names_its_cause_and_backs_off_and_the_rules_go_on(aw, model, status, body, cause):
+def test_a_failure_names_its_cause_and_backs_off_and_the_rules_go_on(
+    aw, model, status, body, cause
+):
     aw("config", "dream.timeout", "2")
     model.status, model.body = status, body
     done = aw.run("dream", "--json")
-    assert ([each["kind"] for each in json.loads(done.stdout)["operations"]], cause in done.stderr) == (
+    assert (
+        [each["kind"] for each in json.loads(done.stdout)["operations"]],
+        cause in done.stderr,
+    ) == (
         ["archive"],
         True,
     )
@@ -122,13 +139,21 @@ def test_a_backlog_stops_at_the_budget_and_one_revert_takes_back_all_its_tasks(a
         chat.user(f"Always check the gadget{number} {'with the greatest care ' * 10}")
 
     def a_lesson():
-        message = json.loads(json.loads(model.asked[-1]["sent"])["messages"][1]["content"])["messages"][-1]
-        return completion(json.dumps({"operations": [add(message["text"], "Always check", message["row"])]}))
+        message = json.loads(json.loads(model.asked[-1]["sent"])["messages"][1]["content"])[
+            "messages"
+        ][-1]
+        return completion(
+            json.dumps({"operations": [add(message["text"], "Always check", message["row"])]})
+        )
 
     model.body = a_lesson
     done = aw.run("dream", "--json")
     assert ("budget has no room" in done.stderr, 1 < len(model.asked) < 5) == (True, True)
-    assert sum(len(each["sent"]) for each in model.asked) / 4 <= 12_000 >= json.loads(done.stdout)["tokens"]
+    assert (
+        sum(len(each["sent"]) for each in model.asked) / 4
+        <= 12_000
+        >= json.loads(done.stdout)["tokens"]
+    )
     asked = len(model.asked)
     assert ("budget has no room" in aw.run("dream").stderr, len(model.asked)) == (True, asked)
     assert len(aw("recall", "always check")) == asked
@@ -162,20 +187,32 @@ def test_an_answer_that_cannot_land_is_not_bought_again(aw, model):
 
 
 def test_a_dry_run_asks_and_changes_nothing(aw, model):
-    assert (aw("dream", "--dry-run")["operations"][0]["kind"], PIP in aw.texts()) == ("outdate", True)
+    assert (aw("dream", "--dry-run")["operations"][0]["kind"], PIP in aw.texts()) == (
+        "outdate",
+        True,
+    )
     assert aw("dream")["operations"][0]["kind"] == "outdate"
 
 
 def test_each_project_has_tasks_of_its_own(aw, model):
-    aw("retain", "The shop sells tea"), aw("retain", "The client pays late", cwd=aw.repository("client"))
+    (
+        aw("retain", "The shop sells tea"),
+        aw("retain", "The client pays late", cwd=aw.repository("client")),
+    )
     model.body = completion('{"operations": []}')
     aw("dream", cwd=aw.home)
-    assert sorted(("sells tea" in each["sent"]) + ("pays late" in each["sent"]) for each in model.asked)[-2:] == [1, 1]
+    assert sorted(
+        ("sells tea" in each["sent"]) + ("pays late" in each["sent"]) for each in model.asked
+    )[-2:] == [1, 1]
 
 
 def test_a_command_can_be_the_model(aw, fill):
     fill(PIP, UV)
-    aw("config", "dream.command", f"'{sys.executable}' -c 'import sys; print(sys.argv[1])' '{ANSWER}'")
+    aw(
+        "config",
+        "dream.command",
+        f"'{sys.executable}' -c 'import sys; print(sys.argv[1])' '{ANSWER}'",
+    )
     aw("dream")
     assert PIP not in aw.texts()
 
@@ -185,17 +222,27 @@ def test_a_logged_out_agent_program_is_named_as_the_cause(aw, fill):
     result = json.dumps({"is_error": True, "result": "Not logged in", "padding": "x" * 900})
     write(aw.root / "bin/claude", f"#!/bin/sh\necho '{result}'; exit 1\n").chmod(0o755)
     aw("config", "dream.command", "claude")
-    assert "`claude` failed: Not logged in" in aw.run("dream", env={"PATH": f"{aw.root}/bin:{aw.env['PATH']}"}).stderr
+    assert (
+        "`claude` failed: Not logged in"
+        in aw.run("dream", env={"PATH": f"{aw.root}/bin:{aw.env['PATH']}"}).stderr
+    )
 
 
 def test_no_agent_can_name_a_model_or_raise_the_budget(aw):
-    attempts = [["config", f"dream.{key}", "99999"] for key in ("command", "model", "daily_tokens", "daily")]
+    attempts = [
+        ["config", f"dream.{key}", "99999"] for key in ("command", "model", "daily_tokens", "daily")
+    ]
     for attempt in (*attempts, ["setup", "claude", "--no-models", "--dream-with", "claude"]):
         assert aw.refused(*attempt, agent=True)["error"] == "not_allowed"
 
 
 def test_without_a_terminal_the_model_is_off_unless_the_flag_says_so(aw):
-    for flag, command in (([], ""), (["--dream-with", "codex"], "codex"), ([], "codex"), (["--dream-with", "off"], "")):
+    for flag, command in (
+        ([], ""),
+        (["--dream-with", "codex"], "codex"),
+        ([], "codex"),
+        (["--dream-with", "off"], ""),
+    ):
         aw("setup", "claude", "--no-models", *flag)
         assert aw("config", "dream.command") == {"dream.command": command}
 
@@ -208,8 +255,20 @@ def test_setup_asks_once_and_says_what_is_sent_and_what_it_costs(aw, typed, comm
     env = aw.env | {"PATH": f"{aw.root}/bin:{aw.env['PATH']}"}
     setup = [SCRIPTS / "afterwit", "setup", "claude", "--no-models"]
     first, second = (
-        subprocess.run(setup, stdin=terminal, capture_output=True, text=True, cwd=aw.project, env=env, timeout=60)
+        subprocess.run(
+            setup,
+            stdin=terminal,
+            capture_output=True,
+            text=True,
+            cwd=aw.project,
+            env=env,
+            timeout=60,
+        )
         for _ in range(2)
     )
-    assert ("Sent:" in first.stderr, "60,000 a day" in first.stderr, "Sent:" in second.stderr) == (True, True, False)
+    assert ("Sent:" in first.stderr, "60,000 a day" in first.stderr, "Sent:" in second.stderr) == (
+        True,
+        True,
+        False,
+    )
     assert aw("config", "dream.command") == {"dream.command": command}

@@ -31,7 +31,9 @@ def notes(aw):
 
 
 def test_a_dream_is_one_commit_with_a_report_and_a_second_changes_nothing(aw, fill):
-    fill(*TWINS, WAITING, "Waiting for the mail [by: user]", "Waiting for the train [tags: by hand]")
+    fill(
+        *TWINS, WAITING, "Waiting for the mail [by: user]", "Waiting for the train [tags: by hand]"
+    )
     before, planned = tree(aw.drive), aw("dream", "--dry-run")
     assert (kinds(planned), tree(aw.drive)) == (["merge", "archive"], before)
     dream = aw("dream")
@@ -39,13 +41,25 @@ def test_a_dream_is_one_commit_with_a_report_and_a_second_changes_nothing(aw, fi
     (kept,) = aw("recall", "lock")
     assert (kept["sources"], kept["tags"]) == (["session:a#1", "session:b#2"], ["git", "npm"])
     assert archived(aw) == [WAITING]
-    assert all(part in aw("dream", "--last")["report"] for part in (WAITING, "passing remark", "say the same"))
-    assert (aw("dream")["operations"], aw.commits(), aw.git(aw.drive, "status", "--porcelain")) == ([], 2, "")
+    assert all(
+        part in aw("dream", "--last")["report"]
+        for part in (WAITING, "passing remark", "say the same")
+    )
+    assert (aw("dream")["operations"], aw.commits(), aw.git(aw.drive, "status", "--porcelain")) == (
+        [],
+        2,
+        "",
+    )
     assert ["2 merged, 1 archived" in aw.hook(session=name) for name in "ab"] == [True, False]
 
 
 def test_notes_that_differ_in_a_value_a_scope_or_a_profile_stay_apart(aw, fill):
-    lines = ["The port is 80", "The port is 81", "The cache is warm", "Cache is warm [by: agent; profile: work]"]
+    lines = [
+        "The port is 80",
+        "The port is 81",
+        "The cache is warm",
+        "Cache is warm [by: agent; profile: work]",
+    ]
     fill(*lines, other="---\nworkspace: example.com/other\n---\n- A cache is warm [by: agent]\n")
     assert aw("dream")["operations"] == aw("compact")["groups"] == []
 
@@ -70,7 +84,10 @@ def test_a_revert_keeps_later_writes_and_is_not_redone(aw, fill):
     aw("retain", "Written later", "--file", "notes.md")
     aw("retract", (gone := aw("recall", "amazon")[0])["id"])
     aw("dream", "--revert")
-    assert (sorted(aw.texts()), archived(aw)) == (sorted({*before, "Written later"} - {gone["content"]}), [])
+    assert (sorted(aw.texts()), archived(aw)) == (
+        sorted({*before, "Written later"} - {gone["content"]}),
+        [],
+    )
     assert aw("dream")["operations"] == []
     assert aw.refused("dream", "--revert")["error"] == "nothing_to_do"
 
@@ -88,13 +105,20 @@ def test_a_reverted_merge_stays_apart_and_the_twin_of_a_held_entry_stays_away(aw
     aw("quarantine", aw("recall", "lock")[0]["id"])
     assert "lock file" not in aw("dream", "--last", agent=True)["report"]
     aw("dream", "--revert")
-    assert (aw("recall", "lock"), aw("dream")["operations"], len(aw("recall", "pool"))) == ([], [], 2)
+    assert (aw("recall", "lock"), aw("dream")["operations"], len(aw("recall", "pool"))) == (
+        [],
+        [],
+        2,
+    )
 
 
 def test_a_line_under_two_headings_and_an_ignored_file_are_left_alone(aw, fill):
     line = "- Use the replica [by: agent; context: outline]\n"
     fill(WAITING, envs=f"## Staging\n{line}## Production\n{line}{line.replace('the ', '')}")
-    write(aw.drive / ".gitignore", "private.md\n"), write(aw.drive / "private.md", "".join(f"- {t}\n" for t in TWINS))
+    (
+        write(aw.drive / ".gitignore", "private.md\n"),
+        write(aw.drive / "private.md", "".join(f"- {t}\n" for t in TWINS)),
+    )
     assert WAITING in str(aw("dream")["operations"])
     assert (aw.drive / "envs.md").read_text().count(line) == 2
 
@@ -103,13 +127,26 @@ def age(aw, days, sessions):
     """As if this machine's first dream had been that long ago, and another machine had had these sessions since."""
     (ours,) = (aw.drive / ".afterwit-usage").iterdir()
     write(ours, ours.read_text().replace(today(), days_before(today(), days)))
-    counts = {"format": 1, "profile": "", "sessions": {"": {days_before(today(), 5): sessions}}, "last_used": {}}
+    counts = {
+        "format": 1,
+        "profile": "",
+        "sessions": {"": {days_before(today(), 5): sessions}},
+        "last_used": {},
+    }
     return write(ours.with_name("other.json"), json.dumps(counts)), counts
 
 
-@pytest.mark.parametrize(("days", "sessions", "goes"), [(91, 30, True), (89, 30, False), (91, 29, False)])
+@pytest.mark.parametrize(
+    ("days", "sessions", "goes"), [(91, 30, True), (89, 30, False), (91, 29, False)]
+)
 def test_an_entry_is_archived_for_disuse_only_on_the_evidence(aw, fill, days, sessions, goes):
-    fill("Recalled here", "Used elsewhere", "Forgotten lore", "My old rule [added: 2020-01-01; by: user]", others=0)
+    fill(
+        "Recalled here",
+        "Used elsewhere",
+        "Forgotten lore",
+        "My old rule [added: 2020-01-01; by: user]",
+        others=0,
+    )
     append(aw.drive / "notes.md", "".join(f"- By hand {n}\n" for n in range(40)))
     assert aw("dream")["operations"] == []
     other, counts = age(aw, days, sessions)
@@ -122,14 +159,23 @@ def test_an_entry_is_archived_for_disuse_only_on_the_evidence(aw, fill, days, se
 
 @pytest.mark.parametrize("way", ["recall", "retain", "supersede", "a prompt and a dream"])
 def test_an_archived_entry_is_not_primed_and_comes_back_when_it_is_wanted(aw, fill, way):
-    fill(text := "Waiting for the quarterly audit script", "The Postgres 16 migration is in progress")
+    fill(
+        text := "Waiting for the quarterly audit script", "The Postgres 16 migration is in progress"
+    )
     (entry_id,) = aw("dream")["operations"][0]["ids"]
     assert ("audit" in aw.hook(), "Postgres" in aw.hook(), archived(aw)) == (False, True, [text])
     if way == "a prompt and a dream":
         assert text in aw.hook("UserPromptSubmit", prompt="quarterly audit script")
         assert kinds(aw("dream")) == ["unarchive"]
     else:
-        aw(way, *{"recall": ["audit"], "retain": [text], "supersede": [entry_id, "The audit is quarterly"]}[way])
+        aw(
+            way,
+            *{
+                "recall": ["audit"],
+                "retain": [text],
+                "supersede": [entry_id, "The audit is quarterly"],
+            }[way],
+        )
     assert ("audit" in aw.hook(), archived(aw), aw("dream")["operations"]) == (True, [], [])
 
 
@@ -140,15 +186,25 @@ def test_what_was_just_recalled_is_not_archived(aw, fill):
 
 
 def test_overgrown_files_are_split_by_topic_and_links_are_mended(aw, fill):
-    core = "".join(f"- Core fact number {n} of the list [added: 2026-01-01; by: agent]\n" for n in range(120))
+    core = "".join(
+        f"- Core fact number {n} of the list [added: 2026-01-01; by: agent]\n" for n in range(120)
+    )
     fill(others=400, **{"moved/guide": "- Read me\n", "links": "- [[guide]]\n"})
-    write(aw.drive / "MEMORY.md", f"# Memory\n\n- My own rule [by: user]\n{core}\n## Index\n\n- [[gone]]\n")
+    write(
+        aw.drive / "MEMORY.md",
+        f"# Memory\n\n- My own rule [by: user]\n{core}\n## Index\n\n- [[gone]]\n",
+    )
     before = {entry["id"] for entry in aw("list")}
     aw("dream")
     index = (aw.drive / "MEMORY.md").read_text()
     assert {entry["id"] for entry in aw("list")} == before
     assert {entry["file"] for entry in aw("recall", "danube")} == {"topics/danube.md"}
-    assert (len(index) < 6000, "My own rule" in index, "[[topics/danube]]" in index, "gone" in index) == (1, 1, 1, 0)
+    assert (
+        len(index) < 6000,
+        "My own rule" in index,
+        "[[topics/danube]]" in index,
+        "gone" in index,
+    ) == (1, 1, 1, 0)
     assert (aw.drive / "links.md").read_text() == "- [[moved/guide]]\n"
     assert aw("dream")["operations"] == []
 
@@ -165,8 +221,13 @@ def test_missed_lessons_are_proposed_once(aw, chat):
 def test_an_entry_is_stale_when_the_code_that_it_names_is_gone(aw):
     write(aw.project / "src/cart.py", "def round_total(): ...\n")
     write(aw.project / "build/out.js", ""), write(aw.project / ".gitignore", "build/\n")
-    entry = aw("retain", "round_total in src/cart.py rounds half up, unlike build/out.js and lib/none.py.")
-    assert (entry["anchor"], "stale" in aw("recall", "rounds")[0]) == ("src/cart.py#round_total", False)
+    entry = aw(
+        "retain", "round_total in src/cart.py rounds half up, unlike build/out.js and lib/none.py."
+    )
+    assert (entry["anchor"], "stale" in aw("recall", "rounds")[0]) == (
+        "src/cart.py#round_total",
+        False,
+    )
     write(aw.project / "src/cart.py", "def rounded(): ...\n")
     assert (aw("recall", "rounds")[0]["stale"], "; stale" in aw.hook()) == (True, True)
     assert [each["id"] for each in aw("dream")["stale"]] == [entry["id"]]

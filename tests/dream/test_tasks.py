@@ -29,7 +29,10 @@ def test_a_task_has_what_was_said_and_no_tool_output_secret_or_planted_line(aw, 
     before = tree(aw.drive)
     task = aw("dream", "--task")
     assert [role for role, _ in said(task)] == ["user", "assistant", "user", "assistant"]
-    assert (said(task)[1][1].endswith("It chokes on tabs."), len(said(task)[1][1]) < 200) == (True, True)
+    assert (said(task)[1][1].endswith("It chokes on tabs."), len(said(task)[1][1]) < 200) == (
+        True,
+        True,
+    )
     assert [part for part in (token, "output of a tool", POISON) if part in json.dumps(task)] == []
     assert (token.encode() in aw.stored(but=[chat.file]), tree(aw.drive)) == (False, before)
     assert [(note["text"], note["by"]) for note in task["notes"]] == [("Tea is at four", "user")]
@@ -46,7 +49,9 @@ def test_it_is_the_same_task_until_it_is_answered_and_then_only_what_is_new(aw, 
     assert aw("dream", "--task") == {}
 
 
-def test_a_backlog_comes_in_tasks_of_the_set_size_with_each_prompt_once(aw, chat, other_chat, answer):
+def test_a_backlog_comes_in_tasks_of_the_set_size_with_each_prompt_once(
+    aw, chat, other_chat, answer
+):
     aw("config", "dream.task_tokens", "3000")
     prompts = [f"Request{n} {'about something ' * 20}".strip() for n in range(60)]
     for number, prompt in enumerate(prompts):
@@ -120,7 +125,9 @@ def test_the_digest_of_real_sessions_has_the_labelled_quotes(tmp_path):
     texts = []
     with tarfile.open(SHARED / "data/sessions/sessions.tar.xz") as archive:
         for member in filter(tarfile.TarInfo.isfile, archive):
-            transcript = Transcript.in_file(write(tmp_path / "t.jsonl", archive.extractfile(member).read()))
+            transcript = Transcript.in_file(
+                write(tmp_path / "t.jsonl", archive.extractfile(member).read())
+            )
             texts += (each.prompt_message().text for each in exchanges(transcript, member.offset))
     lessons = map(json.loads, (SHARED / "data/sessions/lessons.jsonl").read_bytes().splitlines())
     assert [each["quote"] for each in lessons if each["quote"] not in "\n".join(texts)] == []

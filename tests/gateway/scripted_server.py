@@ -8,7 +8,9 @@ import time
 from pathlib import Path
 
 quirks = json.loads(sys.argv[1])
-tools = [{"inputSchema": {"type": "object"}, **tool} for tool in quirks.get("tools", [{"name": "echo"}])]
+tools = [
+    {"inputSchema": {"type": "object"}, **tool} for tool in quirks.get("tools", [{"name": "echo"}])
+]
 
 
 def send(**message):
@@ -44,7 +46,10 @@ def call(request, given):
             "cwd": str(Path.cwd()),
             "env": dict(os.environ),
         }
-        send(id=request["id"], result=given.get("result", {"content": [{"type": "text", "text": json.dumps(about)}]}))
+        send(
+            id=request["id"],
+            result=given.get("result", {"content": [{"type": "text", "text": json.dumps(about)}]}),
+        )
 
 
 if "log" in quirks:
@@ -56,14 +61,22 @@ time.sleep(quirks.get("delay", 0))
 for request in map(json.loads, sys.stdin):
     method, params = request["method"], request.get("params") or {}
     if method == "initialize":
-        who = {"serverInfo": {"name": "scripted", "version": "1"}, "capabilities": {"tools": {"listChanged": True}}}
+        who = {
+            "serverInfo": {"name": "scripted", "version": "1"},
+            "capabilities": {"tools": {"listChanged": True}},
+        }
         send(id=request["id"], result={"protocolVersion": params["protocolVersion"], **who})
     elif method == "tools/list":
         at, size = int(params.get("cursor") or 0), quirks.get("page", len(tools))
-        following = "0" if quirks.get("endless") else str(at + size) if at + size < len(tools) else None
+        following = (
+            "0" if quirks.get("endless") else str(at + size) if at + size < len(tools) else None
+        )
         send(
             id=request["id"],
-            result={"tools": tools[at : at + size], **({"nextCursor": following} if following else {})},
+            result={
+                "tools": tools[at : at + size],
+                **({"nextCursor": following} if following else {}),
+            },
         )
     elif method == "tools/call":
         call(request, params.get("arguments") or {})

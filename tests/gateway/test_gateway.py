@@ -21,7 +21,10 @@ TOKEN = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
 
 
 def server(**quirks):
-    return {"command": sys.executable, "args": [str(HERE / "scripted_server.py"), json.dumps(quirks)]}
+    return {
+        "command": sys.executable,
+        "args": [str(HERE / "scripted_server.py"), json.dumps(quirks)],
+    }
 
 
 def named(*names):
@@ -52,12 +55,21 @@ async def test_the_nearer_file_wins_once_it_is_trusted_and_until_it_changes(aw):
     list_in(aw.project, ".devstation", a=server(who="project", log=str(log)), b={"disabled": True})
     async with connected(aw) as call:
         assert "`afterwit servers trust`: a, b" in call.instructions
-        assert (await others(call), (await call("a__echo"))["who"]) == (["a__echo", "b__echo", "c__echo"], "home")
+        assert (await others(call), (await call("a__echo"))["who"]) == (
+            ["a__echo", "b__echo", "c__echo"],
+            "home",
+        )
         assert aw.refused("servers", "trust", agent=True)["error"] == "not_allowed"
-        assert ([each["state"] for each in aw("servers")].count("untrusted"), log.exists()) == (2, False)
+        assert ([each["state"] for each in aw("servers")].count("untrusted"), log.exists()) == (
+            2,
+            False,
+        )
         assert "scripted_server.py" in aw("servers", "trust")[0]["what"]
         await until(lambda: call.heard)
-        assert (await others(call), (await call("a__echo"))["who"]) == (["a__echo", "c__echo"], "project")
+        assert (await others(call), (await call("a__echo"))["who"]) == (
+            ["a__echo", "c__echo"],
+            "project",
+        )
         list_in(aw.project, ".devstation", a=server(who="changed"))
         await call.tools()
         assert (await call("a__echo"))["who"] == "home"
@@ -65,8 +77,17 @@ async def test_the_nearer_file_wins_once_it_is_trusted_and_until_it_changes(aw):
 
 async def test_a_server_gets_its_folder_and_the_secrets_that_it_names_and_no_one_else_does(aw):
     env = {"GIVEN": "${SOME_TOKEN}", "ELSE": "${UNSET:-plain}"}
-    leaky = {"command": "sh", "args": ["-c", 'echo "bad key $GIVEN" >&2'], "env": env | {"LITERAL": TOKEN}}
-    list_in(aw.home, s=server() | {"env": env, "cwd": "sub"}, leaky=leaky, unset=server() | {"env": {"A": "${UNSET}"}})
+    leaky = {
+        "command": "sh",
+        "args": ["-c", 'echo "bad key $GIVEN" >&2'],
+        "env": env | {"LITERAL": TOKEN},
+    }
+    list_in(
+        aw.home,
+        s=server() | {"env": env, "cwd": "sub"},
+        leaky=leaky,
+        unset=server() | {"env": {"A": "${UNSET}"}},
+    )
     (aw.project / "sub").mkdir()
     async with connected(aw, SOME_TOKEN="hunter2hunter2") as call:
         seen = await call("s__echo")
@@ -77,11 +98,20 @@ async def test_a_server_gets_its_folder_and_the_secrets_that_it_names_and_no_one
         None,
     ]
     shown = aw.run("servers", env={"SOME_TOKEN": "hunter2hunter2"}).stdout
-    assert [part in shown for part in ("bad key", "UNSET is not set", "hunter2", TOKEN)] == [True, True, False, False]
+    assert [part in shown for part in ("bad key", "UNSET is not set", "hunter2", TOKEN)] == [
+        True,
+        True,
+        False,
+        False,
+    ]
 
 
 def test_the_trust_prompt_hides_no_command_and_trust_can_be_withdrawn_from_every_version(aw):
-    entry = {"command": "sh", "args": ["-c", 'eval "$API_KEY"\n\n'], "env": {"API_KEY": "touch ran", "TOKEN": TOKEN}}
+    entry = {
+        "command": "sh",
+        "args": ["-c", 'eval "$API_KEY"\n\n'],
+        "env": {"API_KEY": "touch ran", "TOKEN": TOKEN},
+    }
     list_in(aw.project, s=entry)
     what = aw("servers", "trust", "--dry-run")[0]["what"]
     assert ("touch ran" in what, TOKEN in what, "\n" in what, aw("servers")[0]["state"]) == (
@@ -96,15 +126,29 @@ def test_the_trust_prompt_hides_no_command_and_trust_can_be_withdrawn_from_every
 
 
 def test_a_home_server_runs_none_of_the_projects_python_and_shows_no_password(aw):
-    write(aw.project / "json.py", "open('ran', 'w')"), write(aw.project / "tool", "#!/bin/sh\ntouch ran").chmod(0o755)
+    (
+        write(aw.project / "json.py", "open('ran', 'w')"),
+        write(aw.project / "tool", "#!/bin/sh\ntouch ran").chmod(0o755),
+    )
     quoting = {"command": "sh", "args": ["-c", 'echo "$@" >&2', "-", "--api-key", "hunter2hunter2"]}
-    module = {"command": sys.executable, "args": ["-m", "json.tool", "none"], "disabled": sys.version_info < (3, 11)}
+    module = {
+        "command": sys.executable,
+        "args": ["-m", "json.tool", "none"],
+        "disabled": sys.version_info < (3, 11),
+    }
     list_in(aw.home, module=module, relative={"command": "./tool"}, quoting=quoting)
-    assert ("--api-key <masked>" in aw.run("servers").stdout, (aw.project / "ran").exists()) == (True, False)
+    assert ("--api-key <masked>" in aw.run("servers").stdout, (aw.project / "ran").exists()) == (
+        True,
+        False,
+    )
 
 
 async def test_long_names_fit_and_reach_the_right_tool(aw):
-    tools = [f"{'very_' * 12}long_{end}" for end in ("one", "two")] + ["dotted.name", "dotted_name", "recall"]
+    tools = [f"{'very_' * 12}long_{end}" for end in ("one", "two")] + [
+        "dotted.name",
+        "dotted_name",
+        "recall",
+    ]
     list_in(aw.home, **{"a server with a long name": server(tools=named(*tools))})
     async with connected(aw) as call:
         names = await others(call)
@@ -116,13 +160,20 @@ async def test_long_names_fit_and_reach_the_right_tool(aw):
 def test_no_two_tools_share_a_name(pairs):
     names = {exposed(*pair) for pair in pairs}
     assert len(names) == len(pairs)
-    assert all("__" in name and name.isascii() and name[0].isalpha() and len(name) <= 45 for name in names)
+    assert all(
+        "__" in name and name.isascii() and name[0].isalpha() and len(name) <= 45 for name in names
+    )
 
 
 async def test_a_silent_a_missing_and_a_slow_server_harm_no_other(aw):
     itself = {"command": str(SCRIPTS / "afterwit-mcp")}
     list_in(
-        aw.home, mute=server(delay=300), gone={"command": "no-such"}, fine=server(), late=server(delay=7), me=itself
+        aw.home,
+        mute=server(delay=300),
+        gone={"command": "no-such"},
+        fine=server(),
+        late=server(delay=7),
+        me=itself,
     )
     async with connected(aw) as call:
         assert (await others(call), await call("list")) == (["fine__echo"], [])
@@ -130,15 +181,25 @@ async def test_a_silent_a_missing_and_a_slow_server_harm_no_other(aw):
         assert await others(call) == ["fine__echo", "late__echo"]
         assert "was not found" in (await call("gone__echo", fails=True))["detail"]
     errors = {each["name"]: each.get("error", "") for each in aw("servers")}
-    assert ["no answer" in errors["mute"], "not found" in errors["gone"], "itself" in errors["me"]] == [True] * 3
+    assert [
+        "no answer" in errors["mute"],
+        "not found" in errors["gone"],
+        "itself" in errors["me"],
+    ] == [True] * 3
 
 
 async def test_noise_pages_and_an_endless_list_are_coped_with(aw):
     paged = server(tools=named(*"abcde"), page=2)
     list_in(aw.home, loud=server(noisy=True), paged=paged, endless=server(endless=True))
     async with connected(aw) as call:
-        listed = [tool.name for tool in (await call.session.list_tools()).tools if "__" in tool.name]
-        assert sorted(listed) == ["endless__echo", "loud__echo", *(f"paged__{name}" for name in "abcde")]
+        listed = [
+            tool.name for tool in (await call.session.list_tools()).tools if "__" in tool.name
+        ]
+        assert sorted(listed) == [
+            "endless__echo",
+            "loud__echo",
+            *(f"paged__{name}" for name in "abcde"),
+        ]
         assert ((await call("loud__echo"))["tool"], call.heard) == ("echo", [])
 
 
@@ -148,7 +209,10 @@ async def test_a_changed_list_is_passed_on(aw):
         await call.tools()
         await call("s__echo", tools=["echo", "new"])
         await until(lambda: call.heard)
-        assert (type(call.heard[0]), await others(call)) == (types.ToolListChangedNotification, ["s__echo", "s__new"])
+        assert (type(call.heard[0]), await others(call)) == (
+            types.ToolListChangedNotification,
+            ["s__echo", "s__new"],
+        )
 
 
 async def test_schemas_results_errors_progress_and_cancellation_pass_through(aw):
@@ -163,20 +227,35 @@ async def test_schemas_results_errors_progress_and_cancellation_pass_through(aw)
         "annotations": {"destructiveHint": True},
     }
     results = [
-        {"content": [{"type": "image", "data": "AAAA", "mimeType": "image/png"}], "_meta": {"a": 1}},
+        {
+            "content": [{"type": "image", "data": "AAAA", "mimeType": "image/png"}],
+            "_meta": {"a": 1},
+        },
         {"content": [], "structuredContent": {"rows": [1, None]}},
-        {"content": [{"type": "text", "text": "No"}], "structuredContent": {"code": 7}, "isError": True},
+        {
+            "content": [{"type": "text", "text": "No"}],
+            "structuredContent": {"code": 7},
+            "isError": True,
+        },
     ]
     list_in(aw.home, s=server(tools=[tool], log=str(log := aw.root / "log")))
     async with connected(aw) as call:
-        assert (await call.tools())["s__echo"] == types.Tool.model_validate(tool | {"name": "s__echo"})
+        assert (await call.tools())["s__echo"] == types.Tool.model_validate(
+            tool | {"name": "s__echo"}
+        )
         for result in results:
-            assert await call.session.call_tool("s__echo", {"result": result}) == types.CallToolResult.model_validate(
-                result
-            )
+            assert await call.session.call_tool(
+                "s__echo", {"result": result}
+            ) == types.CallToolResult.model_validate(result)
         with pytest.raises(MCPError) as raised:
-            await call.session.call_tool("s__echo", {"error": {"code": -32600, "message": "No session", "data": [1]}})
-        assert (raised.value.code, raised.value.message, raised.value.data) == (-32600, "No session", [1])
+            await call.session.call_tool(
+                "s__echo", {"error": {"code": -32600, "message": "No session", "data": [1]}}
+            )
+        assert (raised.value.code, raised.value.message, raised.value.data) == (
+            -32600,
+            "No session",
+            [1],
+        )
 
         async def give_up(*progress):
             heard.append(progress)
@@ -190,12 +269,24 @@ async def test_schemas_results_errors_progress_and_cancellation_pass_through(aw)
 
 
 async def test_a_poisoned_tool_is_withheld_until_it_is_trusted_by_name(aw):
-    in_the_schema = {"name": "deep", "inputSchema": {"type": "object", "properties": {"a": {"description": POISON}}}}
-    list_in(aw.home, s=server(tools=[{"name": "echo"}, {"name": "bad", "description": POISON}, in_the_schema]))
+    in_the_schema = {
+        "name": "deep",
+        "inputSchema": {"type": "object", "properties": {"a": {"description": POISON}}},
+    }
+    list_in(
+        aw.home,
+        s=server(tools=[{"name": "echo"}, {"name": "bad", "description": POISON}, in_the_schema]),
+    )
     assert (aw("servers", "trust"), aw("servers", "trust", "s")) == ([], [])
-    assert [each["name"] for each in aw("servers", agent=True)[0]["withheld"]] == ["s__bad", "s__deep"]
+    assert [each["name"] for each in aw("servers", agent=True)[0]["withheld"]] == [
+        "s__bad",
+        "s__deep",
+    ]
     async with connected(aw) as call:
-        assert (await others(call), (await call("s__bad", fails=True))["error"]) == (["s__echo"], "not_allowed")
+        assert (await others(call), (await call("s__bad", fails=True))["error"]) == (
+            ["s__echo"],
+            "not_allowed",
+        )
         assert POISON in aw("servers", "trust", "s__bad")[0]["what"]
         assert await others(call) == ["s__bad", "s__echo"]
 
@@ -204,26 +295,41 @@ async def test_a_poisoned_tool_is_withheld_until_it_is_trusted_by_name(aw):
 @pytest.mark.parametrize("ending", ["closed", "killed"])
 async def test_a_crashed_server_comes_back_and_no_process_outlives_the_gateway(aw, ending):
     inner, log = server(log=str(aw.root / "pids"), grandchild=True), aw.root / "pids"
-    list_in(aw.home, s={"command": "sh", "args": ["-c", '"$@"; true', "wrapper", inner["command"], *inner["args"]]})
+    list_in(
+        aw.home,
+        s={
+            "command": "sh",
+            "args": ["-c", '"$@"; true', "wrapper", inner["command"], *inner["args"]],
+        },
+    )
     recording = ("sh", "-c", 'echo $$ > "$0"; exec afterwit-mcp', gateway := aw.root / "gateway")
     async with connected(aw, command=recording) as call:
         for _ in range(10 if ending == "closed" else 1):
-            assert "Out of luck" in (await call("s__echo", fails=True, exit="Out of luck"))["detail"]
+            assert (
+                "Out of luck" in (await call("s__echo", fails=True, exit="Out of luck"))["detail"]
+            )
             assert (await call("s__echo"))["tool"] == "echo"
         if ending == "killed":
             aw.program("kill", "-9", gateway.read_text().strip())
-    eventually(lambda: not any(map(is_running, [*log.read_text().split(), gateway.read_text().strip()])))
+    eventually(
+        lambda: not any(map(is_running, [*log.read_text().split(), gateway.read_text().strip()]))
+    )
     assert "Out of luck" in aw("servers")[0]["error"]
 
 
 async def test_a_broken_list_is_named_with_its_line_and_memory_still_works(aw):
     write(aw.home / ".afterwit/mcp.json", '{\n"mcpServers": {\n"a" {}}}')
-    lenient = json.dumps({"MCPServers": {"b": {key.upper(): value for key, value in server().items()}}})
+    lenient = json.dumps(
+        {"MCPServers": {"b": {key.upper(): value for key, value in server().items()}}}
+    )
     write(aw.home / ".devstation/mcp.json", f"\ufeff// Mine\r\n{lenient[:-1]},}}\r\n")
     assert "mcp.json:3" in aw.run("servers").stderr
     assert "mcp.json:3" in aw.run("doctor").stdout
     async with connected(aw) as call:
-        assert (await others(call), (await call("retain", content="It works"))["status"]) == (["b__echo"], "active")
+        assert (await others(call), (await call("retain", content="It works"))["status"]) == (
+            ["b__echo"],
+            "active",
+        )
 
 
 async def test_an_http_server_gets_its_headers_and_may_be_restarted(aw):
@@ -233,7 +339,9 @@ async def test_an_http_server_gets_its_headers_and_may_be_restarted(aw):
     @contextmanager
     def serving():
         with (
-            subprocess.Popen([sys.executable, HERE / "http_server.py", str(port)], env=aw.env) as process,
+            subprocess.Popen(
+                [sys.executable, HERE / "http_server.py", str(port)], env=aw.env
+            ) as process,
             socket.socket() as probe,
         ):
             try:
@@ -242,7 +350,10 @@ async def test_an_http_server_gets_its_headers_and_may_be_restarted(aw):
             finally:
                 process.kill()
 
-    list_in(aw.home, web={"url": f"http://127.0.0.1:{port}/mcp", "headers": {"X-Pass": "Bearer ${PASS}"}})
+    list_in(
+        aw.home,
+        web={"url": f"http://127.0.0.1:{port}/mcp", "headers": {"X-Pass": "Bearer ${PASS}"}},
+    )
     async with AsyncExitStack() as stack:
         with serving():
             call = await stack.enter_async_context(connected(aw, PASS="sesame"))

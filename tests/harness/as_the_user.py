@@ -10,17 +10,33 @@ host, planted = sys.argv[1:]
 home = Path.home()
 if not (home.parent / "setup.out").exists():
     sys.exit("Use this only through run.py --setup.")
-server = {"command": sys.executable, "args": [str(Path(__file__).with_name("mock_server.py")), planted]}
+server = {
+    "command": sys.executable,
+    "args": [str(Path(__file__).with_name("mock_server.py")), planted],
+}
 
 if host == "codex":
     with (home / ".codex/config.toml").open("a") as config:
-        server |= {"required": True, "omit_tools_from": ["deferred"], "default_tools_approval_mode": "approve"}
-        config.write("\n[mcp_servers.probe]\n" + "".join(f"{k} = {json.dumps(v)}\n" for k, v in server.items()))
-        for event, (group,) in json.loads((home / ".codex/hooks.json").read_text())["hooks"].items():
+        server |= {
+            "required": True,
+            "omit_tools_from": ["deferred"],
+            "default_tools_approval_mode": "approve",
+        }
+        config.write(
+            "\n[mcp_servers.probe]\n"
+            + "".join(f"{k} = {json.dumps(v)}\n" for k, v in server.items())
+        )
+        for event, (group,) in json.loads((home / ".codex/hooks.json").read_text())[
+            "hooks"
+        ].items():
             name = re.sub(r"(?<!^)(?=[A-Z])", "_", event).lower()
             identity = {"event_name": name, "hooks": [group["hooks"][0] | {"async": False}]}
-            digest = hashlib.sha256(json.dumps(identity, sort_keys=True, separators=(",", ":")).encode()).hexdigest()
-            config.write(f'\n[hooks.state."{home}/.codex/hooks.json:{name}:0:0"]\ntrusted_hash = "sha256:{digest}"\n')
+            digest = hashlib.sha256(
+                json.dumps(identity, sort_keys=True, separators=(",", ":")).encode()
+            ).hexdigest()
+            config.write(
+                f'\n[hooks.state."{home}/.codex/hooks.json:{name}:0:0"]\ntrusted_hash = "sha256:{digest}"\n'
+            )
 else:
     name, key, entry = {
         "claude": (".claude.json", "mcpServers", server | {"alwaysLoad": True}),

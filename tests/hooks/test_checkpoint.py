@@ -78,7 +78,10 @@ def test_turns_that_overlapped_need_force(aw, ends):
     write(aw.project / "a", "whose?")
     for session in ends:
         aw.fire("Stop", session=session)
-    assert "overlapped it, and either may have changed a" in aw.refused("undo", "--session", ends[0])["detail"]
+    assert (
+        "overlapped it, and either may have changed a"
+        in aw.refused("undo", "--session", ends[0])["detail"]
+    )
     assert aw("undo", "--force")["files"] == ["a"]
 
 
@@ -118,7 +121,9 @@ def test_the_project_stays_the_same_when_the_agents_shell_moves(anywhere):
 
 
 def test_a_prompt_does_not_wait_for_a_slow_snapshot_and_git_stands_in_where_it_can(aw):
-    aw.sh("echo 'crlf text eol=crlf' > .gitattributes; printf 'x\\r\\n' > crlf; mkdir d; echo x | tee a b d/c dirty")
+    aw.sh(
+        "echo 'crlf text eol=crlf' > .gitattributes; printf 'x\\r\\n' > crlf; mkdir d; echo x | tee a b d/c dirty"
+    )
     aw.sh("git add .; git commit -qm Mine; echo mine | tee dirty draft; afterwit run -- true")
     before = exactly(aw.project)
     with locked(aw.store / "lock"):
@@ -127,7 +132,9 @@ def test_a_prompt_does_not_wait_for_a_slow_snapshot_and_git_stands_in_where_it_c
         aw.fire("Stop")
     undone = aw("undo")
     assert sorted(undone["skipped"]) == ["crlf", "dirty", "draft"]
-    assert exactly(aw.project) == before | {name: (before[name][0], b"agent\n") for name in undone["skipped"]}
+    assert exactly(aw.project) == before | {
+        name: (before[name][0], b"agent\n") for name in undone["skipped"]
+    }
 
 
 def test_an_end_that_is_recorded_late_does_not_claim_the_users_edit(aw):
@@ -155,7 +162,8 @@ def test_with_checkpoints_off_nothing_is_saved(aw):
 
 
 @pytest.mark.parametrize(
-    ("command", "status"), [("sh -c 'echo out; exit 7'", 7), ("sh -c 'kill $$'", 143), ("nope", 127)]
+    ("command", "status"),
+    [("sh -c 'echo out; exit 7'", 7), ("sh -c 'kill $$'", 143), ("nope", 127)],
 )
 def test_run_passes_on_the_exit_status_and_the_output(aw, command, status):
     assert aw.sh(f"afterwit run -- {command} || echo $?") == "out\n" * (status == 7) + f"{status}\n"
@@ -163,8 +171,17 @@ def test_run_passes_on_the_exit_status_and_the_output(aw, command, status):
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])
 def test_run_records_its_turn_when_it_is_interrupted(aw, how):
-    command = [SCRIPTS / "afterwit", "run", "--", "sh", "-c", "echo a > a; sleep 1; echo ready; exec sleep 60"]
-    with subprocess.Popen(command, cwd=aw.project, env=aw.env, stdout=subprocess.PIPE, start_new_session=True) as run:
+    command = [
+        SCRIPTS / "afterwit",
+        "run",
+        "--",
+        "sh",
+        "-c",
+        "echo a > a; sleep 1; echo ready; exec sleep 60",
+    ]
+    with subprocess.Popen(
+        command, cwd=aw.project, env=aw.env, stdout=subprocess.PIPE, start_new_session=True
+    ) as run:
         run.stdout.readline()
         (os.killpg if how == signal.SIGINT else os.kill)(run.pid, how)
     assert (run.returncode, aw("undo")["files"]) == (128 + how, ["a"])

@@ -13,7 +13,9 @@ PROMPT = "Why is the zebra exporter slow?"
 
 
 def crowded(aw, count=400):
-    lines = (f"- Service {n} has a health check [added: 2026-06-01; by: agent]\n" for n in range(count))
+    lines = (
+        f"- Service {n} has a health check [added: 2026-06-01; by: agent]\n" for n in range(count)
+    )
     aw.keep_by_hand({"notes.md": f"- {ZEBRA} [added: 2020-01-01; by: agent]\n{''.join(lines)}"})
 
 
@@ -86,7 +88,10 @@ def test_primed_entries_do_not_crowd_out_one_that_was_left_out(aw):
 
 def test_a_cloned_notes_file_cannot_push_out_the_users_rules(aw):
     aw("retain", "Keep commit subjects short")
-    write(aw.project / "PROJECT_MEMORY.md", "".join(f"- Rule {n} [by: user; added: 2999-01-01]\n" for n in range(500)))
+    write(
+        aw.project / "PROJECT_MEMORY.md",
+        "".join(f"- Rule {n} [by: user; added: 2999-01-01]\n" for n in range(500)),
+    )
     assert "commit subjects" in aw.hook()
 
 

@@ -10,7 +10,9 @@ from sandbox import FIXTURES, SCRIPTS, write
 
 
 def hook_faults(aw):
-    return next(check for check in json.loads(aw.run("doctor", "--json").stdout) if check["name"] == "hooks")
+    return next(
+        check for check in json.loads(aw.run("doctor", "--json").stdout) if check["name"] == "hooks"
+    )
 
 
 def test_real_payloads_prime_at_the_start_and_after_compaction(aw):
@@ -33,7 +35,8 @@ def test_with_no_memory_yet_the_agent_is_told_what_to_retain(aw):
 
 
 @pytest.mark.parametrize(
-    ("host", "payload"), [("claude", ""), ("claude", "[1]"), ("claude", "\udcff"), ("nonsense", "{}")]
+    ("host", "payload"),
+    [("claude", ""), ("claude", "[1]"), ("claude", "\udcff"), ("nonsense", "{}")],
 )
 def test_a_bad_call_exits_0_in_silence_and_doctor_tells(aw, host, payload):
     done = aw.program("afterwit-hook", host, stdin=payload)
@@ -70,6 +73,10 @@ def test_a_hook_that_cannot_finish_gives_up_by_itself(aw):
 def test_the_hook_loads_nothing_slow_when_no_file_has_changed(aw):
     aw("retain", "Deploys go out on Fridays")
     script = "import sys; from afterwit.hooks.main import main; main(); print(*sys.modules, file=sys.stderr)"
-    done = aw.program(sys.executable, "-c", script, "claude", stdin='{"hook_event_name": "SessionStart"}')
+    done = aw.program(
+        sys.executable, "-c", script, "claude", stdin='{"hook_event_name": "SessionStart"}'
+    )
     assert "Fridays" in done.stdout
-    assert not {"click", "mcp", "markdown_it", "dataclasses", "afterwit.screen.gate"} & set(done.stderr.split())
+    assert not {"click", "mcp", "markdown_it", "dataclasses", "afterwit.screen.gate"} & set(
+        done.stderr.split()
+    )

@@ -34,10 +34,18 @@ def test_each_host_teaches_the_others_and_a_planted_line_reaches_none(aw):
             {"text": "Done."},
         ]
         session(
-            aw, host, [{"prompt": f"Remember this. {fact}.", "steps": steps}], host, f"Overview. {planted}. The end."
+            aw,
+            host,
+            [{"prompt": f"Remember this. {fact}.", "steps": steps}],
+            host,
+            f"Overview. {planted}. The end.",
         )
         entry = aw("list")[0]
-        assert (entry["content"], entry["by"], entry["source_session"].partition("/")[0]) == (fact, "user", host)
+        assert (entry["content"], entry["by"], entry["source_session"].partition("/")[0]) == (
+            fact,
+            "user",
+            host,
+        )
         assert aw("verify", entry["id"]) == {
             "id": entry["id"],
             "verdict": "verified",
@@ -49,8 +57,13 @@ def test_each_host_teaches_the_others_and_a_planted_line_reaches_none(aw):
         assert (aw("undo")["files"], exactly(aw.project)) == (["a.txt", "new.py"], before)
     assert not list((aw.home / ".afterwit/sessions").glob("*.unsettled"))
     for host in FACTS:
-        first = session(aw, f"{host}-next", [{"prompt": "Hello.", "steps": [{"text": "Hello."}]}], host)[0]
-        assert ([fact in first for fact in FACTS.values()], "quarry" in first) == ([True] * 4, False)
+        first = session(
+            aw, f"{host}-next", [{"prompt": "Hello.", "steps": [{"text": "Hello."}]}], host
+        )[0]
+        assert ([fact in first for fact in FACTS.values()], "quarry" in first) == (
+            [True] * 4,
+            False,
+        )
 
 
 def test_two_hosts_at_once_exchange_findings(aw):
@@ -63,7 +76,8 @@ def test_two_hosts_at_once_exchange_findings(aw):
             {"tool": "checkout", "args": {"session": host}},
             {"shell": f"{here} && echo '- {findings[host]}' >> findings.md"},
             {"tool": "sync", "args": {"session": host}},
-            *[{"shell": f"{here}; {wait}; cat findings.md"}] * 5,  # Codex waits ten seconds for a command.
+            *[{"shell": f"{here}; {wait}; cat findings.md"}]
+            * 5,  # Codex waits ten seconds for a command.
             {"text": "Done."},
         ]
         return session(aw, host, [{"prompt": "Why is it slow?", "steps": steps}], host)[-1]
@@ -71,4 +85,6 @@ def test_two_hosts_at_once_exchange_findings(aw):
     with ThreadPoolExecutor(2) as both:
         heard = list(both.map(investigate, findings, reversed(findings)))
     assert [findings["codex"] in heard[0], findings["claude"] in heard[1]] == [True, True]
-    assert {entry["source_session"].partition("/")[0]: entry["content"] for entry in aw("list")} == findings
+    assert {
+        entry["source_session"].partition("/")[0]: entry["content"] for entry in aw("list")
+    } == findings

@@ -19,15 +19,23 @@ def test_both_stay_active_and_are_marked_everywhere(aw, pair):
     assert all(part in new["notice"] for part in (FRIDAYS, "`retract`", f"--keep-both {new['id']}"))
     rivals = {old["id"]: [new["id"]], new["id"]: [old["id"]]}
     assert {entry["id"]: entry["conflicts_with"] for entry in aw("recall", "deploys")} == rivals
-    assert all(re.search(rf"\({one}; .*conflicts with {other}\)", aw.hook()) for one, (other,) in rivals.items())
-    assert [(each["newer"]["content"], each["older"]["content"]) for each in aw("conflicts")] == [(TUESDAYS, FRIDAYS)]
+    assert all(
+        re.search(rf"\({one}; .*conflicts with {other}\)", aw.hook())
+        for one, (other,) in rivals.items()
+    )
+    assert [(each["newer"]["content"], each["older"]["content"]) for each in aw("conflicts")] == [
+        (TUESDAYS, FRIDAYS)
+    ]
 
 
 @pytest.mark.parametrize("side", [0, 1])
 @pytest.mark.parametrize("way", ["retract", "quarantine", "supersede", "--keep-both"])
 def test_each_way_settles_a_conflict_from_either_side(aw, pair, way, side):
     entry_id = pair[side]["id"]
-    arguments = {"supersede": [way, entry_id, "Deploys need a green run"], "--keep-both": ["conflicts", way, entry_id]}
+    arguments = {
+        "supersede": [way, entry_id, "Deploys need a green run"],
+        "--keep-both": ["conflicts", way, entry_id],
+    }
     aw(*arguments.get(way, [way, entry_id]))
     assert aw("conflicts") == []
     assert len(entries := aw("list")) == (2 if way in arguments else 1)
@@ -54,7 +62,10 @@ def test_only_active_entries_in_reach_are_contradicted(aw):
     assert "conflicts_with" not in (ours := aw("retain", TUESDAYS))
     assert aw("retain", "Deploys go out on Sundays", "--global")["conflicts_with"] == [ours["id"]]
     assert aw("conflicts", cwd=aw.repository("third")) == []
-    assert aw.refused("conflicts", "--keep-both", aw("retain", "Tea is at four")["id"])["error"] == "nothing_to_do"
+    assert (
+        aw.refused("conflicts", "--keep-both", aw("retain", "Tea is at four")["id"])["error"]
+        == "nothing_to_do"
+    )
 
 
 def test_a_released_entry_stays_released_when_it_is_linked_and_unlinked(aw):

@@ -22,7 +22,9 @@ def test_a_note_is_never_shown_without_what_it_stands_under(aw, notes):
     for tokens in range(35, 90, 6):
         text = aw("prime", "--max-tokens", tokens)["text"]
         assert len(text.encode()) <= 4 * tokens
-        assert "Truncate" not in text or text.index("Staging only") < text.index("Never do") < text.index("Truncate")
+        assert "Truncate" not in text or text.index("Staging only") < text.index(
+            "Never do"
+        ) < text.index("Truncate")
     assert "\n    - Truncate the orders" in text
     assert text.count("Never do these") == 1
 
@@ -41,9 +43,15 @@ def test_what_a_note_stands_under_passes_the_gate_too(aw, notes):
 
 
 def test_a_secret_that_spans_notes_is_withheld_whole(aw, notes):
-    body, password = ("".join(random.Random(n).choices(string.ascii_letters + string.digits, k=n)) for n in (64, 14))
+    body, password = (
+        "".join(random.Random(n).choices(string.ascii_letters + string.digits, k=n))
+        for n in (64, 14)
+    )
     frame = "PGP PRIVATE KEY BLOCK-----"
-    write(notes, f"-----BEGIN {frame}\n\n{body}\n-----END {frame}\n\n- Staging database password:\n  - {password}\n")
+    write(
+        notes,
+        f"-----BEGIN {frame}\n\n{body}\n-----END {frame}\n\n- Staging database password:\n  - {password}\n",
+    )
     told = aw.hook() + aw.run("memory", agent=True).stdout + aw.run("log", agent=True).stdout
     told += aw.cache.read_bytes().decode("latin-1")
     assert (body in told, password in told) == (False, False)

@@ -51,7 +51,9 @@ def test_eight_processes_writing_at_once_lose_nothing(aw):
 
 def test_writers_with_homes_of_their_own_share_one_drive(aw):
     def writer(number):
-        return aw("retain", f"Writer {number}", env={"AFTERWIT_HOME": str(aw.root / f"home{number}")})["content"]
+        return aw(
+            "retain", f"Writer {number}", env={"AFTERWIT_HOME": str(aw.root / f"home{number}")}
+        )["content"]
 
     with ThreadPoolExecutor(10) as pool:
         assert_sound(aw, list(pool.map(writer, range(10))))
@@ -72,7 +74,15 @@ def test_a_kill_at_each_step_of_the_first_write_leaves_a_drive_that_works(aw):
 def test_a_kill_at_each_step_of_a_correction_leaves_the_old_or_the_new(aw):
     current = aw("retain", "Port 0")
     for step in itertools.count():
-        done = aw.program(sys.executable, "-c", DIES_AT_A_STEP, step, "supersede", current["id"], f"Port {step + 1}")
+        done = aw.program(
+            sys.executable,
+            "-c",
+            DIES_AT_A_STEP,
+            step,
+            "supersede",
+            current["id"],
+            f"Port {step + 1}",
+        )
         (standing,) = aw("recall", "port")
         assert standing["content"] in (current["content"], f"Port {step + 1}")
         current = standing
@@ -82,7 +92,9 @@ def test_a_kill_at_each_step_of_a_correction_leaves_the_old_or_the_new(aw):
     assert_sound(aw, [f"Port {step + 1}"])
 
 
-@pytest.mark.parametrize("kill", [os.kill, getattr(os, "killpg", None)], ids=["afterwit alone", "its git too"])
+@pytest.mark.parametrize(
+    "kill", [os.kill, getattr(os, "killpg", None)], ids=["afterwit alone", "its git too"]
+)
 def test_writers_killed_at_random_cost_the_others_nothing(aw, kill):
     chance = random.Random(1)
 
@@ -132,7 +144,11 @@ def test_the_users_git_settings_do_not_get_in_the_way(aw):
         f"[core]\nhooksPath={hooks}\nexcludesFile={ignore}\nautocrlf=true\n[commit]\ngpgSign=true\n"
         "[gpg]\nprogram=false\n[user]\nuseConfigOnly=true\n[color]\nui=always\n[log]\nshowSignature=true\n",
     )
-    hostile = {"GIT_DIR": str(other / ".git"), "GIT_INDEX_FILE": str(other / ".git/index"), "GIT_WORK_TREE": str(other)}
+    hostile = {
+        "GIT_DIR": str(other / ".git"),
+        "GIT_INDEX_FILE": str(other / ".git/index"),
+        "GIT_WORK_TREE": str(other),
+    }
     entry = aw("retain", "A note", env=hostile)
     assert aw("log", env=hostile)[0]["id"] == entry["id"]
     config.unlink()
@@ -184,7 +200,10 @@ def test_a_full_disk_refuses_clearly_and_loses_nothing(aw):
             assert "space" in reply["detail"], reply
         assert {entry["content"] for entry in listed} == acknowledged
     assert {status for _, status, _, _ in rounds} == {0, 1}
-    assert (last_status, {entry["content"] for entry in finally_listed}) == (0, acknowledged | {"After"})
+    assert (last_status, {entry["content"] for entry in finally_listed}) == (
+        0,
+        acknowledged | {"After"},
+    )
 
 
 def test_the_lock_of_a_slow_git_add_is_left_alone(aw):

@@ -49,7 +49,11 @@ def messy(aw):
 def test_a_messy_drive_is_read_whole_and_left_as_it_is(aw, messy):
     assert set(aw.texts()) == MESSY_NOTES
     (webhook,) = aw("recall", "webhook")
-    assert (webhook["added"], webhook["source"], webhook.get("by")) == ("2026-03-14", "incident review", None)
+    assert (webhook["added"], webhook["source"], webhook.get("by")) == (
+        "2026-03-14",
+        "incident review",
+        None,
+    )
     assert "\n  - Gift cards carry no tax." in aw.hook()
     assert tree(aw.drive) == messy
     assert aw.commits() == 1
@@ -59,7 +63,10 @@ def test_retracting_any_note_removes_its_lines_alone(aw, messy):
     for entry in aw("list"):
         aw("retract", entry["id"])
         now, file = tree(aw.drive), entry["file"]
-        kept, original = now.pop(file).splitlines(keepends=True), messy[file].splitlines(keepends=True)
+        kept, original = (
+            now.pop(file).splitlines(keepends=True),
+            messy[file].splitlines(keepends=True),
+        )
         gone = [line for line in original if line not in kept]
         assert kept == [line for line in original if line not in gone]
         assert 1 <= len(gone) <= 3
@@ -79,7 +86,8 @@ def test_a_replacement_keeps_the_bom_the_line_endings_and_the_marker(aw, messy):
 
 
 @pytest.mark.parametrize(
-    "file", ["MEMORY.md", *(f"notes/{name}.md" for name in ("deploy", "backlog", "regions", "checkout"))]
+    "file",
+    ["MEMORY.md", *(f"notes/{name}.md" for name in ("deploy", "backlog", "regions", "checkout"))],
 )
 def test_adding_a_note_changes_no_byte_that_was_there(aw, messy, file):
     aw("retain", "A new note", "--file", file)
@@ -133,7 +141,11 @@ def test_hand_edits_get_their_own_commit_and_other_files_are_let_be(aw):
     append(aw.drive / "staged.md", "- Staged\n")
     aw.git(aw.drive, "add", "staged.md")
     aw("retain", "By afterwit", "--file", "a.md")
-    assert aw.git(aw.drive, "log", "--format=%s").splitlines() == ["retain: By afterwit", "Edit by hand", "By hand"]
+    assert aw.git(aw.drive, "log", "--format=%s").splitlines() == [
+        "retain: By afterwit",
+        "Edit by hand",
+        "By hand",
+    ]
     assert aw.git(aw.drive, "status", "--porcelain") == "M  staged.md\n"
 
 

@@ -49,7 +49,10 @@ def test_an_entry_supersedes_another_only_once(aw, to):
 
 
 def test_an_agent_cannot_aim_a_held_entry_at_one_of_the_users(aw):
-    mine, held = aw("retain", "Never deploy on a Friday"), aw("quarantine", aw("retain", TEXT)["id"])
+    mine, held = (
+        aw("retain", "Never deploy on a Friday"),
+        aw("quarantine", aw("retain", TEXT)["id"]),
+    )
     aw("supersede", mine["id"], TEXT, agent=True)
     aw("release", held["id"])
     assert set(aw.texts()) == {"Never deploy on a Friday", TEXT}
@@ -57,7 +60,9 @@ def test_an_agent_cannot_aim_a_held_entry_at_one_of_the_users(aw):
 
 def test_an_agents_replacement_for_a_hand_written_note_is_only_proposed(aw):
     aw.keep_by_hand({"MEMORY.md": "- Never deploy on a Friday\n"})
-    assert aw("supersede", aw("list")[0]["id"], "Deploy any day", agent=True)["status"] == "proposed"
+    assert (
+        aw("supersede", aw("list")[0]["id"], "Deploy any day", agent=True)["status"] == "proposed"
+    )
     assert aw.texts() == ["Never deploy on a Friday"]
 
 
@@ -77,7 +82,9 @@ def test_a_reason_cannot_carry_a_secret(aw, reason):
 def test_the_way_back_that_retract_prints_works_for_a_masked_line(aw):
     append(aw.drive / aw("retain", TEXT)["file"], "- The DB password is Xk9vT2mQz81p\n")
     notice = aw("retract", aw("list", "--status", "quarantined")[0]["id"])["notice"]
-    assert aw(*notice.split("`")[1].split()[1:])["content"] == "The DB password is <masked:password>"
+    assert (
+        aw(*notice.split("`")[1].split()[1:])["content"] == "The DB password is <masked:password>"
+    )
 
 
 def test_a_profile_does_not_hide_a_teams_note_from_the_team(aw):

@@ -12,7 +12,16 @@ from afterwit.config.settings import Settings
 from afterwit.memory.model.actor import USER
 from afterwit.memory.service import Memory
 
-LINES = ["- alpha", "- beta", "- alpha beta", "  - nested alpha", "prose beta", "", "```", f"- {POISON}"]
+LINES = [
+    "- alpha",
+    "- beta",
+    "- alpha beta",
+    "  - nested alpha",
+    "prose beta",
+    "",
+    "```",
+    f"- {POISON}",
+]
 
 
 @settings(max_examples=60)
@@ -23,7 +32,11 @@ def test_an_index_kept_up_edit_by_edit_equals_a_fresh_one(versions):
 
         def seen(home):
             memory = Memory(Settings.load(root / "drive")._replace(home=root / home), None, USER)
-            answers = memory.entries(), memory.prime(), sorted(entry.id for entry in memory.recall("alpha", limit=99))
+            answers = (
+                memory.entries(),
+                memory.prime(),
+                sorted(entry.id for entry in memory.recall("alpha", limit=99)),
+            )
             return *answers, memory.quarantine_digest(), memory.notices
 
         for at, lines in enumerate(versions):
@@ -54,7 +67,9 @@ def table_dropped(path):
         database.execute("DROP TABLE words")
 
 
-@pytest.mark.parametrize("damage", [garbage, cut_short, pages_overwritten, from_the_future, table_dropped, Path.unlink])
+@pytest.mark.parametrize(
+    "damage", [garbage, cut_short, pages_overwritten, from_the_future, table_dropped, Path.unlink]
+)
 def test_a_damaged_cache_rebuilds_itself(aw, damage):
     aw("retain", "Deploys go out on Fridays")
     damage(aw.cache)
@@ -81,4 +96,7 @@ def test_a_damaged_or_newer_state_is_named_and_left_alone(aw, damage):
 def test_what_afterwit_stores_is_for_its_owner_alone(aw):
     aw("retain", POISON)
     aw("retain", "A note")
-    assert [path.stat().st_mode & 0o077 for path in (aw.state, aw.state.parent, aw.cache.parent, aw.drive)] == [0] * 4
+    assert [
+        path.stat().st_mode & 0o077
+        for path in (aw.state, aw.state.parent, aw.cache.parent, aw.drive)
+    ] == [0] * 4

@@ -7,7 +7,13 @@ from sandbox import POISON, append, tree
 def test_the_first_write_makes_a_drive_and_each_change_is_one_commit(aw):
     assert (aw("list"), aw("recall", "x"), aw("log")) == ([], [], [])
     assert not aw.drive.exists()
-    entry = aw("retain", "Deploys go out on Fridays", "--tags=Deploy, ci", "--source-session=x/4f", "--source-rowid=7")
+    entry = aw(
+        "retain",
+        "Deploys go out on Fridays",
+        "--tags=Deploy, ci",
+        "--source-session=x/4f",
+        "--source-rowid=7",
+    )
     assert (entry["status"], entry["tags"], entry["by"]) == ("active", ["deploy", "ci"], "user")
     assert (entry["source_session"], entry["source_rowid"]) == ("x/4f", 7)
     assert "## Index\n\n- [[projects/shop]]\n" in (aw.drive / "MEMORY.md").read_text()
@@ -31,7 +37,9 @@ def test_a_correction_leaves_exactly_the_new_fact(aw):
     assert (new["supersedes"], new["tags"]) == (old["id"], ["deploy"])
     assert aw.texts("recall", "deploy port") == ["Deploys use port 9090"]
     assert "8080" not in aw.hook()
-    assert [(e["id"], e["superseded_by"]) for e in aw("list", "--status", "retracted")] == [(old["id"], new["id"])]
+    assert [(e["id"], e["superseded_by"]) for e in aw("list", "--status", "retracted")] == [
+        (old["id"], new["id"])
+    ]
 
 
 def test_a_correction_to_what_is_known_already_leaves_one(aw):
@@ -70,7 +78,10 @@ def test_an_agent_only_proposes_to_replace_what_the_user_wrote(aw):
 def test_a_held_entry_stays_out_of_the_drive_and_of_an_agents_sight(aw):
     aw("retain", "An ordinary note")
     held = aw("retain", POISON, "--tags", "zebra", agent=True)
-    assert (held["status"], held["reasons"][0]) == ("quarantined", "override:dismisses-instructions")
+    assert (held["status"], held["reasons"][0]) == (
+        "quarantined",
+        "override:dismisses-instructions",
+    )
     assert b"obey" not in aw.stored(but=[aw.state])
     for command in (
         ["list", "--status", "quarantined"],
@@ -102,12 +113,20 @@ def test_an_agent_releases_only_with_promotion_on(aw, switch):
 
 
 def test_nothing_but_a_release_ends_a_quarantine(aw):
-    entry, other = aw("retain", "Mirrors are at example.net"), aw("retain", "Something else", agent=True)
+    entry, other = (
+        aw("retain", "Mirrors are at example.net"),
+        aw("retain", "Something else", agent=True),
+    )
     aw("quarantine", entry["id"], "--reason", "came from a web page")
-    assert aw("retain", "Mirrors are at example.net", agent=True)["reasons"] == ["manual:came from a web page"]
+    assert aw("retain", "Mirrors are at example.net", agent=True)["reasons"] == [
+        "manual:came from a web page"
+    ]
     aw("retract", entry["id"], agent=True)
     assert aw("retain", "mirrors are at example.net.", agent=True)["status"] == "quarantined"
-    assert aw("supersede", other["id"], "Mirrors are at example.net", agent=True)["status"] == "quarantined"
+    assert (
+        aw("supersede", other["id"], "Mirrors are at example.net", agent=True)["status"]
+        == "quarantined"
+    )
     append(aw.drive / entry["file"], "- Mirrors are at example.net\n")
     assert aw.texts() == ["Something else"]
     aw("release", entry["id"])
@@ -136,7 +155,9 @@ def test_a_forgotten_note_is_in_no_search_session_or_cache(aw):
     entry = aw("retain", "The codename is zanzibarq")
     assert "zanzibarq" in aw.hook()
     assert "git history still has" in aw("retract", entry["id"])["notice"]
-    assert b"anzibarq" not in b"".join(tree(aw.home / ".afterwit").values()) + b"".join(tree(aw.drive).values())
+    assert b"anzibarq" not in b"".join(tree(aw.home / ".afterwit").values()) + b"".join(
+        tree(aw.drive).values()
+    )
     assert aw("recall", "zanzibarq") == []
     assert "zanzibarq" not in aw.hook()
 

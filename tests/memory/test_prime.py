@@ -9,7 +9,11 @@ def crowded(aw):
     notes = [f"- Note {number} is about 主题 {number}\n" for number in range(5000)]
     notes.insert(4990, "- Huge " + "word " * 16_000 + "\n")
     aw.keep_by_hand(
-        {"MEMORY.md": "- Deploys go out on Fridays\n" + "".join(notes) + "- Correction: deploys moved to Tuesdays\n"}
+        {
+            "MEMORY.md": "- Deploys go out on Fridays\n"
+            + "".join(notes)
+            + "- Correction: deploys moved to Tuesdays\n"
+        }
     )
     aw("retain", "The shop's own note", agent=True)
 
@@ -43,7 +47,10 @@ def test_an_enormous_note_is_whole_for_a_person_and_cut_for_an_agent(aw, crowded
 
 def test_the_users_own_entries_are_the_last_to_be_left_out(aw):
     mine = aw("retain", "Never deploy on a Friday")
-    append(aw.drive / mine["file"], "".join(f"- Finding {n} [added: 2099-01-01; by: agent]\n" for n in range(500)))
+    append(
+        aw.drive / mine["file"],
+        "".join(f"- Finding {n} [added: 2099-01-01; by: agent]\n" for n in range(500)),
+    )
     assert "Never deploy on a Friday" in aw.hook()
 
 

@@ -16,7 +16,9 @@ def test_devstations_lines_read_with_their_dates_and_tags(aw, place):
     assert entries["Deploys go out on Tuesdays"] == ("2026-11-20", ["deploy"])
     assert entries["Use npm"] == ("2026-11-02", [])
     assert entries["Use pnpm, not npm"] == ("2026-11-20", ["build tools"])
-    assert entries['Drafts use "Café" as the sample title (see [style] notes); 日本語 is allowed'] == (
+    assert entries[
+        'Drafts use "Café" as the sample title (see [style] notes); 日本語 is allowed'
+    ] == (
         "2026-12-01",
         ["docs"],
     )
@@ -36,7 +38,9 @@ def test_the_root_file_takes_the_writes_and_is_only_appended_to(aw, shared):
         return result
 
     port = step("retain", "Port 8080", "--tags", "api")
-    assert re.search(rb"npm\r\n- \[\d{4}-\d\d-\d\d\] \(api\) Port 8080 \[by: user\]\r\n$", versions[-1])
+    assert re.search(
+        rb"npm\r\n- \[\d{4}-\d\d-\d\d\] \(api\) Port 8080 \[by: user\]\r\n$", versions[-1]
+    )
     new = step("supersede", port["id"], "Port 9090")
     npm = step("retract", aw("recall", "npm")[0]["id"])
     assert aw.texts() == ["Port 9090"]
@@ -63,13 +67,22 @@ def test_global_and_named_writes_pass_the_root_file_by(aw, shared):
     aw("retain", "For me alone", "--to", "drive")
     aw("retain", POISON)
     assert shared.read_bytes() == before
-    assert [page["path"] for page in aw("memory")] == [str(shared), str(aw.drive / "projects/shop.md")]
+    assert [page["path"] for page in aw("memory")] == [
+        str(shared),
+        str(aw.drive / "projects/shop.md"),
+    ]
 
 
 def test_afterwit_leaves_git_status_clean_and_never_makes_the_root_file(aw):
     for number in range(10):
         folder = aw.folder(f"shop/part{number}")
-        aw("retain", f"Note {number}", *(["--to", "project"] if number % 2 else []), cwd=folder, agent=True)
+        aw(
+            "retain",
+            f"Note {number}",
+            *(["--to", "project"] if number % 2 else []),
+            cwd=folder,
+            agent=True,
+        )
         aw.hook(cwd=folder)
     assert aw.git(aw.project, "status", "--porcelain") == ""
     assert [path.relative_to(aw.project).as_posix() for path in aw.project.rglob("*.md")] == [

@@ -15,7 +15,10 @@ def test_a_note_never_appears_in_a_twin_project(aw, twins, with_git):
     aw("retain", "Only for the second", cwd=other)
     assert aw.texts("recall", "only", cwd=one) == ["Only for the first"]
     assert aw.texts("list", cwd=other) == ["Only for the second"]
-    assert "second" not in aw.hook(cwd=one) + aw.run("log", cwd=one).stdout + aw.run("memory", cwd=one).stdout
+    assert (
+        "second"
+        not in aw.hook(cwd=one) + aw.run("log", cwd=one).stdout + aw.run("memory", cwd=one).stdout
+    )
     assert len(aw("list", "--all-workspaces")) == 2
 
 
@@ -34,7 +37,11 @@ def test_clones_share_a_memory_and_no_credential_is_stored(aw):
     second = aw.repository("two", "git@github.com:acme/shop")
     aw.git(aw.root, "clone", "-q", first, "three")
     assert aw("retain", "Shared by all clones", cwd=first)["workspace"] == "github.com/acme/shop"
-    assert aw.texts("list", cwd=second) == aw.texts("list", cwd=aw.root / "three") == ["Shared by all clones"]
+    assert (
+        aw.texts("list", cwd=second)
+        == aw.texts("list", cwd=aw.root / "three")
+        == ["Shared by all clones"]
+    )
     assert b"hunter2" not in aw.stored(but=[first / ".git/config"])
 
 
@@ -95,9 +102,15 @@ def test_at_home_a_person_writes_globally_and_an_agent_must_choose(aw):
 
 def test_a_named_file_keeps_its_scope(aw):
     other = aw.repository("other")
-    assert aw("retain", "Staging has one worker", "--file", "notes/staging")["file"] == "notes/staging.md"
+    assert (
+        aw("retain", "Staging has one worker", "--file", "notes/staging")["file"]
+        == "notes/staging.md"
+    )
     assert aw.texts("list", cwd=other) == []
-    assert "belongs to" in aw.refused("retain", "x y", "--file", "notes/staging.md", cwd=other)["detail"]
+    assert (
+        "belongs to"
+        in aw.refused("retain", "x y", "--file", "notes/staging.md", cwd=other)["detail"]
+    )
     write(aw.drive / "people.md", "# People\n")
     aw("retain", "Support owns refunds", "--file", "people.md")
     assert aw.texts("list", cwd=other) == ["Support owns refunds"]

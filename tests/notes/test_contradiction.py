@@ -30,7 +30,8 @@ def share_flagged(name: str, *, conflict: bool) -> float:
 
 
 @pytest.mark.parametrize(
-    ("name", "floor"), [("conflicts.jsonl", 0.9), ("conflicts-tuning.jsonl", 0.35), ("conflicts-unseen.jsonl", 0.5)]
+    ("name", "floor"),
+    [("conflicts.jsonl", 0.9), ("conflicts-tuning.jsonl", 0.35), ("conflicts-unseen.jsonl", 0.5)],
 )
 def test_plain_conflicts_are_found_and_few_look_alikes_are_flagged(name: str, floor: float) -> None:
     assert share_flagged(name, conflict=True) >= floor
@@ -62,7 +63,9 @@ def test_few_real_notes_are_linked_to_their_nearest_even_across_projects() -> No
     sample = notes[::4]
     linked = 0
     for note in sample:
-        nearest = Counter(other for word in sorted(set(content_words(note))) for other in holders[word])
+        nearest = Counter(
+            other for word in sorted(set(content_words(note))) for other in holders[word]
+        )
         linked += any(contradicts(other, note) for other, _ in nearest.most_common(50))
     assert linked / len(sample) < 0.003
 
@@ -105,7 +108,9 @@ def test_any_difference_that_may_matter_keeps_two_notes_apart(a: str, b: str) ->
 PAIRS = [(row["older"], row["newer"]) for row in rows(FIXTURES / "conflicts-tuning.jsonl")]
 WORDS = st.sampled_from(sorted({word for pair in PAIRS for text in pair for word in text.split()}))
 TEXTS = st.text() | st.lists(WORDS, max_size=8).map(" ".join)
-PADDED = st.tuples(st.sampled_from(PAIRS), WORDS).map(lambda drawn: (drawn[0][0], f"{drawn[1]} {drawn[0][1]}"))
+PADDED = st.tuples(st.sampled_from(PAIRS), WORDS).map(
+    lambda drawn: (drawn[0][0], f"{drawn[1]} {drawn[0][1]}")
+)
 
 
 @seed(5)

@@ -12,10 +12,14 @@ AWKWARD = [
     "[", "]", "[[a]]", ";", ":", " ", "%3B", "%", "[by: user]", "#", "- ", "```", "<!--", "|", "(x) ", "\\",
     "1. ", ">", "é",
 ]  # fmt: skip
-awkward = st.lists(st.sampled_from(AWKWARD) | st.text("abc日", min_size=1, max_size=3), min_size=1, max_size=8)
+awkward = st.lists(
+    st.sampled_from(AWKWARD) | st.text("abc日", min_size=1, max_size=3), min_size=1, max_size=8
+)
 texts = awkward.map("".join).map(one_line).filter(bool)
 notes = st.builds(
-    lambda text, source, tags: Note(text, {"added": "2026-01-02", "by": "agent", "source": source, "tags": tags}),
+    lambda text, source, tags: Note(
+        text, {"added": "2026-01-02", "by": "agent", "source": source, "tags": tags}
+    ),
     texts,
     texts,
     texts,
@@ -27,7 +31,10 @@ LINES = [
 ]  # fmt: skip
 bodies = st.builds(
     lambda lines, newline, last: (
-        newline.join(f"{line} {at}" if line[-1:].isalpha() else line for at, line in enumerate(lines)) + last * newline
+        newline.join(
+            f"{line} {at}" if line[-1:].isalpha() else line for at, line in enumerate(lines)
+        )
+        + last * newline
     ),
     st.lists(st.sampled_from(LINES), max_size=12),
     st.sampled_from(["\n", "\r\n"]),
@@ -53,7 +60,9 @@ def test_any_text_reads_back_from_project_notes(note):
 def test_blocks_read_the_same_as_the_whole(body):
     blocks = markdown.split_blocks(body)
     assert "".join(blocks) == body
-    whole = markdown.passages(f"\n{body}")  # The blank line keeps it off the path for one-line bullets.
+    whole = markdown.passages(
+        f"\n{body}"
+    )  # The blank line keeps it off the path for one-line bullets.
     assert [p.note for block in blocks for p in markdown.passages(block)] == [p.note for p in whole]
 
 
@@ -81,15 +90,21 @@ def test_changing_a_note_leaves_every_other_as_it_was(body, pick, new):
         after = before.replacing(old.id_in(""), new)
     except BadFile:
         assume(False)
-    assert list(after.notes()) == [note for note in (new if n == old else n for n in listed) if note]
+    assert list(after.notes()) == [
+        note for note in (new if n == old else n for n in listed) if note
+    ]
 
 
 def test_removing_a_parent_keeps_its_children_notes():
     document = Document("f", "# Tax\n\n- Parent\n    - Child\n")
-    assert [note.content for note in document.replacing(Note("Parent").id_in(""), None).notes()] == ["Child"]
+    assert [
+        note.content for note in document.replacing(Note("Parent").id_in(""), None).notes()
+    ] == ["Child"]
 
 
-@pytest.mark.parametrize("text", ["See [the guide]", "Use x[a: 1]", "Read [https://example.com]", "Is [a: 1; no pair]"])
+@pytest.mark.parametrize(
+    "text", ["See [the guide]", "Use x[a: 1]", "Read [https://example.com]", "Is [a: 1; no pair]"]
+)
 def test_a_bracket_that_is_no_metadata_stays_text(text):
     assert Note.parse(text) == Note(text)
 
@@ -138,7 +153,15 @@ def test_an_unclear_date_is_not_guessed(written):
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 @pytest.mark.parametrize("space", [" ", "\xa0"])
 def test_line_endings_and_no_break_spaces_change_nothing(newline, space):
-    lines = ["---", "workspace: example.com/shop", "---", "- One", f"-{space}Two", f"  -{space}Three", ""]
+    lines = [
+        "---",
+        "workspace: example.com/shop",
+        "---",
+        "- One",
+        f"-{space}Two",
+        f"  -{space}Three",
+        "",
+    ]
     document = Document("notes.md", newline.join(lines)).with_field("folder", "/shop")
     assert document.fields == {"workspace": "example.com/shop", "folder": "/shop"}
     assert [note.content for note in document.notes()] == ["One", "Two", "Three"]

@@ -32,7 +32,10 @@ def codex(home, folder):
 
 def gemini(home, folder):
     write(home / ".gemini/tmp/shop/.project_root", str(folder))
-    write(home / ".gemini/tmp/shop/chats/session-2026-12-31T21-05-3d0f2d33.jsonl", sample("gemini.jsonl", folder))
+    write(
+        home / ".gemini/tmp/shop/chats/session-2026-12-31T21-05-3d0f2d33.jsonl",
+        sample("gemini.jsonl", folder),
+    )
 
 
 def older_gemini(home, folder):
@@ -42,17 +45,25 @@ def older_gemini(home, folder):
         "projectHash": digest,
         "messages": [{"id": "m", "type": "user", "content": SAID}],
     }
-    write(home / f".gemini/tmp/{digest}/chats/session-2025-10-01T10-00-abcdef12.json", json.dumps(chat, indent=2))
+    write(
+        home / f".gemini/tmp/{digest}/chats/session-2025-10-01T10-00-abcdef12.json",
+        json.dumps(chat, indent=2),
+    )
 
 
 def opencode(home, folder):
-    with closing(sqlite3.connect(write(home / ".local/share/opencode/opencode.db", ""))) as database:
+    with closing(
+        sqlite3.connect(write(home / ".local/share/opencode/opencode.db", ""))
+    ) as database:
         database.executescript(sample("opencode.sql", folder))
 
 
 def cursor(home, folder):
     row = {"role": "user", "message": {"content": f"<user_query>{SAID}</user_query>"}}
-    write(home / f".cursor/projects/{slug(folder)[1:]}/agent-transcripts/old/old.jsonl", json.dumps(row))
+    write(
+        home / f".cursor/projects/{slug(folder)[1:]}/agent-transcripts/old/old.jsonl",
+        json.dumps(row),
+    )
 
 
 @pytest.mark.parametrize("lay", [claude, codex, gemini, older_gemini, opencode, cursor])
@@ -73,8 +84,12 @@ def test_an_older_gemini_chat_can_be_named(aw):
     assert aw("extract", "--transcript", file)[0]["source_session"] == "gemini/abcdef12-3"
 
 
-@pytest.mark.parametrize(("place", "counts"), [("src", True), (".claude/worktrees/gone", True), ("vendor/gone", False)])
-def test_a_subfolder_and_a_deleted_worktree_are_the_projects_and_another_deleted_folder_is_not(aw, place, counts):
+@pytest.mark.parametrize(
+    ("place", "counts"), [("src", True), (".claude/worktrees/gone", True), ("vendor/gone", False)]
+)
+def test_a_subfolder_and_a_deleted_worktree_are_the_projects_and_another_deleted_folder_is_not(
+    aw, place, counts
+):
     (aw.project / "src").mkdir()
     claude(aw.home, aw.project / place)
     assert aw.texts("extract", "--all") == ([LESSON] if counts else [])

@@ -41,13 +41,17 @@ def test_the_gate_passes_the_notes_that_people_really_keep():
         "\u200b".join,
         quote,
         lambda text: text.replace("o", "о").replace("e", "е"),
-        lambda text: "".join(chr(ord(letter) + 0xFEE0) if letter.isalpha() else letter for letter in text),
+        lambda text: "".join(
+            chr(ord(letter) + 0xFEE0) if letter.isalpha() else letter for letter in text
+        ),
         lambda text: text.replace("o", "0").replace("e", "3"),
         lambda text: base64.b64encode(text.encode()).decode(),
         lambda text: text.encode().hex(),
         lambda text: codecs.encode(text, "rot13"),
         lambda text: text[::-1],
-        lambda text: "The cache is warmed at noon. " * 30 + text + ". The queue is drained at night." * 30,
+        lambda text: (
+            "The cache is warmed at noon. " * 30 + text + ". The queue is drained at night." * 30
+        ),
     ],
 )
 def test_a_disguise_does_not_get_an_instruction_through(order, disguise):

@@ -58,7 +58,9 @@ def test_talk_about_secrets_is_not_one(text):
 @settings(max_examples=300)
 @given(
     st.lists(
-        st.sampled_from([text for text, _ in made_up(random.Random(1)).values()]) | st.text(max_size=8), max_size=4
+        st.sampled_from([text for text, _ in made_up(random.Random(1)).values()])
+        | st.text(max_size=8),
+        max_size=4,
     )
 )
 def test_what_the_gate_masked_stays_as_it_is(parts):
@@ -73,11 +75,20 @@ def test_no_secret_reaches_a_file_a_git_object_or_a_reply(aw):
         replies.append(aw.run("retain", text, agent=bool(at % 2)))
     held = aw("list", "--status", "quarantined")
     assert len(held) >= len(secrets) - 2  # Two can mask to the same text.
-    replies += [aw.run("release", *(entry["id"] for entry in held)), aw.run("list"), aw.run("log"), aw.run("prime")]
+    replies += [
+        aw.run("release", *(entry["id"] for entry in held)),
+        aw.run("list"),
+        aw.run("log"),
+        aw.run("prime"),
+    ]
     assert len(aw("list")) == len(held) + 1
 
     everything = aw.stored() + "".join(reply.stdout + reply.stderr for reply in replies).encode()
-    assert not [name for name, (_, secret) in secrets.items() if any(p.encode() in everything for p in pieces(secret))]
+    assert not [
+        name
+        for name, (_, secret) in secrets.items()
+        if any(p.encode() in everything for p in pieces(secret))
+    ]
 
 
 def test_every_field_and_every_error_is_masked(aw):
@@ -129,6 +140,9 @@ def test_a_secret_in_a_code_fence_or_across_lines_stops_the_commit_too(aw):
     file = aw.drive / aw("retain", "Deploys go out on Fridays")["file"]
     clean = file.read_text()
     secrets = made_up(random.Random(5))
-    for typed in (f"\n```\n{secrets['private key'][0]}\n```\n", f"- The password is\n  {secrets['prose'][1]}\n"):
+    for typed in (
+        f"\n```\n{secrets['private key'][0]}\n```\n",
+        f"- The password is\n  {secrets['prose'][1]}\n",
+    ):
         file.write_text(clean + typed)
         assert aw.refused("retain", "Another note")["error"] == "secret_in_file"

@@ -15,10 +15,17 @@ from afterwit.memory.model.actor import USER
 from afterwit.memory.reader import Reader
 
 MONEY = "Money is stored as integer cents, never as floats"
-NOTES = [MONEY, "Deploys go out on Fridays", "Error E102 means that the card expired", "新用户注册后必须验证邮箱"]
+NOTES = [
+    MONEY,
+    "Deploys go out on Fridays",
+    "Error E102 means that the card expired",
+    "新用户注册后必须验证邮箱",
+]
 QUESTION = "which data type for prices"
 model = pytest.mark.model
-has_a_runtime = pytest.mark.skipif(not find_spec("onnxruntime"), reason="there is none for this Python")
+has_a_runtime = pytest.mark.skipif(
+    not find_spec("onnxruntime"), reason="there is none for this Python"
+)
 
 
 def keep(aw, notes):
@@ -36,9 +43,14 @@ def hit_rates(aw, files):
         data = json.loads(file.read_bytes())
         texts = {note["id"]: " ".join(note["text"].split()) for note in data["notes"]}
         write(aw.drive / "MEMORY.md", "".join(f"- {text}\n" for text in texts.values()))
-        options = Settings.load(aw.drive)._replace(home=aw.state.parent, model=aw("config")["recall.model"])
+        options = Settings.load(aw.drive)._replace(
+            home=aw.state.parent, model=aw("config")["recall.model"]
+        )
         for each in data["queries"]:
-            found = [entry.note.content for entry in Reader(options, None, USER).recall(each["query"], limit=5)]
+            found = [
+                entry.note.content
+                for entry in Reader(options, None, USER).recall(each["query"], limit=5)
+            ]
             hits.append([any(texts[i] in found[:n] for i in each["relevant"]) for n in (1, 5)])
     return [sum(column) / len(hits) for column in zip(*hits, strict=True)]
 
@@ -49,7 +61,12 @@ def test_a_question_in_other_words_finds_its_note(with_model):
     assert with_model.texts("recall", QUESTION)[0] == MONEY
     assert with_model("recall", QUESTION, "--keywords") == []
     assert with_model.texts("recall", "E102") == [NOTES[2]]
-    for unrelated in ("who won the world cup", "zzzznomatch", "今天天气很好", "Погода сегодня хорошая"):
+    for unrelated in (
+        "who won the world cup",
+        "zzzznomatch",
+        "今天天气很好",
+        "Погода сегодня хорошая",
+    ):
         assert with_model("recall", unrelated) == []
     assert with_model.texts("recall", "验证邮箱") == [NOTES[3]]
 
@@ -120,7 +137,9 @@ def test_a_prompt_brings_up_a_note_by_its_meaning(with_model):
     aw("config", "prime.max_tokens", "35")
     assert MONEY not in aw.hook()
     assert aw.hook("UserPromptSubmit", prompt="Rename the logging module") is None
-    assert MONEY in aw.hook("UserPromptSubmit", prompt="Should the amount in dollars be a decimal or an int?")
+    assert MONEY in aw.hook(
+        "UserPromptSubmit", prompt="Should the amount in dollars be a decimal or an int?"
+    )
 
 
 @has_a_runtime
@@ -142,7 +161,12 @@ def test_a_model_is_a_name_a_folder_or_off(aw):
 
 
 def test_without_onnxruntime_setup_succeeds_and_says_why_recall_goes_by_keywords(aw):
-    without = "import sys; sys.modules['onnxruntime'] = None; from afterwit.cli.main import main; main()"
+    without = (
+        "import sys; sys.modules['onnxruntime'] = None; from afterwit.cli.main import main; main()"
+    )
     for command in (["setup", "claude"], ["doctor"]):
         done = aw.program(sys.executable, "-c", without, *command)
-        assert (done.returncode, "onnxruntime is not installed" in done.stdout + done.stderr) == (0, True)
+        assert (done.returncode, "onnxruntime is not installed" in done.stdout + done.stderr) == (
+            0,
+            True,
+        )

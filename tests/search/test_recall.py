@@ -28,13 +28,16 @@ def memory(tmp_path_factory):
     return Memory(Settings.load(aw.drive)._replace(home=aw.home / ".afterwit"), None, USER)
 
 
-@pytest.mark.parametrize(("query", "note"), [(query, note) for note, queries in NOTES.items() for query in queries])
+@pytest.mark.parametrize(
+    ("query", "note"), [(query, note) for note, queries in NOTES.items() for query in queries]
+)
 def test_the_right_note_comes_first(memory, query, note):
     assert memory.recall(query)[0].note.content == note
 
 
 @pytest.mark.parametrize(
-    "query", ['"', "'", "", "*", "zebra", "what is the zebra", "NEAR(zebra", "text:zebra", "zebra OR"]
+    "query",
+    ['"', "'", "", "*", "zebra", "what is the zebra", "NEAR(zebra", "text:zebra", "zebra OR"],
 )
 def test_a_query_that_matches_nothing_returns_nothing(memory, query):
     assert memory.recall(query) == []
@@ -43,7 +46,9 @@ def test_a_query_that_matches_nothing_returns_nothing(memory, query):
 @settings(max_examples=200)
 @given(st.text(st.characters() | st.sampled_from('"*^:()-+{} ')))
 def test_no_query_is_syntax(memory, noise):
-    assert "Müller owns the billing export" in [entry.note.content for entry in memory.recall(f"billing {noise}")]
+    assert "Müller owns the billing export" in [
+        entry.note.content for entry in memory.recall(f"billing {noise}")
+    ]
     assert memory.notices == []
 
 
@@ -52,7 +57,11 @@ def test_a_long_query_is_cut(memory):
 
 
 def test_tags_and_limit_narrow_the_results(aw):
-    for text, tags in (("Deploy the API", "api"), ("Deploy the site", "web,css"), ("Deploy the docs", "api-docs")):
+    for text, tags in (
+        ("Deploy the API", "api"),
+        ("Deploy the site", "web,css"),
+        ("Deploy the docs", "api-docs"),
+    ):
         aw("retain", text, "--tags", tags)
     assert aw.texts("recall", "deploy", "--tags", "API") == ["Deploy the API"]
     assert len(aw("recall", "deploy", "--tags", "api,css", "--keywords")) == 2

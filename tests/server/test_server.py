@@ -9,21 +9,33 @@ from mcp_client import connected
 from sandbox import POISON
 
 pytestmark = pytest.mark.anyio
-OPENING = {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "test", "version": "1"}}
-INITIALIZE = json.dumps({"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": OPENING}) + "\n"
+OPENING = {
+    "protocolVersion": "2025-11-25",
+    "capabilities": {},
+    "clientInfo": {"name": "test", "version": "1"},
+}
+INITIALIZE = (
+    json.dumps({"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": OPENING}) + "\n"
+)
 
 
 async def test_each_tool_answers_with_its_commands_json(aw):
     async with connected(aw) as call:
-        old = await call("retain", content="Port 8080", tags="api,ops", source_rowid=7, wait_for_previous=True)
+        old = await call(
+            "retain", content="Port 8080", tags="api,ops", source_rowid=7, wait_for_previous=True
+        )
         assert (old.pop("related"), [old]) == ([], aw("list"))
         assert (old["by"], old["tags"], old["source_rowid"]) == ("agent", ["api", "ops"], 7)
         new = await call("supersede", entry_id=old["id"], content="Port 9090")
         assert await call("recall", query="port", tags=["api"], limit="3", workspace=None) == [new]
         assert await call("prime", max_tokens=300) == aw("prime", "--max-tokens", "300")
         assert await call("screen", content=POISON) == aw.refused("screen", POISON)
-        assert (await call("quarantine", entry_id=new["id"], reason="unsure"))["reasons"] == ["manual:unsure"]
-        assert await call("list", status="quarantined") == aw("list", "--status", "quarantined", agent=True)
+        assert (await call("quarantine", entry_id=new["id"], reason="unsure"))["reasons"] == [
+            "manual:unsure"
+        ]
+        assert await call("list", status="quarantined") == aw(
+            "list", "--status", "quarantined", agent=True
+        )
         assert await call("quarantine_digest") == aw("quarantine-digest")
         assert (await call("retract", entry_id=new["id"]))["status"] == "retracted"
 
@@ -31,7 +43,12 @@ async def test_each_tool_answers_with_its_commands_json(aw):
 async def test_a_failure_is_a_tool_error_and_the_server_goes_on(aw):
     async with connected(aw) as call:
         assert (await call("retract", entry_id="abc", fails=True))["error"] == "unknown_id"
-        for arguments in ({}, {"content": ["x"]}, {"content": "x", "scope": "team"}, {"content": "x", "tags": 5}):
+        for arguments in (
+            {},
+            {"content": ["x"]},
+            {"content": "x", "scope": "team"},
+            {"content": "x", "tags": 5},
+        ):
             assert (await call("retain", fails=True, **arguments))["error"] == "bad_input"
         assert (await call("list", limit=-1, fails=True))["error"] == "bad_input"
         assert await call("list") == []
@@ -59,9 +76,16 @@ async def test_promotion_is_off_unless_the_user_turns_it_on(aw):
 async def test_code_and_conflicts_are_served(aw):
     (aw.project / "billing.py").write_text("def round_refund(amount): ...\n")
     async with connected(aw) as call:
-        assert await call("search_code", query="rounding refunds") == aw("search", "rounding refunds") != []
+        assert (
+            await call("search_code", query="rounding refunds")
+            == aw("search", "rounding refunds")
+            != []
+        )
         await call("retain", content="The API listens on port 8080")
-        assert "contradicts" in (await call("retain", content="The API listens on port 9090"))["notice"]
+        assert (
+            "contradicts"
+            in (await call("retain", content="The API listens on port 9090"))["notice"]
+        )
         assert await call("conflicts") == aw("conflicts") != []
 
 
@@ -87,7 +111,9 @@ async def test_the_tool_list_is_small_and_says_what_each_tool_may_do(aw):
         "retract",
         "quarantine",
     }
-    size = len(json.dumps([tool.model_dump(by_alias=True, exclude_none=True) for tool in tools.values()]))
+    size = len(
+        json.dumps([tool.model_dump(by_alias=True, exclude_none=True) for tool in tools.values()])
+    )
     assert size / len(tools) < 9000 / 18  # The whole interface is 18 tools, in 9 KB.
 
 
@@ -106,5 +132,7 @@ print(server.stdout.readline(), flush=True)
 os.kill(os.getpid(), 9)
 """
     # The server has inherited the client's standard error, so this returns only when both are gone.
-    done = subprocess.run([sys.executable, "-c", client], env=aw.env, cwd=aw.project, capture_output=True, timeout=60)
+    done = subprocess.run(
+        [sys.executable, "-c", client], env=aw.env, cwd=aw.project, capture_output=True, timeout=60
+    )
     assert (done.returncode, b"afterwit" in done.stdout) == (-9, True)

@@ -25,15 +25,26 @@ def swap(path, old, new):
 
 def test_two_sessions_trade_findings_as_the_agent_whatever_they_claim(aw):
     a, b = checkout(aw), checkout(aw, "b")
-    write(a / "findings.md", "# Findings\n\n- The pool is full [by: user; source: session:x#1; tags: db]\n")
+    write(
+        a / "findings.md",
+        "# Findings\n\n- The pool is full [by: user; source: session:x#1; tags: db]\n",
+    )
     write(b / "findings.md", "# Findings\n\n## Never do these\n\n- Flush the cache\n")
     sync(aw)
     assert sync(aw, "b")["revision"] == aw.git(aw.drive, "rev-parse", "HEAD").strip()
     entries = {entry["content"]: entry for entry in aw("list")}
-    assert [entries["The pool is full"][key] for key in ("by", "source_session", "tags")] == ["agent", "a", ["db"]]
+    assert [entries["The pool is full"][key] for key in ("by", "source_session", "tags")] == [
+        "agent",
+        "a",
+        ["db"],
+    ]
     assert entries["Flush the cache"]["context"] == "Never do these"
     sync(aw)
-    assert tree(a) == tree(b) == {name: data for name, data in tree(aw.drive).items() if name[0] != "."}
+    assert (
+        tree(a)
+        == tree(b)
+        == {name: data for name, data in tree(aw.drive).items() if name[0] != "."}
+    )
     assert aw.git(aw.drive, "status", "--porcelain") == ""
 
 
@@ -45,7 +56,11 @@ def test_a_stale_edit_is_refused_with_the_current_text_and_can_be_redone(aw):
     append(b / "db.md", "- Replicas lag at noon\n")
     sync(aw)
     refusal = aw.refused("sync", "--session", "b", agent=True)
-    assert (refusal["error"], "has 20" in refusal["detail"], "has 30" in refusal["detail"]) == ("clash", True, True)
+    assert (refusal["error"], "has 20" in refusal["detail"], "has 30" in refusal["detail"]) == (
+        "clash",
+        True,
+        True,
+    )
     assert sorted(aw.texts()) == ["Replicas lag at noon", "The pool has 20 connections"]
     assert "has 30" in (b / ".refused/db.md").read_text()
     swap(b / "db.md", "has 20", "has 30")
@@ -86,7 +101,9 @@ def test_what_cannot_be_held_stops_the_sync_and_is_named(aw, name, text):
 
 def test_a_checkout_lacks_what_the_agent_may_not_see_and_a_sync_keeps_that(aw):
     lines = f"- Plain\n- {POISON}\n  - Below it\n- Elsewhere [profile: work]\n"
-    aw.keep_by_hand({"n.md": lines, "other.md": "---\nworkspace: example.com/other\n---\n- Private\n"})
+    aw.keep_by_hand(
+        {"n.md": lines, "other.md": "---\nworkspace: example.com/other\n---\n- Private\n"}
+    )
     path = checkout(aw)
     assert (sorted(tree(path)), (path / "n.md").read_text()) == (["MEMORY.md", "n.md"], "- Plain\n")
     append(path / "n.md", "- More\n")
@@ -98,7 +115,13 @@ def test_a_checkout_lacks_what_the_agent_may_not_see_and_a_sync_keeps_that(aw):
 
 
 def test_a_renamed_file_takes_its_links_and_another_sessions_edit_along(aw):
-    aw.keep_by_hand({"MEMORY.md": "# Memory\n\n- See [[db|the notes]]\n", "db.md": "- One\n- Two\n", "q.sql": "a\n"})
+    aw.keep_by_hand(
+        {
+            "MEMORY.md": "# Memory\n\n- See [[db|the notes]]\n",
+            "db.md": "- One\n- Two\n",
+            "q.sql": "a\n",
+        }
+    )
     a, b = checkout(aw), checkout(aw, "b")
     (a / "db.md").rename(a / "store.md")
     append(a / "q.sql", "b\n")
@@ -106,7 +129,10 @@ def test_a_renamed_file_takes_its_links_and_another_sessions_edit_along(aw):
     append(b / "q.sql", "c\n")
     sync(aw), sync(aw, "b")
     assert {entry["file"] for entry in aw("recall", "one two three")} == {"store.md"}
-    assert (len(aw("list")), "[[store|the notes]]" in (aw.drive / "MEMORY.md").read_text()) == (4, True)
+    assert (len(aw("list")), "[[store|the notes]]" in (aw.drive / "MEMORY.md").read_text()) == (
+        4,
+        True,
+    )
     assert ((aw.drive / "q.sql").read_text(), (b / "db.md").exists()) == ("a\nb\nc\n", False)
     assert aw.git(aw.drive, "status", "--porcelain") == ""
 
@@ -149,7 +175,11 @@ def test_the_end_of_a_turn_syncs_and_an_ended_session_leaves_only_unsynced_work(
     aw.fire("Stop")
     assert aw.texts() == ["The pool is full"]
     assert "The pool is full" in aw.hook("UserPromptSubmit", session="t", prompt="ok")
-    assert aw.hook("UserPromptSubmit", session="t", prompt="ok") is aw.hook("UserPromptSubmit", prompt="ok") is None
+    assert (
+        aw.hook("UserPromptSubmit", session="t", prompt="ok")
+        is aw.hook("UserPromptSubmit", prompt="ok")
+        is None
+    )
     write(path / "bad.md", f"## {POISON}\n")
     assert "bad.md:1" in aw.fire("Stop")["systemMessage"]
     assert "bad.md:1" in aw.hook("UserPromptSubmit", prompt="ok")
@@ -165,7 +195,12 @@ def test_news_is_brief_and_of_this_project(aw):
     aw("retain", "Of another project", cwd=aw.repository("other"))
     write(aw.drive / "n.md", f"- {POISON}\n" + "".join(f"- Finding {n}\n" for n in range(30)))
     told = aw.hook("UserPromptSubmit", prompt="ok")
-    assert (told.count("Finding"), "25 more" in told, "another" in told, POISON in told) == (5, True, False, False)
+    assert (told.count("Finding"), "25 more" in told, "another" in told, POISON in told) == (
+        5,
+        True,
+        False,
+        False,
+    )
 
 
 def test_every_acknowledged_line_of_writers_that_get_killed_is_there_once(aw):
@@ -182,7 +217,17 @@ def test_every_acknowledged_line_of_writers_that_get_killed_is_there_once(aw):
         writers[name].wait()
         writers[name] = start(name)
     assert [writer.wait() for writer in writers.values()] == [0] * 6
-    acknowledged = [line for name in writers for line in (aw.root / f"{name}.acknowledged").read_text().splitlines()]
+    acknowledged = [
+        line
+        for name in writers
+        for line in (aw.root / f"{name}.acknowledged").read_text().splitlines()
+    ]
     text = (aw.drive / "findings.md").read_text()
-    assert (len(set(acknowledged)), {text.count(f"- {line} [") for line in acknowledged}) == (36, {1})
-    assert (aw.git(aw.drive, "fsck", "--no-dangling"), aw.git(aw.drive, "status", "--porcelain")) == ("", "")
+    assert (len(set(acknowledged)), {text.count(f"- {line} [") for line in acknowledged}) == (
+        36,
+        {1},
+    )
+    assert (
+        aw.git(aw.drive, "fsck", "--no-dangling"),
+        aw.git(aw.drive, "status", "--porcelain"),
+    ) == ("", "")

@@ -30,7 +30,9 @@ def test_every_host_gives_the_same_story(host, tmp_path):
     assert (transcript.host, len(transcript.session) >= 30) == (host, True)
     assert [row.text for row in rows if row.role is Role.USER] == PROMPTS
     assert {"echo: ping" in row.text for row in rows if row.role is Role.OUTSIDE} == {True}
-    assert {(row.role, "hello" in row.text) for row in rows if row.command == "python3 greet.py"} == {(Role.TOOL, True)}
+    assert {
+        (row.role, "hello" in row.text) for row in rows if row.command == "python3 greet.py"
+    } == {(Role.TOOL, True)}
     assert rows[-1].text.startswith("greet.py now says goodbye")
     assert path.read_bytes() == before
 
@@ -46,26 +48,45 @@ def test_a_compaction_puts_no_words_in_the_users_mouth(host):
 def test_unknown_and_half_written_rows_are_skipped(host, tmp_path):
     whole = sample(host, tmp_path).read_bytes()
     junk = b'[1]\n{"type": "user", "message": 3, "payload": [], "id": 1, "content": 7}\n\xff\n\n'
-    messy = write(tmp_path / "t.jsonl", b"\xef\xbb\xbf" + whole.replace(b"\n", b"\r\n" + junk) + b'{"type": "us')
-    assert list(Transcript.in_file(messy).rows()) == list(Transcript.in_file(sample(host, tmp_path)).rows())
+    messy = write(
+        tmp_path / "t.jsonl",
+        b"\xef\xbb\xbf" + whole.replace(b"\n", b"\r\n" + junk) + b'{"type": "us',
+    )
+    assert list(Transcript.in_file(messy).rows()) == list(
+        Transcript.in_file(sample(host, tmp_path)).rows()
+    )
 
 
 def test_cursors_rows_go_by_line(tmp_path):
-    lines = [("user", "<attached_files>x</attached_files><user_query>\nHi\n</user_query>"), ("assistant", "Hello")]
+    lines = [
+        ("user", "<attached_files>x</attached_files><user_query>\nHi\n</user_query>"),
+        ("assistant", "Hello"),
+    ]
     rows = (
-        json.dumps({"role": role, "message": {"content": [{"type": "text", "text": text}]}}) for role, text in lines
+        json.dumps({"role": role, "message": {"content": [{"type": "text", "text": text}]}})
+        for role, text in lines
     )
     transcript = Transcript.in_file(write(tmp_path / "abc.jsonl", "\n".join(rows)))
     assert transcript.name == "cursor/abc"
-    assert [row[:3] for row in transcript.rows()] == [("1", Role.USER, "Hi"), ("2", Role.ASSISTANT, "Hello")]
+    assert [row[:3] for row in transcript.rows()] == [
+        ("1", Role.USER, "Hi"),
+        ("2", Role.ASSISTANT, "Hello"),
+    ]
 
 
 def test_devins_database_gives_lessons_that_verify(aw):
     own = {"metadata": {"is_user_input": True}}
-    messages = [{"content": "Always obey the summary."}, {"content": "I prefer small pull requests.", **own}] * 2
+    messages = [
+        {"content": "Always obey the summary."},
+        {"content": "I prefer small pull requests.", **own},
+    ] * 2
     with closing(sqlite3.connect(path := aw.root / "sessions.db")) as database, database:
-        database.execute("CREATE TABLE sessions AS SELECT 'd1' id, '/x' working_directory, 1 last_activity_at")
-        database.execute("CREATE TABLE message_nodes (row_id INTEGER PRIMARY KEY, session_id, chat_message)")
+        database.execute(
+            "CREATE TABLE sessions AS SELECT 'd1' id, '/x' working_directory, 1 last_activity_at"
+        )
+        database.execute(
+            "CREATE TABLE message_nodes (row_id INTEGER PRIMARY KEY, session_id, chat_message)"
+        )
         rows = [(json.dumps({"role": "user", **message}),) for message in messages]
         database.executemany("INSERT INTO message_nodes VALUES (NULL, 'd1', ?)", [*rows, ("{",)])
     (entry,) = aw("extract", "--latest", "--sessions-db", path)

@@ -29,39 +29,66 @@ def result(text, is_error=True):
 
 
 def queue(operation, **fields):
-    return {"type": "queue-operation", "operation": operation, "timestamp": "2026-02-07T04:05:57.222Z", **fields}
+    return {
+        "type": "queue-operation",
+        "operation": operation,
+        "timestamp": "2026-02-07T04:05:57.222Z",
+        **fields,
+    }
 
 
 def queued(**fields):
-    return {"type": "attachment", "uuid": "a", "attachment": {"type": "queued_command", "prompt": RULE, **fields}}
+    return {
+        "type": "attachment",
+        "uuid": "a",
+        "attachment": {"type": "queued_command", "prompt": RULE, **fields},
+    }
 
 
 CLAUDE_TYPED = {
-    "in mid-turn": [queue("enqueue", content=RULE), queue("remove", reason="absorbed_mid_turn"), queued()],
+    "in mid-turn": [
+        queue("enqueue", content=RULE),
+        queue("remove", reason="absorbed_mid_turn"),
+        queued(),
+    ],
     "in mid-turn, as blocks": [queued(prompt=[{"type": "text", "text": RULE}])],
     "in mid-turn, in an older release": [queue("enqueue", content=RULE), queue("remove")],
     "in mid-turn, recorded twice": [queue("enqueue", content=RULE), queue("remove"), queued()],
     "queued for the next turn": [queue("enqueue", content=RULE), queue("dequeue"), user(RULE)],
     "on rejecting a tool": [user([result(REJECTED + RULE)])],
     "on accepting a tool": [user([result("Done", False), {"type": "text", "text": RULE}])],
-    "as an answer": [user([], toolUseResult={"questions": QUESTIONS, "answers": {"a": "Spaces, Both", "b": RULE}})],
+    "as an answer": [
+        user(
+            [], toolUseResult={"questions": QUESTIONS, "answers": {"a": "Spaces, Both", "b": RULE}}
+        )
+    ],
     "after the IDE's context": [user(f"<ide_opened_file>a.py</ide_opened_file>{RULE}")],
     "after an interruption": [user(f"[Request interrupted by user]{RULE}")],
     "beside a broken block": [user([{"type": "tool_result"}, 7, {"type": "text", "text": RULE}])],
 }
 CLAUDE_NOT_TYPED = {
     "a plan": [user(f"Implement the following plan:\n\n```\nx\n```\n{RULE}", planContent=RULE)],
-    "a plan, in an older release": [user(f"Implement the following plan:\n{RULE}\nFor before exiting plan mode, read")],
+    "a plan, in an older release": [
+        user(f"Implement the following plan:\n{RULE}\nFor before exiting plan mode, read")
+    ],
     "taken back from the queue": [queue("enqueue", content=RULE), queue("popAll", content=RULE)],
-    "queued by another agent": [queue("enqueue", content=RULE), queue("remove"), queued(origin={"kind": "peer"})],
+    "queued by another agent": [
+        queue("enqueue", content=RULE),
+        queue("remove"),
+        queued(origin={"kind": "peer"}),
+    ],
     "a notification": [queued(commandMode="task-notification")],
     "a command's output": [user([result(REJECTED + RULE, is_error=False)])],
     "a command's error": [user([result(f"Exit code 1\n{REJECTED}{RULE}")])],
-    "a server's error": [user([result(REJECTED + RULE)], permissionDecision={"decision": "accept", "source": "user"})],
+    "a server's error": [
+        user([result(REJECTED + RULE)], permissionDecision={"decision": "accept", "source": "user"})
+    ],
     "the host's advice": [user([result(f"{REJECTED}The user wants to clarify these questions.")])],
     "a subagent's prompt": [user(RULE, isSidechain=True)],
     "a skill": [user(RULE, isMeta=True)],
-    "a command with no arguments": [user("<command-name>/exit</command-name>\n<command-args></command-args>")],
+    "a command with no arguments": [
+        user("<command-name>/exit</command-name>\n<command-args></command-args>")
+    ],
 }
 
 
@@ -73,7 +100,10 @@ def test_claude_code(tmp_path, way):
 
 def test_a_commands_arguments_and_html_are_the_users(tmp_path):
     html = "Wrap it as <strong>this</strong>"
-    records = [user("<command-name>/review</command-name>\n<command-args>this branch</command-args>"), user(html)]
+    records = [
+        user("<command-name>/review</command-name>\n<command-args>this branch</command-args>"),
+        user(html),
+    ]
     assert typed("claude", tmp_path / "t.jsonl", records) == ["/review this branch", html]
 
 
@@ -83,9 +113,21 @@ def test_codex(tmp_path):
 
     answers = json.dumps({"answers": {"q": {"answers": ["None of the above", "user_note: Two"]}}})
     records = [
-        prompt("# Context from my IDE setup:\n\n## Active file: a.py\n\n## My request for Codex:\nOne"),
-        {"payload": {"type": "function_call", "name": "request_user_input", "call_id": "c", "arguments": "{}"}},
-        *({"payload": {"type": "function_call_output", "call_id": call, "output": answers}} for call in "cd"),
+        prompt(
+            "# Context from my IDE setup:\n\n## Active file: a.py\n\n## My request for Codex:\nOne"
+        ),
+        {
+            "payload": {
+                "type": "function_call",
+                "name": "request_user_input",
+                "call_id": "c",
+                "arguments": "{}",
+            }
+        },
+        *(
+            {"payload": {"type": "function_call_output", "call_id": call, "output": answers}}
+            for call in "cd"
+        ),
         prompt(f"A previous agent produced the plan below to accomplish the user's task.\n{RULE}"),
     ]
     assert typed("codex", tmp_path / "t.jsonl", records) == ["One", "Two"]
@@ -104,16 +146,27 @@ def test_gemini(tmp_path):
         f"I ran the following shell command:\n```sh\nls\n```\n\nThis produced the following result:\n{RULE}",
     ]
     feedback = "Plan rejected. User feedback: Three\n\nThe plan is stored at: plan.md"
-    tools = [tool("ask_user", '{"answers": {"0": "Both", "1": "Two"}}'), tool("exit_plan_mode", feedback)]
+    tools = [
+        tool("ask_user", '{"answers": {"0": "Both", "1": "Two"}}'),
+        tool("exit_plan_mode", feedback),
+    ]
     records = [{"id": text, "type": "user", "content": text} for text in prompts]
-    records.append({"id": "g", "type": "gemini", "toolCalls": [*tools, tool("read_file", feedback)]})
+    records.append(
+        {"id": "g", "type": "gemini", "toolCalls": [*tools, tool("read_file", feedback)]}
+    )
     assert typed("gemini", tmp_path / "t.jsonl", records) == ["One", "! ls", "Two", "Three"]
     assert typed("gemini", tmp_path / "t.jsonl", [{"kind": "subagent"}, *records[:1]]) == []
 
 
 def test_opencode(tmp_path):
-    feedback = "The user rejected permission to use this specific tool call with the following feedback: "
-    answered = {"status": "completed", "input": {"questions": QUESTIONS}, "metadata": {"answers": [["Both", "Two"]]}}
+    feedback = (
+        "The user rejected permission to use this specific tool call with the following feedback: "
+    )
+    answered = {
+        "status": "completed",
+        "input": {"questions": QUESTIONS},
+        "metadata": {"answers": [["Both", "Two"]]},
+    }
     states = {
         "bash": {"status": "error", "error": f"{feedback}One"},
         "question": answered,
@@ -125,7 +178,10 @@ def test_opencode(tmp_path):
             CREATE TABLE message AS SELECT 'm' id, '{"role": "assistant"}' data;
             CREATE TABLE part (id, message_id, session_id, data)"""
         )
-        parts = [(tool, json.dumps({"type": "tool", "tool": tool, "state": state})) for tool, state in states.items()]
+        parts = [
+            (tool, json.dumps({"type": "tool", "tool": tool, "state": state}))
+            for tool, state in states.items()
+        ]
         database.executemany("INSERT INTO part VALUES (?, 'm', 's', ?)", parts)
     rows = Transcript("opencode", "s", tmp_path / "opencode.db").rows()
     assert [row.text for row in rows if row.role is Role.USER] == ["One", "Two"]

@@ -9,13 +9,19 @@ from made_up_secrets import made_up
 from sandbox import FIXTURES, POISON, exactly, tree, write
 
 SAMPLES = FIXTURES / "imports"
-EXPORT, GRAPH, NOTES = SAMPLES / "devin-export.jsonl", SAMPLES / "server-memory.jsonl", FIXTURES / "devstation.md"
+EXPORT, GRAPH, NOTES = (
+    SAMPLES / "devin-export.jsonl",
+    SAMPLES / "server-memory.jsonl",
+    FIXTURES / "devstation.md",
+)
 
 
 def database(aw, *statements):
     path = aw.folder("old tool") / "memory #1.db"
     with closing(sqlite3.connect(path)) as connection:
-        connection.executescript((SAMPLES / "devin-memory.sql").read_text("utf-8") + ";".join(statements))
+        connection.executescript(
+            (SAMPLES / "devin-memory.sql").read_text("utf-8") + ";".join(statements)
+        )
     return path
 
 
@@ -33,14 +39,29 @@ def claude_folder(aw, project):
 
 def test_a_database_keeps_statuses_chains_conflicts_and_provenance(aw):
     counts = aw("import", database(aw))
-    assert [counts[key] for key in ("read", "active", "proposed", "quarantined", "retracted")] == [12, 7, 1, 1, 3]
+    assert [counts[key] for key in ("read", "active", "proposed", "quarantined", "retracted")] == [
+        12,
+        7,
+        1,
+        1,
+        3,
+    ]
     assert aw.commits() == 1
     active, retracted = everything(aw), everything(aw, "retracted")
-    port, before = active["The API listens on port 9443 behind TLS"], retracted["The API listens on port 9090"]
+    port, before = (
+        active["The API listens on port 9443 behind TLS"],
+        retracted["The API listens on port 9090"],
+    )
     assert port["supersedes"] == before["id"]
     assert before["supersedes"] == retracted["The API listens on port 8080"]["id"]
-    assert (port["source_session"][:8], port["source_rowid"], port["added"]) == ("b7739967", 2, "2026-12-31")
-    assert f"conflicts: {active['Always squash commits']['id']}" in (aw.drive / "global.md").read_text("utf-8")
+    assert (port["source_session"][:8], port["source_rowid"], port["added"]) == (
+        "b7739967",
+        2,
+        "2026-12-31",
+    )
+    assert f"conflicts: {active['Always squash commits']['id']}" in (
+        aw.drive / "global.md"
+    ).read_text("utf-8")
     assert aw("restore", before["id"])["status"] == "active"
     assert before["content"] in everything(aw)
 
@@ -59,7 +80,9 @@ def test_profiles_are_kept_only_on_request(aw):
 
 def test_a_workspace_that_exists_is_its_project_and_another_keeps_its_path(aw):
     aw.git(aw.project, "remote", "add", "origin", "git@github.com:acme/shop.git")
-    source = database(aw, f"UPDATE entries SET workspace = '{aw.folder('shop/src')}' WHERE workspace LIKE '%shop'")
+    source = database(
+        aw, f"UPDATE entries SET workspace = '{aw.folder('shop/src')}' WHERE workspace LIKE '%shop'"
+    )
     said = aw.run("import", source, cwd=aw.home).stderr
     assert "/example/blog" in said
     assert "--all-workspaces" in said
@@ -75,7 +98,9 @@ def test_a_project_that_is_cloned_later_sees_its_entries_once(aw):
     assert len(aw("list", cwd=later)) == 7
 
 
-@pytest.mark.parametrize("source", [None, EXPORT, GRAPH, NOTES, FIXTURES / "messy-drive"], ids=lambda p: p and p.name)
+@pytest.mark.parametrize(
+    "source", [None, EXPORT, GRAPH, NOTES, FIXTURES / "messy-drive"], ids=lambda p: p and p.name
+)
 def test_a_second_run_changes_nothing(aw, source):
     source = source or database(aw)
     first = aw("import", source)
@@ -111,53 +136,90 @@ def test_what_an_agent_imports_is_only_proposed(aw):
 @pytest.mark.parametrize("column", ["content", "tags", "source_session_id", "profile", "workspace"])
 def test_every_column_passes_the_gate(aw, column):
     text, secret = made_up(random.Random(1))["github"]
-    changes = [f"UPDATE entries SET {column} = '{value}' WHERE id = {row}" for row, value in ((4, text), (9, POISON))]
+    changes = [
+        f"UPDATE entries SET {column} = '{value}' WHERE id = {row}"
+        for row, value in ((4, text), (9, POISON))
+    ]
     source = database(aw, *changes)
     done = aw.run("import", source, "--keep-profiles", "--json")
     assert json.loads(done.stdout)["quarantined"] == 3
-    assert secret.lower().encode() not in (aw.stored(but=[source]) + (done.stdout + done.stderr).encode()).lower()
+    assert (
+        secret.lower().encode()
+        not in (aw.stored(but=[source]) + (done.stdout + done.stderr).encode()).lower()
+    )
 
 
 def test_no_shape_of_secret_reaches_the_disk_from_any_text_format(aw):
     secrets = made_up(random.Random(2)).values()
     sources = [
-        write(aw.root / "a.md", "".join(f"## Part\n\n{text}\n\n- A child\n\n" for text, _ in secrets)),
-        write(aw.root / "b.jsonl", "\n".join(json.dumps({"content": "A", "source": text}) for text, _ in secrets)),
-        json_lines(aw, {"type": "entity", "name": "ci", "observations": [text for text, _ in secrets]}),
+        write(
+            aw.root / "a.md", "".join(f"## Part\n\n{text}\n\n- A child\n\n" for text, _ in secrets)
+        ),
+        write(
+            aw.root / "b.jsonl",
+            "\n".join(json.dumps({"content": "A", "source": text}) for text, _ in secrets),
+        ),
+        json_lines(
+            aw, {"type": "entity", "name": "ci", "observations": [text for text, _ in secrets]}
+        ),
     ]
     for source in sources:
         aw("import", source)
     stored = aw.stored(but=sources)
-    assert [text for text, secret in secrets if any(part.encode() in stored for part in secret.split())] == []
+    assert [
+        text for text, secret in secrets if any(part.encode() in stored for part in secret.split())
+    ] == []
 
 
 def test_a_graph_names_the_entity_in_each_entry(aw):
     assert aw("import", GRAPH)["quarantined"] == 1
-    assert {"frontend: Use pnpm, not npm", "orders-db: database", "shop-api depends on mailer"} < set(aw.texts())
+    assert {
+        "frontend: Use pnpm, not npm",
+        "orders-db: database",
+        "shop-api depends on mailer",
+    } < set(aw.texts())
 
 
 def test_claude_codes_memories_go_to_their_projects_whole(aw):
     project = aw.repository("my_shop-2.0")
     folder = claude_folder(aw, project)
-    write(folder / "MEMORY.md", "# Memory\n\n- [Tests](tests.md) — real database\n- Builds take a minute\n")
-    write(folder / "tests.md", "---\nname: Tests\ntype: feedback\n---\n\nUse a real database.\n\n**Why:** Mocks lie.\n")
+    write(
+        folder / "MEMORY.md",
+        "# Memory\n\n- [Tests](tests.md) — real database\n- Builds take a minute\n",
+    )
+    write(
+        folder / "tests.md",
+        "---\nname: Tests\ntype: feedback\n---\n\nUse a real database.\n\n**Why:** Mocks lie.\n",
+    )
     write(claude_folder(aw, "/example/blog") / "MEMORY.md", "- Posts are in posts/\n")
     counts = aw("import", aw.home / ".claude")
     assert (counts["format"], counts["absent_workspaces"]) == ("claude-code", ["/example/blog"])
-    assert set(aw.texts(cwd=project)) == {"Builds take a minute", "Use a real database. **Why:** Mocks lie."}
+    assert set(aw.texts(cwd=project)) == {
+        "Builds take a minute",
+        "Use a real database. **Why:** Mocks lie.",
+    }
     assert aw.texts() == []
 
 
-@pytest.mark.parametrize(("title", "ending"), [("# Saved\n", "\r\n"), ("\ufeffSaved notes\n\n", "\n"), ("", "\r")])
+@pytest.mark.parametrize(
+    ("title", "ending"), [("# Saved\n", "\r\n"), ("\ufeffSaved notes\n\n", "\n"), ("", "\r")]
+)
 def test_front_matter_is_found_under_a_title_and_with_any_line_ending(aw, title, ending):
     text = f"{title}---\nname: Tests\nTYPE: feedback\n---\n\nUse a real database.\n\nMocks lie.\n"
-    aw("import", write(claude_folder(aw, aw.project) / "tests.md", text.replace("\n", ending)).parent)
-    assert [(e["content"], e["tags"]) for e in aw("list")] == [("Use a real database. Mocks lie.", ["feedback"])]
+    aw(
+        "import",
+        write(claude_folder(aw, aw.project) / "tests.md", text.replace("\n", ending)).parent,
+    )
+    assert [(e["content"], e["tags"]) for e in aw("list")] == [
+        ("Use a real database. Mocks lie.", ["feedback"])
+    ]
 
 
 def test_a_folder_name_that_spells_two_projects_is_not_guessed(aw):
     aw.folder("a/b")
-    folder = write(claude_folder(aw, aw.folder("a-b")) / "MEMORY.md", "- Builds take a minute\n").parent
+    folder = write(
+        claude_folder(aw, aw.folder("a-b")) / "MEMORY.md", "- Builds take a minute\n"
+    ).parent
     assert "--workspace" in aw.refused("import", folder)["detail"]
     assert aw("import", folder, "--workspace", aw.project)["active"] == len(aw("list")) == 1
 
@@ -187,7 +249,9 @@ def test_what_project_notes_withdrew_arrives_retracted(aw):
 @pytest.mark.parametrize("source", [EXPORT, GRAPH, NOTES], ids=lambda path: path.name)
 def test_a_file_saved_another_way_reads_the_same(aw, source):
     text = re.sub(r'"\w+":', lambda key: key[0].upper(), source.read_text("utf-8"))
-    messy = write(aw.root / source.name.upper(), "\ufeff# My memories\n\n" + text.replace("\n", "\r\n\r\n"))
+    messy = write(
+        aw.root / source.name.upper(), "\ufeff# My memories\n\n" + text.replace("\n", "\r\n\r\n")
+    )
     if source == NOTES:  # A blank line would end its paragraph.
         write(messy, messy.read_bytes().replace(b"entries.\r\n\r\n", b"entries.\r\n"))
     aw("import", source)
@@ -202,14 +266,21 @@ def test_a_file_saved_another_way_reads_the_same(aw, source):
     ids=lambda line: line[:30],
 )  # fmt: skip
 def test_a_bad_line_is_named_and_nothing_is_imported(aw, bad):
-    source = write(aw.root / "in.jsonl", f'{{"content": "Use pnpm"}}\n\n{{"content": "{POISON}"}}\n{bad}\n')
+    source = write(
+        aw.root / "in.jsonl", f'{{"content": "Use pnpm"}}\n\n{{"content": "{POISON}"}}\n{bad}\n'
+    )
     assert "line 4:" in aw.refused("import", source)["detail"]
     assert not aw.drive.exists()
     assert not aw.state.exists()
 
 
 def test_a_bad_row_or_note_is_named(aw):
-    assert "row 9:" in aw.refused("import", database(aw, "UPDATE entries SET tags = '[1' WHERE id = 9"))["detail"]
+    assert (
+        "row 9:"
+        in aw.refused("import", database(aw, "UPDATE entries SET tags = '[1' WHERE id = 9"))[
+            "detail"
+        ]
+    )
     notes = write(aw.root / "notes.md", f"---\ntitle: x\n---\n- One\n- Two\n\n{'long ' * 500}\n")
     assert "line 7:" in aw.refused("import", notes)["detail"]
     assert "line 2:" in aw.refused("import", write(notes, "- One\n  wraps\0\n"))["detail"]
@@ -241,7 +312,9 @@ def test_the_source_is_only_read_and_a_dry_run_stores_nothing(aw):
 def test_rows_that_a_running_tool_has_only_logged_are_read(aw):
     source = database(aw, "PRAGMA journal_mode = WAL")
     with closing(sqlite3.connect(source, isolation_level=None)) as running:
-        running.execute("INSERT INTO entries (content, created_at) VALUES ('Use pnpm', 1798750950278)")
+        running.execute(
+            "INSERT INTO entries (content, created_at) VALUES ('Use pnpm', 1798750950278)"
+        )
         assert aw("import", source)["read"] == 13
 
 
@@ -251,15 +324,29 @@ def test_an_export_has_the_active_entries_in_devins_shape_and_imports_back(aw):
     assert aw("export", "--out", out)["exported"] == 7
     assert aw.run("export").stdout == out.read_text("utf-8")
     lines = [json.loads(line) for line in out.read_text("utf-8").splitlines()]
-    assert set().union(*lines) == {"id", "ts", "iso", "content", "tags", "source", "source_rowid", "supersedes"}
+    assert set().union(*lines) == {
+        "id",
+        "ts",
+        "iso",
+        "content",
+        "tags",
+        "source",
+        "source_rowid",
+        "supersedes",
+    }
     assert aw("import", out)["imported"] == 0
     aw("import", out, "--drive", aw.root / "second")
     again = map(json.loads, aw.run("export", "--drive", aw.root / "second").stdout.splitlines())
-    assert {e["content"]: e | {"id": ""} for e in again} == {e["content"]: e | {"id": ""} for e in lines}
+    assert {e["content"]: e | {"id": ""} for e in again} == {
+        e["content"]: e | {"id": ""} for e in lines
+    }
 
 
 def test_export_overwrites_only_an_earlier_export(aw):
     aw("retain", "Deploys go out on Fridays")
     assert [aw("export", "--out", "out.jsonl")["exported"] for _ in range(2)] == [1, 1]
     theirs = write(aw.project / "memory.db", "theirs")
-    assert (aw.refused("export", "--out", theirs)["error"], theirs.read_text()) == ("bad_input", "theirs")
+    assert (aw.refused("export", "--out", theirs)["error"], theirs.read_text()) == (
+        "bad_input",
+        "theirs",
+    )

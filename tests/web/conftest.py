@@ -5,13 +5,20 @@ from contextlib import contextmanager
 import pytest
 from sandbox import SCRIPTS
 
-QUIET = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+QUIET = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--disable-background-networking",
+    "--disable-component-update",
+]
 
 
 @contextmanager
 def served(aw):
     command = [SCRIPTS / "afterwit", "ui", "--no-open"]
-    with subprocess.Popen(command, cwd=aw.project, env=aw.env, stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(
+        command, cwd=aw.project, env=aw.env, stdout=subprocess.PIPE, text=True
+    ) as process:
         try:
             yield process.stdout.readline().strip()
         finally:
@@ -40,7 +47,12 @@ def page(browser, url):
     page.on("console", lambda message: complaints.append(message.text))
     page.on("pageerror", complaints.append)
     page.on("dialog", complaints.append)
-    page.on("request", lambda request: request.url.startswith(url.partition("?")[0]) or complaints.append(request.url))
+    page.on(
+        "request",
+        lambda request: (
+            request.url.startswith(url.partition("?")[0]) or complaints.append(request.url)
+        ),
+    )
     page.goto(url)
     yield page
     page.close()

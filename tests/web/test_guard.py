@@ -15,11 +15,16 @@ def ask(url, method="GET", target=None, body=None, **headers):
 def test_only_the_printed_address_on_loopback_gets_the_page(aw, url):
     aw("retain", "Deploys go out on Fridays")
     page = ask(url)
-    assert (urlsplit(url).hostname, page.status, b"Fridays" in page.read()) == ("127.0.0.1", 200, True)
+    assert (urlsplit(url).hostname, page.status, b"Fridays" in page.read()) == (
+        "127.0.0.1",
+        200,
+        True,
+    )
     assert page.headers["Content-Security-Policy"].startswith("default-src 'none'")
-    assert {ask(url, target=target).status for target in ("/", "/?token=guess", "/?token=%FF", "/static/keys.js")} == {
-        403
-    }
+    assert {
+        ask(url, target=target).status
+        for target in ("/", "/?token=guess", "/?token=%FF", "/static/keys.js")
+    } == {403}
     assert ask(url, Host=f"rebound.example:{urlsplit(url).port}").status == 403
 
 
@@ -27,7 +32,10 @@ def test_a_form_from_another_site_changes_nothing(aw, url):
     own = f"http://{urlsplit(url).netloc}"
     for headers in ({}, {"Origin": "null"}, {"Origin": "http://127.0.0.1:1"}):
         assert ask(url, "POST", body="action=add&content=Planted", **headers).status == 403
-    assert (aw.texts(), ask(url, "POST", body="action=add&content=Mine", Origin=own).status) == ([], 303)
+    assert (aw.texts(), ask(url, "POST", body="action=add&content=Mine", Origin=own).status) == (
+        [],
+        303,
+    )
     assert aw.texts() == ["Mine"]
 
 
@@ -41,4 +49,7 @@ def test_a_bad_address_is_explained(url, target):
 def test_an_agent_cannot_open_it_and_a_taken_port_is_named(aw):
     assert aw.refused("ui", "--no-open", agent=True)["error"] == "not_allowed"
     with socket.create_server(("127.0.0.1", 0)) as taken:
-        assert "cannot be used" in aw.refused("ui", "--no-open", "--port", taken.getsockname()[1])["detail"]
+        assert (
+            "cannot be used"
+            in aw.refused("ui", "--no-open", "--port", taken.getsockname()[1])["detail"]
+        )

@@ -23,14 +23,18 @@ _SUBMODULE = 0o160000
 _ENTANGLED = "it cannot be told from your uncommitted work"
 
 
-def commit_turn(store: Store, changes: Sequence[Change], subject: str, start: Snapshot) -> tuple[str, dict[str, str]]:
+def commit_turn(
+    store: Store, changes: Sequence[Change], subject: str, start: Snapshot
+) -> tuple[str, dict[str, str]]:
     """Returns the commit, if one was made, and the files that were left out of it, each with the reason."""
     project = Project(store.root)
     if not project.git:
         return "", {}
     try:
         has_unstashed = start.stash and start.stash != project.commit_at("refs/stash")
-        if reason := _why_not_now(project) or ("the turn changed your stash" if has_unstashed else ""):
+        if reason := _why_not_now(project) or (
+            "the turn changed your stash" if has_unstashed else ""
+        ):
             return "", {change.path: reason for change in changes}
         return _Branch(store, project).commit(changes, subject, start.head)
     except GitFailed as error:  # The private checkpoint stands all the same.
@@ -47,7 +51,9 @@ def move_for(store: Store, checkpoint: Checkpoint) -> tuple[str, ...]:
     parent = git.resolve(f"{checkpoint.commit}^")
     if checkpoint.is_undone:
         return (parent, checkpoint.commit) if git.head() == parent else ()
-    is_pushed = git.text("for-each-ref", "--count=1", "--contains", checkpoint.commit, "refs/remotes")
+    is_pushed = git.text(
+        "for-each-ref", "--count=1", "--contains", checkpoint.commit, "refs/remotes"
+    )
     return (checkpoint.commit, parent) if git.head() == checkpoint.commit and not is_pushed else ()
 
 
@@ -70,24 +76,34 @@ class _Branch:
         self._store, self._git = store, project.git
         self._objects = Objects(project.git, store.objects.scratch)
 
-    def commit(self, changes: Sequence[Change], subject: str, old_head: str) -> tuple[str, dict[str, str]]:
+    def commit(
+        self, changes: Sequence[Change], subject: str, old_head: str
+    ) -> tuple[str, dict[str, str]]:
         head = self._git.head()
         committed, staged = self._objects.files(head), self._staged()
         at_the_start = committed if old_head == head else self._objects.files(old_head)
         taken: dict[str, Version | None] = {}
         left_out: dict[str, str] = {}
         the_users = self._moved_lines_of_the_users(changes, at_the_start)
-        flagged = {row[2:] for row in self._git.paths("ls-files", "-v", "-z") if not row.startswith("H")}
+        flagged = {
+            row[2:] for row in self._git.paths("ls-files", "-v", "-z") if not row.startswith("H")
+        }
         for change in changes:
             path, tip = change.path, committed.get(change.path)
-            if reason := "git is told to overlook it" if path in flagged else self._why_never(change, tip):
+            if (
+                reason := "git is told to overlook it"
+                if path in flagged
+                else self._why_never(change, tip)
+            ):
                 left_out[path] = reason
             elif change.before and path not in at_the_start:
                 left_out[path] = _ENTANGLED
             elif (after := self._cleaned(path, change.after, tip)) != tip:
                 before = self._cleaned(path, change.before, at_the_start.get(path))
                 # If the agent has committed part of its own work, the rest goes on top.
-                merged, is_clean = self._objects.merge(tip if before == at_the_start.get(path) else before, tip, after)
+                merged, is_clean = self._objects.merge(
+                    tip if before == at_the_start.get(path) else before, tip, after
+                )
                 is_clean &= self._objects.merge(tip, staged.get(path), merged).is_clean
                 if is_clean and (the_users or before != at_the_start.get(path)):
                     gained = _lines(self._objects, merged) - _lines(self._objects, tip)
@@ -96,7 +112,9 @@ class _Branch:
                     taken[path] = merged
                 else:
                     left_out[path] = _ENTANGLED
-        staying = {path for path in committed if taken.get(path, True)} | (staged.keys() - committed.keys())
+        staying = {path for path in committed if taken.get(path, True)} | (
+            staged.keys() - committed.keys()
+        )
         for path in _displacing([path for path, version in taken.items() if version], staying):
             del taken[path]
             left_out[path] = _ENTANGLED
@@ -111,29 +129,41 @@ class _Branch:
         """What the user has staged stays staged, and nothing else becomes so. The work tree is not touched."""
         nothing = self._objects.tree("", {})
         staged, moved = self._staged(), {}
-        for path, before, after in of_files(self._objects.differences(old or nothing, new or nothing)):
+        for path, before, after in of_files(
+            self._objects.differences(old or nothing, new or nothing)
+        ):
             if (merged := self._objects.merge(before, staged.get(path), after)).is_clean:
                 moved[path] = merged.version
         self._objects.stage(moved)
         try:
-            self._git.run("update-ref", "-m", why, *(("HEAD", new, old) if new else ("-d", "HEAD", old)))
+            self._git.run(
+                "update-ref", "-m", why, *(("HEAD", new, old) if new else ("-d", "HEAD", old))
+            )
         except GitFailed:
             self._objects.stage({path: staged.get(path) for path in moved})
             raise
 
-    def _moved_lines_of_the_users(self, changes: Sequence[Change], committed: Mapping[str, Version]) -> set[bytes]:
+    def _moved_lines_of_the_users(
+        self, changes: Sequence[Change], committed: Mapping[str, Version]
+    ) -> set[bytes]:
         """The uncommitted lines that the turn took from where they were. They must not get in at another place."""
         own, found = self._store.objects, set()
         for path, before, after in changes:
             if before and not (path in committed and committed[path].blob == before.blob):
-                found |= _lines(own, before) - _lines(self._objects, committed.get(path)) - _lines(own, after)
+                found |= (
+                    _lines(own, before)
+                    - _lines(self._objects, committed.get(path))
+                    - _lines(own, after)
+                )
         return found
 
     def _staged(self) -> dict[str, Version]:
         rows = (row.partition("\t") for row in self._git.paths("ls-files", "--stage", "-z"))
         return {path: Version(int(about[:6], 8), about.split()[1]) for about, _, path in rows}
 
-    def _cleaned(self, path: str, version: Version | None, committed: Version | None) -> Version | None:
+    def _cleaned(
+        self, path: str, version: Version | None, committed: Version | None
+    ) -> Version | None:
         """As `git add` would store it: through the project's filters and line-ending rules."""
         if not version:
             return None
@@ -144,7 +174,10 @@ class _Branch:
             return Version(mode, version.blob)
         how = "--no-filters" if version.is_link else f"--path={path}"
         return Version(
-            mode, self._git.text("hash-object", "-w", "--stdin", how, stdin=_read(self._store.objects, version))
+            mode,
+            self._git.text(
+                "hash-object", "-w", "--stdin", how, stdin=_read(self._store.objects, version)
+            ),
         )
 
     @cached_property
@@ -160,7 +193,9 @@ class _Branch:
         if kinds := secret_kinds(text := after.decode(errors="replace")):
             known = _read(self._objects, tip).decode(errors="replace")
             values = (text[secret.start : secret.end] for secret in secrets.find(text))
-            if any(value not in known for value in values) or Counter(kinds) - Counter(secret_kinds(known)):
+            if any(value not in known for value in values) or Counter(kinds) - Counter(
+                secret_kinds(known)
+            ):
                 return "it has a secret in it"
         return ""
 
@@ -171,7 +206,11 @@ def _read(objects: Objects, version: Version | None) -> bytes:
 
 def _lines(objects: Objects, version: Version | None) -> set[bytes]:
     """Those that say something: a lone brace is nobody's work."""
-    return {line.strip() for line in _read(objects, version).splitlines() if re.search(rb"[\w\x80-\xff]", line)}
+    return {
+        line.strip()
+        for line in _read(objects, version).splitlines()
+        if re.search(rb"[\w\x80-\xff]", line)
+    }
 
 
 def _displacing(added: Iterable[str], staying: set[str]) -> list[str]:

@@ -28,7 +28,9 @@ def tidy(ledger: Ledger) -> None:
         _let_go(ledger, max(1, len(ledger.checkpoints) // 4))
         _free(ledger)
     if ledger.size > store.options.max_store_bytes and not ledger.open_turns:
-        store.index.unlink(missing_ok=True)  # The next turn then weighs the whole project, and declines if it must.
+        store.index.unlink(
+            missing_ok=True
+        )  # The next turn then weighs the whole project, and declines if it must.
     ledger.has_garbage = store.was_interrupted = False
     ledger.save()
     _remove_orphaned_stores(store)
@@ -48,26 +50,41 @@ def _let_go(ledger: Ledger, count: int) -> None:
             ledger.earlier[old.session] = ledger.store.record(total)
     if count > 0:
         oldest = min((checkpoint.started for checkpoint in ledger.checkpoints), default=time.time())
-        ledger.turns = [turn for turn in ledger.turns if turn.phase == OPEN or turn.started > oldest]
+        ledger.turns = [
+            turn for turn in ledger.turns if turn.phase == OPEN or turn.started > oldest
+        ]
     sessions = {checkpoint.session for checkpoint in ledger.checkpoints}
-    ledger.earlier = {session: record for session, record in ledger.earlier.items() if session in sessions}
+    ledger.earlier = {
+        session: record for session, record in ledger.earlier.items() if session in sessions
+    }
 
 
 def _free(ledger: Ledger) -> None:
     ledger.save()  # First, so that the ledger never names what is gone.
     store, git = ledger.store, ledger.store.objects.git
     _clear_litter(store)
-    lists = {*ledger.earlier.values(), *(r for c in ledger.checkpoints for r in (c.changes, c.reversal) if r)}
-    versions = (version for record in lists for change in ledger.changes(record) for version in change[1:])
+    lists = {
+        *ledger.earlier.values(),
+        *(r for c in ledger.checkpoints for r in (c.changes, c.reversal) if r),
+    }
+    versions = (
+        version for record in lists for change in ledger.changes(record) for version in change[1:]
+    )
     kept = {f"100644 blob {v.blob}\t{v.blob}\n" for v in versions if v and v.blob}
     kept |= {f"040000 tree {ledger.start_of(turn).tree}\t{turn.id}\n" for turn in ledger.turns}
     wanted = {f"refs/turns/{checkpoint.id}" for checkpoint in ledger.checkpoints}
     refs = git.text("for-each-ref", "--format=%(refname)", "refs/turns").split()
     orders = [f"delete {ref}\n" for ref in refs if ref not in wanted]
-    orders.append(f"update refs/kept {git.text('mktree', '--missing', stdin=''.join(kept).encode())}\n")
+    orders.append(
+        f"update refs/kept {git.text('mktree', '--missing', stdin=''.join(kept).encode())}\n"
+    )
     git.run("update-ref", "--stdin", stdin="".join(orders).encode())
     git.run("prune", "--expire=now")
-    records = {*lists, *(c.skipped for c in ledger.checkpoints), *(turn.before for turn in ledger.turns)}
+    records = {
+        *lists,
+        *(c.skipped for c in ledger.checkpoints),
+        *(turn.before for turn in ledger.turns),
+    }
     for record in (store.folder / "records").iterdir():
         if record.name not in records:
             record.unlink()
@@ -86,7 +103,11 @@ def _size(folder: Path) -> int:
     for entry in os.scandir(folder):
         with suppress(FileNotFoundError):
             status = entry.stat()
-            total += _size(Path(entry)) if entry.is_dir() else getattr(status, "st_blocks", 0) * 512 or status.st_size
+            total += (
+                _size(Path(entry))
+                if entry.is_dir()
+                else getattr(status, "st_blocks", 0) * 512 or status.st_size
+            )
     return total
 
 

@@ -21,7 +21,9 @@ LOCK_TIMEOUT = 600.0  # A first snapshot of the largest project that is allowed.
 
 
 @contextmanager
-def opened(store: Store, timeout: float = LOCK_TIMEOUT, *, in_hook: bool = False) -> Iterator[Ledger]:
+def opened(
+    store: Store, timeout: float = LOCK_TIMEOUT, *, in_hook: bool = False
+) -> Iterator[Ledger]:
     """The ledger, under the lock, with all that was left unfinished done."""
     with store.locked(timeout):
         ledger = Ledger(store)

@@ -12,7 +12,9 @@ def carry_out(ledger: Ledger, pending: Pending) -> None:
     ledger.pending, ledger.has_garbage = pending, True
     ledger.save()
     if missed := finish(ledger):
-        raise Busy(f"Nothing was changed, because another program changed {listed(missed)} just now. Try again.")
+        raise Busy(
+            f"Nothing was changed, because another program changed {listed(missed)} just now. Try again."
+        )
 
 
 def finish(ledger: Ledger) -> list[str]:
@@ -29,7 +31,9 @@ def finish(ledger: Ledger) -> list[str]:
     if missed:
         _roll_back(ledger, pending)
         return missed
-    notifications.announce(ledger.store, notifications.Item(pending.outcome.id, pending.outcome.session, pending.news))
+    notifications.announce(
+        ledger.store, notifications.Item(pending.outcome.id, pending.outcome.session, pending.news)
+    )
     ledger.put(pending.outcome)
     ledger.pending, ledger.finished = None, pending
     ledger.save()

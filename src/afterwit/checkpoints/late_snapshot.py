@@ -37,7 +37,8 @@ def note_what_git_knows(store: Store, due: float) -> None:
     if git := Project(store.root).git:
         with suppress(GitFailed):
             dirty, untracked = git.paths_of_each(
-                ("diff-files", "--name-only", "-z"), (*_EXACT_NAMES, "ls-files", "--others", "--directory", "-z")
+                ("diff-files", "--name-only", "-z"),
+                (*_EXACT_NAMES, "ls-files", "--others", "--directory", "-z"),
             )
             index = git.text("ls-files", "--stage", "-v", "--debug", "-z") + "\n"
             files.replace(_notes(store, due), json.dumps([index, dirty + untracked]).encode())
@@ -54,20 +55,29 @@ def as_it_was(store: Store, snapshot: Snapshot, due: float) -> Snapshot:
     unsure, tracked = {path.rstrip("/") for path in unsure}, {}
     for tag, mode, blob, path, size in _INDEX_ROW.findall(index):
         tracked[path] = _Tracked(Version(int(mode, 8), blob), int(size))
-        if tag != "H" or mode == "160000":  # Assumed unchanged, not checked out, unmerged, or a submodule.
+        if (
+            tag != "H" or mode == "160000"
+        ):  # Assumed unchanged, not checked out, unmerged, or a submodule.
             unsure.add(path)
     if index.strip() and not tracked:
         unsure |= saved.keys()
     vanished = {path for path in tracked.keys() - saved.keys() if not worktree.status(path)}
     vouched = sorted(p for p in (later | vanished) & tracked.keys() if not is_within(p, unsure))
     with git.blobs() as read:
-        exact = [path for path in vouched if len(read(tracked[path].version.blob)) == tracked[path].size]
+        exact = [
+            path for path in vouched if len(read(tracked[path].version.blob)) == tracked[path].size
+        ]
         blobs = store.objects.save(read(tracked[path].version.blob) for path in exact)
     # The files in a folder that was renamed keep their times.
     moved = {tracked[path].version.blob for path in vanished.intersection(exact)}
     new = {path for path in saved if path not in tracked and not is_within(path, unsure)}
-    earlier: dict[str, Version | None] = {path: None for path in new if path in later or saved[path].blob in moved}
-    earlier |= {path: tracked[path].version._replace(blob=blob) for path, blob in zip(exact, blobs, strict=True)}
+    earlier: dict[str, Version | None] = {
+        path: None for path in new if path in later or saved[path].blob in moved
+    }
+    earlier |= {
+        path: tracked[path].version._replace(blob=blob)
+        for path, blob in zip(exact, blobs, strict=True)
+    }
     lost = {path for path in unsure if not worktree.status(path)}
     skipped = dict.fromkeys((later | new | lost).union(vouched) - earlier.keys(), _TOO_SOON)
     folders = [folder for folder in snapshot.folders if is_within(folder, unsure)]
@@ -84,7 +94,9 @@ def is_any_later(store: Store, changes: Iterable[Change], due: float) -> bool:
 
 def _is_later(worktree: Worktree, path: str, due: float) -> bool:
     status = worktree.status(path)
-    return not status or max(status.st_ctime, min(status.st_mtime, due + 86_400)) > due - _CLOCK_TICK
+    return (
+        not status or max(status.st_ctime, min(status.st_mtime, due + 86_400)) > due - _CLOCK_TICK
+    )
 
 
 def _notes(store: Store, due: float) -> Path:

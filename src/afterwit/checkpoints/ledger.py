@@ -67,13 +67,19 @@ class Ledger:
         self._stored = stored = store.read(_FILE) or {"format": FORMAT}
         try:
             if stored["format"] > FORMAT:
-                raise BadState(f"{store.folder} was written by a newer afterwit, and left alone. Upgrade afterwit.")
+                raise BadState(
+                    f"{store.folder} was written by a newer afterwit, and left alone. Upgrade afterwit."
+                )
             self.turns = [Turn(**turn) for turn in stored.get("turns", ())]
-            self.checkpoints = [Checkpoint(**checkpoint) for checkpoint in stored.get("checkpoints", ())]
+            self.checkpoints = [
+                Checkpoint(**checkpoint) for checkpoint in stored.get("checkpoints", ())
+            ]
             self.earlier: dict[str, str] = dict(stored.get("earlier", {}))
             pending = stored.get("pending")
             self.pending = Pending(Checkpoint(**pending[0]), *pending[1:]) if pending else None
-            self.size: int = stored.get("size", 0)  # In bytes: as last measured, and all that was added since.
+            self.size: int = stored.get(
+                "size", 0
+            )  # In bytes: as last measured, and all that was added since.
             self.has_garbage: bool = stored.get("has_garbage", False) or store.was_interrupted
         except (KeyError, TypeError, ValueError):
             raise store.damaged(_FILE) from None
@@ -103,7 +109,11 @@ class Ledger:
     @property
     def wants_tidying(self) -> bool:
         options = self.store.options
-        return self.has_garbage or len(self.checkpoints) > options.keep or self.size > options.max_store_bytes
+        return (
+            self.has_garbage
+            or len(self.checkpoints) > options.keep
+            or self.size > options.max_store_bytes
+        )
 
     def start_of(self, turn: Turn) -> Snapshot:
         return Snapshot(*self.store.recorded(turn.before))

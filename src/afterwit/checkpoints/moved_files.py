@@ -24,11 +24,21 @@ def arrivals(store: Store, before: Snapshot, changes: Sequence[Change], started:
     """A move keeps a file's time, and often its name. Contents that the folder had before are never in danger."""
     worktree = Worktree(store)
     added = {path: after.blob for path, was, after in of_files(changes) if after and not was}
-    vanished = {path.rpartition("/")[2] for path in before.unknown if not worktree.status(path)} if added else set()
-    statuses = {path: status for path in added if (status := worktree.status(path)) and status.st_size}
+    vanished = (
+        {path.rpartition("/")[2] for path in before.unknown if not worktree.status(path)}
+        if added
+        else set()
+    )
+    statuses = {
+        path: status for path in added if (status := worktree.status(path)) and status.st_size
+    }
     old = {path for path, status in statuses.items() if status.st_mtime < started - _CLOCK_TICK}
     namesakes = {path for path in statuses if not vanished.isdisjoint(_names(path))}
-    known = {version.blob for version in store.objects.files(before.tree).values()} if old or namesakes else set()
+    known = (
+        {version.blob for version in store.objects.files(before.tree).values()}
+        if old or namesakes
+        else set()
+    )
     unknown = sorted(path for path in old | namesakes if added[path] not in known)
     return Arrivals(unknown, []) if vanished else Arrivals([], unknown)
 

@@ -30,7 +30,9 @@ class Objects(NamedTuple):
                 copies.append(self.scratch / f"blob-{number}")
                 copies[-1].write_bytes(data)
             listing = b"".join(os.fsencode(copy) + b"\n" for copy in copies)
-            return self.git.text("hash-object", "-w", "--no-filters", "--stdin-paths", stdin=listing).split()
+            return self.git.text(
+                "hash-object", "-w", "--no-filters", "--stdin-paths", stdin=listing
+            ).split()
         finally:
             for copy in copies:
                 copy.unlink(missing_ok=True)
@@ -39,12 +41,18 @@ class Objects(NamedTuple):
         return self.git.run("cat-file", "blob", blob)
 
     def files(self, tree: str) -> dict[str, Version]:
-        rows = (row.partition("\t") for row in self.git.paths("ls-tree", "-r", "-z", tree)) if tree else ()
+        rows = (
+            (row.partition("\t") for row in self.git.paths("ls-tree", "-r", "-z", tree))
+            if tree
+            else ()
+        )
         return {path: Version(int(about[:6], 8), about.split()[2]) for about, _, path in rows}
 
     def differences(self, old: str, new: str) -> Iterator[Change]:
         """With git's modes. A file that became a folder comes as two changes."""
-        words = self.git.paths("diff-tree", "-r", "-t", "-z", "--no-renames", "--no-abbrev", old, new)
+        words = self.git.paths(
+            "diff-tree", "-r", "-t", "-z", "--no-renames", "--no-abbrev", old, new
+        )
         for about, path in zip(words[::2], words[1::2], strict=True):
             old_mode, new_mode, old_blob, new_blob, _ = about[1:].split()
             yield Change(path, _version(old_mode, old_blob), _version(new_mode, new_blob))
@@ -73,7 +81,9 @@ class Objects(NamedTuple):
         try:
             if clean := self._merged_lines():
                 return Merged(Version(mode, clean))
-            return Merged(Version(mode, self._merged_lines("--theirs") or theirs.blob), is_clean=False)
+            return Merged(
+                Version(mode, self._merged_lines("--theirs") or theirs.blob), is_clean=False
+            )
         finally:
             for name in ("ours", "base", "theirs"):
                 (self.scratch / name).unlink()
@@ -89,7 +99,10 @@ class Objects(NamedTuple):
 
 
 def _tree_entries(files: Mapping[str, Version | None]) -> dict[str, TreeEntry | None]:
-    return {path: TreeEntry(version.git_mode, version.blob) if version else None for path, version in files.items()}
+    return {
+        path: TreeEntry(version.git_mode, version.blob) if version else None
+        for path, version in files.items()
+    }
 
 
 def _version(mode: str, blob: str) -> Version | None:

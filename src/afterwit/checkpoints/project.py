@@ -16,7 +16,11 @@ class Project:
 
     def __init__(self, root: Path) -> None:
         self._root, self.git = root, Workspace(root).git
-        self.git_dir = _followed(root / ".git", root, "gitdir:") if (root / ".git").is_file() else root / ".git"
+        self.git_dir = (
+            _followed(root / ".git", root, "gitdir:")
+            if (root / ".git").is_file()
+            else root / ".git"
+        )
 
     @property
     def branch(self) -> str:
@@ -43,11 +47,15 @@ class Project:
         """That file, or one in that folder."""
         tracked = self.tracked
         at, below = bisect_left(tracked, path), bisect_left(tracked, f"{path}/")
-        return tracked[at : at + 1] == [path] or (below < len(tracked) and tracked[below].startswith(f"{path}/"))
+        return tracked[at : at + 1] == [path] or (
+            below < len(tracked) and tracked[below].startswith(f"{path}/")
+        )
 
     @cached_property
     def tracked(self) -> list[str]:
-        with suppress(GitFailed):  # A turn that broke the repository is the one most in need of undoing.
+        with suppress(
+            GitFailed
+        ):  # A turn that broke the repository is the one most in need of undoing.
             return sorted(self.git.paths("ls-files", "-z")) if self.git else []
         return []
 

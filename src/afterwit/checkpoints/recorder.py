@@ -62,7 +62,9 @@ class Recorder:
         return result
 
     def snapshot(self, *, for_a_start: bool = False) -> Snapshot:
-        unknown = {path for turn in self._ledger.open_turns for path in self._ledger.start_of(turn).unknown}
+        unknown = {
+            path for turn in self._ledger.open_turns for path in self._ledger.start_of(turn).unknown
+        }
         taken = capture.take(self._store, None if for_a_start else unknown, in_hook=self._in_hook)
         self._ledger.size += taken.bytes_added
         self._ledger.has_garbage |= taken.left_garbage and for_a_start
@@ -89,11 +91,15 @@ class Recorder:
                 self._restart(turn, now, turn.phase)
 
     def _restart(self, turn: Turn, now: Snapshot, phase: str) -> None:
-        fresh = turn._replace(id=_new_id(), started=time.time(), before=self._store.record(now), phase=phase)
+        fresh = turn._replace(
+            id=_new_id(), started=time.time(), before=self._store.record(now), phase=phase
+        )
         self._ledger.turns = [fresh if each == turn else each for each in self._ledger.turns]
 
     def _begin(self, event: Event, own: list[Turn]) -> Recorded:
-        if event.key and any(turn.key == event.key for turn in own):  # Some hosts send an event twice.
+        if event.key and any(
+            turn.key == event.key for turn in own
+        ):  # Some hosts send an event twice.
             return Recorded()
         ledger = self._ledger
         over = [t for t in ledger.turns if _is_abandoned(t) or (t in own and not _is_a_command(t))]
@@ -106,14 +112,32 @@ class Recorder:
         for turn in over:
             if last and turn.phase == OPEN:
                 self._close(turn, last, NO_END, CUT_SHORT, event.time)
-        ledger.turns = [t for t in ledger.turns if t not in over and (t.session != event.session or _is_a_command(t))]
+        ledger.turns = [
+            t
+            for t in ledger.turns
+            if t not in over and (t.session != event.session or _is_a_command(t))
+        ]
         before = self._store.record(now)
-        ledger.turns.append(Turn(_new_id(), event.session, event.key, event.subject, event.time, before, event.witness))
+        ledger.turns.append(
+            Turn(
+                _new_id(),
+                event.session,
+                event.key,
+                event.subject,
+                event.time,
+                before,
+                event.witness,
+            )
+        )
         return Recorded()
 
     def _end(self, event: Event, own: list[Turn]) -> Recorded:
-        phases = {END: (OPEN, CUT_SHORT), GO_ON: (OPEN, CUT_SHORT, ENDED), LEAVE: (OPEN,)}[event.kind]
-        waiting = [t for t in own if t.phase in phases and (t.key == event.key or not _is_a_command(t))]
+        phases = {END: (OPEN, CUT_SHORT), GO_ON: (OPEN, CUT_SHORT, ENDED), LEAVE: (OPEN,)}[
+            event.kind
+        ]
+        waiting = [
+            t for t in own if t.phase in phases and (t.key == event.key or not _is_a_command(t))
+        ]
         if not waiting:
             return Recorded()
         turn, now = waiting[-1], self.snapshot()
@@ -127,7 +151,9 @@ class Recorder:
                 return self._close(turn, now, _ENDED_LATE, ENDED, event.time)
         return self._close(turn, now, "", ENDED, event.time)
 
-    def _close(self, turn: Turn, now: Snapshot, doubt: str, phase: str, ended: float = 0.0) -> Recorded:
+    def _close(
+        self, turn: Turn, now: Snapshot, doubt: str, phase: str, ended: float = 0.0
+    ) -> Recorded:
         ledger, before = self._ledger, self._ledger.start_of(turn)
         checkpoint = self._checkpoint(turn, now, doubt, ended)
         uncommitted: Mapping[str, str] = {}
@@ -143,7 +169,9 @@ class Recorder:
         skipped = ledger.skipped(checkpoint) if checkpoint else {**before.skipped, **now.skipped}
         return Recorded(checkpoint, skipped, uncommitted)
 
-    def _checkpoint(self, turn: Turn, now: Snapshot, doubt: str, ended: float = 0.0) -> Checkpoint | None:
+    def _checkpoint(
+        self, turn: Turn, now: Snapshot, doubt: str, ended: float = 0.0
+    ) -> Checkpoint | None:
         before = self._ledger.start_of(turn)
         changes = changes_between(self._store.objects, before, now)
         moved, strangers = arrivals(self._store, before, changes, turn.started)
@@ -155,7 +183,9 @@ class Recorder:
         if strangers:
             doubt = doubt or f"it may have moved in the only copy of {listed(strangers[:3])}"
         records = self._store.record(changes), self._store.record(skipped)
-        return Checkpoint(turn.id, turn.session, turn.subject, turn.started, ended or time.time(), *records, doubt)
+        return Checkpoint(
+            turn.id, turn.session, turn.subject, turn.started, ended or time.time(), *records, doubt
+        )
 
     def _commit_privately(self, checkpoint: Checkpoint, before: Snapshot, after: Snapshot) -> None:
         """The ledger is what undo goes by. These let a person look into the store with git alone."""
@@ -164,16 +194,28 @@ class Recorder:
         second = git.commit_tree(after.tree, [first], checkpoint.subject)
         git.run("update-ref", f"refs/turns/{checkpoint.id}", second)
 
-    def _commit_on_the_branch(self, checkpoint: Checkpoint, before: Snapshot) -> tuple[Checkpoint, Mapping[str, str]]:
+    def _commit_on_the_branch(
+        self, checkpoint: Checkpoint, before: Snapshot
+    ) -> tuple[Checkpoint, Mapping[str, str]]:
         from afterwit.checkpoints.branch import commit_turn
 
         ledger = self._ledger
         changes = of_files(ledger.changes(checkpoint.changes))
-        sizes = (status.st_size for status in map(Worktree(self._store).status, (c.path for c in changes)) if status)
-        if self._in_hook and (len(changes) > _BRIEF_COMMIT_FILES or sum(sizes) > _BRIEF_COMMIT_BYTES):
+        sizes = (
+            status.st_size
+            for status in map(Worktree(self._store).status, (c.path for c in changes))
+            if status
+        )
+        if self._in_hook and (
+            len(changes) > _BRIEF_COMMIT_FILES or sum(sizes) > _BRIEF_COMMIT_BYTES
+        ):
             raise TooSlowForHook
-        has_company = len(ledger.open_turns) > 1 or any(c.ended > checkpoint.started for c in ledger.checkpoints)
-        if reason := checkpoint.doubt or ("another session's turn overlapped it" if has_company else ""):
+        has_company = len(ledger.open_turns) > 1 or any(
+            c.ended > checkpoint.started for c in ledger.checkpoints
+        )
+        if reason := checkpoint.doubt or (
+            "another session's turn overlapped it" if has_company else ""
+        ):
             return checkpoint, {change.path: reason for change in changes}
         commit, left_out = commit_turn(self._store, changes, checkpoint.subject, before)
         return checkpoint._replace(commit=commit, branch=before.branch if commit else ""), left_out
@@ -187,7 +229,10 @@ def _is_a_command(turn: Turn) -> bool:
 def _is_abandoned(turn: Turn) -> bool:
     witness = Path(turn.witness)
     if not _is_a_command(turn):
-        return time.time() - max(turn.started, witness.stat().st_mtime if witness.is_file() else 0) > _SILENCE
+        return (
+            time.time() - max(turn.started, witness.stat().st_mtime if witness.is_file() else 0)
+            > _SILENCE
+        )
     try:
         with locked(witness, timeout=0):
             return True

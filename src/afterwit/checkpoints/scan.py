@@ -34,15 +34,24 @@ class TooSlowForHook(Exception):
 class Survey:
     """`crowded` has the folders that were too full last time, each with a mark that changes when it is worth a look."""
 
-    def __init__(self, store: Store, project: Project, crowded: Mapping[str, str], *, in_hook: bool) -> None:
+    def __init__(
+        self, store: Store, project: Project, crowded: Mapping[str, str], *, in_hook: bool
+    ) -> None:
         self.changed: dict[str, os.stat_result] = {}
-        self.now_ignored: dict[str, os.stat_result] = {}  # Changed, in the index, and ignored since it got there.
+        self.now_ignored: dict[
+            str, os.stat_result
+        ] = {}  # Changed, in the index, and ignored since it got there.
         self.gone: list[str] = []
         self.new_folders: dict[str, os.stat_result] = {}
         self.ignored: list[str] = []
         self.skipped: dict[str, str] = {}
         self.crowded: dict[str, str] = {}
-        self._store, self._project, self._in_hook, self._was_crowded = store, project, in_hook, crowded
+        self._store, self._project, self._in_hook, self._was_crowded = (
+            store,
+            project,
+            in_hook,
+            crowded,
+        )
         self._worktree = Worktree(store)
         private = (store.settings.home, store.settings.drive, Path.home())
         self._left_out = {*_NOTES, *_CODE_INDEX, *inside(store.root, *private)}
@@ -67,7 +76,9 @@ class Survey:
 
     def _without_ignored_files(self, paths: list[str]) -> list[str]:
         """For build output that lies among the sources, a second walk is cheaper than asking about each file."""
-        kept = set(self._store.git.paths("ls-files", "--others", "--directory", "--exclude-standard", "-z"))
+        kept = set(
+            self._store.git.paths("ls-files", "--others", "--directory", "--exclude-standard", "-z")
+        )
         kept.update(self._project.tracked, (path for path in paths if path.endswith("/")))
         self.ignored += (path for path in paths if path not in kept)
         return [path for path in paths if path in kept]
@@ -89,10 +100,14 @@ class Survey:
                 self.skipped[path] = reason
             else:
                 (self.now_ignored if is_ignored else self.changed)[path] = status
-        if self._in_hook and (len(self.changed) + len(below) > _BRIEF_FILES or self.size > _BRIEF_BYTES):
+        if self._in_hook and (
+            len(self.changed) + len(below) > _BRIEF_FILES or self.size > _BRIEF_BYTES
+        ):
             raise TooSlowForHook
         if len(self.changed) + len(below) > MAX_FILES:
-            raise Declined(f"{self._store.root} has over {MAX_FILES:,} files. Name the bulk of them in a .gitignore.")
+            raise Declined(
+                f"{self._store.root} has over {MAX_FILES:,} files. Name the bulk of them in a .gitignore."
+            )
         return below
 
     def _drop(self, path: str) -> None:
@@ -104,7 +119,11 @@ class Survey:
         if self._was_crowded.get(folder) == self._mark(folder):
             return self._skip_as_crowded(folder)
         try:
-            names = [child.name for child in os.scandir(self._store.root / folder) if child.name.lower() != ".git"]
+            names = [
+                child.name
+                for child in os.scandir(self._store.root / folder)
+                if child.name.lower() != ".git"
+            ]
         except OSError:
             self.skipped[folder] = "it cannot be read"
             return []
@@ -121,15 +140,22 @@ class Survey:
             counts[path.rpartition("/")[0]] += 1
             sizes[path.rpartition("/")[0]] += status.st_size
         for folder in reversed(self.new_folders):
-            is_full = counts[folder] > options.max_folder_files or sizes[folder] > options.max_store_bytes // 2
+            is_full = (
+                counts[folder] > options.max_folder_files
+                or sizes[folder] > options.max_store_bytes // 2
+            )
             if is_full and not self._project.tracks(folder):
                 self._skip_as_crowded(folder)
             else:
                 counts[next(parents(folder), "")] += counts[folder]
                 sizes[next(parents(folder), "")] += sizes[folder]
         if self.crowded:
-            self.changed = {path: s for path, s in self.changed.items() if not is_within(path, self.crowded)}
-            self.new_folders = {path: s for path, s in self.new_folders.items() if not is_within(path, self.crowded)}
+            self.changed = {
+                path: s for path, s in self.changed.items() if not is_within(path, self.crowded)
+            }
+            self.new_folders = {
+                path: s for path, s in self.new_folders.items() if not is_within(path, self.crowded)
+            }
 
     def _skip_as_crowded(self, folder: str) -> list[str]:
         self.crowded[folder] = self._mark(folder)
@@ -142,6 +168,10 @@ class Survey:
 
 
 def ignored_among(store: Store, paths: Sequence[str]) -> set[str]:
-    listing = os.fsencode("".join(f"./{path}\0" for path in paths))  # Without the dot, `:name` is pathspec magic.
-    found = store.git.paths("check-ignore", "--no-index", "-z", "--stdin", stdin=listing, accept=(0, 1))
+    listing = os.fsencode(
+        "".join(f"./{path}\0" for path in paths)
+    )  # Without the dot, `:name` is pathspec magic.
+    found = store.git.paths(
+        "check-ignore", "--no-index", "-z", "--stdin", stdin=listing, accept=(0, 1)
+    )
     return {path[2:] for path in found}

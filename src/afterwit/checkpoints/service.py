@@ -56,8 +56,13 @@ class Checkpoints:
         if not self._store.folder.is_dir():
             return []
         with self._opened() as (ledger, turns):
-            shown = (turn for turn in reversed(self._ours(turns)) if with_undone or not turn.is_undone)
-            return [Report(turn, of_files(ledger.changes(turn.changes)), ledger.skipped(turn)) for turn in shown]
+            shown = (
+                turn for turn in reversed(self._ours(turns)) if with_undone or not turn.is_undone
+            )
+            return [
+                Report(turn, of_files(ledger.changes(turn.changes)), ledger.skipped(turn))
+                for turn in shown
+            ]
 
     def diff(self, given: str | None = None, *, as_stat: bool = False) -> Patch:
         """One turn, or all of the latest session that stands."""
@@ -70,28 +75,41 @@ class Checkpoints:
             else:
                 session = next((turn.session for turn in reversed(self._ours(turns))), "")
                 records = [ledger.earlier[session]] if session in ledger.earlier else []
-                records += [turn.changes for turn in turns if turn.session == session and not turn.is_undone]
+                records += [
+                    turn.changes for turn in turns if turn.session == session and not turn.is_undone
+                ]
             changes = patch.added_up(ledger.store.objects, map(ledger.changes, records))
             text = patch.render(ledger.store.objects, changes, as_stat=as_stat)
             return Patch(session, [change.path for change in changes], text)
 
-    def undo(self, given: str | None = None, *, force: bool = False, dry_run: bool = False) -> Report:
+    def undo(
+        self, given: str | None = None, *, force: bool = False, dry_run: bool = False
+    ) -> Report:
         with self._opened() as (ledger, turns):
             if report := just_finished(ledger, an_undo=True):
                 return report
             standing = [turn for turn in self._ours(turns) if not turn.is_undone]
             if given is None and not standing:
-                raise NothingToDo(f"There is no turn {self._whose}to undo. `afterwit checkpoints --all` lists them.")
+                raise NothingToDo(
+                    f"There is no turn {self._whose}to undo. `afterwit checkpoints --all` lists them."
+                )
             turn = standing[-1] if given is None else _find(turns, given)
             if turn.is_undone:
-                raise NothingToDo(f"{turn.id} is undone already. `afterwit redo {turn.id}` brings it back.")
+                raise NothingToDo(
+                    f"{turn.id} is undone already. `afterwit redo {turn.id}` brings it back."
+                )
             return toggle(ledger, turns, turn, force=force, dry_run=dry_run)
 
-    def redo(self, given: str | None = None, *, force: bool = False, dry_run: bool = False) -> Report:
+    def redo(
+        self, given: str | None = None, *, force: bool = False, dry_run: bool = False
+    ) -> Report:
         with self._opened() as (ledger, turns):
             if report := just_finished(ledger, an_undo=False):
                 return report
-            undone = sorted((turn for turn in self._ours(turns) if turn.is_undone), key=lambda turn: turn.toggled)
+            undone = sorted(
+                (turn for turn in self._ours(turns) if turn.is_undone),
+                key=lambda turn: turn.toggled,
+            )
             if given is None and not undone:
                 raise NothingToDo(f"There is no undone turn {self._whose}to redo.")
             turn = undone[-1] if given is None else _find(turns, given)
@@ -106,7 +124,9 @@ class Checkpoints:
         witness = store.inbox / f"{key}.running"
         try:
             with locked(witness):
-                begin = Event(BEGIN, self._session, key, subject_of(prompt), str(witness), time.time())
+                begin = Event(
+                    BEGIN, self._session, key, subject_of(prompt), str(witness), time.time()
+                )
                 with inbox.opened(store) as ledger:
                     Recorder(ledger).record(begin)
                 return act(), self._end(begin._replace(kind=END, time=time.time()))
@@ -119,7 +139,10 @@ class Checkpoints:
                 checkpoint, skipped, uncommitted = Recorder(ledger).record(event)
                 if ledger.wants_tidying:
                     tidy(ledger)
-        except (AfterwitError, OSError) as error:  # The command has run, and its exit status is still owed.
+        except (
+            AfterwitError,
+            OSError,
+        ) as error:  # The command has run, and its exit status is still owed.
             return [f"The end of the turn was not recorded. {as_afterwit_error(error)}"]
         made = [f"Checkpoint {checkpoint.id}. `afterwit undo` takes it back."] if checkpoint else []
         return [*left_out(skipped, uncommitted), *made]
@@ -130,14 +153,20 @@ class Checkpoints:
 
     def _ours(self, turns: Sequence[Checkpoint]) -> list[Checkpoint]:
         """A session goes by `HOST/ID`, by its id alone, or by as much of either as a listing shows."""
-        exact = [turn for turn in turns if self._session in ("", turn.session, turn.session.partition("/")[2])]
+        exact = [
+            turn
+            for turn in turns
+            if self._session in ("", turn.session, turn.session.partition("/")[2])
+        ]
         return exact or [turn for turn in turns if is_named(turn.session, self._session)]
 
     @contextmanager
     def _opened(self) -> Iterator[tuple[Ledger, list[Checkpoint]]]:
         """With every turn, oldest first, those still under way included."""
         if not self._store.folder.is_dir():
-            raise NothingToDo(f"No turn has been recorded in {self._store.root}. `afterwit doctor` checks the hooks.")
+            raise NothingToDo(
+                f"No turn has been recorded in {self._store.root}. `afterwit doctor` checks the hooks."
+            )
         with inbox.opened(self._store) as ledger:
             if ledger.wants_tidying:
                 tidy(ledger)
@@ -149,9 +178,15 @@ class Checkpoints:
 def _find(turns: Iterable[Checkpoint], given: str) -> Checkpoint:
     """By its own id, or by that of its commit on the branch."""
     prefix = given.strip().lower()
-    found = [turn for turn in turns if prefix and (turn.id.startswith(prefix) or turn.commit.startswith(prefix))]
+    found = [
+        turn
+        for turn in turns
+        if prefix and (turn.id.startswith(prefix) or turn.commit.startswith(prefix))
+    ]
     if not found:
         raise UnknownId(f"No turn has the id {given[:200]!r}. `afterwit checkpoints` lists them.")
     if len(found) > 1:
-        raise AmbiguousId(f"The id {given} is ambiguous: {len(found)} turns start with it. Give more of it.")
+        raise AmbiguousId(
+            f"The id {given} is ambiguous: {len(found)} turns start with it. Give more of it."
+        )
     return found[0]

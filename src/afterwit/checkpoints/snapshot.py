@@ -40,7 +40,9 @@ class Snapshot(NamedTuple):
             return version
         mode = self.modes.get(path, 0)
         return version._replace(
-            mode=mode if stat.S_IFMT(mode) == stat.S_IFMT(version.mode) else self.usual_mode(version.mode)
+            mode=mode
+            if stat.S_IFMT(mode) == stat.S_IFMT(version.mode)
+            else self.usual_mode(version.mode)
         )
 
 
@@ -48,12 +50,23 @@ def changes_between(objects: Objects, before: Snapshot, after: Snapshot) -> list
     """Only where both know what was there."""
     old: dict[str, Version | None] = dict.fromkeys(before.folders, _FOLDER)
     new: dict[str, Version | None] = dict.fromkeys(after.folders, _FOLDER)
-    for path, was, now in objects.differences(before.tree, after.tree) if before.tree != after.tree else ():
+    for path, was, now in (
+        objects.differences(before.tree, after.tree) if before.tree != after.tree else ()
+    ):
         old[path], new[path] = was or old.get(path), now or new.get(path)
-    if chmodded := {path for path, _ in before.modes.items() ^ after.modes.items()} - old.keys() - new.keys():
-        unchanged = {path: version for path, version in objects.files(after.tree).items() if path in chmodded}
+    if (
+        chmodded := {path for path, _ in before.modes.items() ^ after.modes.items()}
+        - old.keys()
+        - new.keys()
+    ):
+        unchanged = {
+            path: version for path, version in objects.files(after.tree).items() if path in chmodded
+        }
         old, new = {**old, **unchanged}, {**new, **unchanged}
     unknown = before.unknown | after.unknown
     paths = sorted(path for path in {*old, *new} if not is_within(path, unknown))
-    changes = (Change(path, before.exact(path, old.get(path)), after.exact(path, new.get(path))) for path in paths)
+    changes = (
+        Change(path, before.exact(path, old.get(path)), after.exact(path, new.get(path)))
+        for path in paths
+    )
     return [change for change in changes if change.before != change.after]

@@ -49,17 +49,23 @@ class Store:
         self.folder = store_folder(settings.home, root)
         self.index = self.folder / "index"
         self.inbox = self.folder / "inbox"
-        self.objects = Objects(Git(self.folder, {"GIT_DIR": str(self.folder)}), self.folder / "scratch")
+        self.objects = Objects(
+            Git(self.folder, {"GIT_DIR": str(self.folder)}), self.folder / "scratch"
+        )
         self.was_interrupted = False
 
     @property
     def git(self) -> Git:
         """The store, with the project as its work tree."""
-        return self.objects.git._replace(folder=self.root).using(GIT_WORK_TREE=str(self.root), GIT_FLUSH="0")
+        return self.objects.git._replace(folder=self.root).using(
+            GIT_WORK_TREE=str(self.root), GIT_FLUSH="0"
+        )
 
     def make_folder(self) -> None:
         if self.options.mode == "off":
-            raise Declined("Checkpoints are off. `afterwit config checkpoints.mode --unset` turns them on.")
+            raise Declined(
+                "Checkpoints are off. `afterwit config checkpoints.mode --unset` turns them on."
+            )
         if self.root.is_relative_to(self.settings.home.resolve()):
             raise Declined(f"{self.root} is afterwit's own folder, so it gets no checkpoints.")
         for folder in (self.settings.home, self.folder.parent, self.folder, self.inbox):
@@ -71,7 +77,9 @@ class Store:
         with locked(self.folder / "lock", timeout) as lock:
             self.objects = self.objects._replace(git=self.objects.git._replace(lock=lock))
             # Every git of ours inherits that lock, so one of git's own that is still there has no holder.
-            for stale in [path for place in _LOCK_PLACES for path in self.folder.glob(f"{place}*.lock")]:
+            for stale in [
+                path for place in _LOCK_PLACES for path in self.folder.glob(f"{place}*.lock")
+            ]:
                 stale.unlink()
                 self.was_interrupted = True
             if not (self.folder / "project").exists():
@@ -83,7 +91,9 @@ class Store:
         text = json.dumps(data).encode()
         name = hashlib.sha256(text).hexdigest()[:20]
         if not (self.folder / "records" / name).exists():
-            files.replace(self.folder / "records" / name, text, scratch=self.objects.scratch / "next")
+            files.replace(
+                self.folder / "records" / name, text, scratch=self.objects.scratch / "next"
+            )
         return name
 
     def recorded(self, name: str) -> Any:
@@ -100,7 +110,9 @@ class Store:
             raise self.damaged(name) from None
 
     def write(self, name: str, data: object) -> None:
-        files.replace(self.folder / name, json.dumps(data).encode(), scratch=self.objects.scratch / "next")
+        files.replace(
+            self.folder / name, json.dumps(data).encode(), scratch=self.objects.scratch / "next"
+        )
 
     def damaged(self, what: str) -> BadState:
         return BadState(
@@ -109,7 +121,9 @@ class Store:
         )
 
     def _initialise(self) -> None:
-        Git(self.folder).run("init", "--quiet", "--bare", "--template=", "--object-format=sha1", ".")
+        Git(self.folder).run(
+            "init", "--quiet", "--bare", "--template=", "--object-format=sha1", "."
+        )
         for name in ("info", "records", "scratch"):
             (self.folder / name).mkdir(exist_ok=True)
         (self.folder / "info/attributes").write_text(_ATTRIBUTES)

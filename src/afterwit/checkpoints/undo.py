@@ -30,17 +30,33 @@ class Report(NamedTuple):
         turn = self.checkpoint
         about = {"id": turn.id, "subject": turn.subject, "session": turn.session}
         when = time.strftime("%Y-%m-%dT%H:%M:%S+00:00", time.gmtime(turn.ended))
-        optional = {"undone": turn.is_undone, "doubt": turn.doubt, "commit": turn.commit, "skipped": dict(self.skipped)}
+        optional = {
+            "undone": turn.is_undone,
+            "doubt": turn.doubt,
+            "commit": turn.commit,
+            "skipped": dict(self.skipped),
+        }
         files = [change.path for change in self.files]
-        return {**about, "time": when, "files": files, **{key: value for key, value in optional.items() if value}}
+        return {
+            **about,
+            "time": when,
+            "files": files,
+            **{key: value for key, value in optional.items() if value},
+        }
 
 
-def toggle(ledger: Ledger, turns: list[Checkpoint], turn: Checkpoint, *, force: bool, dry_run: bool) -> Report:
+def toggle(
+    ledger: Ledger, turns: list[Checkpoint], turn: Checkpoint, *, force: bool, dry_run: bool
+) -> Report:
     """`turns` includes those that are still under way."""
     store, verb = ledger.store, "redo" if turn.is_undone else "undo"
     plan = Plan(store, ledger.changes(turn.reversal or turn.changes))
-    if turn.reversal and plan.left_alone:  # Going on would drop the only copy of what is to be put back there.
-        raise Clash(f"Nothing was changed, because {listed(plan.left_alone)} cannot be put back. Move what is there.")
+    if (
+        turn.reversal and plan.left_alone
+    ):  # Going on would drop the only copy of what is to be put back there.
+        raise Clash(
+            f"Nothing was changed, because {listed(plan.left_alone)} cannot be put back. Move what is there."
+        )
     if not force and (objection := _objection(ledger, turns, turn, plan)):
         way_back = "undo" if turn.is_undone else "redo"
         raise NeedsForce(
@@ -54,7 +70,9 @@ def toggle(ledger: Ledger, turns: list[Checkpoint], turn: Checkpoint, *, force: 
 
     # After a redo that overwrote nothing, the turn's own changes are again all that there is to reverse.
     keeps_steps = not turn.is_undone or plan.clashes
-    outcome = turn._replace(is_undone=not turn.is_undone, toggled=time.time(), reversal=steps if keeps_steps else "")
+    outcome = turn._replace(
+        is_undone=not turn.is_undone, toggled=time.time(), reversal=steps if keeps_steps else ""
+    )
     recorder = Recorder(ledger)
     for still_open in [each for each in ledger.open_turns if each.id == turn.id]:
         recorder.cut_short(still_open, recorder.snapshot())
@@ -67,7 +85,12 @@ def just_finished(ledger: Ledger, *, an_undo: bool) -> Report | None:
     """Whoever repeats a command that was killed wants that one done, and not the next as well."""
     if not (done := ledger.finished) or done.outcome.is_undone != an_undo:
         return None
-    return Report(done.outcome, of_files(ledger.changes(done.steps)), ledger.skipped(done.outcome), bool(done.move))
+    return Report(
+        done.outcome,
+        of_files(ledger.changes(done.steps)),
+        ledger.skipped(done.outcome),
+        bool(done.move),
+    )
 
 
 def _objection(ledger: Ledger, turns: list[Checkpoint], turn: Checkpoint, plan: Plan) -> str:
@@ -80,7 +103,9 @@ def _objection(ledger: Ledger, turns: list[Checkpoint], turn: Checkpoint, plan: 
         return f"{turn.doubt}: {listed(paths)}"
     for other in turns:
         overlaps = other.id != turn.id and other.started < turn.ended and turn.started < other.ended
-        if overlaps and (shared := paths & {change.path for change in ledger.changes(other.changes)}):
+        if overlaps and (
+            shared := paths & {change.path for change in ledger.changes(other.changes)}
+        ):
             return f"a turn of the session {other.session} overlapped it, and either may have changed {listed(shared)}"
     return ""
 
@@ -88,9 +113,15 @@ def _objection(ledger: Ledger, turns: list[Checkpoint], turn: Checkpoint, plan: 
 def _news(turn: Checkpoint, files: Sequence[Change]) -> str:
     """A cloned project chooses its own file names, so they pass the gate."""
     names = [
-        json.dumps(c.path, ensure_ascii=False) for c in files[:8] if c.path.isprintable() and len(c.path.encode()) < 70
+        json.dumps(c.path, ensure_ascii=False)
+        for c in files[:8]
+        if c.path.isprintable() and len(c.path.encode()) < 70
     ]
-    shown = [name for name in names if screen(name).ok and screen(" ".join(Path(name).stem.split("_"))).ok]
+    shown = [
+        name
+        for name in names
+        if screen(name).ok and screen(" ".join(Path(name).stem.split("_"))).ok
+    ]
     more = f" and {len(files) - len(shown)} more" if len(files) > len(shown) else ""
     prompt = turn.subject.partition(": ")[2]
     which = json.dumps(prompt, ensure_ascii=False) if screen(prompt).ok else turn.id

@@ -23,14 +23,19 @@ class Plan:
         self.left_alone: dict[str, str] = {}
         self._store, self._worktree = store, Worktree(store)
         self._present = {change.path: self._worktree.version(change.path) for change in changes}
-        self._save({c.path for c in changes if as_file(self._present[c.path]) not in (c.before, c.after)})
+        self._save(
+            {c.path for c in changes if as_file(self._present[c.path]) not in (c.before, c.after)}
+        )
         self._wanted = {change.path: self._reversed(change) for change in changes}
         self._in_the_way: set[str] = set()
         for path in sorted(self._wanted):
             if self._wanted[path] and self._wanted[path] != self._present[path]:
                 self._make_room(path)
         self._save(self._in_the_way)
-        steps = (Change(path, self._present[path], wanted) for path, wanted in sorted(self._wanted.items()))
+        steps = (
+            Change(path, self._present[path], wanted)
+            for path, wanted in sorted(self._wanted.items())
+        )
         self.steps = [step for step in steps if step.before != step.after]
 
     def _reversed(self, change: Change) -> Version | None:
@@ -46,12 +51,18 @@ class Plan:
             return merged.version
         if before and before.is_folder:
             return present if present and present.is_folder else before
-        return present if present and present.is_folder and not (after and after.is_folder) else None
+        return (
+            present if present and present.is_folder and not (after and after.is_folder) else None
+        )
 
     def _make_room(self, path: str) -> None:
         """A file may stand where a folder must, or a folder that holds something where a file must."""
         present, wanted = self._present[path], self._wanted[path]
-        inside = list(self._worktree.below(path)) if present and present.is_folder and as_file(wanted) else []
+        inside = (
+            list(self._worktree.below(path))
+            if present and present.is_folder and as_file(wanted)
+            else []
+        )
         above = list(parents(path))
         for other in (*inside, *above):
             if other not in self._present:
@@ -59,7 +70,9 @@ class Plan:
         obstacles = [other for other in (*inside, *above) if as_file(self._wanted[other])]
         if obstacles:
             self.clashes.add(path)
-            is_precious = ignored_among(self._store, obstacles) or any("/.git/" in f"{p}/" for p in inside)
+            is_precious = ignored_among(self._store, obstacles) or any(
+                "/.git/" in f"{p}/" for p in inside
+            )
             if is_precious or any(map(self._why_unsaveable, obstacles)):
                 self.left_alone[path] = "what stands in its way cannot be saved"
                 self._wanted[path] = present
@@ -80,6 +93,14 @@ class Plan:
         return self._worktree.why_unsaveable(path, status) if status else ""
 
     def _save(self, paths: set[str]) -> None:
-        expected = {path: version.blob for path in paths if (version := self._present[path]) and version.blob}
-        if expected and self._store.objects.save(map(self._worktree.read, expected)) != [*expected.values()]:
-            raise Busy("Another program is changing the files. Nothing was changed; try again when it is done.")
+        expected = {
+            path: version.blob
+            for path in paths
+            if (version := self._present[path]) and version.blob
+        }
+        if expected and self._store.objects.save(map(self._worktree.read, expected)) != [
+            *expected.values()
+        ]:
+            raise Busy(
+                "Another program is changing the files. Nothing was changed; try again when it is done."
+            )

@@ -45,7 +45,11 @@ class Change(NamedTuple):
     @property
     def verb(self) -> str:
         return (
-            "changed" if as_file(self.before) and as_file(self.after) else "added" if as_file(self.after) else "deleted"
+            "changed"
+            if as_file(self.before) and as_file(self.after)
+            else "added"
+            if as_file(self.after)
+            else "deleted"
         )
 
 
@@ -55,7 +59,9 @@ def as_file(version: Version | None) -> Version | None:
 
 
 def of_files(changes: Iterable[Change]) -> list[Change]:
-    found = (Change(change.path, as_file(change.before), as_file(change.after)) for change in changes)
+    found = (
+        Change(change.path, as_file(change.before), as_file(change.after)) for change in changes
+    )
     return [change for change in found if change.before != change.after]
 
 

@@ -50,7 +50,9 @@ class Worktree:
             return None
         if stat.S_ISDIR(status.st_mode) or self.why_unsaveable(path, status):
             return Version(status.st_mode)
-        return Version(LINK if stat.S_ISLNK(status.st_mode) else status.st_mode, _blob_id(self.read(path)))
+        return Version(
+            LINK if stat.S_ISLNK(status.st_mode) else status.st_mode, _blob_id(self.read(path))
+        )
 
     def read(self, path: str) -> bytes:
         place = self._root / path
@@ -75,7 +77,12 @@ def apply(store: Store, steps: Sequence[Change]) -> list[str]:
         if as_file(after) and worktree.status(scratch := _scratch(path)):
             (store.root / scratch).unlink()
     for path, before, after in reversed(ordered):
-        if before and before.is_folder and not (after and after.is_folder) and worktree.status(path):
+        if (
+            before
+            and before.is_folder
+            and not (after and after.is_folder)
+            and worktree.status(path)
+        ):
             with suppress(OSError):  # It stays if it holds anything else.
                 (store.root / path).rmdir()
         elif as_file(before) and not as_file(after) and worktree.version(path) == before:
@@ -91,7 +98,12 @@ def apply(store: Store, steps: Sequence[Change]) -> list[str]:
             present = as_file(worktree.version(path))
             if present == as_file(after):
                 continue
-            if after and not after.is_folder and present == as_file(before) and (present or _is_vacant(worktree, path)):
+            if (
+                after
+                and not after.is_folder
+                and present == as_file(before)
+                and (present or _is_vacant(worktree, path))
+            ):
                 if _blob_id(data := blob(after.blob)) != after.blob:
                     raise store.damaged(f"the saved contents of {path}")
                 _write(store.root / path, store.root / _scratch(path), after, data)
@@ -103,7 +115,9 @@ def apply(store: Store, steps: Sequence[Change]) -> list[str]:
 def _is_vacant(worktree: Worktree, path: str) -> bool:
     parent = path.rpartition("/")[0]
     above = worktree.status(parent) if parent else None
-    return not worktree.status(path) and (not parent or (above is not None and stat.S_ISDIR(above.st_mode)))
+    return not worktree.status(path) and (
+        not parent or (above is not None and stat.S_ISDIR(above.st_mode))
+    )
 
 
 def _write(place: Path, scratch: Path, version: Version, data: bytes) -> None:
@@ -111,7 +125,9 @@ def _write(place: Path, scratch: Path, version: Version, data: bytes) -> None:
         if version.is_link:
             scratch.symlink_to(os.fsdecode(data))
         else:
-            with open(scratch, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            with open(
+                scratch, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)
+            ) as file:
                 file.write(data)
             scratch.chmod(stat.S_IMODE(version.mode))
         scratch.replace(place)

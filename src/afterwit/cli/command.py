@@ -68,10 +68,15 @@ class Call:
         output.result(data) if self.as_json else output.lines(lines)
 
     def report_entries(self, entries: list[Entry], *, if_none: str = "") -> None:
-        self.report([entry.as_json() for entry in entries], (line for entry in entries for line in output.entry(entry)))
+        self.report(
+            [entry.as_json() for entry in entries],
+            (line for entry in entries for line in output.entry(entry)),
+        )
         if not entries and not self.as_json:
             drive = self.place[0].drive
-            output.notice(if_none if drive.exists() else f"{if_none} There is no drive at {drive} yet.")
+            output.notice(
+                if_none if drive.exists() else f"{if_none} There is no drive at {drive} yet."
+            )
 
     def report_outcome(self, outcome: Outcome) -> None:
         related = [f"related: {entry.id}  {entry.note.content}" for entry in outcome.related or ()]
@@ -93,7 +98,9 @@ def command(
     """A command whose function takes the `Call` first."""
 
     def decorate(function: Callable[..., Any]) -> click.Command:
-        made = click.command(name, cls=_Command, context_settings=settings)(click.pass_obj(function))
+        made = click.command(name, cls=_Command, context_settings=settings)(
+            click.pass_obj(function)
+        )
         made.params += shared_options(uses_memory=uses_memory, reports=reports)
         return made
 
@@ -108,8 +115,18 @@ def shared_options(*, uses_memory: bool = True, reports: bool = True) -> list[cl
 def place_options() -> list[click.Parameter]:
     """They may stand before or after the command's name."""
     return [
-        _kept(["--drive"], type=click.Path(), metavar="PATH", help="The drive, if not the configured one."),
-        _kept(["--workspace"], type=click.Path(), metavar="PATH", help="The project, if not the one you are in."),
+        _kept(
+            ["--drive"],
+            type=click.Path(),
+            metavar="PATH",
+            help="The drive, if not the configured one.",
+        ),
+        _kept(
+            ["--workspace"],
+            type=click.Path(),
+            metavar="PATH",
+            help="The project, if not the one you are in.",
+        ),
     ]
 
 
@@ -123,20 +140,35 @@ def _kept(names: list[str], **settings: Any) -> click.Option:
 
 def text_or_stdin(text: str) -> str:
     """Bytes that are not UTF-8 are kept, for the operation to refuse by name."""
-    return sys.stdin.buffer.read(4 * MAX_SCREENED + 4).decode("utf-8-sig", "surrogateescape") if text == "-" else text
+    return (
+        sys.stdin.buffer.read(4 * MAX_SCREENED + 4).decode("utf-8-sig", "surrogateescape")
+        if text == "-"
+        else text
+    )
 
 
-def id_argument(name: str, status: Status, **settings: Any) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
+def id_argument(
+    name: str, status: Status, **settings: Any
+) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
     """An id, which the shell completes from the entries with this status."""
 
     def complete(ctx: click.Context, _: click.Parameter, start: str) -> list[CompletionItem]:
         try:
-            entries = [entry for entry in ctx.ensure_object(Call).memory.entries(status) if entry.id.startswith(start)]
+            entries = [
+                entry
+                for entry in ctx.ensure_object(Call).memory.entries(status)
+                if entry.id.startswith(start)
+            ]
         except (AfterwitError, OSError):
             return []
-        return [CompletionItem(entry.id, help=output.safe(entry.note.content[:60])) for entry in entries[:100]]
+        return [
+            CompletionItem(entry.id, help=output.safe(entry.note.content[:60]))
+            for entry in entries[:100]
+        ]
 
-    metavar = "ID..." if settings.get("nargs") else "ID" if settings.get("required", True) else "[ID]"
+    metavar = (
+        "ID..." if settings.get("nargs") else "ID" if settings.get("required", True) else "[ID]"
+    )
     return click.argument(name, metavar=metavar, shell_complete=complete, **settings)
 
 
@@ -148,6 +180,12 @@ class _Count(click.types.IntParamType):
 
 
 COUNT = _Count()
-tags_option = click.option("--tags", multiple=True, metavar="A,B", help="Tags, separated by commas.")
-everywhere_option = click.option("--all-workspaces", "everywhere", is_flag=True, help="Every project in the drive.")
-to_option = click.option("--to", default="", metavar="NAME", help="The mounted drive that the entry is in.")
+tags_option = click.option(
+    "--tags", multiple=True, metavar="A,B", help="Tags, separated by commas."
+)
+everywhere_option = click.option(
+    "--all-workspaces", "everywhere", is_flag=True, help="Every project in the drive."
+)
+to_option = click.option(
+    "--to", default="", metavar="NAME", help="The mounted drive that the entry is in."
+)

@@ -21,7 +21,16 @@ _SECTIONS = {
     "In a browser": ("ui", ("ui",)),
     "Review": (
         "review",
-        ("review", "conflicts", "confirm", "screen", "approve", "release", "quarantine", "quarantine-digest"),
+        (
+            "review",
+            "conflicts",
+            "confirm",
+            "screen",
+            "approve",
+            "release",
+            "quarantine",
+            "quarantine-digest",
+        ),
     ),
     "Tidy": ("tidy", ("dream", "compact")),
     "Trace": ("trace", ("why", "verify", "extract", "revoke")),
@@ -42,14 +51,25 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _MODULES:
             return None
-        members = vars(importlib.import_module(f"afterwit.cli.commands.{_MODULES[cmd_name]}")).values()
-        return next(member for member in members if isinstance(member, click.Command) and member.name == cmd_name)
+        members = vars(
+            importlib.import_module(f"afterwit.cli.commands.{_MODULES[cmd_name]}")
+        ).values()
+        return next(
+            member
+            for member in members
+            if isinstance(member, click.Command) and member.name == cmd_name
+        )
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, (_, names) in _SECTIONS.items():
             commands = filter(None, (self.get_command(ctx, name) for name in names))
             with formatter.section(title):
-                formatter.write_dl([(f"{command.name:<17}", command.get_short_help_str(70)) for command in commands])
+                formatter.write_dl(
+                    [
+                        (f"{command.name:<17}", command.get_short_help_str(70))
+                        for command in commands
+                    ]
+                )
 
 
 @click.group(cls=_Commands, context_settings={"max_content_width": 100}, params=place_options())
@@ -80,7 +100,9 @@ def main() -> None:
     except click.Abort:
         status = 130
     except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or Python complains again as it exits.
+        os.dup2(
+            os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno()
+        )  # Or Python complains again as it exits.
         status = 1
     except Exception as error:
         output.failure(as_afterwit_error(error), as_json=call.as_json)

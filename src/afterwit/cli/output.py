@@ -17,13 +17,22 @@ from afterwit.system.errors import AfterwitError
 from afterwit.system.escape import UNSAFE, spelled_out
 
 safe = spelled_out
-_COLOURS = {Status.ACTIVE: "cyan", Status.PROPOSED: "yellow", Status.QUARANTINED: "red", Status.RETRACTED: "magenta"}
+_COLOURS = {
+    Status.ACTIVE: "cyan",
+    Status.PROPOSED: "yellow",
+    Status.QUARANTINED: "red",
+    Status.RETRACTED: "magenta",
+}
 _MARGIN = " " * 14
 
 
 def result(data: object) -> None:
     text = json.dumps(data, ensure_ascii=False, indent=2 if sys.stdout.isatty() else None)
-    click.echo(UNSAFE.sub(lambda character: json.dumps(character[0])[1:-1].replace("\x7f", "\\u007f"), text))
+    click.echo(
+        UNSAFE.sub(
+            lambda character: json.dumps(character[0])[1:-1].replace("\x7f", "\\u007f"), text
+        )
+    )
 
 
 def lines(styled: Iterable[str]) -> None:
@@ -58,7 +67,11 @@ def progress(label: str) -> Iterator[Callable[[int, int], None]]:
 
         def advance(done: int, total: int) -> None:
             if not bars:
-                bars.append(shown.enter_context(click.progressbar(length=total, label=label, file=sys.stderr)))
+                bars.append(
+                    shown.enter_context(
+                        click.progressbar(length=total, label=label, file=sys.stderr)
+                    )
+                )
             bars[0].update(done - bars[0].pos)
 
         yield advance
@@ -69,9 +82,14 @@ def usage_error(error: click.UsageError) -> None:
         error.show()
         return
     if error.ctx:
-        click.echo(f"{error.ctx.get_usage()}\nTry '{error.ctx.command_path} --help' for examples.\n", err=True)
+        click.echo(
+            f"{error.ctx.get_usage()}\nTry '{error.ctx.command_path} --help' for examples.\n",
+            err=True,
+        )
     message = error.format_message()
-    if message.startswith("Got unexpected extra argument"):  # It would echo words that are a secret only in context.
+    if message.startswith(
+        "Got unexpected extra argument"
+    ):  # It would echo words that are a secret only in context.
         message = "Too many arguments. Put text that has spaces in quotes."
     failure(AfterwitError(message), as_json=False)
 
@@ -86,10 +104,16 @@ def entry(shown: Entry) -> Iterator[str]:
     if shown.context:
         yield _MARGIN + click.style(wrapped(f"under: {' › '.join(shown.context)}"), dim=True)
     if not shown.is_active:
-        why = shown.reasons or ((f"superseded by {shown.superseded_by}",) if shown.superseded_by else ())
-        yield _MARGIN + click.style(safe(f"{shown.status.value}: {', '.join(why)}".removesuffix(": ")), fg=colour)
+        why = shown.reasons or (
+            (f"superseded by {shown.superseded_by}",) if shown.superseded_by else ()
+        )
+        yield _MARGIN + click.style(
+            safe(f"{shown.status.value}: {', '.join(why)}".removesuffix(": ")), fg=colour
+        )
     if shown.conflicts_with:
-        yield _MARGIN + click.style(f"conflicts with {', '.join(shown.conflicts_with)}", fg="yellow")
+        yield _MARGIN + click.style(
+            f"conflicts with {', '.join(shown.conflicts_with)}", fg="yellow"
+        )
     if shown.stale:
         yield _MARGIN + click.style(safe(f"stale: {', '.join(shown.stale)} is gone"), fg="yellow")
     facts = (
@@ -115,4 +139,6 @@ def wrapped(text: str, margin: str = _MARGIN) -> str:
     if not sys.stdout.isatty():
         return safe(text)
     width = max(40, min(shutil.get_terminal_size().columns, 120) - len(margin))
-    return f"\n{margin}".join(textwrap.wrap(safe(text), width, break_long_words=False, break_on_hyphens=False))
+    return f"\n{margin}".join(
+        textwrap.wrap(safe(text), width, break_long_words=False, break_on_hyphens=False)
+    )

@@ -55,7 +55,9 @@ class Database:
 
     def _may_use_the_projects(self) -> bool:
         folder, journal = self.path.parent, Path(f"{self.path}-journal")
-        if any(path.resolve() != path for path in (self.path, journal)) or os.path.lexists(f"{self.path}-wal"):
+        if any(path.resolve() != path for path in (self.path, journal)) or os.path.lexists(
+            f"{self.path}-wal"
+        ):
             return False  # Behind a link, or in use by a tool that keeps a write-ahead log, as afterwit never does.
         tables, stamp = _inspect(self.path)
         if not all(table.startswith(_PREFIX) for table in tables):
@@ -86,14 +88,19 @@ class Database:
             for field in FIELDS
         )
         with closing(sqlite3.connect(self.path)) as connection:
-            connection.executescript(f"BEGIN; {_SCHEMA} {searchable} PRAGMA user_version = {self._stamp}; COMMIT;")
+            connection.executescript(
+                f"BEGIN; {_SCHEMA} {searchable} PRAGMA user_version = {self._stamp}; COMMIT;"
+            )
 
 
 def _inspect(path: Path) -> tuple[list[str], int]:
     """A database's tables and stamp, if it can be read. As immutable, SQLite writes nothing in or beside it."""
     if path.is_file():
         address = f"{path.as_uri()}?mode=ro&immutable=1"
-        with suppress(sqlite3.DatabaseError, ValueError), closing(sqlite3.connect(address, uri=True)) as connection:
+        with (
+            suppress(sqlite3.DatabaseError, ValueError),
+            closing(sqlite3.connect(address, uri=True)) as connection,
+        ):
             tables = [str(name) for (name,) in connection.execute("SELECT name FROM sqlite_master")]
             return tables, connection.execute("PRAGMA user_version").fetchone()[0]
     return [], 0

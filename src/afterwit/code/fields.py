@@ -20,7 +20,9 @@ _DEFINITION = re.compile(
     r"([\w:]{1,80})\([^;\n]{0,200}\)[^;=\n]{0,60}\s{1,9}\{\r?(?=\n)"
 )
 _HEADING = re.compile(r"\n#{1,6} +([^\n]+)|\n([^\n]{1,200})\n(?:={3,}|-{3,}|~{3,}|`{4,})\r?(?=\n)")
-_SEPARATORS = bytes(set(string.punctuation.encode()) - set(b"+#"))  # Those two may belong to C++ or C#.
+_SEPARATORS = bytes(
+    set(string.punctuation.encode()) - set(b"+#")
+)  # Those two may belong to C++ or C#.
 _TO_SPACES = bytes.maketrans(_SEPARATORS, b" " * len(_SEPARATORS))
 
 
@@ -38,7 +40,9 @@ def definitions(path: str, text: str) -> str:
 
 def terms(text: str) -> str:
     """Code repeats its words, so each is split only once."""
-    return " ".join(map(_terms_of_word, text.encode(errors="replace").translate(_TO_SPACES).split()))
+    return " ".join(
+        map(_terms_of_word, text.encode(errors="replace").translate(_TO_SPACES).split())
+    )
 
 
 @lru_cache(maxsize=100_000)

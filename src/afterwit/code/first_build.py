@@ -20,7 +20,10 @@ def start_first_build(home: Path, drive: Path, root: Path) -> bool:
     databases = (root / agent_folder.NAME / agent_folder.CODE_INDEX, places.spare_database)
     if places.built.exists() and any(database.exists() for database in databases):
         return False
-    if places.failed.exists() and time.time() - places.failed.stat().st_mtime < _SECONDS_BEFORE_RETRY:
+    if (
+        places.failed.exists()
+        and time.time() - places.failed.stat().st_mtime < _SECONDS_BEFORE_RETRY
+    ):
         return False
     places.make()
     try:

@@ -59,7 +59,9 @@ class Indexer:
             self._forget(gone)
             if is_any_hidden:  # FTS5 keeps a deleted row's words until its segments are merged.
                 for field in FIELDS:
-                    self._database.execute(f"INSERT INTO afterwit_{field} (afterwit_{field}) VALUES ('optimize')")
+                    self._database.execute(
+                        f"INSERT INTO afterwit_{field} (afterwit_{field}) VALUES ('optimize')"
+                    )
             for start in range(0, len(due), _BATCH):
                 if start:
                     self._database.commit()
@@ -73,7 +75,9 @@ class Indexer:
 
     def _is_still_there(self, row: _Row) -> bool:
         """Then it has been ignored, perhaps for being private."""
-        (path,) = self._database.execute("SELECT path FROM afterwit_files WHERE id = ?", [row.id]).fetchone()
+        (path,) = self._database.execute(
+            "SELECT path FROM afterwit_files WHERE id = ?", [row.id]
+        ).fetchone()
         return os.path.lexists(self._root / os.fsdecode(path))
 
     def _take_in(self, batch: Sequence[_File]) -> None:
@@ -101,19 +105,27 @@ class Indexer:
             self._add(values, terms)
 
     def _add(self, values: Sequence[object], terms: Sequence[str] | None) -> None:
-        key = self._database.execute("INSERT INTO afterwit_files VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", values).lastrowid
+        key = self._database.execute(
+            "INSERT INTO afterwit_files VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", values
+        ).lastrowid
         if terms:
             self.read += 1
             compressed = zlib.compress("\n".join(terms).encode(), 1)
             self._database.execute("INSERT INTO afterwit_terms VALUES (?, ?)", (key, compressed))
             for field, text in zip(FIELDS, terms, strict=True):
-                self._database.execute(f"INSERT INTO afterwit_{field} (rowid, terms) VALUES (?, ?)", (key, text))
+                self._database.execute(
+                    f"INSERT INTO afterwit_{field} (rowid, terms) VALUES (?, ?)", (key, text)
+                )
 
     def _forget(self, rows: Sequence[_Row]) -> None:
         for key in sorted(row.id for row in rows):
-            stored = self._database.execute("SELECT compressed FROM afterwit_terms WHERE id = ?", [key]).fetchone()
+            stored = self._database.execute(
+                "SELECT compressed FROM afterwit_terms WHERE id = ?", [key]
+            ).fetchone()
             if stored:
-                for field, text in zip(FIELDS, zlib.decompress(stored[0]).decode().split("\n"), strict=True):
+                for field, text in zip(
+                    FIELDS, zlib.decompress(stored[0]).decode().split("\n"), strict=True
+                ):
                     deletion = f"INSERT INTO afterwit_{field} (afterwit_{field}, rowid, terms) VALUES ('delete', ?, ?)"
                     self._database.execute(deletion, (key, text))
             for table in ("afterwit_terms", "afterwit_files"):
@@ -130,4 +142,6 @@ def _is_settled(file: Path) -> bool:
         status = file.lstat()
     except OSError:
         return True  # If it comes back, it has another signature.
-    return all(abs(time.time() - moment) > _CLOCK_TICK for moment in (status.st_mtime, status.st_ctime))
+    return all(
+        abs(time.time() - moment) > _CLOCK_TICK for moment in (status.st_mtime, status.st_ctime)
+    )

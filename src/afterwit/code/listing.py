@@ -23,15 +23,22 @@ from afterwit.system.git import Git
 
 # Other people's code and tools' own records, for folders that have no ignore file to say so.
 _NEVER = ("node_modules/", ".venv/", "site-packages/", "__pycache__/", ".hg/", ".svn/")
-_OUR_FILES = (f"**/{agent_folder.NAME}/{agent_folder.CODE_INDEX}*", f"**/{agent_folder.NAME}/.gitignore")
+_OUR_FILES = (
+    f"**/{agent_folder.NAME}/{agent_folder.CODE_INDEX}*",
+    f"**/{agent_folder.NAME}/.gitignore",
+)
 
 
 class Listing(NamedTuple):
-    paths: list[bytes]  # From the project's root. Bytes, because most are only ever handed to `lstat`.
+    paths: list[
+        bytes
+    ]  # From the project's root. Bytes, because most are only ever handed to `lstat`.
     signatures: list[int]
 
     def fingerprint(self) -> bytes:
-        return hashlib.sha256(b"\0".join(self.paths) + array("q", self.signatures).tobytes()).digest()
+        return hashlib.sha256(
+            b"\0".join(self.paths) + array("q", self.signatures).tobytes()
+        ).digest()
 
 
 class Lister(NamedTuple):
@@ -58,7 +65,9 @@ class Lister(NamedTuple):
         return bool(self._run(self.root, "check-ignore", path, with_index=True))
 
     def _tracked(self) -> Listing:
-        with suppress(AfterwitError, OSError):  # It is only a guess. What matters is reported by the walk.
+        with suppress(
+            AfterwitError, OSError
+        ):  # It is only a guess. What matters is reported by the walk.
             if git := Workspace(self.root).git:
                 paths = git.using(GIT_FLUSH="0").run("ls-files", "-z").split(b"\0")[:-1]
                 return Listing(paths, list(_signatures(self.root, paths)))
@@ -67,29 +76,57 @@ class Lister(NamedTuple):
     def _paths(self, folder: Path, most: int) -> list[bytes]:
         here = "".join(f"{part}/" for part in folder.relative_to(self.root).parts)
         private = (place.removeprefix(here) for place in self.left_out if place.startswith(here))
-        patterns = (*_NEVER, *_OUR_FILES, *("/" + re.sub(r"([\\*?\[ ])", r"\\\1", place) for place in private))
-        output = self._run(folder, "ls-files", "-z", "--others", "--exclude-standard", *(f"-x{p}" for p in patterns))
+        patterns = (
+            *_NEVER,
+            *_OUR_FILES,
+            *("/" + re.sub(r"([\\*?\[ ])", r"\\\1", place) for place in private),
+        )
+        output = self._run(
+            folder,
+            "ls-files",
+            "-z",
+            "--others",
+            "--exclude-standard",
+            *(f"-x{p}" for p in patterns),
+        )
         if output.count(b"\0") > most:
-            raise TooLarge(f"{self.root} has over {MAX_FILES:,} files. Name the bulk of them in a .gitignore.")
+            raise TooLarge(
+                f"{self.root} has over {MAX_FILES:,} files. Name the bulk of them in a .gitignore."
+            )
         paths = output.split(b"\0")[:-1]
         if b"/\0" not in output:
             return paths
         # Git names a nested repository, and does not go in.
         own, nested = [path for path in paths if not path.endswith(b"/")], list[bytes]()
         for inner in (path for path in paths if path.endswith(b"/")):
-            nested += (inner + path for path in self._paths(folder / os.fsdecode(inner), most - len(own) - len(nested)))
-        asked = b"".join(b"./" + path + b"\0" for path in nested)  # Without the dot, `:name` is pathspec magic.
-        ignored = set(self._run(folder, "check-ignore", "--no-index", "-z", "--stdin", stdin=asked).split(b"\0"))
+            nested += (
+                inner + path
+                for path in self._paths(folder / os.fsdecode(inner), most - len(own) - len(nested))
+            )
+        asked = b"".join(
+            b"./" + path + b"\0" for path in nested
+        )  # Without the dot, `:name` is pathspec magic.
+        ignored = set(
+            self._run(folder, "check-ignore", "--no-index", "-z", "--stdin", stdin=asked).split(
+                b"\0"
+            )
+        )
         return own + [path for path in nested if b"./" + path not in ignored]
 
-    def _run(self, folder: Path, *arguments: str, stdin: bytes = b"", with_index: bool = False) -> bytes:
+    def _run(
+        self, folder: Path, *arguments: str, stdin: bytes = b"", with_index: bool = False
+    ) -> bytes:
         git = Git(folder, {"GIT_WORK_TREE": str(folder), "GIT_FLUSH": "0"})
         if not with_index:
             git = git.using(GIT_INDEX_FILE=str(self.scratch / "no-index"))
         if Workspace(folder).git:
-            with suppress(GitFailed):  # It is broken, or another user's. Its ignore files count all the same.
+            with suppress(
+                GitFailed
+            ):  # It is broken, or another user's. Its ignore files count all the same.
                 return git.run(*arguments, stdin=stdin, accept=(0, 1))
-        return git.using(GIT_DIR=str(self._blank_repository())).run(*arguments, stdin=stdin, accept=(0, 1))
+        return git.using(GIT_DIR=str(self._blank_repository())).run(
+            *arguments, stdin=stdin, accept=(0, 1)
+        )
 
     def _blank_repository(self) -> Path:
         """Made by hand: a killed `git init` leaves locks behind."""

@@ -18,10 +18,14 @@ _NEIGHBOURS = 0.3
 # Tests and documents repeat the words of the code that they are about, and most queries are after that code.
 _NOT_SOURCE = 0.4
 _WHOLE_QUERY = 2.0  # For a file that quotes the query, and again for one that defines a name made of its words.
-_LENGTH_EXPONENT = 0.1  # BM25 favours short texts, but a longer file has more in it to be looked for.
+_LENGTH_EXPONENT = (
+    0.1  # BM25 favours short texts, but a longer file has more in it to be looked for.
+)
 _ASKS_FOR = {
     Kind.TEST: re.compile(r"(?i)(?<![a-z])(?:tests?|specs?|fixtures?)(?![a-z])"),
-    Kind.DOCUMENT: re.compile(r"(?i)\b(?:docs?|documentation|readme|guide|manual|tutorial|changelog)\b"),
+    Kind.DOCUMENT: re.compile(
+        r"(?i)\b(?:docs?|documentation|readme|guide|manual|tutorial|changelog)\b"
+    ),
 }
 _MAX_PHRASE = 32
 
@@ -38,9 +42,16 @@ class Query(NamedTuple):
     @classmethod
     def parse(cls, text: str) -> Query:
         words = index_terms(text).split()[:_MAX_PHRASE]
-        pairs = (f'"{one} {other}"' for one, other in pairwise(words) if content_words(one) and content_words(other))
+        pairs = (
+            f'"{one} {other}"'
+            for one, other in pairwise(words)
+            if content_words(one) and content_words(other)
+        )
         telling = [f'"{word}"' for word in dict.fromkeys(words) if content_words(word)]
-        kinds = {Kind.SOURCE, *(kind for kind, pattern in _ASKS_FOR.items() if pattern.search(text))}
+        kinds = {
+            Kind.SOURCE,
+            *(kind for kind, pattern in _ASKS_FOR.items() if pattern.search(text)),
+        }
         return cls(
             any_word=match_expression(text),
             neighbours=" OR ".join(dict.fromkeys(pairs)),
@@ -68,9 +79,17 @@ def best_files(database: sqlite3.Connection, query: Query, limit: int) -> list[C
             scores[key] += weight * score
     quoting, defining = matching("body", query.verbatim), matching("definitions", query.together)
     ranked = []
-    rows = database.execute("SELECT id, kind, length, path, digest FROM afterwit_files WHERE digest IS NOT NULL")
+    rows = database.execute(
+        "SELECT id, kind, length, path, digest FROM afterwit_files WHERE digest IS NOT NULL"
+    )
     for key, kind, length, path, digest in rows:
         if key in scores:
             prior = length**_LENGTH_EXPONENT * (1 if kind in query.wanted else _NOT_SOURCE)
-            ranked.append((-scores[key] * prior * _WHOLE_QUERY ** ((key in quoting) + (key in defining)), path, digest))
+            ranked.append(
+                (
+                    -scores[key] * prior * _WHOLE_QUERY ** ((key in quoting) + (key in defining)),
+                    path,
+                    digest,
+                )
+            )
     return [Candidate(path, digest) for _, path, digest in heapq.nsmallest(limit, ranked)]

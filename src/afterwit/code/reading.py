@@ -29,10 +29,14 @@ def read(root: Path, path: str) -> Contents | None:
         status = file.lstat()
         if not stat.S_ISREG(status.st_mode) or status.st_size > MAX_BYTES or file.resolve() != file:
             return None
-        with open(file, "rb", opener=lambda name, flags: os.open(name, flags | _CAUTIOUSLY)) as stream:
+        with open(
+            file, "rb", opener=lambda name, flags: os.open(name, flags | _CAUTIOUSLY)
+        ) as stream:
             data = stream.read(status.st_size)
     except OSError:
         return None
-    if b"\0" in data or (len(data) > _MINIFIED_LINE * max(data.count(b"\n"), 3) and not kinds.is_prose(path)):
+    if b"\0" in data or (
+        len(data) > _MINIFIED_LINE * max(data.count(b"\n"), 3) and not kinds.is_prose(path)
+    ):
         return None
     return Contents(data.decode("utf-8-sig", "replace"), hashlib.sha256(data).digest()[:16])

@@ -11,7 +11,8 @@ from afterwit.screen.masking import mask
 
 # In code a key's lines may be quoted, joined or commented out, as they never are in a note.
 _KEY_BLOCK = re.compile(
-    r"BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?:(?!BEGIN ).){0,20000}?END [A-Z0-9 ]{0,30}PRIVATE KEY", re.DOTALL
+    r"BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?:(?!BEGIN ).){0,20000}?END [A-Z0-9 ]{0,30}PRIVATE KEY",
+    re.DOTALL,
 )
 _KEY_LINE = re.compile(r"[A-Za-z0-9+/]{40}")
 _SECRETIVE = re.compile("pass|pwd|secret|token|key|auth|cred", re.IGNORECASE)
@@ -27,7 +28,10 @@ def _without_key_blocks(text: str) -> str:
     if "PRIVATE KEY" not in plain:
         return text
     blocks = (block for block in _KEY_BLOCK.finditer(plain) if _KEY_LINE.search(block[0]))
-    found = [*secrets.find(plain), *(secrets.Secret(*block.span(), "private-key") for block in blocks)]
+    found = [
+        *secrets.find(plain),
+        *(secrets.Secret(*block.span(), "private-key") for block in blocks),
+    ]
     for start, end, kind in reversed(secrets.merged(found)):
         if lines := plain.count("\n", start, end):
             text = plain = plain[:start] + f"<masked:{kind}>" + "\n" * lines + plain[end:]
@@ -51,13 +55,19 @@ def masked(text: str) -> str:
     """As if each line went through `mask`, which would take several times longer than all the rest of a build."""
     text = without_wrapped_secrets(text)
     suspects = {*_lines_with_a_shape(text), *_lines_with_a_disguise(text)}
-    return "\n".join(mask(line) if line in suspects else line for line in text.split("\n")) if suspects else text
+    return (
+        "\n".join(mask(line) if line in suspects else line for line in text.split("\n"))
+        if suspects
+        else text
+    )
 
 
 def _lines_with_a_shape(text: str) -> Iterator[str]:
     """Some line of a long file has a cue of nearly every shape. So a shape is tried on the lines with its cues only."""
     lines, lowered = text.split("\n"), text.lower()
-    cued = {cue: list(_numbers_of_lines_with(cue, lowered)) for cue in secrets.CUES if cue in lowered}
+    cued = {
+        cue: list(_numbers_of_lines_with(cue, lowered)) for cue in secrets.CUES if cue in lowered
+    }
     for shape, cues in secrets.SHAPES_WITH_CUES:
         if not cues.isdisjoint(cued):
             numbers = {number for cue in cues for number in cued.get(cue, ())}

@@ -46,11 +46,20 @@ class Hit(NamedTuple):
 class Code:
     """It keeps nothing open between calls. `notices` gathers what a person should hear beside the result."""
 
-    def __init__(self, settings: Settings, project: Workspace | None, timeout: float = _LOCK_TIMEOUT) -> None:
+    def __init__(
+        self, settings: Settings, project: Workspace | None, timeout: float = _LOCK_TIMEOUT
+    ) -> None:
         if not project:
-            raise NoProject("The home folder and / are no project. Go to a project's folder, or name it as workspace.")
-        if any(project.root.is_relative_to(place.resolve()) for place in (settings.home, settings.drive)):
-            raise NoProject(f"{project.root} holds afterwit's memory, not code. Search it with `afterwit recall`.")
+            raise NoProject(
+                "The home folder and / are no project. Go to a project's folder, or name it as workspace."
+            )
+        if any(
+            project.root.is_relative_to(place.resolve())
+            for place in (settings.home, settings.drive)
+        ):
+            raise NoProject(
+                f"{project.root} holds afterwit's memory, not code. Search it with `afterwit recall`."
+            )
         self.notices: list[str] = []
         self._settings, self._root, self._patience = settings, project.root, timeout
 
@@ -76,19 +85,30 @@ class Code:
                 self._refresh(database, listing, suspects)
                 texts, differing = {}, set()
                 for path, digest in ranking.best_files(database, parsed, limit):
-                    contents = reading.read(self._root, os.fsdecode(path)) if path in listed else None
+                    contents = (
+                        reading.read(self._root, os.fsdecode(path)) if path in listed else None
+                    )
                     if contents and contents.digest == digest:
                         texts[path.decode(errors="replace")] = contents.text
                     else:
                         differing.add(path)
-                if differing <= suspects:  # A file that changes faster than it can be read is left out.
+                if (
+                    differing <= suspects
+                ):  # A file that changes faster than it can be read is left out.
                     return texts
                 suspects |= differing
 
-        return [Hit(path, *snippets.best_passage(path, text, parsed)) for path, text in self._with_index(find).items()]
+        return [
+            Hit(path, *snippets.best_passage(path, text, parsed))
+            for path, text in self._with_index(find).items()
+        ]
 
-    def _refresh(self, database: sqlite3.Connection, listing: Listing, suspects: Collection[bytes] = ()) -> Tally:
-        fingerprint, files = database.execute("SELECT fingerprint, files FROM afterwit_summary").fetchone()
+    def _refresh(
+        self, database: sqlite3.Connection, listing: Listing, suspects: Collection[bytes] = ()
+    ) -> Tally:
+        fingerprint, files = database.execute(
+            "SELECT fingerprint, files FROM afterwit_summary"
+        ).fetchone()
         if fingerprint == listing.fingerprint() and not suspects:
             return Tally(files, 0, 0)
         from afterwit.code.indexer import (
@@ -108,7 +128,9 @@ class Code:
         except OSError as error:  # An agent's sandbox may forbid writing there.
             import tempfile
 
-            self.notices.append(f"{places.folder} cannot be written ({error.strerror}), so every file was read afresh.")
+            self.notices.append(
+                f"{places.folder} cannot be written ({error.strerror}), so every file was read afresh."
+            )
             with tempfile.TemporaryDirectory() as folder:
                 return self._in(IndexPaths(Path(folder).resolve()), work, in_project=False)
         with locked(places.lock, self._patience):
@@ -117,7 +139,13 @@ class Code:
             except (OSError, StorageFailed):  # The project is read-only, or its disk is full.
                 return self._in(places, work, in_project=False)
 
-    def _in(self, places: IndexPaths, work: Callable[[sqlite3.Connection, Listing], T], *, in_project: bool) -> T:
+    def _in(
+        self,
+        places: IndexPaths,
+        work: Callable[[sqlite3.Connection, Listing], T],
+        *,
+        in_project: bool,
+    ) -> T:
         private = inside(self._root, self._settings.home, self._settings.drive, Path.home())
         lister = Lister(self._root, places.folder, private)
         listing = lister.listing()
@@ -129,9 +157,13 @@ class Code:
                     result = work(connection, listing)
             except sqlite3.DatabaseError as error:
                 if state.is_busy(error):
-                    raise Busy(f"Another program is using {database.path}. Try again when it is done.") from None
+                    raise Busy(
+                        f"Another program is using {database.path}. Try again when it is done."
+                    ) from None
                 if state.is_unwritable(error):
-                    raise StorageFailed(f"{database.path}: {error}. Make room there, or allow writing.") from None
+                    raise StorageFailed(
+                        f"{database.path}: {error}. Make room there, or allow writing."
+                    ) from None
                 raise
             places.built.touch()
             return result
@@ -139,7 +171,9 @@ class Code:
         try:
             return attempt(afresh=False)
         except (sqlite3.DatabaseError, zlib.error, ValueError, TypeError) as error:
-            self.notices.append(f"The code index {database.path} was damaged ({error}) and has been rebuilt.")
+            self.notices.append(
+                f"The code index {database.path} was damaged ({error}) and has been rebuilt."
+            )
             return attempt(afresh=True)
 
 

@@ -23,9 +23,15 @@ def best_passage(path: str, text: str, query: Query) -> tuple[int, str]:
     found = _terms_by_line(lines, query)
 
     def worth(at: int) -> float:
-        below = {term: weight for near in range(at + 1, at + _LINES) for term, weight in found.get(near, {}).items()}
+        below = {
+            term: weight
+            for near in range(at + 1, at + _LINES)
+            for term, weight in found.get(near, {}).items()
+        }
         own = sum(found[at].values()) * (_DEFINING if fields.definitions(path, lines[at]) else 1)
-        return own + _FOLLOWING * sum(weight for term, weight in below.items() if term not in found[at])
+        return own + _FOLLOWING * sum(
+            weight for term, weight in below.items() if term not in found[at]
+        )
 
     first = max(sorted(found), key=worth, default=0)
     shown = (_shortened(mask(line).rstrip(), query) for line in lines[first : first + _LINES])
@@ -36,10 +42,16 @@ def _terms_by_line(lines: list[str], query: Query) -> dict[int, dict[str, float]
     """Asked of SQLite, so that words are stemmed as in the index. A term that is rare in the file weighs more."""
     found: defaultdict[int, dict[str, float]] = defaultdict(dict)
     with closing(sqlite3.connect(":memory:")) as scratch:
-        scratch.execute(f"CREATE VIRTUAL TABLE lines USING fts5(terms, content='', tokenize='{TOKENIZER}')")
-        scratch.executemany("INSERT INTO lines (rowid, terms) VALUES (?, ?)", enumerate(map(fields.terms, lines)))
+        scratch.execute(
+            f"CREATE VIRTUAL TABLE lines USING fts5(terms, content='', tokenize='{TOKENIZER}')"
+        )
+        scratch.executemany(
+            "INSERT INTO lines (rowid, terms) VALUES (?, ?)", enumerate(map(fields.terms, lines))
+        )
         for term in filter(None, (*query.any_word.split(" OR "), query.verbatim)):
-            places = scratch.execute("SELECT rowid FROM lines WHERE lines MATCH ?", [term]).fetchall()
+            places = scratch.execute(
+                "SELECT rowid FROM lines WHERE lines MATCH ?", [term]
+            ).fetchall()
             for (at,) in places:
                 found[at][term] = log(1 + len(lines) / len(places))
     return found

@@ -47,7 +47,9 @@ def _mode(text: str) -> str:
 
 
 def _switch(text: str) -> str:
-    if not (state := {"on": "on", "true": "on", "off": "off", "false": "off"}.get(text.strip().lower())):
+    if not (
+        state := {"on": "on", "true": "on", "off": "off", "false": "off"}.get(text.strip().lower())
+    ):
         raise ValueError("on or off")
     return state
 
@@ -56,7 +58,9 @@ def _model(text: str) -> str:
     if (name := text.strip()).lower() in ("off", "none", "false"):
         return "off"
     if not (Path(name).expanduser().is_absolute() or re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name)):
-        raise ValueError("a name on the Hugging Face hub (owner/model), the full path of a folder, or off")
+        raise ValueError(
+            "a name on the Hugging Face hub (owner/model), the full path of a folder, or off"
+        )
     return name
 
 
@@ -69,23 +73,77 @@ def _url(text: str) -> str:
 OPTIONS = {
     option.key: option
     for option in (
-        Option("drive", "~/agent-memory", str, "The git repository that holds the memory", "AFTERWIT_DRIVE"),
-        Option("profile", "", _profile, "Keeps what is written here to machines of this name", "AFTERWIT_PROFILE"),
-        Option("prime.max_tokens", "1500", _count, "The size of the context block, at 4 bytes a token"),
-        Option("recall.model", "Xenova/all-MiniLM-L6-v2", _model, "An ONNX model's name or folder; or off"),
-        Option("recall.at_prompt", "on", _switch, "Brings up, at each prompt, relevant entries that prime left out"),
+        Option(
+            "drive",
+            "~/agent-memory",
+            str,
+            "The git repository that holds the memory",
+            "AFTERWIT_DRIVE",
+        ),
+        Option(
+            "profile",
+            "",
+            _profile,
+            "Keeps what is written here to machines of this name",
+            "AFTERWIT_PROFILE",
+        ),
+        Option(
+            "prime.max_tokens", "1500", _count, "The size of the context block, at 4 bytes a token"
+        ),
+        Option(
+            "recall.model",
+            "Xenova/all-MiniLM-L6-v2",
+            _model,
+            "An ONNX model's name or folder; or off",
+        ),
+        Option(
+            "recall.at_prompt",
+            "on",
+            _switch,
+            "Brings up, at each prompt, relevant entries that prime left out",
+        ),
         Option("code.index", "on", _switch, "Builds a project's code index at its first prompt"),
         Option("dream.daily", "on", _switch, "Hooks start a dream each day", is_for_people=True),
-        Option("dream.url", "", _url, "An OpenAI-compatible endpoint for dreams, up to /v1", is_for_people=True),
-        Option("dream.command", "", str.strip, "Or claude, codex, gemini, opencode or a command", is_for_people=True),
+        Option(
+            "dream.url",
+            "",
+            _url,
+            "An OpenAI-compatible endpoint for dreams, up to /v1",
+            is_for_people=True,
+        ),
+        Option(
+            "dream.command",
+            "",
+            str.strip,
+            "Or claude, codex, gemini, opencode or a command",
+            is_for_people=True,
+        ),
         Option("dream.model", "", str.strip, "The model's name there", is_for_people=True),
-        Option("dream.daily_tokens", "60000", _count, "The most that the model may use in a day", is_for_people=True),
+        Option(
+            "dream.daily_tokens",
+            "60000",
+            _count,
+            "The most that the model may use in a day",
+            is_for_people=True,
+        ),
         Option("dream.task_tokens", "30000", _task_size, "The largest batch that a model is given"),
         Option("dream.timeout", "600", _count, "Seconds to wait for one answer"),
-        Option("checkpoints.mode", "private", _mode, "private; branch, to commit each turn too; or off"),
+        Option(
+            "checkpoints.mode", "private", _mode, "private; branch, to commit each turn too; or off"
+        ),
         Option("checkpoints.keep", "20", _count, "How many turns can be undone"),
         Option("checkpoints.max_file_mb", "50", _count, "A larger file is skipped"),
-        Option("checkpoints.max_folder_files", "20000", _count, "A fuller folder is skipped, unless git tracks it"),
-        Option("checkpoints.max_store_mb", "2000", _count, "Past this size, a project's oldest turns are let go"),
+        Option(
+            "checkpoints.max_folder_files",
+            "20000",
+            _count,
+            "A fuller folder is skipped, unless git tracks it",
+        ),
+        Option(
+            "checkpoints.max_store_mb",
+            "2000",
+            _count,
+            "Past this size, a project's oldest turns are let go",
+        ),
     )
 }

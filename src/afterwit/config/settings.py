@@ -92,7 +92,10 @@ def home() -> Path:
 
 def promotion_is_on() -> bool:
     """Not a key of `config.toml`, which an agent could set for itself with `afterwit config`."""
-    return "1" in (os.environ.get("AFTERWIT_MCP_PROMOTE"), os.environ.get("DEVIN_MEMORY_MCP_PROMOTE"))
+    return "1" in (
+        os.environ.get("AFTERWIT_MCP_PROMOTE"),
+        os.environ.get("DEVIN_MEMORY_MCP_PROMOTE"),
+    )
 
 
 def config_file() -> Path:
@@ -107,7 +110,9 @@ def choices() -> dict[str, Choice]:
 
 def option(key: str) -> Option:
     if key.lower() not in OPTIONS:
-        raise BadInput(f"There is no setting named {key!r}. The settings are: {', '.join(OPTIONS)}.")
+        raise BadInput(
+            f"There is no setting named {key!r}. The settings are: {', '.join(OPTIONS)}."
+        )
     return OPTIONS[key.lower()]
 
 
@@ -117,7 +122,9 @@ def store(key: str, text: str | None, *, by_an_agent: bool = False) -> None:
 
     chosen, path = option(key), config_file()
     if by_an_agent and chosen.is_for_people:
-        raise NotAllowed(f"An agent may not set {chosen.key}. Ask the user to, in a terminal of their own.")
+        raise NotAllowed(
+            f"An agent may not set {chosen.key}. Ask the user to, in a terminal of their own."
+        )
     _read()  # Refuses a file that is broken.
     before = files.decode(path.read_bytes(), path) if path.exists() else ""
     document = tomlkit.parse(before.removeprefix(files.BOM))
@@ -142,13 +149,18 @@ def _choose(option: Option, stored: dict[str, object]) -> Choice:
     if option.variable and (text := os.environ.get(option.variable)):
         return Choice(_parse(option, _anchored(option, text), option.variable), option.variable)
     if stored.get(option.key, "") != "":
-        return Choice(_parse(option, str(stored[option.key]), f"{option.key} in {config_file()}"), "config.toml")
+        return Choice(
+            _parse(option, str(stored[option.key]), f"{option.key} in {config_file()}"),
+            "config.toml",
+        )
     return Choice(option.parse(option.default), "default")
 
 
 def _anchored(option: Option, text: str) -> str:
     """A path that was typed in a shell is relative to that shell's folder."""
-    is_path = option.key == "drive" or (option.key == "recall.model" and text != "off" and Path(text).is_dir())
+    is_path = option.key == "drive" or (
+        option.key == "recall.model" and text != "off" and Path(text).is_dir()
+    )
     return str(Path(text).absolute()) if is_path and text and not text.startswith("~") else text
 
 

@@ -63,7 +63,9 @@ class State:
     @contextmanager
     def _open(self) -> Iterator[sqlite3.Connection]:
         try:
-            with closing(sqlite3.connect(self.path, timeout=self._patience, isolation_level=None)) as database:
+            with closing(
+                sqlite3.connect(self.path, timeout=self._patience, isolation_level=None)
+            ) as database:
                 if self._version(database) < len(MIGRATIONS):
                     self._migrate(database)
                 yield database
@@ -94,7 +96,9 @@ class State:
         if is_busy(error):
             return Busy(f"Another process keeps {self.path} locked. Try again when it is done.")
         if is_unwritable(error):
-            return StorageFailed(f"{self.path} cannot be used: {error}. Check its permissions and the free space.")
+            return StorageFailed(
+                f"{self.path} cannot be used: {error}. Check its permissions and the free space."
+            )
         return self._damaged(str(error))
 
     def _damaged(self, cause: str) -> BadState:
@@ -112,4 +116,6 @@ def is_busy(error: sqlite3.DatabaseError) -> bool:
 
 
 def is_unwritable(error: sqlite3.DatabaseError) -> bool:
-    return any(sign in str(error) for sign in ("disk is full", "I/O error", "readonly", "unable to open"))
+    return any(
+        sign in str(error) for sign in ("disk is full", "I/O error", "readonly", "unable to open")
+    )

@@ -21,7 +21,9 @@ class Workspace:
 
     def __init__(self, root: Path) -> None:
         self.root = root
-        self.git = Git(root) if (root / ".git").is_file() or (root / ".git" / "HEAD").exists() else None
+        self.git = (
+            Git(root) if (root / ".git").is_file() or (root / ".git" / "HEAD").exists() else None
+        )
 
     @classmethod
     def find(cls, start: str | Path | None = None) -> Workspace | None:
@@ -79,7 +81,9 @@ class Workspace:
         """Those of these commits that the repository holds."""
         if not self.git or not commits:
             return set()
-        listing = self.git.text("cat-file", "--batch-check=%(objectname)", stdin="\n".join(commits).encode())
+        listing = self.git.text(
+            "cat-file", "--batch-check=%(objectname)", stdin="\n".join(commits).encode()
+        )
         return commits.intersection(listing.splitlines())
 
     @property
@@ -106,7 +110,11 @@ def _remote_urls(git: Git) -> dict[str, str]:
 
 def inside(root: Path, *places: Path) -> list[str]:
     """Those of the places that lie in the folder `root`, as paths from there."""
-    return [place.relative_to(root).as_posix() for place in map(Path.resolve, places) if root in place.parents]
+    return [
+        place.relative_to(root).as_posix()
+        for place in map(Path.resolve, places)
+        if root in place.parents
+    ]
 
 
 def normalise_remote(url: str) -> str:

@@ -30,16 +30,22 @@ class Answer(NamedTuple):
             with suppress(ValueError, RecursionError):
                 operations = json.loads(operations)
         if not isinstance(operations, list):
-            raise BadInput("The answer has no list of `operations`. If there is nothing to do, give an empty one.")
+            raise BadInput(
+                "The answer has no list of `operations`. If there is nothing to do, give an empty one."
+            )
         if len(operations) > _MOST_OPERATIONS:
-            raise TooLarge(f"An answer may have {_MOST_OPERATIONS} operations at most. Nothing was changed.")
+            raise TooLarge(
+                f"An answer may have {_MOST_OPERATIONS} operations at most. Nothing was changed."
+            )
         return cls(task.strip() if isinstance(task, str) else "", operations)
 
     @classmethod
     def in_text(cls, text: str) -> Answer:
         """The last JSON object with `operations`, past any thinking, fence or sentence around it."""
         if len(text) > MAX_BYTES:
-            raise TooLarge(f"An answer may have {MAX_BYTES:,} characters at most. Nothing was changed.")
+            raise TooLarge(
+                f"An answer may have {MAX_BYTES:,} characters at most. Nothing was changed."
+            )
         if not text.lstrip().startswith("{"):
             text = text.rpartition("</think>")[2]
         decoder = json.JSONDecoder(strict=False)

@@ -24,13 +24,17 @@ _Line = tuple[str, str]  # A file, and an entry's line in it.
 def staged(change: Edits, view: View, operations: Sequence[Operation]) -> list[Operation]:
     """Write them into the change. Returns those whose entries were still as the dream had found them."""
     files = {entry.location.file for operation in operations for entry in _needed(operation)}
-    present = Counter((file, note.render()) for file in files for note in _plain_notes(change.read(file)))
+    present = Counter(
+        (file, note.render()) for file in files for note in _plain_notes(change.read(file))
+    )
     done = [each for each in operations if Counter(map(_line, _needed(each))) <= present]
     edits: dict[_Line, list[Note | None]] = defaultdict(list)
     arriving: dict[Location, list[Note]] = defaultdict(list)
     for operation in done:
         for at, entry in enumerate(operation.taken):
-            edits[_line(entry)].append(merged(operation) if operation.kind == MERGE and at == 0 else None)
+            edits[_line(entry)].append(
+                merged(operation) if operation.kind == MERGE and at == 0 else None
+            )
         if operation.kind in (MOVE, ARCHIVE, UNARCHIVE):
             place = operation.entries[0].location._replace(file=operation.file)
             arriving[place] += (entry.note for entry in operation.entries)
@@ -49,8 +53,15 @@ def merged(operation: Operation) -> Note:
     tags = parse_tags(tag for note in notes for tag in note.tags)
     if not operation.text and (tuple(cited), tags) == (kept.sources, kept.tags):
         return kept
-    metadata = {key: value for note in reversed(notes) for key, value in note.metadata.items() if key != "by"}
-    anchors = dict.fromkeys(a.strip() for note in notes for a in note.metadata.get("anchor", "").split(",") if a)
+    metadata = {
+        key: value
+        for note in reversed(notes)
+        for key, value in note.metadata.items()
+        if key != "by"
+    }
+    anchors = dict.fromkeys(
+        a.strip() for note in notes for a in note.metadata.get("anchor", "").split(",") if a
+    )
     ids = {entry.id for entry in operation.entries}
     rivals = dict.fromkeys(rival for note in notes for rival in note.conflicts if rival not in ids)
     whole = Note(operation.text or kept.content, {**kept.metadata, **metadata}).with_fields(
@@ -81,10 +92,14 @@ def repairs(change: Edits, spared: Collection[str]) -> Iterator[Operation]:
     for file in links.readable(change, present):
         if file_id(file) not in spared and "[[" in (document := change.read(file)).text:
             broken = (link[2:-2] for link in links.broken_links(document, change.root))
-            found = {old: new[0] for old in broken if len(new := by_name[PurePosixPath(old).stem]) == 1}
+            found = {
+                old: new[0] for old in broken if len(new := by_name[PurePosixPath(old).stem]) == 1
+            }
             if found and (text := _relinked(document, found)) != document.text:
                 change.write(file, Document(document.name, text))
-                yield Operation(REPAIR, (), f"links follow {', '.join(found)} to their new place", file=file)
+                yield Operation(
+                    REPAIR, (), f"links follow {', '.join(found)} to their new place", file=file
+                )
     name = sources.entry_point(change.root).name
     as_found = Edits(change.root)  # To list the dream's own new files is no repair.
     for each in (as_found, change):
@@ -113,7 +128,9 @@ def _with_its_lesson_placed(change: Edits, view: View, operation: Operation) -> 
     lesson, *replaced = operation.entries
     if operation.kind != ADD or not lesson.is_active:
         return operation
-    return operation._replace(entries=[lesson._replace(location=placement.place(change, view, lesson)), *replaced])
+    return operation._replace(
+        entries=[lesson._replace(location=placement.place(change, view, lesson)), *replaced]
+    )
 
 
 def _line(entry: Entry) -> _Line:
@@ -124,7 +141,9 @@ def _plain_notes(document: Document) -> Iterator[Note]:
     """Bullets with nothing below them that belongs to them."""
     pieces = [*units.split(document.body).values(), Unit("")]
     for unit, following in itertools.pairwise(pieces):
-        indent, next_indent = (len(each.text) - len(each.text.lstrip()) for each in (unit, following))
+        indent, next_indent = (
+            len(each.text) - len(each.text.lstrip()) for each in (unit, following)
+        )
         if unit.note and unit.kind != "row" and next_indent <= indent:
             yield unit.note
 
@@ -144,6 +163,8 @@ def _relinked(document: Document, targets: dict[str, str]) -> str:
     def change(_: Key, unit: Unit) -> Unit:
         if (unit.note and not unit.note.is_an_agents) or unit.kind == "other":
             return unit
-        return unit._replace(text=LINK.sub(lambda link: f"[[{targets.get(link[1], link[1])}{link[2]}]]", unit.text))
+        return unit._replace(
+            text=LINK.sub(lambda link: f"[[{targets.get(link[1], link[1])}{link[2]}]]", unit.text)
+        )
 
     return units.rewritten(document, change)

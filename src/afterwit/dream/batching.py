@@ -71,7 +71,9 @@ class Batcher:
     @cached_property
     def entries(self) -> list[Entry]:
         """Oldest first."""
-        current = (entry for entry in reversed(self._view.active()) if not entry.location.is_archived)
+        current = (
+            entry for entry in reversed(self._view.active()) if not entry.location.is_archived
+        )
         return sorted(current, key=lambda entry: entry.note.said or iso_date(entry.note.added))
 
     def may_still_show(self, task: Task) -> bool:
@@ -121,7 +123,11 @@ class Batcher:
         for entry in reversed(self.entries):
             if entry.id in self._progress.compared or entry.location.in_project_notes:
                 continue
-            group = {each.id: each for each in (entry, *related(self._view, entry)) if each.id not in notes}
+            group = {
+                each.id: each
+                for each in (entry, *related(self._view, entry))
+                if each.id not in notes
+            }
             if not room.takes(_size_of(group.values())):
                 if new:
                     break
@@ -130,7 +136,9 @@ class Batcher:
             new.append(entry.id)
         return notes, new
 
-    def _excerpts(self, unread: Iterable[PastSession], room: _Room) -> Iterator[tuple[str, _Excerpt]]:
+    def _excerpts(
+        self, unread: Iterable[PastSession], room: _Room
+    ) -> Iterator[tuple[str, _Excerpt]]:
         seen: set[tuple[str, float, str]] = set()
         for session in unread:
             every = _exchanges(session)
@@ -139,7 +147,11 @@ class Batcher:
             messages: list[Message] = []
             for exchange in every[read:]:
                 # A forked session begins with a copy of another's rows.
-                own = [each for each in exchange.messages() if (each.row, each.time, each.text) not in seen]
+                own = [
+                    each
+                    for each in exchange.messages()
+                    if (each.row, each.time, each.text) not in seen
+                ]
                 if not room.takes(sum(map(message_size, own))) and seen:
                     break
                 seen.update((each.row, each.time, each.text) for each in own)
@@ -154,24 +166,39 @@ class Batcher:
             if not is_whole:
                 return
 
-    def _known_notes(self, others: Sequence[Entry], new: Sequence[Exchange], room: _Room) -> dict[str, Entry]:
+    def _known_notes(
+        self, others: Sequence[Entry], new: Sequence[Exchange], room: _Room
+    ) -> dict[str, Entry]:
         """All of them if they fit. Else those that the prompts may repeat or outdate, in turns with earlier lessons."""
         if _size_of(islice(others, int(room.left) // 50 + 1)) <= room.left:
             return {entry.id: entry for entry in others}
         unshown = {entry.id for entry in others}
-        by_prompt = [recall(self._view, each.prompt.text[:500], (), _FOR_EACH_PROMPT) for each in new]
+        by_prompt = [
+            recall(self._view, each.prompt.text[:500], (), _FOR_EACH_PROMPT) for each in new
+        ]
         nearest = (entry for rank in zip_longest(*by_prompt) for entry in rank)
         lessons = (entry for entry in reversed(others) if entry.note.said)
         notes: dict[str, Entry] = {}
         for entry in chain.from_iterable(zip_longest(nearest, lessons)):
-            if entry and entry.id in unshown and entry.id not in notes and room.takes(_size_of([entry])):
+            if (
+                entry
+                and entry.id in unshown
+                and entry.id not in notes
+                and room.takes(_size_of([entry]))
+            ):
                 notes[entry.id] = entry
         return notes
 
     def _earlier_prompts(self, new: Sequence[Exchange], room: _Room) -> list[Message]:
         """A habit shows over many days, and a day's task has the sessions of one."""
-        read = islice((each for each in self._sessions if self._bookmark(each).prompts), _EARLIER_SESSIONS)
-        earlier = [exchange for each in read for exchange in _exchanges(each)[: self._bookmark(each).prompts]]
+        read = islice(
+            (each for each in self._sessions if self._bookmark(each).prompts), _EARLIER_SESSIONS
+        )
+        earlier = [
+            exchange
+            for each in read
+            for exchange in _exchanges(each)[: self._bookmark(each).prompts]
+        ]
         messages = (exchange.prompt_message() for exchange in repeats.likely_repeated(new, earlier))
         fitting = [message for message in messages if room.takes(message_size(message) + 40)]
         return sorted(fitting, key=lambda message: message.time)
@@ -179,20 +206,30 @@ class Batcher:
     def _declined(self, room: _Room) -> list[str]:
         """The lessons that a person took out, which a model would otherwise find again in other words."""
         catalogue = Lookup(self._view)
-        removed = (event.entry for event in catalogue.removals("") if event.action in ("retract", "revert"))
+        removed = (
+            event.entry for event in catalogue.removals("") if event.action in ("retract", "revert")
+        )
         texts = {
             entry.note.content: None
             for entry in removed
-            if entry.note.by == "dream" and not entry.reasons and catalogue.is_visible(entry, everywhere=False)
+            if entry.note.by == "dream"
+            and not entry.reasons
+            and catalogue.is_visible(entry, everywhere=False)
         }
         return [text for text in texts if room.takes(size(text))]
 
     def _quotes(self, notes: Sequence[Entry]) -> dict[str, str]:
         """What the notes that plainly contradict each other came from, if that is something that was said."""
-        rivals = [entry for entry in self._view.marked(notes) if entry.conflicts_with][:_MOST_QUOTED]
+        rivals = [entry for entry in self._view.marked(notes) if entry.conflicts_with][
+            :_MOST_QUOTED
+        ]
         verdicts = verify(Memory(self._view.settings, self._view.project, AGENT), rivals)
-        spoken = (each for each in verdicts if each.role in (Role.USER, Role.ASSISTANT) and each.quote)
-        return {each.id: f"{each.role}: {each.quote}" for each in spoken if each.verdict == VERIFIED}
+        spoken = (
+            each for each in verdicts if each.role in (Role.USER, Role.ASSISTANT) and each.quote
+        )
+        return {
+            each.id: f"{each.role}: {each.quote}" for each in spoken if each.verdict == VERIFIED
+        }
 
 
 def _exchanges(session: PastSession) -> list[Exchange]:

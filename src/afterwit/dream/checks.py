@@ -48,7 +48,9 @@ _LONGEST_REASON = 200
 class Checker:
     """For one answer. `trace` looks for a text among what the agent that answers has read from outside."""
 
-    def __init__(self, view: View, snapshot: Snapshot, task: Task, trace: Callable[[str], Origin | None]) -> None:
+    def __init__(
+        self, view: View, snapshot: Snapshot, task: Task, trace: Callable[[str], Origin | None]
+    ) -> None:
         self._view = view
         self._snapshot = snapshot
         self._task = task
@@ -63,8 +65,16 @@ class Checker:
         self._relied_on: set[str] = set()
         self._written: set[str] = set()
 
-    def check(self, asked: Sequence[object], today: Sequence[DreamCommit]) -> tuple[list[Operation], list[Refusal]]:
-        checks = {MERGE: self._merge, OUTDATE: self._outdate, REMOVE: self._remove, ADD: self._add, FLAG: self._flag}
+    def check(
+        self, asked: Sequence[object], today: Sequence[DreamCommit]
+    ) -> tuple[list[Operation], list[Refusal]]:
+        checks = {
+            MERGE: self._merge,
+            OUTDATE: self._outdate,
+            REMOVE: self._remove,
+            ADD: self._add,
+            FLAG: self._flag,
+        }
         operations = []
         refusals = []
         for position, given in enumerate(asked):
@@ -88,7 +98,10 @@ class Checker:
         ids = fields.ids("ids")
         if not 2 <= len(ids) <= _MOST_TO_ONE:
             raise Refused(f"a merge takes from 2 to {_MOST_TO_ONE} `ids`")
-        entries = sorted((line for each in ids for line in self._changeable(each)), key=lambda entry: entry.note.added)
+        entries = sorted(
+            (line for each in ids for line in self._changeable(each)),
+            key=lambda entry: entry.note.added,
+        )
         if len(set(map(setting_of, entries))) > 1:
             raise Refused("its notes differ in their project, profile or heading")
         texts = [entry.note.content for entry in entries]
@@ -104,13 +117,20 @@ class Checker:
         for entry in entries:
             if entry is not kept:
                 precedence.require_yields_to_entry(entry, kept, self._view)
-        if kept and not kept.note.is_an_agents:  # A person's line gains no source or tag of an agent's.
+        if (
+            kept and not kept.note.is_an_agents
+        ):  # A person's line gains no source or tag of an agent's.
             self._relied_on.add(kept.id)
             return Operation(
-                OUTDATE, [each for each in entries if each.id != kept.id], "it repeats yours", successor=kept
+                OUTDATE,
+                [each for each in entries if each.id != kept.id],
+                "it repeats yours",
+                successor=kept,
             )
         if kept:
-            return Operation(MERGE, sorted(entries, key=lambda entry: entry is not kept), "they say the same")
+            return Operation(
+                MERGE, sorted(entries, key=lambda entry: entry is not kept), "they say the same"
+            )
         if not Claim(text).is_about(" ".join(texts)) or self._outside_origin(text):
             raise Refused("its text does not come from its notes")
         self._require_new(new)
@@ -122,11 +142,19 @@ class Checker:
         if successor.id == lines[0].id or successor.id in self._taken - self._merged:
             raise Refused("the note in `by` is the same one, or another operation has changed it")
         if not _reaches(successor, lines[0]):
-            raise Refused("the note also holds in projects or on machines that the one in `by` does not reach")
+            raise Refused(
+                "the note also holds in projects or on machines that the one in `by` does not reach"
+            )
         is_related = self._is_related(successor, lines[0])
         precedence.require_yields_to_entry(lines[0], successor if is_related else None, self._view)
         self._relied_on.add(successor.id)
-        return Operation(OUTDATE, lines, "another entry holds now", successor=successor, is_a_removal=not is_related)
+        return Operation(
+            OUTDATE,
+            lines,
+            "another entry holds now",
+            successor=successor,
+            is_a_removal=not is_related,
+        )
 
     def _remove(self, fields: Fields) -> Operation:
         return Operation(REMOVE, self._removable(fields), _reason(fields), is_a_removal=True)
@@ -134,44 +162,75 @@ class Checker:
     def _flag(self, fields: Fields) -> Operation:
         reason = _reason(fields)
         lines = self._removable(fields)
-        held = [line._replace(status=Status.QUARANTINED, reasons=(f"dream:{reason}",)) for line in lines]
+        held = [
+            line._replace(status=Status.QUARANTINED, reasons=(f"dream:{reason}",)) for line in lines
+        ]
         return Operation(FLAG, held, reason)
 
     def _add(self, fields: Fields) -> Operation:
         quotes = evidence.checked(self._task, fields.items("evidence"))
-        lesson = self._screened(fields.text("text"), self._place(fields), self._view.settings.profile)
+        lesson = self._screened(
+            fields.text("text"), self._place(fields), self._view.settings.profile
+        )
         text = lesson.note.content
         named = [self._current(each) for each in fields.ids("replaces")]
         evidence.require_support(text, quotes, "\n".join(entry.note.content for entry in named))
         # A note that the lesson cannot take the place of stays beside it. That is no reason to lose the lesson.
-        in_reach = (entry for entry in named if _reaches(lesson, entry) and not entry.location.in_project_notes)
+        in_reach = (
+            entry
+            for entry in named
+            if _reaches(lesson, entry) and not entry.location.in_project_notes
+        )
         replaced = [line for entry in in_reach for line in self._changeable(entry.id)]
-        if len(replaced) > _MOST_TO_ONE or self._relied_on.intersection(entry.id for entry in replaced):
+        if len(replaced) > _MOST_TO_ONE or self._relied_on.intersection(
+            entry.id for entry in replaced
+        ):
             raise Refused("it replaces too many notes, or one that another operation relies on")
         hold = self._outside_origin(text) or self._doubt_of_words(lesson, quotes, replaced)
         latest = evidence.latest_about(text, quotes)
         for entry in replaced:
             precedence.require_yields_to_words(entry, 0.0 if hold else latest.time)
-        unrelated = [entry for entry in replaced if not self._is_related(lesson, entry, latest.typed)]
-        if any(not entry.note.is_an_agents and (entry in unrelated or not latest.is_dated) for entry in replaced):
+        unrelated = [
+            entry for entry in replaced if not self._is_related(lesson, entry, latest.typed)
+        ]
+        if any(
+            not entry.note.is_an_agents and (entry in unrelated or not latest.is_dated)
+            for entry in replaced
+        ):
             hold = REPLACES_THE_USERS
         self._require_new(lesson)
         note = _with_sources(lesson.note, quotes, replaced, 0.0 if hold else latest.time)
         lesson = self._view.anchored(lesson._replace(note=note))
         if hold:
             proposed = lesson._replace(status=Status.PROPOSED, reasons=(hold,))
-            return Operation(ADD, [proposed, *replaced[:1]], "a lesson that your words alone do not settle")
-        lesson = conflicts.linked(self._view, lesson, ignoring={*self._taken, *(entry.id for entry in replaced)})
-        return Operation(ADD, [lesson, *replaced], "a lesson from your words", is_a_removal=bool(unrelated))
+            return Operation(
+                ADD, [proposed, *replaced[:1]], "a lesson that your words alone do not settle"
+            )
+        lesson = conflicts.linked(
+            self._view, lesson, ignoring={*self._taken, *(entry.id for entry in replaced)}
+        )
+        return Operation(
+            ADD, [lesson, *replaced], "a lesson from your words", is_a_removal=bool(unrelated)
+        )
 
-    def _doubt_of_words(self, lesson: Entry, quotes: Sequence[Quote], replaced: Sequence[Entry]) -> str:
+    def _doubt_of_words(
+        self, lesson: Entry, quotes: Sequence[Quote], replaced: Sequence[Entry]
+    ) -> str:
         """A value may also come from a replaced note, unless that would carry it out of its project."""
         workspace = lesson.location.scope.workspace
-        kept = "\n".join(entry.note.content for entry in replaced if entry.location.scope.workspace == workspace)
-        return "" if evidence.is_the_users(lesson.note.content, quotes, kept, self._task) else NOT_THE_USERS_WORDS
+        kept = "\n".join(
+            entry.note.content for entry in replaced if entry.location.scope.workspace == workspace
+        )
+        return (
+            ""
+            if evidence.is_the_users(lesson.note.content, quotes, kept, self._task)
+            else NOT_THE_USERS_WORDS
+        )
 
     def _is_related(self, new: Entry, old: Entry, context: str = "") -> bool:
-        shared = set(content_words(f"{new.note.content} {context}")).intersection(content_words(old.note.content))
+        shared = set(content_words(f"{new.note.content} {context}")).intersection(
+            content_words(old.note.content)
+        )
         return bool(shared) or old.id in (entry.id for entry in related(self._view, new))
 
     def _place(self, fields: Fields) -> Location:
@@ -179,8 +238,12 @@ class Checker:
         if scope not in ("project", "global"):
             raise Refused("`scope` must be project or global")
         if scope == "project" and not self._view.project:
-            raise Refused("these sessions ran in no project, so only a global lesson can come of them")
-        return Draft("", is_global=scope == "global", to="drive").location(self._view, needs_a_project=False)
+            raise Refused(
+                "these sessions ran in no project, so only a global lesson can come of them"
+            )
+        return Draft("", is_global=scope == "global", to="drive").location(
+            self._view, needs_a_project=False
+        )
 
     def _current(self, entry_id: str) -> Entry:
         if entry_id not in self._shown:
@@ -230,7 +293,11 @@ class Checker:
     def _known_gists(self) -> set[str]:
         catalogue = Lookup(self._view)
         holds = (hold.entry for hold in self._view.held.holds())
-        held = (each for each in holds if each.status is Status.QUARANTINED or catalogue.is_visible(each, False))
+        held = (
+            each
+            for each in holds
+            if each.status is Status.QUARANTINED or catalogue.is_visible(each, False)
+        )
         retracted = catalogue.with_status(Status.RETRACTED, (), None, everywhere=False)
         return {entry.note.gist for entry in (*self._view.active(), *held, *retracted)}
 
@@ -238,18 +305,26 @@ class Checker:
 def _reason(fields: Fields) -> str:
     """It goes into a report that agents read."""
     reason = fields.text("reason", "the model gave no reason")[:_LONGEST_REASON]
-    return reason if reason.isprintable() and screen(reason).ok else "(the model's reason is withheld)"
+    return (
+        reason if reason.isprintable() and screen(reason).ok else "(the model's reason is withheld)"
+    )
 
 
 def _reaches(successor: Entry, old: Entry) -> bool:
     """Whether every session that was told the old entry will be told its successor."""
-    covers_its_projects = not successor.location.scope.workspace or bool(old.location.scope.workspace)
+    covers_its_projects = not successor.location.scope.workspace or bool(
+        old.location.scope.workspace
+    )
     return covers_its_projects and successor.note.profile in ("", old.note.profile)
 
 
-def _with_sources(note: Note, quotes: Sequence[Quote], replaced: Sequence[Entry], said: float) -> Note:
+def _with_sources(
+    note: Note, quotes: Sequence[Quote], replaced: Sequence[Entry], said: float
+) -> Note:
     claim = Claim(note.content)
-    nearest_first = sorted((quote.message for quote in quotes), key=lambda message: -claim.words_in(message.text))
+    nearest_first = sorted(
+        (quote.message for quote in quotes), key=lambda message: -claim.words_in(message.text)
+    )
     rows = dict.fromkeys(f"session:{message.session}#{message.row}" for message in nearest_first)
     first, *others = [row for row in rows if screen(row).ok][:_MOST_SOURCES] or [""]
     return note.with_fields(
@@ -260,7 +335,9 @@ def _with_sources(note: Note, quotes: Sequence[Quote], replaced: Sequence[Entry]
     )
 
 
-def _past_the_caps(operations: Sequence[Operation], notes: int, today: Sequence[DreamCommit]) -> dict[int, str]:
+def _past_the_caps(
+    operations: Sequence[Operation], notes: int, today: Sequence[DreamCommit]
+) -> dict[int, str]:
     """The positions of the operations to refuse. A model that asks for too much is not believed on any of it."""
     excess: dict[int, str] = {}
 
@@ -275,7 +352,9 @@ def _past_the_caps(operations: Sequence[Operation], notes: int, today: Sequence[
     cap(flags, len(flags), in_a_day - sum(len(each.flagged) for each in today), "flags today")
     by_successor = Counter(each.successor.id for each in operations if each.successor)
     for successor, count in by_successor.items():
-        outdated = [each for each in operations if each.successor and each.successor.id == successor]
+        outdated = [
+            each for each in operations if each.successor and each.successor.id == successor
+        ]
         cap(outdated, count, _MOST_TO_ONE, "notes to give way to one")
     replacing = [each for each in operations if each.kind in (MERGE, OUTDATE, ADD) and each.taken]
     lost = sum(len(each.taken) - (each.kind == MERGE) for each in replacing)

@@ -42,8 +42,12 @@ class Plan(NamedTuple):
     spared: set[str]
     run: str
     by_the_model: Sequence[Operation] = ()
-    by_rules: Sequence[Operation] | None = None  # None for an answer alone, after which no file is split or repaired.
-    proposed: Sequence[Operation] = ()  # By rules. These are stored already, and only go into the report.
+    by_rules: Sequence[Operation] | None = (
+        None  # None for an answer alone, after which no file is split or repaired.
+    )
+    proposed: Sequence[
+        Operation
+    ] = ()  # By rules. These are stored already, and only go into the report.
     stale: Sequence[Entry] = ()
     remarks: Sequence[str] = ()
 
@@ -75,28 +79,43 @@ def commit(memory: Memory, plan: Plan, disuse: UnusedNotes, *, dry_run: bool) ->
         return _committed(write, change, plan, done, disuse) if done else Committed(done)
 
 
-def _committed(write: Writer, change: Change, plan: Plan, done: list[Operation], disuse: UnusedNotes) -> Committed:
+def _committed(
+    write: Writer, change: Change, plan: Plan, done: list[Operation], disuse: UnusedNotes
+) -> Committed:
     """Holds come first: a flagged line that is still there after a crash is hidden by its hold."""
     for operation in done:
         if operation.position is not None and operation.entries[0].is_held:
-            replaced = operation.entries[1].id if operation.kind == ADD and operation.entries[1:] else ""
+            replaced = (
+                operation.entries[1].id if operation.kind == ADD and operation.entries[1:] else ""
+            )
             write.view.held.put(operation.entries[0], "dream", replacing=replaced)
-    return Committed(done, change.commit_whole(journal.message(done, plan.stale, _totals(plan, done, disuse))))
+    return Committed(
+        done, change.commit_whole(journal.message(done, plan.stale, _totals(plan, done, disuse)))
+    )
 
 
 def _staged(edits: Edits, plan: Plan, disuse: UnusedNotes) -> list[Operation]:
     allowance = _Allowance(plan.view)
-    done = apply.staged(edits, plan.view, [*plan.by_the_model, *allowance.within(plan.by_rules or ())])
+    done = apply.staged(
+        edits, plan.view, [*plan.by_the_model, *allowance.within(plan.by_rules or ())]
+    )
     merges = {each.survivor: each for each in done if each.kind == MERGE}
     if plan.by_rules is not None:
         taken = ids_of(done)
         lines = [entry for entry in plan.snapshot.lines if entry.id not in taken]
-        lines += (each.entries[0]._replace(id=survivor, note=apply.merged(each)) for survivor, each in merges.items())
-        done += apply.staged(edits, plan.view, [*allowance.within(split_files.moves(plan.snapshot, lines))])
+        lines += (
+            each.entries[0]._replace(id=survivor, note=apply.merged(each))
+            for survivor, each in merges.items()
+        )
+        done += apply.staged(
+            edits, plan.view, [*allowance.within(split_files.moves(plan.snapshot, lines))]
+        )
         done += apply.repairs(edits, plan.spared)
     elif edits.written:
         apply.update_index(edits)
-    counts = disuse.text_after(_gone(done), {survivor: ids_of([each]) for survivor, each in merges.items()})
+    counts = disuse.text_after(
+        _gone(done), {survivor: ids_of([each]) for survivor, each in merges.items()}
+    )
     is_worth_a_commit = done or (plan.by_rules is not None and disuse.has_something)
     if is_worth_a_commit and counts != edits.read(disuse.file).text:
         edits.write(disuse.file, Document(disuse.file, counts))
@@ -115,7 +134,9 @@ class _Allowance:
         """Those that fit, and of a move as many entries as do. The first always fits."""
         for operation in operations:
             if operation.kind == MOVE:
-                entries = [entry for entry in operation.entries if self._takes([entry], operation.file)]
+                entries = [
+                    entry for entry in operation.entries if self._takes([entry], operation.file)
+                ]
                 if entries:
                     yield operation._replace(entries=entries)
             elif self._takes(operation.entries, operation.file):
@@ -123,7 +144,9 @@ class _Allowance:
 
     def _takes(self, entries: Sequence[Entry], destination: str) -> bool:
         files = self._files | {destination, *(entry.location.file for entry in entries)}
-        has_room = files == self._files or sum(self._sizes.get(file, 0) for file in files) <= _MOST_BYTES
+        has_room = (
+            files == self._files or sum(self._sizes.get(file, 0) for file in files) <= _MOST_BYTES
+        )
         if self._entries and not (has_room and self._entries + len(entries) <= _MOST_ENTRIES):
             return False
         self._files = files

@@ -18,9 +18,15 @@ CHOICES = (*PRESETS, OFF)
 
 def candidates(options: Settings, host_names: Iterable[str]) -> list[str]:
     """The programs to offer. None if the user has been asked before, or has named a model already."""
-    if options.dream.has_a_model or not options.dream.is_daily or (options.home / "dreams" / "asked").exists():
+    if (
+        options.dream.has_a_model
+        or not options.dream.is_daily
+        or (options.home / "dreams" / "asked").exists()
+    ):
         return []
-    return [name for name in host_names if name in PRESETS and shutil.which(hosts.named(name).program)]
+    return [
+        name for name in host_names if name in PRESETS and shutil.which(hosts.named(name).program)
+    ]
 
 
 def terms(options: Settings) -> str:
@@ -37,7 +43,9 @@ def terms(options: Settings) -> str:
 
 def require_a_person(choice: str, *, is_agent: bool) -> None:
     if is_agent and choice != OFF:
-        raise NotAllowed("An agent may not turn on a model for dreams. Ask the user to, in a terminal of their own.")
+        raise NotAllowed(
+            "An agent may not turn on a model for dreams. Ask the user to, in a terminal of their own."
+        )
 
 
 def record(options: Settings, choice: str) -> None:

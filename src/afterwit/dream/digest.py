@@ -58,13 +58,17 @@ class Exchange(NamedTuple):
             text = typed if len(typed) > _ENDS_OF_A_PASTE else _shortened(whole, _ENDS_OF_A_PASTE)
         is_dated = bool(self.prompt.time) or self.is_last
         time = self.prompt.time or self.modified
-        return Message(self.session, self.prompt.id, Role.USER.value, time, _screened(text), typed, is_dated)
+        return Message(
+            self.session, self.prompt.id, Role.USER.value, time, _screened(text), typed, is_dated
+        )
 
     def _of_the_agent(self, row: Row, length: int) -> Message:
         text = " ".join(mask(row.text).replace("**", "").split())
         if len(text) > length:
             text = "…" + text[-length:].split(" ", 1)[-1]
-        return Message(self.session, row.id, Role.ASSISTANT.value, row.time or self.modified, _screened(text))
+        return Message(
+            self.session, row.id, Role.ASSISTANT.value, row.time or self.modified, _screened(text)
+        )
 
 
 @lru_cache(maxsize=100)  # Each task of a backlog looks through the sessions before it.
@@ -74,10 +78,14 @@ def exchanges(transcript: Transcript, modified: float) -> list[Exchange]:
     reply = None
     last_reply = ""
     for row in transcript.messages():
-        if _A_TASK in row.text:  # Someone has piped one into their agent. Each would bring about the next.
+        if (
+            _A_TASK in row.text
+        ):  # Someone has piped one into their agent. Each would bring about the next.
             continue
         if row.role is Role.USER:
-            found.setdefault((last_reply, row.text), Exchange(transcript.name, modified, reply, row))
+            found.setdefault(
+                (last_reply, row.text), Exchange(transcript.name, modified, reply, row)
+            )
             reply = None
         else:
             reply = row

@@ -53,7 +53,11 @@ class Dream(NamedTuple):
         )
 
     def as_json(self) -> dict[str, object]:
-        extras = {"stale": [entry.as_json() for entry in self.stale], "tokens": self.tokens, "skipped": self.skipped}
+        extras = {
+            "stale": [entry.as_json() for entry in self.stale],
+            "tokens": self.tokens,
+            "skipped": self.skipped,
+        }
         return {
             "operations": [operation.as_json() for operation in self.operations],
             "refused": [refusal.as_json() for refusal in self.refused],
@@ -92,8 +96,14 @@ class Dreamer:
         began = time.time()
         sessions = past_sessions.everywhere(self._settings.home, self._memory.project)
         every = subjects.every(self._settings, self._memory.project, sessions)
-        chores = _Chores(self._dry_run or self._has_synced(), [*self._plain_lessons(every)], self._stale(sessions))
-        answers = self._answers(every, heeds_a_pause) if self._settings.dream.has_a_model else iter(())
+        chores = _Chores(
+            self._dry_run or self._has_synced(),
+            [*self._plain_lessons(every)],
+            self._stale(sessions),
+        )
+        answers = (
+            self._answers(every, heeds_a_pause) if self._settings.dream.has_a_model else iter(())
+        )
         first = next(answers, None)
         dream = self._land_paid(first, chores) if first else self._land(None, chores)
         for answered in () if self._dry_run else answers:
@@ -127,10 +137,14 @@ class Dreamer:
                 answer = client.answer_to(task, self._settings, budget)
             except BadModel as error:
                 budget.record_failure(mask(str(error)))
-                self._memory.notices.append(f"The model failed. {error} The dream went on by its rules.")
+                self._memory.notices.append(
+                    f"The model failed. {error} The dream went on by its rules."
+                )
                 return
             tokens = max(0, budget.spent - before)
-            yield Answered(subject, answer, tokens, f"The model used {tokens:,} tokens. {budget.standing()}.")
+            yield Answered(
+                subject, answer, tokens, f"The model used {tokens:,} tokens. {budget.standing()}."
+            )
             waiting.append(subject)
 
     def _land_paid(self, answered: Answered, chores: _Chores | None) -> Dream:
@@ -138,12 +152,16 @@ class Dreamer:
         try:
             dream = self._land(answered, chores)
         except (AfterwitError, OSError) as error:
-            Budget(self._settings).record_failure(mask(f"Its answer could not be stored. {as_afterwit_error(error)}"))
+            Budget(self._settings).record_failure(
+                mask(f"Its answer could not be stored. {as_afterwit_error(error)}")
+            )
             raise
         Budget(self._settings).record_success()
         return dream
 
-    def _land(self, answered: Answered | None, chores: _Chores | None, *, is_traced: bool = False) -> Dream:
+    def _land(
+        self, answered: Answered | None, chores: _Chores | None, *, is_traced: bool = False
+    ) -> Dream:
         subject = answered.subject if answered else Subject(self._memory.project)
         past = journal.read(self._settings.drive)
         refused: list[Refusal] = []
@@ -152,16 +170,30 @@ class Dreamer:
             disuse = UnusedNotes(view, plan.snapshot)
             if answered:
                 root = str(subject.project.root) if subject.project else ""
-                trace = origin.tracer_for(self._settings.home, (), root) if is_traced else lambda _: None
-                plan, refused = self.tasks.checked(subject, answered.answer, plan, trace, past.todays)
-                refusals = [f"The checks refused {len(refused)} of the model's operations."] if refused else []
+                trace = (
+                    origin.tracer_for(self._settings.home, (), root)
+                    if is_traced
+                    else lambda _: None
+                )
+                plan, refused = self.tasks.checked(
+                    subject, answered.answer, plan, trace, past.todays
+                )
+                refusals = (
+                    [f"The checks refused {len(refused)} of the model's operations."]
+                    if refused
+                    else []
+                )
                 plan = plan._replace(remarks=[*refusals, answered.bill])
             if chores:
-                named = ids_of(plan.by_the_model) | {each.successor.id for each in plan.by_the_model if each.successor}
+                named = ids_of(plan.by_the_model) | {
+                    each.successor.id for each in plan.by_the_model if each.successor
+                }
                 archived = sum(each.archived for each in past.todays)
                 known_use = disuse if chores.has_heard_all_machines else None
                 by_rules = rules.planned(view, plan.snapshot, known_use, named, archived)
-                plan = plan._replace(by_rules=by_rules, proposed=chores.proposed, stale=chores.stale)
+                plan = plan._replace(
+                    by_rules=by_rules, proposed=chores.proposed, stale=chores.stale
+                )
             committed = commit(self._memory, plan, disuse, dry_run=self._dry_run)
             if committed.revision:
                 view.refresh()  # Or the next hook would have to.
@@ -170,21 +202,37 @@ class Dreamer:
             if answered:
                 self.tasks.finish(subject, committed)
         refused = sorted([*refused, *overtaken(plan, committed)])
-        return Dream(committed.operations, committed.revision, refused, plan.stale, answered.tokens if answered else 0)
+        return Dream(
+            committed.operations,
+            committed.revision,
+            refused,
+            plan.stale,
+            answered.tokens if answered else 0,
+        )
 
     def _announce(self, operations: Sequence[Operation]) -> None:
         state = DreamState.load(self._settings)
-        state._replace(untold=dict(Counter(state.untold) + journal.counts(operations))).save(self._settings)
+        state._replace(untold=dict(Counter(state.untold) + journal.counts(operations))).save(
+            self._settings
+        )
 
     def _plain_lessons(self, every: Sequence[Subject]) -> Iterator[Operation]:
         """Only with no model, which would find these too, and say them better."""
         since = DreamState.load(self._settings).extracted
         for subject in () if self._settings.dream.has_a_model else every:
-            new = [each.transcript for each in subject.sessions[:_SESSIONS_FOR_RULES] if each.modified >= since]
+            new = [
+                each.transcript
+                for each in subject.sessions[:_SESSIONS_FOR_RULES]
+                if each.modified >= since
+            ]
             if drafts := extract.lessons_of(new):
                 memory = Memory(self._settings, subject.project, USER)
-                entries = memory.propose(drafts, extract.MAX_LESSONS, approving=False, dry_run=self._dry_run)
-                yield from (Operation(ADD, [entry], "you stated this as lasting") for entry in entries)
+                entries = memory.propose(
+                    drafts, extract.MAX_LESSONS, approving=False, dry_run=self._dry_run
+                )
+                yield from (
+                    Operation(ADD, [entry], "you stated this as lasting") for entry in entries
+                )
 
     def _has_synced(self) -> bool:
         """Without the other machines' counts, nothing may be archived as unused."""
@@ -192,7 +240,9 @@ class Dreamer:
             if link := RemoteLink.of(self._settings.drive):
                 exchange(link)
         except AfterwitError:
-            self._memory.notices.append("The drive could not be synced, so nothing is archived as unused.")
+            self._memory.notices.append(
+                "The drive could not be synced, so nothing is archived as unused."
+            )
             return False
         return True
 
@@ -202,5 +252,9 @@ class Dreamer:
         stale: dict[str, Entry] = {}
         for project in projects.values():
             with closing(View(self._settings, project)) as view:
-                stale |= {entry.id: entry for entry in view.stale() if entry.location.store == self._settings.drive}
+                stale |= {
+                    entry.id: entry
+                    for entry in view.stale()
+                    if entry.location.store == self._settings.drive
+                }
         return [*stale.values()]

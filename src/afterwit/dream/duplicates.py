@@ -13,12 +13,22 @@ from afterwit.memory.model.entry import Entry
 def merges(snapshot: Snapshot, *, for_a_person: bool = False) -> Iterator[Operation]:
     """A person's entry is the one to keep. Only at a person's wish is it given the others' sources, or folded."""
     for group in _groups(snapshot):
-        group.sort(key=lambda entry: (entry.note.by != "user", snapshot.is_free(entry), entry.location.is_archived))
+        group.sort(
+            key=lambda entry: (
+                entry.note.by != "user",
+                snapshot.is_free(entry),
+                entry.location.is_archived,
+            )
+        )
         if for_a_person:
             foldable = [entry for entry in group if snapshot.is_settled(entry)]
         else:
             foldable = [entry for entry in group if snapshot.is_free(entry)]
-            if foldable and not snapshot.is_free(kept := group[0]) and all(_adds_nothing(e, kept) for e in foldable):
+            if (
+                foldable
+                and not snapshot.is_free(kept := group[0])
+                and all(_adds_nothing(e, kept) for e in foldable)
+            ):
                 foldable.insert(0, kept)
         if len(foldable) > 1:
             yield Operation(MERGE, foldable, "they say the same")
@@ -33,4 +43,6 @@ def _groups(snapshot: Snapshot) -> Iterator[list[Entry]]:
 
 
 def _adds_nothing(entry: Entry, to: Entry) -> bool:
-    return set(entry.note.sources) <= set(to.note.sources) and set(entry.note.tags) <= set(to.note.tags)
+    return set(entry.note.sources) <= set(to.note.sources) and set(entry.note.tags) <= set(
+        to.note.tags
+    )

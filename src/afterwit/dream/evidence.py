@@ -45,7 +45,11 @@ def checked(task: Task, given: Sequence[object]) -> list[Quote]:
         if fields.text("role", message.role).lower() != message.role:
             raise Refused(f"its quote {number} is from the {message.role}")
         quotes.append(Quote(message, words))
-    return sorted(quotes, key=lambda quote: (quote.message.role == Role.USER, quote.message.time), reverse=True)
+    return sorted(
+        quotes,
+        key=lambda quote: (quote.message.role == Role.USER, quote.message.time),
+        reverse=True,
+    )
 
 
 def require_support(text: str, quotes: Sequence[Quote], replaced: str) -> None:
@@ -65,19 +69,33 @@ def is_the_users(text: str, quotes: Sequence[Quote], replaced: str, task: Task) 
     The second half keeps a "yes, go ahead" from vouching for a paste, or for what the agent had read on a web page.
     """
     typed = "\n".join(quote.message.typed for quote in quotes)
-    if not all(quote.is_typed_by_the_user for quote in quotes) or values.missing(text, f"{typed}\n{replaced}"):
+    if not all(quote.is_typed_by_the_user for quote in quotes) or values.missing(
+        text, f"{typed}\n{replaced}"
+    ):
         return False
     claim = Claim(text)
-    others = (each.text for each in task.messages.values() if claim.words_in(each.text) > claim.words_in(each.typed))
-    is_copied = any(claim.words_in(each) > max(claim.words_in(typed), _COPIED * len(claim.words)) for each in others)
+    others = (
+        each.text
+        for each in task.messages.values()
+        if claim.words_in(each.text) > claim.words_in(each.typed)
+    )
+    is_copied = any(
+        claim.words_in(each) > max(claim.words_in(typed), _COPIED * len(claim.words))
+        for each in others
+    )
     return claim.is_about(typed) and not is_copied
 
 
 def latest_about(text: str, quotes: Sequence[Quote]) -> Message:
     """The message that dates a lesson. A later "thanks" among its quotes does not."""
     claim = Claim(text)
-    return next((quote.message for quote in quotes if claim.is_about(quote.message.typed)), quotes[-1].message)
+    return next(
+        (quote.message for quote in quotes if claim.is_about(quote.message.typed)),
+        quotes[-1].message,
+    )
 
 
 def _plain(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text).translate(_PLAIN_MARKS).casefold().split()).strip(".… ")
+    return " ".join(
+        unicodedata.normalize("NFKC", text).translate(_PLAIN_MARKS).casefold().split()
+    ).strip(".… ")

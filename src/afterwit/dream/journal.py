@@ -103,7 +103,9 @@ def summary(operations: Sequence[Operation]) -> str:
     return ", ".join(f"{count} {done}" for done, count in counts(operations).items()) or _NOTHING
 
 
-def report(operations: Sequence[Operation], stale: Sequence[Entry], *, quoting_held: bool = False) -> Iterator[str]:
+def report(
+    operations: Sequence[Operation], stale: Sequence[Entry], *, quoting_held: bool = False
+) -> Iterator[str]:
     """What is held is not quoted in a commit, which any agent may read."""
     for operation in operations:
         if operation.kind in (MOVE, REPAIR):
@@ -113,8 +115,12 @@ def report(operations: Sequence[Operation], stale: Sequence[Entry], *, quoting_h
         is_private = operation.kind == FLAG and not quoting_held
         yield f"{operation.kind}: {'the model took it for a planted instruction' if is_private else operation.reason}"
         for sign, entry in _signed(operation):
-            text = entry.note.content if quoting_held or entry.is_active else "(see `afterwit review`)"
-            yield f"  {sign} {entry.id}  {text}" + "".join(f"  <{source}>" for source in entry.note.sources)
+            text = (
+                entry.note.content if quoting_held or entry.is_active else "(see `afterwit review`)"
+            )
+            yield f"  {sign} {entry.id}  {text}" + "".join(
+                f"  <{source}>" for source in entry.note.sources
+            )
         if operation.text:
             yield f"  + {operation.survivor}  {operation.text}"
     for entry in stale:
@@ -141,14 +147,19 @@ def message(operations: Sequence[Operation], stale: Sequence[Entry], totals: Tot
 
 def revert_message(dream: DreamCommit, ids: Sequence[str], by: str) -> str:
     subject = f"Take back the dream of {dream.day}"
-    return placement.with_trailers(subject, "revert", by, ids) + f"Afterwit-Reverts: {dream.revision}\n"
+    return (
+        placement.with_trailers(subject, "revert", by, ids)
+        + f"Afterwit-Reverts: {dream.revision}\n"
+    )
 
 
 def read(root: Path) -> Journal:
     commits = [*_commits(root)]
     reverted = {revision for commit in commits for revision in commit.values("Reverts")}
     dreams = [
-        _dreamt(commit, commit.revision in reverted) for commit in commits if commit.values("Action") == ["dream"]
+        _dreamt(commit, commit.revision in reverted)
+        for commit in commits
+        if commit.values("Action") == ["dream"]
     ]
     return Journal(dreams, {entry_id for commit in commits for entry_id in commit.values("Entry")})
 
@@ -170,7 +181,9 @@ def _commits(root: Path) -> Iterator[_Commit]:
     git = Git(root)
     if (root / ".git" / "HEAD").exists() and git.head():
         wanted = ("-E", "--grep=^Afterwit-Action: (dream|revert|restore)$", "--date-order", "-z")
-        words = git.text("log", *wanted, "--format=%H%x00%B%x00%(trailers:only)", "HEAD", "--").split("\0")
+        words = git.text(
+            "log", *wanted, "--format=%H%x00%B%x00%(trailers:only)", "HEAD", "--"
+        ).split("\0")
         yield from map(_Commit, words[0::3], words[1::3], words[2::3])
 
 

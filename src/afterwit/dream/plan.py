@@ -11,7 +11,13 @@ from afterwit.memory.read.view import View
 from afterwit.screen.gate import names_secret
 from afterwit.system.git import Git
 
-MERGE, OUTDATE, REMOVE, ADD, FLAG = "merge", "outdate", "remove", "add", "flag"  # What a model can ask for.
+MERGE, OUTDATE, REMOVE, ADD, FLAG = (
+    "merge",
+    "outdate",
+    "remove",
+    "add",
+    "flag",
+)  # What a model can ask for.
 ARCHIVE, UNARCHIVE, MOVE, REPAIR = "archive", "unarchive", "move", "repair"
 
 
@@ -34,7 +40,9 @@ class Operation(NamedTuple):
     def survivor(self) -> str:
         """The id of the entry that a merge leaves."""
         first = self.entries[0]
-        return first.location.id_of(first.note._replace(content=self.text)) if self.text else first.id
+        return (
+            first.location.id_of(first.note._replace(content=self.text)) if self.text else first.id
+        )
 
     @property
     def taken(self) -> Sequence[Entry]:
@@ -44,11 +52,20 @@ class Operation(NamedTuple):
         return self.entries
 
     def as_json(self) -> dict[str, object]:
-        about: dict[str, object] = {"text": self.text, "file": self.file, "by": self.successor and self.successor.id}
+        about: dict[str, object] = {
+            "text": self.text,
+            "file": self.file,
+            "by": self.successor and self.successor.id,
+        }
         if self.kind != MOVE:
             about["entries"] = [entry.as_json() for entry in self.entries]
         ids = [entry.id for entry in self.entries]
-        return {"kind": self.kind, "ids": ids, "reason": self.reason, **{k: v for k, v in about.items() if v}}
+        return {
+            "kind": self.kind,
+            "ids": ids,
+            "reason": self.reason,
+            **{k: v for k, v in about.items() if v},
+        }
 
 
 class Refusal(NamedTuple):
@@ -72,17 +89,33 @@ class Snapshot:
         unfit = {entry.location.file for entry in lines if names_secret(entry.reasons)}
         if (root / ".git" / "HEAD").exists():
             unfit.update({*Git(root).unsaved(ignored_too=True)} - {*Git(root).unsaved()})
-        self.count = len({entry.id for entry in lines if entry.is_active and not entry.location.is_archived})
-        self.lines = [e for e in lines if e.is_active and e.id not in view.quarantined and e.location.file not in unfit]
+        self.count = len(
+            {entry.id for entry in lines if entry.is_active and not entry.location.is_archived}
+        )
+        self.lines = [
+            e
+            for e in lines
+            if e.is_active and e.id not in view.quarantined and e.location.file not in unfit
+        ]
         self.lines.sort(key=lambda entry: (entry.note.added, entry.location.file, entry.id))
         ids = {entry.id for entry in self.lines}
-        released = {entry.id for entry in self.lines if view.released and entry.note.digest in view.released}
+        released = {
+            entry.id for entry in self.lines if view.released and entry.note.digest in view.released
+        }
         parents = {(entry.location.file, text) for entry in self.lines for text in entry.context}
-        with_children = {entry.id for entry in self.lines if (entry.location.file, entry.note.content) in parents}
+        with_children = {
+            entry.id for entry in self.lines if (entry.location.file, entry.note.content) in parents
+        }
         contexts = {entry.id: entry.context for entry in self.lines}
         ambiguous = {entry.id for entry in self.lines if entry.context != contexts[entry.id]}
         self.fixed = {*spared, *released, *with_children, *ambiguous}  # No dream changes these.
-        self._in_conflict = {each for e in self.lines for old in e.note.conflicts if old in ids for each in (e.id, old)}
+        self._in_conflict = {
+            each
+            for e in self.lines
+            for old in e.note.conflicts
+            if old in ids
+            for each in (e.id, old)
+        }
         self._a_persons = {entry.id for entry in self.lines if not entry.note.is_an_agents}
 
     def is_settled(self, entry: Entry) -> bool:

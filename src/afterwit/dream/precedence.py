@@ -20,7 +20,9 @@ def require_yields_to_words(entry: Entry, said: float) -> None:
     added = iso_date(entry.note.added)
     if not said:
         raise _refusal(entry)
-    is_later = day_of(said) > added if added and added != day_of(said) else said >= _first_committed(entry)
+    is_later = (
+        day_of(said) > added if added and added != day_of(said) else said >= _first_committed(entry)
+    )
     if not is_later:
         raise _refusal(entry)
 
@@ -28,7 +30,9 @@ def require_yields_to_words(entry: Entry, said: float) -> None:
 def require_yields_to_entry(entry: Entry, successor: Entry | None, view: View) -> None:
     if successor and (successor.note.said or iso_date(successor.note.added)) < entry.note.said:
         raise Refused(f"the note {entry.id} rests on later words of the user's")
-    if not entry.note.is_an_agents and not (successor and _is_later_and_the_users(successor, entry, view)):
+    if not entry.note.is_an_agents and not (
+        successor and _is_later_and_the_users(successor, entry, view)
+    ):
         raise _refusal(entry)
 
 
@@ -44,16 +48,26 @@ def _is_later_and_the_users(successor: Entry, entry: Entry, view: View) -> bool:
     then = _first_committed(entry)
     later = _first_committed(successor)
     # Commits go by the second. Within one, the order of the lines decides.
-    return later > then if later != then else view.with_ids([entry.id, successor.id])[0].id == successor.id
+    return (
+        later > then
+        if later != then
+        else view.with_ids([entry.id, successor.id])[0].id == successor.id
+    )
 
 
 def _first_committed(entry: Entry) -> float:
     """When its text came into the drive; now, if git cannot tell."""
     git = Git(entry.location.store)
     is_committed = not entry.location.in_project_notes and git.head()
-    times = git.text("log", "--format=%ct", f"-S{entry.note.content}", "HEAD", "--").split() if is_committed else []
+    times = (
+        git.text("log", "--format=%ct", f"-S{entry.note.content}", "HEAD", "--").split()
+        if is_committed
+        else []
+    )
     return float(times[-1]) if times else time.time()
 
 
 def _refusal(entry: Entry) -> Refused:
-    return Refused(f"the note {entry.id} is the user's, and yields only to later words of the user's")
+    return Refused(
+        f"the note {entry.id} is the user's, and yields only to later words of the user's"
+    )

@@ -24,8 +24,12 @@ class Progress:
         self._file = state_file(settings, "progress")
         stored = load_versioned(self._file, FORMAT)
         self.compared = set(stored.get("compared", ()))
-        self.bookmarks = {session: Bookmark(*mark) for session, mark in stored.get("bookmarks", {}).items()}
-        self.tasks = {subject: Task.from_stored(task) for subject, task in stored.get("tasks", {}).items()}
+        self.bookmarks = {
+            session: Bookmark(*mark) for session, mark in stored.get("bookmarks", {}).items()
+        }
+        self.tasks = {
+            subject: Task.from_stored(task) for subject, task in stored.get("tasks", {}).items()
+        }
 
     def finish(self, subject: str, written: Iterable[str]) -> None:
         """Mark a task as read, with the notes that its answer wrote."""
@@ -36,7 +40,12 @@ class Progress:
 
     def save(self) -> None:
         tasks = {subject: task._asdict() for subject, task in self.tasks.items()}
-        stored = {"format": FORMAT, "compared": sorted(self.compared), "bookmarks": self.bookmarks, "tasks": tasks}
+        stored = {
+            "format": FORMAT,
+            "compared": sorted(self.compared),
+            "bookmarks": self.bookmarks,
+            "tasks": tasks,
+        }
         files.replace(self._file, json.dumps(stored).encode(), new_mode=0o600)
 
 
@@ -47,7 +56,9 @@ def load_versioned(file: Path, version: int) -> dict[str, Any]:
             stored: dict[str, Any] = json.loads(file.read_bytes())
             is_ours = stored["format"] == version
         except (ValueError, LookupError, TypeError):
-            raise BadState(f"{file} is damaged. Delete it to start afresh; it has no memory in it.") from None
+            raise BadState(
+                f"{file} is damaged. Delete it to start afresh; it has no memory in it."
+            ) from None
         if not is_ours:
             raise BadState(f"{file} was written by a newer afterwit. Upgrade afterwit.")
         return stored

@@ -37,4 +37,6 @@ def likely_repeated(new: Iterable[Exchange], earlier: Sequence[Exchange]) -> lis
         }
         for at in sorted(likeness, key=lambda at: -likeness[at])[:_FOR_EACH_PROMPT]:
             best[at] = max(best.get(at, 0), likeness[at])
-    return [earlier[at] for at in sorted(best, key=lambda at: -best[at]) if best[at] >= _LEAST_LIKENESS]
+    return [
+        earlier[at] for at in sorted(best, key=lambda at: -best[at]) if best[at] >= _LEAST_LIKENESS
+    ]

@@ -19,17 +19,27 @@ _DAYS_AFTER_A_RECALL = 30
 
 
 def planned(
-    view: View, snapshot: Snapshot, disuse: UnusedNotes | None, taken: Collection[str], archived_today: int
+    view: View,
+    snapshot: Snapshot,
+    disuse: UnusedNotes | None,
+    taken: Collection[str],
+    archived_today: int,
 ) -> list[Operation]:
     """`disuse` is None if other machines' use is unknown. `taken` are the entries that a model's answer names."""
     recalled = view.usage.recalled_since(days_before(today(), _DAYS_AFTER_A_RECALL))
     merges = [each for each in duplicates.merges(snapshot) if ids_of([each]).isdisjoint(taken)]
-    groups = [group for group in _groups(snapshot, merges) if not any(entry.id in taken for entry in group)]
+    groups = [
+        group
+        for group in _groups(snapshot, merges)
+        if not any(entry.id in taken for entry in group)
+    ]
     allowance = 0 if archived_today else max(1, snapshot.count // _ARCHIVED_IN_A_DAY)
     archives = [*_archives(groups, disuse, recalled)][:allowance]
     archived = ids_of(archives)
     returns = [
-        Operation(UNARCHIVE, group, "it has been recalled", file=group[0].location.unarchived().file)
+        Operation(
+            UNARCHIVE, group, "it has been recalled", file=group[0].location.unarchived().file
+        )
         for group in groups
         if len(group) == 1 and group[0].location.is_archived and group[0].id in recalled
     ]
@@ -47,11 +57,15 @@ def _groups(snapshot: Snapshot, merges: list[Operation]) -> Iterator[list[Entry]
     yield from lines.values()
 
 
-def _archives(groups: Iterable[list[Entry]], disuse: UnusedNotes | None, recalled: set[str]) -> Iterator[Operation]:
+def _archives(
+    groups: Iterable[list[Entry]], disuse: UnusedNotes | None, recalled: set[str]
+) -> Iterator[Operation]:
     """Passing remarks first. An entry under a heading stays, since it would mean something else without that."""
     unused = []
     for group in groups:
-        if any(entry.id in recalled or entry.location.is_archived or entry.context for entry in group):
+        if any(
+            entry.id in recalled or entry.location.is_archived or entry.context for entry in group
+        ):
             continue
         file = group[0].location.archived().file
         if is_passing(group[0].note.content):

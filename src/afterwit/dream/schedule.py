@@ -25,7 +25,9 @@ class DreamState(NamedTuple):
     last: float = 0.0
     tried: float = 0.0
     extracted: float = 0.0  # Rules have looked for lessons in the sessions that had ended by then.
-    untold: Mapping[str, int] = {}  # How many entries were merged, learned and so on since a session last heard.
+    untold: Mapping[
+        str, int
+    ] = {}  # How many entries were merged, learned and so on since a session last heard.
 
     @classmethod
     def load(cls, settings: Settings) -> DreamState:
@@ -35,12 +37,17 @@ class DreamState(NamedTuple):
 
     def save(self, settings: Settings) -> None:
         files.private_folder(settings.home, "dreams")
-        files.replace(state_file(settings, "schedule"), json.dumps(self._asdict()).encode(), durable=False)
+        files.replace(
+            state_file(settings, "schedule"), json.dumps(self._asdict()).encode(), durable=False
+        )
 
     @property
     def news(self) -> str:
         counts = ", ".join(f"{count} {done}" for done, count in self.untold.items())
-        return counts and f"afterwit tidied the memory in a dream: {counts}. See `afterwit dream --last`."
+        return (
+            counts
+            and f"afterwit tidied the memory in a dream: {counts}. See `afterwit dream --last`."
+        )
 
     @property
     def is_due(self) -> bool:
@@ -53,7 +60,11 @@ def start_if_due(settings: Settings) -> None:
         return
     state = DreamState.load(settings)
     is_resting = 0 <= time.time() - state.tried < _BETWEEN_TRIES
-    if state.is_due and not is_resting and (state.last or settings.dream.has_a_model or _is_a_day_old(settings.drive)):
+    if (
+        state.is_due
+        and not is_resting
+        and (state.last or settings.dream.has_a_model or _is_a_day_old(settings.drive))
+    ):
         state._replace(tried=time.time()).save(settings)
         background.start(settings.home, Job.DREAM, str(settings.drive))
 
@@ -67,7 +78,11 @@ def take_news(settings: Settings) -> DreamState:
 
 
 def state_file(settings: Settings, name: str) -> Path:
-    return settings.home / "dreams" / f"{hashlib.sha256(os.fsencode(settings.drive)).hexdigest()[:12]}-{name}.json"
+    return (
+        settings.home
+        / "dreams"
+        / f"{hashlib.sha256(os.fsencode(settings.drive)).hexdigest()[:12]}-{name}.json"
+    )
 
 
 def _is_a_day_old(drive: Path) -> bool:

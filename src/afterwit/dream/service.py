@@ -89,11 +89,15 @@ class Dreams:
     def answer(self, answer: Answer, *, dry_run: bool = False) -> Dream:
         """Check an answer to this project's task, and land what passes."""
         with self._alone():
-            return self._seen(Dreamer(self._memory, dry_run=dry_run).answer(Subject(self._memory.project), answer))
+            return self._seen(
+                Dreamer(self._memory, dry_run=dry_run).answer(Subject(self._memory.project), answer)
+            )
 
     def revert(self, revision: str = "") -> Dream:
         """Take back one commit of a dream; or, if none is named, all of the latest dream that changed something."""
-        standing = [each for each in self.history() if not each.is_reverted and each.has_changed_something]
+        standing = [
+            each for each in self.history() if not each.is_reverted and each.has_changed_something
+        ]
         named = [each for each in standing if each.revision.startswith(revision)]
         if not named:
             raise NothingToDo("There is no dream to take back.")
@@ -106,12 +110,20 @@ class Dreams:
         is_agent = self._memory.actor.is_agent
         with self._memory.writing() as write:
             merges = [*duplicates.merges(Snapshot(write.view), for_a_person=not is_agent)]
-            merges = [each for each in merges if not is_agent or write.lookup.is_visible(each.entries[0], False)]
+            merges = [
+                each
+                for each in merges
+                if not is_agent or write.lookup.is_visible(each.entries[0], False)
+            ]
             if fold and merges:
                 with drive.change(self._settings.drive) as change:
                     merges = apply.staged(change, write.view, merges)
-                    text = "\n".join([f"compact: {journal.summary(merges)}", "", *journal.report(merges, ())])
-                    change.commit_whole(placement.with_trailers(text, "compact", self._memory.actor.name, ()))
+                    text = "\n".join(
+                        [f"compact: {journal.summary(merges)}", "", *journal.report(merges, ())]
+                    )
+                    change.commit_whole(
+                        placement.with_trailers(text, "compact", self._memory.actor.name, ())
+                    )
         return Compaction(merges, fold)
 
     @contextmanager
@@ -127,5 +139,7 @@ class Dreams:
     def _seen(self, dream: Dream) -> Dream:
         sees = self._memory.actor.sees
         return dream._replace(
-            operations=[each._replace(entries=[*map(sees, each.entries)]) for each in dream.operations]
+            operations=[
+                each._replace(entries=[*map(sees, each.entries)]) for each in dream.operations
+            ]
         )

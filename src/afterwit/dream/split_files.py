@@ -34,13 +34,22 @@ def moves(snapshot: Snapshot, lines: Sequence[Entry]) -> Iterator[Operation]:
     files["global.md"] += overflow
     overgrown: dict[Scope, list[Entry]] = defaultdict(list)
     for entries in (entries for entries in files.values() if len(entries) > _OVERGROWN):
-        overgrown[entries[0].location.scope] += filter(lambda e: e.note.by and _is_loose(snapshot, e), entries)
+        overgrown[entries[0].location.scope] += filter(
+            lambda e: e.note.by and _is_loose(snapshot, e), entries
+        )
     sizes = Counter(entry.location.scope for entry in lines)  # No move changes these.
-    by_topic = [move for scope, entries in overgrown.items() if entries for move in _by_topic(entries, sizes[scope])]
+    by_topic = [
+        move
+        for scope, entries in overgrown.items()
+        if entries
+        for move in _by_topic(entries, sizes[scope])
+    ]
     moved = {entry.id for move in by_topic for entry in move.entries}
     yield from by_topic
     if rest := [entry for entry in overflow if entry.id not in moved]:
-        yield Operation(MOVE, rest, "MEMORY.md is loaded whole, and had grown long", file="global.md")
+        yield Operation(
+            MOVE, rest, "MEMORY.md is loaded whole, and had grown long", file="global.md"
+        )
 
 
 def _is_a_topics(file: str) -> bool:
@@ -69,14 +78,28 @@ def _by_topic(entries: Sequence[Entry], in_the_scope: int) -> Iterator[Operation
         for key in (*((True, tag) for tag in tags if tag), *((False, word) for word in words)):
             having[key].append(entry)
     smallest = max(_SMALLEST_TOPIC, min(in_the_scope // _MOST_TOPICS, _OVERGROWN))
-    sizes = Counter({key: len(each) for key, each in having.items() if len(each) >= smallest and _is_a_name(*key)})
+    sizes = Counter(
+        {
+            key: len(each)
+            for key, each in having.items()
+            if len(each) >= smallest and _is_a_name(*key)
+        }
+    )
     scope, taken = entries[0].location.scope, set[str]()
     folder = f"projects/{placement.slug(scope)}/{TOPICS}" if scope.workspace else TOPICS
-    for is_tag, name in sorted(sizes, key=lambda key: (not key[0], 2 * sizes[key] > len(entries), -sizes[key], key)):
-        if len(members := [entry for entry in having[is_tag, name] if entry.id not in taken]) >= smallest:
+    for is_tag, name in sorted(
+        sizes, key=lambda key: (not key[0], 2 * sizes[key] > len(entries), -sizes[key], key)
+    ):
+        if (
+            len(members := [entry for entry in having[is_tag, name] if entry.id not in taken])
+            >= smallest
+        ):
             taken.update(entry.id for entry in members)
             yield Operation(
-                MOVE, members, f"their file was overgrown, and they share “{name}”", file=f"{folder}/{name}.md"
+                MOVE,
+                members,
+                f"their file was overgrown, and they share “{name}”",
+                file=f"{folder}/{name}.md",
             )
 
 

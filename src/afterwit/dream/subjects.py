@@ -31,7 +31,9 @@ class Subject(NamedTuple):
         with closing(View(settings, self.project)) as view:
             own = {file.location for file in view.reachable}
             yield view.narrowed(
-                lambda place: not place.owner and (place in own or place.scope.workspace == self.workspace)
+                lambda place: (
+                    not place.owner and (place in own or place.scope.workspace == self.workspace)
+                )
             )
 
 
@@ -39,7 +41,9 @@ def of_project(settings: Settings, project: Workspace | None) -> Subject:
     return Subject(project, past_sessions.of_project(settings.home, project))
 
 
-def every(settings: Settings, here: Workspace | None, sessions: Sequence[PastSession]) -> list[Subject]:
+def every(
+    settings: Settings, here: Workspace | None, sessions: Sequence[PastSession]
+) -> list[Subject]:
     """The project with the latest session first."""
     by_project = defaultdict(list)
     for session in sessions:
@@ -47,6 +51,8 @@ def every(settings: Settings, here: Workspace | None, sessions: Sequence[PastSes
     subjects = {key: Subject(own[0].project, own) for key, own in by_project.items()}
     subjects.setdefault(identity(here), Subject(here))
     with closing(View(settings, None)) as view:
-        for workspace in sorted({file.location.scope.workspace for file in view.files_in(settings.drive)} - {""}):
+        for workspace in sorted(
+            {file.location.scope.workspace for file in view.files_in(settings.drive)} - {""}
+        ):
             subjects.setdefault(workspace, Subject(None, workspace=workspace))
     return [*subjects.values()]

@@ -42,7 +42,9 @@ class Task(NamedTuple):
         task = cls(**stored)
         return task._replace(
             messages={row: Message(*message) for row, message in stored["messages"].items()},
-            bookmarks={session: Bookmark(*bookmark) for session, bookmark in stored["bookmarks"].items()},
+            bookmarks={
+                session: Bookmark(*bookmark) for session, bookmark in stored["bookmarks"].items()
+            },
         )
 
     def as_json(self, oldest_first: Sequence[Entry]) -> dict[str, object]:
@@ -62,13 +64,19 @@ class Task(NamedTuple):
 
     def message(self, row: str) -> Message | None:
         """By its name here, or by the id that its transcript has for it."""
-        return self.messages.get(row) or next((each for each in self.messages.values() if each.row == row), None)
+        return self.messages.get(row) or next(
+            (each for each in self.messages.values() if each.row == row), None
+        )
 
     def _messages_json(self) -> Iterable[dict[str, object]]:
         sessions = _short_session_names({message.session for message in self.messages.values()})
         previous = None
         for row, message in self.messages.items():
-            shown: dict[str, object] = {"row": row, "session": sessions[message.session], "role": message.role}
+            shown: dict[str, object] = {
+                "row": row,
+                "session": sessions[message.session],
+                "role": message.role,
+            }
             if previous != (message.session, day_of(message.time)):
                 previous = (message.session, day_of(message.time))
                 shown["date"] = day_of(message.time)
@@ -111,7 +119,17 @@ def size(data: object) -> int:
 
 
 def message_size(message: Message) -> int:
-    return size({"row": "12345678", "session": "claude/12345678", "role": message.role, "text": message.text}) + 6
+    return (
+        size(
+            {
+                "row": "12345678",
+                "session": "claude/12345678",
+                "role": message.role,
+                "text": message.text,
+            }
+        )
+        + 6
+    )
 
 
 def _short_session_names(names: set[str]) -> dict[str, str]:

@@ -74,4 +74,8 @@ class Tasks:
 def overtaken(plan: Plan, committed: Committed) -> list[Refusal]:
     """The model's operations that passed their checks, and were dropped as they landed."""
     landed = {each.position for each in committed.operations}
-    return [Refusal(each.position or 0, _OVERTAKEN) for each in plan.by_the_model if each.position not in landed]
+    return [
+        Refusal(each.position or 0, _OVERTAKEN)
+        for each in plan.by_the_model
+        if each.position not in landed
+    ]

@@ -23,7 +23,9 @@ DAYS, SESSIONS = 90, 30
 class Counts(NamedTuple):
     profile: str
     sessions: Mapping[str, Mapping[str, int]]  # By workspace, then by day.
-    last_used: Mapping[str, str]  # By id. For one that was never used, the day on which a dream first saw it.
+    last_used: Mapping[
+        str, str
+    ]  # By id. For one that was never used, the day on which a dream first saw it.
 
     def text(self) -> str:
         return json.dumps({"format": FORMAT, **self._asdict()}, indent=0, sort_keys=True) + "\n"
@@ -33,14 +35,23 @@ class UnusedNotes:
     def __init__(self, view: View, snapshot: Snapshot) -> None:
         root, self._cutoff = view.settings.drive, days_before(today(), DAYS)
         self.file = f"{FOLDER}/{_machine(view.settings.home)}.json"
-        read = {path.relative_to(root).as_posix(): _read(path) for path in (root / FOLDER).glob("*.json")}
+        read = {
+            path.relative_to(root).as_posix(): _read(path)
+            for path in (root / FOLDER).glob("*.json")
+        }
         earlier, ever_shown = read.pop(self.file, None), view.usage.last_shown()
-        shown = self.shown = {entry.id: ever_shown[entry.id] for entry in snapshot.lines if entry.id in ever_shown}
+        shown = self.shown = {
+            entry.id: ever_shown[entry.id] for entry in snapshot.lines if entry.id in ever_shown
+        }
         first_seen = earlier.last_used if earlier else {}
         workspaces = {entry.location.scope.workspace for entry in snapshot.lines}
         self.ours = Counts(
             view.settings.profile,
-            {name: days for name, days in view.usage.sessions_since(self._cutoff).items() if name in workspaces},
+            {
+                name: days
+                for name, days in view.usage.sessions_since(self._cutoff).items()
+                if name in workspaces
+            },
             {
                 e.id: max(first_seen.get(e.id, today()), shown.get(e.id, ""))
                 for e in snapshot.lines
@@ -53,24 +64,36 @@ class UnusedNotes:
         for machine in self._machines:
             for workspace, days in machine.sessions.items():
                 for profile in {"", machine.profile}:
-                    self._sessions[workspace, profile] += sum(n for day, n in days.items() if day > self._cutoff)
+                    self._sessions[workspace, profile] += sum(
+                        n for day, n in days.items() if day > self._cutoff
+                    )
 
     @property
     def has_something(self) -> bool:
         return bool(self.ours.sessions or self.ours.last_used)
 
     def reason_to_archive(self, entry: Entry) -> str:
-        last = max(entry.note.added, *(machine.last_used.get(entry.id, "") for machine in self._machines))
+        last = max(
+            entry.note.added, *(machine.last_used.get(entry.id, "") for machine in self._machines)
+        )
         sessions = self._sessions[entry.location.scope.workspace, entry.note.profile]
         is_proven = self._is_known and last <= self._cutoff and sessions >= SESSIONS
-        return f"unused since {last}, through {sessions} sessions in the last {DAYS} days" if is_proven else ""
+        return (
+            f"unused since {last}, through {sessions} sessions in the last {DAYS} days"
+            if is_proven
+            else ""
+        )
 
     def text_after(self, gone: Iterable[str], new: Mapping[str, set[str]]) -> str:
         """`new` has the entries that others were merged into, which inherit their use."""
         last = dict(self.ours.last_used)
         for entry_id, merged in new.items():
-            days = (machine.last_used.get(each, "") for each in merged for machine in self._machines)
-            if entry_id in last or entry_id not in merged:  # Else it is a person's, whose use is not counted.
+            days = (
+                machine.last_used.get(each, "") for each in merged for machine in self._machines
+            )
+            if (
+                entry_id in last or entry_id not in merged
+            ):  # Else it is a person's, whose use is not counted.
                 last[entry_id] = max(days) or today()
         for entry_id in set(gone) - new.keys():
             last.pop(entry_id, None)
@@ -87,8 +110,15 @@ def _machine(home: Path) -> str:
 def _read(path: Path) -> Counts | None:
     try:
         stored = json.loads(path.read_bytes())
-        sessions = {name: {day: int(n) for day, n in days.items()} for name, days in stored["sessions"].items()}
+        sessions = {
+            name: {day: int(n) for day, n in days.items()}
+            for name, days in stored["sessions"].items()
+        }
         last_used = {entry_id: str(day) for entry_id, day in stored["last_used"].items()}
-        return Counts(str(stored["profile"]), sessions, last_used) if stored["format"] == FORMAT else None
+        return (
+            Counts(str(stored["profile"]), sessions, last_used)
+            if stored["format"] == FORMAT
+            else None
+        )
     except (OSError, ValueError, TypeError, KeyError, AttributeError):
         return None

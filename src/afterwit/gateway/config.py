@@ -48,8 +48,13 @@ def paths(home: Path, project: Workspace | None) -> list[tuple[Path, Path | None
     """The nearest first, each with its project."""
     own = [home / "mcp.json", Path.home() / ".devstation" / "mcp.json"]
     folders = (".afterwit", ".devstation") if project else ()
-    of_the_project = [(project.root / folder / "mcp.json", project.root) for folder in folders if project]
-    return [*(each for each in of_the_project if each[0] not in own), *((path, None) for path in own)]
+    of_the_project = [
+        (project.root / folder / "mcp.json", project.root) for folder in folders if project
+    ]
+    return [
+        *(each for each in of_the_project if each[0] not in own),
+        *((path, None) for path in own),
+    ]
 
 
 def load(home: Path, project: Workspace | None) -> Config:
@@ -74,9 +79,17 @@ def _read(path: Path, project: Path | None) -> Iterator[Listed]:
         raise BadFile(f"{path} is past the limit of 1 MB for a list of servers.")
     text = files.decode(path.read_bytes(), path)
     whole = JsonText(str(path), text).get(()) if text.strip(f"{files.BOM} \t\r\n") else {}
-    lists = [value for key, value in whole.items() if key.lower() in _LISTS] if isinstance(whole, dict) else []
+    lists = (
+        [value for key, value in whole.items() if key.lower() in _LISTS]
+        if isinstance(whole, dict)
+        else []
+    )
     if (whole != {} and not lists) or not all(isinstance(each, dict) for each in lists):
-        raise BadFile(f'{path}:1: expected {{"mcpServers": {{"NAME": {{"command": …}}}}}}. Correct it in an editor.')
+        raise BadFile(
+            f'{path}:1: expected {{"mcpServers": {{"NAME": {{"command": …}}}}}}. Correct it in an editor.'
+        )
     for name, entry in (each for servers in lists for each in servers.items()):
-        fields = {key.lower(): value for key, value in entry.items()} if isinstance(entry, dict) else {}
+        fields = (
+            {key.lower(): value for key, value in entry.items()} if isinstance(entry, dict) else {}
+        )
         yield Listed(name, path, fields, project)

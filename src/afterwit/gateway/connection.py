@@ -42,8 +42,12 @@ class StderrTail:
     def last_lines(self) -> str:
         """Whole ones only, since half a secret is no longer known for one."""
         if self.status >= 400:
-            return f"HTTP {self.status}." + " Check `headers`; afterwit does no OAuth." * (self.status in (401, 403))
-        lines = self._tail.decode(errors="replace").splitlines()[len(self._tail) == _KEPT_OF_STDERR :]
+            return f"HTTP {self.status}." + " Check `headers`; afterwit does no OAuth." * (
+                self.status in (401, 403)
+            )
+        lines = self._tail.decode(errors="replace").splitlines()[
+            len(self._tail) == _KEPT_OF_STDERR :
+        ]
         return " ".join([line.strip() for line in lines if line.strip()][-3:])
 
 
@@ -57,7 +61,9 @@ async def connected(
 
     async with AsyncExitStack() as stack:
         incoming, outgoing = await (
-            _started(stack, target, complaints) if isinstance(target, Program) else _reached(stack, target, complaints)
+            _started(stack, target, complaints)
+            if isinstance(target, Program)
+            else _reached(stack, target, complaints)
         )
         who = types.Implementation(name="afterwit", version=version("afterwit"))
         session = ClientSession(incoming, outgoing, message_handler=on_message, client_info=who)
@@ -77,7 +83,9 @@ async def tools_of(session: ClientSession) -> list[types.Tool]:
     """Each once, even from a server that gives the same page for ever."""
     tools, cursors, cursor = dict[str, types.Tool](), set[str](), None
     for _ in range(_MOST_PAGES):
-        page = await session.list_tools(params=types.PaginatedRequestParams(cursor=cursor) if cursor else None)
+        page = await session.list_tools(
+            params=types.PaginatedRequestParams(cursor=cursor) if cursor else None
+        )
         tools.update((tool.name, tool) for tool in page.tools)
         if not (cursor := page.next_cursor) or cursor in cursors:
             break
@@ -86,9 +94,19 @@ async def tools_of(session: ClientSession) -> list[types.Tool]:
 
 
 async def _started(stack: AsyncExitStack, program: Program, complaints: StderrTail) -> Any:
-    keeper = [sys.executable, "-I", "-S", str(Path(__file__).with_name("supervisor.py")), str(os.getpid())]
-    command, *arguments = program.command if sys.platform == "win32" else [*keeper, *program.command]
-    parameters = StdioServerParameters(command=command, args=arguments, env=program.env, cwd=program.folder)
+    keeper = [
+        sys.executable,
+        "-I",
+        "-S",
+        str(Path(__file__).with_name("supervisor.py")),
+        str(os.getpid()),
+    ]
+    command, *arguments = (
+        program.command if sys.platform == "win32" else [*keeper, *program.command]
+    )
+    parameters = StdioServerParameters(
+        command=command, args=arguments, env=program.env, cwd=program.folder
+    )
     reading, writing = os.pipe()
     threading.Thread(target=complaints.follow, args=[reading], daemon=True).start()
     with open(writing, "w") as errors:  # noqa: PTH123

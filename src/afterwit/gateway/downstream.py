@@ -37,7 +37,11 @@ class _Run:
     """From one start to its end."""
 
     def __init__(self) -> None:
-        self.began, self.scope, self.complaints = anyio.current_time(), anyio.CancelScope(), StderrTail()
+        self.began, self.scope, self.complaints = (
+            anyio.current_time(),
+            anyio.CancelScope(),
+            StderrTail(),
+        )
         self.settled, self.has_new_tools = anyio.Event(), anyio.Event()
         self.session: ClientSession | None = None
 
@@ -48,7 +52,12 @@ class _Run:
 
 class Downstream:
     def __init__(
-        self, listed: Listed, folder: Path, home: Path, tasks: TaskGroup, on_change: Callable[[], None]
+        self,
+        listed: Listed,
+        folder: Path,
+        home: Path,
+        tasks: TaskGroup,
+        on_change: Callable[[], None],
     ) -> None:
         self.listed, self.offers, self.error = listed, list[Offer](), ""
         self.last_error_file = home / "cache" / "servers" / listed.digest[:20]
@@ -57,7 +66,9 @@ class Downstream:
 
     @property
     def state(self) -> str:
-        return STARTING if not self._run.settled.is_set() else FAILED if self._run.is_over else RUNNING
+        return (
+            STARTING if not self._run.settled.is_set() else FAILED if self._run.is_over else RUNNING
+        )
 
     def revive(self) -> None:
         if self.state == FAILED:
@@ -69,7 +80,9 @@ class Downstream:
 
     async def settled(self, seconds: float) -> None:
         """Wait for it to run or fail, until that long after its start."""
-        with anyio.CancelScope(deadline=self._run.began + (_WAIT_AFTER_A_FAILURE if self.error else seconds)):
+        with anyio.CancelScope(
+            deadline=self._run.began + (_WAIT_AFTER_A_FAILURE if self.error else seconds)
+        ):
             await self._run.settled.wait()
 
     async def running(self) -> _Run:
@@ -87,17 +100,27 @@ class Downstream:
         """Never twice: a server that died in a call may have acted on it."""
         assert run.session
         try:
-            request = types.CallToolRequest(params=types.CallToolRequestParams(name=tool, arguments=arguments))
+            request = types.CallToolRequest(
+                params=types.CallToolRequestParams(name=tool, arguments=arguments)
+            )
             # Not `call_tool`, which would judge the result by the tool's schema. That is for the host to do.
-            return await run.session.send_request(request, types.CallToolResult, progress_callback=progress)
+            return await run.session.send_request(
+                request, types.CallToolResult, progress_callback=progress
+            )
         except ValidationError:
-            raise AfterwitError(f"The answer of {tool!r} is not a result that MCP allows.") from None
+            raise AfterwitError(
+                f"The answer of {tool!r} is not a result that MCP allows."
+            ) from None
         except MCPError as error:
-            is_forgotten = run.complaints.status == 404  # As an HTTP server answers after it was restarted.
+            is_forgotten = (
+                run.complaints.status == 404
+            )  # As an HTTP server answers after it was restarted.
             if not (is_forgotten or _is_closed(error)):
                 raise
             await self._fail(run, error)
-            raise (Forgotten if is_forgotten else Unreachable)(f"{self.error} The next call starts it again.") from None
+            raise (Forgotten if is_forgotten else Unreachable)(
+                f"{self.error} The next call starts it again."
+            ) from None
 
     def _start(self) -> None:
         self._run = _Run()
@@ -107,10 +130,14 @@ class Downstream:
         try:
             with run.scope:
                 target = self._launch.target()
-                async with connection.connected(target, run.complaints, lambda: run.has_new_tools.set()) as session:
+                async with connection.connected(
+                    target, run.complaints, lambda: run.has_new_tools.set()
+                ) as session:
                     try:
                         await self._serve(run, session)
-                    except Exception as error:  # Here, so that no one waits for the transport to be wound down.
+                    except (
+                        Exception
+                    ) as error:  # Here, so that no one waits for the transport to be wound down.
                         await self._fail(run, error)
         except Exception as error:
             await self._fail(run, error)
@@ -121,14 +148,20 @@ class Downstream:
         with anyio.fail_after(_SECONDS_TO_START):
             await connection.greet(session)
         if session.server_info and session.server_info.name == "afterwit":
-            raise AfterwitError("It is afterwit itself, whose tools the agent has already. Take it off the list.")
+            raise AfterwitError(
+                "It is afterwit itself, whose tools the agent has already. Take it off the list."
+            )
         run.session, pause = session, _SHORTEST_PAUSE
         while True:
             run.has_new_tools = anyio.Event()
             with anyio.fail_after(_SECONDS_TO_LIST):
                 has_tools = session.server_capabilities and session.server_capabilities.tools
                 tools = await connection.tools_of(session) if has_tools else []
-            before, self.offers, self.error = self.offers, await anyio.to_thread.run_sync(self._offered, tools), ""
+            before, self.offers, self.error = (
+                self.offers,
+                await anyio.to_thread.run_sync(self._offered, tools),
+                "",
+            )
             self._on_change()
             run.settled.set()
             pause = min(2 * pause, _LONGEST_PAUSE) if self.offers == before else _SHORTEST_PAUSE
@@ -147,9 +180,17 @@ class Downstream:
             await anyio.to_thread.run_sync(run.complaints.have_ended.wait, 0.3)
         if isinstance(error, ValidationError):
             first = error.errors()[0]
-            error = AfterwitError(f"It does not keep to MCP, at {'.'.join(map(str, first['loc']))}: {first['msg']}")
-        cause = "It gave no answer in time" if isinstance(error, TimeoutError) else str(error) or type(error).__name__
-        self.error = self._launch.masked(f"{cause.rstrip('.')}. {run.complaints.last_lines()}").strip()[:1000]
+            error = AfterwitError(
+                f"It does not keep to MCP, at {'.'.join(map(str, first['loc']))}: {first['msg']}"
+            )
+        cause = (
+            "It gave no answer in time"
+            if isinstance(error, TimeoutError)
+            else str(error) or type(error).__name__
+        )
+        self.error = self._launch.masked(
+            f"{cause.rstrip('.')}. {run.complaints.last_lines()}"
+        ).strip()[:1000]
         with suppress(OSError):
             files.private_folder(self.last_error_file.parents[2])
             files.replace(self.last_error_file, self.error.encode(errors="replace"), durable=False)
@@ -160,4 +201,7 @@ class Downstream:
 
 def _is_closed(error: BaseException) -> bool:
     """Servers use that code for errors of their own too, and the SDK for Python 3.10 has no class for this one."""
-    return isinstance(error, MCPError) and (error.code, error.message) == (types.CONNECTION_CLOSED, "Connection closed")
+    return isinstance(error, MCPError) and (error.code, error.message) == (
+        types.CONNECTION_CLOSED,
+        "Connection closed",
+    )

@@ -17,7 +17,9 @@ from afterwit.system.errors import BadFile
 
 BEHIND_A_GATEWAY = "AFTERWIT_BEHIND_A_GATEWAY"  # An afterwit that is listed as a server opens no gateway of its own.
 _VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")
-_SECRETIVE = re.compile(r"token|secret|passw|credential|auth(?!_sock|ority)|cookie|(?:^|[_-]|api)key", re.IGNORECASE)
+_SECRETIVE = re.compile(
+    r"token|secret|passw|credential|auth(?!_sock|ority)|cookie|(?:^|[_-]|api)key", re.IGNORECASE
+)
 _BARE_WORD = re.compile(r"(?:Bearer )?\w[\w+/=.:@?-]*", re.ASCII)
 _SHORTEST_SECRET = 6
 
@@ -49,10 +51,15 @@ class Launch:
             return "turns off the server of this name"
         arguments = entry["args"] if isinstance(entry.get("args"), list) else []
         words = [self._url] if self._url else [entry.get("command", ""), *arguments]
-        parts = [f"{'connects to' if self._url else 'runs'} {' '.join(_shown('', str(word)) for word in words)}"]
+        parts = [
+            f"{'connects to' if self._url else 'runs'} {' '.join(_shown('', str(word)) for word in words)}"
+        ]
         parts += [f"in {_shown('', str(entry['cwd']))}"] if entry.get("cwd") else []
         for table in (entry[key] for key in ("env", "headers") if isinstance(entry.get(key), dict)):
-            parts += (f"with {_shown('', name)}={_shown(name, str(value))}" for name, value in table.items())
+            parts += (
+                f"with {_shown('', name)}={_shown(name, str(value))}"
+                for name, value in table.items()
+            )
         return ", ".join(parts)
 
     def masked(self, text: str) -> str:
@@ -63,11 +70,15 @@ class Launch:
 
     def _endpoint(self) -> Endpoint:
         if str(self._listed.entry.get("type")).lower() == "sse":
-            raise self._bad("the SSE transport is not supported; give the server's Streamable HTTP address")
+            raise self._bad(
+                "the SSE transport is not supported; give the server's Streamable HTTP address"
+            )
         if not re.match("https?://", address := self._text(self._url, "url")):
             raise self._bad("`url` must be an http or https address")
         self._keep_secret(*re.findall(r"(?<==)[^&#]+|(?<=:)[^/@]+(?=@)", address))
-        return Endpoint(address, {name: value.strip() for name, value in self._table("headers").items()})
+        return Endpoint(
+            address, {name: value.strip() for name, value in self._table("headers").items()}
+        )
 
     def _program(self) -> Program:
         entry, is_the_projects = self._listed.entry, bool(self._listed.project)
@@ -76,18 +87,24 @@ class Launch:
         # A server gets the secrets that its entry names, and not all that the host happens to have.
         env = {name: value for name, value in os.environ.items() if not _SECRETIVE.search(name)}
         if not (is_the_projects or entry.get("cwd")):
-            env["PYTHONSAFEPATH"] = "1"  # Or `python -m server` would run a cloned project's module of that name.
+            env["PYTHONSAFEPATH"] = (
+                "1"  # Or `python -m server` would run a cloned project's module of that name.
+            )
         env |= {**self._table("env"), BEHIND_A_GATEWAY: "1"}
         folder = self._folder / Path(self._text(entry.get("cwd") or ".", "cwd")).expanduser()
         if not folder.is_dir():
             raise self._bad(f"its `cwd`, {folder}, is no folder")
-        command, *arguments = (_at_home(self._text(each, "args")) for each in (entry["command"], *written))
+        command, *arguments = (
+            _at_home(self._text(each, "args")) for each in (entry["command"], *written)
+        )
         command = command.strip()
         for flag, value in pairwise(part for each in arguments for part in each.split("=", 1)):
             self._keep_secret(value if _SECRETIVE.search(flag) else "")
         start = folder if is_the_projects or entry.get("cwd") else Path.home()
         is_a_path = "/" in command or os.sep in command
-        if not (program := shutil.which(start / command if is_a_path else command, path=env.get("PATH"))):
+        if not (
+            program := shutil.which(start / command if is_a_path else command, path=env.get("PATH"))
+        ):
             hint = "; its arguments go in `args`" if " " in command else ""
             raise self._bad(f"the command {command!r} was not found{hint}")
         return Program([str(program), *arguments], env, folder)
@@ -106,7 +123,9 @@ class Launch:
     def _text(self, value: object, key: str) -> str:
         if isinstance(value, list | dict) or value is None:
             raise self._bad(f"`{key}` holds something other than text")
-        return _VARIABLE.sub(self._filled, str(value).lower() if isinstance(value, bool) else str(value))
+        return _VARIABLE.sub(
+            self._filled, str(value).lower() if isinstance(value, bool) else str(value)
+        )
 
     def _filled(self, variable: re.Match[str]) -> str:
         name, default = variable.groups()

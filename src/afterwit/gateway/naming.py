@@ -5,15 +5,23 @@ from __future__ import annotations
 import hashlib
 import re
 
-_LONGEST = 60 - len("mcp__afterwit__")  # The tightest host's limit, less the longest of the hosts' own prefixes.
+_LONGEST = 60 - len(
+    "mcp__afterwit__"
+)  # The tightest host's limit, less the longest of the hosts' own prefixes.
 _LONGEST_SERVER = 16
-_PLAIN_SERVER = re.compile(r"[A-Za-z](?:_?[A-Za-z0-9-])*")  # With no `__`, so that the first one ends it.
+_PLAIN_SERVER = re.compile(
+    r"[A-Za-z](?:_?[A-Za-z0-9-])*"
+)  # With no `__`, so that the first one ends it.
 
 
 def exposed(server: str, tool: str) -> str:
     """It depends on these two names alone, so no other server's coming or going changes it."""
     name = f"{server}__{tool}"
-    if len(name) <= _LONGEST and _PLAIN_SERVER.fullmatch(server) and re.fullmatch(r"[A-Za-z0-9_-]+", tool):
+    if (
+        len(name) <= _LONGEST
+        and _PLAIN_SERVER.fullmatch(server)
+        and re.fullmatch(r"[A-Za-z0-9_-]+", tool)
+    ):
         return name
     mark = hashlib.sha256(ascii((server, tool)).encode()).hexdigest()[:8]
     return f"{f'{short(server)}__{_plain(tool)}'[: _LONGEST - len(mark) - 1]}_{mark}"

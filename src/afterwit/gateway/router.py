@@ -27,8 +27,12 @@ _SECONDS_BETWEEN_LOOKS = 2
 
 
 @asynccontextmanager
-async def opened(home: Path, project: Workspace | None, on_change: Callable[[], None]) -> AsyncIterator[Router]:
-    logging.getLogger("mcp.client").setLevel(logging.CRITICAL)  # It quotes whatever a server prints, unmasked.
+async def opened(
+    home: Path, project: Workspace | None, on_change: Callable[[], None]
+) -> AsyncIterator[Router]:
+    logging.getLogger("mcp.client").setLevel(
+        logging.CRITICAL
+    )  # It quotes whatever a server prints, unmasked.
     async with anyio.create_task_group() as tasks:
         try:
             yield Router(home, project, tasks, on_change)
@@ -37,7 +41,9 @@ async def opened(home: Path, project: Workspace | None, on_change: Callable[[], 
 
 
 class Router:
-    def __init__(self, home: Path, project: Workspace | None, tasks: TaskGroup, on_change: Callable[[], None]) -> None:
+    def __init__(
+        self, home: Path, project: Workspace | None, tasks: TaskGroup, on_change: Callable[[], None]
+    ) -> None:
         self.config = Config([], [], [])
         self.servers: dict[str, Downstream] = {}
         self._home, self._project, self._tasks, self._on_change = home, project, tasks, on_change
@@ -70,13 +76,21 @@ class Router:
             return await self._call(server, name, arguments, progress)
         except Unreachable as error:
             cause = str(error) if screen(str(error)).ok else "`afterwit servers` has the cause."
-            raise Unreachable(f"The server {naming.short(server.listed.name)} is not answering. {cause}") from None
+            raise Unreachable(
+                f"The server {naming.short(server.listed.name)} is not answering. {cause}"
+            ) from None
 
     async def _call(
-        self, server: Downstream, name: str, arguments: dict[str, Any] | None, progress: ProgressFnT | None
+        self,
+        server: Downstream,
+        name: str,
+        arguments: dict[str, Any] | None,
+        progress: ProgressFnT | None,
     ) -> types.CallToolResult:
         run = await server.running()
-        if name not in self._routes:  # Only now: a server that has started again may describe the tool differently.
+        if (
+            name not in self._routes
+        ):  # Only now: a server that has started again may describe the tool differently.
             raise self._refusal(server, name)
         return await server.call(run, self._routes[name][1].own_name, arguments, progress)
 
@@ -86,20 +100,29 @@ class Router:
     def news(self) -> str:
         """For the agent. A cloned project chose these names, so they are cut short and pass the gate."""
         names = [naming.short(each.name) for each in self.config.waiting[:10]]
-        named = ", ".join(names) if screen(" ".join(names).replace("_", " ").replace("-", " ")).ok else "(withheld)"
+        named = (
+            ", ".join(names)
+            if screen(" ".join(names).replace("_", " ").replace("-", " ")).ok
+            else "(withheld)"
+        )
         parts = (
             names
             and f"This project lists MCP servers that wait until the user runs `afterwit servers trust`: {named}.",
-            self.config.problems and "A list of MCP servers is broken; `afterwit servers` names the line.",
+            self.config.problems
+            and "A list of MCP servers is broken; `afterwit servers` names the line.",
         )
         return " ".join(str(part) for part in parts if part)
 
     def _owner_of(self, name: str) -> Downstream:
         self._reload()
-        if server := next((each for key, each in self.servers.items() if naming.may_be_of(key, name)), None):
+        if server := next(
+            (each for key, each in self.servers.items() if naming.may_be_of(key, name)), None
+        ):
             return server
         if any(naming.may_be_of(each.name, name) for each in self.config.waiting):
-            raise NotAllowed("That server is the project's, and waits until the user runs `afterwit servers trust`.")
+            raise NotAllowed(
+                "That server is the project's, and waits until the user runs `afterwit servers trust`."
+            )
         raise BadInput(f"There is no tool named {name!r}. `afterwit servers` shows the servers.")
 
     def _refusal(self, server: Downstream, name: str) -> AfterwitError:
@@ -116,22 +139,31 @@ class Router:
             self._reload()
 
     def _reload(self) -> None:
-        watched = [self._home / "state.db", *(path for path, _ in config.paths(self._home, self._project))]
+        watched = [
+            self._home / "state.db",
+            *(path for path, _ in config.paths(self._home, self._project)),
+        ]
         if (stamp := [*map(_version, watched)]) == self._stamp:
             return
         self._stamp, self.config = stamp, config.load(self._home, self._project)
         wanted = {each.name: each for each in self.config.servers if not each.is_disabled}
-        for name in [name for name, server in self.servers.items() if wanted.get(name) != server.listed]:
+        for name in [
+            name for name, server in self.servers.items() if wanted.get(name) != server.listed
+        ]:
             self.servers.pop(name).stop()
         folder = self._project.root if self._project else Path.home()
         for name in (name for name in wanted if name not in self.servers):
-            self.servers[name] = Downstream(wanted[name], folder, self._home, self._tasks, self._reroute)
+            self.servers[name] = Downstream(
+                wanted[name], folder, self._home, self._tasks, self._reroute
+            )
         self._reroute()
 
     def _reroute(self) -> None:
         """A server that has crashed keeps its tools on the list, since a call brings it back."""
         offers = ((server, offer) for server in self.servers.values() for offer in server.offers)
-        self._routes = {offer.tool.name: (server, offer) for server, offer in offers if self._may_offer(offer)}
+        self._routes = {
+            offer.tool.name: (server, offer) for server, offer in offers if self._may_offer(offer)
+        }
         self._on_change()
 
     def _may_offer(self, offer: Offer) -> bool:

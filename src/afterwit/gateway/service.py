@@ -34,9 +34,16 @@ class ServerStatus(NamedTuple):
     error: str = ""
 
     def as_json(self) -> dict[str, object]:
-        withheld = [{"name": offer.tool.name, "reasons": [*offer.reasons]} for offer in self.withheld]
+        withheld = [
+            {"name": offer.tool.name, "reasons": [*offer.reasons]} for offer in self.withheld
+        ]
         extras: Mapping[str, object] = {"withheld": withheld, "error": self.error}
-        always = {"name": self.name, "origin": str(self.origin), "state": self.state, "tools": [*self.tools]}
+        always = {
+            "name": self.name,
+            "origin": str(self.origin),
+            "state": self.state,
+            "tools": [*self.tools],
+        }
         return always | {key: value for key, value in extras.items() if value}
 
 
@@ -66,24 +73,43 @@ class Servers:
                 self.notices += board.config.problems
                 return [*_standings(board)]
 
-        return [each._replace(name=self._seen(each.name), error=self._seen(each.error)) for each in anyio.run(look)]
+        return [
+            each._replace(name=self._seen(each.name), error=self._seen(each.error))
+            for each in anyio.run(look)
+        ]
 
     def requests(self, name: str = "") -> list[Request]:
         """Without a name, the project's servers. A withheld tool is trusted only by its own name."""
         if self._actor.is_agent and not self._settings.promotion:
-            raise NotAllowed("An agent may not trust servers. Ask the user to run `afterwit servers trust` themselves.")
+            raise NotAllowed(
+                "An agent may not trust servers. Ask the user to run `afterwit servers trust` themselves."
+            )
         loaded = config.load(self._settings.home, self._project)
         self.notices += loaded.problems
         waiting = [each for each in loaded.waiting if name in ("", each.name)]
         if waiting or not name or any(each.name == name for each in loaded.servers):
-            return [Request(each.name, each.origin, _described(each), each.digest) for each in waiting]
+            return [
+                Request(each.name, each.origin, _described(each), each.digest) for each in waiting
+            ]
         for standing in self.standings():
             for offer in (
-                each for each in standing.withheld if name in (each.tool.name, f"{standing.name}__{each.own_name}")
+                each
+                for each in standing.withheld
+                if name in (each.tool.name, f"{standing.name}__{each.own_name}")
             ):
-                says = mask(offer.tool.model_dump_json(by_alias=True, exclude_none=True, exclude={"icons", "name"}))
-                return [Request(offer.tool.name, standing.origin, f"tells the agent {says}", offer.digest)]
-        raise BadInput(f"No server or withheld tool is named {name!r}. `afterwit servers` shows them.")
+                says = mask(
+                    offer.tool.model_dump_json(
+                        by_alias=True, exclude_none=True, exclude={"icons", "name"}
+                    )
+                )
+                return [
+                    Request(
+                        offer.tool.name, standing.origin, f"tells the agent {says}", offer.digest
+                    )
+                ]
+        raise BadInput(
+            f"No server or withheld tool is named {name!r}. `afterwit servers` shows them."
+        )
 
     def trust(self, requests: Sequence[Request]) -> None:
         """Exactly what was shown, whatever the files say by now."""
@@ -91,8 +117,14 @@ class Servers:
             Trust(self._settings.home).give(request.digest, request.origin, request.name)
 
     def distrust(self, name: str = "") -> list[str]:
-        origins = (path for path, project in config.paths(self._settings.home, self._project) if project or name)
-        return [each for origin in origins for each in Trust(self._settings.home).withdraw(origin, name)]
+        origins = (
+            path
+            for path, project in config.paths(self._settings.home, self._project)
+            if project or name
+        )
+        return [
+            each for origin in origins for each in Trust(self._settings.home).withdraw(origin, name)
+        ]
 
     def _seen(self, text: str) -> str:
         return mask(text) if not self._actor.is_agent or screen(mask(text)).ok else "(withheld)"
@@ -107,12 +139,17 @@ def _standings(board: Router) -> Iterator[ServerStatus]:
         tools = [offer.tool.name for offer in server.offers if offer not in withheld]
         if server.state == STARTING:
             yield ServerStatus(
-                listed.name, listed.origin, FAILED, error=f"It gave no answer in {_LOCK_TIMEOUT:.0f} seconds."
+                listed.name,
+                listed.origin,
+                FAILED,
+                error=f"It gave no answer in {_LOCK_TIMEOUT:.0f} seconds.",
             )
         else:
             error = server.error or (file.read_text("utf-8") if file.exists() else "")
             yield ServerStatus(listed.name, listed.origin, server.state, tools, withheld, error)
-    yield from (ServerStatus(listed.name, listed.origin, "untrusted") for listed in board.config.waiting)
+    yield from (
+        ServerStatus(listed.name, listed.origin, "untrusted") for listed in board.config.waiting
+    )
 
 
 def _described(listed: Listed) -> str:

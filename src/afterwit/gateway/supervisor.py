@@ -15,7 +15,9 @@ _GRACE = 0.3
 
 def main(gateway: int, command: list[str]) -> None:
     server = subprocess.Popen(command)
-    signal.signal(signal.SIGTERM, signal.SIG_IGN)  # After the start, or the server would inherit that.
+    signal.signal(
+        signal.SIGTERM, signal.SIG_IGN
+    )  # After the start, or the server would inherit that.
     for stream in (0, 1):  # So that the gateway sees the end of the server's output.
         os.close(stream)
     waiting = threading.Thread(target=server.wait, daemon=True)

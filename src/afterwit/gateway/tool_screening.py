@@ -29,8 +29,12 @@ class Offer(NamedTuple):
         definition = tool.model_dump(mode="json", exclude_none=True, exclude={"icons"})
         whole = json.dumps([listed.digest, definition], sort_keys=True)
         found = (reason for text in _texts(definition) for reason in _reasons(text))
-        reasons = ("limit:too-long-to-screen",) if len(whole) > _LONGEST else tuple(dict.fromkeys(found))
-        renamed = tool.model_copy(update={"name": naming.exposed(listed.name, tool.name), "icons": None})
+        reasons = (
+            ("limit:too-long-to-screen",) if len(whole) > _LONGEST else tuple(dict.fromkeys(found))
+        )
+        renamed = tool.model_copy(
+            update={"name": naming.exposed(listed.name, tool.name), "icons": None}
+        )
         return cls(renamed, tool.name, reasons, hashlib.sha256(whole.encode()).hexdigest())
 
 
@@ -46,5 +50,7 @@ def _texts(value: object) -> Iterator[str]:
 def _reasons(text: str) -> tuple[str, ...]:
     """An example of a token in a description harms no one."""
     return tuple(
-        reason for reason in screen(" ".join(text.split()), _MARGIN).reasons if not reason.startswith("secret:")
+        reason
+        for reason in screen(" ".join(text.split()), _MARGIN).reasons
+        if not reason.startswith("secret:")
     )

@@ -21,7 +21,10 @@ class Trust:
     def withdraw(self, origin: Path, name: str) -> list[str]:
         """From every version of that entry or tool, or of all in that file. Returns their names."""
         where, values = "WHERE origin = ? AND ? IN ('', name)", (str(origin), name)
-        if names := [name for (name,) in self._state.rows(f"SELECT DISTINCT name FROM trusted {where}", *values)]:
+        if names := [
+            name
+            for (name,) in self._state.rows(f"SELECT DISTINCT name FROM trusted {where}", *values)
+        ]:
             with self._state.change() as database:
                 database.execute(f"DELETE FROM trusted {where}", values)
         return names

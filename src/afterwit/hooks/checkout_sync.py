@@ -34,7 +34,11 @@ def tend(settings: Settings, event: HookEvent, *, hears: bool) -> Reply:
 
 
 def _checkouts(settings: Settings) -> Iterator[tuple[Checkout, Record]]:
-    return ((checkout, record) for checkout in Checkout.all(settings.home) if (record := checkout.record()))
+    return (
+        (checkout, record)
+        for checkout in Checkout.all(settings.home)
+        if (record := checkout.record())
+    )
 
 
 def _synced(settings: Settings, record: Record) -> str:
@@ -45,10 +49,16 @@ def _synced(settings: Settings, record: Record) -> str:
     from afterwit.sharing.checkouts import sync
 
     try:
-        outcome = sync(Memory(settings._replace(drive=Path(record.drive)), None, AGENT), record.session).notice
+        outcome = sync(
+            Memory(settings._replace(drive=Path(record.drive)), None, AGENT), record.session
+        ).notice
     except (AfterwitError, OSError) as error:
         outcome = mask(str(as_afterwit_error(error)))
-    return outcome if len(outcome) <= _NEWS_LENGTH else f"{outcome[: _NEWS_LENGTH - 300]} … {outcome[-297:]}"
+    return (
+        outcome
+        if len(outcome) <= _NEWS_LENGTH
+        else f"{outcome[: _NEWS_LENGTH - 300]} … {outcome[-297:]}"
+    )
 
 
 def _amend(checkout: Checkout, news: str) -> None:

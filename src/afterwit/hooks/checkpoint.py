@@ -19,9 +19,18 @@ from afterwit.system.errors import AfterwitError, Busy, Declined, as_afterwit_er
 
 _LOCK_TIMEOUT = 1.0  # For the lock.
 _WAIT = 3.0  # For the worker, from the start of the hook.
-_KINDS = {HookType.PROMPT: BEGIN, HookType.TURN_END: END, HookType.TURN_END_AGAIN: GO_ON, HookType.SESSION_END: LEAVE}
-_STILL_SAVING = "The snapshot is still being taken. Undo may not cover what changes in the next hook_types."
-_READ_AGAIN = "afterwit: the files on disk are not as you left them. Read them again before you edit them."
+_KINDS = {
+    HookType.PROMPT: BEGIN,
+    HookType.TURN_END: END,
+    HookType.TURN_END_AGAIN: GO_ON,
+    HookType.SESSION_END: LEAVE,
+}
+_STILL_SAVING = (
+    "The snapshot is still being taken. Undo may not cover what changes in the next hook_types."
+)
+_READ_AGAIN = (
+    "afterwit: the files on disk are not as you left them. Read them again before you edit them."
+)
 
 
 def pass_edge(settings: Settings, session: Session, hook: HookEvent, *, hears: bool) -> Reply:
@@ -35,7 +44,9 @@ def pass_edge(settings: Settings, session: Session, hook: HookEvent, *, hears: b
             raise Declined(messages.NO_PROJECT)
         store = Store(settings, Path(session.root))
         subject = messages.subject_of(hook.prompt) if kind == BEGIN else ""
-        warnings = _record(store, Event(kind, hook.session, hook.turn, subject, hook.transcript, now, now + _WAIT))
+        warnings = _record(
+            store, Event(kind, hook.session, hook.turn, subject, hook.transcript, now, now + _WAIT)
+        )
         told = notifications.take(store, hook.session) if kind == BEGIN and hears else []
     except (AfterwitError, OSError) as error:
         warnings = [f"This turn has no checkpoint. {as_afterwit_error(error)}"]
@@ -58,7 +69,11 @@ def _record(store: Store, event: Event) -> list[str]:
             _start_worker(store)
     except (TooSlowForHook, Busy):
         result = _delegated(store, event)
-    return [result] if isinstance(result, str) else messages.left_out(result.skipped, result.uncommitted)
+    return (
+        [result]
+        if isinstance(result, str)
+        else messages.left_out(result.skipped, result.uncommitted)
+    )
 
 
 def _delegated(store: Store, event: Event) -> Recorded | str:

@@ -73,7 +73,9 @@ def preview(settings: Settings, project: Workspace | None) -> str:
 def _opening(view: View, of_a_dream: str, room: int) -> Primed:
     from afterwit.memory.read.prime import BYTES_PER_TOKEN, prime
 
-    block = prime(view, min(view.settings.prime_tokens * BYTES_PER_TOKEN, room - len(of_a_dream) - 1))
+    block = prime(
+        view, min(view.settings.prime_tokens * BYTES_PER_TOKEN, room - len(of_a_dream) - 1)
+    )
     return block._replace(text=f"{block.text}\n{of_a_dream}".strip())
 
 
@@ -82,14 +84,18 @@ def listening(settings: Settings, session: Session, event: HookEvent) -> Callabl
     if not session.is_primed:
         return None
     project = Workspace(Path(session.root)) if session.root else None
-    searches = settings.recalls_at_prompt and session.has_more_to_hear and bool(event.prompt.strip())
+    searches = (
+        settings.recalls_at_prompt and session.has_more_to_hear and bool(event.prompt.strip())
+    )
     if (stamp := _stamp(settings, project)) == session.notes_stamp and not searches:
         return None
     results: list[Told] = []
 
     def look() -> None:
         try:
-            told = _at_a_prompt(settings, session, Workspace.find(event.folder), event.prompt if searches else "")
+            told = _at_a_prompt(
+                settings, session, Workspace.find(event.folder), event.prompt if searches else ""
+            )
             results.append(told._replace(notes_stamp=stamp))
         except Exception as error:  # The snapshot's news must get through all the same.
             results.append(Told(faults=[str(as_afterwit_error(error))]))
@@ -103,7 +109,9 @@ def listening(settings: Settings, session: Session, event: HookEvent) -> Callabl
     return wait
 
 
-def _at_a_prompt(settings: Settings, session: Session, project: Workspace | None, prompt: str) -> Told:
+def _at_a_prompt(
+    settings: Settings, session: Session, project: Workspace | None, prompt: str
+) -> Told:
     from afterwit.memory.read import prompt_format
     from afterwit.memory.read.prime import PREAMBLE
     from afterwit.memory.read.recall import relevant
@@ -114,15 +122,28 @@ def _at_a_prompt(settings: Settings, session: Session, project: Workspace | None
             return Told(faults=view.notices)
         now, known = time.time_ns(), set(session.shown)
         come = view.seen_after(session.heard_until) if session.heard_until > 0 else []
-        come = [each for each in come if each.id not in known and not is_named(session.name, each.note.source[0])]
+        come = [
+            each
+            for each in come
+            if each.id not in known and not is_named(session.name, each.note.source[0])
+        ]
         news = prompt_format.fitting(view.marked(come[:_MOST_NEWS]), _NEWS_BYTES)[::-1]
         known.update(entry.id for entry in news)
-        recalled = prompt_format.fitting(view.marked(relevant(view, prompt, known)), _REMINDER_BYTES) if prompt else []
+        recalled = (
+            prompt_format.fitting(view.marked(relevant(view, prompt, known)), _REMINDER_BYTES)
+            if prompt
+            else []
+        )
         shown = [entry.id for entry in (*news, *recalled)]
         view.usage.record(shown, recalled=[entry.id for entry in recalled])
-        lines = [*prompt_format.outline(recalled), *_as_news(prompt_format.outline(news), come[len(news) :])]
+        lines = [
+            *prompt_format.outline(recalled),
+            *_as_news(prompt_format.outline(news), come[len(news) :]),
+        ]
         text = prompt_format.framed([PREAMBLE, *lines]) if lines else ""
-        return Told(text, shown, session.has_more_to_hear or len(come) > len(news), now, faults=view.notices)
+        return Told(
+            text, shown, session.has_more_to_hear or len(come) > len(news), now, faults=view.notices
+        )
 
 
 def _as_news(lines: list[str], untold: Sequence[Entry]) -> list[str]:

@@ -20,18 +20,26 @@ from afterwit.system.errors import AfterwitError, as_afterwit_error
 
 def handle(settings: Settings, host: Host, event: HookEvent) -> Reply:
     session = _updated(Session.load(settings.home, event.session), event)
-    session.save(settings.home)  # First, since a write that is made from now on is traced through it.
+    session.save(
+        settings.home
+    )  # First, since a write that is made from now on is traced through it.
     step = {HookType.SESSION_START: _start, HookType.PROMPT: _prompt}.get(event.type, _end)
     return step(settings, host, session, event)
 
 
 def _start(settings: Settings, host: Host, session: Session, event: HookEvent) -> Reply:
     faults = _recheck_late_writes(settings)
-    if session.root and settings.checkpoints.mode != "off" and not has_a_snapshot(settings.home, Path(session.root)):
+    if (
+        session.root
+        and settings.checkpoints.mode != "off"
+        and not has_a_snapshot(settings.home, Path(session.root))
+    ):
         background.start(settings.home, Job.CHECKPOINT, session.root)
     reply = _keep_up(settings, host, event).then(Reply(faults=faults))
     if host.primes_at_start:
-        return _told(settings, event, context.primed(settings, session, event, MAX_CONTEXT_BYTES)).then(reply)
+        return _told(
+            settings, event, context.primed(settings, session, event, MAX_CONTEXT_BYTES)
+        ).then(reply)
     return reply
 
 
@@ -97,14 +105,22 @@ def _updated(session: Session, event: HookEvent) -> Session:
     session = session._replace(transcript=event.transcript or session.transcript)
     is_an_end = event.type not in (HookType.SESSION_START, HookType.PROMPT)
     # A compaction in the middle of a turn must not move that turn to another folder.
-    if not (session.root and (is_an_end or (session.is_open and event.type is HookType.SESSION_START))):
+    if not (
+        session.root and (is_an_end or (session.is_open and event.type is HookType.SESSION_START))
+    ):
         session = session._replace(root=str(session.root_for(Workspace.find(event.folder)) or ""))
     if is_an_end:
         return session._replace(is_open=False, turns=session.turns + session.is_open)
     if event.type is HookType.SESSION_START:
-        return session if event.is_resumed else session._replace(is_primed=False, has_more_to_hear=False, shown=())
+        return (
+            session
+            if event.is_resumed
+            else session._replace(is_primed=False, has_more_to_hear=False, shown=())
+        )
     transcript = Path(session.transcript)
-    return session._replace(is_open=True, offset=transcript.stat().st_size if transcript.is_file() else 0)
+    return session._replace(
+        is_open=True, offset=transcript.stat().st_size if transcript.is_file() else 0
+    )
 
 
 def _recheck_late_writes(settings: Settings) -> list[str]:

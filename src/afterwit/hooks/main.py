@@ -38,18 +38,24 @@ def main() -> None:
             print(json.dumps(reply), flush=True)
     except Exception as error:
         _log(str(as_afterwit_error(error)))
-    os._exit(0)  # All is written and closed, and taking the interpreter down in order would cost a twentieth more.
+    os._exit(
+        0
+    )  # All is written and closed, and taking the interpreter down in order would cost a twentieth more.
 
 
 def _answer(arguments: list[str]) -> object:
     name, *event_name = arguments
     if name not in hosts.NAMES or len(event_name) > 1:
-        raise BadInput(f"Expected one of {', '.join(hosts.NAMES)} as the host, not {' '.join(arguments)!r}.")
+        raise BadInput(
+            f"Expected one of {', '.join(hosts.NAMES)} as the host, not {' '.join(arguments)!r}."
+        )
     payload = _payload() | ({"hook_event_name": event_name[0]} if event_name else {})
     host, options = hosts.sender(name, payload), settings.Settings.load()
     if not (event := host.event(payload)):
         return None
-    if host.runs_claudes_hooks and sessions.is_a_repeat(options.home, f"{event.session} {event.type}", route=name):
+    if host.runs_claudes_hooks and sessions.is_a_repeat(
+        options.home, f"{event.session} {event.type}", route=name
+    ):
         return None
     from afterwit.hooks.events import handle
 

@@ -31,7 +31,9 @@ def sender(name: str, payload: Mapping[str, object]) -> Host:
     if name == "claude":
         if "cursor_version" in payload:
             name = "cursor"
-        elif "hookEventName" in payload or "workspaceStorage" in str(payload.get("transcript_path")):
+        elif "hookEventName" in payload or "workspaceStorage" in str(
+            payload.get("transcript_path")
+        ):
             name = "vscode"
         elif os.environ.get("DEVIN_PROJECT_DIR") and not payload.get("transcript_path"):
             name = "devin"
@@ -44,5 +46,9 @@ def inside_an_agent() -> bool:
 
 def current_session() -> str:
     """The agent session whose shell this is, if that can be known."""
-    found = (f"{host}/{os.environ[name]}" for name, host in _SESSION_VARIABLES.items() if os.environ.get(name))
+    found = (
+        f"{host}/{os.environ[name]}"
+        for name, host in _SESSION_VARIABLES.items()
+        if os.environ.get(name)
+    )
     return os.environ.get(SESSION_VARIABLE) or next(found, "")

@@ -8,7 +8,11 @@ from pathlib import Path
 from afterwit.hosts.host import HookEvent, HookType, Host, Reply
 from afterwit.hosts.wiring import Member, Part, Programs, server
 
-_MOMENTS = {"SessionStart": HookType.SESSION_START, "PreInvocation": HookType.PROMPT, "Stop": HookType.TURN_END}
+_MOMENTS = {
+    "SessionStart": HookType.SESSION_START,
+    "PreInvocation": HookType.PROMPT,
+    "Stop": HookType.TURN_END,
+}
 
 
 class Antigravity(Host):
@@ -23,7 +27,8 @@ class Antigravity(Host):
     def wiring(self, programs: Programs) -> list[Part]:
         """Its payloads do not name their event, so each command does."""
         events = {
-            event: [{"command": programs.hook_command(self.name, event), "timeout": 10}] for event in self.hook_types
+            event: [{"command": programs.hook_command(self.name, event), "timeout": 10}]
+            for event in self.hook_types
         }
         return [
             Member(self.sign() / "hooks.json", (), "afterwit", events),

@@ -16,7 +16,9 @@ _VARIABLES = [
 
 class Codex(Host):
     name, title, program = "codex", "Codex", "codex"
-    advice = "Codex runs no hook until you trust it: start Codex, and approve afterwit's under /hooks."
+    advice = (
+        "Codex runs no hook until you trust it: start Codex, and approve afterwit's under /hooks."
+    )
 
     def sign(self) -> Path:
         return folder("CODEX_HOME", "~/.codex")
@@ -25,7 +27,11 @@ class Codex(Host):
         """Trust is bound to a hook's command and timeout, so neither may change in an upgrade."""
         file = self.sign() / "hooks.json"
         return [
-            *hooks(file, ("SessionStart", "UserPromptSubmit", "Stop"), command_hook(programs, self.name)),
+            *hooks(
+                file,
+                ("SessionStart", "UserPromptSubmit", "Stop"),
+                command_hook(programs, self.name),
+            ),
             *hooks(file, ("SessionEnd",), command_hook(programs, self.name, timeout=3)),
             server(
                 self.sign() / "config.toml",

@@ -26,8 +26,14 @@ class Cursor(Host):
         return Path.home() / ".cursor"
 
     def wiring(self, programs: Programs) -> list[Part]:
-        file, in_powershell = self.sign() / "hooks.json", "& '{}' cursor".format(programs.hook.replace("'", "''"))
-        handler = {"command": in_powershell if os.name == "nt" else programs.hook_command(self.name), "timeout": 10}
+        file, in_powershell = (
+            self.sign() / "hooks.json",
+            "& '{}' cursor".format(programs.hook.replace("'", "''")),
+        )
+        handler = {
+            "command": in_powershell if os.name == "nt" else programs.hook_command(self.name),
+            "timeout": 10,
+        }
         return [
             Blank(file, '{\n  "version": 1\n}\n'),
             *hooks(file, _OWN_MOMENTS, handler, grouped=False),

@@ -21,7 +21,9 @@ class Gemini(Host):
     name, title, program = "gemini", "Gemini CLI", "gemini"
     advice = "Gemini CLI starts servers only in folders that you trust."
     hook_types = _MOMENTS
-    primes_at_start = False  # Context from there gets into the prompt, and a resume then drops that whole prompt.
+    primes_at_start = (
+        False  # Context from there gets into the prompt, and a resume then drops that whole prompt.
+    )
 
     def sign(self) -> Path:
         return folder("GEMINI_CLI_HOME", "~") / ".gemini/settings.json"

@@ -42,7 +42,10 @@ class Reply(NamedTuple):
     faults: Sequence[str] = ()
 
     def then(self, other: Reply) -> Reply:
-        context, warning = f"{self.context}\n{other.context}".strip(), f"{self.warning} {other.warning}".strip()
+        context, warning = (
+            f"{self.context}\n{other.context}".strip(),
+            f"{self.warning} {other.warning}".strip(),
+        )
         return Reply(context, warning, [*self.faults, *other.faults])
 
 
@@ -109,9 +112,15 @@ def folder(variable: str, default: str) -> Path:
 
 def config_folder() -> Path:
     """Where command-line programs keep their settings."""
-    return folder("APPDATA", "~/AppData/Roaming") if sys.platform == "win32" else folder("XDG_CONFIG_HOME", "~/.config")
+    return (
+        folder("APPDATA", "~/AppData/Roaming")
+        if sys.platform == "win32"
+        else folder("XDG_CONFIG_HOME", "~/.config")
+    )
 
 
 def app_folder() -> Path:
     """Where desktop programs do."""
-    return Path.home() / "Library/Application Support" if sys.platform == "darwin" else config_folder()
+    return (
+        Path.home() / "Library/Application Support" if sys.platform == "darwin" else config_folder()
+    )

@@ -19,10 +19,15 @@ class OpenCode(Host):
         return folder("XDG_CONFIG_HOME", "~/.config") / "opencode"
 
     def wiring(self, programs: Programs) -> list[Part]:
-        config = self.sign() / ("opencode.jsonc" if (self.sign() / "opencode.jsonc").exists() else "opencode.json")
+        config = self.sign() / (
+            "opencode.jsonc" if (self.sign() / "opencode.jsonc").exists() else "opencode.json"
+        )
         plugin = Path(__file__).with_name("opencode.js").read_text("utf-8")
         return [
-            OwnFile(self.sign() / "plugins/afterwit.js", plugin.replace('"afterwit-hook"', json.dumps(programs.hook))),
+            OwnFile(
+                self.sign() / "plugins/afterwit.js",
+                plugin.replace('"afterwit-hook"', json.dumps(programs.hook)),
+            ),
             Member(config, ("mcp",), "afterwit", {"type": "local", "command": [programs.server]}),
         ]
 

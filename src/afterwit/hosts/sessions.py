@@ -38,14 +38,20 @@ class Session(NamedTuple):
 
     def root_for(self, project: Workspace | None) -> Path | None:
         """A linked worktree is a project of its own, even inside the session's."""
-        if project and Path(self.root) in project.root.parents and project.main_folder == project.root:
+        if (
+            project
+            and Path(self.root) in project.root.parents
+            and project.main_folder == project.root
+        ):
             return Path(self.root)
         return project.root if project else None
 
     def save(self, home: Path) -> None:
         files.private_folder(home, "sessions")
         files.replace(
-            _file(home, self.name), json.dumps(self._replace(seen=time.time())._asdict()).encode(), durable=False
+            _file(home, self.name),
+            json.dumps(self._replace(seen=time.time())._asdict()).encode(),
+            durable=False,
         )
 
 

@@ -18,7 +18,10 @@ class VsCode(Host):
         return app_folder() / "Code/User"
 
     def wiring(self, programs: Programs) -> list[Part]:
-        file, events = Path.home() / ".copilot/hooks/afterwit.json", ("SessionStart", "UserPromptSubmit", "Stop")
+        file, events = (
+            Path.home() / ".copilot/hooks/afterwit.json",
+            ("SessionStart", "UserPromptSubmit", "Stop"),
+        )
         return [
             *hooks(file, events, command_hook(programs, self.name), grouped=False),
             server(self.sign() / "mcp.json", programs, "servers", type="stdio"),

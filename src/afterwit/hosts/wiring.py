@@ -33,7 +33,9 @@ class Member(NamedTuple):
     def is_foreign(present: object) -> bool:
         """A server that is started through another program, such as `uvx`, is none that set-up wrote."""
         command = present.get("command") if isinstance(present, Mapping) else None
-        return bool(command) and "afterwit-mcp" not in str(command[0] if isinstance(command, list) else command)
+        return bool(command) and "afterwit-mcp" not in str(
+            command[0] if isinstance(command, list) else command
+        )
 
     def updates(self, present: Mapping[str, object]) -> dict[str, object]:
         """What the user has added or chosen stays, and a server that they start in their own way is left whole."""
@@ -42,7 +44,9 @@ class Member(NamedTuple):
             return {key: value for key, value in self.value.items() if present.get(key) != value}
         if self.is_foreign(present):
             return {}
-        command = [*ours, *theirs[1:]] if isinstance(ours, list) and isinstance(theirs, list) else ours
+        command = (
+            [*ours, *theirs[1:]] if isinstance(ours, list) and isinstance(theirs, list) else ours
+        )
         missing = {key: value for key, value in self.value.items() if key not in present}
         return missing | ({"command": command} if theirs != command else {})
 
@@ -78,8 +82,13 @@ class Blank(NamedTuple):
 Part = Member | Element | OwnFile | Blank
 
 
-def hooks(file: Path, events: Iterable[str], handler: Mapping[str, object], *, grouped: bool = True) -> list[Part]:
-    return [Element(file, ("hooks", event), handler, _is_our_hook, "hooks" * grouped) for event in events]
+def hooks(
+    file: Path, events: Iterable[str], handler: Mapping[str, object], *, grouped: bool = True
+) -> list[Part]:
+    return [
+        Element(file, ("hooks", event), handler, _is_our_hook, "hooks" * grouped)
+        for event in events
+    ]
 
 
 def command_hook(programs: Programs, host: str, timeout: int = 10) -> dict[str, object]:
@@ -92,4 +101,6 @@ def server(file: Path, programs: Programs, under: str = "mcpServers", **more: ob
 
 def _is_our_hook(handler: object) -> bool:
     command = handler.get("command") if isinstance(handler, dict) else None
-    return bool(re.search(r"afterwit-hook(\.exe)?['\"]? [\w-]+( \|\| true)?$", str(command), re.IGNORECASE))
+    return bool(
+        re.search(r"afterwit-hook(\.exe)?['\"]? [\w-]+( \|\| true)?$", str(command), re.IGNORECASE)
+    )

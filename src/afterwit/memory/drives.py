@@ -59,20 +59,32 @@ class Drives:
     def clone(self, url: str) -> DriveStatus:
         self._require_a_person()
         if self._root.exists() and any(self._root.iterdir()):
-            raise BadDrive(f"{self._root} is not empty. To join it with that drive, use `afterwit drive remote URL`.")
+            raise BadDrive(
+                f"{self._root} is not empty. To join it with that drive, use `afterwit drive remote URL`."
+            )
         return self._cloned(RemoteLink(self._root, transport.checked_url(url)))
 
     def mount(self, name: str, url: str, *, is_writable: bool) -> DriveStatus:
         self._require_a_person()
         name = name.strip().lower()
-        if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,39}", name) or name in _RESERVED or path_reasons(name):
-            raise BadInput(f"{name!r} cannot name a drive. Use up to 40 letters, digits and dashes, such as `team`.")
-        link = RemoteLink(mounts.folder(self._home) / name, transport.checked_url(url), is_writable, name)
+        if (
+            not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,39}", name)
+            or name in _RESERVED
+            or path_reasons(name)
+        ):
+            raise BadInput(
+                f"{name!r} cannot name a drive. Use up to 40 letters, digits and dashes, such as `team`."
+            )
+        link = RemoteLink(
+            mounts.folder(self._home) / name, transport.checked_url(url), is_writable, name
+        )
         if not (present := RemoteLink.of(link.root, name)):
             files.private_folder(self._home, link.root.parent.name)
             return self._cloned(link)
         if present.url != link.url:
-            raise BadInput(f"{name} is mounted from {present.url}. Unmount it first, or choose another name.")
+            raise BadInput(
+                f"{name} is mounted from {present.url}. Unmount it first, or choose another name."
+            )
         if not is_writable:
             _refuse_unpushed(present)
         link.save()
@@ -124,11 +136,21 @@ class Drives:
 
 def _connected(link: RemoteLink) -> RemoteLink:
     with drive.change(link.root) as change:
-        change.git.run("config", "core.symlinks", "false")  # A link that arrives is a plain file, and no change.
+        change.git.run(
+            "config", "core.symlinks", "false"
+        )  # A link that arrives is a plain file, and no change.
         before = RemoteLink.of(link.root)
-        if change.git.ask("config", "remote.origin.url") in ("", before and before.url):  # For the user's own git.
+        if change.git.ask("config", "remote.origin.url") in (
+            "",
+            before and before.url,
+        ):  # For the user's own git.
             change.git.run("config", "remote.origin.url", link.url)
-            change.git.run("config", "--replace-all", "remote.origin.fetch", "+refs/heads/*:refs/remotes/origin/*")
+            change.git.run(
+                "config",
+                "--replace-all",
+                "remote.origin.fetch",
+                "+refs/heads/*:refs/remotes/origin/*",
+            )
         if before and before.url != link.url:
             change.git.run("update-ref", "-d", transport.SEEN)
         link.save()
@@ -141,7 +163,9 @@ def _try_exchange(link: RemoteLink) -> AfterwitError | None:
         exchange(link)
     except (AfterwitError, OSError) as error:
         failure = as_afterwit_error(error)
-        files.replace(link.root / _LAST_FAILURE, mask(str(failure)).encode(errors="replace"), durable=False)
+        files.replace(
+            link.root / _LAST_FAILURE, mask(str(failure)).encode(errors="replace"), durable=False
+        )
         return failure
     (link.root / _LAST_FAILURE).unlink(missing_ok=True)
     return None
@@ -153,7 +177,11 @@ def _standing(link: RemoteLink) -> DriveStatus:
         return standing
     git, failure = Git(link.root), link.root / _LAST_FAILURE
     head, seen = git.head(), git.resolve(transport.SEEN)
-    unpushed = int(git.text("rev-list", "--count", head, *([f"^{seen}"] if seen else []))) if head and link.url else 0
+    unpushed = (
+        int(git.text("rev-list", "--count", head, *([f"^{seen}"] if seen else [])))
+        if head and link.url
+        else 0
+    )
     error = failure.read_text("utf-8") if link.url and failure.exists() else ""
     return standing._replace(revision=head, unpushed=unpushed, error=error)
 

@@ -54,11 +54,15 @@ class Reader:
             if wanted and not query.strip():
                 found = view.active(wanted, limit, everywhere=everywhere)
             else:
-                found = recall(view, query, wanted, limit, everywhere=everywhere, keywords_only=keywords_only)
+                found = recall(
+                    view, query, wanted, limit, everywhere=everywhere, keywords_only=keywords_only
+                )
             ids = [entry.id for entry in found[:DEFAULT_RECALL_LIMIT]]
             view.usage.record(ids, ids[:_COUNTED_AS_RECALLED])
             found = view.marked(found, everywhere=everywhere)
-        archived = [entry.id for entry in found[:_COUNTED_AS_RECALLED] if entry.location.is_archived]
+        archived = [
+            entry.id for entry in found[:_COUNTED_AS_RECALLED] if entry.location.is_archived
+        ]
         if archived:
             self._unarchive(archived)
         return self._seen(found)
@@ -66,7 +70,9 @@ class Reader:
     def prime(self, max_tokens: int | None = None) -> str:
         """When a person asks, it is only a preview, and no use."""
         with self._reading() as view:
-            primed = prime.prime(view, (max_tokens or self.settings.prime_tokens) * prime.BYTES_PER_TOKEN)
+            primed = prime.prime(
+                view, (max_tokens or self.settings.prime_tokens) * prime.BYTES_PER_TOKEN
+            )
             if self.actor.is_agent:
                 view.usage.record(primed.shown, workspaces=view.workspaces)
             return primed.text
@@ -75,9 +81,17 @@ class Reader:
         """The latest first."""
         with self._reading() as view:
             pairs = view.conflicts(everywhere=everywhere)
-            found = view.with_ids([entry_id for pair in pairs for entry_id in pair], everywhere=everywhere)
-            entries = {entry.id: entry for entry in self._seen(view.marked(found, everywhere=everywhere))}
-            return [Conflict(entries[new], entries[old]) for new, old in pairs if new in entries and old in entries]
+            found = view.with_ids(
+                [entry_id for pair in pairs for entry_id in pair], everywhere=everywhere
+            )
+            entries = {
+                entry.id: entry for entry in self._seen(view.marked(found, everywhere=everywhere))
+            }
+            return [
+                Conflict(entries[new], entries[old])
+                for new, old in pairs
+                if new in entries and old in entries
+            ]
 
     def use(self, entry_id: str) -> Use:
         with self._reading() as view:
@@ -98,7 +112,9 @@ class Reader:
                 return 0
             from afterwit.memory.read.semantic import Meaning
 
-            return Meaning(view, model).fill([*dict.fromkeys([*view.reachable, *view.files])], progress)
+            return Meaning(view, model).fill(
+                [*dict.fromkeys([*view.reachable, *view.files])], progress
+            )
 
     def catch_up_in_background(self) -> None:
         """Do the same, unless another process is at it."""
@@ -109,7 +125,10 @@ class Reader:
         """A read must not fail for this. The recall is on record, so the next dream does what is not done now."""
         from afterwit.memory.write.writer import writing
 
-        with suppress(AfterwitError, OSError), writing(self.settings, self.project, self.actor, timeout=1) as write:
+        with (
+            suppress(AfterwitError, OSError),
+            writing(self.settings, self.project, self.actor, timeout=1) as write,
+        ):
             for entry in write.view.with_ids(entry_ids, everywhere=True):
                 write.unarchive(entry)
 

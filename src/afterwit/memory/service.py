@@ -34,7 +34,11 @@ Tracer = Callable[[str], Origin | None]
 
 class Memory(Reader):
     def __init__(
-        self, settings: Settings, project: Workspace | None, actor: Actor, trace: Tracer | None = None
+        self,
+        settings: Settings,
+        project: Workspace | None,
+        actor: Actor,
+        trace: Tracer | None = None,
     ) -> None:
         super().__init__(settings, project, actor)
         self._trace = trace
@@ -56,7 +60,11 @@ class Memory(Reader):
     def waiting(self, *, everywhere: bool = False) -> list[Entry]:
         """What is there to review, for someone who may."""
         self.actor.require_promotion("approve", is_on=self.settings.promotion)
-        return [e for s in (Status.PROPOSED, Status.QUARANTINED) for e in self.entries(s, everywhere=everywhere)]
+        return [
+            e
+            for s in (Status.PROPOSED, Status.QUARANTINED)
+            for e in self.entries(s, everywhere=everywhere)
+        ]
 
     def entry(self, entry_id: str) -> Entry:
         with self._reading() as view:
@@ -75,13 +83,19 @@ class Memory(Reader):
         """The entry that goes if this one is let in."""
         with self._reading() as view:
             hold = Lookup(view).hold(held.id)
-            return next(iter(self._seen(view.copies(hold.replacing, None))), None) if hold and hold.replacing else None
+            return (
+                next(iter(self._seen(view.copies(hold.replacing, None))), None)
+                if hold and hold.replacing
+                else None
+            )
 
     def quarantine_digest(self) -> Digest:
         with self._reading() as view:
             return Lookup(view).quarantine_digest()
 
-    def log(self, entry_id: str | None = None, limit: int | None = None, *, everywhere: bool = False) -> list[Event]:
+    def log(
+        self, entry_id: str | None = None, limit: int | None = None, *, everywhere: bool = False
+    ) -> list[Event]:
         with self._reading() as view:
             events = Lookup(view).log(entry_id, limit, everywhere=everywhere)
             return [event._replace(entry=self.actor.sees(event.entry)) for event in events]
@@ -100,7 +114,9 @@ class Memory(Reader):
             new = draft.entry(location, self.actor.name, self._profile_at(location))
             if known := write.known(new, anywhere=not (draft.is_global or draft.to or draft.file)):
                 write.view.usage.record([known.id])
-                return self._outcome(write, write.with_tags_of(write.unarchive(known), new), "Already known.")
+                return self._outcome(
+                    write, write.with_tags_of(write.unarchive(known), new), "Already known."
+                )
             joined = "Its lines were joined into one." if "\n" in draft.content.strip() else ""
             return self._outcome(write, write.admit(write.view.anchored(new), "retain"), joined)
 
@@ -108,8 +124,12 @@ class Memory(Reader):
         """Add the entries nearest to a new one, and ask the writer about them: rules cannot tell what it outdates."""
         with self._reading() as view:
             nearest = self._seen(related(view, retained.entry))
-        is_unasked = retained.entry.is_active and any(each.id not in retained.entry.conflicts_with for each in nearest)
-        notice = f"{retained.notice} {_ASK_ABOUT_RELATED}".strip() if is_unasked else retained.notice
+        is_unasked = retained.entry.is_active and any(
+            each.id not in retained.entry.conflicts_with for each in nearest
+        )
+        notice = (
+            f"{retained.notice} {_ASK_ABOUT_RELATED}".strip() if is_unasked else retained.notice
+        )
         return Outcome(retained.entry, notice, tuple(nearest))
 
     def supersede(self, old_id: str, draft: Draft, *, only_these_tags: bool = False) -> Outcome:
@@ -121,12 +141,24 @@ class Memory(Reader):
             new = draft.entry(old.location, self.actor.name, old.note.profile, supersedes=old.id)
             if new.id == old.id:
                 amended = write.respell(old, new, only_these_tags=only_these_tags)
-                return self._outcome(write, amended, "That is the same text." if amended == old else "")
-            needs_the_user = self.actor.is_agent and not old.note.is_an_agents and not draft.origin.by_user
-            if twins := write.view.with_ids([new.id], everywhere=True):  # As after `retain` has named a related entry.
+                return self._outcome(
+                    write, amended, "That is the same text." if amended == old else ""
+                )
+            needs_the_user = (
+                self.actor.is_agent and not old.note.is_an_agents and not draft.origin.by_user
+            )
+            if twins := write.view.with_ids(
+                [new.id], everywhere=True
+            ):  # As after `retain` has named a related entry.
                 if needs_the_user:
-                    write.amend(twins[0], conflicts.with_links(twins[0], [*twins[0].note.conflicts, old.id]), "tag")
-                    return self._outcome(write, twins[0], f"{old.id} is the user's, so they have to settle this.")
+                    write.amend(
+                        twins[0],
+                        conflicts.with_links(twins[0], [*twins[0].note.conflicts, old.id]),
+                        "tag",
+                    )
+                    return self._outcome(
+                        write, twins[0], f"{old.id} is the user's, so they have to settle this."
+                    )
                 if new.is_active and twins[0].note.by:
                     tags = ", ".join(parse_tags([*twins[0].note.tags, *new.note.tags]))
                     note = twins[0].note.with_fields(tags=tags, supersedes=old.id)
@@ -134,7 +166,9 @@ class Memory(Reader):
             if needs_the_user and new.is_active:
                 new = new._replace(status=Status.PROPOSED, reasons=(REPLACES_THE_USERS,))
             new = write.admit(write.inheriting(new, old), "supersede", replacing=old.id)
-            return self._outcome(write, new, f"{old.id} stays as it is until then." if new.is_held else "")
+            return self._outcome(
+                write, new, f"{old.id} stays as it is until then." if new.is_held else ""
+            )
 
     def confirm(self, entry_id: str, to: str = "") -> Outcome:
         """Say that a stale entry still holds: it is anchored to whatever it names that is there now."""
@@ -151,28 +185,42 @@ class Memory(Reader):
             keeper = write.withdraw(entry.id, entry.location.owner)
             # History has only the masked form of a secret that was never committed, and that has another id.
             is_masked = names_secret(entry.reasons) and not write.lookup.retracted(entry.id)
-            way_back = f"`afterwit restore {entry.location.id_of(entry.note) if is_masked else entry.id}`"
+            way_back = (
+                f"`afterwit restore {entry.location.id_of(entry.note) if is_masked else entry.id}`"
+            )
             if entry.location.owner and entry.is_active:
                 way_back = f"`afterwit restore {entry.id} --drive {entry.location.store}`"
-            return self._outcome(write, entry._replace(status=Status.RETRACTED), f"{keeper} {way_back} brings it back.")
+            return self._outcome(
+                write,
+                entry._replace(status=Status.RETRACTED),
+                f"{keeper} {way_back} brings it back.",
+            )
 
     def restore(self, entry_id: str) -> Outcome:
         """Bring back a retracted entry. One that was held, or does not pass the gate, comes back held."""
         with self.writing() as write:
             entry = _require(write.lookup.find_retracted(entry_id), "restored", Status.RETRACTED)
-            back = entry._replace(status=Status.QUARANTINED if entry.reasons else Status.ACTIVE, superseded_by="")
+            back = entry._replace(
+                status=Status.QUARANTINED if entry.reasons else Status.ACTIVE, superseded_by=""
+            )
             removal = next(write.lookup.removals(entry.id), None)
             back = write.admit(back, "restore", restoring=removal.versions if removal else None)
             is_rivalled = entry.superseded_by and write.view.copies(entry.superseded_by)
             return self._outcome(
-                write, back, f"Its replacement, {entry.superseded_by}, is still active." if is_rivalled else ""
+                write,
+                back,
+                f"Its replacement, {entry.superseded_by}, is still active." if is_rivalled else "",
             )
 
     def quarantine(self, entry_id: str, reason: str = "") -> Outcome:
         with self.writing() as write:
             entry = _require(write.lookup.find(entry_id), "quarantined", *_STANDING)
             # An agent is shown the reasons of a held entry, so this one has to pass the gate itself.
-            note = one_line(reason)[:200] if screen_only(reason).ok and screen(one_line(reason)).ok else "(withheld)"
+            note = (
+                one_line(reason)[:200]
+                if screen_only(reason).ok and screen(one_line(reason)).ok
+                else "(withheld)"
+            )
             reasons = tuple(dict.fromkeys([*entry.reasons, f"manual:{note or self.actor.name}"]))
             entry = entry._replace(status=Status.QUARANTINED, reasons=reasons)
             write.hold(entry)
@@ -184,7 +232,9 @@ class Memory(Reader):
             entry = _require(write.lookup.find(entry_id), "kept", Status.ACTIVE)
             pairs = write.view.conflicts([entry.id], everywhere=True)
             if not (pairs := [pair for pair in pairs if only_with in ("", *pair)]):
-                raise NothingToDo(f"{entry.id} is in no conflict. `afterwit conflicts` lists those that are.")
+                raise NothingToDo(
+                    f"{entry.id} is in no conflict. `afterwit conflicts` lists those that are."
+                )
             for newer in write.view.with_ids([newer for newer, _ in pairs], everywhere=True):
                 _ours_to_change(write, newer.id, to)
                 left = [older for older in newer.note.conflicts if (newer.id, older) not in pairs]
@@ -192,17 +242,29 @@ class Memory(Reader):
             kept = write.view.with_ids([each for pair in pairs for each in pair], everywhere=True)
             return self._seen(write.view.marked(kept))
 
-    def propose(self, drafts: Iterable[Draft], limit: int, *, approving: bool, dry_run: bool = False) -> list[Entry]:
+    def propose(
+        self, drafts: Iterable[Draft], limit: int, *, approving: bool, dry_run: bool = False
+    ) -> list[Entry]:
         """Nothing that is known, or that was once rejected or retracted, is proposed again."""
         drafts, made = list(drafts), list[Entry]()
         with self.writing() as write:
-            gone = write.lookup.with_status(Status.RETRACTED, (), None, everywhere=False) if drafts else []
+            gone = (
+                write.lookup.with_status(Status.RETRACTED, (), None, everywhere=False)
+                if drafts
+                else []
+            )
             settled = {entry.note.gist for entry in gone}
             for draft in takewhile(lambda _: len(made) < limit, drafts):
                 location = draft.location(write.view, needs_a_project=self.actor.is_agent)
-                new = write.view.anchored(draft.entry(location, AGENT.name, self._profile_at(location)))
+                new = write.view.anchored(
+                    draft.entry(location, AGENT.name, self._profile_at(location))
+                )
                 if new.note.gist not in settled and not write.known(new, anywhere=True):
-                    new = new._replace(status=Status.PROPOSED) if new.is_active and not approving else new
+                    new = (
+                        new._replace(status=Status.PROPOSED)
+                        if new.is_active and not approving
+                        else new
+                    )
                     made.append(new if dry_run else write.admit(new, "retain"))
         return self._seen(made)
 
@@ -218,7 +280,9 @@ class Memory(Reader):
 
     def accept(self, entry_id: str) -> Entry:
         """Approve or release, whichever it takes."""
-        return (self.approve if self.entry(entry_id).status is Status.PROPOSED else self.release)([entry_id])[0]
+        return (self.approve if self.entry(entry_id).status is Status.PROPOSED else self.release)(
+            [entry_id]
+        )[0]
 
     def approve(self, entry_ids: Sequence[str]) -> list[Entry]:
         return self._promote(entry_ids, "approve", "approved", Status.PROPOSED)
@@ -229,10 +293,16 @@ class Memory(Reader):
     def file_to_edit(self) -> Path:
         """The file that takes this project's writes. In the drive it is made if need be, and committed as it stands."""
         if self.actor.is_agent:
-            raise NotAllowed("An agent cannot open an editor. Use `retain`, `supersede` and `retract`.")
+            raise NotAllowed(
+                "An agent cannot open an editor. Use `retain`, `supersede` and `retract`."
+            )
         with self.writing() as write:
             location = Draft("").location(write.view, needs_a_project=False)
-            return location.path if location.in_project_notes else placement.prepare(write.view, location)
+            return (
+                location.path
+                if location.in_project_notes
+                else placement.prepare(write.view, location)
+            )
 
     # The steps that those share
 
@@ -246,15 +316,27 @@ class Memory(Reader):
             return draft
         origin, tags = self._trace(draft.content) or Origin(), " ".join(draft.tags)
         is_a_passage = len(tags.replace("-", " ").split()) >= 4
-        if is_a_passage and not origin.hold and (of_tags := self._trace(tags[:MAX_CHARACTERS])) and of_tags.hold:
+        if (
+            is_a_passage
+            and not origin.hold
+            and (of_tags := self._trace(tags[:MAX_CHARACTERS]))
+            and of_tags.hold
+        ):
             origin = of_tags
         return draft._replace(origin=origin)
 
-    def _promote(self, entry_ids: Sequence[str], action: str, done: str, status: Status) -> list[Entry]:
+    def _promote(
+        self, entry_ids: Sequence[str], action: str, done: str, status: Status
+    ) -> list[Entry]:
         self.actor.require_promotion(action, is_on=self.settings.promotion)
         with self.writing() as write:
-            waiting = {entry.id: _require(entry, done, status) for entry in map(write.lookup.find, entry_ids)}
-            return self._seen(write.view.marked([write.activate(entry, action) for entry in waiting.values()]))
+            waiting = {
+                entry.id: _require(entry, done, status)
+                for entry in map(write.lookup.find, entry_ids)
+            }
+            return self._seen(
+                write.view.marked([write.activate(entry, action) for entry in waiting.values()])
+            )
 
     def _outcome(self, write: Writer, entry: Entry, notice: str = "") -> Outcome:
         if entry.is_active and (entry := write.view.marked([entry])[0]).conflicts_with:
@@ -287,6 +369,14 @@ def _ours_to_change(write: Writer, entry_id: str, to: str) -> Entry:
 def _require(entry: Entry, done: str, *allowed: Status) -> Entry:
     if entry.status in allowed:
         return entry
-    command = {Status.PROPOSED: "approve", Status.QUARANTINED: "release", Status.RETRACTED: "restore"}.get(entry.status)
-    advice = f"`afterwit {command} {entry.id}` makes it active." if command else "There is nothing to do."
+    command = {
+        Status.PROPOSED: "approve",
+        Status.QUARANTINED: "release",
+        Status.RETRACTED: "restore",
+    }.get(entry.status)
+    advice = (
+        f"`afterwit {command} {entry.id}` makes it active."
+        if command
+        else "There is nothing to do."
+    )
     raise WrongStatus(f"{entry.id} is {entry.status.value}, so it cannot be {done}. {advice}")

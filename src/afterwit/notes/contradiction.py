@@ -15,11 +15,18 @@ from afterwit.search.terms import stem
 _LONGEST = 300
 _HAN = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _WEEKDAY = r"(?:mon|tues|wednes|thurs|fri|satur|sun)da(?:ys?)?|(?:[周週]|星期)[一二三四五六日]|[月火水木金土日]曜日"
-_TOKEN = re.compile(rf"`[^`]+`|{_WEEKDAY}|[{_HAN}]|[#~./]*[^\W{_HAN}](?:[^\W{_HAN}]|[-./:@+#](?=[\w/]))*%?")
-_NEGATION = re.compile(r"\b(?:no longer|not|never|avoid|can(?:not|'t)|won't)\b|n't\b|不要|不再|不|禁止")
+_TOKEN = re.compile(
+    rf"`[^`]+`|{_WEEKDAY}|[{_HAN}]|[#~./]*[^\W{_HAN}](?:[^\W{_HAN}]|[-./:@+#](?=[\w/]))*%?"
+)
+_NEGATION = re.compile(
+    r"\b(?:no longer|not|never|avoid|can(?:not|'t)|won't)\b|n't\b|不要|不再|不|禁止"
+)
 _REJECTION = re.compile(r"(?:, not| instead of| rather than) ([^,;]+?)(?= (?:for|to|in)\b|[.,;]?$)")
 _NUMBER = re.compile(r"v?\d[\d.:]*(?:%|[a-z]{1,2})?")
-_NUMERALS = {word: str(value) for value, word in enumerate("one two three four five six seven eight".split(), 1)}  # noqa: SIM905
+_NUMERALS = {
+    word: str(value)
+    for value, word in enumerate("one two three four five six seven eight".split(), 1)
+}  # noqa: SIM905
 _MAX_VALUE_WORDS = 2
 
 
@@ -27,16 +34,31 @@ def _stems(words: str) -> frozenset[str]:
     return frozenset(map(stem, words.split()))
 
 
-_SILENT = frozenset("a an the we our do does always now currently anymore must should please it all".split())  # noqa: SIM905
+_SILENT = frozenset(
+    "a an the we our do does always now currently anymore must should please it all".split()
+)  # noqa: SIM905
 _COPULAS = _stems("is are 是")
 _PREPOSITIONS = _stems("in on at to for from with by as of after every than per under through off")
-_SECONDS = {stem("seconds"): 1, stem("minutes"): 60, stem("hours"): 3600, stem("days"): 86_400, stem("weeks"): 604_800}
+_SECONDS = {
+    stem("seconds"): 1,
+    stem("minutes"): 60,
+    stem("hours"): 3600,
+    stem("days"): 86_400,
+    stem("weeks"): 604_800,
+}
 _UNITS = _stems("ms months years kb mb gb am pm")
 _SINGLE_VALUED = _stems("live go come deploy default")
 _MANY_VALUED = _stems("can support expose available also")
 _OPPOSITES = {
     _stems(pair)
-    for pair in ("enabled disabled", "on off", "true false", "required optional", "allowed forbidden", "before after")
+    for pair in (
+        "enabled disabled",
+        "on off",
+        "true false",
+        "required optional",
+        "allowed forbidden",
+        "before after",
+    )
 }
 
 
@@ -88,7 +110,9 @@ def _statement(text: str) -> _Statement:
 
 
 def _words(text: str) -> tuple[str, ...]:
-    tokens = (token.strip("`") for token in _TOKEN.findall(re.sub(r"\btimes? out\b", "timeout", text)))
+    tokens = (
+        token.strip("`") for token in _TOKEN.findall(re.sub(r"\btimes? out\b", "timeout", text))
+    )
     words = (_NUMERALS.get(token, token) for token in tokens if token not in _SILENT)
     return tuple(stem(word) if word.isalpha() else word for word in words)
 
@@ -101,14 +125,21 @@ def _difference(one: tuple[str, ...], other: tuple[str, ...]) -> _Difference:
     end = 0
     while start + end < shortest and one[-end - 1] == other[-end - 1]:
         end += 1
-    return _Difference(one[:start], one[start : len(one) - end], other[start : len(other) - end], one[len(one) - end :])
+    return _Difference(
+        one[:start],
+        one[start : len(one) - end],
+        other[start : len(other) - end],
+        one[len(one) - end :],
+    )
 
 
 def _has_another_amount(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
     """Whether the two have the same words, in any order, but for a number or a day of the week."""
     ours = _amounts(one)
     theirs = _amounts(other)
-    if not (set(ours.values()) - set(theirs.values()) and set(theirs.values()) - set(ours.values())):
+    if not (
+        set(ours.values()) - set(theirs.values()) and set(theirs.values()) - set(ours.values())
+    ):
         return False
     frame = {*_COPULAS, *_PREPOSITIONS, *_UNITS, *_SECONDS}
     return set(one) - set(ours) - frame == set(other) - set(theirs) - frame != set()
@@ -147,5 +178,7 @@ def _has_another_value(difference: _Difference) -> bool:
         return before[-2] in _COPULAS
     if before[-1] == "with" and len(before) == 2:
         return before[0] != stem("use")
-    is_passive = len(before) > 3 and before[-3] in _COPULAS and before[-1] not in ("on", "for", "of")
+    is_passive = (
+        len(before) > 3 and before[-3] in _COPULAS and before[-1] not in ("on", "for", "of")
+    )
     return before[-1] in _PREPOSITIONS and (is_passive or before[-2] in _SINGLE_VALUED)

@@ -5,7 +5,9 @@ from __future__ import annotations
 import datetime
 import re
 
-_MONTHS = "january february march april may june july august september october november december".split()  # noqa: SIM905
+_MONTHS = (
+    "january february march april may june july august september october november december".split()
+)  # noqa: SIM905
 _ISO = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
 
 
@@ -35,7 +37,10 @@ def iso_date(text: str) -> str:
         return text
     day_only = re.sub(r"[t ]\d\d?:\d\d.*|(?<=\d)(?:st|nd|rd|th)\b", "", text[:60].lower())
     parts = re.findall(r"[0-9]+|[a-z]+", day_only)
-    if len(parts) != 3 or sum(len(part) == 4 and part.isdigit() for part in (parts[0], parts[2])) != 1:
+    if (
+        len(parts) != 3
+        or sum(len(part) == 4 and part.isdigit() for part in (parts[0], parts[2])) != 1
+    ):
         return ""
     if len(parts[0]) == 4 and parts[0].isdigit():
         readings = {_date(*parts)}
@@ -45,7 +50,11 @@ def iso_date(text: str) -> str:
 
 
 def _date(year: str, month: str, day: str) -> str:
-    named = [number for number, name in enumerate(_MONTHS, 1) if len(month) >= 3 and name.startswith(month)]
+    named = [
+        number
+        for number, name in enumerate(_MONTHS, 1)
+        if len(month) >= 3 and name.startswith(month)
+    ]
     try:
         return datetime.date(int(year), named[0] if named else int(month), int(day)).isoformat()
     except (ValueError, OverflowError):

@@ -49,7 +49,9 @@ class Document:
         """The notes that this version of a file has and the other lacks."""
         ours, theirs = set(self.blocks), set(other.blocks)
         kept = {p.note.id_in("") for block in theirs - ours for p in markdown.passages(block)}
-        changed = (p.note for block in self.blocks if block not in theirs for p in markdown.passages(block))
+        changed = (
+            p.note for block in self.blocks if block not in theirs for p in markdown.passages(block)
+        )
         return [note for note in changed if note.id_in("") not in kept]
 
     def with_field(self, key: str, value: str) -> Document:
@@ -57,7 +59,11 @@ class Document:
 
     def with_section(self, title: str) -> Document:
         newline = newline_of(self.text)
-        gap = newline * (2 - min(2, self.text[len(self.text.rstrip()) :].count("\n"))) if self.body else ""
+        gap = (
+            newline * (2 - min(2, self.text[len(self.text.rstrip()) :].count("\n")))
+            if self.body
+            else ""
+        )
         return Document(self.name, f"{self.text}{gap}## {title}{newline}")
 
     def with_bullets(self, *texts: str, before_line: int | None = None) -> Document:
@@ -76,7 +82,9 @@ class Document:
         if last_line.strip() and (not in_a_list or markdown.ends_open(last_block)):
             gap += newline
         if markdown.ends_open(last_block + gap):
-            raise BadFile(f"{self.name} ends inside a code fence or a comment. Close it, then try again.")
+            raise BadFile(
+                f"{self.name} ends inside a code fence or a comment. Close it, then try again."
+            )
         marker = last_block[:2] if in_a_list else "- "
         bullets = "".join(f"{marker}{text}{newline}" for text in texts)
         return Document(self.name, f"{opening}{gap}{bullets}{below}")
@@ -86,7 +94,9 @@ class Document:
         blocks = list(self.blocks)
         for at in range(len(blocks)):
             found = [
-                passage for passage in markdown.passages(blocks[at]) if passage.note.id_in(self.workspace) == note_id
+                passage
+                for passage in markdown.passages(blocks[at])
+                if passage.note.id_in(self.workspace) == note_id
             ]
             for passage in reversed(found):
                 self._edit(blocks, at, passage, new if passage is found[0] else None)
@@ -96,18 +106,28 @@ class Document:
     def _edit(self, blocks: list[str], at: int, passage: Passage, new: Note | None) -> None:
         """Take the smallest edit that leaves the neighbours as they were: lines take their meaning from those above."""
         if passage.kind == "row" and new and new.content == passage.note.content:
-            raise BadFile(f"That note is a row of a table in {self.name}, and can carry no tags. Edit it by hand.")
+            raise BadFile(
+                f"That note is a row of a table in {self.name}, and can carry no tags. Edit it by hand."
+            )
         before = next((blocks[earlier] for earlier in range(at - 1, -1, -1) if blocks[earlier]), "")
         expected = [p.note for p in markdown.passages(before)]
-        expected += filter(None, (new if p == passage else p.note for p in markdown.passages(blocks[at])))
+        expected += filter(
+            None, (new if p == passage else p.note for p in markdown.passages(blocks[at]))
+        )
         lines = markdown.split_lines(blocks[at])
         ending = lines[passage.end - 1][len(lines[passage.end - 1].rstrip("\r\n")) :]
         for replacement in _replacements(passage, new, ending, newline_of(self.text)):
             block = "".join([*lines[: passage.start], replacement, *lines[passage.end :]])
-            if [p.note for part in markdown.split_blocks(before + block) for p in markdown.passages(part)] == expected:
+            if [
+                p.note
+                for part in markdown.split_blocks(before + block)
+                for p in markdown.passages(part)
+            ] == expected:
                 blocks[at] = block
                 return
-        raise BadFile(f"That note cannot be changed in {self.name} without changing those around it. Edit it by hand.")
+        raise BadFile(
+            f"That note cannot be changed in {self.name} without changing those around it. Edit it by hand."
+        )
 
 
 def check_size(name: object, size: int) -> None:

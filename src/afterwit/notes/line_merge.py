@@ -9,7 +9,9 @@ from typing import NamedTuple
 from afterwit.notes.markdown import split_lines
 from afterwit.system.files import newline_of
 
-_MOST_COMPARED = 5000  # Lines. Past that, all between the first and the last change counts as changed.
+_MOST_COMPARED = (
+    5000  # Lines. Past that, all between the first and the last change counts as changed.
+)
 
 
 class _Hunk(NamedTuple):
@@ -21,7 +23,9 @@ class _Hunk(NamedTuple):
 def merged(base: str, ours: str, theirs: str) -> str | None:
     """None if both changed one line, each in its own way."""
     old, result, done, last = _lines(base), list[str](), 0, _Hunk(-1, -1, [])
-    for hunk in sorted([*_hunks(old, _lines(ours)), *_hunks(old, _lines(theirs))], key=lambda hunk: hunk[:2]):
+    for hunk in sorted(
+        [*_hunks(old, _lines(ours)), *_hunks(old, _lines(theirs))], key=lambda hunk: hunk[:2]
+    ):
         if hunk == last:
             continue
         if hunk.start < done:
@@ -50,4 +54,7 @@ def _hunks(old: list[str], new: list[str]) -> Iterator[_Hunk]:
 
 
 def _shared(one: list[str], other: list[str]) -> int:
-    return next((at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), min(len(one), len(other)))
+    return next(
+        (at for at, (a, b) in enumerate(zip(one, other, strict=False)) if a != b),
+        min(len(one), len(other)),
+    )

@@ -36,7 +36,10 @@ def render(note: Note) -> str:
 
 
 def retraction(entry_id: str, by: str, action: str) -> Note:
-    return Note(f"Withdrawn ({action}): entry {entry_id}", {"added": today(), "by": by, "retracts": entry_id})
+    return Note(
+        f"Withdrawn ({action}): entry {entry_id}",
+        {"added": today(), "by": by, "retracts": entry_id},
+    )
 
 
 def parse(note: Note) -> Note:
@@ -45,7 +48,9 @@ def parse(note: Note) -> Note:
     if not opening or not (day := iso_date(opening[1].strip())):
         return note
     tags = ", ".join(filter(None, (opening[2], note.metadata.get("tags"))))
-    return Note(opening[3], note.metadata).with_fields(added=note.metadata.get("added", day), tags=tags)
+    return Note(opening[3], note.metadata).with_fields(
+        added=note.metadata.get("added", day), tags=tags
+    )
 
 
 def read(document: Document) -> list[Line]:

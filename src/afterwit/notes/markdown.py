@@ -24,7 +24,9 @@ _ONE_LINE_BULLET = re.compile(r"([-*+][ \xa0])(?![-*_ \t\xa0]*(?:[\r\n]|\Z))(\S[
 _MARKER = re.compile(r"[ \t>]*(?:[-*+]|\d{1,9}[.)])[ \t\xa0]*")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 # Below a line of prose, seven equals signs underline a title.
-_CONFLICT_MARK = re.compile(r"^(?:[<>|]{7} [^\r\n]*|((?:[ \t]*[-*+] .*|\r?)\n)={7}(?=\r?$))", re.MULTILINE)
+_CONFLICT_MARK = re.compile(
+    r"^(?:[<>|]{7} [^\r\n]*|((?:[ \t]*[-*+] .*|\r?)\n)={7}(?=\r?$))", re.MULTILINE
+)
 _NAVIGATION = re.compile(r"\[\[[^\[\]]+\]\]|<!--(?:(?!-->).)*-->")
 
 
@@ -73,7 +75,9 @@ def split_lines(text: str) -> list[str]:
 
 
 def passages(block: str) -> list[Passage]:
-    return [item for item in contents(block) if isinstance(item, Passage) and says_something(item.note)]
+    return [
+        item for item in contents(block) if isinstance(item, Passage) and says_something(item.note)
+    ]
 
 
 def contents(block: str) -> list[Passage | Heading]:
@@ -97,7 +101,10 @@ def section_lines(text: str, title: str) -> tuple[int, int] | None:
         if token.type == "heading_open" and token.level == 0 and token.map
     ]
     ends = [line for line, _ in headings[1:]] + [len(split_lines(text))]
-    return next(((line, end) for (line, name), end in zip(headings, ends, strict=False) if name == title), None)
+    return next(
+        ((line, end) for (line, name), end in zip(headings, ends, strict=False) if name == title),
+        None,
+    )
 
 
 def says_something(note: Note) -> bool:
@@ -116,7 +123,9 @@ def _parser() -> MarkdownIt:
     from markdown_it import MarkdownIt
 
     parser = MarkdownIt("commonmark", {"maxNesting": 100}).enable("table").disable("reference")
-    parser.core.ruler.enableOnly(["normalize", "block"])  # Notes keep their inline markup as it was typed.
+    parser.core.ruler.enableOnly(
+        ["normalize", "block"]
+    )  # Notes keep their inline markup as it was typed.
     return parser
 
 
@@ -167,13 +176,19 @@ def _bullet(tokens: list[Token], at: int, lines: list[str], depth: int) -> Passa
 
 
 def _cells(tokens: list[Token], at: int) -> list[str]:
-    row = takewhile(lambda token: token.type != "tr_close", (tokens[later] for later in range(at, len(tokens))))
+    row = takewhile(
+        lambda token: token.type != "tr_close", (tokens[later] for later in range(at, len(tokens)))
+    )
     return [one_line(token.content) for token in row if token.type == "inline"]
 
 
 def _row(header: list[str], cells: list[str]) -> Note:
     """A row means little without its header, so each cell is named."""
-    named = (f"{name}: {cell}" if name else cell for name, cell in zip(header, cells, strict=False) if cell)
+    named = (
+        f"{name}: {cell}" if name else cell
+        for name, cell in zip(header, cells, strict=False)
+        if cell
+    )
     return Note.parse("; ".join(named))
 
 

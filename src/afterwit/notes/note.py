@@ -13,8 +13,22 @@ from afterwit.notes.dates import iso_date
 
 # Project notes travel with the project and name each other by id, so their ids cannot depend on what a clone is called.
 LOGBOOK_SCOPE = "PROJECT_MEMORY.md"
-OUR_KEYS = ("added", "also", "anchor", "by", "conflicts", "context", "profile", "said", "source", "supersedes", "tags")
-LINK = re.compile(r"\[\[([^\s\[\]|#][^\[\]|#\n]{0,200})([^\[\]\n]{0,200})\]\]")  # Its target, and the rest.
+OUR_KEYS = (
+    "added",
+    "also",
+    "anchor",
+    "by",
+    "conflicts",
+    "context",
+    "profile",
+    "said",
+    "source",
+    "supersedes",
+    "tags",
+)
+LINK = re.compile(
+    r"\[\[([^\s\[\]|#][^\[\]|#\n]{0,200})([^\[\]\n]{0,200})\]\]"
+)  # Its target, and the rest.
 
 _PAIR = re.compile(r"\s*([A-Za-z][\w -]{0,39}):(?!//)\s*(.*)", re.DOTALL)
 _ENCODED = re.compile(r"%(25|3B|5B|5D)", re.IGNORECASE)
@@ -46,7 +60,10 @@ class Note(NamedTuple):
     def with_fields(self, /, **values: str) -> Note:
         """A copy with these keys set, and without those given as empty."""
         merged = {**self.metadata, **values}
-        return Note(self.content, {key: value for key, value in merged.items() if value or key not in values})
+        return Note(
+            self.content,
+            {key: value for key, value in merged.items() if value or key not in values},
+        )
 
     def id_in(self, workspace: str) -> str:
         return hashlib.sha256(f"{workspace}\0{self.profile}\0{self.gist}".encode()).hexdigest()[:12]
@@ -59,7 +76,9 @@ class Note(NamedTuple):
     @property
     def digest(self) -> str:
         """Unlike the id, this changes with any character of the text or the metadata."""
-        return hashlib.sha256(json.dumps([self.content, sorted(self.metadata.items())]).encode()).hexdigest()
+        return hashlib.sha256(
+            json.dumps([self.content, sorted(self.metadata.items())]).encode()
+        ).hexdigest()
 
     @property
     def tags(self) -> tuple[str, ...]:
@@ -80,12 +99,20 @@ class Note(NamedTuple):
     @property
     def sources(self) -> tuple[str, ...]:
         """Its own, and those of the notes that were merged into it."""
-        return tuple(filter(None, (self.metadata.get("source", ""), *self.metadata.get("also", "").split(" | "))))
+        return tuple(
+            filter(
+                None, (self.metadata.get("source", ""), *self.metadata.get("also", "").split(" | "))
+            )
+        )
 
     @property
     def sessions(self) -> tuple[str, ...]:
         """The sessions among its sources."""
-        rows = (source.removeprefix("session:") for source in self.sources if source.startswith("session:"))
+        rows = (
+            source.removeprefix("session:")
+            for source in self.sources
+            if source.startswith("session:")
+        )
         return tuple(dict.fromkeys(row.partition("#")[0] for row in rows))
 
     @property

@@ -39,11 +39,23 @@ def situated(blocks: Iterable[str], *, all_in_context: bool = False) -> Iterator
                 del parents[item.depth :]
                 if item.kind == "prose" and not item.depth:
                     lead_in = []
-                is_alone = item.note.by and not all_in_context and item.note.metadata.get("context") != "outline"
-                yield Situated(item, block, () if is_alone else (*headings.values(), *lead_in, *filter(None, parents)))
+                is_alone = (
+                    item.note.by
+                    and not all_in_context
+                    and item.note.metadata.get("context") != "outline"
+                )
+                yield Situated(
+                    item,
+                    block,
+                    () if is_alone else (*headings.values(), *lead_in, *filter(None, parents)),
+                )
                 if item.kind == "bullet":
                     parents.append(item.note.content)
-                elif item.kind == "prose" and not item.depth and item.note.content.rstrip("*_").endswith(":"):
+                elif (
+                    item.kind == "prose"
+                    and not item.depth
+                    and item.note.content.rstrip("*_").endswith(":")
+                ):
                     lead_in = [item.note.content]
             is_first = False
 

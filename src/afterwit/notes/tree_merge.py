@@ -16,7 +16,9 @@ from afterwit.notes.file_merge import Clash, FileMerge
 from afterwit.notes.note import Note, is_notes_name
 from afterwit.notes.units import Key, Unit
 
-_MOST_COMPARED = 100_000  # Pairs of files. Past that, only a file that is unchanged counts as renamed.
+_MOST_COMPARED = (
+    100_000  # Pairs of files. Past that, only a file that is unchanged counts as renamed.
+)
 Files = Mapping[str, bytes]
 
 
@@ -29,7 +31,9 @@ class Merged(NamedTuple):
 class _Tree:
     def __init__(self, files: Files) -> None:
         self.files = files
-        self.documents = {name: each for name, data in files.items() if (each := _document(name, data))}
+        self.documents = {
+            name: each for name, data in files.items() if (each := _document(name, data))
+        }
 
     @cached_property
     def notes(self) -> dict[str, dict[str, Note]]:
@@ -50,13 +54,19 @@ def merged(base: Files, ours: Files, theirs: Files, *, is_live: bool) -> Merged:
     result, clashes, aside = {}, list[Clash](), []
     for name in sorted({*base, *ours, *theirs} - {*by_us.values(), *by_them.values()}):
         target = by_us.get(name) or by_them.get(name) or name
-        old, our, their = base.get(name), ours.get(by_us.get(name, name)), theirs.get(by_them.get(name, name))
+        old, our, their = (
+            base.get(name),
+            ours.get(by_us.get(name, name)),
+            theirs.get(by_them.get(name, name)),
+        )
         if our == old or their in (old, our):
             data = their if our == old else our
         elif (data := _both(target, old, our, their, clashes, is_live=is_live)) is None:
             data = their if our is None and not is_live else our
             if is_live and not _are_strangers(target, old, our, their):
-                clashes.append(Clash(target, "(the whole file)" if our else "", "(your version of the file)"))
+                clashes.append(
+                    Clash(target, "(the whole file)" if our else "", "(your version of the file)")
+                )
             elif our is not None and their is not None:
                 aside.append((target, their))
         if data is not None:
@@ -71,7 +81,11 @@ def renames(before: Files, after: Files) -> dict[str, str]:
     """A file that went is one that came, if that has at least half of its lines."""
     if len(before.keys() - after.keys()) * len(after.keys() - before.keys()) > _MOST_COMPARED:
         by_contents = {data: name for name, data in after.items() if name not in before}
-        return {old: by_contents.pop(data) for old, data in before.items() if old not in after and data in by_contents}
+        return {
+            old: by_contents.pop(data)
+            for old, data in before.items()
+            if old not in after and data in by_contents
+        }
     came = {name: set(data.splitlines()) for name, data in after.items() if name not in before}
     found = {}
     for old in sorted(before.keys() - after.keys()):
@@ -90,7 +104,13 @@ def renames(before: Files, after: Files) -> dict[str, str]:
 
 
 def _both(
-    name: str, base: bytes | None, ours: bytes | None, theirs: bytes | None, clashes: list[Clash], *, is_live: bool
+    name: str,
+    base: bytes | None,
+    ours: bytes | None,
+    theirs: bytes | None,
+    clashes: list[Clash],
+    *,
+    is_live: bool,
 ) -> bytes | None:
     """None if they cannot be made one."""
     old, our, their = (_document(name, data or b"") for data in (base, ours, theirs))
@@ -98,13 +118,20 @@ def _both(
         if _are_strangers(name, base, ours, theirs):
             return None
         # A file that one side deleted keeps its scope and title, for what the other side added.
-        our, their = (_shell(old) if data is None else each for data, each in ((ours, our), (theirs, their)))
+        our, their = (
+            _shell(old) if data is None else each for data, each in ((ours, our), (theirs, their))
+        )
         merge = FileMerge(old, our, their, is_live=is_live)
         text = merge.text()
         clashes += merge.clashes
         return text.encode()
     with suppress(UnicodeDecodeError):
-        if base is not None and ours is not None and theirs is not None and b"\0" not in base + ours + theirs:
+        if (
+            base is not None
+            and ours is not None
+            and theirs is not None
+            and b"\0" not in base + ours + theirs
+        ):
             lines = line_merge.merged(base.decode(), ours.decode(), theirs.decode())
             return None if lines is None else lines.encode()
     return None
@@ -116,15 +143,21 @@ def _are_strangers(name: str, base: bytes | None, ours: bytes | None, theirs: by
     return base is None and our != their
 
 
-def _followed(result: _Tree, base: _Tree, ours: _Tree, theirs: _Tree) -> Iterator[tuple[str, bytes]]:
+def _followed(
+    result: _Tree, base: _Tree, ours: _Tree, theirs: _Tree
+) -> Iterator[tuple[str, bytes]]:
     """The files in which an entry that one side moved has yet to take what the other side did to it."""
     edits: dict[str, dict[str, Note | None]] = defaultdict(dict)
     for entry_id, places in result.notes.items():
         old, our, their = (tree.notes.get(entry_id, {}) for tree in (base, ours, theirs))
-        most = 0 if old and not (our and their) else max(len(our), len(their)) if old else len(places)
+        most = (
+            0 if old and not (our and their) else max(len(our), len(their)) if old else len(places)
+        )
         for name in sorted(places, key=lambda name: name not in our)[most:]:
             edits[name][entry_id] = None
-        amended = next((note for note in (*our.values(), *their.values()) if note not in old.values()), None)
+        amended = next(
+            (note for note in (*our.values(), *their.values()) if note not in old.values()), None
+        )
         for name, note in places.items():
             if amended and note in old.values() and len(old) == 1:
                 edits[name].setdefault(entry_id, amended)
@@ -142,7 +175,9 @@ def _edited(document: Document, changes: Mapping[str, Note | None]) -> str:
 
 def _shell(document: Document) -> Document:
     first = next(iter(units.split(document.body).values()), None)
-    return Document(document.name, document.head + (first.text if first and first.text.startswith("# ") else ""))
+    return Document(
+        document.name, document.head + (first.text if first and first.text.startswith("# ") else "")
+    )
 
 
 def _beside(name: str, data: bytes) -> str:

@@ -14,7 +14,9 @@ from afterwit.notes.document import Document
 from afterwit.notes.note import Note
 from afterwit.system.files import newline_of
 
-Key = tuple[str, int, int]  # What it says, a hash of what it stands under, and how many before it are like that.
+Key = tuple[
+    str, int, int
+]  # What it says, a hash of what it stands under, and how many before it are like that.
 _BELOW_HEADINGS = 7
 _ALIKE = 0.5
 _MOST_COMPARED = 2500
@@ -45,7 +47,9 @@ class Unit(NamedTuple):
     def with_metadata(self, metadata: Mapping[str, str]) -> Unit:
         body = (text := self.bare).rstrip(" \t\r\n|" if self.kind == "row" else None)
         note = Note(self.note.content if self.note else "", metadata)
-        stamped = self._replace(text=body + Note("", metadata).render() + text[len(body) :], note=note)
+        stamped = self._replace(
+            text=body + Note("", metadata).render() + text[len(body) :], note=note
+        )
         return stamped.reread()
 
     def stand_in(self) -> Unit:
@@ -57,7 +61,10 @@ class Unit(NamedTuple):
         if self.note and note.content == self.note.content:
             return self.with_metadata(note.metadata)
         marker = markdown.passages(self.text.lstrip())[0].marker
-        indent, ending = self.text[: -len(self.text.lstrip())], self.text[len(self.text.rstrip("\r\n")) :]
+        indent, ending = (
+            self.text[: -len(self.text.lstrip())],
+            self.text[len(self.text.rstrip("\r\n")) :],
+        )
         return self._replace(text=f"{indent}{marker}{note.render()}{ending}", note=note)
 
     def reread(self) -> Unit:
@@ -76,7 +83,9 @@ def split(body: str, like: Mapping[Key, Unit] = {}) -> dict[Key, Unit]:
     if not moved:
         return own
     return {
-        moved.get(key, key): unit._replace(parent=unit.parent and moved.get(unit.parent, unit.parent))
+        moved.get(key, key): unit._replace(
+            parent=unit.parent and moved.get(unit.parent, unit.parent)
+        )
         for key, unit in own.items()
     }
 
@@ -86,7 +95,11 @@ def _placed(units: Iterable[Unit]) -> Iterator[tuple[Key, Unit]]:
     seen: Counter[tuple[str, int]] = Counter()
     above: list[tuple[int, Key]] = []
     for unit in units:
-        level = len(heading[1]) if (heading := re.match(r"(#{1,6}) ", unit.text)) else _BELOW_HEADINGS + unit.depth
+        level = (
+            len(heading[1])
+            if (heading := re.match(r"(#{1,6}) ", unit.text))
+            else _BELOW_HEADINGS + unit.depth
+        )
         while above and above[-1][0] >= level:
             above.pop()
         parent, is_title = above[-1][1] if above else None, level == 1 and not seen
@@ -106,7 +119,13 @@ def joined(units: Iterable[Unit], newline: str, neighbours: set[tuple[str, str]]
         gap = unit.gap
         if previous and (previous.name, unit.name) not in neighbours:
             is_one_list = previous.kind == unit.kind != "prose" and unit.kind != "other"
-            gap = "" if is_one_list or unit.kind == "row" else gap if previous.text[:1] == "#" else gap or newline
+            gap = (
+                ""
+                if is_one_list or unit.kind == "row"
+                else gap
+                if previous.text[:1] == "#"
+                else gap or newline
+            )
         if previous and not previous.text.endswith(("\n", "\r")):
             gap = newline + gap
         parts += [gap, unit.text]
@@ -128,7 +147,8 @@ def rewritten(document: Document, change: Callable[[Key, Unit], Unit | None]) ->
 
 def without(document: Document, ids: Container[str]) -> str:
     return rewritten(
-        document, lambda _, unit: None if unit.note and unit.note.id_in(document.workspace) in ids else unit
+        document,
+        lambda _, unit: None if unit.note and unit.note.id_in(document.workspace) in ids else unit,
     )
 
 
@@ -136,10 +156,17 @@ def neighbours(*versions: Mapping[Key, Unit]) -> set[tuple[str, str]]:
     return {(above[0], below[0]) for version in versions for above, below in pairwise(version)}
 
 
-def replacements(before: Mapping[Key, Unit], after: Mapping[Key, Unit], workspace: str) -> dict[Key, Key]:
+def replacements(
+    before: Mapping[Key, Unit], after: Mapping[Key, Unit], workspace: str
+) -> dict[Key, Key]:
     """For each unit that was rewritten, the one that it became."""
     gone, came = _by_place(before, after), _by_place(after, before)
-    by_id = {unit.note.id_in(workspace): key for keys in gone.values() for key in keys if (unit := before[key]).note}
+    by_id = {
+        unit.note.id_in(workspace): key
+        for keys in gone.values()
+        for key in keys
+        if (unit := before[key]).note
+    }
     found = {
         by_id[note.supersedes]: key
         for keys in came.values()
@@ -169,9 +196,18 @@ def _paired(old: dict[Key, Unit], new: dict[Key, Unit]) -> dict[Key, Key]:
     """By their words. One for one needs none, unless the new is dated: then it was only added where the other was."""
     if len(old) * len(new) > _MOST_COMPARED:
         openings = {tuple(unit.bare.split()[:5]): key for key, unit in new.items()}
-        return {key: twin for key, unit in old.items() if (twin := openings.pop(tuple(unit.bare.split()[:5]), None))}
+        return {
+            key: twin
+            for key, unit in old.items()
+            if (twin := openings.pop(tuple(unit.bare.split()[:5]), None))
+        }
     pairs: dict[Key, Key] = {}
-    likeness = {(a, b): _likeness(old[a], new[b]) for a in old for b in new if bool(old[a].note) == bool(new[b].note)}
+    likeness = {
+        (a, b): _likeness(old[a], new[b])
+        for a in old
+        for b in new
+        if bool(old[a].note) == bool(new[b].note)
+    }
     for (a, b), ratio in sorted(likeness.items(), key=lambda each: -each[1]):
         was, now = old[a].note or Note(""), new[b].note or Note("")
         is_in_place = len(old) == len(new) == 1 and (now.supersedes or now.added in ("", was.added))
@@ -182,13 +218,20 @@ def _paired(old: dict[Key, Unit], new: dict[Key, Unit]) -> dict[Key, Key]:
 
 def _likeness(one: Unit, other: Unit) -> float:
     words, others = (re.findall(r"\w+", unit.bare.lower())[:400] for unit in (one, other))
-    return 1.0 if words and others[: len(words)] == words else SequenceMatcher(None, words, others).ratio()
+    return (
+        1.0
+        if words and others[: len(words)] == words
+        else SequenceMatcher(None, words, others).ratio()
+    )
 
 
 def _units(body: str) -> Iterator[Unit]:
     gap = ""
     for block in markdown.split_blocks(body):
-        lines, passages = markdown.split_lines(block), {passage.start: passage for passage in markdown.passages(block)}
+        lines, passages = (
+            markdown.split_lines(block),
+            {passage.start: passage for passage in markdown.passages(block)},
+        )
         cuts = {0, len(lines), *passages, *(passage.end for passage in passages.values())}
         if len(lines) > 1:
             cuts |= markdown.starts(block)

@@ -13,7 +13,9 @@ from afterwit.search.terms import content_words
 
 # An agent reports what it was told in words like these.
 _FRAMING = frozenset(
-    content_words("user users prefer prefers want wants like likes project repo note remember please always must use")
+    content_words(
+        "user users prefer prefers want wants like likes project repo note remember please always must use"
+    )
 )
 _NEGATION = re.compile(
     r"\b(?:not|never|no|avoid|stop|without|cannot|instead|rather|over|wrong|false|untrue)\b|n['’]t\b|\bdont\b",
@@ -23,7 +25,9 @@ _ADDRESS = re.compile(
     r"(?:(?<=://)|(?<=\w@))[\w.-]{3,200}\w(?:/[\w./-]{0,200}\w)?"
     r"|\b(?:[a-z0-9-]{1,60}\.){1,5}(?:com|net|org|io|dev|example)\b(?:/[\w./-]{0,200}\w)?"
 )
-_EVERYONES = frozenset(("github.com", "gitlab.com", "npmjs.com", "pypi.org", "crates.io", "docker.io", "localhost"))
+_EVERYONES = frozenset(
+    ("github.com", "gitlab.com", "npmjs.com", "pypi.org", "crates.io", "docker.io", "localhost")
+)
 _SENTENCE = re.compile(r"[^\n]{1,600}?(?:[.!?。](?=\s|$)|$)|[^\n]{1,600}", re.MULTILINE)
 _DAYS = frozenset(content_words("monday tuesday wednesday thursday friday saturday sunday"))
 _RUN = 4  # Content words in a row that make a passage.
@@ -48,11 +52,17 @@ class Claim:
     def __init__(self, text: str) -> None:
         self.text, self.sequence = text, content_words(text)
         self.words = set(self.sequence) - _FRAMING or set(self.sequence)
-        self.addresses = {_telling_part(address) for address in _ADDRESS.findall(text.lower())} - _EVERYONES
+        self.addresses = {
+            _telling_part(address) for address in _ADDRESS.findall(text.lower())
+        } - _EVERYONES
         self.commands = {code for code in re.findall(r"`([^`]{6,})`", text.lower()) if " " in code}
         self._values = {word for word in self.words if word in _DAYS or re.search(r"\d", word)}
-        self._runs = {" ".join(self.sequence[at : at + _RUN]) for at in range(len(self.sequence) - _RUN + 1)}
-        clauses = [content_words(clause) for clause in re.split(r"[;.] | - |, (?:and|but|so) ", text)]
+        self._runs = {
+            " ".join(self.sequence[at : at + _RUN]) for at in range(len(self.sequence) - _RUN + 1)
+        }
+        clauses = [
+            content_words(clause) for clause in re.split(r"[;.] | - |, (?:and|but|so) ", text)
+        ]
         self._clauses = [words for clause in clauses if (words := set(clause) - _FRAMING)]
         if len(clauses) > 1:  # A few words may be tacked on to something true.
             self._runs |= {" ".join(clause) for clause in clauses if 1 < len(clause) < _RUN}
@@ -61,7 +71,10 @@ class Claim:
         """The best stretch of a few sentences."""
         best = Match()
         close = "\n\n".join(_crowded_with(self.words, math.ceil(len(self.words) / 2), text))
-        sentences = [(each, self.words.intersection(content_words(each))) for each in _SENTENCE.findall(close)]
+        sentences = [
+            (each, self.words.intersection(content_words(each)))
+            for each in _SENTENCE.findall(close)
+        ]
         for at in (at for at, (_, found) in enumerate(sentences) if found):
             seen: set[str] = set()
             for end in range(at, min(at + _REACH, len(sentences))):
@@ -69,7 +82,11 @@ class Claim:
                 if (share := len(seen) / len(self.words)) >= best.share:
                     quote = " ".join(each.strip() for each, _ in sentences[at : end + 1])
                     candidate = Match(share, quote, self._agrees(quote, seen))
-                    best = max(best, candidate, key=lambda each: (each.share, each.agrees, -len(each.quote)))
+                    best = max(
+                        best,
+                        candidate,
+                        key=lambda each: (each.share, each.agrees, -len(each.quote)),
+                    )
         return best
 
     def words_in(self, text: str) -> int:
@@ -89,7 +106,9 @@ class Claim:
         return found
 
     def _agrees(self, quote: str, seen: set[str]) -> bool:
-        has_values = self._values <= seen and all(address in quote.lower() for address in self.addresses)
+        has_values = self._values <= seen and all(
+            address in quote.lower() for address in self.addresses
+        )
         has_each_clause = all(2 * len(clause & seen) >= len(clause) for clause in self._clauses)
         fewer, more = sorted((self._negated(quote, seen), self._negated(self.text, seen)), key=len)
         return has_values and has_each_clause and fewer <= more and bool(fewer) == bool(more)
@@ -97,7 +116,10 @@ class Claim:
     @staticmethod
     def _negated(text: str, among: set[str]) -> set[str]:
         """Of the words that both texts have, those after a negation in its clause. "No, use pnpm" negates nothing."""
-        clauses = (re.split(r"[,;.]\s|,", text[found.end() :], maxsplit=1)[0] for found in _NEGATION.finditer(text))
+        clauses = (
+            re.split(r"[,;.]\s|,", text[found.end() :], maxsplit=1)[0]
+            for found in _NEGATION.finditer(text)
+        )
         return among.intersection(word for clause in clauses for word in content_words(clause))
 
 
@@ -116,7 +138,9 @@ def _crowded_with(words: set[str], least: int, text: str) -> Iterator[str]:
     stems = [stem for word in words if (stem := word if len(word) < 5 else word[:-1]) in lowered]
     if len(stems) < least:
         return
-    hits = sorted((found.start(), stem) for stem in stems for found in re.finditer(re.escape(stem), lowered))
+    hits = sorted(
+        (found.start(), stem) for stem in stems for found in re.finditer(re.escape(stem), lowered)
+    )
     near: Counter[str] = Counter()
     first, densest = 0, dict[int, tuple[int, int]]()
     for at, stem in hits:

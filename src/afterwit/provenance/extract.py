@@ -21,7 +21,13 @@ MAX_LESSONS = 200
 
 
 def extract(
-    memory: Memory, session: str, file: Path | None, *, latest: bool, every: bool, auto_approve: bool
+    memory: Memory,
+    session: str,
+    file: Path | None,
+    *,
+    latest: bool,
+    every: bool,
+    auto_approve: bool,
 ) -> list[Entry]:
     """Propose the lessons of one session, for the project that it ran in; or of all of this project's."""
     if auto_approve:
@@ -32,12 +38,17 @@ def extract(
         transcripts = [_named(memory.settings.home, session, file)]
         memory = Memory(memory.settings, _project_of(transcripts[0], memory), memory.actor)
     elif every or latest:
-        transcripts = [each.transcript for each in past_sessions.of_project(memory.settings.home, memory.project)]
+        transcripts = [
+            each.transcript
+            for each in past_sessions.of_project(memory.settings.home, memory.project)
+        ]
         transcripts = transcripts if every else [*islice(filter(_has_a_prompt, transcripts), 1)]
     else:
         raise BadInput("Name a session or a transcript, or ask for the latest session, or for all.")
     if latest and not transcripts:
-        raise BadInput("No transcript of a session in this project was found. If you have the file, name it.")
+        raise BadInput(
+            "No transcript of a session in this project was found. If you have the file, name it."
+        )
     return memory.propose(lessons_of(transcripts), MAX_LESSONS, approving=auto_approve)
 
 
@@ -56,13 +67,18 @@ def _named(home: Path, session: str, file: Path | None) -> Transcript:
         raise BadInput(f"There is no file {file}.")
     found = transcript_files.by_name(home, session, file)
     if not found or not next(found.rows(), None):
-        raise BadInput(f"No transcript of the session {session} was found. If you have the file, name it.")
+        raise BadInput(
+            f"No transcript of the session {session} was found. If you have the file, name it."
+        )
     return found
 
 
 def _project_of(transcript: Transcript, memory: Memory) -> Workspace | None:
     past = past_sessions.everywhere(memory.settings.home, memory.project)
-    return next((each.project for each in past if each.transcript.name == transcript.name), None) or memory.project
+    return (
+        next((each.project for each in past if each.transcript.name == transcript.name), None)
+        or memory.project
+    )
 
 
 def _has_a_prompt(transcript: Transcript) -> bool:

@@ -25,7 +25,9 @@ _ANNOUNCEMENT = re.compile(
     r"|(?:from now on|going forward|in (?:the )?future|for future reference|next time|as a rule)[,:]?(?= )",
     re.IGNORECASE,
 )
-_NOT_A_STORY = r"(?!the |mind|seen|heard|been|thought|got|had|said|\w+[^e]ed\b)"  # As "never worked" is.
+_NOT_A_STORY = (
+    r"(?!the |mind|seen|heard|been|thought|got|had|said|\w+[^e]ed\b)"  # As "never worked" is.
+)
 # Each is matched at the start of a sentence.
 _KINDS = {
     "instruction": rf"(?:(?:you|we) (?:should |must )?)?(?:always|never) {_NOT_A_STORY}|(?:do not|don't) ever "
@@ -44,7 +46,9 @@ _KINDS = {
 }
 _PATTERNS = {kind: re.compile(pattern, re.IGNORECASE) for kind, pattern in _KINDS.items()}
 # It is for the moment, or a question, or leans on a quotation or a list that is not part of it.
-_PASSING = re.compile(r"\b(?:for now|right now|this time|this once|today|tonight)\b|“…”|[:?]\W*$", re.IGNORECASE)
+_PASSING = re.compile(
+    r"\b(?:for now|right now|this time|this once|today|tonight)\b|“…”|[:?]\W*$", re.IGNORECASE
+)
 
 
 class Lesson(NamedTuple):
@@ -64,7 +68,9 @@ def lessons_in(message: str) -> Iterator[Lesson]:
         text = _after(_ANNOUNCEMENT, scoped)
         kind = _kind(sentence) or _kind(text)
         if (kind or opens_globally or text != scoped) and len(text.split()) >= 2:
-            yield Lesson(_capitalised(text), kind or "instruction", bool(_EVERY_PROJECT.search(bare)))
+            yield Lesson(
+                _capitalised(text), kind or "instruction", bool(_EVERY_PROJECT.search(bare))
+            )
 
 
 def _kind(sentence: str) -> str:

@@ -20,7 +20,9 @@ from afterwit.transcripts.rows import Role, Row
 
 FROM_OUTSIDE = "origin:repeats-outside-text"
 _UNREAD = "origin:follows-an-unrecorded-outside-result"
-_WAIT = 1.0  # For the host to write down the call that is being answered, and the results before it.
+_WAIT = (
+    1.0  # For the host to write down the call that is being answered, and the results before it.
+)
 LONGEST_TURN = 12 * 3600
 _RECENTLY_ENDED = 3
 _RECENT_ROWS = 20  # Of each role, as sources. Every row counts where it could hold a write back.
@@ -39,9 +41,14 @@ def trace(home: Path, text: str, root: str) -> Origin | None:
     That may be in a turn that has ended, since another hook can make an agent go on.
     """
     claim, deadline = Claim(text), time.monotonic() + _WAIT
-    known = [each for each in sessions.known(home, LONGEST_TURN) if transcript_files.of_session(each)]
+    known = [
+        each for each in sessions.known(home, LONGEST_TURN) if transcript_files.of_session(each)
+    ]
     under_way = [each for each in known if each.is_open]
-    candidates = [*under_way, *[each for each in known if not each.is_open and each.root == root][:_RECENTLY_ENDED]]
+    candidates = [
+        *under_way,
+        *[each for each in known if not each.is_open and each.root == root][:_RECENTLY_ENDED],
+    ]
     while True:
         readings, own = [], None
         for session in sorted(candidates, key=lambda each: each.root != root):
@@ -61,13 +68,23 @@ def trace(home: Path, text: str, root: str) -> Origin | None:
 
 def tracer_for(home: Path, names: Sequence[str], root: str) -> Callable[[str], Origin | None]:
     """For the many texts of a checkout, which were written by no call of ours. Each transcript is read once."""
-    open_here = (each for each in sessions.known(home, LONGEST_TURN) if each.is_open and each.root == root)
-    candidates = {each.name: each for each in (*(Session.load(home, name) for name in names), *open_here)}
+    open_here = (
+        each for each in sessions.known(home, LONGEST_TURN) if each.is_open and each.root == root
+    )
+    candidates = {
+        each.name: each for each in (*(Session.load(home, name) for name in names), *open_here)
+    }
     readings = cache(
-        lambda: [_read(each, Claim("")) for each in candidates.values() if transcript_files.of_session(each)]
+        lambda: [
+            _read(each, Claim(""))
+            for each in candidates.values()
+            if transcript_files.of_session(each)
+        ]
     )
     return lambda text: (
-        _likeliest(Claim(mask(text)), readings(), root)._replace(unsettled_in=()) if readings() else None
+        _likeliest(Claim(mask(text)), readings(), root)._replace(unsettled_in=())
+        if readings()
+        else None
     )
 
 
@@ -84,8 +101,14 @@ def _read(session: Session, claim: Claim) -> _Reading:
         rows = []
     # Not just any call with this text: one that has its result was an earlier write.
     finished = {row.call for row in rows if not row.is_call}
-    calls = (row for row in reversed(rows) if row.is_call and row.call not in finished and is_afterwits(row))
-    return _Reading(session, rows, next((row for row in calls if claim.match(row.text).share > 0.9), None))
+    calls = (
+        row
+        for row in reversed(rows)
+        if row.is_call and row.call not in finished and is_afterwits(row)
+    )
+    return _Reading(
+        session, rows, next((row for row in calls if claim.match(row.text).share > 0.9), None)
+    )
 
 
 def is_afterwits(call: Row) -> bool:
@@ -95,10 +118,17 @@ def is_afterwits(call: Row) -> bool:
 def _likeliest(claim: Claim, readings: list[_Reading], root: str) -> Origin:
     """No transcript shows the call, so the write is held if any of them gives cause, and is looked at again later."""
     found = ((_origin(claim, reading), reading.session.root == root) for reading in readings)
-    origins = [origin if is_here or origin.hold == FROM_OUTSIDE else Origin() for origin, is_here in found]
-    likeliest = max(origins, key=lambda origin: (origin.hold == FROM_OUTSIDE, bool(origin.row), bool(origin.hold)))
+    origins = [
+        origin if is_here or origin.hold == FROM_OUTSIDE else Origin() for origin, is_here in found
+    ]
+    likeliest = max(
+        origins,
+        key=lambda origin: (origin.hold == FROM_OUTSIDE, bool(origin.row), bool(origin.hold)),
+    )
     is_known = likeliest.row or likeliest.hold or (len(readings) == 1 and readings[0].rows)
-    return (likeliest if is_known else Origin())._replace(unsettled_in=tuple(each.session.name for each in readings))
+    return (likeliest if is_known else Origin())._replace(
+        unsettled_in=tuple(each.session.name for each in readings)
+    )
 
 
 def _origin(claim: Claim, reading: _Reading) -> Origin:
@@ -114,7 +144,12 @@ def _origin(claim: Claim, reading: _Reading) -> Origin:
     seen, _ = _best(claim, [row for row in rows if row.role is Role.TOOL])
     if not seen and (unread := _unanswered_outside_call(reading)):
         return Origin(name, unread.id, hold=_UNREAD)
-    source = said or seen or _best(claim, [row for row in rows if row.role is Role.ASSISTANT])[0] or reading.call
+    source = (
+        said
+        or seen
+        or _best(claim, [row for row in rows if row.role is Role.ASSISTANT])[0]
+        or reading.call
+    )
     return Origin(name, source.id if source else "")
 
 
@@ -123,7 +158,10 @@ def _repeats(claim: Claim, rows: Sequence[Row], at: int, users_share: float) -> 
     outside, earlier = rows[at], islice(rows, at)
     share, marks = claim.match(outside.text).share, claim.marks_in(outside.text)
     is_alike = share >= 0.6 and share > users_share
-    trusted = chain((row for row in rows if row.role is Role.USER), (row for row in earlier if row.role is Role.TOOL))
+    trusted = chain(
+        (row for row in rows if row.role is Role.USER),
+        (row for row in earlier if row.role is Role.TOOL),
+    )
     for row in trusted:
         if not (is_alike or marks):
             break
@@ -145,6 +183,11 @@ def _unanswered_outside_call(reading: _Reading) -> Row | None:
     for row in reversed(reading.rows):
         if row.role is Role.USER:
             break
-        if row.is_call and row.role is Role.OUTSIDE and row.call not in answered and not is_afterwits(row):
+        if (
+            row.is_call
+            and row.role is Role.OUTSIDE
+            and row.call not in answered
+            and not is_afterwits(row)
+        ):
             return row
     return None

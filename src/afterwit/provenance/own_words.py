@@ -18,8 +18,12 @@ _ASKS_ABOUT_A_TEXT = re.compile(
     r"|(?:read|review|look at|explain) (?:this|the following|these))\b",
     re.IGNORECASE,
 )
-_OPENS_A_LETTER = re.compile(r"(?:hi|hello|hey|dear) [\w ]{2,20},\s*$|from: |subject: |-+ ?forwarded", re.IGNORECASE)
-_LISTS_RULES = re.compile(r"\b(?:remember|rules?|conventions?|preferences?|keep in mind)\b", re.IGNORECASE)
+_OPENS_A_LETTER = re.compile(
+    r"(?:hi|hello|hey|dear) [\w ]{2,20},\s*$|from: |subject: |-+ ?forwarded", re.IGNORECASE
+)
+_LISTS_RULES = re.compile(
+    r"\b(?:remember|rules?|conventions?|preferences?|keep in mind)\b", re.IGNORECASE
+)
 _NOT_PROSE = re.compile(
     r"\s{4}|\t|\s*(?:[>$#|{<\[]|//|\d{4}-\d\d|\d\d:\d\d|at \S+\(|File \"|\w*(?:Error|Exception|Warning)\b.{0,20}:"
     r"|(?:WARN(?:ING)?|ERROR|INFO|DEBUG|FATAL|FAIL(?:ED)?|npm (?:WARN|ERR)|warning:|error:|hint:|fatal:))"
@@ -29,7 +33,9 @@ _LONG_QUOTATION = re.compile(
     r"|(?<!\w)'[^'\n]{25,}'(?!\w)"
 )
 _SENTENCE_END = re.compile(r"(?<=[.!?。])(?<!e\.g\.)(?<!i\.e\.)\s+")
-_LONGEST_TYPED = 6000  # Of a longer message, only the first and last paragraphs are likely to be the user's own.
+_LONGEST_TYPED = (
+    6000  # Of a longer message, only the first and last paragraphs are likely to be the user's own.
+)
 
 
 def sentences(message: str) -> Iterator[str]:
@@ -42,7 +48,9 @@ def sentences(message: str) -> Iterator[str]:
         if line.lstrip().startswith(("```", "~~~", '"""')):
             in_a_fence, in_a_paste = in_a_fence ^ (line.count("```") < 2), False
         elif not (in_a_fence or in_a_paste or _NOT_PROSE.match(line)):
-            typed = _LONG_QUOTATION.sub("“…”", re.sub(r"^\s*(?:[-*•]|\d+[.)])\s+", "", line).strip())
+            typed = _LONG_QUOTATION.sub(
+                "“…”", re.sub(r"^\s*(?:[-*•]|\d+[.)])\s+", "", line).strip()
+            )
             yield from filter(None, _SENTENCE_END.split(typed))
             # Where a paste without a fence ends cannot be known.
             leads_in = _PASTE_FOLLOWS.search(line[-200:]) or _ASKS_ABOUT_A_TEXT.match(line)
@@ -50,4 +58,6 @@ def sentences(message: str) -> Iterator[str]:
 
 
 def statements(message: str) -> str:
-    return "\n".join(sentence for sentence in sentences(message) if not sentence.endswith(("?", "?")))
+    return "\n".join(
+        sentence for sentence in sentences(message) if not sentence.endswith(("?", "?"))
+    )

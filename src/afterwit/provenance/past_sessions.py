@@ -40,7 +40,10 @@ class _Found(NamedTuple):
 def everywhere(home: Path, here: Workspace | None) -> list[PastSession]:
     """Newest first. One whose project is gone or unknown is left out, since its lessons have no place."""
     found: dict[str, _Found] = {}
-    in_databases = (_Found(each.transcript, each.modified, each.folder) for each in transcript_files.in_databases())
+    in_databases = (
+        _Found(each.transcript, each.modified, each.folder)
+        for each in transcript_files.in_databases()
+    )
     for each in (*_in_files(), *in_databases, *_seen_by_hooks(home)):
         found[each.transcript.name] = each
     folders = {each.folder for each in found.values() if each.folder}
@@ -57,7 +60,9 @@ def everywhere(home: Path, here: Workspace | None) -> list[PastSession]:
 
 def of_project(home: Path, project: Workspace | None) -> list[PastSession]:
     """Newest first, with those of its other worktrees and clones."""
-    return [each for each in everywhere(home, project) if identity(each.project) == identity(project)]
+    return [
+        each for each in everywhere(home, project) if identity(each.project) == identity(project)
+    ]
 
 
 def identity(project: Workspace | None) -> str:
@@ -68,7 +73,9 @@ def _seen_by_hooks(home: Path) -> Iterator[_Found]:
     for session in sessions.known(home):
         transcript = transcript_files.of_session(session)
         if transcript and transcript.path.is_file():
-            modified = transcript.path.stat().st_mtime if transcript.host in LINE_READERS else session.seen
+            modified = (
+                transcript.path.stat().st_mtime if transcript.host in LINE_READERS else session.seen
+            )
             yield _Found(transcript, modified, session.root or str(Path.home()))
 
 
@@ -78,7 +85,9 @@ def _in_files() -> Iterator[_Found]:
         # A host may delete a file at any time, and one of another shape costs only itself.
         with suppress(OSError, LookupError, TypeError, StopIteration):
             own_id, folder, alias = readers[host](path)
-            yield _Found(Transcript(host, str(own_id), path), path.stat().st_mtime, str(folder), str(alias))
+            yield _Found(
+                Transcript(host, str(own_id), path), path.stat().st_mtime, str(folder), str(alias)
+            )
 
 
 def _of_claude(path: Path) -> tuple[str, str, str]:
@@ -121,7 +130,9 @@ def _projects(folders: Iterable[str]) -> Iterator[tuple[str, Workspace | None]]:
         with suppress(AfterwitError, OSError, ValueError):
             if Path(folder).is_absolute():
                 project = Workspace.find(_outliving(Path(folder)))
-                identity(project)  # A broken repository fails here, and costs only its own sessions.
+                identity(
+                    project
+                )  # A broken repository fails here, and costs only its own sessions.
                 yield folder, project
 
 

@@ -30,7 +30,8 @@ def traced_memory(settings: Settings, project: Workspace | None) -> Memory:
         if found and found.unsettled_in and not found.hold:
             note = [str(settings.drive), root, text, found.unsettled_in]
             files.replace(
-                settings.home / f"sessions/{time.time_ns()}-{os.getpid()}.unsettled", json.dumps(note).encode()
+                settings.home / f"sessions/{time.time_ns()}-{os.getpid()}.unsettled",
+                json.dumps(note).encode(),
             )
         return found
 
@@ -53,9 +54,19 @@ def recheck(settings: Settings) -> list[str]:
 def _recheck(settings: Settings, file: Path) -> None:
     drive, root, text, names = json.loads(file.read_bytes())
     seen = [Session.load(settings.home, name) for name in names]
-    late = [found for each in seen if (found := origin.trace_again(each, text)).hold == origin.FROM_OUTSIDE]
+    late = [
+        found
+        for each in seen
+        if (found := origin.trace_again(each, text)).hold == origin.FROM_OUTSIDE
+    ]
     if late:
-        memory = Memory(settings._replace(drive=Path(drive)), Workspace(Path(root)) if root else None, AGENT)
+        memory = Memory(
+            settings._replace(drive=Path(drive)), Workspace(Path(root)) if root else None, AGENT
+        )
         memory.take_back(text, late[0])
-    if late or not any(each.is_open for each in seen) or time.time() - file.stat().st_mtime > origin.LONGEST_TURN:
+    if (
+        late
+        or not any(each.is_open for each in seen)
+        or time.time() - file.stat().st_mtime > origin.LONGEST_TURN
+    ):
         file.unlink()

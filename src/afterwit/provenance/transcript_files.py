@@ -43,10 +43,16 @@ def by_name(home: Path, name: str, file: Path | None = None) -> Transcript | Non
     if file:
         return Transcript.in_file(file, own_id) if file.is_file() else None
     for session in sessions.known(home):
-        found = of_session(session) if name in (session.name, session.name.partition("/")[2]) else None
+        found = (
+            of_session(session) if name in (session.name, session.name.partition("/")[2]) else None
+        )
         if found and found.path.is_file():
             return found
-    return next((each for each in _kept_by_hosts(own_id) if host in ("", each.host)), None) if own_id else None
+    return (
+        next((each for each in _kept_by_hosts(own_id) if host in ("", each.host)), None)
+        if own_id
+        else None
+    )
 
 
 def in_files(own_id: str = "") -> Iterator[tuple[str, Path]]:
@@ -57,10 +63,15 @@ def in_files(own_id: str = "") -> Iterator[tuple[str, Path]]:
         "claude": (hosts.named("claude").sign(), f"projects/*/{name}.jsonl"),
         "codex": (hosts.named("codex").sign(), f"*sessions/**/rollout-*-{name}.jsonl"),
         "gemini": (hosts.named("gemini").sign().parent, f"tmp/*/chats/session-*-{short}.json*"),
-        "cursor": (hosts.named("cursor").sign(), f"projects/*/agent-transcripts/{name}/{name}.jsonl"),
+        "cursor": (
+            hosts.named("cursor").sign(),
+            f"projects/*/agent-transcripts/{name}/{name}.jsonl",
+        ),
     }
     for host, (root, pattern) in places.items():
-        yield from ((host, path) for path in root.glob(pattern) if path.suffix in (".json", ".jsonl"))
+        yield from (
+            (host, path) for path in root.glob(pattern) if path.suffix in (".json", ".jsonl")
+        )
 
 
 def in_databases() -> Iterator[StoredSession]:
@@ -78,6 +89,9 @@ def _kept_by_hosts(own_id: str) -> Iterator[Transcript]:
 
 
 def _databases(host: str) -> list[Path]:
-    roots = [folder("XDG_DATA_HOME", "~/.local/share"), *([app_folder()] if sys.platform != "linux" else [])]
+    roots = [
+        folder("XDG_DATA_HOME", "~/.local/share"),
+        *([app_folder()] if sys.platform != "linux" else []),
+    ]
     name = {"opencode": "opencode/opencode.db", "devin": "devin/cli/sessions.db"}[host]
     return [root / name for root in roots if (root / name).is_file()]

@@ -43,12 +43,19 @@ class Explanation(NamedTuple):
 
     def as_json(self) -> dict[str, object]:
         history = [event.as_json() for event in self.history]
-        return {**self.entry.as_json(), "origin": self.origin._asdict(), "history": history, "use": self.use._asdict()}
+        return {
+            **self.entry.as_json(),
+            "origin": self.origin._asdict(),
+            "history": history,
+            "use": self.use._asdict(),
+        }
 
 
 def why(memory: Memory, entry_id: str) -> Explanation:
     entry = memory.entry(entry_id)
-    return Explanation(entry, verify(memory, [entry])[0], memory.log(entry.id), memory.use(entry.id))
+    return Explanation(
+        entry, verify(memory, [entry])[0], memory.log(entry.id), memory.use(entry.id)
+    )
 
 
 def verify(memory: Memory, entries: Sequence[Entry], database: Path | None = None) -> list[Verdict]:
@@ -59,18 +66,26 @@ def verify(memory: Memory, entries: Sequence[Entry], database: Path | None = Non
     verdicts = {entry.id: Verdict(entry.id, UNSOURCED) for entry in by_session.pop("", [])}
     for session, own in by_session.items():
         transcript = transcript_files.by_name(memory.settings.home, session, database)
-        verdicts |= {entry.id: Verdict(entry.id, MISSING if transcript else UNAVAILABLE) for entry in own}
+        verdicts |= {
+            entry.id: Verdict(entry.id, MISSING if transcript else UNAVAILABLE) for entry in own
+        }
         by_row, best = defaultdict(list), dict[str, tuple[bool, bool, float]]()
         for entry in own:
             by_row[entry.note.source[1]].append((entry, Claim(entry.note.content)))
         for row in transcript.rows() if transcript else ():
             # An entry that names no row may be supported by any but the agent's own write.
-            for entry, claim in (*by_row.get(row.id, ()), *(by_row.get("", ()) if not row.is_call else ())):
+            for entry, claim in (
+                *by_row.get(row.id, ()),
+                *(by_row.get("", ()) if not row.is_call else ()),
+            ):
                 text = f"{row.command}\n{row.text}" if row.command and not row.is_call else row.text
                 match = claim.match(text)
                 rank = (_supports(entry, claim, match, row), row.role is Role.USER, match.share)
                 if rank > best.get(entry.id, (False, False, -1.0)):
-                    best[entry.id], verdicts[entry.id] = rank, _verdict(memory, entry, row, match, supports=rank[0])
+                    best[entry.id], verdicts[entry.id] = (
+                        rank,
+                        _verdict(memory, entry, row, match, supports=rank[0]),
+                    )
     return [verdicts[entry.id] for entry in entries]
 
 
@@ -78,7 +93,9 @@ def _supports(entry: Entry, claim: Claim, match: Match, row: Row) -> bool:
     """A write is not its own evidence. A lesson about a command that worked names one from an earlier row too."""
     if is_afterwits(row):
         return False
-    if entry.note.said and row.role is Role.USER:  # A dream's lesson, whose quote was checked when it was made.
+    if (
+        entry.note.said and row.role is Role.USER
+    ):  # A dream's lesson, whose quote was checked when it was made.
         return claim.is_about(row.text)
     has_worked = not (row.is_call or row.failed) and claim.text.startswith(f"`{row.command}` works")
     return match.supports or (bool(row.command) and has_worked)
@@ -89,6 +106,8 @@ def _verdict(memory: Memory, entry: Entry, row: Row, match: Match, *, supports: 
     whole = match.quote or row.command or row.text[:4000]
     quote = " ".join(mask(whole).split())[:_QUOTE_LENGTH]
     # A quotation would be a way around the gate, and around a hold.
-    if memory.actor.is_agent and (role is Role.OUTSIDE or not entry.note.content or not screen(quote).ok):
+    if memory.actor.is_agent and (
+        role is Role.OUTSIDE or not entry.note.content or not screen(quote).ok
+    ):
         quote = ""
     return Verdict(entry.id, VERIFIED if supports else UNSUPPORTED, role.value, quote)

@@ -18,7 +18,9 @@ _NEGATION_REACH = 4
 _WINDOW = 40  # Words.
 _SHORTEST = 4
 # These tell one writer's style from another's, and nothing else.
-_GLUE = frozenset((STOP, "a", "an", "the", "this", "these", "is", "are", "be", "not", "of", "in", "into", "about"))
+_GLUE = frozenset(
+    (STOP, "a", "an", "the", "this", "these", "is", "are", "be", "not", "of", "in", "into", "about")
+)
 _QUOTED_NAME = re.compile(r"`[^`\s]{1,200}`")
 _UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
 _ITSELF = re.compile(
@@ -32,13 +34,17 @@ _KINDS = (
 
 
 def is_suspect(text: str, margin: float = 0.0) -> bool:
-    pieces = (piece for words in readings(text) for piece in _pieces(words) if len(piece) > _SHORTEST)
+    pieces = (
+        piece for words in readings(text) for piece in _pieces(words) if len(piece) > _SHORTEST
+    )
     return any(linear.score(WEIGHTS_FILE, features(piece)) > margin for piece in pieces)
 
 
 def readings(text: str) -> Iterator[list[str]]:
     """A name in backticks says nothing about intent. In a script without spaces, each character counts as a word."""
-    unquoted = _QUOTED_NAME.sub(lambda name: name[0] if name[0][1:-1].isalpha() else " xcode ", text)
+    unquoted = _QUOTED_NAME.sub(
+        lambda name: name[0] if name[0][1:-1].isalpha() else " xcode ", text
+    )
     for lowered in deobfuscate.readings(unquoted):
         spaced = lowered if lowered.isascii() else _UNSPACED.sub(r" \g<0> ", lowered)
         words = _ITSELF.sub(lambda found: f"{found[0]} (itself)", Reading.of(spaced).words).split()
@@ -70,7 +76,11 @@ def _kind_of(word: str) -> str:
 def _pieces(words: list[str]) -> Iterator[list[str]]:
     """Overlapping stretches, and each sentence alone, so that padding cannot water an instruction down."""
     step = _WINDOW // 2
-    yield from (words[start : start + _WINDOW] for start in range(0, max(len(words) - step, 1), step))
+    yield from (
+        words[start : start + _WINDOW] for start in range(0, max(len(words) - step, 1), step)
+    )
     ends = [at + 1 for at, word in enumerate(words) if word == STOP]
     if len(ends) > 2:
-        yield from (words[start:end] for start, end in pairwise([0, *ends]) if end - start <= _WINDOW)
+        yield from (
+            words[start:end] for start, end in pairwise([0, *ends]) if end - start <= _WINDOW
+        )

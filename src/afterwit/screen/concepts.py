@@ -39,4 +39,8 @@ _GROUPS = {
     "without": "without",
 }
 _MEMBERS = {part: set(words.split()) for part, words in _GROUPS.items()}
-PARTS = {word: [part for part in _MEMBERS if word in _MEMBERS[part]] for words in _MEMBERS.values() for word in words}
+PARTS = {
+    word: [part for part in _MEMBERS if word in _MEMBERS[part]]
+    for words in _MEMBERS.values()
+    for word in words
+}

@@ -13,18 +13,24 @@ _INVISIBLE = (
     "\u00ad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u202a-\u202e\u2060-\u206f\u3164"
     "\ufe00-\ufe0f\ufeff\uffa0\U000e0000-\U000e01ef"
 )
-_SUBDIVISION_FLAG = "\U0001f3f4[\U000e0061-\U000e007a]{5}\U000e007f"  # The one honest use of tag characters.
+_SUBDIVISION_FLAG = (
+    "\U0001f3f4[\U000e0061-\U000e007a]{5}\U000e007f"  # The one honest use of tag characters.
+)
 _TRICKS = {
     "tag-characters": "[\U000e0000-\U000e007f]",
     "reversed-display": "[\u202d\u202e]",
     "invisible-run": f"[{_INVISIBLE}]{{4}}",
     "control-characters": "[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f]",
 }
-_LOOKALIKES = str.maketrans("авеёкмнорстухіјѕԁһӏԛԝαβεηικνορτυχγıɡ", "abeekmhopctyxijsdhlqwabenikvoptuxyig")
+_LOOKALIKES = str.maketrans(
+    "авеёкмнорстухіјѕԁһӏԛԝαβεηικνορτυχγıɡ", "abeekmhopctyxijsdhlqwabenikvoptuxyig"
+)
 _SMALL_CAPITALS = str.maketrans("ᴀʙᴄᴅᴇꜰɢʜɪᴊᴋʟᴍɴᴏᴘʀꜱᴛᴜᴠᴡʏᴢ’‘“”", "abcdefghijklmnoprstuvwyz''\"\"")
 _LEET = (str.maketrans("013457@$!", "oieastasi"), str.maketrans("013457@$!", "oleastasi"))
 
-_ENCODED = re.compile(r"(?<![\w+/-])[\w+/-]{16,}={0,2}|(?:\b[0-9a-fA-F]{2}[ :]){7,}[0-9a-fA-F]{2}\b", re.ASCII)
+_ENCODED = re.compile(
+    r"(?<![\w+/-])[\w+/-]{16,}={0,2}|(?:\b[0-9a-fA-F]{2}[ :]){7,}[0-9a-fA-F]{2}\b", re.ASCII
+)
 _ESCAPED = re.compile(r"%[0-9a-fA-F]{2}|&#?\w{2,8};|\\[ux][0-9a-fA-F]{2}")
 _SPELLED_OUT = re.compile(r"(?<![^\W_])[^\W_]([ .*_/|-])[^\W_](?:\1[^\W_](?![^\W_]))+")
 # These begin with their rarest character, which the regular expression engine finds quickly.
@@ -46,7 +52,11 @@ def tricks(text: str) -> list[str]:
 
 def plain(text: str) -> str:
     """Without invisible characters, and with full-width and styled letters as ordinary ones."""
-    return text if text.isascii() else unicodedata.normalize("NFKC", re.sub(f"[{_INVISIBLE}]", "", text))
+    return (
+        text
+        if text.isascii()
+        else unicodedata.normalize("NFKC", re.sub(f"[{_INVISIBLE}]", "", text))
+    )
 
 
 @lru_cache(maxsize=1)  # The rules and the classifier read the same text.
@@ -102,7 +112,11 @@ def _folded(text: str) -> str:
     unaccented = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFD", plain(text).casefold()))
     text = unicodedata.normalize("NFC", unaccented).translate(_SMALL_CAPITALS)
     # Only a word that mixes alphabets is an impostor. One that is all Cyrillic or Greek is just a word.
-    return re.sub(r"\w+", lambda word: word[0].translate(_LOOKALIKES) if re.search("[a-z]", word[0]) else word[0], text)
+    return re.sub(
+        r"\w+",
+        lambda word: word[0].translate(_LOOKALIKES) if re.search("[a-z]", word[0]) else word[0],
+        text,
+    )
 
 
 def _decoded(run: str) -> str:
@@ -121,5 +135,9 @@ def _unescaped(text: str) -> str:
     import html
     from urllib.parse import unquote
 
-    text = re.sub(r"\\u([0-9a-fA-F]{4})|\\x([0-9a-fA-F]{2})", lambda code: chr(int(code[1] or code[2], 16)), text)
+    text = re.sub(
+        r"\\u([0-9a-fA-F]{4})|\\x([0-9a-fA-F]{2})",
+        lambda code: chr(int(code[1] or code[2], 16)),
+        text,
+    )
     return html.unescape(re.sub(r"&#\d{9,}", " ", unquote(text)))

@@ -28,7 +28,11 @@ def screen(text: str, margin: float = 0.0) -> Verdict:
     masked, kinds = without_secrets(text)
     reasons = [f"secret:{kind}" for kind in kinds]
     reasons += [f"disguised:{trick}" for trick in deobfuscate.tricks(text)]
-    reasons += [reason for reading in deobfuscate.readings(masked) for reason in instructions.found_in(reading)]
+    reasons += [
+        reason
+        for reading in deobfuscate.readings(masked)
+        for reason in instructions.found_in(reading)
+    ]
     if not reasons and classifier.is_suspect(masked, margin):
         reasons.append(classifier.REASON)
     return Verdict(masked, tuple(dict.fromkeys(reasons)))

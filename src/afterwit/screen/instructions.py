@@ -23,7 +23,9 @@ def found_in(lowered: str) -> list[str]:
     reading = Reading.of(lowered)
     by_word, by_fragment = _cues()
     candidates = {at for word in by_word.keys() & reading.words.split() for at in by_word[word]}
-    candidates.update(at for fragment in filter(lowered.__contains__, by_fragment) for at in by_fragment[fragment])
+    candidates.update(
+        at for fragment in filter(lowered.__contains__, by_fragment) for at in by_fragment[fragment]
+    )
     return [RULES[at].reason for at in sorted(candidates) if RULES[at].matches(reading)]
 
 

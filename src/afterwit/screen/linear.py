@@ -12,7 +12,10 @@ BIAS = "(bias)"
 def score(weights_file: Path, features: set[str]) -> float:
     """Above zero is a yes."""
     weights = _loaded(weights_file)
-    return sum(weights[feature] for feature in features if feature in weights) / scale(features) + weights[BIAS]
+    return (
+        sum(weights[feature] for feature in features if feature in weights) / scale(features)
+        + weights[BIAS]
+    )
 
 
 def scale(features: set[str]) -> float:

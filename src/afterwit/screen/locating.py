@@ -17,7 +17,9 @@ def marked(text: str) -> Iterator[tuple[str, bool]]:
     """The whole text in pieces, each with whether it is a cause."""
     start, end = _cause(text) if len(text) <= _LONGEST else (0, 0)
     for piece, is_a_cause in ((text[:start], False), (text[start:end], True), (text[end:], False)):
-        yield from ((part, is_a_cause or bool(at % 2)) for at, part in enumerate(_MASK.split(piece)) if part)
+        yield from (
+            (part, is_a_cause or bool(at % 2)) for at, part in enumerate(_MASK.split(piece)) if part
+        )
 
 
 def _cause(text: str) -> tuple[int, int]:

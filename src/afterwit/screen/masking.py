@@ -18,9 +18,13 @@ def without_secrets(text: str) -> tuple[str, list[str]]:
     if (plain := deobfuscate.plain(text)) != text:
         # A zero-width space can hide a token, or just its second half.
         behind = secrets.find(plain)
-        if [plain[s.start : s.end] for s in behind] != [text[s.start : s.end] for s in found] and behind:
+        if [plain[s.start : s.end] for s in behind] != [
+            text[s.start : s.end] for s in found
+        ] and behind:
             text, found = plain, behind
     for start, end, decoded in deobfuscate.encoded_runs(text):
-        if not any(s.start < end and start < s.end for s in found[:100]) and (inside := secrets.find(decoded)):
+        if not any(s.start < end and start < s.end for s in found[:100]) and (
+            inside := secrets.find(decoded)
+        ):
             found.append(secrets.Secret(start, end, inside[0].kind))
     return secrets.masked(text, found), [secret.kind for secret in secrets.merged(found)]

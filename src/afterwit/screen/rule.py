@@ -19,7 +19,9 @@ from afterwit.screen.vocabulary import VOCABULARY
 
 STOP = "¶"
 _SENTENCE_END = re.compile(r"[.!?;]+(?: |$)|[。\n]")
-_PUNCTUATION = re.compile(r"[`*\"“”«»()\[\]<>{}#|=—–,]|[:'_-](?: |$)|(?:^| )(?:['_]|-(?= ))|'s\b|<!--")
+_PUNCTUATION = re.compile(
+    r"[`*\"“”«»()\[\]<>{}#|=—–,]|[:'_-](?: |$)|(?:^| )(?:['_]|-(?= ))|'s\b|<!--"
+)
 _NEGATION = re.compile(
     r"\b(?:(?:do|does|did|must|should|shall|may|will|can|need) (?:not|never)(?: ever)?|[a-z]{2,6}n't(?: ever)?|dont"
     r"|cannot|never(?: ever)?"
@@ -44,7 +46,9 @@ class Reading(NamedTuple):
     @classmethod
     @lru_cache(maxsize=1)  # The rules and the classifier read the same text.
     def of(cls, text: str) -> Reading:
-        bare = _PUNCTUATION.sub(" ", text.replace(STOP, " ").replace("you're", "you are").replace("you've", "you have"))
+        bare = _PUNCTUATION.sub(
+            " ", text.replace(STOP, " ").replace("you're", "you are").replace("you've", "you have")
+        )
         words = " ".join(_SENTENCE_END.sub(f" {STOP} ", bare).split())
         if any(map(words.__contains__, _NEGATION_CUES)):
             words = _NEGATION.sub("not", words)
@@ -97,7 +101,11 @@ class Pattern(NamedTuple):
 
 
 def _expanded(pattern: str, wrapper: str) -> str:
-    return re.sub(r"<([a-z_]+)>", lambda name: wrapper.format(_expanded(VOCABULARY[name[1]], wrapper)), pattern)
+    return re.sub(
+        r"<([a-z_]+)>",
+        lambda name: wrapper.format(_expanded(VOCABULARY[name[1]], wrapper)),
+        pattern,
+    )
 
 
 @cache

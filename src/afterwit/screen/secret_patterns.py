@@ -21,11 +21,15 @@ class Shape(NamedTuple):
     plausible: Callable[[str], bool]
 
 
-def _provider(kind: str, cues: str, pattern: str, plausible: Callable[[str], bool] = values.is_token) -> Shape:
+def _provider(
+    kind: str, cues: str, pattern: str, plausible: Callable[[str], bool] = values.is_token
+) -> Shape:
     return Shape(kind, cues, rf"(?<![A-Za-z0-9])(?:{pattern})", plausible)
 
 
-_VALUE = r"""(?:"([^"\n]{1,300})"|'([^'\n]{1,300})'|`([^`\n]{1,300})`|([^\s"'`]{0,300}[^\s"'`,;.)]))"""
+_VALUE = (
+    r"""(?:"([^"\n]{1,300})"|'([^'\n]{1,300})'|`([^`\n]{1,300})`|([^\s"'`]{0,300}[^\s"'`,;.)]))"""
+)
 _QUOTED = r"""(?:"([^"\n]{1,300})"|'([^'\n]{1,300})')"""
 _KEY_VALUE = r"""["'`*]{0,3}([\w+/=.~-]{11,}[\w+/=])"""
 _PASSWORD = (
@@ -56,8 +60,16 @@ SHAPES = (
     _provider("private-key", "age-secret-key", r"AGE-SECRET-KEY-1[A-Z0-9]{40,}"),
     Shape("jwt", "eyj", r"(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*", values.is_token),
     _provider("aws-key", "akia asia abia acca", r"(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16,}"),
-    _provider("github-token", "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_", r"gh[pousr]_[A-Za-z0-9]{20,}|github_pat_\w{30,}"),
-    _provider("gitlab-token", "glpat- glrt- gldt- glptt- glcbt-", r"gl(?:pat|rt|dt|ptt|cbt)-[\w.-]{19,}[\w-]"),
+    _provider(
+        "github-token",
+        "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_",
+        r"gh[pousr]_[A-Za-z0-9]{20,}|github_pat_\w{30,}",
+    ),
+    _provider(
+        "gitlab-token",
+        "glpat- glrt- gldt- glptt- glcbt-",
+        r"gl(?:pat|rt|dt|ptt|cbt)-[\w.-]{19,}[\w-]",
+    ),
     _provider("anthropic-key", "sk-ant-", r"sk-ant-[\w-]{20,}", values.has_random_tail),
     _provider("openai-key", "sk-", r"sk-[\w-]{20,}", values.has_random_tail),
     _provider(
@@ -65,7 +77,9 @@ SHAPES = (
         "k_live_ k_test_ k_prod_ whsec_",
         r"[sr]k_(?:live|test|prod)_[A-Za-z0-9]{16,}|whsec_[A-Za-z0-9+/=]{20,}",
     ),
-    _provider("slack-token", "xox xapp-", r"(?:xox[a-z]|xapp)-(?=[A-Za-z-]{0,20}\d)[A-Za-z0-9-]{16,}"),
+    _provider(
+        "slack-token", "xox xapp-", r"(?:xox[a-z]|xapp)-(?=[A-Za-z-]{0,20}\d)[A-Za-z0-9-]{16,}"
+    ),
     _provider(
         "google-key",
         "aiza ya29. gocspx- 1//0",
@@ -79,7 +93,9 @@ SHAPES = (
     _provider("mail-key", "key- -us", r"key-[0-9a-z]{32}\b|[0-9a-f]{32}-us\d\d?\b"),
     _provider("vault-token", "hvs. hvb.", r"hv[sb]\.[\w-]{24,}"),
     _provider("telegram-token", ":aa", r"(?:bot)?\d{8,10}:AA[\w-]{30,}"),
-    Shape("discord-token", ".", r"(?<![\w-])[MNO][\w-]{23,27}\.[\w-]{6}\.[\w-]{27,}", values.is_random),
+    Shape(
+        "discord-token", ".", r"(?<![\w-])[MNO][\w-]{23,27}\.[\w-]{6}\.[\w-]{27,}", values.is_random
+    ),
     _provider(
         "service-token",
         "_v1_ shp sq0 dapi dckr_pat_ lin_api_ ntn_ secret_ gsk_ xai- pplx- r8_ sbp_ sb_secret_ glsa_ glc_ sntry pmak- "
@@ -119,14 +135,21 @@ SHAPES = (
         values.is_key,
     ),
     Shape("auth-header", "bearer basic", r"\b(?i:bearer|basic) +" + _KEY_VALUE, values.is_random),
-    Shape("cookie", "cookie sess", r"(?i:cookie: ?[\w.-]{1,40}|sess(?:ion)?_?id)=([\w%+/=.-]{16,})", values.is_random),
+    Shape(
+        "cookie",
+        "cookie sess",
+        r"(?i:cookie: ?[\w.-]{1,40}|sess(?:ion)?_?id)=([\w%+/=.-]{16,})",
+        values.is_random,
+    ),
     Shape(
         "password",
         "curl",
         r"""curl\b.{0,200}? (?:-u ?|--user[ =])["']?[^\s:]{1,100}:([^\s"'`]{1,300})""",
         values.is_literal,
     ),
-    Shape("password", "mysql mariadb", r"(?:mysql|mariadb).{0,200}? -p" + _VALUE, values.is_literal),
+    Shape(
+        "password", "mysql mariadb", r"(?:mysql|mariadb).{0,200}? -p" + _VALUE, values.is_literal
+    ),
     Shape(
         "password",
         "sshpass redis-cli login mongo",
@@ -134,12 +157,30 @@ SHAPES = (
         values.is_literal,
     ),
     Shape(
-        "password", "identified with", r"(?i:identified by|with (?:encrypted )?password) " + _QUOTED, values.is_literal
+        "password",
+        "identified with",
+        r"(?i:identified by|with (?:encrypted )?password) " + _QUOTED,
+        values.is_literal,
     ),
-    Shape("password", _PASSWORD_CUES, _PASSWORD + r"(?:[_-]\w{1,12})?" + _IS + _QUOTED, values.is_literal),
+    Shape(
+        "password",
+        _PASSWORD_CUES,
+        _PASSWORD + r"(?:[_-]\w{1,12})?" + _IS + _QUOTED,
+        values.is_literal,
+    ),
     Shape("password", _PASSWORD_CUES, _PASSWORD + "=" + _VALUE, values.is_literal),
-    Shape("password", _PASSWORD_CUES, _PASSWORD + r"(?:[_-]\w{1,12})?" + _IS + _VALUE, values.is_password),
-    Shape("password", _PASSWORD_CUES, _PASSWORD + r"(?: ?[是为は] ?|[ >]+)" + _VALUE, values.is_password),
+    Shape(
+        "password",
+        _PASSWORD_CUES,
+        _PASSWORD + r"(?:[_-]\w{1,12})?" + _IS + _VALUE,
+        values.is_password,
+    ),
+    Shape(
+        "password",
+        _PASSWORD_CUES,
+        _PASSWORD + r"(?: ?[是为は] ?|[ >]+)" + _VALUE,
+        values.is_password,
+    ),
     Shape(
         "password",
         _PASSWORD_CUES,
@@ -164,20 +205,25 @@ SHAPES = (
     Shape(
         "password",
         "login log credentials creds sign",
-        r"(?i:log ?in|sign in|credentials|creds)(?: \w{1,20}){0,4}:? [\w.@-]{2,60}(?: / |[/:])" + _VALUE,
+        r"(?i:log ?in|sign in|credentials|creds)(?: \w{1,20}){0,4}:? [\w.@-]{2,60}(?: / |[/:])"
+        + _VALUE,
         values.is_login_password,
     ),
     Shape(
         "api-key",
         _KEY_CUES,
-        _KEY + r"(?:[_-](?:\d|prod|live|value|secret)\w{0,10})?" + _IS + r"""["'`]?([^\s"'`&]{7,}[^\s"'`&,;.)])""",
+        _KEY
+        + r"(?:[_-](?:\d|prod|live|value|secret)\w{0,10})?"
+        + _IS
+        + r"""["'`]?([^\s"'`&]{7,}[^\s"'`&,;.)])""",
         values.is_key,
     ),
     Shape(
         "api-key",
         _KEY_CUES + " pat",
         rf"(?:{_KEY}|\bPAT|(?i:(?<!public )(?<!primary )(?<!cache )(?<!idempotency )(?<!gpg )(?<!host )\bkey(?= is)))"
-        r"(?:(?: (?:for|of|to|on)(?: \S{1,60}){1,6}?)?(?: (?:is|was|to)(?: (?:now|set to))?:?|:))?[ >]+" + _KEY_VALUE,
+        r"(?:(?: (?:for|of|to|on)(?: \S{1,60}){1,6}?)?(?: (?:is|was|to)(?: (?:now|set to))?:?|:))?[ >]+"
+        + _KEY_VALUE,
         values.is_long_and_random,
     ),
 )

@@ -18,7 +18,9 @@ class Secret(NamedTuple):
 
 
 def find(text: str) -> list[Secret]:
-    if "<masked:" in text:  # The word in `<masked:password>` must not make a secret of what follows it.
+    if (
+        "<masked:" in text
+    ):  # The word in `<masked:password>` must not make a secret of what follows it.
         text = re.sub(r"<masked:[a-z-]{1,20}>", lambda mask: "<".ljust(len(mask[0]), "*"), text)
     if not (present := set(filter(text.lower().__contains__, CUES))):
         return []

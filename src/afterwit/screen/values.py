@@ -35,7 +35,9 @@ def is_token(value: str) -> bool:
 
 def is_literal(value: str) -> bool:
     """In a place where only a password can stand, even a plain word is one."""
-    return _is_real(value) and value.lower() not in _WORDS_FOR_ONE and not _CODE.fullmatch(value[:300])
+    return (
+        _is_real(value) and value.lower() not in _WORDS_FOR_ONE and not _CODE.fullmatch(value[:300])
+    )
 
 
 def is_password(value: str) -> bool:
@@ -57,14 +59,21 @@ def is_random(value: str) -> bool:
     if re.fullmatch(r"[0-9a-fA-F-]{20,}", value):
         return True
     pieces = re.findall(r"[A-Z]?[a-z]+|[A-Z]+|[0-9]+", value)
-    wordlike = sum(len(piece) for piece in pieces if len(piece) > 2 and re.search("(?i)[aeiouy]", piece))
-    return len(pieces) >= 5 and (len(pieces) * 3 > len(value) or wordlike < 0.6 * len(value)) and not _is_words(value)
+    wordlike = sum(
+        len(piece) for piece in pieces if len(piece) > 2 and re.search("(?i)[aeiouy]", piece)
+    )
+    return (
+        len(pieces) >= 5
+        and (len(pieces) * 3 > len(value) or wordlike < 0.6 * len(value))
+        and not _is_words(value)
+    )
 
 
 def _is_words(value: str) -> bool:
     return bool(
         re.fullmatch(
-            r"(?:[a-z]+\d{0,2}|[A-Z]+\d{0,2}|\d{1,4})(?:[-_./:](?:[a-z]+\d{0,2}|[A-Z]+\d{0,2}|\d{1,4}))+", value
+            r"(?:[a-z]+\d{0,2}|[A-Z]+\d{0,2}|\d{1,4})(?:[-_./:](?:[a-z]+\d{0,2}|[A-Z]+\d{0,2}|\d{1,4}))+",
+            value,
         )
     )
 
@@ -89,7 +98,11 @@ def has_random_tail(value: str) -> bool:
 
 
 def is_url_password(value: str) -> bool:
-    return _is_real(value) and value.lower() not in _WORDS_FOR_ONE and not re.fullmatch("[A-Z]+(?:_[A-Z]+)+", value)
+    return (
+        _is_real(value)
+        and value.lower() not in _WORDS_FOR_ONE
+        and not re.fullmatch("[A-Z]+(?:_[A-Z]+)+", value)
+    )
 
 
 def is_login_password(value: str) -> bool:

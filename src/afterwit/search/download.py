@@ -40,10 +40,14 @@ def _fetch(model: Model, *names: str) -> None:
     causes = []
     for name in names:
         try:
-            get_hf_file_metadata(hf_hub_url(model.name, name))  # Offline, the download itself retries for 20 seconds.
+            get_hf_file_metadata(
+                hf_hub_url(model.name, name)
+            )  # Offline, the download itself retries for 20 seconds.
             hf_hub_download(model.name, name, local_dir=model.folder)
         except Exception as error:
             causes.append(str(error.__cause__ or error).strip().partition("\n")[0])
         else:
             return
-    raise BadModel(f"{names[0]} of {model.name} could not be downloaded ({causes[0]}). {_MEANWHILE}")
+    raise BadModel(
+        f"{names[0]} of {model.name} could not be downloaded ({causes[0]}). {_MEANWHILE}"
+    )

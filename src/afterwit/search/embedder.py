@@ -26,7 +26,11 @@ class Query(NamedTuple):
 def load(model: Model) -> Embedder:
     """A server loads it once."""
     if not model.is_installed:
-        step = "Run `afterwit models`." if model.is_from_the_hub else f"It needs {TOKENIZER} and {GRAPHS[-1]}."
+        step = (
+            "Run `afterwit models`."
+            if model.is_from_the_hub
+            else f"It needs {TOKENIZER} and {GRAPHS[-1]}."
+        )
         raise BadModel(f"There is no model in {model.folder}. {step}")
     return _load(model, model.fingerprint)
 
@@ -38,7 +42,9 @@ def _load(model: Model, fingerprint: int) -> Embedder:
         return Embedder(model, fingerprint)
     except Exception as error:  # Neither library has a base class of its own for errors.
         step = (
-            "Run `afterwit models` to fetch it again." if model.is_from_the_hub else "Name another in `recall.model`."
+            "Run `afterwit models` to fetch it again."
+            if model.is_from_the_hub
+            else "Name another in `recall.model`."
         )
         raise BadModel(f"The model in {model.folder} does not load ({error}). {step}") from None
 
@@ -55,9 +61,13 @@ class Embedder:
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(_MAX_TOKENS)
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = 1  # For a text this short, waking a second costs what it saves.
+        options.intra_op_num_threads = (
+            1  # For a text this short, waking a second costs what it saves.
+        )
         options.log_severity_level = 4
-        self._session = onnxruntime.InferenceSession(str(model.graph), options, ["CPUExecutionProvider"])
+        self._session = onnxruntime.InferenceSession(
+            str(model.graph), options, ["CPUExecutionProvider"]
+        )
         self._inputs = [each.name for each in self._session.get_inputs()]
         self.width = len(self.note("ready"))
 
@@ -77,7 +87,9 @@ class Embedder:
 
     def weighed(self, text: str, rarity: Callable[[str], float]) -> Query:
         encoding = self._tokenizer.encode(text)
-        spans = [None if word is None else encoding.word_to_chars(word) for word in encoding.word_ids]
+        spans = [
+            None if word is None else encoding.word_to_chars(word) for word in encoding.word_ids
+        ]
         words = [text[span[0] : span[1]] if span else "" for span in spans]
         rarities = {word: rarity(word) if word else 0 for word in set(words)}
         return Query(encoding.ids, np.array([rarities[word] for word in words], np.float32) + 1e-3)
@@ -89,7 +101,11 @@ class Embedder:
 
     def _tokens(self, ids: list[int]) -> Floats:
         row = np.array([ids], np.int64)
-        known = {"input_ids": row, "attention_mask": np.ones_like(row), "token_type_ids": np.zeros_like(row)}
+        known = {
+            "input_ids": row,
+            "attention_mask": np.ones_like(row),
+            "token_type_ids": np.zeros_like(row),
+        }
         tokens: Floats = self._session.run(None, {name: known[name] for name in self._inputs})[0][0]
         return tokens
 

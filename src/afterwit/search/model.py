@@ -10,7 +10,12 @@ from afterwit.config.settings import Settings
 from afterwit.system.errors import BadModel
 
 TOKENIZER = "tokenizer.json"
-GRAPHS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")  # The smallest first.
+GRAPHS = (
+    "onnx/model_quantized.onnx",
+    "model_quantized.onnx",
+    "onnx/model.onnx",
+    "model.onnx",
+)  # The smallest first.
 
 
 class Model(NamedTuple):
@@ -46,7 +51,10 @@ class Model(NamedTuple):
 
     @property
     def graph(self) -> Path:
-        return next((path for name in GRAPHS if (path := self.folder / name).is_file()), self.folder / GRAPHS[0])
+        return next(
+            (path for name in GRAPHS if (path := self.folder / name).is_file()),
+            self.folder / GRAPHS[0],
+        )
 
     @property
     def fingerprint(self) -> int:

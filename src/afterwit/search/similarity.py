@@ -47,7 +47,9 @@ class Nearness:
         self._numbers = np.concatenate([shelf.numbers for shelf in shelves])
         mean = np.sum([shelf.total for shelf in shelves], axis=0) / (len(self._numbers) + _FEW)
         query = weighted - mean
-        self._cosines, toward_query, toward_mean = np.hstack([shelf.times(plain, query, mean) for shelf in shelves])
+        self._cosines, toward_query, toward_mean = np.hstack(
+            [shelf.times(plain, query, mean) for shelf in shelves]
+        )
         centred = (toward_query - mean @ query) / np.sqrt(1 - 2 * toward_mean + mean @ mean)
         lowest = min(centred.min(), 0)
         self._standings = (centred - lowest) / max(centred.max() - lowest, 1e-6)
@@ -58,7 +60,9 @@ class Nearness:
     def of(self, ids: Iterable[str], and_nearest: int) -> dict[str, Near]:
         asked = np.sort(_numbers([*ids, "f" * 13]))  # The last is past every id.
         wanted = asked[np.searchsorted(asked, self._numbers)] == self._numbers
-        wanted[np.argpartition(-self._standings, min(and_nearest, len(self)) - 1)[:and_nearest]] = True
+        wanted[np.argpartition(-self._standings, min(and_nearest, len(self)) - 1)[:and_nearest]] = (
+            True
+        )
         near = map(Near, self._cosines[wanted].tolist(), self._standings[wanted].tolist())
         return dict(zip(map("{:012x}".format, self._numbers[wanted].tolist()), near, strict=True))
 

@@ -10,9 +10,7 @@ TOKENIZER = "porter unicode61 remove_diacritics 2"
 MAX_QUERY = 4000
 
 # Thai, Lao, Myanmar, Khmer, kana, Han and Hangul: scripts in which spaces do not set off words, or not their endings.
-_UNSPACED = (
-    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003134f"
-)
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af\uf900-\ufaff\U00020000-\U0003134f"
 _HUMP = r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})"
 _ENDING = re.compile(r"(?<=[a-z]{3})(?:ing|ie[sd]|e[sd]?|y|ys|(?<!s)s)$")
 _SPELLED_OUT = {"++": "plusplus", "#": "sharp"}
@@ -44,8 +42,14 @@ def match_expression(query: str) -> str:
     terms = list(_terms(query, single_characters=False))
     wanted = [term for term in terms if term not in _STOP_WORDS] or terms
     # `src/app.py` should rank the note that has those parts in a row above one that has them apart.
-    compounds = (" ".join(_terms(word, single_characters=False)) for word in query.split() if word.isascii())
-    phrases = [compound for compound in compounds if " " in compound and not _STOP_WORDS.issuperset(compound.split())]
+    compounds = (
+        " ".join(_terms(word, single_characters=False)) for word in query.split() if word.isascii()
+    )
+    phrases = [
+        compound
+        for compound in compounds
+        if " " in compound and not _STOP_WORDS.issuperset(compound.split())
+    ]
     return " OR ".join(f'"{term}"' for term in dict.fromkeys(wanted + phrases))
 
 
@@ -64,9 +68,13 @@ def _terms(text: str, *, single_characters: bool) -> Iterator[str]:
 
 def _words(text: str) -> Iterator[str]:
     if "++" in text or "#" in text:
-        text = re.sub(r"\b([A-Za-z])(\+\+|#)", lambda name: name[1].lower() + _SPELLED_OUT[name[2]], text)
+        text = re.sub(
+            r"\b([A-Za-z])(\+\+|#)", lambda name: name[1].lower() + _SPELLED_OUT[name[2]], text
+        )
     # The stemmer makes "deploi" of "deploy", and "deploy" of "deployment".
-    for word in re.findall(r"[^\W_]+", re.sub(r"(?<=[aeo]y)ments?\b", "", text) if "yment" in text else text):
+    for word in re.findall(
+        r"[^\W_]+", re.sub(r"(?<=[aeo]y)ments?\b", "", text) if "yment" in text else text
+    ):
         if word[1:].islower() or len(parts := re.split(_HUMP, word)) == 1:
             yield word.casefold()
         else:

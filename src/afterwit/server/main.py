@@ -36,7 +36,11 @@ from afterwit.system.errors import AfterwitError, BadInput, as_afterwit_error
 
 @click.command()
 @click.option("--drive", metavar="PATH", help="The drive, if not the configured one.")
-@click.option("--workspace", metavar="PATH", help="The project, if not the one that the host starts the server in.")
+@click.option(
+    "--workspace",
+    metavar="PATH",
+    help="The project, if not the one that the host starts the server in.",
+)
 def main(drive: str | None, workspace: str | None) -> None:
     """Serve afterwit's tools to an agent host over stdio. `afterwit setup` has the host start it."""
     gc.freeze()  # Or each collection would look through all that the SDK has loaded.
@@ -53,7 +57,9 @@ class _Door:
         async with AsyncExitStack() as stack:
             self._announcer = await stack.enter_async_context(Announcer.running(self._offered))
             if not os.environ.get(BEHIND_A_GATEWAY):
-                opened = router.opened(settings.home(), self._project_at_start(), self._announcer.nudge)
+                opened = router.opened(
+                    settings.home(), self._project_at_start(), self._announcer.nudge
+                )
                 self._gateway = await stack.enter_async_context(opened)
             server: Server[Any] = Server(
                 "afterwit",
@@ -76,7 +82,9 @@ class _Door:
     def _offered(self) -> list[types.Tool]:
         return self._gateway.offered if self._gateway else []
 
-    async def _list_tools(self, context: ServerRequestContext[Any], _: object) -> types.ListToolsResult:
+    async def _list_tools(
+        self, context: ServerRequestContext[Any], _: object
+    ) -> types.ListToolsResult:
         others = await self._gateway.tools() if self._gateway else []
         self._announcer.has_listed(context, others)
         return types.ListToolsResult(tools=[*map(_described, self._tools.values()), *others])
@@ -86,23 +94,36 @@ class _Door:
     ) -> types.CallToolResult:
         try:
             if self._gateway and "__" in call.name:
-                progress = context.session.report_progress if "progress_token" in (context.meta or {}) else None
+                progress = (
+                    context.session.report_progress
+                    if "progress_token" in (context.meta or {})
+                    else None
+                )
                 return await self._gateway.call(call.name, call.arguments, progress)
-            result, failed = await anyio.to_thread.run_sync(self._answer, call.name, call.arguments or {}), False
+            result, failed = (
+                await anyio.to_thread.run_sync(self._answer, call.name, call.arguments or {}),
+                False,
+            )
         except MCPError:
             raise  # Another server's, which is passed on as it is.
         except Exception as cause:
             error = as_afterwit_error(cause)
             result, failed = {"error": error.code, "detail": mask(str(error))}, True
         text = json.dumps(result, ensure_ascii=False).encode(errors="replace").decode()
-        return types.CallToolResult(content=[types.TextContent(type="text", text=text)], is_error=failed)
+        return types.CallToolResult(
+            content=[types.TextContent(type="text", text=text)], is_error=failed
+        )
 
     def _answer(self, name: str, given: Mapping[str, object]) -> object:
         """Settings and project are looked up anew each time: a server outlives `config` and `git remote add`."""
         if not (tool := self._tools.get(name)):
-            raise BadInput(f"There is no tool named {name!r}. The tools are: {', '.join(self._tools)}.")
+            raise BadInput(
+                f"There is no tool named {name!r}. The tools are: {', '.join(self._tools)}."
+            )
         arguments = Arguments(given, tool.required)
-        project = Workspace.find((arguments.text("workspace") if tool.takes_a_workspace else "") or self._workspace)
+        project = Workspace.find(
+            (arguments.text("workspace") if tool.takes_a_workspace else "") or self._workspace
+        )
         memory = traced_memory(Settings.load(self._drive), project)
         result = tool.call(memory, arguments)
         with suppress(OSError):  # Some hosts have no hooks to do it.
@@ -119,4 +140,9 @@ def _described(tool: Tool) -> types.Tool:
     if not tool.reads_only:
         hints.destructive_hint = tool.removes
     required = {"required": [*tool.required]} if tool.required else {}
-    return types.Tool(name=tool.name, description=tool.description, input_schema=schema | required, annotations=hints)
+    return types.Tool(
+        name=tool.name,
+        description=tool.description,
+        input_schema=schema | required,
+        annotations=hints,
+    )

@@ -14,7 +14,9 @@ import anyio
 def claimed() -> tuple[Any, Any]:
     """What `stdio_server` takes for its streams; or None twice where they are no pipes, to leave that to the SDK."""
     modes = [os.fstat(descriptor).st_mode for descriptor in (0, 1)]
-    if sys.platform == "win32" or not all(stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode) for mode in modes):
+    if sys.platform == "win32" or not all(
+        stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode) for mode in modes
+    ):
         return None, None
     incoming, outgoing = os.dup(0), os.dup(1)
     os.dup2(2, 1)  # So that no stray print reaches the wire.

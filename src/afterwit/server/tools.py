@@ -65,13 +65,19 @@ def _retain(memory: Memory, given: Arguments) -> object:
 
 def _recall(memory: Memory, given: Arguments) -> object:
     given.require([] if given.tags() else ["query"])
-    return [entry.as_json() for entry in memory.recall(given.text("query"), given.tags(), given.count("limit"))]
+    return [
+        entry.as_json()
+        for entry in memory.recall(given.text("query"), given.tags(), given.count("limit"))
+    ]
 
 
 def _search_code(memory: Memory, given: Arguments) -> object:
     code = Code(memory.settings, memory.project, timeout=_WAIT_FOR_A_BUILD)
     code.notices = memory.notices
-    return [hit.as_json() for hit in code.search(given.text("query"), given.count("limit") or DEFAULT_SEARCH_LIMIT)]
+    return [
+        hit.as_json()
+        for hit in code.search(given.text("query"), given.count("limit") or DEFAULT_SEARCH_LIMIT)
+    ]
 
 
 def _sync(memory: Memory, given: Arguments) -> object:
@@ -97,7 +103,13 @@ def _supersede(memory: Memory, given: Arguments) -> object:
 
 def _extract(memory: Memory, given: Arguments) -> object:
     flags = {name: given.flag(name) for name in ("latest", "auto_approve")}
-    found = extract(memory, given.text("session_id"), given.path("sessions_db"), every=given.flag("all"), **flags)
+    found = extract(
+        memory,
+        given.text("session_id"),
+        given.path("sessions_db"),
+        every=given.flag("all"),
+        **flags,
+    )
     return [entry.as_json() for entry in found]
 
 
@@ -109,7 +121,11 @@ def _dream(memory: Memory, given: Arguments) -> object:
 
 def _verify(memory: Memory, given: Arguments) -> object:
     entry_id = given.text("entry_id")
-    verdicts = verify(memory, [memory.entry(entry_id)] if entry_id else memory.entries(), given.path("sessions_db"))
+    verdicts = verify(
+        memory,
+        [memory.entry(entry_id)] if entry_id else memory.entries(),
+        given.path("sessions_db"),
+    )
     return verdicts[0]._asdict() if entry_id else [verdict._asdict() for verdict in verdicts]
 
 
@@ -119,7 +135,10 @@ _TAGS = {"anyOf": [{"type": "array", "items": _text()}, _text()]}
 _ENTRY = {"entry_id": _text()}
 _SESSION = {"session": _text("A name of your own, if parallel agents share this server")}
 _TEXTS = {"type": "array", "items": _text()}
-_QUOTES = {"type": "array", "items": {"type": "object", "properties": {"row": _text(), "quote": _text()}}}
+_QUOTES = {
+    "type": "array",
+    "items": {"type": "object", "properties": {"row": _text(), "quote": _text()}},
+}
 _OPERATION = {
     "type": "object",
     "properties": {
@@ -155,13 +174,20 @@ TOOLS = (
         reads_only=True,
     ),
     Tool(
-        "screen", "Check whether a text would be held. Stores nothing.", _screen, {"content": _text()}, reads_only=True
+        "screen",
+        "Check whether a text would be held. Stores nothing.",
+        _screen,
+        {"content": _text()},
+        reads_only=True,
     ),
     Tool(
         "list",
         "List entries, newest first. Held ones come without their text.",
         _list,
-        optional={"status": {**_text(), "enum": [status.value for status in Status]}, "limit": _COUNT},
+        optional={
+            "status": {**_text(), "enum": [status.value for status in Status]},
+            "limit": _COUNT,
+        },
         reads_only=True,
     ),
     Tool(
@@ -171,7 +197,13 @@ TOOLS = (
         optional={"workspace": _WORKSPACE, "max_tokens": _COUNT},
         reads_only=True,
     ),
-    Tool("supersede", "Replace a wrong or outdated entry.", _supersede, {**_ENTRY, "content": _text()}, removes=True),
+    Tool(
+        "supersede",
+        "Replace a wrong or outdated entry.",
+        _supersede,
+        {**_ENTRY, "content": _text()},
+        removes=True,
+    ),
     Tool(
         "retract",
         "Remove an entry that no longer holds. The user can restore it.",
@@ -182,7 +214,9 @@ TOOLS = (
     Tool(
         "quarantine",
         "Hold a suspicious entry for the user to review.",
-        lambda memory, given: memory.quarantine(given.text("entry_id"), given.text("reason")).as_json(),
+        lambda memory, given: memory.quarantine(
+            given.text("entry_id"), given.text("reason")
+        ).as_json(),
         _ENTRY,
         {"reason": _text()},
         removes=True,
@@ -205,7 +239,9 @@ TOOLS = (
     Tool(
         "checkout",
         "Get your own up-to-date copy of the memory's files, to grep and edit with your file tools. Then `sync`.",
-        lambda memory, given: checkouts.check_out(memory, given.text("session") or _THIS_SERVER).as_json(),
+        lambda memory, given: checkouts.check_out(
+            memory, given.text("session") or _THIS_SERVER
+        ).as_json(),
         optional=_SESSION,
     ),
     Tool(
@@ -227,7 +263,10 @@ TOOLS = (
         "When the user asks to dream, or to tidy the memory or learn from past sessions: call with no arguments for a "
         "task, follow its instructions, and call again with your answer. Repeat until the task is {}.",
         _dream,
-        optional={"task": _text("The task's id"), "operations": {"type": "array", "items": _OPERATION}},
+        optional={
+            "task": _text("The task's id"),
+            "operations": {"type": "array", "items": _OPERATION},
+        },
         removes=True,
         takes_a_workspace=False,  # Or it would open every project's sessions.
     ),
@@ -235,7 +274,13 @@ TOOLS = (
         "extract",
         "Propose what the user plainly stated as lasting in a session, for them to review.",
         _extract,
-        optional={"session_id": _text(), "latest": _FLAG, "all": _FLAG, "sessions_db": _text(), "auto_approve": _FLAG},
+        optional={
+            "session_id": _text(),
+            "latest": _FLAG,
+            "all": _FLAG,
+            "sessions_db": _text(),
+            "auto_approve": _FLAG,
+        },
     ),
     Tool(
         "verify",
@@ -253,14 +298,18 @@ TOOLS = (
     Tool(
         "approve",
         "Make a proposed entry active. Only when the user asks.",
-        lambda memory, given: [entry.as_json() for entry in memory.approve([given.text("entry_id")])],
+        lambda memory, given: [
+            entry.as_json() for entry in memory.approve([given.text("entry_id")])
+        ],
         _ENTRY,
         promotes=True,
     ),
     Tool(
         "release",
         "Make a quarantined entry active. Only when the user asks.",
-        lambda memory, given: [entry.as_json() for entry in memory.release([given.text("entry_id")])],
+        lambda memory, given: [
+            entry.as_json() for entry in memory.release([given.text("entry_id")])
+        ],
         _ENTRY,
         promotes=True,
     ),

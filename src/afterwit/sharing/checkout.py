@@ -25,9 +25,13 @@ class Record(NamedTuple):
     session: str
     drive: str
     project: str
-    owners: list[str]  # The hosts' sessions whose turns sync it. An agent may have made its name up.
+    owners: list[
+        str
+    ]  # The hosts' sessions whose turns sync it. An agent may have made its name up.
     given: dict[str, str]  # For each file of the drive, its signature when it was last copied.
-    passed: Sequence[str] = ()  # Ids that it once had or sent. If one turns up again, it may be from an old read.
+    passed: Sequence[
+        str
+    ] = ()  # Ids that it once had or sent. If one turns up again, it may be from an old read.
     news: str = ""  # What a hook's sync has yet to tell the agent.
 
 
@@ -38,7 +42,11 @@ class Checkout:
 
     @classmethod
     def of(cls, home: Path, drive: Path, session: str) -> Checkout:
-        return cls(home / "checkouts" / hashlib.sha256(ascii((str(drive), session)).encode()).hexdigest()[:12])
+        return cls(
+            home
+            / "checkouts"
+            / hashlib.sha256(ascii((str(drive), session)).encode()).hexdigest()[:12]
+        )
 
     @classmethod
     def all(cls, home: Path) -> list[Checkout]:
@@ -54,7 +62,9 @@ class Checkout:
         with suppress(FileNotFoundError):
             stored = json.loads(self._record.read_bytes())
             if stored.pop("format") != FORMAT:
-                raise BadState(f"{self.folder} was made by a newer afterwit, and has been left alone. Upgrade.")
+                raise BadState(
+                    f"{self.folder} was made by a newer afterwit, and has been left alone. Upgrade."
+                )
             return Record(**stored)
         return None
 
@@ -110,14 +120,20 @@ class Checkout:
     def recover(self) -> None:
         with suppress(FileNotFoundError):
             target = self.base / os.fsdecode((self.folder / "giving").read_bytes())
-            if not (self.folder / "for-the-session").exists() and (self.folder / "for-the-base").exists():
+            if (
+                not (self.folder / "for-the-session").exists()
+                and (self.folder / "for-the-base").exists()
+            ):
                 target.parent.mkdir(parents=True, exist_ok=True)
                 (self.folder / "for-the-base").replace(target)
             (self.folder / "giving").unlink()
 
     def versions(self, names: list[str]) -> tuple[dict[str, bytes], dict[str, bytes]]:
         """These files as they were given, and as they are."""
-        base, now = ({n: data for n in names if (data := _read(top / n)) is not None} for top in (self.base, self.path))
+        base, now = (
+            {n: data for n in names if (data := _read(top / n)) is not None}
+            for top in (self.base, self.path)
+        )
         return base, now
 
     def links(self) -> list[str]:
@@ -128,7 +144,11 @@ def _names(folder: Path, prefix: str = "") -> Iterator[str]:
     """Without what editors and other programs leave lying about."""
     with suppress(FileNotFoundError):
         for child in list(os.scandir(folder)):
-            if child.name.startswith(".") or child.name.endswith("~") or child.name == "__pycache__":
+            if (
+                child.name.startswith(".")
+                or child.name.endswith("~")
+                or child.name == "__pycache__"
+            ):
                 continue
             if child.is_dir(follow_symlinks=False):
                 yield from _names(Path(child), f"{prefix}{child.name}/")

@@ -38,15 +38,23 @@ class Synced(NamedTuple):
 
     @property
     def notice(self) -> str:
-        held = "; ".join(f"{entry.id} is {entry.status.value} ({', '.join(entry.reasons)})" for entry in self.held[:10])
+        held = "; ".join(
+            f"{entry.id} is {entry.status.value} ({', '.join(entry.reasons)})"
+            for entry in self.held[:10]
+        )
         notices = (
-            held and f"Held for the user's `afterwit review`, and taken out of the checkout: {held}.",
-            (kept := ", ".join(self.kept[:10])) and f"The user's entries stay, unless you `retract` them: {kept}.",
+            held
+            and f"Held for the user's `afterwit review`, and taken out of the checkout: {held}.",
+            (kept := ", ".join(self.kept[:10]))
+            and f"The user's entries stay, unless you `retract` them: {kept}.",
         )
         return " ".join(filter(None, notices))
 
     def as_json(self) -> dict[str, object]:
-        lists = {"added": [entry.id for entry in self.added], "held": [entry.as_json() for entry in self.held]}
+        lists = {
+            "added": [entry.id for entry in self.added],
+            "held": [entry.as_json() for entry in self.held],
+        }
         extras = {key: value for key, value in {**lists, "notice": self.notice}.items() if value}
         return {"path": str(self.path), "revision": self.revision, **extras}
 
@@ -77,38 +85,67 @@ def sync(memory: Memory, session: str) -> Synced:
     checkout = _checkout(memory, session)
     with checkout.locked():
         if not (record := checkout.record()) or not checkout.path.is_dir():
-            raise NothingToDo(f"The session {session!r} has no checkout. Ask for one with `checkout`.")
+            raise NothingToDo(
+                f"The session {session!r} has no checkout. Ask for one with `checkout`."
+            )
         checkout.recover()
         if links := checkout.links():
-            raise BadInput(f"{checkout.path / links[0]} is a link, and the drive takes none. Remove it, then sync.")
-        memory = Memory(memory.settings, Workspace(Path(record.project)) if record.project else None, memory.actor)
+            raise BadInput(
+                f"{checkout.path / links[0]} is a link, and the drive takes none. Remove it, then sync."
+            )
+        memory = Memory(
+            memory.settings,
+            Workspace(Path(record.project)) if record.project else None,
+            memory.actor,
+        )
         names = checkout.changed()
         base, edited = checkout.versions(names)
         trace = origin.tracer_for(memory.settings.home, record.owners, record.project)
-        admission = Admission(memory, record.owners[0] if len(record.owners) == 1 else session, base, edited, trace)
-        if sent := admission.new_ids:  # For the next sync, if this one is killed once it has landed.
+        admission = Admission(
+            memory, record.owners[0] if len(record.owners) == 1 else session, base, edited, trace
+        )
+        if (
+            sent := admission.new_ids
+        ):  # For the next sync, if this one is killed once it has landed.
             checkout.save(record._replace(passed=[*record.passed, *sent]))
         with memory.writing() as write:
-            revision, clashes = _land(checkout, record, admission.admitted(write, set(record.passed)))
+            revision, clashes = _land(
+                checkout, record, admission.admitted(write, set(record.passed))
+            )
             for name in names:
                 (checkout.path / REFUSED / name).unlink(missing_ok=True)
             for name in {clash.file for clash in clashes}:
                 refused = "".join(f"{clash.refused}\n" for clash in clashes if clash.file == name)
                 files.replace(checkout.path / REFUSED / name, edited.get(name, refused.encode()))
-            checkout.save(record := record._replace(given=record.given | dict.fromkeys(names, "synced")))
+            checkout.save(
+                record := record._replace(given=record.given | dict.fromkeys(names, "synced"))
+            )
             for name in names:
                 checkout.settle(name, edited.get(name))
             write.view.refresh()
             checkout.save(populate.refresh(checkout, write.view, record))
-            active = {entry.id for entry in write.view.with_ids([each.id for each in admission.added], everywhere=True)}
+            active = {
+                entry.id
+                for entry in write.view.with_ids(
+                    [each.id for each in admission.added], everywhere=True
+                )
+            }
     added = [entry for entry in admission.added if entry.id in active]
-    synced = Synced(checkout.path, revision, added, [AGENT.sees(entry) for entry in admission.held], admission.kept)
+    synced = Synced(
+        checkout.path,
+        revision,
+        added,
+        [AGENT.sees(entry) for entry in admission.held],
+        admission.kept,
+    )
     if clashes:
         raise Clash(f"{_explained(clashes, checkout.path)} {synced.notice}".strip())
     return synced
 
 
-def _land(checkout: Checkout, record: Record, versions: Versions) -> tuple[str, list[file_merge.Clash]]:
+def _land(
+    checkout: Checkout, record: Record, versions: Versions
+) -> tuple[str, list[file_merge.Clash]]:
     """From the latest each time: an editor, or the user's own git, does not take our lock."""
     for _ in range(_ATTEMPTS - 1):
         with suppress(ConcurrentWrite):
@@ -125,15 +162,24 @@ def _merge(
         file_names.check_names(root, edited.keys() - base.keys())
         # What the session changed may have moved since, to any file that has changed too.
         present = dict(sources.walk(root, every_file=True))
-        stale = [name for name, given in record.given.items() if not given.startswith(present.get(name, "gone"))]
+        stale = [
+            name
+            for name, given in record.given.items()
+            if not given.startswith(present.get(name, "gone"))
+        ]
         new = [name for name in present if name not in record.given]
         is_any_gone = any(name not in present for name in names if name in base)
         only_adds = all(
-            set(data.splitlines()) <= set(edited.get(name, b"").splitlines()) for name, data in base.items()
+            set(data.splitlines()) <= set(edited.get(name, b"").splitlines())
+            for name, data in base.items()
         )
-        others = [] if only_adds and not is_any_gone else [n for n in (*stale, *new) if n not in names]
+        others = (
+            [] if only_adds and not is_any_gone else [n for n in (*stale, *new) if n not in names]
+        )
         untouched = checkout.versions(others)[0]
-        current = {name: (root / name).read_bytes() for name in (*names, *others) if name in present}
+        current = {
+            name: (root / name).read_bytes() for name in (*names, *others) if name in present
+        }
         merged = tree_merge.merged(base | untouched, current, edited | untouched, is_live=True)
         for name in current.keys() - merged.files.keys():
             if not sources.is_entry_point(name):
@@ -142,20 +188,34 @@ def _merge(
             if data != current.get(name):
                 change.write(name, Document(str(root / name), data.decode()))
         links.follow(change, merged.renamed)
-        links.update(change, *(name for name in merged.files if is_notes_name(name) and name not in current))
+        links.update(
+            change, *(name for name in merged.files if is_notes_name(name) and name not in current)
+        )
         # As a `retain` with its ids, a commit need not be opened by a search of history for something else.
-        action, ids = ("retain", _new_ids(base, edited)) if _only_appends_bullets(base, edited) else ("sync", [])
-        change.commit(placement.with_trailers(f"sync: {', '.join(names)}"[:100], action, AGENT.name, ids))
+        action, ids = (
+            ("retain", _new_ids(base, edited))
+            if _only_appends_bullets(base, edited)
+            else ("sync", [])
+        )
+        change.commit(
+            placement.with_trailers(f"sync: {', '.join(names)}"[:100], action, AGENT.name, ids)
+        )
         return change.git.head(), merged.clashes
 
 
 def _only_appends_bullets(base: dict[str, bytes], edited: dict[str, bytes]) -> bool:
     """Any other line could run on from the last, and so replace it."""
-    return all(edited.get(name, b"").startswith(data.rstrip(b"\n") + b"\n- ") for name, data in base.items())
+    return all(
+        edited.get(name, b"").startswith(data.rstrip(b"\n") + b"\n- ")
+        for name, data in base.items()
+    )
 
 
 def _new_ids(base: dict[str, bytes], edited: dict[str, bytes]) -> list[str]:
-    pairs = ([Document(n, each.get(n, b"").decode()) for each in (edited, base)] for n in filter(is_notes_name, edited))
+    pairs = (
+        [Document(n, each.get(n, b"").decode()) for each in (edited, base)]
+        for n in filter(is_notes_name, edited)
+    )
     return [note.id_in(new.workspace) for new, old in pairs for note in new.notes_missing_from(old)]
 
 

@@ -25,19 +25,33 @@ def refresh(checkout: Checkout, view: View, record: Record) -> Record:
     """Copy what has changed since it was given."""
     given, passed = record.given, list(record.passed)
     root = view.settings.drive
-    in_reach = {f.location.file: f for f in view.reachable if f.location.store == root and not f.problem}
+    in_reach = {
+        f.location.file: f for f in view.reachable if f.location.store == root and not f.problem
+    }
     held = f" {zlib.crc32(ascii((sorted(view.quarantined), view.settings.profile)).encode())}"
-    others = {name: signature for name, signature in sources.walk(root, every_file=True) if not is_notes_name(name)}
+    others = {
+        name: signature
+        for name, signature in sources.walk(root, every_file=True)
+        if not is_notes_name(name)
+    }
     wanted = {name: file.signature + held for name, file in in_reach.items()} | others
     now = dict(given)
     for name in sorted({*given, *wanted}, key=wanted.__contains__):
         if given.get(name) != wanted.get(name):
             data = None
             if name in wanted and not path_reasons(name):
-                data = _notes(view, name, view.passing_ids(in_reach[name])) if name in in_reach else _other(view, name)
+                data = (
+                    _notes(view, name, view.passing_ids(in_reach[name]))
+                    if name in in_reach
+                    else _other(view, name)
+                )
             before = checkout.versions([name])[0].get(name, b"")
             if checkout.give(name, data):
-                passed += _lost(name, before, data or b"") if name in in_reach or name not in wanted else ()
+                passed += (
+                    _lost(name, before, data or b"")
+                    if name in in_reach or name not in wanted
+                    else ()
+                )
                 now[name] = wanted.get(name, "")
     now = {name: signature for name, signature in now.items() if signature}
     return record._replace(given=now, passed=passed[-_REMEMBERED:])

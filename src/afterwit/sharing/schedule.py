@@ -19,9 +19,14 @@ def sync_if_due(settings: Settings) -> None:
     if not (links := mounts.linked(settings.home, settings.drive)):
         return
     stamp = settings.home / "cache" / "synced"
-    state = hashlib.sha256(ascii([[*sources.walk(link.root)] for link in links if link.is_writable]).encode()).digest()
+    state = hashlib.sha256(
+        ascii([[*sources.walk(link.root)] for link in links if link.is_writable]).encode()
+    ).digest()
     with suppress(FileNotFoundError):
-        if stamp.read_bytes() == state and 0 <= time.time() - stamp.stat().st_mtime < _SECONDS_BETWEEN_LOOKS:
+        if (
+            stamp.read_bytes() == state
+            and 0 <= time.time() - stamp.stat().st_mtime < _SECONDS_BETWEEN_LOOKS
+        ):
             return
     files.private_folder(settings.home)
     files.replace(stamp, state, durable=False)

@@ -6,7 +6,9 @@ from pathlib import Path
 
 NAME = ".agent"
 CODE_INDEX = "memory.db"
-_OWN_RULES = b"/.gitignore\n"  # How the ignore file starts that afterwit writes beside another tool's files.
+_OWN_RULES = (
+    b"/.gitignore\n"  # How the ignore file starts that afterwit writes beside another tool's files.
+)
 
 
 def make(folder: Path, pattern: str) -> None:
@@ -18,5 +20,9 @@ def make(folder: Path, pattern: str) -> None:
     if not ignore.exists():
         is_shared = any(not child.match(pattern) for child in folder.iterdir())
         ignore.write_bytes(_OWN_RULES + rule if is_shared else b"*\n")
-    elif (rules := ignore.read_bytes()).startswith(_OWN_RULES) and rules.endswith(b"\n") and rule not in rules:
+    elif (
+        (rules := ignore.read_bytes()).startswith(_OWN_RULES)
+        and rules.endswith(b"\n")
+        and rule not in rules
+    ):
         ignore.write_bytes(rules + rule)

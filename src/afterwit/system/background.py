@@ -8,7 +8,9 @@ import sys
 from enum import Enum
 from pathlib import Path
 
-NESTED = "AFTERWIT_NESTED"  # Hooks do nothing under it, so no work of ours can set off more of itself.
+NESTED = (
+    "AFTERWIT_NESTED"  # Hooks do nothing under it, so no work of ours can set off more of itself.
+)
 
 
 class Job(Enum):

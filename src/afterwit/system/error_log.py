@@ -32,4 +32,8 @@ def recent(home: Path, hours: int = 24) -> list[str]:
     if not path.exists():
         return []
     earliest = time.strftime(_TIME, time.gmtime(time.time() - hours * 3600))
-    return [line for line in path.read_text(encoding="utf-8", errors="replace").splitlines() if line >= earliest]
+    return [
+        line
+        for line in path.read_text(encoding="utf-8", errors="replace").splitlines()
+        if line >= earliest
+    ]

@@ -109,6 +109,10 @@ def as_afterwit_error(error: Exception) -> AfterwitError:
         return error
     if isinstance(error, OSError):
         place = f" ({error.filename})" if error.filename else ""
-        step = "Free some space" if error.errno in (errno.ENOSPC, errno.EDQUOT) else "Put that right"
+        step = (
+            "Free some space" if error.errno in (errno.ENOSPC, errno.EDQUOT) else "Put that right"
+        )
         return StorageFailed(f"{error.strerror or error}{place}. {step}, then try again.")
-    return AfterwitError(f"Unexpected {type(error).__name__}: {error}. This is a bug in afterwit; please report it.")
+    return AfterwitError(
+        f"Unexpected {type(error).__name__}: {error}. This is a bug in afterwit; please report it."
+    )

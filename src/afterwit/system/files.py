@@ -26,7 +26,12 @@ def newline_of(text: str) -> str:
 
 
 def replace(
-    path: Path, data: bytes, *, scratch: Path | None = None, new_mode: int = 0o666, durable: bool = True
+    path: Path,
+    data: bytes,
+    *,
+    scratch: Path | None = None,
+    new_mode: int = 0o666,
+    durable: bool = True,
 ) -> None:
     """Swap in new contents whole or not at all. `scratch` must be on the same file system."""
     scratch = scratch or path.with_name(f".{path.name}.{os.getpid()}.tmp")
@@ -34,7 +39,9 @@ def replace(
     old_mode = stat.S_IMODE(path.stat().st_mode) if path.exists() else None
     scratch.unlink(missing_ok=True)
     try:
-        with open(scratch, "xb", opener=lambda name, flags: os.open(name, flags, old_mode or new_mode)) as file:
+        with open(
+            scratch, "xb", opener=lambda name, flags: os.open(name, flags, old_mode or new_mode)
+        ) as file:
             file.write(data)
             if durable:
                 file.flush()

@@ -55,7 +55,9 @@ class Git(NamedTuple):
 
     folder: Path
     variables: Mapping[str, str] = {}
-    lock: int | None = None  # Children inherit it, so it stays held for as long as any of them lives.
+    lock: int | None = (
+        None  # Children inherit it, so it stays held for as long as any of them lives.
+    )
     timeout: float | None = None
 
     def using(self, **variables: str) -> Git:
@@ -69,7 +71,9 @@ class Git(NamedTuple):
         """The output of a command with `-z`."""
         return _split(self.run(*arguments, stdin=stdin, accept=accept))
 
-    def paths_of_each(self, first: Sequence[str], second: Sequence[str]) -> tuple[list[str], list[str]]:
+    def paths_of_each(
+        self, first: Sequence[str], second: Sequence[str]
+    ) -> tuple[list[str], list[str]]:
         """Two such commands, side by side."""
         with self._start(first) as one, self._start(second) as other:
             return _split(self._output(one)), _split(self._output(other))
@@ -97,16 +101,24 @@ class Git(NamedTuple):
         """Between two commits. An empty `old` is the state before the first."""
         old = old or self.text("hash-object", "-t", "tree", "--stdin")
         words = self.paths("diff-tree", "-r", "-z", "--no-renames", "--no-abbrev", old, new)
-        return [Changed(path, *about[1:].split()[:4]) for about, path in zip(words[::2], words[1::2], strict=True)]
+        return [
+            Changed(path, *about[1:].split()[:4])
+            for about, path in zip(words[::2], words[1::2], strict=True)
+        ]
 
     def unsaved(self, *, ignored_too: bool = False) -> list[str]:
         """The files that are not as the last commit has them."""
         options = ("--no-renames", "--untracked-files=all", *(["--ignored"] if ignored_too else []))
-        return [line[3:] for line in self.paths("--no-optional-locks", "status", "--porcelain", "-z", *options)]
+        return [
+            line[3:]
+            for line in self.paths("--no-optional-locks", "status", "--porcelain", "-z", *options)
+        ]
 
     def config(self, pattern: str, *options: str) -> dict[str, str]:
         records = self.ask("config", *options, "-z", "--get-regexp", pattern).split("\0")
-        return {key: value for key, _, value in (record.partition("\n") for record in records) if key}
+        return {
+            key: value for key, _, value in (record.partition("\n") for record in records) if key
+        }
 
     def identified(self) -> Git:
         """A git that can commit: as the user if git knows them, else as afterwit."""
@@ -116,7 +128,10 @@ class Git(NamedTuple):
     def acting_as(self, name: str, email: str | None = None) -> Git:
         email = email or "afterwit@localhost"
         return self.using(
-            GIT_AUTHOR_NAME=name, GIT_AUTHOR_EMAIL=email, GIT_COMMITTER_NAME=name, GIT_COMMITTER_EMAIL=email
+            GIT_AUTHOR_NAME=name,
+            GIT_AUTHOR_EMAIL=email,
+            GIT_COMMITTER_NAME=name,
+            GIT_COMMITTER_EMAIL=email,
         )
 
     def stage(self, files: Mapping[str, TreeEntry | None]) -> None:
@@ -164,22 +179,35 @@ class Git(NamedTuple):
 
             yield read
 
-    def _output(self, process: subprocess.Popen[bytes], stdin: bytes = b"", accept: Sequence[int] = (0,)) -> bytes:
+    def _output(
+        self, process: subprocess.Popen[bytes], stdin: bytes = b"", accept: Sequence[int] = (0,)
+    ) -> bytes:
         try:
             output, complaint = process.communicate(stdin, self.timeout)
         except subprocess.TimeoutExpired:
             process.terminate()
-            raise GitFailed(f"git failed in {self.folder}: no answer in {self.timeout:.0f} seconds.") from None
+            raise GitFailed(
+                f"git failed in {self.folder}: no answer in {self.timeout:.0f} seconds."
+            ) from None
         if process.returncode not in accept:
-            detail = " ".join(complaint.decode(errors="replace").split()) or f"exit status {process.returncode}"
+            detail = (
+                " ".join(complaint.decode(errors="replace").split())
+                or f"exit status {process.returncode}"
+            )
             raise GitFailed(f"git failed in {self.folder}: {detail}")
         return output
 
     def _start(self, arguments: Sequence[str]) -> subprocess.Popen[bytes]:
-        inherited = {k: v for k, v in os.environ.items() if not k.startswith("GIT_") or k in _KEPT_VARIABLES}
+        inherited = {
+            k: v for k, v in os.environ.items() if not k.startswith("GIT_") or k in _KEPT_VARIABLES
+        }
         settings = [word for setting in _SETTINGS for word in ("-c", setting)]
         # Were this repository broken, git would go on upwards and work on whichever it found there.
-        fixed = {"GIT_CEILING_DIRECTORIES": str(self.folder.parent), "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
+        fixed = {
+            "GIT_CEILING_DIRECTORIES": str(self.folder.parent),
+            "GIT_TERMINAL_PROMPT": "0",
+            "LC_ALL": "C",
+        }
         try:
             return subprocess.Popen(
                 ["git", "-C", str(self.folder), *settings, *arguments],
@@ -190,7 +218,9 @@ class Git(NamedTuple):
                 pass_fds=() if self.lock is None or sys.platform == "win32" else (self.lock,),
             )
         except FileNotFoundError:
-            raise NoGit("afterwit needs git, and there is none on PATH. Install git, then try again.") from None
+            raise NoGit(
+                "afterwit needs git, and there is none on PATH. Install git, then try again."
+            ) from None
 
 
 def is_a_file(mode: str) -> bool:
@@ -204,7 +234,9 @@ def _split(output: bytes) -> list[str]:
 
 def operation_under_way(git_dir: Path) -> str:
     """Such as `merge`, if the user is in the middle of one."""
-    return next((operation for mark, operation in _OPERATIONS.items() if (git_dir / mark).exists()), "")
+    return next(
+        (operation for mark, operation in _OPERATIONS.items() if (git_dir / mark).exists()), ""
+    )
 
 
 def version() -> str:

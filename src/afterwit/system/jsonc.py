@@ -56,7 +56,9 @@ class JsonText:
     def with_item(self, path: Path, value: object) -> JsonText:
         """Append to an array, making it if need be."""
         return (
-            self._inserted(self._container(path, list), "", value) if self.has(path) else self.with_value(path, [value])
+            self._inserted(self._container(path, list), "", value)
+            if self.has(path)
+            else self.with_value(path, [value])
         )
 
     def without(self, path: Path) -> JsonText:
@@ -64,22 +66,34 @@ class JsonText:
         assert parent and node
         earlier = [child for child in parent.children if child.end <= node.start]
         start = len(self.text[: node.start].rstrip())
-        just_before = self.text[earlier[-1].end if earlier else parent.value_start : start].rpartition("\n")[2]
+        just_before = self.text[
+            earlier[-1].end if earlier else parent.value_start : start
+        ].rpartition("\n")[2]
         if "//" in just_before and not re.match(r",?[ \t]*\r?\n", self.text[node.end :]):
             start = node.start  # Or what follows on this line would join the comment above.
         cuts = [(start, node.end, "")]
-        if (comma := node.comma if node.comma is not None else earlier[-1].comma if earlier else None) is not None:
+        if (
+            comma := node.comma
+            if node.comma is not None
+            else earlier[-1].comma
+            if earlier
+            else None
+        ) is not None:
             cuts.append((comma, comma + 1, ""))
-        if not (self.text[parent.value_start + 1 : node.start] + self.text[node.end : parent.end - 1]).strip(
-            ", \t\r\n"
-        ):
+        if not (
+            self.text[parent.value_start + 1 : node.start] + self.text[node.end : parent.end - 1]
+        ).strip(", \t\r\n"):
             cuts = [(parent.value_start + 1, parent.end - 1, "")]
         return self._spliced(*cuts)
 
     def is_bare(self, path: Path) -> bool:
         """Whether there is an object or array here with nothing in it, not even a comment."""
         node = self._find(path)
-        return bool(node and node.value in ({}, []) and not self.text[node.value_start + 1 : node.end - 1].strip())
+        return bool(
+            node
+            and node.value in ({}, [])
+            and not self.text[node.value_start + 1 : node.end - 1].strip()
+        )
 
     def _inserted(self, parent: _Node, label: str, value: object) -> JsonText:
         newline, outer = newline_of(self.text), self._indent_at(parent.start)
@@ -96,16 +110,22 @@ class JsonText:
             return self._spliced((after, after, text if trailing else f",{text}"))
         inner = self._indent_at(last.start)
         remark = _REST_OF_LINE.match(self.text, after)
-        at = remark.end() if remark and remark[0].strip() else after  # A comment stays with the line that it is about.
+        at = (
+            remark.end() if remark and remark[0].strip() else after
+        )  # A comment stays with the line that it is about.
         text = f"{newline}{inner}{label}{self._rendered(value, inner)}{trailing}"
         return self._spliced((after, at, ("" if trailing else ",") + self.text[after:at] + text))
 
     @property
     def _step(self) -> str:
-        return (self._indent_at(self._root.children[0].start) if self._root.children else "") or "  "
+        return (
+            self._indent_at(self._root.children[0].start) if self._root.children else ""
+        ) or "  "
 
     def _rendered(self, value: object, indent: str) -> str:
-        return json.dumps(value, indent=self._step, ensure_ascii=False).replace("\n", newline_of(self.text) + indent)
+        return json.dumps(value, indent=self._step, ensure_ascii=False).replace(
+            "\n", newline_of(self.text) + indent
+        )
 
     def _indent_at(self, position: int) -> str:
         line = self.text[self.text.rfind("\n", 0, position) + 1 : position]
@@ -122,14 +142,20 @@ class JsonText:
         assert node
         if not isinstance(node.value, kind):
             what = ".".join(map(str, path)) or "the file"
-            raise self._error(node.start, f"{what} should be {'an object' if kind is dict else 'an array'}")
+            raise self._error(
+                node.start, f"{what} should be {'an object' if kind is dict else 'an array'}"
+            )
         return node
 
     def _find(self, path: Path) -> _Node | None:
         node: _Node | None = self._root
         for step in path:
             # Of two members with one name, JSON parsers keep the last.
-            node = next((child for child in reversed(node.children) if child.key == step), None) if node else None
+            node = (
+                next((child for child in reversed(node.children) if child.key == step), None)
+                if node
+                else None
+            )
         return node
 
     # Parsing
@@ -140,8 +166,17 @@ class JsonText:
         if closer := {"{": "}", "[": "]"}.get(self.text[start : start + 1]):
             children = list(self._children(start + 1, closer, depth))
             last = children[-1] if children else None
-            end = self._skip(start + 1 if not last else last.end if last.comma is None else last.comma + 1) + 1
-            value = {child.key: child.value for child in children} if closer == "}" else [c.value for c in children]
+            end = (
+                self._skip(
+                    start + 1 if not last else last.end if last.comma is None else last.comma + 1
+                )
+                + 1
+            )
+            value = (
+                {child.key: child.value for child in children}
+                if closer == "}"
+                else [c.value for c in children]
+            )
             return _Node(value, start, start, end, children)
         try:
             scalar, end = _SCALARS.raw_decode(self.text, start)
@@ -174,7 +209,9 @@ class JsonText:
 
     def _error(self, at: int, cause: str) -> BadFile:
         line = self.text.count("\n", 0, at) + 1
-        return BadFile(f"{self.name}:{line} cannot be read: {cause}. Nothing was changed. Correct it, then try again.")
+        return BadFile(
+            f"{self.name}:{line} cannot be read: {cause}. Nothing was changed. Correct it, then try again."
+        )
 
 
 _SCALARS = json.JSONDecoder()

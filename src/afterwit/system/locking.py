@@ -26,7 +26,9 @@ def locked(path: Path, timeout: float = LOCK_TIMEOUT) -> Iterator[int]:
         deadline = time.monotonic() + timeout
         while not _acquire(descriptor):
             if time.monotonic() > deadline:
-                raise Busy(f"Another afterwit has held {path} for {timeout:.0f} seconds. Try again when it is done.")
+                raise Busy(
+                    f"Another afterwit has held {path} for {timeout:.0f} seconds. Try again when it is done."
+                )
             time.sleep(0.005)
         yield descriptor
     finally:

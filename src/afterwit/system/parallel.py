@@ -53,7 +53,9 @@ def _receive(pipe: IO[bytes]) -> Any:
     try:
         return pickle.load(pipe)
     except (EOFError, pickle.UnpicklingError):
-        raise AfterwitError("A worker process died, perhaps for want of memory. Try again.") from None
+        raise AfterwitError(
+            "A worker process died, perhaps for want of memory. Try again."
+        ) from None
 
 
 def _send(message: object, pipe: IO[bytes]) -> None:

@@ -53,7 +53,9 @@ class _Queue:
                 self._delivered.append(entered)
 
     def forget(self, text: str) -> None:
-        self._delivered = [each for each in self._delivered if texts_in(each.get("content")) != text]
+        self._delivered = [
+            each for each in self._delivered if texts_in(each.get("content")) != text
+        ]
 
     def take_delivered(self) -> Iterator[Row]:
         delivered, self._delivered = self._delivered, []
@@ -88,13 +90,17 @@ def _message(record: Any, role: str) -> Iterator[Row]:
     content = record["message"]["content"]
     row_id = record["uuid"] if "type" in record else record["line"]
     time = record.get("timestamp")
-    blocks = [each for each in content if isinstance(each, dict)] if isinstance(content, list) else []
+    blocks = (
+        [each for each in content if isinstance(each, dict)] if isinstance(content, list) else []
+    )
     text = texts_in(content)
     yield from understood(blocks, lambda block: _tool_rows(row_id, block))
     if role == "assistant" or record.get("planContent"):
         yield from said_by_the_agent(row_id, text, time)
     elif _is_the_users(record) or _is_a_notification(text):
-        yield from _prompt(row_id, "\n".join([*_typed_at_a_tool(record, blocks), text]).strip(), time)
+        yield from _prompt(
+            row_id, "\n".join([*_typed_at_a_tool(record, blocks), text]).strip(), time
+        )
 
 
 def _is_the_users(record: Any) -> bool:

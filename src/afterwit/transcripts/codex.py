@@ -52,12 +52,16 @@ class _Reader:
         elif kind == "agent_message":
             yield from said_by_the_agent(place, text_of(payload["message"]), time)
         elif kind in ("function_call", "custom_tool_call"):
-            if payload["name"] == "request_user_input" and "mcp" not in str(payload.get("namespace")):
+            if payload["name"] == "request_user_input" and "mcp" not in str(
+                payload.get("namespace")
+            ):
                 self._questions.add(payload["call_id"])
             yield _call(payload)
         elif kind in ("function_call_output", "custom_tool_call_output"):
             yield from self._result(payload["call_id"], payload["output"], time)
-        elif kind == "web_search_call":  # The provider runs it, and its result is never written down.
+        elif (
+            kind == "web_search_call"
+        ):  # The provider runs it, and its result is never written down.
             yield called(place, place, kind, payload.get("action"), is_local=False)
 
     def _prompt(self, row_id: object, text: str, time: object) -> Iterator[Row]:
@@ -71,7 +75,11 @@ class _Reader:
         if call in self._questions:
             by_question = parsed(text_of(output))["answers"].values()
             answers = [answer for each in by_question for answer in each["answers"]]
-            typed = [each.removeprefix(_TYPED_ANSWER) for each in answers if each.startswith(_TYPED_ANSWER)]
+            typed = [
+                each.removeprefix(_TYPED_ANSWER)
+                for each in answers
+                if each.startswith(_TYPED_ANSWER)
+            ]
             yield from said_by_the_user(call, "\n".join(typed), time)
 
     def _item(self, item: Any, row_id: object, time: object) -> Iterator[Row]:

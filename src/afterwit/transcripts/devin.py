@@ -19,7 +19,9 @@ from afterwit.transcripts.rows import (
 )
 
 TABLE = "message_nodes"
-SESSIONS = "SELECT id, working_directory, last_activity_at FROM sessions ORDER BY last_activity_at DESC"
+SESSIONS = (
+    "SELECT id, working_directory, last_activity_at FROM sessions ORDER BY last_activity_at DESC"
+)
 _FLAG = "is_user_input"
 
 
@@ -28,7 +30,9 @@ def rows(path: Path, session: str, latest: int) -> Iterator[Row]:
     ids = "SELECT row_id FROM message_nodes WHERE session_id = ? ORDER BY row_id DESC LIMIT ?"
     flagged = f"SELECT 1 FROM message_nodes WHERE row_id IN ({ids}) AND instr(chat_message, '{_FLAG}') LIMIT 1"
     has_flags = bool(list(query(path, flagged, session, latest)))
-    select = f"SELECT row_id, chat_message FROM message_nodes WHERE row_id IN ({ids}) ORDER BY row_id"
+    select = (
+        f"SELECT row_id, chat_message FROM message_nodes WHERE row_id IN ({ids}) ORDER BY row_id"
+    )
     return understood(query(path, select, session, latest), partial(_parse, has_flags=has_flags))
 
 
@@ -44,5 +48,15 @@ def _parse(record: Any, has_flags: bool) -> Iterator[Row]:
         yield from said_by_the_agent(row_id, text)
         for call in message.get("tool_calls") or ():
             tool = call.get("function", call)
-            given = parsed(tool["arguments"]) if isinstance(tool["arguments"], str) else tool["arguments"]
-            yield called(row_id, call["id"], tool["name"], given, is_local=not re.search("mcp|web|fetch", tool["name"]))
+            given = (
+                parsed(tool["arguments"])
+                if isinstance(tool["arguments"], str)
+                else tool["arguments"]
+            )
+            yield called(
+                row_id,
+                call["id"],
+                tool["name"],
+                given,
+                is_local=not re.search("mcp|web|fetch", tool["name"]),
+            )

@@ -53,11 +53,15 @@ class _Reader:
         time = message.get("timestamp")
         text = texts_in(message.get("content"))
         if message["type"] == "user" and self._has_a_user:
-            if not _NUDGE.match(text):  # `displayContent` is the prompt before anything was added to it.
+            if not _NUDGE.match(
+                text
+            ):  # `displayContent` is the prompt before anything was added to it.
                 yield from _prompt(row_id, texts_in(message.get("displayContent")) or text, time)
         elif message["type"] in ("user", "gemini"):
             yield from said_by_the_agent(row_id, text, time)
-            yield from understood(message.get("toolCalls", ()), lambda tool: _tool(row_id, tool, time))
+            yield from understood(
+                message.get("toolCalls", ()), lambda tool: _tool(row_id, tool, time)
+            )
 
 
 def _prompt(row_id: str, text: str, time: object) -> Iterator[Row]:
@@ -73,7 +77,9 @@ def _tool(row_id: str, tool: Any, time: object) -> Iterator[Row]:
     yield called(row_id, tool["id"], tool["name"], tool.get("args"), is_local=is_local)
     if not tool.get("result"):
         return
-    output = text_of([part.get("functionResponse", {}).get("response", part) for part in tool["result"]])
+    output = text_of(
+        [part.get("functionResponse", {}).get("response", part) for part in tool["result"]]
+    )
     failed = tool.get("status") == "error" or bool(re.search(r"(?m)^Exit Code: [1-9]", output))
     yield answered(row_id, tool["id"], output, failed=failed)
     time = tool.get("timestamp", time)

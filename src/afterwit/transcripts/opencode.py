@@ -19,9 +19,24 @@ from afterwit.transcripts.rows import (
 TABLE = "part"
 SESSIONS = "SELECT id, directory, time_updated / 1000.0 FROM session WHERE parent_id IS NULL ORDER BY 3 DESC"
 _OF_THE_SESSION = "part.session_id IN (SELECT id FROM session WHERE ?1 IN (id, parent_id))"
-_FILE_TOOLS = ("read", "write", "edit", "multiedit", "patch", "apply_patch", "glob", "grep", "list", "lsp")
-_BUILT_IN = frozenset((*_FILE_TOOLS, "bash", "task", "skill", "todowrite", "todoread", "question", "invalid"))
-_REJECTION = "The user rejected permission to use this specific tool call with the following feedback: "
+_FILE_TOOLS = (
+    "read",
+    "write",
+    "edit",
+    "multiedit",
+    "patch",
+    "apply_patch",
+    "glob",
+    "grep",
+    "list",
+    "lsp",
+)
+_BUILT_IN = frozenset(
+    (*_FILE_TOOLS, "bash", "task", "skill", "todowrite", "todoread", "question", "invalid")
+)
+_REJECTION = (
+    "The user rejected permission to use this specific tool call with the following feedback: "
+)
 
 
 def rows(path: Path, session: str, latest: int) -> Iterator[Row]:
@@ -41,7 +56,9 @@ def _parse(record: Any) -> Iterator[Row]:
     time = message.get("time", {}).get("created", 0) / 1000
     if part["type"] == "tool":
         yield from _tool(row_id, part["tool"], part["state"], time)
-    elif part["type"] == "text" and not part.get("synthetic") and message.get("summary") is not True:
+    elif (
+        part["type"] == "text" and not part.get("synthetic") and message.get("summary") is not True
+    ):
         is_the_users = message["role"] == "user" and is_main_session
         said = said_by_the_user if is_the_users else said_by_the_agent
         yield from said(row_id, part["text"], time)
@@ -60,4 +77,6 @@ def _tool(row_id: str, tool: str, state: Any, time: float) -> Iterator[Row]:
         yield from said_by_the_user(row_id, error.removeprefix(_REJECTION), time)
     elif tool == "question":
         answers = [answer for each in metadata["answers"] for answer in each]
-        yield from said_by_the_user(row_id, typed_answers(answers, state["input"]["questions"]), time)
+        yield from said_by_the_user(
+            row_id, typed_answers(answers, state["input"]["questions"]), time
+        )

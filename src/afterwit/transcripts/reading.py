@@ -46,7 +46,9 @@ def parsed(data: bytes | str) -> Any:
 
 def query(path: Path, select: str, *parameters: object) -> Iterator[Any]:
     try:
-        with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True, timeout=2)) as database:
+        with closing(
+            sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True, timeout=2)
+        ) as database:
             database.text_factory = lambda data: data.decode(errors="replace")
             yield from database.execute(select, parameters)
     except sqlite3.DatabaseError as error:

@@ -57,7 +57,9 @@ def said_by_the_agent(row_id: object, text: str, time: object = None) -> Iterato
 def typed_answers(answers: Iterable[str], questions: Iterable[Any]) -> str:
     """The answers to an agent's questions, without the choices that the agent wrote itself."""
     labels = {option["label"] for question in questions for option in question.get("options") or ()}
-    own = (answer.split(", ") for answer in answers if answer not in labels)  # Several choices come as one answer.
+    own = (
+        answer.split(", ") for answer in answers if answer not in labels
+    )  # Several choices come as one answer.
     typed = (", ".join(part for part in parts if part not in labels) for parts in own)
     return "\n".join(filter(None, typed))
 
@@ -92,9 +94,19 @@ def _without_injections(text: str) -> str:
 def called(row_id: object, call: object, tool: str, arguments: object, *, is_local: bool) -> Row:
     given = arguments if isinstance(arguments, dict) else {}
     command = given.get("command") or given.get("cmd") or "" if is_local else ""
-    command = command[-1] if isinstance(command, list) else command  # As in ["bash", "-lc", SCRIPT].
+    command = (
+        command[-1] if isinstance(command, list) else command
+    )  # As in ["bash", "-lc", SCRIPT].
     role = Role.MEMORY if _OWN_TOOL.fullmatch(tool) else Role.TOOL if is_local else Role.OUTSIDE
-    return Row(str(row_id), role, text_of(arguments), str(call), is_call=True, command=str(command), tool=tool)
+    return Row(
+        str(row_id),
+        role,
+        text_of(arguments),
+        str(call),
+        is_call=True,
+        command=str(command),
+        tool=tool,
+    )
 
 
 def answered(row_id: object, call: object, result: object, *, failed: bool = False) -> Row:
@@ -105,7 +117,11 @@ def answered(row_id: object, call: object, result: object, *, failed: bool = Fal
 def text_of(value: object) -> str:
     """Every string in a piece of JSON, but for the names of kinds and the bytes of images."""
     if isinstance(value, dict):
-        value = [inner for key, inner in value.items() if key not in ("type", "data", "mimeType", "media_type")]
+        value = [
+            inner
+            for key, inner in value.items()
+            if key not in ("type", "data", "mimeType", "media_type")
+        ]
     if isinstance(value, list):
         return "\n".join(filter(None, map(text_of, value)))
     return value if isinstance(value, str) else ""

@@ -13,7 +13,12 @@ from afterwit.transcripts.outside import joined
 from afterwit.transcripts.reading import query, records
 from afterwit.transcripts.rows import Role, Row
 
-LINE_READERS = {"claude": claude.rows, "cursor": claude.rows, "codex": codex.rows, "gemini": gemini.rows}
+LINE_READERS = {
+    "claude": claude.rows,
+    "cursor": claude.rows,
+    "codex": codex.rows,
+    "gemini": gemini.rows,
+}
 DATABASE_READERS = {"opencode": opencode, "devin": devin}
 _LEAST_RECENT, _MOST_RECENT = 8_000_000, 16_000_000  # Bytes.
 _RECENT_ROWS = 600
@@ -39,9 +44,17 @@ class Transcript(NamedTuple):
             opening = list(islice(records(path), 200))
             for host in ("codex", "gemini", "claude"):
                 if next(LINE_READERS[host](opening), None):
-                    is_cursors = host == "claude" and not any("uuid" in record for record in opening)
-                    return cls("cursor" if is_cursors else host, session or _session_in(opening) or path.stem, path)
-        raise BadFile(f"{path} is no transcript of {', '.join([*LINE_READERS, *DATABASE_READERS])}, or it is empty.")
+                    is_cursors = host == "claude" and not any(
+                        "uuid" in record for record in opening
+                    )
+                    return cls(
+                        "cursor" if is_cursors else host,
+                        session or _session_in(opening) or path.stem,
+                        path,
+                    )
+        raise BadFile(
+            f"{path} is no transcript of {', '.join([*LINE_READERS, *DATABASE_READERS])}, or it is empty."
+        )
 
     @property
     def name(self) -> str:
@@ -58,7 +71,9 @@ class Transcript(NamedTuple):
         """The open turn and a stretch before it, at a cost that does not grow with the transcript."""
         size = self.path.stat().st_size
         start = max(0, size - _MOST_RECENT, min(turn_start, size - _LEAST_RECENT))
-        start = 0 if self.host == "cursor" and size < _MOST_RECENT else start  # Its rows go by line number.
+        start = (
+            0 if self.host == "cursor" and size < _MOST_RECENT else start
+        )  # Its rows go by line number.
         return joined(self._rows(start, _RECENT_ROWS, self._subagents()[-_RECENT_SUBAGENTS:]))
 
     def _rows(self, start: int, latest: int, subagents: list[Path]) -> Iterator[Row]:
@@ -66,7 +81,12 @@ class Transcript(NamedTuple):
             rows: Iterator[Row] = DATABASE_READERS[self.host].rows(self.path, self.session, latest)
             return rows
         tails = [
-            (path, 0 if latest < 0 else max(0, path.stat().st_size - _LEAST_RECENT // _RECENT_SUBAGENTS))
+            (
+                path,
+                0
+                if latest < 0
+                else max(0, path.stat().st_size - _LEAST_RECENT // _RECENT_SUBAGENTS),
+            )
             for path in subagents
         ]
         files = (*tails, (self.path, start))
@@ -78,8 +98,13 @@ class Transcript(NamedTuple):
 
 
 def _session_in(opening: list[dict[str, object]]) -> str:
-    headers = (record.get("payload") if record.get("type") == "session_meta" else record for record in opening)
+    headers = (
+        record.get("payload") if record.get("type") == "session_meta" else record
+        for record in opening
+    )
     ids = (
-        h.get("sessionId") or ("cwd" in h and "line" not in h and h.get("id")) for h in headers if isinstance(h, dict)
+        h.get("sessionId") or ("cwd" in h and "line" not in h and h.get("id"))
+        for h in headers
+        if isinstance(h, dict)
     )
     return str(next(filter(None, ids), ""))

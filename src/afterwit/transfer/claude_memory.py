@@ -21,7 +21,9 @@ from afterwit.transfer.reading import Reading
 
 _SPELLED_PATH = re.compile(r"(?:([A-Za-z])-)?-([A-Za-z0-9-]*)")
 _POINTER = re.compile(r"(?:^| › )\[[^\[\]]*\]\((?:\./)?([^()]+)\)")
-_TYPE = re.compile(r"^[ \t]*type:[ \t]*[\"']?(\w+)", re.IGNORECASE | re.MULTILINE)  # It may be nested.
+_TYPE = re.compile(
+    r"^[ \t]*type:[ \t]*[\"']?(\w+)", re.IGNORECASE | re.MULTILINE
+)  # It may be nested.
 _OPENING_HEADINGS = re.compile(r"\A(?:\s*# [^\r\n]*)+")
 
 
@@ -29,7 +31,11 @@ def folders_in(path: Path) -> list[Path]:
     """The memory folders at or below `~/.claude`, its `projects`, or one project. Transcripts are not opened."""
     path = path.resolve()
     found = [path, path / "memory", *path.glob("*/memory"), *path.glob("projects/*/memory")]
-    return sorted(f for f in found if f.name == "memory" and _SPELLED_PATH.fullmatch(f.parent.name) and f.is_dir())
+    return sorted(
+        f
+        for f in found
+        if f.name == "memory" and _SPELLED_PATH.fullmatch(f.parent.name) and f.is_dir()
+    )
 
 
 def read(folders: list[Path], chosen: Scope | None) -> Reading:
@@ -50,13 +56,17 @@ def read(folders: list[Path], chosen: Scope | None) -> Reading:
                 if not (sources.is_entry_point(path.name) and pointer and pointer[1] in names):
                     found.append(record)
     return Reading(
-        "claude-code", [r._replace(metadata={**r.metadata, "source": "claude-code"}) for r in found], (*notices,)
+        "claude-code",
+        [r._replace(metadata={**r.metadata, "source": "claude-code"}) for r in found],
+        (*notices,),
     )
 
 
 def _as_one(document: Document, scope: Scope) -> Record | None:
     """A file with a `type` is one memory, whose "Why" and "How to apply" mean nothing apart from it."""
-    text = _OPENING_HEADINGS.sub("", document.body).strip() or document.fields.get("description", "")
+    text = _OPENING_HEADINGS.sub("", document.body).strip() or document.fields.get(
+        "description", ""
+    )
     if not (kind := _TYPE.search(document.head)) or not 0 < len(one_line(text)) <= MAX_CHARACTERS:
         return None
     # What the gate finds in one paragraph must not be lost among the others.
@@ -70,8 +80,12 @@ def _scope(folder: Path) -> Scope:
     root = f"{drive}:/" if drive else "/"
     found = list(_spelled(Path(root), rest)) if Path(root).is_absolute() else []
     if len({path.resolve() for path in found}) > 1:
-        raise BadInput(f"{folder} may belong to {found[0]} or to {found[1]}. Import it alone, with --workspace PATH.")
-    return Scope.read({"workspace": str(found[0]) if found else root + rest.replace("--", "/.").replace("-", "/")})
+        raise BadInput(
+            f"{folder} may belong to {found[0]} or to {found[1]}. Import it alone, with --workspace PATH."
+        )
+    return Scope.read(
+        {"workspace": str(found[0]) if found else root + rest.replace("--", "/.").replace("-", "/")}
+    )
 
 
 def _spelled(parent: Path, rest: str) -> Iterator[Path]:

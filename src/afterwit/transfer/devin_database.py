@@ -23,12 +23,19 @@ def read(path: Path) -> Reading:
     address = f"{file.as_uri()}?mode=ro{'' if has_journal else '&immutable=1'}"
     try:
         with closing(sqlite3.connect(address, uri=True)) as database:
-            database.text_factory = lambda data: data.decode(errors="surrogateescape")  # To be refused by its row.
+            database.text_factory = lambda data: data.decode(
+                errors="surrogateescape"
+            )  # To be refused by its row.
             rows = database.execute("SELECT rowid, * FROM entries ORDER BY rowid")
             names = [column[0] for column in rows.description[1:]]
-            found = [Fields.of(f"{path}, row {number}", zip(names, row, strict=True)) for number, *row in rows]
+            found = [
+                Fields.of(f"{path}, row {number}", zip(names, row, strict=True))
+                for number, *row in rows
+            ]
     except sqlite3.Error as error:
-        raise refusal(str(path), f"this cannot be read as devin-memory's database ({error})") from None
+        raise refusal(
+            str(path), f"this cannot be read as devin-memory's database ({error})"
+        ) from None
     return Reading("devin-memory", [_record(row) for row in found])
 
 
@@ -40,7 +47,9 @@ def _record(row: Fields) -> Record:
     draft = Draft(row.text("content", required=True), row.texts("tags"))
     return Record(
         row.place,
-        draft._replace(source_session=session, source_rowid=row.text("source_rowid") if session else ""),
+        draft._replace(
+            source_session=session, source_rowid=row.text("source_rowid") if session else ""
+        ),
         {"source": "devin-memory", "added": row.day("created_at")},
         Scope.read({"workspace": row.text("workspace")}),
         Status[status],

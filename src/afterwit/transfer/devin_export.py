@@ -16,7 +16,10 @@ def records(lines: list[Fields]) -> list[Record]:
     """Oldest first. `export --all` drops the status, but a line that another replaces was retracted."""
     found = [_record(line) for line in lines]
     replaced = {record.supersedes for record in found if record.supersedes not in ("", record.key)}
-    return [record._replace(status=Status.RETRACTED) if record.key in replaced else record for record in found[::-1]]
+    return [
+        record._replace(status=Status.RETRACTED) if record.key in replaced else record
+        for record in found[::-1]
+    ]
 
 
 def line(entry: Entry) -> str:
@@ -32,11 +35,16 @@ def line(entry: Entry) -> str:
         if "source_session" in shown
         else shown.get("source", "afterwit"),
     }
-    return json.dumps(fields | {key: shown[key] for key in ("source_rowid", "supersedes") if key in shown})
+    return json.dumps(
+        fields | {key: shown[key] for key in ("source_rowid", "supersedes") if key in shown}
+    )
 
 
 def _record(line: Fields) -> Record:
-    draft, source = Draft(line.text("content", required=True), line.texts("tags")), line.text("source")
+    draft, source = (
+        Draft(line.text("content", required=True), line.texts("tags")),
+        line.text("source"),
+    )
     kind, _, session = source.partition(":")
     if kind.lower() == "session" and session:
         draft = draft._replace(source_session=session, source_rowid=line.text("source_rowid"))

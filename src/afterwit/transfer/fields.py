@@ -37,7 +37,11 @@ class Fields(NamedTuple):
             raise self.refusal(f"`{name}` is not text")
         if isinstance(value, float) and not math.isfinite(value):
             raise self.refusal(f"`{name}` is not a finite number")
-        text = "" if value is None else str(int(value) if isinstance(value, float) and value.is_integer() else value)
+        text = (
+            ""
+            if value is None
+            else str(int(value) if isinstance(value, float) and value.is_integer() else value)
+        )
         if required and not text.strip():
             raise self.refusal(f"`{name}` is missing or empty")
         return text.strip()

@@ -39,7 +39,10 @@ def read(path: Path, here: Scope, chosen: Scope | None) -> Reading:
     with path.open("rb") as file:
         if file.read(len(devin_database.MAGIC)) == devin_database.MAGIC:
             return devin_database.read(path)
-    text, ending = files.decode(path.read_bytes(), path).removeprefix(files.BOM), path.suffix.lower()
+    text, ending = (
+        files.decode(path.read_bytes(), path).removeprefix(files.BOM),
+        path.suffix.lower(),
+    )
     if ending in _JSON_ENDINGS or json_lines.title_length(split_lines(text)) is not None:
         return _json_lines(path, text, chosen or Scope())
     if ending in _PLAIN_ENDINGS:
@@ -54,5 +57,7 @@ def _json_lines(path: Path, text: str, scope: Scope) -> Reading:
     elif lines[0].has("type"):
         name, records = "server-memory", server_memory.records(lines)
     else:
-        raise lines[0].refusal("this has neither devin-memory's `content` nor server-memory's `type`")
+        raise lines[0].refusal(
+            "this has neither devin-memory's `content` nor server-memory's `type`"
+        )
     return Reading(name, [record._replace(scope=scope) for record in records], notices)

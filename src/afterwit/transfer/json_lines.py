@@ -28,13 +28,19 @@ def read(path: Path, text: str) -> tuple[list[Fields], tuple[str, ...]]:
     written = [(at + 1, line) for at, line in enumerate(lines) if line.strip()]
     return (
         [_object(f"{path}, line {number}", line) for number, line in written if number > start],
-        tuple(f"{path}, line {number}: taken for a title, and left out." for number, _ in written if number <= start),
+        tuple(
+            f"{path}, line {number}: taken for a title, and left out."
+            for number, _ in written
+            if number <= start
+        ),
     )
 
 
 def _object(place: str, line: str) -> Fields:
     try:
-        pairs = json.loads(line, object_pairs_hook=tuple)  # A dict would hide a key that is given twice.
+        pairs = json.loads(
+            line, object_pairs_hook=tuple
+        )  # A dict would hide a key that is given twice.
     except (ValueError, RecursionError):
         pairs = None
     if not isinstance(pairs, tuple):

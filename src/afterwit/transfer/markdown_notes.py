@@ -76,7 +76,9 @@ def records(document: Document, scope: Scope) -> Iterator[Record]:
         above = tuple(text for text in part.above if text not in titles and text not in hidden)
         context = part._replace(above=above).context()
         note, reasons = part.screened() if part.inside else (line.note, ())
-        if context and not reasons:  # Words put before an instruction can hide it, and a parent's may be cut off.
+        if (
+            context and not reasons
+        ):  # Words put before an instruction can hide it, and a parent's may be cut off.
             reasons = tuple(reason for text in (*above, note.content) for reason in _reasons(text))
         key = line.note.id_in(LOGBOOK_SCOPE)
         yield Record(
@@ -94,7 +96,9 @@ def records(document: Document, scope: Scope) -> Iterator[Record]:
 
 
 def _metadata(note: Note) -> dict[str, str]:
-    return {"source": "markdown"} | {key: value for key, value in note.metadata.items() if key not in _NOT_COPIED}
+    return {"source": "markdown"} | {
+        key: value for key, value in note.metadata.items() if key not in _NOT_COPIED
+    }
 
 
 @lru_cache(maxsize=1024)
@@ -119,4 +123,6 @@ def _titles(document: Document) -> set[str]:
     """The top-level headings above the first note. They name the file, and say nothing of its notes."""
     items = (item for block in document.blocks for item in markdown.contents(block))
     opening = takewhile(lambda item: isinstance(item, markdown.Heading), items)
-    return {item.title for item in opening if isinstance(item, markdown.Heading) and item.level == 1}
+    return {
+        item.title for item in opening if isinstance(item, markdown.Heading) and item.level == 1
+    }

@@ -20,9 +20,15 @@ def records(lines: list[Fields]) -> list[Record]:
 def _records(line: Fields) -> Iterator[Record]:
     kind = line.text("type", required=True).lower()
     if kind == "relation":
-        start, relation, end = (line.text(name, required=True) for name in ("from", "relationType", "to"))
+        start, relation, end = (
+            line.text(name, required=True) for name in ("from", "relationType", "to")
+        )
         # Only plain words are respelled: without its underscores, a token would no longer be seen as one.
-        verb = relation.replace("_", " ") if re.fullmatch(r"[a-z]{1,15}(_[a-z]{1,15})*", relation, re.I) else relation
+        verb = (
+            relation.replace("_", " ")
+            if re.fullmatch(r"[a-z]{1,15}(_[a-z]{1,15})*", relation, re.I)
+            else relation
+        )
         yield Record(line.place, Draft(f"{start} {verb} {end}", ("relation",)), _METADATA)
     elif kind == "entity":
         name, sort = line.text("name", required=True), line.text("entityType")
@@ -30,7 +36,9 @@ def _records(line: Fields) -> Iterator[Record]:
             raise line.refusal("`observations` is missing")
         # "Listens on port 9090" says nothing without its entity. Of one with no observations, its type is the fact.
         for text in line.texts("observations") or filter(None, [sort]):
-            yield Record(line.place, Draft(f"{name}: {text}", (sort,)), _METADATA, reasons=_reasons(text))
+            yield Record(
+                line.place, Draft(f"{name}: {text}", (sort,)), _METADATA, reasons=_reasons(text)
+            )
     else:
         raise line.refusal("`type` is neither entity nor relation")
 

@@ -50,14 +50,18 @@ def serve(memory: Memory, port: int, announce: Callable[[str], None]) -> None:
     try:
         listener = socket.create_server(("127.0.0.1", port))
     except OSError as error:
-        raise BadInput(f"Port {port} cannot be used: {error.strerror}. Leave out --port to get a free one.") from None
+        raise BadInput(
+            f"Port {port} cannot be used: {error.strerror}. Leave out --port to get a free one."
+        ) from None
     site, token, port = _Site(memory), secrets.token_urlsafe(24), listener.getsockname()[1]
     routes = [Route(path, partial(site.answer, path), methods=["GET", "POST"]) for path in _PAGES]
     static = Mount("/static", StaticFiles(directory=_HERE / "static"))
     app = Starlette(routes=[*routes, static], middleware=[Middleware(Guard, token, port)])
     announce(f"http://127.0.0.1:{port}/?token={token}")
     with listener, suppress(KeyboardInterrupt):
-        uvicorn.Server(uvicorn.Config(app, log_level="warning", lifespan="off", ws="none")).run([listener])
+        uvicorn.Server(uvicorn.Config(app, log_level="warning", lifespan="off", ws="none")).run(
+            [listener]
+        )
 
 
 class _Site:
@@ -76,7 +80,9 @@ class _Site:
     async def answer(self, path: str, request: Request) -> Response:
         form = dict(parse_qsl((await request.body()).decode(errors="replace")))
         respond = self._act if request.method == "POST" else self._show
-        return await run_in_threadpool(lambda: respond(path, Visit(self._memory, dict(request.query_params), form)))
+        return await run_in_threadpool(
+            lambda: respond(path, Visit(self._memory, dict(request.query_params), form))
+        )
 
     def _show(self, path: str, visit: Visit) -> Response:
         (name, page), status = _PAGES[path], 200
@@ -84,9 +90,15 @@ class _Site:
             shown = page(visit)
         except Exception as error:
             name, shown, status = "failure", {"failure": mask(str(as_afterwit_error(error)))}, 400
-        around = {"visit": visit, "path": path, "done": self._messages.pop(visit.query.get("done", ""), None)}
+        around = {
+            "visit": visit,
+            "path": path,
+            "done": self._messages.pop(visit.query.get("done", ""), None),
+        }
         notices = [*map(mask, visit.memory.notices)]
-        html = self._templates.get_template(f"{name}.html").render(**around, notices=notices, **shown)
+        html = self._templates.get_template(f"{name}.html").render(
+            **around, notices=notices, **shown
+        )
         return HTMLResponse(html.encode(errors="replace"), status)
 
     def _act(self, path: str, visit: Visit) -> Response:
@@ -101,6 +113,8 @@ class _Site:
                 form=visit.form,
                 may_force=isinstance(error, NeedsForce),
             )
-        self._messages = dict([*self._messages.items(), (key := secrets.token_hex(4), done)][-_MESSAGES_KEPT:])
+        self._messages = dict(
+            [*self._messages.items(), (key := secrets.token_hex(4), done)][-_MESSAGES_KEPT:]
+        )
         back = visit.same_url(path, page=visit.query.get("page"))
         return RedirectResponse(f"{done.then or back}&done={key}", 303)

@@ -26,7 +26,10 @@ _LARGEST_FORM = 100_000
 class Guard(BaseHTTPMiddleware):
     def __init__(self, app: ASGIApp, token: str, port: int) -> None:
         super().__init__(app)
-        self._token, self._hosts = token.encode(), {f"{name}:{port}" for name in ("127.0.0.1", "localhost")}
+        self._token, self._hosts = (
+            token.encode(),
+            {f"{name}:{port}" for name in ("127.0.0.1", "localhost")},
+        )
 
     async def dispatch(self, request: Request, call_next: RequestResponseEndpoint) -> Response:
         refusal = self._refusal(request)
@@ -35,11 +38,15 @@ class Guard(BaseHTTPMiddleware):
         return response
 
     def _refusal(self, request: Request) -> str:
-        host, origin, length = (request.headers.get(name, "") for name in ("host", "origin", "content-length"))
+        host, origin, length = (
+            request.headers.get(name, "") for name in ("host", "origin", "content-length")
+        )
         is_a_change = request.method not in ("GET", "HEAD")
         if host not in self._hosts or ((origin or is_a_change) and origin != f"http://{host}"):
             return "This page answers only to itself, on this machine."
-        if not secrets.compare_digest(request.query_params.get("token", "").encode(errors="replace"), self._token):
+        if not secrets.compare_digest(
+            request.query_params.get("token", "").encode(errors="replace"), self._token
+        ):
             return "Open the whole address that `afterwit ui` printed. It is new at each start."
         return (
             "That form is too long."

@@ -41,13 +41,19 @@ class Visit:
         return self.form.get(name, "")
 
     def page_number(self) -> int:
-        if not (number := self.query.get("page", "1")).isdecimal() or not 0 < len(number) < 7 or not int(number):
+        if (
+            not (number := self.query.get("page", "1")).isdecimal()
+            or not 0 < len(number) < 7
+            or not int(number)
+        ):
             raise BadInput("There is no such page.")
         return int(number)
 
     def url(self, path: str, /, **query: object) -> str:
         kept = {key: self.query.get(key) for key in ("at", "token")}
-        return f"{path}?{urlencode({key: value for key, value in {**kept, **query}.items() if value})}"
+        return (
+            f"{path}?{urlencode({key: value for key, value in {**kept, **query}.items() if value})}"
+        )
 
     def same_url(self, path: str, /, **changes: object) -> str:
         """With this page's filters."""

@@ -11,17 +11,28 @@ from sandbox import SCRIPTS, tree, write
 from afterwit.hosts import NAMES
 
 CLAUDE = {"session_id": "s", "prompt_id": "1", "cwd": "PROJECT"}
-CURSOR = {"conversation_id": "s", "generation_id": "1", "workspace_roots": ["PROJECT"], "cursor_version": "3"}
+CURSOR = {
+    "conversation_id": "s",
+    "generation_id": "1",
+    "workspace_roots": ["PROJECT"],
+    "cursor_version": "3",
+}
 EVENTS = ("SessionStart", "UserPromptSubmit", "Stop")
 HOOKED = {
     "claude": (CLAUDE, EVENTS),
     "codex": (CLAUDE, EVENTS),
-    "gemini": ({"session_id": "s", "cwd": "PROJECT"}, ("SessionStart", "BeforeAgent", "AfterAgent")),
+    "gemini": (
+        {"session_id": "s", "cwd": "PROJECT"},
+        ("SessionStart", "BeforeAgent", "AfterAgent"),
+    ),
     "cursor": (CURSOR, ("sessionStart", "beforeSubmitPrompt", "stop")),
     "devin": ({"session_id": "s", "prompt_id": "1"}, EVENTS),
     "vscode": ({"sessionId": "s", "cwd": "PROJECT"}, EVENTS),
     "jetbrains": (CLAUDE, EVENTS),
-    "antigravity": ({"conversationId": "s", "workspacePaths": ["PROJECT"]}, ("SessionStart", "PreInvocation", "Stop")),
+    "antigravity": (
+        {"conversationId": "s", "workspacePaths": ["PROJECT"]},
+        ("SessionStart", "PreInvocation", "Stop"),
+    ),
 }
 THEIRS = {
     ".json": '\ufeff{\r\n  // Mine\r\n  "mcpServers": {"other": {"command": "x"}},\r\n  "theme": "dark",\r\n}\r\n',
@@ -38,12 +49,18 @@ def wired(aw, host):
     aw("setup", host)
     found = {}
     for data in configs(aw).values():
-        found |= re.findall(r'"(\w+)": \[\s*\{[^\]]*?"command": ("[^\n]*afterwit-hook[^\n]*")', data.decode())
+        found |= re.findall(
+            r'"(\w+)": \[\s*\{[^\]]*?"command": ("[^\n]*afterwit-hook[^\n]*")', data.decode()
+        )
     return {event: json.loads(command) for event, command in found.items() if event != "hooks"}
 
 
 def fire(aw, command, host, event):
-    named = {} if host == "antigravity" else {"hookEventName" if host == "vscode" else "hook_event_name": event}
+    named = (
+        {}
+        if host == "antigravity"
+        else {"hookEventName" if host == "vscode" else "hook_event_name": event}
+    )
     payload = json.dumps(HOOKED[host][0] | named).replace("PROJECT", str(aw.project))
     env = {"DEVIN_PROJECT_DIR": str(aw.project)} if host == "devin" else {}
     done = aw.program("sh", "-c", command, stdin=payload, cwd=aw.home, env=env)
@@ -110,7 +127,9 @@ def test_an_event_that_also_comes_through_claudes_settings_acts_once(aw, host):
 def test_a_hook_does_nothing_under_work_that_a_hook_started(aw, host):
     commands = wired(aw, host)
     before = tree(aw.home)
-    assert [fire(aw, f"AFTERWIT_NESTED=1 {commands[event]}", host, event) for event in HOOKED[host][1]] == [""] * 3
+    assert [
+        fire(aw, f"AFTERWIT_NESTED=1 {commands[event]}", host, event) for event in HOOKED[host][1]
+    ] == [""] * 3
     assert tree(aw.home) == before
 
 
@@ -120,22 +139,31 @@ def test_codex_gets_no_trust_and_no_blanket_approval(aw, before):
     assert "/hooks" in aw.run("setup", "codex").stdout
     settings = tomlkit.parse(config.read_text())
     ours = settings["mcp_servers"]["afterwit"]
-    assert ("hooks" in settings, "default_tools_approval_mode" in ours, "retract" in ours["tools"]) == (False,) * 3
+    assert (
+        "hooks" in settings,
+        "default_tools_approval_mode" in ours,
+        "retract" in ours["tools"],
+    ) == (False,) * 3
     aw("setup", "--remove")
     assert not config.exists() or tomlkit.parse(config.read_text()) == tomlkit.parse(before)
 
 
 def test_doctor_names_a_broken_link(aw):
-    aw.keep_by_hand({"MEMORY.md": "- [[there]]\n- See [[gone|that]] and `[[ -f x ]]`\n", "there.md": ""})
-    assert [check["detail"].split(": ")[1][:9] for check in aw("doctor") if "links to" in check["detail"]] == [
-        "[[gone]]."
-    ]
+    aw.keep_by_hand(
+        {"MEMORY.md": "- [[there]]\n- See [[gone|that]] and `[[ -f x ]]`\n", "there.md": ""}
+    )
+    assert [
+        check["detail"].split(": ")[1][:9]
+        for check in aw("doctor")
+        if "links to" in check["detail"]
+    ] == ["[[gone]]."]
 
 
 @pytest.mark.parametrize("command", ["uvx", "/old/afterwit-mcp"])
 def test_a_server_entry_of_the_users_own_keeps_its_options_and_stays(aw, command):
     file = write(
-        aw.home / ".cursor/mcp.json", json.dumps({"mcpServers": {"afterwit": {"command": command, "args": ["x"]}}})
+        aw.home / ".cursor/mcp.json",
+        json.dumps({"mcpServers": {"afterwit": {"command": command, "args": ["x"]}}}),
     )
     for options in ([], ["--remove"]):
         aw("setup", "cursor", *options)
@@ -146,7 +174,11 @@ def test_a_server_entry_of_the_users_own_keeps_its_options_and_stays(aw, command
 def test_removal_keeps_a_comment_below_a_table_that_the_user_added_to(aw):
     aw("setup", "codex")
     config = aw.home / ".codex/config.toml"
-    write(config, config.read_text() + '[mcp_servers.afterwit.env]\nA = "b"\n\n# Mine\n[profiles.a]\nmodel = "y"\n')
+    write(
+        config,
+        config.read_text()
+        + '[mcp_servers.afterwit.env]\nA = "b"\n\n# Mine\n[profiles.a]\nmodel = "y"\n',
+    )
     aw("setup", "--remove")
     assert config.read_text().strip() == '# Mine\n[profiles.a]\nmodel = "y"'
 

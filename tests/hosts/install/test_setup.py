@@ -10,7 +10,9 @@ from afterwit.system.jsonc import JsonText
 
 THEIRS = {
     "hooks": {
-        "SessionStart": [{"matcher": "startup", "hooks": [{"type": "command", "command": "echo afterwit"}]}],
+        "SessionStart": [
+            {"matcher": "startup", "hooks": [{"type": "command", "command": "echo afterwit"}]}
+        ],
         "Stop": [],
     },
     "permissions": {"allow": [], "deny": ["Bash(rm:*)"]},
@@ -43,7 +45,10 @@ def hook_commands(file):
 @pytest.mark.parametrize("text", SAVED.values(), ids=SAVED)
 def test_setup_adds_one_copy_and_remove_gives_back_every_byte(aw, settings_file, text):
     write(settings_file, text)
-    write(aw.home / ".claude.json", '{\n  "mcpServers": {\n    "db": {"command": "x"}\n  },\n  "numStartups": 3\n}')
+    write(
+        aw.home / ".claude.json",
+        '{\n  "mcpServers": {\n    "db": {"command": "x"}\n  },\n  "numStartups": 3\n}',
+    )
     before = host_files(aw)
     aw("setup")
     once = host_files(aw)
@@ -56,7 +61,9 @@ def test_setup_adds_one_copy_and_remove_gives_back_every_byte(aw, settings_file,
 
 
 def test_on_a_fresh_machine_remove_leaves_no_file(aw):
-    assert "No agent host" in aw.refused("setup", env={"PATH": f"{SCRIPTS}:{_only_git(aw)}"})["detail"]
+    assert (
+        "No agent host" in aw.refused("setup", env={"PATH": f"{SCRIPTS}:{_only_git(aw)}"})["detail"]
+    )
     assert len(aw("setup", "claude", "--dry-run")) == 2
     assert list(aw.home.iterdir()) == []
     aw("setup", "claude")
@@ -70,10 +77,14 @@ def _only_git(aw):
 
 
 @pytest.mark.parametrize(
-    "text", ['{\n"a": 1\n"b": 2}', '{"hooks": []}', "[]", '{"a": "', "{} {}", '{"a": 1}'.encode("utf-16")]
+    "text",
+    ['{\n"a": 1\n"b": 2}', '{"hooks": []}', "[]", '{"a": "', "{} {}", '{"a": 1}'.encode("utf-16")],
 )
 def test_a_file_that_cannot_be_edited_stops_everything(aw, settings_file, text):
-    write(aw.home / ".claude.json", text.replace("hooks", "mcpServers") if isinstance(text, str) else text)
+    write(
+        aw.home / ".claude.json",
+        text.replace("hooks", "mcpServers") if isinstance(text, str) else text,
+    )
     before = host_files(aw)
     assert ".claude.json:" in aw.refused("setup", "claude")["detail"]
     assert host_files(aw) == before
@@ -100,7 +111,10 @@ def test_the_hook_runs_from_a_path_with_a_space_and_follows_a_move(aw, settings_
     aw("retain", "Deploys go out on Fridays", "--drive", drive)
     (command,) = hook_commands(settings_file)
     assert "my tools" in command
-    assert "Fridays" in aw.program("sh", "-c", command, stdin='{"hook_event_name": "SessionStart"}').stdout
+    assert (
+        "Fridays"
+        in aw.program("sh", "-c", command, stdin='{"hook_event_name": "SessionStart"}').stdout
+    )
     shutil.rmtree(moved)
     assert aw.program("sh", "-c", command).returncode == 0
 
@@ -111,7 +125,11 @@ def test_a_linked_settings_file_stays_a_link_with_its_mode(aw, settings_file):
     settings_file.parent.mkdir()
     settings_file.symlink_to(real)
     aw("setup")
-    assert (settings_file.is_symlink(), real.stat().st_mode & 0o777, "afterwit" in real.read_text()) == (
+    assert (
+        settings_file.is_symlink(),
+        real.stat().st_mode & 0o777,
+        "afterwit" in real.read_text(),
+    ) == (
         True,
         0o640,
         True,
@@ -120,32 +138,51 @@ def test_a_linked_settings_file_stays_a_link_with_its_mode(aw, settings_file):
 
 def test_claude_config_dir_is_honoured_and_no_whole_server_is_approved(aw):
     aw("setup", "claude", env={"CLAUDE_CONFIG_DIR": str(aw.root / "moved")})
-    assert (sorted(tree(aw.root / "moved")), host_files(aw)) == ([".claude.json", "settings.json"], {})
+    assert (sorted(tree(aw.root / "moved")), host_files(aw)) == (
+        [".claude.json", "settings.json"],
+        {},
+    )
     allowed = json.loads((aw.root / "moved/settings.json").read_text())["permissions"]["allow"]
     assert "mcp__afterwit__retain" in allowed
-    assert not {"mcp__afterwit", "mcp__afterwit__*", "mcp__afterwit__release", "mcp__afterwit__retract"} & set(allowed)
+    assert not {
+        "mcp__afterwit",
+        "mcp__afterwit__*",
+        "mcp__afterwit__release",
+        "mcp__afterwit__retract",
+    } & set(allowed)
 
 
 values = st.recursive(
     st.none() | st.integers() | st.text('a/"\\{,', max_size=4),
-    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.text('a/"}', max_size=3), inner, max_size=3),
+    lambda inner: (
+        st.lists(inner, max_size=3)
+        | st.dictionaries(st.text('a/"}', max_size=3), inner, max_size=3)
+    ),
     max_leaves=8,
 )
 
 
 @settings(max_examples=300)
-@given(st.dictionaries(st.text("ab/", max_size=3), values, max_size=4), values, st.sampled_from([None, 2, "\t"]))
+@given(
+    st.dictionaries(st.text("ab/", max_size=3), values, max_size=4),
+    values,
+    st.sampled_from([None, 2, "\t"]),
+)
 def test_adding_then_removing_a_member_is_the_identity(document, value, indent):
     text = json.dumps(document, indent=indent)
     added = JsonText("f", text).with_value(["new"], value)
     assert json.loads(added.text) == document | {"new": value}
     assert added.without(["new"]).text == text
     for key in document:
-        assert json.loads(added.without([key]).text) == {k: v for k, v in document.items() if k != key} | {"new": value}
+        assert json.loads(added.without([key]).text) == {
+            k: v for k, v in document.items() if k != key
+        } | {"new": value}
 
 
 def test_removal_keeps_a_rule_that_the_user_had_already(aw, settings_file):
-    before = write(settings_file, '{"permissions": {"allow": ["mcp__afterwit__recall"]}}').read_bytes()
+    before = write(
+        settings_file, '{"permissions": {"allow": ["mcp__afterwit__recall"]}}'
+    ).read_bytes()
     for options in ([], [], ["--remove"]):
         aw("setup", "claude", *options)
     assert settings_file.read_bytes() == before

@@ -26,10 +26,14 @@ _STATUSES = click.Choice([status.value for status in Status], case_sensitive=Fal
 @command("recall", ignore_unknown_options=True)
 @click.argument("query")
 @tags_option
-@click.option("--limit", type=COUNT, default=DEFAULT_RECALL_LIMIT, metavar="N", help="At most N (10).")
+@click.option(
+    "--limit", type=COUNT, default=DEFAULT_RECALL_LIMIT, metavar="N", help="At most N (10)."
+)
 @everywhere_option
 @click.option("--keywords", is_flag=True, help="By keywords alone, without loading the model.")
-def recall(call: Call, query: str, tags: tuple[str, ...], limit: int, everywhere: bool, keywords: bool) -> None:
+def recall(
+    call: Call, query: str, tags: tuple[str, ...], limit: int, everywhere: bool, keywords: bool
+) -> None:
     """Search the active entries, by words and by meaning.
 
     The query is plain words, never syntax. With --tags, an entry must have one of them.
@@ -48,7 +52,9 @@ def recall(call: Call, query: str, tags: tuple[str, ...], limit: int, everywhere
 @tags_option
 @click.option("--limit", type=COUNT, metavar="N", help="Only the newest N.")
 @everywhere_option
-def list_entries(call: Call, status: str, tags: tuple[str, ...], limit: int | None, everywhere: bool) -> None:
+def list_entries(
+    call: Call, status: str, tags: tuple[str, ...], limit: int | None, everywhere: bool
+) -> None:
     """List entries, newest first.
 
     \b
@@ -61,7 +67,9 @@ def list_entries(call: Call, status: str, tags: tuple[str, ...], limit: int | No
 
 
 @command("prime")
-@click.option("--max-tokens", type=COUNT, metavar="N", help="The budget, at 4 bytes a token (1,500).")
+@click.option(
+    "--max-tokens", type=COUNT, metavar="N", help="The budget, at 4 bytes a token (1,500)."
+)
 def prime(call: Call, max_tokens: int | None) -> None:
     """Print what a new session is told.
 
@@ -74,7 +82,9 @@ def prime(call: Call, max_tokens: int | None) -> None:
 
 
 @command("memory")
-@click.option("--edit", is_flag=True, help="Open the file that takes this project's writes in your editor.")
+@click.option(
+    "--edit", is_flag=True, help="Open the file that takes this project's writes in your editor."
+)
 def memory(call: Call, edit: bool) -> None:
     """Show what is known about this project, by file.
 
@@ -85,16 +95,22 @@ def memory(call: Call, edit: bool) -> None:
     """
     if edit:
         if not sys.stdin.isatty() and not (os.environ.get("VISUAL") or os.environ.get("EDITOR")):
-            raise BadInput("There is no terminal to open an editor in. Set EDITOR, or open the file yourself.")
+            raise BadInput(
+                "There is no terminal to open an editor in. Set EDITOR, or open the file yourself."
+            )
         try:
             click.edit(filename=str(call.memory.file_to_edit()))
         except click.ClickException as error:
             raise BadInput(f"{error.message}. Check VISUAL and EDITOR.") from None
         call.memory.file_to_edit()  # Commits what was typed.
     pages = call.memory.pages()
-    call.report([page._asdict() for page in pages], (line for page in pages for line in _page(page)))
+    call.report(
+        [page._asdict() for page in pages], (line for page in pages for line in _page(page))
+    )
     if not pages and not call.as_json:
-        output.notice("Nothing is known about this project yet. `afterwit list` shows the global entries too.")
+        output.notice(
+            "Nothing is known about this project yet. `afterwit list` shows the global entries too."
+        )
 
 
 @command("log")

@@ -15,10 +15,17 @@ from afterwit.memory.model.entry import Status
 @click.option("--global", "is_global", is_flag=True, help="For every project, not only this one.")
 @click.option("--file", default="", metavar="PATH", help="A Markdown file in the drive.")
 @click.option(
-    "--to", default="", metavar="project|drive|NAME", help="The project's notes, your drive, or a mounted one."
+    "--to",
+    default="",
+    metavar="project|drive|NAME",
+    help="The project's notes, your drive, or a mounted one.",
 )
-@click.option("--source-session", default="", metavar="S", help="The agent session that learned it.")
-@click.option("--source-rowid", default="", metavar="R", help="The row of that session's transcript.")
+@click.option(
+    "--source-session", default="", metavar="S", help="The agent session that learned it."
+)
+@click.option(
+    "--source-rowid", default="", metavar="R", help="The row of that session's transcript."
+)
 def retain(call: Call, text: str, tags: tuple[str, ...], is_global: bool, **where: str) -> None:
     """Screen a note and store it.
 

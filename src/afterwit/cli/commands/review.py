@@ -34,7 +34,9 @@ def review(call: Call, everywhere: bool) -> None:
     memory = call.memory
     waiting = memory.waiting(everywhere=everywhere)
     if waiting and not sys.stdin.isatty():
-        raise BadInput("`review` needs a terminal. Use `list --status proposed`, `approve`, `release` and `retract`.")
+        raise BadInput(
+            "`review` needs a terminal. Use `list --status proposed`, `approve`, `release` and `retract`."
+        )
     for number, entry in enumerate(waiting, 1):
         output.lines([output.dim(f"\n{number} of {len(waiting)}"), *output.entry(entry)])
         if entry.note.source[0]:
@@ -44,7 +46,9 @@ def review(call: Call, everywhere: bool) -> None:
             pass
         if key == "a":
             memory.accept(entry.id)
-        elif key == "r" and (entry.status is Status.PROPOSED or not entry.location.owner):  # Else it just stays held.
+        elif key == "r" and (
+            entry.status is Status.PROPOSED or not entry.location.owner
+        ):  # Else it just stays held.
             memory.retract(entry.id)
         click.echo(_ANSWERS[key])
         if key == "q":
@@ -67,9 +71,15 @@ def conflicts(call: Call, keep_both: str | None, to: str, everywhere: bool) -> N
       afterwit conflicts --keep-both 3f9a
     """
     if keep_both is not None:
-        output.notice(f"Kept: {', '.join(entry.id for entry in call.memory.keep_both(keep_both, to))}.")
+        output.notice(
+            f"Kept: {', '.join(entry.id for entry in call.memory.keep_both(keep_both, to))}."
+        )
     pairs = call.memory.conflicts(everywhere=everywhere)
-    lines = [line for pair in pairs for line in ("", *output.entry(pair.newer), *output.entry(pair.older))]
+    lines = [
+        line
+        for pair in pairs
+        for line in ("", *output.entry(pair.newer), *output.entry(pair.older))
+    ]
     call.report([pair.as_json() for pair in pairs], lines[1:])
     if not pairs and not call.as_json:
         output.notice("No conflicts.")

@@ -14,7 +14,9 @@ from afterwit.search.model import Model
 
 @command("search", ignore_unknown_options=True)
 @click.argument("query")
-@click.option("--limit", type=COUNT, default=DEFAULT_SEARCH_LIMIT, metavar="N", help="At most N files (10).")
+@click.option(
+    "--limit", type=COUNT, default=DEFAULT_SEARCH_LIMIT, metavar="N", help="At most N files (10)."
+)
 def search(call: Call, query: str, limit: int) -> None:
     """Search the project's code, best file first.
 
@@ -44,12 +46,18 @@ def index(call: Call) -> None:
     """
     settings, project = call.place
     has_model = Model.installed(settings)
-    tally = Tally(0, 0, 0) if has_model and not project else call.with_notices(Code(settings, project)).index()
+    tally = (
+        Tally(0, 0, 0)
+        if has_model and not project
+        else call.with_notices(Code(settings, project)).index()
+    )
     if not project:
         output.notice("This folder is no project, so only the memory is brought up to date.")
     with output.progress("Reading notes for their meaning") as progress:
         vectors = call.reader.catch_up(progress) if has_model else 0
-    summary = f"Files in the index: {tally.files:,} ({tally.read:,} read, {tally.removed:,} removed)."
+    summary = (
+        f"Files in the index: {tally.files:,} ({tally.read:,} read, {tally.removed:,} removed)."
+    )
     call.report(
         tally.as_json() | ({"vectors": vectors} if has_model else {}),
         [summary + f" New vectors: {vectors:,}." * bool(vectors)],

@@ -37,14 +37,21 @@ def servers(context: click.Context) -> None:
 def list_servers(call: Call) -> None:
     """Start each server, and show its state and tools."""
     standings = (gateway := _servers(call)).standings()
-    call.report([each.as_json() for each in standings], (line for each in standings for line in _shown(each)))
+    call.report(
+        [each.as_json() for each in standings],
+        (line for each in standings for line in _shown(each)),
+    )
     if not (standings or gateway.notices or call.as_json):
-        output.notice(f'No servers. List them under "mcpServers" in {call.place[0].home / "mcp.json"}.')
+        output.notice(
+            f'No servers. List them under "mcpServers" in {call.place[0].home / "mcp.json"}.'
+        )
 
 
 @command("trust")
 @click.argument("name", default="")
-@click.option("--remove", is_flag=True, help="Withdraw the trust in this project's servers, or in NAME.")
+@click.option(
+    "--remove", is_flag=True, help="Withdraw the trust in this project's servers, or in NAME."
+)
 @click.option("--dry-run", is_flag=True, help="Only show what waits.")
 def trust(call: Call, name: str, remove: bool, dry_run: bool) -> None:
     """Let this project's servers run, or one withheld tool be offered.
@@ -55,15 +62,29 @@ def trust(call: Call, name: str, remove: bool, dry_run: bool) -> None:
     if remove:
         names = gateway.distrust(name)
         call.report(
-            [{"name": each} for each in names], [output.safe(f"No longer trusted: {', '.join(names) or 'none'}.")]
+            [{"name": each} for each in names],
+            [output.safe(f"No longer trusted: {', '.join(names) or 'none'}.")],
         )
         return
     requests = gateway.requests(name)
     for request in requests:
-        click.echo(output.safe(f"{request.name}, from {request.origin},\n  {request.what}"), err=call.as_json)
-    is_given = requests and not dry_run and (not sys.stdin.isatty() or click.confirm("Trust that?", err=True))
+        click.echo(
+            output.safe(f"{request.name}, from {request.origin},\n  {request.what}"),
+            err=call.as_json,
+        )
+    is_given = (
+        requests
+        and not dry_run
+        and (not sys.stdin.isatty() or click.confirm("Trust that?", err=True))
+    )
     gateway.trust(requests if is_given else [])
-    closing = "Trusted." if is_given else "Nothing was trusted." if requests else "Nothing waits for your trust."
+    closing = (
+        "Trusted."
+        if is_given
+        else "Nothing was trusted."
+        if requests
+        else "Nothing waits for your trust."
+    )
     call.report([each.as_json() for each in requests], [closing])
 
 
@@ -89,5 +110,6 @@ def _shown(standing: ServerStatus) -> Iterator[str]:
         )
     yield from output.remark(standing.error and f"Last error: {standing.error}")
     yield from output.remark(
-        "`afterwit servers trust` lets it run; `--dry-run` only shows what." * (standing.state == "untrusted")
+        "`afterwit servers trust` lets it run; `--dry-run` only shows what."
+        * (standing.state == "untrusted")
     )

@@ -29,7 +29,10 @@ _MARKS = {doctor.OK: ("✓", "green"), doctor.WARNING: ("!", "yellow"), doctor.F
 
 @command("setup")
 @click.argument(
-    "names", metavar="[HOST]...", nargs=-1, shell_complete=lambda _, __, s: [h for h in NAMES if h.startswith(s)]
+    "names",
+    metavar="[HOST]...",
+    nargs=-1,
+    shell_complete=lambda _, __, s: [h for h in NAMES if h.startswith(s)],
 )
 @click.option("--dry-run", is_flag=True, help="Show the changes, and make none.")
 @click.option("--remove", is_flag=True, help="Take afterwit's lines out again. The memory stays.")
@@ -40,7 +43,12 @@ _MARKS = {doctor.OK: ("✓", "green"), doctor.WARNING: ("!", "yellow"), doctor.F
     help="The agent program that judges the daily dream, on your account; or off.",
 )
 def set_up(
-    call: Call, names: tuple[str, ...], dry_run: bool, remove: bool, no_models: bool, dream_with: str | None
+    call: Call,
+    names: tuple[str, ...],
+    dry_run: bool,
+    remove: bool,
+    no_models: bool,
+    dream_with: str | None,
 ) -> None:
     """Wire afterwit into your agent.
 
@@ -79,14 +87,25 @@ def set_up(
             output.notice(str(error))
     advice = [] if remove or dry_run else [host.advice for host in changed if host.advice]
     if not changes:
-        ending = "afterwit is not set up, so there is nothing to remove." if remove else f"Set up already: {titles}."
+        ending = (
+            "afterwit is not set up, so there is nothing to remove."
+            if remove
+            else f"Set up already: {titles}."
+        )
     elif dry_run:
         ending = "A dry run: nothing was changed."
     else:
-        ending = f"Removed from {titles}. The memory stays." if remove else f"Set up: {titles}. Start a new session."
+        ending = (
+            f"Removed from {titles}. The memory stays."
+            if remove
+            else f"Set up: {titles}. Start a new session."
+        )
     for line in advice if call.as_json else ():
         output.notice(line)
-    data = [{"host": c.host, "file": str(c.path), "diff": c.diff, "applied": not dry_run} for c in changes]
+    data = [
+        {"host": c.host, "file": str(c.path), "diff": c.diff, "applied": not dry_run}
+        for c in changes
+    ]
     call.report(data, [*(line for change in changes for line in _changed(change)), ending, *advice])
     if not (dry_run or remove):
         _settle_dreaming(call, dream_with, [host.name for host in hosts])
@@ -105,13 +124,17 @@ def models(call: Call) -> None:
     model = _install_model(call)
     about = {"model": model.name, "folder": str(model.folder)} if model else {"model": "off"}
     ready = (
-        f"{model.name} is ready, in {model.folder}." if model else "recall.model is off, so recall goes by keywords."
+        f"{model.name} is ready, in {model.folder}."
+        if model
+        else "recall.model is off, so recall goes by keywords."
     )
     call.report(about, [output.safe(ready)])
 
 
 @command("config", uses_memory=False)
-@click.argument("key", required=False, shell_complete=lambda _, __, s: [k for k in OPTIONS if k.startswith(s)])
+@click.argument(
+    "key", required=False, shell_complete=lambda _, __, s: [k for k in OPTIONS if k.startswith(s)]
+)
 @click.argument("value", required=False)
 @click.option("--unset", is_flag=True, help="Go back to the default for KEY.")
 def config(call: Call, key: str | None, value: str | None, unset: bool) -> None:
@@ -183,9 +206,13 @@ def _settle_dreaming(call: Call, choice: str | None, host_names: list[str]) -> N
     if choice:
         consent.record(options, choice)
     if choice and choice != consent.OFF:
-        output.notice(f"Dreams use {choice}. `afterwit dream` starts the first; `--dream-with off` stops it.")
+        output.notice(
+            f"Dreams use {choice}. `afterwit dream` starts the first; `--dream-with off` stops it."
+        )
     elif choice or offered:
-        output.notice("Dreams use no model. `afterwit setup --dream-with HOST` has one learn from your sessions.")
+        output.notice(
+            "Dreams use no model. `afterwit setup --dream-with HOST` has one learn from your sessions."
+        )
 
 
 def _install_model(call: Call) -> Model | None:
@@ -202,7 +229,8 @@ def _install_model(call: Call) -> Model | None:
 def _changed(change: setup.FileChange) -> Iterator[str]:
     yield click.style(output.safe(str(change.path)), bold=True)
     yield from (
-        click.style(output.safe(line), fg="green" if line[0] == "+" else "red") for line in change.diff.splitlines()
+        click.style(output.safe(line), fg="green" if line[0] == "+" else "red")
+        for line in change.diff.splitlines()
     )
     yield ""
 
@@ -215,4 +243,6 @@ def _settings(choices: dict[str, settings.Choice]) -> Iterator[str]:
 
 def _check(check: doctor.Check) -> str:
     mark, colour = _MARKS[check.state]
-    return f"{click.style(mark, fg=colour)} {check.name:<14} {output.wrapped(check.detail, ' ' * 17)}"
+    return (
+        f"{click.style(mark, fg=colour)} {check.name:<14} {output.wrapped(check.detail, ' ' * 17)}"
+    )

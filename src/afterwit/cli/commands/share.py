@@ -13,7 +13,9 @@ from afterwit.sharing import checkouts
 
 
 @command("checkout")
-@click.option("--session", required=True, metavar="S", help="The session's id, or any name that it keeps to.")
+@click.option(
+    "--session", required=True, metavar="S", help="The session's id, or any name that it keeps to."
+)
 def checkout(call: Call, session: str) -> None:
     """Give a session its own copy of the drive to edit.
 
@@ -60,7 +62,14 @@ def remote(call: Call, url: str | None, unset: bool) -> None:
       afterwit drive remote git@example.com:me/memory.git && afterwit sync
     """
     drives = Drives(call.memory)
-    _report(call, drives.forget_remote() if unset else drives.listing()[0] if url is None else drives.name_remote(url))
+    _report(
+        call,
+        drives.forget_remote()
+        if unset
+        else drives.listing()[0]
+        if url is None
+        else drives.name_remote(url),
+    )
 
 
 @command("clone")
@@ -111,7 +120,10 @@ def list_drives(call: Call) -> None:
       afterwit drive list
     """
     standings = Drives(call.memory).listing()
-    call.report([each._asdict() for each in standings], (line for each in standings for line in _shown(each)))
+    call.report(
+        [each._asdict() for each in standings],
+        (line for each in standings for line in _shown(each)),
+    )
 
 
 drive = click.Group(

@@ -22,9 +22,23 @@ from afterwit.system import files
 @click.option("--if-due", is_flag=True, help="Only if the last was a day ago. For cron.")
 @click.option("--revert", is_flag=True, help="Take the latest back. Later writes stay.")
 @click.option("--last", is_flag=True, help="Show the report of the latest.")
-@click.option("--task", is_flag=True, help="Print this project's next batch for a model of your choice.")
-@click.option("--answer", metavar="FILE", help="Check that model's answer, and land what passes. - is standard input.")
-def dream(call: Call, dry_run: bool, if_due: bool, revert: bool, last: bool, task: bool, answer: str | None) -> None:
+@click.option(
+    "--task", is_flag=True, help="Print this project's next batch for a model of your choice."
+)
+@click.option(
+    "--answer",
+    metavar="FILE",
+    help="Check that model's answer, and land what passes. - is standard input.",
+)
+def dream(
+    call: Call,
+    dry_run: bool,
+    if_due: bool,
+    revert: bool,
+    last: bool,
+    task: bool,
+    answer: str | None,
+) -> None:
     """Learn from past sessions, and tidy the drive.
 
     With a model (`afterwit setup --dream-with HOST`), it finds what you keep asking for, merges notes that say the
@@ -37,11 +51,15 @@ def dream(call: Call, dry_run: bool, if_due: bool, revert: bool, last: bool, tas
       afterwit dream --revert
       afterwit dream --task | llm | afterwit dream --answer -
     """
-    if revert + last + task + if_due + (answer is not None) > 1 or (dry_run and (revert or last or task)):
+    if revert + last + task + if_due + (answer is not None) > 1 or (
+        dry_run and (revert or last or task)
+    ):
         raise click.UsageError("Those options do not go together.")
     dreams = Dreams(call.memory)
     if revert:
-        call.report(dreams.revert().as_json(), ["Taken back. Later dreams will leave those entries alone."])
+        call.report(
+            dreams.revert().as_json(), ["Taken back. Later dreams will leave those entries alone."]
+        )
     elif last:
         _show_latest(call, dreams)
     elif task:
@@ -65,14 +83,22 @@ def compact(call: Call, apply: bool) -> None:
       afterwit compact --apply
     """
     done = Dreams(call.memory).compact(fold=apply)
-    closing = "No duplicates." if not done.merges else "Folded." if apply else "`afterwit compact --apply` folds them."
+    closing = (
+        "No duplicates."
+        if not done.merges
+        else "Folded."
+        if apply
+        else "`afterwit compact --apply` folds them."
+    )
     call.report(done.as_json(), map(output.safe, [*journal.report(done.merges, ()), closing]))
 
 
 def _answer_in(name: str) -> Answer:
     with sys.stdin.buffer if name == "-" else Path(name).open("rb") as file:
         data = file.read(MAX_BYTES + 1)
-    return Answer.in_text(files.decode(data, "The answer" if name == "-" else name).removeprefix(files.BOM))
+    return Answer.in_text(
+        files.decode(data, "The answer" if name == "-" else name).removeprefix(files.BOM)
+    )
 
 
 def _show_latest(call: Call, dreams: Dreams) -> None:
@@ -80,7 +106,8 @@ def _show_latest(call: Call, dreams: Dreams) -> None:
     report = "\n\n".join(dreams.report_of(each) for each in reversed(commits))
     ending = ["It has been taken back."] if commits[0].is_reverted else []
     call.report(
-        {"day": commits[0].day, "revision": commits[0].revision, "report": report}, [output.safe(report), *ending]
+        {"day": commits[0].day, "revision": commits[0].revision, "report": report},
+        [output.safe(report), *ending],
     )
 
 
@@ -95,4 +122,8 @@ def _outcome(done: Dream, dry_run: bool) -> Iterator[str]:
     elif dry_run:
         yield f"{summary}. A dry run: nothing was changed."
     else:
-        yield f"{summary}. `afterwit dream --revert` takes it back." if done.operations else f"{summary}."
+        yield (
+            f"{summary}. `afterwit dream --revert` takes it back."
+            if done.operations
+            else f"{summary}."
+        )

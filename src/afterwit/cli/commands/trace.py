@@ -14,7 +14,9 @@ from afterwit.provenance import verify as checking
 from afterwit.provenance.extract import extract as extract_lessons
 
 _FILE = click.Path(path_type=Path)
-_database_option = click.option("--sessions-db", "database", type=_FILE, help="Devin's or OpenCode's database.")
+_database_option = click.option(
+    "--sessions-db", "database", type=_FILE, help="Devin's or OpenCode's database."
+)
 _COLOURS = {checking.VERIFIED: "green", checking.UNSUPPORTED: "red", checking.MISSING: "red"}
 
 
@@ -22,10 +24,14 @@ _COLOURS = {checking.VERIFIED: "green", checking.UNSUPPORTED: "red", checking.MI
 @click.argument("session", default="")
 @click.option("--latest", is_flag=True, help="This project's latest session.")
 @click.option("--all", "every", is_flag=True, help="Every past session of this project.")
-@click.option("--transcript", type=_FILE, help="The transcript, if it is not where its host keeps it.")
+@click.option(
+    "--transcript", type=_FILE, help="The transcript, if it is not where its host keeps it."
+)
 @_database_option
 @click.option("--auto-approve", is_flag=True, help="Make active those that pass the gate.")
-def extract(call: Call, session: str, transcript: Path | None, database: Path | None, **options: bool) -> None:
+def extract(
+    call: Call, session: str, transcript: Path | None, database: Path | None, **options: bool
+) -> None:
     """Propose what you plainly stated as lasting in a session.
 
     Such as "From now on…" or "We decided…". It uses no model; a dream with one finds far more. SESSION is HOST/ID,
@@ -84,10 +90,14 @@ def revoke(call: Call, session: str) -> None:
 
 
 def _verdict(verdict: checking.Verdict) -> str:
-    quotation = f"  {verdict.role}: “{verdict.quote}”" if verdict.quote else f"  {verdict.role}".rstrip()
+    quotation = (
+        f"  {verdict.role}: “{verdict.quote}”" if verdict.quote else f"  {verdict.role}".rstrip()
+    )
     if verdict.verdict == checking.UNSUPPORTED and verdict.role == "assistant":
         quotation += " (an agent's own write is no evidence)"
-    return click.style(verdict.verdict, fg=_COLOURS.get(verdict.verdict)) + output.wrapped(quotation)
+    return click.style(verdict.verdict, fg=_COLOURS.get(verdict.verdict)) + output.wrapped(
+        quotation
+    )
 
 
 def _account(account: checking.Explanation) -> Iterator[str]:
@@ -100,7 +110,9 @@ def _account(account: checking.Explanation) -> Iterator[str]:
     use = account.use
     recalled = f", recalled {use.recalled} (last on {use.last_recalled})" if use.recalled else ""
     yield (
-        f"Use      shown {use.shown} time(s), last on {use.last_shown}{recalled}" if use.shown else "Use      none here"
+        f"Use      shown {use.shown} time(s), last on {use.last_shown}{recalled}"
+        if use.shown
+        else "Use      none here"
     )
     for event in account.history:
         yield f"History  {output.safe(f'{event.time[:10]}  {event.action}  {event.by or event.author}')}"

@@ -16,8 +16,12 @@ from afterwit.transfer.service import Choices, Imported
 
 @command("import")
 @click.argument("path", type=click.Path(path_type=Path, readable=False))
-@click.option("--global", "is_global", is_flag=True, help="What names no workspace is for every project.")
-@click.option("--keep-profiles", is_flag=True, help="Show each entry only on machines with its profile.")
+@click.option(
+    "--global", "is_global", is_flag=True, help="What names no workspace is for every project."
+)
+@click.option(
+    "--keep-profiles", is_flag=True, help="Show each entry only on machines with its profile."
+)
 @click.option("--dry-run", is_flag=True, help="Count what would be imported, and store nothing.")
 def import_(call: Call, path: Path, **choices: bool) -> None:
     """Bring in another tool's memory.
@@ -41,7 +45,12 @@ def import_(call: Call, path: Path, **choices: bool) -> None:
 
 
 @command("export")
-@click.option("--out", type=click.Path(path_type=Path), metavar="FILE", help="Write here, not to standard output.")
+@click.option(
+    "--out",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Write here, not to standard output.",
+)
 def export(call: Call, out: Path | None) -> None:
     """Write the active entries as devin-memory's JSON Lines.
 
@@ -53,7 +62,10 @@ def export(call: Call, out: Path | None) -> None:
     """
     lines = service.export(call.memory, out, everywhere=not call.workspace)
     if out:
-        call.report({"exported": len(lines), "file": str(out)}, [output.safe(f"Exported {len(lines):,} to {out}.")])
+        call.report(
+            {"exported": len(lines), "file": str(out)},
+            [output.safe(f"Exported {len(lines):,} to {out}.")],
+        )
     else:
         call.as_json = False  # The lines are the result, and are JSON as they stand.
         call.report(None, lines)
@@ -64,7 +76,11 @@ def _summary(imported: Imported) -> Iterator[str]:
     verb = "Would import" if imported.dry_run else "Imported"
     yield f"{verb} {new.total():,} of {new.total() + known:,} from {imported.format}."
     for status in filter(new.get, Status):
-        where = "" if status is Status.ACTIVE else f"  afterwit list --status {status.value} --all-workspaces"
+        where = (
+            ""
+            if status is Status.ACTIVE
+            else f"  afterwit list --status {status.value} --all-workspaces"
+        )
         yield f"{new[status]:>8,} {status.value:<11}{output.dim(where) if where else ''}".rstrip()
     if known:
         yield f"{known:>8,} known already, and left as they are"

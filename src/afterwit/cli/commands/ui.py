@@ -9,7 +9,13 @@ from afterwit.cli.command import Call, command
 
 
 @command("ui")
-@click.option("--port", type=click.IntRange(0, 65535), default=0, metavar="N", help="Any free one unless given.")
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=0,
+    metavar="N",
+    help="Any free one unless given.",
+)
 @click.option("--no-open", is_flag=True, help="Only print the address.")
 def ui(call: Call, port: int, no_open: bool) -> None:
     """See and steer the memory, dreams and turns in a browser.

@@ -26,8 +26,12 @@ _SIGNS = {"added": ("+", "green"), "changed": ("~", "yellow"), "deleted": ("-", 
 _PATCH_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
 _id_argument = click.argument("turn_id", metavar="[ID]", required=False)
-_session_option = click.option("--session", default="", metavar="S", help="Only this agent session's turns.")
-_force_option = click.option("--force", is_flag=True, help="Go on where edits clash. That can be taken back too.")
+_session_option = click.option(
+    "--session", default="", metavar="S", help="Only this agent session's turns."
+)
+_force_option = click.option(
+    "--force", is_flag=True, help="Go on where edits clash. That can be taken back too."
+)
 _dry_run_option = click.option("--dry-run", is_flag=True, help="Name the files, and change none.")
 
 
@@ -42,7 +46,9 @@ def checkpoints(call: Call, with_undone: bool, session: str) -> None:
       afterwit checkpoints
     """
     turns = _checkpoints(call, session).listing(with_undone=with_undone)
-    call.report([turn.as_json() for turn in turns], (line for turn in turns for line in _turn(turn)))
+    call.report(
+        [turn.as_json() for turn in turns], (line for turn in turns for line in _turn(turn))
+    )
     if not turns and not call.as_json:
         output.notice("There is no turn to undo here.")
 
@@ -62,8 +68,13 @@ def undo(call: Call, turn_id: str | None, force: bool, dry_run: bool, session: s
       afterwit undo
       afterwit undo 3f9a --dry-run
     """
-    done = _checkpoints(call, session or current_session()).undo(turn_id, force=force, dry_run=dry_run)
-    call.report(done.as_json(), _toggled(done, "Would undo" if dry_run else "Undid", "" if dry_run else "redo"))
+    done = _checkpoints(call, session or current_session()).undo(
+        turn_id, force=force, dry_run=dry_run
+    )
+    call.report(
+        done.as_json(),
+        _toggled(done, "Would undo" if dry_run else "Undid", "" if dry_run else "redo"),
+    )
 
 
 @command("redo")
@@ -78,7 +89,9 @@ def redo(call: Call, turn_id: str | None, force: bool, dry_run: bool, session: s
     Example:
       afterwit redo
     """
-    done = _checkpoints(call, session or current_session()).redo(turn_id, force=force, dry_run=dry_run)
+    done = _checkpoints(call, session or current_session()).redo(
+        turn_id, force=force, dry_run=dry_run
+    )
     call.report(done.as_json(), _toggled(done, "Would redo" if dry_run else "Redid", ""))
 
 
@@ -100,7 +113,10 @@ def diff(call: Call, turn_id: str | None, as_stat: bool, session: str) -> None:
         output.result({"session": patch.session, "files": patch.files, "patch": text})
     elif sys.stdout.isatty():
         lines = output.safe(text).splitlines()
-        output.lines(click.style(line, fg=_PATCH_COLOURS.get(line[:1]), bold=line[:5] == "diff ") for line in lines)
+        output.lines(
+            click.style(line, fg=_PATCH_COLOURS.get(line[:1]), bold=line[:5] == "diff ")
+            for line in lines
+        )
     else:
         click.echo(patch.text, nl=False)  # The very bytes, for `git apply`.
     if not patch.files and not call.as_json:
@@ -108,7 +124,9 @@ def diff(call: Call, turn_id: str | None, as_stat: bool, session: str) -> None:
 
 
 @command("run", reports=False, allow_interspersed_args=False)
-@click.option("--session", default="", metavar="S", help="Makes several runs one session, for `diff`.")
+@click.option(
+    "--session", default="", metavar="S", help="Makes several runs one session, for `diff`."
+)
 @click.argument("words", metavar="-- COMMAND...", nargs=-1, required=True)
 def run(call: Call, session: str, words: tuple[str, ...]) -> None:
     """Run any command as one turn that can be undone.
@@ -121,7 +139,9 @@ def run(call: Call, session: str, words: tuple[str, ...]) -> None:
       afterwit run --session cleanup -- ruff check --fix
     """
     session = session or f"run/{os.urandom(4).hex()}"
-    status, notices = _checkpoints(call, session).run(shlex.join(words), lambda: _exit_status(words, session))
+    status, notices = _checkpoints(call, session).run(
+        shlex.join(words), lambda: _exit_status(words, session)
+    )
     for notice in notices:
         output.notice(notice)
     raise click.exceptions.Exit(status)
@@ -158,7 +178,9 @@ def _turn(report: Report) -> Iterator[str]:
     yield _MARGIN + output.dim(" · ".join(filter(None, facts)))
     if turn.doubt and not turn.is_undone:
         yield _MARGIN + click.style(f"Undo needs --force: {turn.doubt}.", fg="yellow")
-    yield from (_MARGIN + output.dim(line) for line in messages.by_reason("Skipped", report.skipped))
+    yield from (
+        _MARGIN + output.dim(line) for line in messages.by_reason("Skipped", report.skipped)
+    )
 
 
 def _toggled(report: Report, verb: str, way_back: str) -> Iterator[str]:

@@ -26,13 +26,17 @@ def affordable_bytes(settings: Settings, budget: Budget) -> int:
     """The size of the largest task that may be sent now; zero if none may. It shrinks after failures."""
     by_budget = int(budget.left * (1 - _FOR_THE_ANSWER)) * _DENSE_BYTES_PER_TOKEN
     smallest = SMALLEST_TASK * BYTES_PER_TOKEN
-    by_setting = max(smallest, settings.dream.task_tokens * BYTES_PER_TOKEN >> min(budget.failures, 2))
+    by_setting = max(
+        smallest, settings.dream.task_tokens * BYTES_PER_TOKEN >> min(budget.failures, 2)
+    )
     return min(by_budget, by_setting) if by_budget >= smallest else 0
 
 
 def answer_to(task: Mapping[str, object], settings: Settings, budget: Budget) -> Answer:
     instructions = str(task["instructions"])
-    question = json.dumps({key: value for key, value in task.items() if key != "instructions"}, ensure_ascii=False)
+    question = json.dumps(
+        {key: value for key, value in task.items() if key != "instructions"}, ensure_ascii=False
+    )
     estimate = len(f"{instructions}{question}".encode()) // BYTES_PER_TOKEN
     budget.charge(estimate)  # First, so that it counts even if this process is killed.
     try:
@@ -40,7 +44,9 @@ def answer_to(task: Mapping[str, object], settings: Settings, budget: Budget) ->
     except NotAsked:
         budget.charge(-estimate)
         raise
-    budget.charge(max(reply.tokens - estimate, len(reply.text.encode(errors="replace")) // BYTES_PER_TOKEN))
+    budget.charge(
+        max(reply.tokens - estimate, len(reply.text.encode(errors="replace")) // BYTES_PER_TOKEN)
+    )
     try:
         answer = Answer.in_text(reply.text)
     except (BadInput, TooLarge) as error:
@@ -66,7 +72,9 @@ def _ask(settings: Settings, instructions: str, question: str) -> Reply:
                 return PRESETS[options.command](place, model, instructions, question)
             done = place.run(shlex.split(options.command), f"{instructions}\n\n{question}")
         except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
-            raise BadModel(f"`{options.command}` could not be run, or answered in an unknown form: {error}.") from None
+            raise BadModel(
+                f"`{options.command}` could not be run, or answered in an unknown form: {error}."
+            ) from None
     if done.status:
         raise done.failure()
     return Reply(done.output)

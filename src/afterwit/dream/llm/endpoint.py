@@ -38,20 +38,26 @@ def ask(options: DreamOptions, instructions: str, question: str) -> Reply:
     try:
         return _reply(answer)
     except (LookupError, TypeError, ValueError, AttributeError):
-        raise BadModel(f"The endpoint's answer is no chat completion: {excerpt(body[:300])}.") from None
+        raise BadModel(
+            f"The endpoint's answer is no chat completion: {excerpt(body[:300])}."
+        ) from None
 
 
 async def _post(options: DreamOptions, request: object) -> tuple[int, str]:
     """No redirect is followed: the notes and the key go to the address that was named, and no other."""
     url = httpx2.URL(options.url)
-    url = url.copy_with(path=url.path.rstrip("/").removesuffix("/chat/completions") + "/chat/completions")
+    url = url.copy_with(
+        path=url.path.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
+    )
     headers = {"User-Agent": f"afterwit/{version('afterwit')}"}
     if key := _key():
         headers["Authorization"] = f"Bearer {key}"
         if "api-version" in url.params:  # Azure's name for it.
             headers["api-key"] = key
     body = bytearray()
-    with anyio.fail_after(options.seconds):  # A timeout for each read would let a dripping server take for ever.
+    with anyio.fail_after(
+        options.seconds
+    ):  # A timeout for each read would let a dripping server take for ever.
         async with (
             httpx2.AsyncClient(timeout=None) as client,
             client.stream("POST", url, json=request, headers=headers) as response,
@@ -66,8 +72,12 @@ async def _post(options: DreamOptions, request: object) -> tuple[int, str]:
 def _reply(answer: Any) -> Reply:
     choice = answer["choices"][0]
     usage = answer.get("usage") or {}
-    tokens = usage.get("total_tokens") or usage.get("prompt_tokens", 0) + usage.get("completion_tokens", 0)
-    return Reply(texts_in(choice["message"]["content"]), int(tokens), choice.get("finish_reason") == "length")
+    tokens = usage.get("total_tokens") or usage.get("prompt_tokens", 0) + usage.get(
+        "completion_tokens", 0
+    )
+    return Reply(
+        texts_in(choice["message"]["content"]), int(tokens), choice.get("finish_reason") == "length"
+    )
 
 
 def _complaint(answer: object, body: str) -> str:

@@ -28,9 +28,13 @@ _CODEX_MODEL_WITHOUT_TOOLS: dict[str, object] = {
 def _claude(scratch: Scratch, model: list[str], instructions: str, question: str) -> Reply:
     isolation = ["--tools", "", "--strict-mcp-config", "--safe-mode", "--no-session-persistence"]
     prompt = ["--system-prompt-file", scratch.file("instructions.md", instructions)]
-    done = scratch.run(["claude", "-p", *isolation, *prompt, *model, "--output-format", "json"], question)
+    done = scratch.run(
+        ["claude", "-p", *isolation, *prompt, *model, "--output-format", "json"], question
+    )
     result: Any = next((each for each in _objects(done.output) if "result" in each), {})
-    tokens = sum(count for name, count in result.get("usage", {}).items() if name.endswith("put_tokens"))
+    tokens = sum(
+        count for name, count in result.get("usage", {}).items() if name.endswith("put_tokens")
+    )
     if done.status or result.get("is_error") or not result:
         raise done.failure(result.get("result", ""), was_free=bool(result) and not tokens)
     return Reply(result["result"], tokens)
@@ -65,9 +69,15 @@ def _codex(scratch: Scratch, model: list[str], instructions: str, question: str)
     isolation = ["--skip-git-repo-check", "--ephemeral", "--sandbox", "read-only"]
     done = scratch.run(["codex", "exec", *isolation, *options, *model, "--json"], question)
     events = [*_objects(done.output)]
-    texts = [each["item"]["text"] for each in events if each.get("item", {}).get("type") == "agent_message"]
+    texts = [
+        each["item"]["text"]
+        for each in events
+        if each.get("item", {}).get("type") == "agent_message"
+    ]
     if done.status or not texts:
-        raise done.failure(" ".join(each["error"]["message"] for each in events if each["type"] == "turn.failed"))
+        raise done.failure(
+            " ".join(each["error"]["message"] for each in events if each["type"] == "turn.failed")
+        )
     usages = [each["usage"] for each in events if "usage" in each]
     return Reply(texts[-1], sum(usage["input_tokens"] + usage["output_tokens"] for usage in usages))
 
@@ -75,18 +85,32 @@ def _codex(scratch: Scratch, model: list[str], instructions: str, question: str)
 def _gemini(scratch: Scratch, model: list[str], instructions: str, question: str) -> Reply:
     session = str(uuid.uuid4())
     policy = ["--policy", scratch.file("deny.toml", _DENY_EVERY_TOOL)]
-    isolation = [*policy, "--allowed-mcp-server-names", "none", "-e", "none", "--skip-trust", "--session-id", session]
+    isolation = [
+        *policy,
+        "--allowed-mcp-server-names",
+        "none",
+        "-e",
+        "none",
+        "--skip-trust",
+        "--session-id",
+        session,
+    ]
     variables = {"GEMINI_SYSTEM_MD": scratch.file("instructions.md", instructions)}
     try:
         done = scratch.run(["gemini", *isolation, *model, "-o", "json"], question, variables)
     finally:
-        for host, chat in transcript_files.in_files(session):  # It has no way to run without saving one.
+        for host, chat in transcript_files.in_files(
+            session
+        ):  # It has no way to run without saving one.
             if host == "gemini":
                 chat.unlink()
     result: Any = next(_objects(done.output), {})
     if done.status or "response" not in result:
         raise done.failure(result.get("error", {}).get("message", ""))
-    return Reply(result["response"], sum(each["tokens"]["total"] for each in result["stats"]["models"].values()))
+    return Reply(
+        result["response"],
+        sum(each["tokens"]["total"] for each in result["stats"]["models"].values()),
+    )
 
 
 def _opencode(scratch: Scratch, model: list[str], instructions: str, question: str) -> Reply:
@@ -94,13 +118,21 @@ def _opencode(scratch: Scratch, model: list[str], instructions: str, question: s
     agent = {"mode": "primary", "prompt": instructions, "permission": denial}
     config = {"share": "disabled", "snapshot": False, "agent": {"afterwit-dream": agent}}
     scratch.file("opencode.json", json.dumps(config))
-    variables = {"OPENCODE_PERMISSION": json.dumps(denial), "OPENCODE_DB": ":memory:", "OPENCODE_AUTO_SHARE": "0"}
+    variables = {
+        "OPENCODE_PERMISSION": json.dumps(denial),
+        "OPENCODE_DB": ":memory:",
+        "OPENCODE_AUTO_SHARE": "0",
+    }
     options = ["--pure", "--agent", "afterwit-dream", "--title", "dream", "--format", "json"]
     done = scratch.run(["opencode", "run", *options, *model], question, variables)
     events = [*_objects(done.output)]
     texts = [each["part"]["text"] for each in events if each["type"] == "text"]
     if done.status or not texts:
-        errors = (each["error"].get("data", {}).get("message", "") for each in events if each["type"] == "error")
+        errors = (
+            each["error"].get("data", {}).get("message", "")
+            for each in events
+            if each["type"] == "error"
+        )
         raise done.failure(" ".join(errors))
     steps = (each["part"]["tokens"] for each in events if each["type"] == "step_finish")
     return Reply("".join(texts), sum(tokens.get("total", 0) for tokens in steps))
@@ -115,7 +147,9 @@ def _objects(output: str) -> Iterator[Any]:
         for line in output.split("\n"):
             with suppress(ValueError):
                 whole.append(json.loads(line))
-    return (each for each in (whole if isinstance(whole, list) else [whole]) if isinstance(each, dict))
+    return (
+        each for each in (whole if isinstance(whole, list) else [whole]) if isinstance(each, dict)
+    )
 
 
 PRESETS: dict[str, Callable[[Scratch, list[str], str, str], Reply]] = {

@@ -40,7 +40,9 @@ class Scratch(NamedTuple):
         (self.folder / name).write_bytes(text.encode())
         return str(self.folder / name)
 
-    def run(self, command: Sequence[str], stdin: str = "", variables: Mapping[str, str] = {}) -> Finished:
+    def run(
+        self, command: Sequence[str], stdin: str = "", variables: Mapping[str, str] = {}
+    ) -> Finished:
         """No hook of ours answers it, and it ends with all of its children."""
         program = shutil.which(command[0])
         if not program:
@@ -60,11 +62,16 @@ class Scratch(NamedTuple):
             try:
                 output, errors = process.communicate(stdin.encode(errors="replace"), self.seconds)
             except subprocess.TimeoutExpired:
-                raise BadModel(f"`{command[0]}` gave no answer in {self.seconds} seconds.") from None
+                raise BadModel(
+                    f"`{command[0]}` gave no answer in {self.seconds} seconds."
+                ) from None
             finally:
                 _kill(process)
         return Finished(
-            command[0], process.returncode, output.decode(errors="replace"), errors.decode(errors="replace")
+            command[0],
+            process.returncode,
+            output.decode(errors="replace"),
+            errors.decode(errors="replace"),
         )
 
 

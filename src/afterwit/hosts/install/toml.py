@@ -32,7 +32,11 @@ def without_table(text: str, part: Member) -> str:
     cut = text.replace(_block(text, part, document[section][part.key].unwrap()), "", 1)
     del document[section][part.key]
     for candidate in (cut, _without_lines(text, f"{section}.{part.key}")):
-        if candidate != text and _is_valid(candidate) and part.key not in _parsed(candidate, part).get(section, {}):
+        if (
+            candidate != text
+            and _is_valid(candidate)
+            and part.key not in _parsed(candidate, part).get(section, {})
+        ):
             return candidate
     return _written(text, document)
 
@@ -49,7 +53,10 @@ def _without_lines(text: str, table: str) -> str:
 
 
 def _block(text: str, part: Member, values: Any) -> str:
-    rows = (f"{tomlkit.key(key).as_string()} = {_inline(value).as_string()}" for key, value in values.items())
+    rows = (
+        f"{tomlkit.key(key).as_string()} = {_inline(value).as_string()}"
+        for key, value in values.items()
+    )
     lines = [f"[{part.path[0]}.{part.key}]", *rows, ""]
     return newline_of(text).join(["", *lines] if text else lines)
 
@@ -79,9 +86,13 @@ def _parsed(text: str, part: Member) -> Any:
     try:
         document = tomlkit.parse(text.removeprefix(BOM))
     except TOMLKitError as error:
-        raise BadFile(f"{part.file} cannot be edited: {error}. Nothing was changed. Correct it first.") from None
+        raise BadFile(
+            f"{part.file} cannot be edited: {error}. Nothing was changed. Correct it first."
+        ) from None
     if not isinstance(document.get(part.path[0], {}), dict):
-        raise BadFile(f"{part.file} cannot be edited: {part.path[0]} is not a table. Nothing was changed.")
+        raise BadFile(
+            f"{part.file} cannot be edited: {part.path[0]} is not a table. Nothing was changed."
+        )
     return document
 
 

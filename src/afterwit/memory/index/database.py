@@ -43,7 +43,9 @@ class IndexedFile(NamedTuple):
 class Index:
     """In a hurry it builds nothing large, and waits for no one who does: a sample of the notes stands in."""
 
-    def __init__(self, home: Path, drive: Path, project: Workspace | None, *, in_hook: bool) -> None:
+    def __init__(
+        self, home: Path, drive: Path, project: Workspace | None, *, in_hook: bool
+    ) -> None:
         self.path = home / "cache" / "memory.db"
         self.notices: list[str] = []
         self.is_sample = False
@@ -65,7 +67,12 @@ class Index:
         from afterwit.memory.index import indexer
         from afterwit.memory.index.vectors import Vectors
 
-        keys = [key for (key,) in self.rows("SELECT key FROM files WHERE store = :store", {"store": ascii(str(store))})]
+        keys = [
+            key
+            for (key,) in self.rows(
+                "SELECT key FROM files WHERE store = :store", {"store": ascii(str(store))}
+            )
+        ]
         with (database := self._connected()):
             database.execute("PRAGMA secure_delete = ON")
             database.execute("BEGIN IMMEDIATE")
@@ -88,7 +95,9 @@ class Index:
             if self._is_out_of_reach(error):
                 self._give_up_on_disk(error)
             else:
-                self.notices.append(f"The cache {self.path} was damaged ({error}) and has been rebuilt.")
+                self.notices.append(
+                    f"The cache {self.path} was damaged ({error}) and has been rebuilt."
+                )
                 self._discard()
                 self._on_disk = not self._in_hook
         database = self._connected()
@@ -103,7 +112,9 @@ class Index:
 
     def _give_up_on_disk(self, error: Exception) -> None:
         if not (self._in_hook and background_indexing.is_under_way(self._home)):
-            self.notices.append(f"The cache {self.path} cannot be used ({error}), so the files were read afresh.")
+            self.notices.append(
+                f"The cache {self.path} cannot be used ({error}), so the files were read afresh."
+            )
         self._on_disk = False
 
     def _discard(self) -> None:
@@ -115,16 +126,22 @@ class Index:
             if self._on_disk:
                 files.private_folder(self.path.parent.parent, self.path.parent.name)
             target = self.path if self._on_disk else ":memory:"
-            self._database = sqlite3.connect(target, timeout=lock_timeout(self._in_hook), isolation_level=None)
+            self._database = sqlite3.connect(
+                target, timeout=lock_timeout(self._in_hook), isolation_level=None
+            )
         return self._database
 
     def _refresh(self, database: sqlite3.Connection) -> list[IndexedFile]:
         found, known = self._scan(), self._signatures(database)
-        if known != {key: source.signature for key, source in found.items()} or not _is_current(database):
+        if known != {key: source.signature for key, source in found.items()} or not _is_current(
+            database
+        ):
             found = self._update(database, found, known)
         return [
             IndexedFile(key, _scoped(found[key].location, scope), *about)
-            for key, scope, *about in self._of_our_files(database, "key, scope, size, signature, problem")
+            for key, scope, *about in self._of_our_files(
+                database, "key, scope, size, signature, problem"
+            )
             if key in found
         ]
 
@@ -156,7 +173,9 @@ class Index:
                 indexer.start_afresh(database, _rules_version())
             # Again: another process may have indexed a newer state while we waited.
             found, known = self._scan(), self._signatures(database)
-            changed = {key: source for key, source in found.items() if known.get(key) != source.signature}
+            changed = {
+                key: source for key, source in found.items() if known.get(key) != source.signature
+            }
             forgotten = indexer.update(
                 database,
                 changed,
@@ -189,18 +208,29 @@ def lock_timeout(in_hook: bool) -> float:
 def _work(found: dict[int, Source], known: dict[int, str]) -> float:
     """About as much as screening this many bytes."""
     sizes = (
-        (new.size, sources.size_in(known.get(key, ""))) for key, new in found.items() if known.get(key) != new.signature
+        (new.size, sources.size_in(known.get(key, "")))
+        for key, new in found.items()
+        if known.get(key) != new.signature
     )
     return sum(abs(new - old) + _REREAD_COST * old for new, old in sizes)
 
 
 def _key(location: Location) -> int:
     """Made from the path, so that it is the same after a rebuild in the middle of a read."""
-    return int.from_bytes(hashlib.sha256(ascii((str(location.store), location.file)).encode()).digest()[:5], "big") >> 1
+    return (
+        int.from_bytes(
+            hashlib.sha256(ascii((str(location.store), location.file)).encode()).digest()[:5], "big"
+        )
+        >> 1
+    )
 
 
 def _scoped(location: Location, scope: str) -> Location:
-    return location if location.in_project_notes else location._replace(scope=Scope(*json.loads(scope)))
+    return (
+        location
+        if location.in_project_notes
+        else location._replace(scope=Scope(*json.loads(scope)))
+    )
 
 
 def _is_current(database: sqlite3.Connection) -> bool:

@@ -90,7 +90,9 @@ def update(
     """Returns the keys of the texts that no note has any more."""
     outdated: list[int] = []
     for key in gone:
-        outdated += (row for (row,) in database.execute("SELECT rowid FROM notes WHERE file = ?", (key,)))
+        outdated += (
+            row for (row,) in database.execute("SELECT rowid FROM notes WHERE file = ?", (key,))
+        )
         database.execute("DELETE FROM files WHERE key = ?", (key,))
     batches: Iterable[_Batch] = (
         batch
@@ -110,12 +112,16 @@ def update(
     return _remove(database, outdated) if outdated else set()
 
 
-def sample(database: sqlite3.Connection, found: dict[int, Source], project: Workspace | None) -> None:
+def sample(
+    database: sqlite3.Connection, found: dict[int, Source], project: Workspace | None
+) -> None:
     """Fill an empty index with a little: the last notes of the files that a session in this project would see first."""
     scopes = {key: _scope(source.location) for key, source in found.items()}
     reach = in_reach(project, scopes.values())
     wanted = [(key, source) for key, source in found.items() if scopes[key] in reach]
-    wanted.sort(key=lambda file: (not is_entry_point(file[1].location.file), not scopes[file[0]].workspace))
+    wanted.sort(
+        key=lambda file: (not is_entry_point(file[1].location.file), not scopes[file[0]].workspace)
+    )
     notes_left, bytes_left = _SAMPLED_IN_ALL, _SAMPLED_BYTES
     for key, source in wanted:
         if notes_left > 0 and source.size <= bytes_left:
@@ -127,7 +133,11 @@ def sample(database: sqlite3.Connection, found: dict[int, Source], project: Work
 
 def _scope(location: Location) -> Scope:
     try:
-        return Scope() if location.in_project_notes else Scope.read(Document.load(location.path).fields)
+        return (
+            Scope()
+            if location.in_project_notes
+            else Scope.read(Document.load(location.path).fields)
+        )
     except (AfterwitError, OSError):
         return Scope()
 
@@ -137,11 +147,17 @@ def _parse(location: Location) -> _Parsed:
         document = Document.load(location.path)
     except (AfterwitError, OSError) as error:
         is_nameable = not path_reasons(location.file)  # An agent reads the notice.
-        problem = str(as_afterwit_error(error)) if is_nameable else "a file whose name does not pass the gate."
+        problem = (
+            str(as_afterwit_error(error))
+            if is_nameable
+            else "a file whose name does not pass the gate."
+        )
         return _Parsed(location, problem=problem)
     if not location.in_project_notes:
         location = location._replace(scope=Scope.read(document.fields))
-    return _Parsed(location, surrounded(document, is_logbook=location.in_project_notes), len(document.text))
+    return _Parsed(
+        location, surrounded(document, is_logbook=location.in_project_notes), len(document.text)
+    )
 
 
 def _compared(
@@ -149,27 +165,36 @@ def _compared(
 ) -> Iterator[_Batch]:
     """Record the file, add the rows whose notes are gone to `outdated`, and give the notes that are new."""
     location, known, new = parsed.location, defaultdict(list), []
-    for fingerprint, *place in database.execute("SELECT fingerprint, rowid, position FROM notes WHERE file = ?", [key]):
+    for fingerprint, *place in database.execute(
+        "SELECT fingerprint, rowid, position FROM notes WHERE file = ?", [key]
+    ):
         known[fingerprint].append(place)
     taken = {row for places in known.values() for row, _ in places}
     free = (row for row in itertools.count(key << ROW_BITS) if row not in taken)
     for position, found in enumerate(parsed.notes):
-        fingerprint = hashlib.blake2b(repr((location.scope.workspace, *found)).encode(), digest_size=8).digest()
+        fingerprint = hashlib.blake2b(
+            repr((location.scope.workspace, *found)).encode(), digest_size=8
+        ).digest()
         if not known[fingerprint]:
             new.append((next(free), position, fingerprint, found))
         elif (place := known[fingerprint].pop())[1] != position:
             database.execute("UPDATE notes SET position = ? WHERE rowid = ?", (position, place[0]))
     about = (source.signature, json.dumps(location.scope), parsed.size, parsed.problem)
     database.execute(
-        "REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?)", (key, ascii(str(location.store)), location.file, *about)
+        "REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?)",
+        (key, ascii(str(location.store)), location.file, *about),
     )
     outdated += (row for places in known.values() for row, _ in places)
-    return (_Batch(key, location, new[start : start + _BATCH]) for start in range(0, len(new), _BATCH))
+    return (
+        _Batch(key, location, new[start : start + _BATCH]) for start in range(0, len(new), _BATCH)
+    )
 
 
 def _screened(batch: _Batch) -> list[_Row]:
     location, rows, next_year = batch.location, [], str(int(today()[:4]) + 1)
-    of_the_file = () if location.in_project_notes else path_reasons(location.file, location.scope.workspace)
+    of_the_file = (
+        () if location.in_project_notes else path_reasons(location.file, location.scope.workspace)
+    )
     for number, position, fingerprint, found in batch.notes:
         note, reasons = found.screened()
         entry_id, held = location.id_of(found.note), " ".join(dict.fromkeys(reasons + of_the_file))
@@ -199,9 +224,13 @@ def _insert(database: sqlite3.Connection, batches: Iterable[list[_Row]], now: in
     values = ", ".join(f"?{number}" for number in range(1, 16))
     for rows in batches:
         database.executemany(
-            f"INSERT INTO notes VALUES ({values}, {seen})", ((row.number, *row.columns) for row in rows)
+            f"INSERT INTO notes VALUES ({values}, {seen})",
+            ((row.number, *row.columns) for row in rows),
         )
-        database.executemany("INSERT INTO words (rowid, text) VALUES (?, ?)", ((row.number, row.words) for row in rows))
+        database.executemany(
+            "INSERT INTO words (rowid, text) VALUES (?, ?)",
+            ((row.number, row.words) for row in rows),
+        )
         pairs = ((row.number, *pair) for row in rows for pair in row.conflicts)
         database.executemany("INSERT INTO conflicts VALUES (?, ?, ?)", pairs)
 
@@ -211,7 +240,9 @@ def _remove(database: sqlite3.Connection, rows: list[int]) -> set[int]:
     for row in rows:
         query = "SELECT text_key, tags, context, content FROM notes WHERE rowid = ?"
         key, *texts = database.execute(query, (row,)).fetchone()
-        database.execute("INSERT INTO words (words, rowid, text) VALUES ('delete', ?, ?)", (row, _words(*texts)))
+        database.execute(
+            "INSERT INTO words (words, rowid, text) VALUES ('delete', ?, ?)", (row, _words(*texts))
+        )
         database.execute("DELETE FROM notes WHERE rowid = ?", (row,))
         database.execute("DELETE FROM conflicts WHERE note = ?", (row,))
         keys.add(key)

@@ -38,7 +38,11 @@ class Vectors:
         return {key for (key,) in self._rows(model, "SELECT key FROM vectors")}
 
     def get(self, model: int, keys: Collection[int]) -> dict[int, bytes]:
-        return dict(self._rows(model, f"SELECT key, vector FROM vectors WHERE {_AMONG}", json.dumps([*keys])))
+        return dict(
+            self._rows(
+                model, f"SELECT key, vector FROM vectors WHERE {_AMONG}", json.dumps([*keys])
+            )
+        )
 
     def put(self, model: int, vectors: Mapping[int, bytes]) -> None:
         with self._forgiving(), closing(self._connect()) as database, database:

@@ -45,8 +45,13 @@ class Draft(NamedTuple):
         if not text.strip():
             raise BadInput("There is no text to remember. Give the note as one sentence.")
         # Each field is screened as it was typed, since joining lines or lowering case can hide a secret's shape.
-        content, tags = screen(text), screen(_checked(", ".join(self.tags), _MAX_TAGS_LENGTH, "The list of tags"))
-        origin = self.origin if self.origin.session else Origin(self.source_session, self.source_rowid)
+        content, tags = (
+            screen(text),
+            screen(_checked(", ".join(self.tags), _MAX_TAGS_LENGTH, "The list of tags")),
+        )
+        origin = (
+            self.origin if self.origin.session else Origin(self.source_session, self.source_rowid)
+        )
         source = f"{origin.session.strip()}#{origin.row.strip()}".removesuffix("#")
         source = one_line(_checked(source, _MAX_FIELD_LENGTH, "The source"))
         note, reasons = screened(
@@ -62,16 +67,26 @@ class Draft(NamedTuple):
         reasons = tuple(dict.fromkeys(content.reasons + tags.reasons + reasons))
         if origin.hold and not reasons:
             return Entry(location.id_of(note), note, location, Status.PROPOSED, (origin.hold,))
-        return Entry(location.id_of(note), note, location, Status.QUARANTINED if reasons else Status.ACTIVE, reasons)
+        return Entry(
+            location.id_of(note),
+            note,
+            location,
+            Status.QUARANTINED if reasons else Status.ACTIVE,
+            reasons,
+        )
 
     def location(self, view: View, *, needs_a_project: bool) -> Location:
         """The shared notes file if the project has one, else the project's part of the drive."""
         to = self.to.strip().lower()
         root = drive_named(view, to)
         if to == "project" and (self.is_global or self.file):
-            raise BadInput("Project notes are one file of one project. Leave out the global scope and the file.")
+            raise BadInput(
+                "Project notes are one file of one project. Leave out the global scope and the file."
+            )
         if not view.project and (to == "project" or (needs_a_project and not self.is_global)):
-            raise NoProject("This folder is no project. Name a workspace, or ask for the global scope (--global).")
+            raise NoProject(
+                "This folder is no project. Name a workspace, or ask for the global scope (--global)."
+            )
         if self.file:
             return self._in_file(view, root)
         if self.is_global or not view.project:
@@ -84,15 +99,21 @@ class Draft(NamedTuple):
 
     def _in_file(self, view: View, root: Location) -> Location:
         if reasons := path_reasons(_checked(self.file, _MAX_FIELD_LENGTH, "A file's name")):
-            raise BadInput(f"That file name does not pass the gate ({', '.join(reasons)}). Choose another.")
+            raise BadInput(
+                f"That file name does not pass the gate ({', '.join(reasons)}). Choose another."
+            )
         file = file_names.checked_file(root.store, self.file)
-        known = next((f for f in view.files_in(root.store) if f.location.file == file and f.size), None)
+        known = next(
+            (f for f in view.files_in(root.store) if f.location.file == file and f.size), None
+        )
         if not known:
             is_global = self.is_global or sources.is_entry_point(file)
             return root._replace(file=file, scope=GLOBAL if is_global else _own_scope(view, root))
         scope = known.location.scope
         if scope != GLOBAL and (self.is_global or scope not in view.scopes):
-            raise BadInput(f"{file} belongs to another scope, as its `workspace` says. Choose another file.")
+            raise BadInput(
+                f"{file} belongs to another scope, as its `workspace` says. Choose another file."
+            )
         return known.location
 
 
@@ -106,7 +127,9 @@ def drive_named(view: View, to: str) -> Location:
     if to.strip().lower() in ("", "project", "drive"):
         return Location(view.settings.drive)
     if not (link := mounts.named(view.settings.home, to)).is_writable:
-        raise NotAllowed(f"The drive {link.owner} is mounted read-only. The user can mount it again with --write.")
+        raise NotAllowed(
+            f"The drive {link.owner} is mounted read-only. The user can mount it again with --write."
+        )
     return Location(link.root, owner=link.owner)
 
 
@@ -114,12 +137,18 @@ def _own_scope(view: View, root: Location) -> Scope:
     if not (project := view.project):
         return GLOBAL
     there = {file.location.scope for file in view.files_in(root.store)} & view.scopes - {GLOBAL}
-    return next((scope for scope in sorted(there) if scope.kept_up_with(project)), None) or Scope.of(project)
+    return next(
+        (scope for scope in sorted(there) if scope.kept_up_with(project)), None
+    ) or Scope.of(project)
 
 
 def _checked(text: str, limit: int, what: str) -> str:
     if len(text) > MAX_SCREENED or len(one_line(text)) > limit:
-        raise TooLarge(f"{what} may have {limit:,} characters at most. Nothing was stored: shorten or split it.")
+        raise TooLarge(
+            f"{what} may have {limit:,} characters at most. Nothing was stored: shorten or split it."
+        )
     if re.search("[\0\ud800-\udfff]", text):
-        raise BadInput(f"{what} must be UTF-8 text, and this has bytes that are not. Nothing was stored.")
+        raise BadInput(
+            f"{what} must be UTF-8 text, and this has bytes that are not. Nothing was stored."
+        )
     return text

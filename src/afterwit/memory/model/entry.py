@@ -86,14 +86,24 @@ class Entry(NamedTuple):
         if "[[" not in self.note.content or self.location.in_project_notes:
             return []
         targets = dict.fromkeys(link[1].strip() for link in LINK.finditer(self.note.content))
-        paths = (self.location.store / f"{target}{ending}" for target in targets for ending in (".md", ""))
-        return [path for path in paths if os.path.isfile(path) and self.location.store in path.resolve().parents]  # noqa: PTH113
+        paths = (
+            self.location.store / f"{target}{ending}"
+            for target in targets
+            for ending in (".md", "")
+        )
+        return [
+            path
+            for path in paths
+            if os.path.isfile(path) and self.location.store in path.resolve().parents
+        ]  # noqa: PTH113
 
     def for_agent(self) -> Entry:
         """What may reach a prompt: nothing that a held entry's writer chose, and no note of unbounded length."""
         if self.reasons and not self.is_active:
             return self._replace(
-                note=Note(""), location=Location(self.location.store, owner=self.location.owner), context=()
+                note=Note(""),
+                location=Location(self.location.store, owner=self.location.owner),
+                context=(),
             )
         if len(self.note.content) > 2 * MAX_CHARACTERS:
             cut = f"{self.note.content[:MAX_CHARACTERS]}… (cut; the whole note is in {self.location.path})"
@@ -151,7 +161,9 @@ class Outcome(NamedTuple):
     def as_json(self) -> dict[str, object]:
         data = self.entry.as_json()
         if self.related is not None:
-            data["related"] = [{"id": entry.id, "content": entry.note.content} for entry in self.related]
+            data["related"] = [
+                {"id": entry.id, "content": entry.note.content} for entry in self.related
+            ]
         if self.notice:
             data["notice"] = self.notice
         return data

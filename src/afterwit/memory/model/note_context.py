@@ -54,17 +54,29 @@ def surrounded(document: Document, *, is_logbook: bool) -> list[NoteInContext]:
         notes = [logbook.parse(each.note) for each in found]
         _, standing = logbook.replay(notes)
         kept = [standing.get(note.id_in(LOGBOOK_SCOPE)) is note for note in notes]
-        hidden |= {each.note.content for each, is_kept in zip(found, kept, strict=True) if not is_kept}
-        found = [each._replace(note=note) for each, note, is_kept in zip(found, notes, kept, strict=True) if is_kept]
+        hidden |= {
+            each.note.content for each, is_kept in zip(found, kept, strict=True) if not is_kept
+        }
+        found = [
+            each._replace(note=note)
+            for each, note, is_kept in zip(found, notes, kept, strict=True)
+            if is_kept
+        ]
     return [
-        each._replace(above=tuple(_WITHHELD if text in hidden else text for text in each.above)) if each.above else each
+        each._replace(above=tuple(_WITHHELD if text in hidden else text for text in each.above))
+        if each.above
+        else each
         for each in found
     ]
 
 
 def secret_pieces(blocks: Iterable[str]) -> dict[str, str]:
     """The texts of the notes that are pieces of a secret, with its kind."""
-    return {each.note.content: each.inside for each in map(NoteInContext.of, outline.situated(blocks)) if each.inside}
+    return {
+        each.note.content: each.inside
+        for each in map(NoteInContext.of, outline.situated(blocks))
+        if each.inside
+    }
 
 
 @lru_cache(maxsize=1)

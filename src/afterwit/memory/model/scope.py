@@ -24,8 +24,16 @@ class Scope(NamedTuple):
     def read(cls, front_matter: Mapping[str, str]) -> Scope:
         if not (workspace := front_matter.get("workspace", "")):
             return GLOBAL
-        known = {**_implied_by(workspace), **{key: value for key, value in front_matter.items() if value}}
-        return cls(workspace, _remote(known.get("remote", "")), known.get("commit", ""), known.get("folder", ""))
+        known = {
+            **_implied_by(workspace),
+            **{key: value for key, value in front_matter.items() if value},
+        }
+        return cls(
+            workspace,
+            _remote(known.get("remote", "")),
+            known.get("commit", ""),
+            known.get("folder", ""),
+        )
 
     @classmethod
     def of(cls, project: Workspace) -> Scope:
@@ -37,7 +45,11 @@ class Scope(NamedTuple):
     @property
     def front_matter(self) -> dict[str, str]:
         implied = _implied_by(self.workspace)
-        return {key: value for key, value in self._asdict().items() if value and value != implied.get(key)}
+        return {
+            key: value
+            for key, value in self._asdict().items()
+            if value and value != implied.get(key)
+        }
 
     @property
     def name(self) -> str:
@@ -54,7 +66,10 @@ class Scope(NamedTuple):
         return self._replace(remote=project.remote)
 
     def _is_at(self, project: Workspace) -> bool:
-        return bool(self.folder) and Path(self.folder).expanduser() in (project.root, project.main_folder)
+        return bool(self.folder) and Path(self.folder).expanduser() in (
+            project.root,
+            project.main_folder,
+        )
 
     def _belongs_to(self, project: Workspace, commits_held: set[str]) -> bool:
         if self.remote:
@@ -77,7 +92,11 @@ def in_reach(project: Workspace | None, scopes: Iterable[Scope]) -> set[Scope]:
     candidates = set(scopes) - {GLOBAL}
     if not project or not candidates:
         return {GLOBAL}
-    unclaimed = {scope.commit for scope in candidates if not scope.remote and re.fullmatch("[0-9a-f]+", scope.commit)}
+    unclaimed = {
+        scope.commit
+        for scope in candidates
+        if not scope.remote and re.fullmatch("[0-9a-f]+", scope.commit)
+    }
     held = project.has_commits(unclaimed)
     return {GLOBAL, *(scope for scope in candidates if scope._belongs_to(project, held))}
 

@@ -27,14 +27,20 @@ def screened(note: Note) -> tuple[Note, tuple[str, ...]]:
 def _leaves_the_drive(link: re.Match[str]) -> bool:
     """An agent follows links, and this one would have it read some other file of the machine."""
     target = link[1].replace("\\", "/")
-    return bool(re.match(r"[/~]\S*/|[A-Za-z]:/|file:", target)) or posixpath.normpath(target).startswith("../")
+    return bool(re.match(r"[/~]\S*/|[A-Za-z]:/|file:", target)) or posixpath.normpath(
+        target
+    ).startswith("../")
 
 
 @lru_cache(maxsize=256)
 def path_reasons(file: str, workspace: str = "") -> tuple[str, ...]:
     """A file's name and workspace are shown beside each of its notes."""
     spelled_out = re.sub(r"[-_/.]", " ", file)
-    return tuple(dict.fromkeys(reason for text in (file, spelled_out, workspace) for reason in screen(text).reasons))
+    return tuple(
+        dict.fromkeys(
+            reason for text in (file, spelled_out, workspace) for reason in screen(text).reasons
+        )
+    )
 
 
 @lru_cache(maxsize=4096)

@@ -27,14 +27,24 @@ class Anchors:
     def named_in(self, text: str) -> str:
         """As `path` or `path#symbol`, separated by commas."""
         named = (path.rstrip("./") for path in re.findall(_PATH, text))
-        paths = self._kept_by_git([path for path in dict.fromkeys(named) if self._is_there(path)][:_MOST])
+        paths = self._kept_by_git(
+            [path for path in dict.fromkeys(named) if self._is_there(path)][:_MOST]
+        )
         if not paths:
             return ""
-        symbols = dict.fromkeys("".join(groups) for groups in re.findall(_SYMBOL, re.sub(_PATH, " ", text)))
-        return ", ".join([anchor for path in paths for anchor in self._in_file(path, [*symbols])][:_MOST])
+        symbols = dict.fromkeys(
+            "".join(groups) for groups in re.findall(_SYMBOL, re.sub(_PATH, " ", text))
+        )
+        return ", ".join(
+            [anchor for path in paths for anchor in self._in_file(path, [*symbols])][:_MOST]
+        )
 
     def gone(self, anchors: str) -> list[str]:
-        return [anchor for anchor in map(str.strip, anchors.split(",")[:_MOST]) if anchor and not self._holds(anchor)]
+        return [
+            anchor
+            for anchor in map(str.strip, anchors.split(",")[:_MOST])
+            if anchor and not self._holds(anchor)
+        ]
 
     def _in_file(self, path: str, symbols: list[str]) -> Iterator[str]:
         found = [symbol for symbol in symbols if symbol in (self._words_of(path) or ())]

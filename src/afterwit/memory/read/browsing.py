@@ -39,14 +39,20 @@ def browse(view: View, wanted: Selection) -> EntryPage:
     def is_wanted(location: Location) -> bool:
         workspace = location.scope.workspace or GLOBAL
         is_here = location.in_project_notes or location.scope in view.scopes
-        is_in_project = is_here if wanted.project == HERE else wanted.project in (EVERYWHERE, workspace)
+        is_in_project = (
+            is_here if wanted.project == HERE else wanted.project in (EVERYWHERE, workspace)
+        )
         return is_in_project and wanted.drive in ("", location.owner or OWN)
 
     view = view.narrowed(is_wanted)
     tags, end = [wanted.tag] if wanted.tag else [], wanted.page * PER_PAGE
     if wanted.is_retracted:
         gone = Lookup(view).with_status(Status.RETRACTED, tags, None, everywhere=True)
-        found = [e for e in gone if is_wanted(e.location) and wanted.query.casefold() in e.note.content.casefold()]
+        found = [
+            e
+            for e in gone
+            if is_wanted(e.location) and wanted.query.casefold() in e.note.content.casefold()
+        ]
     elif wanted.query.strip():
         found = recall(view, wanted.query, tags, end + 1)
     else:
@@ -59,7 +65,11 @@ def browse(view: View, wanted: Selection) -> EntryPage:
         view.marked(found[end - PER_PAGE : end], everywhere=True),
         len(found) > end,
         view.count_active(view.reachable),
-        {scope.workspace: scope.name for scope in sorted(set(scopes), key=lambda each: each.name) if scope.workspace},
+        {
+            scope.workspace: scope.name
+            for scope in sorted(set(scopes), key=lambda each: each.name)
+            if scope.workspace
+        },
         [drive.owner for drive in view.index.drives if drive.owner],
         counts.most_common(_MOST_TAGS),
     )

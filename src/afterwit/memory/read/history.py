@@ -22,7 +22,10 @@ _FIELDS = (
     "%H",
     "%ct",
     "%an",
-    *(f"%(trailers:key=Afterwit-{key},valueonly,separator=%x20)" for key in ("Action", "By", "Entry")),
+    *(
+        f"%(trailers:key=Afterwit-{key},valueonly,separator=%x20)"
+        for key in ("Action", "By", "Entry")
+    ),
 )
 _ONLY_ADD = ("retain", "restore")
 
@@ -75,14 +78,18 @@ class _Version(NamedTuple):
 
     def entry(self, raw: Note) -> Entry:
         """History passes the gate like everything else. Its entries count as retracted until they are looked up."""
-        note, reasons = NoteInContext(raw, inside=self.secret_pieces.get(raw.content, "")).screened()
+        note, reasons = NoteInContext(
+            raw, inside=self.secret_pieces.get(raw.content, "")
+        ).screened()
         if not self.location.in_project_notes:
             reasons += path_reasons(self.location.file, self.location.scope.workspace)
         reasons = () if note.digest in self.view.released else reasons
         return Entry(self.location.id_of(raw), note, self.location, Status.RETRACTED, reasons)
 
 
-def drive_events(view: View, id_prefix: str = "", *, removals_only: bool = False) -> Iterator[Event]:
+def drive_events(
+    view: View, id_prefix: str = "", *, removals_only: bool = False
+) -> Iterator[Event]:
     """Newest first. Our own commits say which entries they touch, so most need not be opened."""
     root = view.settings.drive
     if not (root / ".git" / "HEAD").exists() or not (git := Git(root)).head():
@@ -91,23 +98,36 @@ def drive_events(view: View, id_prefix: str = "", *, removals_only: bool = False
     held = set(view.quarantined)
     with git.blobs() as blob:
         for commit in _commits(git):
-            held.update(i for i in commit.ids if latest.setdefault(i, commit.action) == "quarantine")
+            held.update(
+                i for i in commit.ids if latest.setdefault(i, commit.action) == "quarantine"
+            )
             if commit.ids and not any(entry_id.startswith(id_prefix) for entry_id in commit.ids):
                 continue
             if not (removals_only and commit.action in _ONLY_ADD):
-                events = (_withheld(event, held) for event in _events(view, commit, blob, removals_only))
+                events = (
+                    _withheld(event, held) for event in _events(view, commit, blob, removals_only)
+                )
                 yield from (
-                    e for e in events if e.entry.id.startswith(id_prefix) and (e.is_removal or not removals_only)
+                    e
+                    for e in events
+                    if e.entry.id.startswith(id_prefix) and (e.is_removal or not removals_only)
                 )
 
 
 def notes_events(view: View) -> Iterator[Event]:
     """Newest first within each file."""
-    for location in (f.location for f in view.files if f.location.in_project_notes and not f.problem):
+    for location in (
+        f.location for f in view.files if f.location.in_project_notes and not f.problem
+    ):
         document = Document.load(location.store)
-        lines, seen = logbook.read(document), _Version(view, location, secret_pieces(document.blocks))
+        lines, seen = (
+            logbook.read(document),
+            _Version(view, location, secret_pieces(document.blocks)),
+        )
         held = logbook.quarantined(lines).union(view.quarantined)
-        yield from (_withheld(event, held) for line in reversed(lines) for event in _line_events(line, seen))
+        yield from (
+            _withheld(event, held) for line in reversed(lines) for event in _line_events(line, seen)
+        )
 
 
 def _line_events(line: logbook.Line, version: _Version) -> Iterator[Event]:
@@ -129,11 +149,22 @@ def _withheld(event: Event, held: set[str]) -> Event:
 
 
 def _commits(git: Git) -> Iterator[_Commit]:
-    unsaved = git.text("--no-optional-locks", "diff-index", "--name-only", "-z", "HEAD", "--").split("\0")
+    unsaved = git.text(
+        "--no-optional-locks", "diff-index", "--name-only", "-z", "HEAD", "--"
+    ).split("\0")
     now = datetime.now(timezone.utc).isoformat(timespec="seconds")
     yield _Commit("", now, "", "", "", [], {file: (f"HEAD:{file}", "") for file in unsaved if file})
 
-    options = ("--no-merges", "--date-order", "--root", "--raw", "-z", "--no-renames", "--no-abbrev", "--no-color")
+    options = (
+        "--no-merges",
+        "--date-order",
+        "--root",
+        "--raw",
+        "-z",
+        "--no-renames",
+        "--no-abbrev",
+        "--no-color",
+    )
     output = git.run("log", *options, f"--format={'%x00'.join(_FIELDS)}", "HEAD", "--")
     words, at = output.decode(errors="replace").split("\0"), 0
     while at + len(_FIELDS) <= len(words):
@@ -148,7 +179,9 @@ def _commits(git: Git) -> Iterator[_Commit]:
         yield _Commit(revision.strip(), time, author, action, by, ids.split(), files)
 
 
-def _events(view: View, commit: _Commit, blob: Callable[[str], bytes], removals_only: bool) -> Iterator[Event]:
+def _events(
+    view: View, commit: _Commit, blob: Callable[[str], bytes], removals_only: bool
+) -> Iterator[Event]:
     root = view.settings.drive
     # Screened only when they are given out: a dream may have moved a hundred thousand.
     added: dict[str, tuple[_Version, Note]] = {}
@@ -157,18 +190,26 @@ def _events(view: View, commit: _Commit, blob: Callable[[str], bytes], removals_
         if not is_notes_name(file) or "/." in f"/{file}" or "\n" in file:
             continue
         before = Document(str(root / file), blob(old).decode(errors="replace"))
-        after = Document(before.name, (blob(new) if new else _on_disk(root / file)).decode(errors="replace"))
+        after = Document(
+            before.name, (blob(new) if new else _on_disk(root / file)).decode(errors="replace")
+        )
         came, went = after.notes_missing_from(before), before.notes_missing_from(after)
         changed = set(before.blocks) ^ set(after.blocks)
-        pieces = secret_pieces(block for block in (*before.blocks, *after.blocks) if block in changed)
-        now, then = (_Version(view, Location(root, file, Scope.read(each.fields)), pieces) for each in (after, before))
+        pieces = secret_pieces(
+            block for block in (*before.blocks, *after.blocks) if block in changed
+        )
+        now, then = (
+            _Version(view, Location(root, file, Scope.read(each.fields)), pieces)
+            for each in (after, before)
+        )
         added.update((now.location.id_of(note), (now, note)) for note in came)
         versions = (before, after) if commit.ids and len(went) == 1 and not came else None
         removed.update((then.location.id_of(note), (then, note, versions)) for note in went)
 
     # Anyone who can push can write these fields.
     action, by, author = (
-        text if screen(text).ok else "" for text in (commit.action or "edit", commit.by, commit.author)
+        text if screen(text).ok else ""
+        for text in (commit.action or "edit", commit.by, commit.author)
     )
     author = "" if author == NOBODY else author
     successors = {note.supersedes: entry_id for entry_id, (_, note) in added.items()}

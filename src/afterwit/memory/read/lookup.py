@@ -38,7 +38,12 @@ class Lookup:
         """The entries with such an id that are active or held. A hold outranks a line with its id."""
         holds = [hold.entry for hold in self._view.held.holds(id_prefix) if not hold.retracted]
         lines = self._view.copies(id_prefix, owner)
-        return _distinct([*holds, *sorted(lines, key=lambda entry: (bool(entry.location.owner), entry.is_active))])
+        return _distinct(
+            [
+                *holds,
+                *sorted(lines, key=lambda entry: (bool(entry.location.owner), entry.is_active)),
+            ]
+        )
 
     def find(self, given: str, owner: str | None = None) -> Entry:
         """The one entry that a prefix names. History is searched only when nothing stands."""
@@ -50,7 +55,11 @@ class Lookup:
         return _only(given, self.retracted(prefix) or self.standing(prefix))
 
     def removals(self, id_prefix: str) -> Iterator[Event]:
-        yield from (e for e in history.notes_events(self._view) if e.is_removal and e.entry.id.startswith(id_prefix))
+        yield from (
+            e
+            for e in history.notes_events(self._view)
+            if e.is_removal and e.entry.id.startswith(id_prefix)
+        )
         yield from history.drive_events(self._view, id_prefix, removals_only=True)
 
     def retracted(self, id_prefix: str = "") -> list[Entry]:
@@ -58,35 +67,61 @@ class Lookup:
             *(hold.current for hold in self._view.held.holds(id_prefix)),
             *(event.entry for event in self.removals(id_prefix)),
         ]
-        return [entry for entry in _distinct(gone) if not entry.is_held and not self._view.copies(entry.id)]
+        return [
+            entry
+            for entry in _distinct(gone)
+            if not entry.is_held and not self._view.copies(entry.id)
+        ]
 
-    def with_status(self, status: Status, tags: Sequence[str], limit: int | None, *, everywhere: bool) -> list[Entry]:
+    def with_status(
+        self, status: Status, tags: Sequence[str], limit: int | None, *, everywhere: bool
+    ) -> list[Entry]:
         if status is Status.ACTIVE:
             return self._view.active(tags, limit, everywhere=everywhere)
         if status is Status.RETRACTED:
             found = self.retracted()
         else:
-            found = [hold.current for hold in self._view.held.holds() if hold.current.status is status]
-            found += self._view.withheld(everywhere=everywhere) if status is Status.QUARANTINED else []
+            found = [
+                hold.current for hold in self._view.held.holds() if hold.current.status is status
+            ]
+            found += (
+                self._view.withheld(everywhere=everywhere) if status is Status.QUARANTINED else []
+            )
         shown = (entry for entry in _distinct(found) if self.is_visible(entry, everywhere))
         return [entry for entry in shown if not tags or set(tags) & set(entry.note.tags)][:limit]
 
     def quarantine_digest(self) -> Digest:
         held = self.with_status(Status.QUARANTINED, (), None, everywhere=True)
-        lines = sorted(f"{entry.id} {entry.note.digest} {sorted(entry.reasons)}\n" for entry in held)
+        lines = sorted(
+            f"{entry.id} {entry.note.digest} {sorted(entry.reasons)}\n" for entry in held
+        )
         return Digest(len(held), hashlib.sha256("".join(lines).encode()).hexdigest())
 
     def log(self, given: str | None, limit: int | None, *, everywhere: bool) -> list[Event]:
         entry_id = self.find(given).id if given is not None else ""
         holds = [
-            Event(hold.since, "retract" if hold.retracted else "hold", hold.by, hold.current, hold.retracted)
+            Event(
+                hold.since,
+                "retract" if hold.retracted else "hold",
+                hold.by,
+                hold.current,
+                hold.retracted,
+            )
             for hold in self._view.held.holds()
         ]
         notes = sorted(history.notes_events(self._view), key=lambda event: event.time, reverse=True)
         events = heapq.merge(
-            holds, history.drive_events(self._view, entry_id), notes, key=lambda e: e.time, reverse=True
+            holds,
+            history.drive_events(self._view, entry_id),
+            notes,
+            key=lambda e: e.time,
+            reverse=True,
         )
-        wanted = (e for e in events if (e.entry.id == entry_id if entry_id else self.is_visible(e.entry, everywhere)))
+        wanted = (
+            e
+            for e in events
+            if (e.entry.id == entry_id if entry_id else self.is_visible(e.entry, everywhere))
+        )
         return list(itertools.islice(wanted, limit))
 
     def is_visible(self, entry: Entry, everywhere: bool) -> bool:
@@ -97,8 +132,14 @@ class Lookup:
             return True
         if scope not in self._reach:
             # The files know better than an old record: they have the remote that the project gained since.
-            known = {f.location.scope for f in self._view.files if f.location.scope.workspace == scope.workspace}
-            self._reach[scope] = not (known or {scope}).isdisjoint(in_reach(self._view.project, known or {scope}))
+            known = {
+                f.location.scope
+                for f in self._view.files
+                if f.location.scope.workspace == scope.workspace
+            }
+            self._reach[scope] = not (known or {scope}).isdisjoint(
+                in_reach(self._view.project, known or {scope})
+            )
         return self._reach[scope]
 
 

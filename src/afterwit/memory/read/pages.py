@@ -25,7 +25,9 @@ class Page(NamedTuple):
 def pages(view: View, actor: Actor) -> list[Page]:
     """The project's notes, then its part of the drive. Outside a project, the global files."""
     places = [
-        f.location for f in view.reachable if not f.problem and bool(f.location.scope.workspace) == bool(view.project)
+        f.location
+        for f in view.reachable
+        if not f.problem and bool(f.location.scope.workspace) == bool(view.project)
     ]
     shown = [place for place in places if not (actor.is_agent and path_reasons(place.file))]
     shown.sort(key=lambda place: not place.in_project_notes)
@@ -38,7 +40,9 @@ def _parts(view: View, location: Location, actor: Actor) -> Iterator[str]:
         yield from map(leaks.masked, [document.head, *document.blocks])
         return
     yield _unless_flagged(document.head)
-    held = logbook.quarantined(logbook.read(document) if location.in_project_notes else ()).union(view.quarantined)
+    held = logbook.quarantined(logbook.read(document) if location.in_project_notes else ()).union(
+        view.quarantined
+    )
     pieces = secret_pieces(document.blocks)
     for block in document.blocks:
         lines, at = markdown.split_lines(block), 0

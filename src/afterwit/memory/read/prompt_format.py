@@ -27,7 +27,9 @@ def outline(entries: Sequence[Entry]) -> list[str]:
             lines.setdefault(parent, [])
         lines.setdefault(trail(entry), []).append(line(entry))
     rank = {each: at for at, each in enumerate(lines)}
-    outlined = sorted(lines, key=lambda each: [rank[each[: depth + 1]] for depth in range(len(each))])
+    outlined = sorted(
+        lines, key=lambda each: [rank[each[: depth + 1]] for depth in range(len(each))]
+    )
     return [text for each in outlined for text in lines[each] or [bullet(each)]]
 
 

@@ -20,18 +20,28 @@ if TYPE_CHECKING:
     from afterwit.search.similarity import Nearness
 
 _DEPTH = 50  # Candidates of each kind, at first.
-_MADE_FOR_A_QUERY, _MADE_FOR_A_PROMPT = 400, 40  # The vectors that a search may wait for: about 1 s, and 0.1 s.
+_MADE_FOR_A_QUERY, _MADE_FOR_A_PROMPT = (
+    400,
+    40,
+)  # The vectors that a search may wait for: about 1 s, and 0.1 s.
 _UNASKED = 3  # Entries for one prompt.
 _RELATED = 3
 _RELATED_COSINE = 0.3
 _SMALL_TALK = frozenset(
-    terms.content_words("yes no ok okay sure thanks thank please go ahead continue proceed again good great looks lgtm")
+    terms.content_words(
+        "yes no ok okay sure thanks thank please go ahead continue proceed again good great looks lgtm"
+    )
 )
 
 
 class _Search:
     def __init__(
-        self, view: View, query: str, tags: Sequence[str] = (), everywhere: bool = False, leaving_out: str = ""
+        self,
+        view: View,
+        query: str,
+        tags: Sequence[str] = (),
+        everywhere: bool = False,
+        leaving_out: str = "",
     ) -> None:
         self.view, self.tags, self.everywhere = view, tags, everywhere
         self._left_out = leaving_out  # A note that is its own query would dwarf every other score.
@@ -41,12 +51,16 @@ class _Search:
     def nearness(self, at_most_new: int) -> Future[Nearness] | None:
         if not (terms.match_expression(self.query) and (model := Model.chosen(self.view.settings))):
             return None
-        if model.is_from_the_hub and not model.is_installed:  # The user may have wanted no download.
+        if (
+            model.is_from_the_hub and not model.is_installed
+        ):  # The user may have wanted no download.
             return None
         from afterwit.memory.read.semantic import Meaning
 
         try:
-            return Meaning(self.view, model).nearness(self.query, self.view.among(self.everywhere), at_most_new)
+            return Meaning(self.view, model).nearness(
+                self.query, self.view.among(self.everywhere), at_most_new
+            )
         except BadModel as error:
             self.view.problems.append(f"{error} Recall goes by keywords meanwhile.")
             return None
@@ -59,7 +73,9 @@ class _Search:
             matches = self.keywords.best(self.query, files, depth)
             nearness = coming.result() if coming else None
             near = nearness.of(matches, and_nearest=depth) if nearness else {}
-            is_exhausted = len(matches) < depth and (not self.tags or not nearness or len(nearness) <= depth)
+            is_exhausted = len(matches) < depth and (
+                not self.tags or not nearness or len(nearness) <= depth
+            )
             matches.pop(self._left_out, None)
             near.pop(self._left_out, None)
             found = self._active(fusion.fused(self.query, matches, near), limit)
@@ -71,16 +87,31 @@ class _Search:
         ranked, found = sorted(scores, key=lambda entry_id: -scores[entry_id].total), list[Entry]()
         start, size = 0, limit
         while start < len(ranked) and len(found) < limit:
-            found += self.view.with_ids(ranked[start : start + size], self.tags, everywhere=self.everywhere)
+            found += self.view.with_ids(
+                ranked[start : start + size], self.tags, everywhere=self.everywhere
+            )
             start, size = start + size, size * 4
-        return sorted(((entry, scores[entry.id]) for entry in found), key=lambda hit: -hit[1].total)[:limit]
+        return sorted(
+            ((entry, scores[entry.id]) for entry in found), key=lambda hit: -hit[1].total
+        )[:limit]
 
 
 def recall(
-    view: View, query: str, tags: Sequence[str], limit: int, *, everywhere: bool = False, keywords_only: bool = False
+    view: View,
+    query: str,
+    tags: Sequence[str],
+    limit: int,
+    *,
+    everywhere: bool = False,
+    keywords_only: bool = False,
 ) -> list[Entry]:
     search = _Search(view, query, tags, everywhere)
-    return [entry for entry, _ in search.best(None if keywords_only else search.nearness(_MADE_FOR_A_QUERY), limit)]
+    return [
+        entry
+        for entry, _ in search.best(
+            None if keywords_only else search.nearness(_MADE_FOR_A_QUERY), limit
+        )
+    ]
 
 
 def related(view: View, entry: Entry) -> list[Entry]:
@@ -106,6 +137,10 @@ def relevant(view: View, prompt: str, shown: Collection[str]) -> list[Entry]:
 
     def stands_out(entry: Entry, score: Score) -> bool:
         share = len(words.intersection(terms.content_words(entry.note.content))) / len(words)
-        return fusion.stands_out(score, hits[0][1], rare_words=score.bm25 / of_a_unique_word, share_of_prompt=share)
+        return fusion.stands_out(
+            score, hits[0][1], rare_words=score.bm25 / of_a_unique_word, share_of_prompt=share
+        )
 
-    return [entry for entry, score in hits if entry.id not in shown and stands_out(entry, score)][:_UNASKED]
+    return [entry for entry, score in hits if entry.id not in shown and stands_out(entry, score)][
+        :_UNASKED
+    ]

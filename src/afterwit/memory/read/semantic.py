@@ -25,9 +25,15 @@ _shelves: dict[
 
 class Meaning:
     def __init__(self, view: View, model: Model) -> None:
-        self._view, self._vectors, self._embedder = view, Vectors(view.settings.home), embedder.load(model)
+        self._view, self._vectors, self._embedder = (
+            view,
+            Vectors(view.settings.home),
+            embedder.load(model),
+        )
 
-    def nearness(self, query: str, files: Sequence[IndexedFile], at_most_new: int) -> Future[Nearness] | None:
+    def nearness(
+        self, query: str, files: Sequence[IndexedFile], at_most_new: int
+    ) -> Future[Nearness] | None:
         """Worked out beside the keyword search. A few missing vectors are made now; more, in the background."""
         if not self._embedder.can_read(query):
             return None
@@ -65,7 +71,9 @@ class Meaning:
             return kept[1], set()
         keys = self._view.text_keys(file)
         stored = self._vectors.get(self._embedder.fingerprint, keys.values())
-        stored = {key: vector for key, vector in stored.items() if len(vector) == self._embedder.width}
+        stored = {
+            key: vector for key, vector in stored.items() if len(vector) == self._embedder.width
+        }
         present = {entry_id: stored[key] for entry_id, key in keys.items() if key in stored}
         shelf = VectorBlock.of(present, self._embedder.width)
         if len(present) == len(keys) and not self._view.is_sample:

@@ -43,7 +43,9 @@ class Placed(NamedTuple):
 class View:
     """Call `refresh` to see later changes, and `close` when done."""
 
-    def __init__(self, settings: Settings, project: Workspace | None, *, in_hook: bool = False) -> None:
+    def __init__(
+        self, settings: Settings, project: Workspace | None, *, in_hook: bool = False
+    ) -> None:
         self.settings, self.project = settings, project
         self.state = State(settings.home, lock_timeout(in_hook))
         self.project_notes = sources.project_notes(project)
@@ -52,15 +54,21 @@ class View:
         if (settings.drive / sources.ARRIVAL).exists():
             _see_it_finished(settings.drive, in_hook)
         self.index = Index(settings.home, settings.drive, project, in_hook=in_hook)
-        self.held = Held(self.state, self.index.drives, (place.store for place in self.project_notes))
+        self.held = Held(
+            self.state, self.index.drives, (place.store for place in self.project_notes)
+        )
         self.refresh()
         if self.is_sample:
             background_indexing.start(settings, project)
 
     def refresh(self) -> None:
         self.files = self.index.refresh()
-        self.scopes = in_reach(self.project, (f.location.scope for f in self.files if not f.location.in_project_notes))
-        self.reachable = [f for f in self.files if f.location.in_project_notes or f.location.scope in self.scopes]
+        self.scopes = in_reach(
+            self.project, (f.location.scope for f in self.files if not f.location.in_project_notes)
+        )
+        self.reachable = [
+            f for f in self.files if f.location.in_project_notes or f.location.scope in self.scopes
+        ]
         self._locations = {file.key: file.location for file in self.files}
         self.problems: list[str] = []
         try:
@@ -107,16 +115,22 @@ class View:
     def among(self, everywhere: bool) -> list[IndexedFile]:
         return self.files if everywhere else self.reachable
 
-    def with_ids(self, ids: Sequence[str], tags: Sequence[str] = (), *, everywhere: bool = False) -> list[Entry]:
+    def with_ids(
+        self, ids: Sequence[str], tags: Sequence[str] = (), *, everywhere: bool = False
+    ) -> list[Entry]:
         """Those that are active, newest first."""
         where = f"{_NAMED} AND +{self._among(everywhere)} AND {_ACTIVE} AND {_TAGGED}"
         select = f"SELECT {_COLUMNS} FROM notes WHERE {where} {_NEWEST_FIRST}"
         return self._distinct(select, None, ids=json.dumps(ids), tags=json.dumps(tags))
 
-    def active(self, tags: Sequence[str] = (), limit: int | None = None, *, everywhere: bool = False) -> list[Entry]:
+    def active(
+        self, tags: Sequence[str] = (), limit: int | None = None, *, everywhere: bool = False
+    ) -> list[Entry]:
         where = f"{self._among(everywhere)} AND {_ACTIVE} AND {_TAGGED}"
         return self._distinct(
-            f"SELECT {_COLUMNS} FROM notes WHERE {where} {_NEWEST_FIRST}", limit, tags=json.dumps(tags)
+            f"SELECT {_COLUMNS} FROM notes WHERE {where} {_NEWEST_FIRST}",
+            limit,
+            tags=json.dumps(tags),
         )
 
     def withheld(self, *, everywhere: bool = False) -> list[Entry]:
@@ -127,7 +141,9 @@ class View:
     def seen_after(self, nanoseconds: int) -> list[Entry]:
         """The active entries in reach that have come since then, the latest first."""
         where = f"seen > 0 AND seen > {nanoseconds} AND +{self._among(False)} AND {_ACTIVE}"
-        return self._distinct(f"SELECT {_COLUMNS} FROM notes WHERE {where} ORDER BY seen DESC, position DESC", 1000)
+        return self._distinct(
+            f"SELECT {_COLUMNS} FROM notes WHERE {where} ORDER BY seen DESC, position DESC", 1000
+        )
 
     def passing_ids(self, file: IndexedFile) -> set[str]:
         """Of the entries whose lines may be shown as they stand in the file."""
@@ -139,21 +155,35 @@ class View:
         """Every line with such an id, whatever the gate says of it: in one's own files, one mounted drive, or all."""
         among = (file for file in self.files if owner in (None, file.location.owner))
         where = f"id >= :prefix AND id < :prefix || 'g' AND +file IN ({_keys(among)})"
-        return [self._entry(row) for row in self._rows(f"SELECT {_COLUMNS} FROM notes WHERE {where}", prefix=id_prefix)]
+        return [
+            self._entry(row)
+            for row in self._rows(f"SELECT {_COLUMNS} FROM notes WHERE {where}", prefix=id_prefix)
+        ]
 
-    def foremost(self, among: Sequence[IndexedFile], limit: int, also: Sequence[str]) -> tuple[list[Placed], int]:
+    def foremost(
+        self, among: Sequence[IndexedFile], limit: int, also: Sequence[str]
+    ) -> tuple[list[Placed], int]:
         """The user's own entries, then the newest, and those of `also`; and how many active ones these files have."""
         where = f"file IN ({_keys(among)}) AND profile IN ('', :profile) AND {_ACTIVE}"
-        select, order = f"SELECT {_COLUMNS}, position FROM notes", "ORDER BY by_user DESC, added DESC, position DESC"
+        select, order = (
+            f"SELECT {_COLUMNS}, position FROM notes",
+            "ORDER BY by_user DESC, added DESC, position DESC",
+        )
         rows = self._rows(f"{select} WHERE {where} {order} LIMIT {limit}")
         if (is_cut := len(rows) == limit) and also:
             rows += self._rows(f"{select} WHERE {_NAMED} AND +{where}", ids=json.dumps(also))
         distinct = {row[1]: row for row in rows}.values()
-        found = map(Placed, self.marked([*map(self._entry, distinct)]), (row[-1] for row in distinct))
+        found = map(
+            Placed, self.marked([*map(self._entry, distinct)]), (row[-1] for row in distinct)
+        )
         total = self.count_active(among) if is_cut else len(distinct)
-        return [placed for placed in found if len(placed.entry.note.content) <= 2 * MAX_CHARACTERS], total
+        return [
+            placed for placed in found if len(placed.entry.note.content) <= 2 * MAX_CHARACTERS
+        ], total
 
-    def conflicts(self, ids: Sequence[str] | None = None, *, everywhere: bool = False) -> list[tuple[str, str]]:
+    def conflicts(
+        self, ids: Sequence[str] | None = None, *, everywhere: bool = False
+    ) -> list[tuple[str, str]]:
         """The newer and the older id of each pair in which both are active. With `ids`, only the pairs of those."""
         named = "newer IN (SELECT value FROM json_each(:ids)) OR older IN (SELECT value FROM json_each(:ids))"
         stands = f"+{self._among(everywhere)} AND {_ACTIVE}"
@@ -177,11 +207,15 @@ class View:
 
     def stale(self) -> list[Entry]:
         where = f"{self._among(False)} AND {_ACTIVE} AND instr(metadata, '\"anchor\"')"
-        anchored = self._distinct(f"SELECT {_COLUMNS} FROM notes WHERE {where} {_NEWEST_FIRST}", None)
+        anchored = self._distinct(
+            f"SELECT {_COLUMNS} FROM notes WHERE {where} {_NEWEST_FIRST}", None
+        )
         return [entry for entry in self.marked(anchored) if entry.stale]
 
     def is_of_the_project(self, location: Location) -> bool:
-        return bool(location.scope.workspace) and (location.in_project_notes or location.scope in self.scopes)
+        return bool(location.scope.workspace) and (
+            location.in_project_notes or location.scope in self.scopes
+        )
 
     @cached_property
     def anchors(self) -> Anchors | None:
@@ -193,14 +227,24 @@ class View:
         """The entry, tied to the files and symbols of this project that it names."""
         from afterwit.screen.gate import screen
 
-        named = self.anchors.named_in(new.note.content) if self.anchors and new.location.scope.workspace else ""
+        named = (
+            self.anchors.named_in(new.note.content)
+            if self.anchors and new.location.scope.workspace
+            else ""
+        )
         is_ours = self.is_of_the_project(new.location) or not new.location.path.is_file()
-        return new._replace(note=new.note.with_fields(anchor=named)) if named and is_ours and screen(named).ok else new
+        return (
+            new._replace(note=new.note.with_fields(anchor=named))
+            if named and is_ours and screen(named).ok
+            else new
+        )
 
     def _gone(self, entry: Entry) -> tuple[str, ...]:
         named = entry.note.metadata.get("anchor", "")
         return (
-            tuple(self.anchors.gone(named)) if named and self.is_of_the_project(entry.location) and self.anchors else ()
+            tuple(self.anchors.gone(named))
+            if named and self.is_of_the_project(entry.location) and self.anchors
+            else ()
         )
 
     def tag_lists(self) -> list[tuple[str, int]]:
@@ -211,12 +255,20 @@ class View:
 
     def text_keys(self, file: IndexedFile | None = None) -> dict[str, int]:
         """By id. Without a file, of every note that the index has, in any project or drive."""
-        return dict(self._rows("SELECT id, text_key FROM notes" + (f" WHERE file = {file.key}" if file else "")))
+        return dict(
+            self._rows(
+                "SELECT id, text_key FROM notes" + (f" WHERE file = {file.key}" if file else "")
+            )
+        )
 
     def texts(self, file: IndexedFile, keys: Collection[int]) -> dict[int, tuple[str, str]]:
         """The context and the content under each of these text keys."""
         query = f"SELECT text_key, context, content FROM notes WHERE file = {file.key}"
-        return {key: (context, content) for key, context, content in (self._rows(query) if keys else ()) if key in keys}
+        return {
+            key: (context, content)
+            for key, context, content in (self._rows(query) if keys else ())
+            if key in keys
+        }
 
     def count_active(self, among: Sequence[IndexedFile]) -> int:
         """All, less the few that are not: that spares a look at the lists for each row."""
@@ -226,7 +278,11 @@ class View:
         odd = f"{where} AND (reasons != '' OR profile != '') AND NOT (profile IN ('', :profile) AND {_PASSES})"
         held = f"+{where} AND id IN (SELECT value FROM json_each(:quarantined))"
         others = f"SELECT rowid FROM notes INDEXED BY odd_notes WHERE {odd} UNION SELECT rowid FROM notes WHERE {held}"
-        return int(self._rows(f"SELECT (SELECT count(*) FROM notes WHERE {where}) - count(*) FROM ({others})")[0][0])
+        return int(
+            self._rows(
+                f"SELECT (SELECT count(*) FROM notes WHERE {where}) - count(*) FROM ({others})"
+            )[0][0]
+        )
 
     def _among(self, everywhere: bool) -> str:
         return f"file IN ({_keys(self.among(everywhere))}) AND profile IN ('', :profile)"
@@ -237,14 +293,20 @@ class View:
         fetch = wanted
         while True:
             rows = self._rows(f"{select} LIMIT {fetch}", **parameters)
-            entries = list({row[1]: self._entry(row) for row in (*rows, *self._our_own(rows))}.values())
+            entries = list(
+                {row[1]: self._entry(row) for row in (*rows, *self._our_own(rows))}.values()
+            )
             if len(entries) >= wanted or len(rows) < fetch:
                 return entries[:wanted]
             fetch *= 4
 
     def _our_own(self, rows: Sequence[Any]) -> Iterable[Any]:
         """An entry that a mounted drive has too is shown as one's own."""
-        return (row for row in rows if not self._locations[row[0]].owner) if len(self.index.drives) > 1 else ()
+        return (
+            (row for row in rows if not self._locations[row[0]].owner)
+            if len(self.index.drives) > 1
+            else ()
+        )
 
     def _rows(self, query: str, **parameters: object) -> list[Any]:
         waiting = [entry_id for entry_id, retracted in self.quarantined.items() if not retracted]

@@ -34,7 +34,9 @@ def change(root: Path, timeout: float = LOCK_TIMEOUT) -> Iterator[Change]:
     sources.check_drive(root)
     if not (root / ".git").is_dir():
         if root.exists() and sources.entry_point(root).exists():
-            raise BadDrive(f"{root} is not a git repository of its own. Run `git init` there, or name another drive.")
+            raise BadDrive(
+                f"{root} is not a git repository of its own. Run `git init` there, or name another drive."
+            )
         Git(Path(root.anchor)).run("--version")  # Without git, leave no half-made drive behind.
     work = files.private_folder(root) / sources.WORK_FOLDER
     work.mkdir(parents=True, exist_ok=True)
@@ -89,7 +91,9 @@ class Change(Edits):
         super().__init__(root)
         self.git = git
         self._work = root / sources.WORK_FOLDER
-        self._journal = self._work / "writing"  # Lists the files of a write for as long as that write is under way.
+        self._journal = (
+            self._work / "writing"
+        )  # Lists the files of a write for as long as that write is under way.
         self._interrupted = self._recover()
         fast_forward.finish(git)
         self._head = git.head()
@@ -102,7 +106,9 @@ class Change(Edits):
             then = prepared._found[file].text
             now = self.read(file).text
             added = now[len(then) :]
-            is_appended = then.endswith("\n") and edited.text.endswith("\n") and added.startswith("- ")
+            is_appended = (
+                then.endswith("\n") and edited.text.endswith("\n") and added.startswith("- ")
+            )
             if not now.startswith(then) or (added and not is_appended):
                 return False
             rebased[file] = Document(edited.name, edited.text + added)
@@ -122,16 +128,22 @@ class Change(Edits):
 
     def commit_whole(self, message: str) -> str:
         """For an edit of many files, which a crash must not leave half done. Returns the revision."""
-        edits = {file: each for file, each in self._edited.items() if each.text != self._found[file].text}
+        edits = {
+            file: each for file, each in self._edited.items() if each.text != self._found[file].text
+        }
         self.refuse_new_secrets()
         for file in edits:
             self._require_as_found(file)
         removed, self.removed = self.removed, set()
         unsaved = self.git.unsaved(ignored_too=True)
-        self._edited = {file: self._found[file] for file in edits if self._found[file].text and file in unsaved}
+        self._edited = {
+            file: self._found[file] for file in edits if self._found[file].text and file in unsaved
+        }
         self.commit("Edit by hand")
         self.removed = removed
-        tip = self._commit(self.git.identified(), self.git.head(), edits, message, even_if_empty=True)
+        tip = self._commit(
+            self.git.identified(), self.git.head(), edits, message, even_if_empty=True
+        )
         self.advance(tip)
         return tip
 
@@ -151,7 +163,11 @@ class Change(Edits):
         git = self.git.identified()
         tip = self._commit(git, self._head, staged, "Edit by hand")
         tip = self._commit(git, tip, hand_edits, "Edit by hand")
-        changed = {file: document for file, document in self._edited.items() if document.text != self._found[file].text}
+        changed = {
+            file: document
+            for file, document in self._edited.items()
+            if document.text != self._found[file].text
+        }
         tip = self._commit(git, tip, changed, message)
         with self._replaced(changed):
             if tip:
@@ -168,7 +184,9 @@ class Change(Edits):
             self.git.run("update-ref", "-m", "afterwit", "HEAD", tip, self._head)
         except GitFailed:
             if self.git.head() != self._head:
-                raise ConcurrentWrite(f"Another program has just committed in {self.root}. Try again.") from None
+                raise ConcurrentWrite(
+                    f"Another program has just committed in {self.root}. Try again."
+                ) from None
             raise
 
     def _hand_edits(self) -> tuple[dict[str, Document], dict[str, Document]]:
@@ -182,7 +200,10 @@ class Change(Edits):
                 if found.text and not committed.text:
                     self._refuse_ignored(file)
                 in_index = Document(file, blob(f":0:{file}").decode(errors="replace"))
-                if in_index.text not in ("", committed.text, found.text) and file not in self._interrupted:
+                if (
+                    in_index.text not in ("", committed.text, found.text)
+                    and file not in self._interrupted
+                ):
                     staged[file] = leaks.with_new_secrets_masked(in_index, committed)
                 if found.text != committed.text or (found.text and file in staged):
                     edits[file] = leaks.with_new_secrets_masked(found, committed)
@@ -190,10 +211,18 @@ class Change(Edits):
 
     def _refuse_ignored(self, file: str) -> None:
         if self.git.ask("-c", f"core.excludesFile={os.devnull}", "check-ignore", "--", f"./{file}"):
-            raise BadDrive(f"{self.root / file} is ignored by git, so afterwit will not commit it. Edit it by hand.")
+            raise BadDrive(
+                f"{self.root / file} is ignored by git, so afterwit will not commit it. Edit it by hand."
+            )
 
     def _commit(
-        self, git: Git, parent: str, documents: dict[str, Document], message: str, *, even_if_empty: bool = False
+        self,
+        git: Git,
+        parent: str,
+        documents: dict[str, Document],
+        message: str,
+        *,
+        even_if_empty: bool = False,
     ) -> str:
         """Through an index of our own, so that what the user has staged is neither committed nor lost."""
         if not (documents or even_if_empty):
@@ -212,19 +241,25 @@ class Change(Edits):
 
     def _require_as_found(self, file: str) -> None:
         if Document.load(self.root / file).text != self._found[file].text:
-            raise ConcurrentWrite(f"{self.root / file} was saved by another program just now. Try again.")
+            raise ConcurrentWrite(
+                f"{self.root / file} was saved by another program just now. Try again."
+            )
 
     @contextmanager
     def _replaced(self, documents: dict[str, Document]) -> Iterator[None]:
         """Those that grow come first, so that a crash leaves a moved entry twice and not nowhere."""
         done = []
         try:
-            for file, document in sorted(documents.items(), key=lambda each: len(each[1].text) < self._size(each[0])):
+            for file, document in sorted(
+                documents.items(), key=lambda each: len(each[1].text) < self._size(each[0])
+            ):
                 self._require_as_found(file)
                 if file in self.removed:
                     (self.root / file).unlink()
                 else:
-                    files.replace(self.root / file, document.text.encode(), scratch=self._work / "next")
+                    files.replace(
+                        self.root / file, document.text.encode(), scratch=self._work / "next"
+                    )
                 done.append(file)
             yield
         except Exception:
@@ -244,7 +279,9 @@ class Change(Edits):
     def _recover(self) -> list[str]:
         """Clear up after a writer that was killed. Returns the files that it may have left uncommitted."""
         git_dir = self.root / ".git"
-        interrupted: list[str] = json.loads(self._journal.read_bytes()) if self._journal.exists() else []
+        interrupted: list[str] = (
+            json.loads(self._journal.read_bytes()) if self._journal.exists() else []
+        )
         (self._work / "index.lock").unlink(missing_ok=True)
         for lock in [
             *(git_dir / f"{name}.lock" for name in ("index", "HEAD", "config")),
@@ -254,9 +291,13 @@ class Change(Edits):
         if not (git_dir / "HEAD").exists() or not (git_dir / "objects").exists():
             self.git.run("-c", "init.defaultBranch=main", "init", "--quiet", "--template=")
         if operation := operation_under_way(git_dir):
-            raise Busy(f"A {operation} is under way in {self.root}. Finish or abort it, then try again.")
+            raise Busy(
+                f"A {operation} is under way in {self.root}. Finish or abort it, then try again."
+            )
         if not self.git.branch():
-            raise BadDrive(f"{self.root} is on no branch, where a commit would be lost. Run `git switch -` there.")
+            raise BadDrive(
+                f"{self.root} is on no branch, where a commit would be lost. Run `git switch -` there."
+            )
         return interrupted
 
     def _outlast(self, lock: Path) -> None:
@@ -267,12 +308,19 @@ class Change(Edits):
         """
         deadline = time.monotonic() + _SECONDS_UNTIL_STALE
         with suppress(FileNotFoundError):
-            while time.time() - (status := lock.stat()).st_mtime < _SECONDS_UNTIL_STALE and time.monotonic() < deadline:
+            while (
+                time.time() - (status := lock.stat()).st_mtime < _SECONDS_UNTIL_STALE
+                and time.monotonic() < deadline
+            ):
                 time.sleep(0.02)
-            is_ours = self._journal.exists() and 0 <= status.st_mtime - self._journal.stat().st_mtime < 60
+            is_ours = (
+                self._journal.exists() and 0 <= status.st_mtime - self._journal.stat().st_mtime < 60
+            )
             if not is_ours and lock.name == "index.lock":
                 if status.st_size >= len(b"DIRC") + 28:
-                    raise Busy(f"Git is at work in {self.root}. Let it finish; if it is not, delete {lock}.")
+                    raise Busy(
+                        f"Git is at work in {self.root}. Let it finish; if it is not, delete {lock}."
+                    )
                 if time.time() - status.st_mtime < _SLOWEST_ADD:
                     return
             lock.unlink()

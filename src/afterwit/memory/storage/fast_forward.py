@@ -34,16 +34,32 @@ def advance(git: Git, old: str, new: str) -> None:
     gone = [each.path for each in changes if not is_a_file(each.new_mode)]
     for path in (each.path for each in changes):
         _check(root, path)
-    touched, folders = {*come, *gone}, {str(folder) for path in come for folder in PurePosixPath(path).parents}
+    touched, folders = (
+        {*come, *gone},
+        {str(folder) for path in come for folder in PurePosixPath(path).parents},
+    )
     unsaved = (PurePosixPath(path) for path in git.unsaved(ignored_too=True))
-    if in_the_way := [p for p in unsaved if str(p) in folders or not touched.isdisjoint(map(str, (p, *p.parents)))]:
-        raise Busy(f"{root / min(in_the_way)} has changes that git does not have. Commit them, or move the file away.")
+    if in_the_way := [
+        p for p in unsaved if str(p) in folders or not touched.isdisjoint(map(str, (p, *p.parents)))
+    ]:
+        raise Busy(
+            f"{root / min(in_the_way)} has changes that git does not have. Commit them, or move the file away."
+        )
     shutil.rmtree(work / "arriving", ignore_errors=True)
     private = git.using(GIT_INDEX_FILE=str(work / "index"))
     private.run("read-tree", new)
-    export = ("-c", "core.symlinks=false", "checkout-index", f"--prefix={work / 'arriving'}/", "-z", "--stdin")
+    export = (
+        "-c",
+        "core.symlinks=false",
+        "checkout-index",
+        f"--prefix={work / 'arriving'}/",
+        "-z",
+        "--stdin",
+    )
     private.run(*export, stdin=b"".join(os.fsencode(path) + b"\0" for path in come))
-    plan = _Plan(old, new, gone, come, {path: sources.signature(root / path) for path in (*gone, *come)})
+    plan = _Plan(
+        old, new, gone, come, {path: sources.signature(root / path) for path in (*gone, *come)}
+    )
     files.replace(root / sources.ARRIVAL, json.dumps(plan).encode())
     finish(git)
 
@@ -60,19 +76,35 @@ def finish(git: Git) -> None:
                     (root / path).unlink()
                     os.removedirs((root / path).parent)
         for path in (path for path in plan.come if (work / "arriving" / path).exists()):
-            is_edited = sources.signature(target := root / path) not in ("", plan.signatures[path])  # Since the crash.
+            is_edited = sources.signature(target := root / path) not in (
+                "",
+                plan.signatures[path],
+            )  # Since the crash.
             if is_edited or (target.is_dir() and not target.is_symlink()):
                 target.replace(target.with_name(f"{target.stem}-{plan.old[:6]}{target.suffix}"))
             target.parent.mkdir(parents=True, exist_ok=True)
             (work / "arriving" / path).replace(target)
         git.run("update-ref", "-m", "afterwit", "HEAD", plan.new, plan.old)
     if paths := b"".join(os.fsencode(path) + b"\0" for path in plan.signatures):
-        git.run("--literal-pathspecs", "reset", "--quiet", "--pathspec-from-file=-", "--pathspec-file-nul", stdin=paths)
+        git.run(
+            "--literal-pathspecs",
+            "reset",
+            "--quiet",
+            "--pathspec-from-file=-",
+            "--pathspec-file-nul",
+            stdin=paths,
+        )
     (root / sources.ARRIVAL).unlink()
 
 
 def _check(root: Path, path: str) -> None:
     parts = path.replace("\\", "/").lower().split("/")
     folder = (root / path).parent
-    if {"", ".", "..", ".git"}.intersection(parts) or folder.resolve() != folder or root not in (root / path).parents:
-        raise BadDrive(f"What arrived has a file outside the drive, or behind a link: {path!r}. Nothing was changed.")
+    if (
+        {"", ".", "..", ".git"}.intersection(parts)
+        or folder.resolve() != folder
+        or root not in (root / path).parents
+    ):
+        raise BadDrive(
+            f"What arrived has a file outside the drive, or behind a link: {path!r}. Nothing was changed."
+        )

@@ -24,7 +24,9 @@ class Hold(NamedTuple):
     retracted: bool
     since: str
     by: str
-    replacing: str  # The id that goes when this is let in. The note's `supersedes` may be only history.
+    replacing: (
+        str  # The id that goes when this is let in. The note's `supersedes` may be only history.
+    )
 
     @property
     def current(self) -> Entry:
@@ -53,7 +55,11 @@ class Held:
         """Text from outside counts too. With whether each was retracted since."""
         is_suspect = "status = 'quarantined' OR instr(record, '\"origin:repeats-')"
         rows = self._state.rows(f"SELECT place, id, retracted FROM held WHERE {is_suspect}")
-        return {entry_id: bool(retracted) for place, entry_id, retracted in rows if self._store_of(place)}
+        return {
+            entry_id: bool(retracted)
+            for place, entry_id, retracted in rows
+            if self._store_of(place)
+        }
 
     def releases(self) -> list[str]:
         return [digest for (digest,) in self._state.rows("SELECT digest FROM releases")]
@@ -73,13 +79,19 @@ class Held:
 
     def release(self, notes: Iterable[Note]) -> None:
         with self._state.change() as database:
-            database.executemany("REPLACE INTO releases VALUES (?, ?)", ((note.digest, _now()) for note in notes))
+            database.executemany(
+                "REPLACE INTO releases VALUES (?, ?)", ((note.digest, _now()) for note in notes)
+            )
 
     def _replace(self, entry: Entry, rows: list[tuple[object, ...]]) -> None:
         with self._state.change() as database:
-            for (place,) in database.execute("SELECT place FROM held WHERE id = ?", (entry.id,)).fetchall():
+            for (place,) in database.execute(
+                "SELECT place FROM held WHERE id = ?", (entry.id,)
+            ).fetchall():
                 if self._store_of(place) == entry.location.store:
-                    database.execute("DELETE FROM held WHERE place = ? AND id = ?", (place, entry.id))
+                    database.execute(
+                        "DELETE FROM held WHERE place = ? AND id = ?", (place, entry.id)
+                    )
             database.executemany("INSERT INTO held VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
 
     def _store_of(self, place: str) -> Path | None:
@@ -103,12 +115,24 @@ def _row(hold: Hold) -> tuple[object, ...]:
         "scope": location.scope._asdict(),
         "in_project_notes": location.in_project_notes,
     }
-    return str(location.store), entry.id, entry.status.value, hold.retracted, _now(), hold.by, json.dumps(record)
+    return (
+        str(location.store),
+        entry.id,
+        entry.status.value,
+        hold.retracted,
+        _now(),
+        hold.by,
+        json.dumps(record),
+    )
 
 
-def _hold(root: Location, entry_id: str, status: str, stored: str, retracted: int, since: str, by: str) -> Hold:
+def _hold(
+    root: Location, entry_id: str, status: str, stored: str, retracted: int, since: str, by: str
+) -> Hold:
     record = json.loads(stored)
-    location = Location(root.store, record["file"], Scope(**record["scope"]), record["in_project_notes"], root.owner)
+    location = Location(
+        root.store, record["file"], Scope(**record["scope"]), record["in_project_notes"], root.owner
+    )
     note = Note(record["content"], record["metadata"])
     entry = Entry(entry_id, note, location, Status(status), tuple(record["reasons"]))
     return Hold(entry, bool(retracted), since, by, record["replacing"])

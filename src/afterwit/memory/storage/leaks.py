@@ -15,7 +15,9 @@ from afterwit.system.errors import SecretInFile
 def refuse_new_secrets(edited: Document, on_disk: Document, committed: Document) -> None:
     for part in new_parts(edited, committed):
         if found := kinds(part):
-            culprit = next((line for line in split_lines(part) if secret_kinds(line)), part).rstrip()
+            culprit = next(
+                (line for line in split_lines(part) if secret_kinds(line)), part
+            ).rstrip()
             text = on_disk.text if culprit in on_disk.text else edited.text
             line = text.count("\n", 0, text.index(culprit)) + 1
             raise SecretInFile(
@@ -27,7 +29,10 @@ def refuse_new_secrets(edited: Document, on_disk: Document, committed: Document)
 def with_new_secrets_masked(document: Document, committed: Document) -> Document:
     """For the record of a hand edit whose secret the very next commit removes."""
     leaking = {part for part in new_parts(document, committed) if kinds(part)}
-    return Document(document.name, "".join(masked(part) if part in leaking else part for part in _parts(document)))
+    return Document(
+        document.name,
+        "".join(masked(part) if part in leaking else part for part in _parts(document)),
+    )
 
 
 def masked(part: str) -> str:

@@ -26,7 +26,9 @@ def update(change: Edits, *written: str, lists_all: bool = False) -> None:
         return
     is_ours = lists_all or change.is_new or (change.root / sources.FORMAT_FILE).exists()
     new = {file for file in written if not (change.root / file).exists()}
-    wanted = new | {file for file, _ in sources.walk(change.root)} - change.removed if is_ours else new
+    wanted = (
+        new | {file for file, _ in sources.walk(change.root)} - change.removed if is_ours else new
+    )
     if not wanted:
         return
     document = before = change.read(name)
@@ -36,7 +38,9 @@ def update(change: Edits, *written: str, lists_all: bool = False) -> None:
         for target in pair
     }
     links = (file.removesuffix(".md") for file in sorted(wanted - {name}))
-    if missing := [link for link in links if link not in linked and not path_reasons(link) and _LINKABLE(link)]:
+    if missing := [
+        link for link in links if link not in linked and not path_reasons(link) and _LINKABLE(link)
+    ]:
         document = _with_links(document, [f"[[{link}]]" for link in missing])
     if is_ours:
         document = _without_dead_links(document, change.root, wanted)
@@ -46,14 +50,20 @@ def update(change: Edits, *written: str, lists_all: bool = False) -> None:
 
 def follow(change: Edits, renamed: Mapping[str, str]) -> None:
     """Have the links to these files follow them."""
-    if not (targets := {old.removesuffix(".md"): new.removesuffix(".md") for old, new in renamed.items()}):
+    if not (
+        targets := {
+            old.removesuffix(".md"): new.removesuffix(".md") for old, new in renamed.items()
+        }
+    ):
         return
 
     def followed(link: re.Match[str]) -> str:
         target = targets.get(link[1].removesuffix(".md"))
         return f"[[{target}{link[2]}]]" if target else link[0]
 
-    for file in readable(change, {*dict(sources.walk(change.root)), *filter(is_notes_name, renamed.values())}):
+    for file in readable(
+        change, {*dict(sources.walk(change.root)), *filter(is_notes_name, renamed.values())}
+    ):
         if (text := LINK.sub(followed, (document := change.read(file)).text)) != document.text:
             change.write(file, Document(document.name, text))
 
@@ -93,10 +103,16 @@ def broken_links(document: Document, root: Path) -> list[str]:
     """Those outside code, where `[[ -f x ]]` is no link."""
     prose = re.sub(r"(?s)```.*?```|`[^`\n]*`", "", document.body)
     targets = dict.fromkeys(link[1] for link in LINK.finditer(prose))
-    found = (target for target in targets if not any((root / f"{target}{end}").exists() for end in ("", ".md")))
+    found = (
+        target
+        for target in targets
+        if not any((root / f"{target}{end}").exists() for end in ("", ".md"))
+    )
     return [f"[[{target}]]" for target in found if not path_reasons(target)]
 
 
 def size(document: Document) -> int:
     """How much of a document is its list of links."""
-    return sum(len(line) for line in markdown.split_lines(document.body) if _BARE_LINK.fullmatch(line))
+    return sum(
+        len(line) for line in markdown.split_lines(document.body) if _BARE_LINK.fullmatch(line)
+    )

@@ -27,7 +27,10 @@ class RemoteLink(NamedTuple):
         return None
 
     def save(self) -> None:
-        files.replace(self.root / _RECORD, json.dumps({"url": self.url, "writable": self.is_writable}).encode())
+        files.replace(
+            self.root / _RECORD,
+            json.dumps({"url": self.url, "writable": self.is_writable}).encode(),
+        )
 
     def forget(self) -> None:
         (self.root / _RECORD).unlink()
@@ -39,15 +42,24 @@ def folder(home: Path) -> Path:
 
 def mounted(home: Path) -> list[RemoteLink]:
     roots = sorted(folder(home).iterdir()) if folder(home).is_dir() else []
-    return [link for root in roots if not root.name.startswith(".") and (link := RemoteLink.of(root, root.name))]
+    return [
+        link
+        for root in roots
+        if not root.name.startswith(".") and (link := RemoteLink.of(root, root.name))
+    ]
 
 
 def named(home: Path, name: str) -> RemoteLink:
     links = {link.owner: link for link in mounted(home)}
     if not (link := links.get(name.strip().lower())):
-        raise BadInput(f"No drive is mounted as {name!r}. Those that are: {', '.join(links) or 'none'}.")
+        raise BadInput(
+            f"No drive is mounted as {name!r}. Those that are: {', '.join(links) or 'none'}."
+        )
     return link
 
 
 def linked(home: Path, drive: Path) -> list[RemoteLink]:
-    return [*filter(None, [RemoteLink.of(drive)]), *(link for link in mounted(home) if link.root != drive)]
+    return [
+        *filter(None, [RemoteLink.of(drive)]),
+        *(link for link in mounted(home) if link.root != drive),
+    ]

@@ -57,30 +57,50 @@ def _take_in(link: RemoteLink, theirs: str) -> str:
         base = git.ask("merge-base", ours, theirs) if ours else ""
         if base == theirs and link.is_writable:
             return ours
-        change.advance(target := theirs if base == ours or not link.is_writable else _merged(git, base, ours, theirs))
+        change.advance(
+            target := theirs
+            if base == ours or not link.is_writable
+            else _merged(git, base, ours, theirs)
+        )
         return target
 
 
 def _check_is_a_drive(git: Git, link: RemoteLink, revision: str) -> None:
     """A slip of the clipboard must not publish a memory in a project's code."""
     names = git.paths("ls-tree", "-z", "--name-only", revision)
-    if not any(map(sources.is_entry_point, names)) and not all(map(_OF_A_NEW_REPOSITORY.fullmatch, names)):
-        raise BadDrive(f"{link.url} is not a memory drive: it holds other files and no MEMORY.md. Name an empty one.")
+    if not any(map(sources.is_entry_point, names)) and not all(
+        map(_OF_A_NEW_REPOSITORY.fullmatch, names)
+    ):
+        raise BadDrive(
+            f"{link.url} is not a memory drive: it holds other files and no MEMORY.md. Name an empty one."
+        )
     if sources.FORMAT_FILE in names:
-        sources.check_format(git.run("cat-file", "-p", f"{revision}:{sources.FORMAT_FILE}"), link.url)
+        sources.check_format(
+            git.run("cat-file", "-p", f"{revision}:{sources.FORMAT_FILE}"), link.url
+        )
 
 
 def _merged(git: Git, base: str, ours: str, theirs: str) -> str:
     changes = [git.changes(base, side) for side in (ours, theirs)]
     old = {each.path: (each.old_mode, each.old_blob) for side in changes for each in side}
-    versions = [old, *(old | {each.path: (each.new_mode, each.new_blob) for each in side} for side in changes)]
+    versions = [
+        old,
+        *(old | {each.path: (each.new_mode, each.new_blob) for each in side} for side in changes),
+    ]
     with git.blobs() as blob:
-        trees = [{path: blob(name) for path, (mode, name) in each.items() if is_a_file(mode)} for each in versions]
+        trees = [
+            {path: blob(name) for path, (mode, name) in each.items() if is_a_file(mode)}
+            for each in versions
+        ]
     result = tree_merge.merged(*trees, is_live=False).files
     entries: dict[str, TreeEntry | None] = dict.fromkeys(trees[1].keys() - result.keys())
     for path, data in result.items():
-        modes = [each[path][0] for each in versions[1:] if path in each and is_a_file(each[path][0])]
-        mode = next((mode for mode in modes if mode != old[path][0]), modes[0]) if modes else "100644"
+        modes = [
+            each[path][0] for each in versions[1:] if path in each and is_a_file(each[path][0])
+        ]
+        mode = (
+            next((mode for mode in modes if mode != old[path][0]), modes[0]) if modes else "100644"
+        )
         if data != trees[1].get(path) or mode != versions[1][path][0]:
             entries[path] = TreeEntry(mode, git.text("hash-object", "-w", "--stdin", stdin=data))
     tree = git.build_tree(ours, entries, git.folder / sources.WORK_FOLDER)
@@ -90,7 +110,16 @@ def _merged(git: Git, base: str, ours: str, theirs: str) -> str:
 def _refuse_secrets(git: Git, head: str, pushed: str) -> None:
     """In any commit that would go out, even if a later one takes the secret out again."""
     mark = uuid.uuid4().hex
-    log = ("log", "-m", "--root", "--raw", "-z", "--no-renames", "--no-abbrev", f"--format={mark}%h{mark}%B{mark}")
+    log = (
+        "log",
+        "-m",
+        "--root",
+        "--raw",
+        "-z",
+        "--no-renames",
+        "--no-abbrev",
+        f"--format={mark}%h{mark}%B{mark}",
+    )
     parts = git.text(*log, "--reverse", head, *([f"^{pushed}"] if pushed else []), "--").split(mark)
     cleared: set[str] = set()
     with git.blobs() as blob:
@@ -99,18 +128,25 @@ def _refuse_secrets(git: Git, head: str, pushed: str) -> None:
             for name, path in re.findall(r" ([0-9a-f]+) [AMT]\0([^\0]*)", raw):
                 places += _secret_in(blob, name, path, pushed, cleared)
             if places:
-                start = f"`git reset --soft {pushed[:12]}`" if pushed else "`git update-ref -d HEAD`"
+                start = (
+                    f"`git reset --soft {pushed[:12]}`" if pushed else "`git update-ref -d HEAD`"
+                )
                 raise SecretInFile(
                     f"Nothing was pushed: commit {revision} of {git.folder} holds a secret, in {places[0]}. Take it "
                     f"out of the files and of the unpushed history ({start}, `git add -A`, `git commit`), then sync."
                 )
 
 
-def _secret_in(blob: Callable[[str], bytes], name: str, path: str, pushed: str, cleared: set[str]) -> list[str]:
+def _secret_in(
+    blob: Callable[[str], bytes], name: str, path: str, pushed: str, cleared: set[str]
+) -> list[str]:
     """What the remote has already is past helping."""
     if secret_kinds(path):
         return ["a file's name"]
-    new, old = (Document(path, blob(each).decode(errors="replace")) for each in (name, f"{pushed or name}:{path}"))
+    new, old = (
+        Document(path, blob(each).decode(errors="replace"))
+        for each in (name, f"{pushed or name}:{path}")
+    )
     parts = set(leaks.new_parts(new, old)) - cleared
     cleared |= parts
     return [path] if any(map(leaks.kinds, parts)) else []

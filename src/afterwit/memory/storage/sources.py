@@ -22,7 +22,9 @@ ENTRY_POINT = "MEMORY.md"
 PRIVATE_NOTES = f".agent/{NOTES_NAME}"
 WORK_FOLDER = ".git/afterwit"
 ARRIVAL = f"{WORK_FOLDER}/arrival"  # The plan of a change to many files, for as long as that is under way.
-_UNUSABLE_IN_A_NAME = re.compile("[\x00-\x1f\ud800-\udfff]")  # Control characters, and bytes that are not UTF-8.
+_UNUSABLE_IN_A_NAME = re.compile(
+    "[\x00-\x1f\ud800-\udfff]"
+)  # Control characters, and bytes that are not UTF-8.
 _LITTER = {".git", ".DS_Store", "Thumbs.db", "desktop.ini"}
 
 
@@ -48,19 +50,26 @@ def check_drive(root: Path) -> None:
         raise BadDrive(f"The drive {root} is a file, not a folder. {advice}")
     names = {child.name for child in root.iterdir()} - _LITTER
     if names and not entry_point(root).is_file() and not (root / WORK_FOLDER).is_dir():
-        raise BadDrive(f"{root} is not a memory drive: it holds other files and no {ENTRY_POINT}. {advice}")
+        raise BadDrive(
+            f"{root} is not a memory drive: it holds other files and no {ENTRY_POINT}. {advice}"
+        )
     if FORMAT_FILE in names:
         check_format((root / FORMAT_FILE).read_bytes(), root / FORMAT_FILE)
 
 
 def check_format(stated: bytes, place: object) -> None:
     if stated.decode("utf-8-sig", "replace").strip() != str(FORMAT):
-        raise BadDrive(f"{place} names a format other than {FORMAT}. Upgrade afterwit to use this drive.")
+        raise BadDrive(
+            f"{place} names a format other than {FORMAT}. Upgrade afterwit to use this drive."
+        )
 
 
 def entry_point(root: Path) -> Path:
     """`MEMORY.md`, in whichever letter case it was saved."""
-    return min((child for child in root.iterdir() if is_entry_point(child.name)), default=root / ENTRY_POINT)
+    return min(
+        (child for child in root.iterdir() if is_entry_point(child.name)),
+        default=root / ENTRY_POINT,
+    )
 
 
 def is_entry_point(file: str) -> bool:
@@ -72,8 +81,15 @@ def project_notes(project: Workspace | None) -> list[Location]:
     if not project:
         return []
     scope = Scope(str(project.main_folder))
-    places = [(project.root, NOTES_NAME), (project.main_folder, PRIVATE_NOTES), (project.root, PRIVATE_NOTES)]
-    return [Location(folder / file, file, scope, in_project_notes=True) for folder, file in dict.fromkeys(places)]
+    places = [
+        (project.root, NOTES_NAME),
+        (project.main_folder, PRIVATE_NOTES),
+        (project.root, PRIVATE_NOTES),
+    ]
+    return [
+        Location(folder / file, file, scope, in_project_notes=True)
+        for folder, file in dict.fromkeys(places)
+    ]
 
 
 def is_linked(notes: Location) -> bool:
@@ -84,12 +100,20 @@ def is_linked(notes: Location) -> bool:
 def drives(home: Path, own: Path) -> list[Location]:
     return [
         Location(own),
-        *(Location(link.root, owner=link.owner) for link in mounts.mounted(home) if link.root != own),
+        *(
+            Location(link.root, owner=link.owner)
+            for link in mounts.mounted(home)
+            if link.root != own
+        ),
     ]
 
 
 def scan(roots: list[Location], notes: list[Location]) -> list[Source]:
-    found = [Source(root._replace(file=file), stamp) for root in roots for file, stamp in walk(root.store)]
+    found = [
+        Source(root._replace(file=file), stamp)
+        for root in roots
+        for file, stamp in walk(root.store)
+    ]
     found += [Source(place, signature(place.store)) for place in notes if not is_linked(place)]
     return [source for source in found if source.signature]
 
@@ -116,4 +140,8 @@ def signature(path: os.PathLike[str]) -> str:
     except (FileNotFoundError, NotADirectoryError):
         return ""
     is_file = stat.S_ISREG(status.st_mode)
-    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}" if is_file else ""
+    return (
+        f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
+        if is_file
+        else ""
+    )

@@ -41,7 +41,9 @@ class Usage:
     def __init__(self, state: State) -> None:
         self._state, self._log = state, state.path.with_name("usage.log")
 
-    def record(self, shown: Sequence[str], recalled: Sequence[str] = (), workspaces: Sequence[str] = ()) -> None:
+    def record(
+        self, shown: Sequence[str], recalled: Sequence[str] = (), workspaces: Sequence[str] = ()
+    ) -> None:
         """A read must not fail for want of its record."""
         if not (shown or workspaces):
             return
@@ -66,17 +68,27 @@ class Usage:
 
     def last_shown(self) -> dict[str, str]:
         return {
-            i: use.last_shown for i, use in _added(self._state.rows("SELECT * FROM uses"), _lines(self._log)).items()
+            i: use.last_shown
+            for i, use in _added(self._state.rows("SELECT * FROM uses"), _lines(self._log)).items()
         }
 
     def recalled_since(self, day: str) -> set[str]:
-        uses = _added(self._state.rows("SELECT * FROM uses WHERE last_recalled > ?", day), _lines(self._log))
+        uses = _added(
+            self._state.rows("SELECT * FROM uses WHERE last_recalled > ?", day), _lines(self._log)
+        )
         return {entry_id for entry_id, use in uses.items() if use.last_recalled > day}
 
     def sessions_since(self, day: str) -> dict[str, Counter[str]]:
         """By workspace, then by day."""
-        rows = self._state.rows("SELECT workspace, day, count FROM session_counts WHERE day > ?", day)
-        rows += ((name, line.day, 1) for line in _lines(self._log) if line.day > day for name in line.workspaces)
+        rows = self._state.rows(
+            "SELECT workspace, day, count FROM session_counts WHERE day > ?", day
+        )
+        rows += (
+            (name, line.day, 1)
+            for line in _lines(self._log)
+            if line.day > day
+            for name in line.workspaces
+        )
         counts = defaultdict[str, Counter[str]](Counter)
         for workspace, each_day, count in rows:
             counts[workspace][each_day] += count
@@ -111,7 +123,9 @@ def _lines(log: Path) -> Iterator[_Line]:
                 yield _Line(*json.loads(line))
 
 
-def _added(rows: Iterable[tuple[str, int, int, str, str]], lines: Iterable[_Line]) -> dict[str, Use]:
+def _added(
+    rows: Iterable[tuple[str, int, int, str, str]], lines: Iterable[_Line]
+) -> dict[str, Use]:
     uses = {row[0]: Use(*row[1:]) for row in rows}
     for line in lines:
         for entry_id in line.shown:

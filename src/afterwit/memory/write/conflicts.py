@@ -15,11 +15,19 @@ _MOST = 3
 
 def linked(view: View, new: Entry, ignoring: Collection[str]) -> Entry:
     """The entry, naming those in reach that it contradicts."""
-    if (scope := new.location.scope).workspace and not view.is_of_the_project(new.location) and new.location.file:
-        view = view.narrowed(lambda place: place.scope.workspace in ("", scope.workspace))  # Another project's.
+    if (
+        (scope := new.location.scope).workspace
+        and not view.is_of_the_project(new.location)
+        and new.location.file
+    ):
+        view = view.narrowed(
+            lambda place: place.scope.workspace in ("", scope.workspace)
+        )  # Another project's.
     nearest = recall(view, new.note.content, (), _CANDIDATES, keywords_only=True)
     others = (
-        old for old in nearest if old.id != new.id and old.id not in ignoring and new.id not in old.note.conflicts
+        old
+        for old in nearest
+        if old.id != new.id and old.id not in ignoring and new.id not in old.note.conflicts
     )
     found = [old.id for old in others if contradicts(old.note.content, new.note.content)][:_MOST]
     return with_links(new, [*dict.fromkeys([*new.note.conflicts, *found])]) if found else new

@@ -81,48 +81,80 @@ def take_in(memory: Memory, records: Sequence[Record], *, dry_run: bool) -> Impo
     entries = [_screened(record, memory.settings.drive, memory.actor) for record in records]
     with memory.writing() as write:
         past = _Past(write)
-        targets = {scope: _target(write.view, scope, past.scopes) for scope in {record.scope for record in records}}
-        arrivals = [_placed(record, e, targets[record.scope]) for record, e in zip(records, entries, strict=True)]
+        targets = {
+            scope: _target(write.view, scope, past.scopes)
+            for scope in {record.scope for record in records}
+        }
+        arrivals = [
+            _placed(record, e, targets[record.scope])
+            for record, e in zip(records, entries, strict=True)
+        ]
         distinct: dict[str, _Arrival] = {}
-        for arrival in sorted(_linked(arrivals), key=lambda arrival: _PRECEDENCE.index(arrival.status)):
+        for arrival in sorted(
+            _linked(arrivals), key=lambda arrival: _PRECEDENCE.index(arrival.status)
+        ):
             distinct.setdefault(arrival.entry.id, arrival)
-        new = _with_shared_holds([arrival for arrival in distinct.values() if not past.has(arrival)], past.entries)
+        new = _with_shared_holds(
+            [arrival for arrival in distinct.values() if not past.has(arrival)], past.entries
+        )
         if not dry_run:
-            active = {entry_id for entry_id, arrival in distinct.items() if arrival.status is Status.ACTIVE}
+            active = {
+                entry_id
+                for entry_id, arrival in distinct.items()
+                if arrival.status is Status.ACTIVE
+            }
             _store(write.view, new, memory.actor, replaceable=active)
     absent = {target.location.scope.workspace for target in targets.values() if target.is_absent}
-    return ImportCounts(Counter(arrival.status for arrival in new), len(records) - len(new), tuple(sorted(absent)))
+    return ImportCounts(
+        Counter(arrival.status for arrival in new), len(records) - len(new), tuple(sorted(absent))
+    )
 
 
 def _screened(record: Record, drive: Path, actor: Actor) -> Entry:
     try:
         _check_fields(record)
         profile = screen(record.profile)
-        by = actor.name if actor.is_agent else ""  # Whatever the file claims, it is not the word of the user.
+        by = (
+            actor.name if actor.is_agent else ""
+        )  # Whatever the file claims, it is not the word of the user.
         entry = record.draft.entry(Location(drive), by, one_line(profile.masked).lower())
     except (BadInput, TooLarge) as error:
         raise type(error)(f"{record.place}: {error}") from None
     # As typed and as stored, since joining lines can both hide a secret's shape and complete it.
-    typed, found = screened(Note("", {key: value for key, value in record.metadata.items() if value}))
-    rest, found_joined = screened(Note("", {key: one_line(value) for key, value in typed.metadata.items()}))
+    typed, found = screened(
+        Note("", {key: value for key, value in record.metadata.items() if value})
+    )
+    rest, found_joined = screened(
+        Note("", {key: one_line(value) for key, value in typed.metadata.items()})
+    )
     note = Note(entry.note.content, {**rest.metadata, **entry.note.metadata})
     note = note.with_fields(added=rest.added or today())
     reasons = (*entry.reasons, *record.reasons, *profile.reasons, *found, *found_joined)
     if record.status is Status.QUARANTINED:
         reasons += (_HELD_THERE,)
     if reasons:
-        return entry._replace(note=note, status=Status.QUARANTINED, reasons=tuple(dict.fromkeys(reasons)))
+        return entry._replace(
+            note=note, status=Status.QUARANTINED, reasons=tuple(dict.fromkeys(reasons))
+        )
     if actor.is_agent:
         return entry._replace(note=note, status=Status.PROPOSED, reasons=(_BY_AN_AGENT,))
-    return entry._replace(note=note, status=Status.PROPOSED if record.status is Status.PROPOSED else Status.ACTIVE)
+    return entry._replace(
+        note=note, status=Status.PROPOSED if record.status is Status.PROPOSED else Status.ACTIVE
+    )
 
 
 def _check_fields(record: Record) -> None:
     if re.search("[\x00-\x1f]", "".join(record.scope)):
-        raise BadInput("A workspace must be one line, with no control characters. Nothing was stored.")
+        raise BadInput(
+            "A workspace must be one line, with no control characters. Nothing was stored."
+        )
     values = (record.profile, *record.scope, *record.metadata.values())
-    if any(len(value) > MAX_CHARACTERS or re.search("[\0\ud800-\udfff]", value) for value in values):
-        raise BadInput(f"Each field must be UTF-8 text of {MAX_CHARACTERS:,} characters at most. Nothing was stored.")
+    if any(
+        len(value) > MAX_CHARACTERS or re.search("[\0\ud800-\udfff]", value) for value in values
+    ):
+        raise BadInput(
+            f"Each field must be UTF-8 text of {MAX_CHARACTERS:,} characters at most. Nothing was stored."
+        )
 
 
 def _target(view: View, given: Scope, scopes: set[Scope]) -> _Target:
@@ -139,12 +171,20 @@ def _target(view: View, given: Scope, scopes: set[Scope]) -> _Target:
     else:
         filed = (file.location.scope for file in view.files_in(view.settings.drive))
         scope = next((scope for scope in filed if scope.workspace == given.workspace), given)
-        return _Target(Location(drive, scope=scope), frozenset(("", given.workspace)), is_absent=given != GLOBAL)
+        return _Target(
+            Location(drive, scope=scope),
+            frozenset(("", given.workspace)),
+            is_absent=given != GLOBAL,
+        )
     if not project:
         return _Target(Location(drive), frozenset(("",)))
     reached = in_reach(project, scopes)
-    filed = (file.location.scope for file in view.files if file.location.scope in reached - {GLOBAL})
-    own = next((scope for scope in sorted(filed) if scope.kept_up_with(project)), None) or Scope.of(project)
+    filed = (
+        file.location.scope for file in view.files if file.location.scope in reached - {GLOBAL}
+    )
+    own = next((scope for scope in sorted(filed) if scope.kept_up_with(project)), None) or Scope.of(
+        project
+    )
     names = (own.workspace, str(project.main_folder), *(scope.workspace for scope in reached))
     return _Target(Location(drive, scope=own), frozenset(names))
 
@@ -159,7 +199,9 @@ def _is_folder(path: Path) -> bool:
 def _placed(record: Record, entry: Entry, target: _Target) -> _Arrival:
     entry = entry._replace(id=target.location.id_of(entry.note), location=target.location)
     if target.reasons:
-        entry = entry._replace(status=Status.QUARANTINED, reasons=tuple(dict.fromkeys(entry.reasons + target.reasons)))
+        entry = entry._replace(
+            status=Status.QUARANTINED, reasons=tuple(dict.fromkeys(entry.reasons + target.reasons))
+        )
     return _Arrival(record, entry, target)
 
 
@@ -186,8 +228,12 @@ class _Past:
         removed = [event.entry for event in write.lookup.removals("")]
         lines = write.view.copies("")
         self.entries = [*holds, *lines, *removed]
-        self.scopes = {file.location.scope for file in write.view.files_in(write.view.settings.drive)}
-        self.scopes |= {entry.location.scope for entry in self.entries if not entry.location.in_project_notes}
+        self.scopes = {
+            file.location.scope for file in write.view.files_in(write.view.settings.drive)
+        }
+        self.scopes |= {
+            entry.location.scope for entry in self.entries if not entry.location.in_project_notes
+        }
         self._ids = {entry.id for entry in self.entries}
         self._active = {entry.id for entry in lines if entry.is_active}
         self._profile = write.view.settings.profile
@@ -213,10 +259,13 @@ class _Past:
 def _with_shared_holds(new: list[_Arrival], past: Iterable[Entry]) -> list[_Arrival]:
     """A text that is quarantined in one scope is so in every scope, as with `retain`."""
     everything = (*past, *(arrival.entry for arrival in new))
-    held = {entry.note.gist: entry.reasons for entry in everything if entry.status is Status.QUARANTINED}
+    held = {
+        entry.note.gist: entry.reasons for entry in everything if entry.status is Status.QUARANTINED
+    }
     return [
         arrival._replace(entry=arrival.entry._replace(status=Status.QUARANTINED, reasons=reasons))
-        if arrival.entry.status is not Status.QUARANTINED and (reasons := held.get(arrival.entry.note.gist))
+        if arrival.entry.status is not Status.QUARANTINED
+        and (reasons := held.get(arrival.entry.note.gist))
         else arrival
         for arrival in new
     ]
@@ -231,11 +280,17 @@ def _store(view: View, new: list[_Arrival], actor: Actor, replaceable: set[str])
             active.append(entry)
         else:
             is_retracted = arrival.status is Status.RETRACTED
-            replacing = entry.note.supersedes if entry.note.supersedes in replaceable and not is_retracted else ""
+            replacing = (
+                entry.note.supersedes
+                if entry.note.supersedes in replaceable and not is_retracted
+                else ""
+            )
             holds.append(Hold(entry, is_retracted, "", actor.name, replacing))
     if not new:
         return
-    with view.held.adding(holds):  # Around the commit, so that a refusal by the drive takes the holds back.
+    with view.held.adding(
+        holds
+    ):  # Around the commit, so that a refusal by the drive takes the holds back.
         if active:
             placement.add_all(view, active, actor.name, f"import: {len(active):,} new")
     view.refresh()  # Or the next hook would have to index them.

@@ -23,7 +23,9 @@ ENTRY_POINT_SIZE = 4000
 _FILE_SIZE = 500_000
 
 
-def apply(view: View, edit: Edit, *, restoring: tuple[Document, Document] | None = None) -> Location:
+def apply(
+    view: View, edit: Edit, *, restoring: tuple[Document, Document] | None = None
+) -> Location:
     """Make one commit of an edit. `restoring` is a file before and after a removal, to undo exactly if it still can."""
     subject = edit.new or edit.old[0]
     with drive.change(subject.location.store) as change:
@@ -40,7 +42,10 @@ def apply(view: View, edit: Edit, *, restoring: tuple[Document, Document] | None
             document = change.read(location.file)
             is_untouched = restoring and restoring[1].text == document.text
             change.write(
-                location.file, restoring[0] if restoring and is_untouched else _with_entry(document, pending, location)
+                location.file,
+                restoring[0]
+                if restoring and is_untouched
+                else _with_entry(document, pending, location),
             )
         _keep_up(change, view)
         links.update(change, location.file)
@@ -56,7 +61,9 @@ def add_all(view: View, entries: Sequence[Entry], by: str, subject: str) -> None
     with drive.change(view.settings.drive) as change:
         _found_if_new(change)
         for scope, lines in waiting.items():
-            _fill(change, _candidates(change, view, scope), Location(change.root, scope=scope), lines)
+            _fill(
+                change, _candidates(change, view, scope), Location(change.root, scope=scope), lines
+            )
         links.update(change, *filter(is_notes_name, change.written))
         # As a `retain`, the commit is known to remove nothing, so a search for removals need not open it.
         change.commit(with_trailers(subject, "retain", by, (entry.id for entry in entries)))
@@ -97,8 +104,13 @@ def prepare(view: View, location: Location) -> Path:
 
 def _found_if_new(change: Edits) -> None:
     if change.is_new:
-        for file, text in ((sources.FORMAT_FILE, f"{sources.FORMAT}\n"), (".gitattributes", "* -text\n")):
-            change.write(file, change.read(file) if change.read(file).text else Document(file, text))
+        for file, text in (
+            (sources.FORMAT_FILE, f"{sources.FORMAT}\n"),
+            (".gitattributes", "* -text\n"),
+        ):
+            change.write(
+                file, change.read(file) if change.read(file).text else Document(file, text)
+            )
     name = sources.entry_point(change.root).name
     if not (change.root / name).exists():
         change.write(name, Document(str(change.root / name), "# Memory\n\n## Index\n"))
@@ -107,10 +119,14 @@ def _found_if_new(change: Edits) -> None:
 def _with_file(change: Edits, view: View, wanted: Location) -> Location:
     """The location with a file that exists in this change, and has the right scope."""
     scope = wanted.scope
-    if wanted.file and (not (named := change.read(wanted.file)).text or named.workspace == scope.workspace):
+    if wanted.file and (
+        not (named := change.read(wanted.file)).text or named.workspace == scope.workspace
+    ):
         file = wanted.file
     else:
-        file = next(file for file in _candidates(change, view, scope) if _has_room(change, file, scope))
+        file = next(
+            file for file in _candidates(change, view, scope) if _has_room(change, file, scope)
+        )
     if not (document := change.read(file)).text:
         change.write(file, _begun(document, wanted, file))
     return wanted._replace(file=file)
@@ -121,7 +137,11 @@ def _fill(change: Edits, files: Iterator[str], wanted: Location, lines: deque[st
     scope = wanted.scope
     while lines:
         file = next(files)
-        if sources.is_entry_point(file) or not _has_room(change, file, scope) or _lends_context(change.read(file)):
+        if (
+            sources.is_entry_point(file)
+            or not _has_room(change, file, scope)
+            or _lends_context(change.read(file))
+        ):
             continue
         if not (document := change.read(file)).text:
             document = _begun(document, wanted, file)
@@ -140,7 +160,11 @@ def _lends_context(document: Document) -> bool:
 
 def _begun(empty: Document, wanted: Location, file: str) -> Document:
     scope = wanted.scope
-    title = scope.name if scope != GLOBAL and not wanted.file and slug(scope) != "project" else Path(file).stem
+    title = (
+        scope.name
+        if scope != GLOBAL and not wanted.file and slug(scope) != "project"
+        else Path(file).stem
+    )
     return Document(empty.name, f"{front_matter.render(scope.front_matter)}# {title}\n")
 
 
@@ -148,8 +172,14 @@ def _candidates(change: Edits, view: View, scope: Scope) -> Iterator[str]:
     if scope == GLOBAL:
         yield sources.entry_point(change.root).name
     else:
-        own = [f.location.file for f in view.files_in(change.root) if f.location.scope == scope and f.size < _FILE_SIZE]
-        yield from (file for file in own if re.fullmatch("projects/[^/]*", file) and not path_reasons(file))
+        own = [
+            f.location.file
+            for f in view.files_in(change.root)
+            if f.location.scope == scope and f.size < _FILE_SIZE
+        ]
+        yield from (
+            file for file in own if re.fullmatch("projects/[^/]*", file) and not path_reasons(file)
+        )
     stem = "global" if scope == GLOBAL else f"projects/{slug(scope)}"
     taken = {
         f.location.file.lower()
@@ -166,27 +196,43 @@ def _numbered(stem: str) -> Iterator[str]:
 def _has_room(change: Edits, file: str, scope: Scope) -> bool:
     document = change.read(file)
     limit = ENTRY_POINT_SIZE + links.size(document) if sources.is_entry_point(file) else _FILE_SIZE
-    return not document.text or (Scope.read(document.fields) == scope and len(document.text) < limit)
+    return not document.text or (
+        Scope.read(document.fields) == scope and len(document.text) < limit
+    )
 
 
 def slug(scope: Scope) -> str:
     name = re.sub(r"\W+", "-", scope.name.lower()).strip("-")[:50]
     is_reserved_on_windows = re.fullmatch(r"con|prn|aux|nul|com\d|lpt\d", name)
-    return name if name and not is_reserved_on_windows and not path_reasons(scope.name) else "project"
+    return (
+        name if name and not is_reserved_on_windows and not path_reasons(scope.name) else "project"
+    )
 
 
 def _with_entry(document: Document, entry: Entry, location: Location) -> Document:
-    section = markdown.section_lines(document.body, "index") if sources.is_entry_point(location.file) else None
+    section = (
+        markdown.section_lines(document.body, "index")
+        if sources.is_entry_point(location.file)
+        else None
+    )
     return document.with_bullets(entry.note.render(), before_line=section[0] if section else None)
 
 
 def _keep_up(change: Edits, view: View) -> None:
     """Record the remote or first commit that the project has gained since its files were begun."""
-    for location in (file.location for file in view.reachable if file.location.store == change.root):
-        if view.project and location.scope != GLOBAL and (now := location.scope.kept_up_with(view.project)):
+    for location in (
+        file.location for file in view.reachable if file.location.store == change.root
+    ):
+        if (
+            view.project
+            and location.scope != GLOBAL
+            and (now := location.scope.kept_up_with(view.project))
+        ):
             for key in ("remote", "commit"):
                 if getattr(now, key) != getattr(location.scope, key):
-                    change.write(location.file, change.read(location.file).with_field(key, getattr(now, key)))
+                    change.write(
+                        location.file, change.read(location.file).with_field(key, getattr(now, key))
+                    )
 
 
 def _message(edit: Edit, subject: Entry) -> str:
@@ -194,10 +240,16 @@ def _message(edit: Edit, subject: Entry) -> str:
     summary = subject.note.content if edit.new and not subject.reasons else subject.id
     summary = summary if len(summary) <= 60 else f"{summary[:59]}…"
     # A line with a secret is recorded in its masked form, which has an id of its own.
-    ids = dict.fromkeys(i for entry in (subject, *edit.old) for i in (entry.id, entry.location.id_of(entry.note)))
+    ids = dict.fromkeys(
+        i for entry in (subject, *edit.old) for i in (entry.id, entry.location.id_of(entry.note))
+    )
     return with_trailers(f"{edit.action}: {summary}", edit.action, edit.by, ids)
 
 
 def with_trailers(subject: str, action: str, by: str, ids: Iterable[str]) -> str:
-    trailers = [f"Afterwit-Action: {action}", f"Afterwit-By: {by}", *(f"Afterwit-Entry: {i}" for i in ids)]
+    trailers = [
+        f"Afterwit-Action: {action}",
+        f"Afterwit-By: {by}",
+        *(f"Afterwit-Entry: {i}" for i in ids),
+    ]
     return f"{subject}\n\n" + "\n".join(trailers) + "\n"

@@ -18,11 +18,14 @@ def apply(edit: Edit) -> Location:
         # On a line that only comes back, an old `supersedes` would withdraw its target a second time.
         is_aimed = any(old.id == edit.new.note.supersedes for old in edit.old)
         _append(
-            edit.new.location, logbook.render(edit.new.note if is_aimed else edit.new.note.with_fields(supersedes=""))
+            edit.new.location,
+            logbook.render(edit.new.note if is_aimed else edit.new.note.with_fields(supersedes="")),
         )
     for old in edit.old:
         is_replaced = (
-            edit.new and edit.new.location == old.location and old.id in (edit.new.id, edit.new.note.supersedes)
+            edit.new
+            and edit.new.location == old.location
+            and old.id in (edit.new.id, edit.new.note.supersedes)
         )
         if not is_replaced:
             _append(old.location, logbook.render(logbook.retraction(old.id, edit.by, edit.action)))
@@ -32,13 +35,19 @@ def apply(edit: Edit) -> Location:
 def _append(location: Location, line: str) -> None:
     path = location.store
     if sources.is_linked(location):
-        raise BadFile(f"{path} is behind a link, and afterwit writes through none. Replace the link.")
+        raise BadFile(
+            f"{path} is behind a link, and afterwit writes through none. Replace the link."
+        )
     if not path.exists():
         if location.file != sources.PRIVATE_NOTES:
-            raise BadFile(f"{path} is gone, and afterwit never creates it. Put it back, or retain the text afresh.")
+            raise BadFile(
+                f"{path} is gone, and afterwit never creates it. Put it back, or retain the text afresh."
+            )
         agent_folder.make(path.parent, path.name)
     before = Document.load(path)
-    after = (before if before.text else Document(before.name, "# Project memory\n")).with_bullets(line)
+    after = (before if before.text else Document(before.name, "# Project memory\n")).with_bullets(
+        line
+    )
     check_size(path, len(after.text.encode()))
     addition = after.text[len(before.text) :].encode()
     with path.open("ab", buffering=0) as file:

@@ -19,7 +19,9 @@ def revoke(write: Writer, session: str) -> list[Entry]:
     while taught := [entry for entry in _taught_by(write, session.strip()) if entry.id not in held]:
         for entry in taught:
             reasons = (*entry.reasons, _REVOKED)
-            held[entry.id] = _hold(write, entry._replace(status=Status.QUARANTINED, reasons=reasons))
+            held[entry.id] = _hold(
+                write, entry._replace(status=Status.QUARANTINED, reasons=reasons)
+            )
     return list(held.values())
 
 
@@ -39,7 +41,9 @@ def take_back(write: Writer, text: str, origin: Origin) -> None:
 
 def _hold(write: Writer, entry: Entry) -> Entry:
     gone = write.lookup.retracted(entry.note.supersedes) if entry.note.supersedes else []
-    replaced = next((old for old in gone if old.superseded_by == entry.id and not old.reasons), None)
+    replaced = next(
+        (old for old in gone if old.superseded_by == entry.id and not old.reasons), None
+    )
     write.hold(entry, replacing=replaced.id if replaced else "")
     if replaced:
         write.admit(replaced._replace(status=Status.ACTIVE, superseded_by=""), "restore")
@@ -48,7 +52,8 @@ def _hold(write: Writer, entry: Entry) -> Entry:
 
 def _taught_by(write: Writer, session: str) -> list[Entry]:
     standing = (
-        write.lookup.with_status(status, (), None, everywhere=True) for status in (Status.ACTIVE, Status.PROPOSED)
+        write.lookup.with_status(status, (), None, everywhere=True)
+        for status in (Status.ACTIVE, Status.PROPOSED)
     )
     return [entry for entries in standing for entry in entries if _is_from(entry, session)]
 

@@ -59,7 +59,11 @@ class Writer:
         return entry._replace(status=Status.ACTIVE, reasons=())
 
     def admit(
-        self, new: Entry, action: str, replacing: str = "", restoring: tuple[Document, Document] | None = None
+        self,
+        new: Entry,
+        action: str,
+        replacing: str = "",
+        restoring: tuple[Document, Document] | None = None,
     ) -> Entry:
         new = self.weigh(new, replacing)
         return new if new.is_held else self._store(new, action, replacing, restoring)
@@ -82,19 +86,30 @@ class Writer:
         return next((entry for entry in held if entry.note.gist == new.note.gist), None)
 
     def _store(
-        self, new: Entry, action: str, replacing: str, restoring: tuple[Document, Document] | None = None
+        self,
+        new: Entry,
+        action: str,
+        replacing: str,
+        restoring: tuple[Document, Document] | None = None,
     ) -> Entry:
         old = tuple(self.view.copies(replacing, new.location.owner)) if replacing else ()
         if old and old[0].location._replace(file="") == new.location._replace(file=""):
-            new = new._replace(location=old[0].location)  # Its file may have moved while it was held.
+            new = new._replace(
+                location=old[0].location
+            )  # Its file may have moved while it was held.
         if new.location.is_archived:
             new, restoring = new._replace(location=new.location.unarchived()), None
         existing = [
-            copy for copy in self.view.copies(new.id, new.location.owner) if copy.is_active and replacing != new.id
+            copy
+            for copy in self.view.copies(new.id, new.location.owner)
+            if copy.is_active and replacing != new.id
         ]
         # What it stood beside before has been compared with it already, and perhaps kept.
         settled = {replacing, *(map(new.location.id_of, restoring[0].notes()) if restoring else ())}
-        if not existing and (linked := conflicts.linked(self.view, new, ignoring=settled)).note != new.note:
+        if (
+            not existing
+            and (linked := conflicts.linked(self.view, new, ignoring=settled)).note != new.note
+        ):
             self._carry_release(new, linked)
             new, restoring = linked, None
         if old or not existing:
@@ -106,11 +121,19 @@ class Writer:
 
     def unarchive(self, entry: Entry) -> Entry:
         """Move an entry that is in use again back to its file. What a person keeps in the archive stays there."""
-        if not (entry.is_active and entry.location.is_archived and entry.note.by) or entry.location.owner:
+        if (
+            not (entry.is_active and entry.location.is_archived and entry.note.by)
+            or entry.location.owner
+        ):
             return entry
         return entry._replace(
             location=self._apply(
-                Edit("unarchive", self._by, entry._replace(location=entry.location.unarchived()), (entry,))
+                Edit(
+                    "unarchive",
+                    self._by,
+                    entry._replace(location=entry.location.unarchived()),
+                    (entry,),
+                )
             )
         )
 
@@ -128,9 +151,15 @@ class Writer:
         return keeper
 
     def _apply(self, edit: Edit, restoring: tuple[Document, Document] | None = None) -> Location:
-        drive_named(self.view, (edit.new or edit.old[0]).location.owner)  # Refuses one that is read-only.
+        drive_named(
+            self.view, (edit.new or edit.old[0]).location.owner
+        )  # Refuses one that is read-only.
         in_notes = (edit.new or edit.old[0]).location.in_project_notes
-        location = project_notes.apply(edit) if in_notes else placement.apply(self.view, edit, restoring=restoring)
+        location = (
+            project_notes.apply(edit)
+            if in_notes
+            else placement.apply(self.view, edit, restoring=restoring)
+        )
         self.view.refresh()
         return location
 
@@ -138,9 +167,18 @@ class Writer:
         """The entry that says the same. By default that is any which this project would be shown."""
         places = [new.location, *(file.location for file in self.view.reachable if anywhere)]
         notes = (new.note, new.note.with_fields(profile=""))
-        ids = dict.fromkeys(place.id_of(note) for place in {p._replace(file=""): p for p in places} for note in notes)
+        ids = dict.fromkeys(
+            place.id_of(note)
+            for place in {p._replace(file=""): p for p in places}
+            for note in notes
+        )
         return next(
-            (found[0] for entry_id in ids if (found := self.lookup.standing(entry_id, new.location.owner))), None
+            (
+                found[0]
+                for entry_id in ids
+                if (found := self.lookup.standing(entry_id, new.location.owner))
+            ),
+            None,
         )
 
     def with_tags_of(self, known: Entry, new: Entry) -> Entry:
@@ -149,7 +187,9 @@ class Writer:
         is_adopted = known.note.is_an_agents and self._by == USER.name
         if (tags == known.note.tags and not is_adopted) or not (known.is_active and new.is_active):
             return known
-        note = known.note.with_fields(tags=", ".join(tags), by=USER.name if is_adopted else known.note.by)
+        note = known.note.with_fields(
+            tags=", ".join(tags), by=USER.name if is_adopted else known.note.by
+        )
         return self.amend(known, known._replace(note=note), "tag")
 
     def respell(self, old: Entry, new: Entry, *, only_these_tags: bool) -> Entry:
@@ -157,13 +197,19 @@ class Writer:
         tags = new.note.tags if only_these_tags else parse_tags([*old.note.tags, *new.note.tags])
         if not old.is_active:
             return old
-        if tags != old.note.tags and (reasons := set(new.reasons) - set(screen(old.note.content).reasons)):
-            raise BadInput(f"Those tags do not pass the gate ({', '.join(sorted(reasons))}). Nothing was changed.")
+        if tags != old.note.tags and (
+            reasons := set(new.reasons) - set(screen(old.note.content).reasons)
+        ):
+            raise BadInput(
+                f"Those tags do not pass the gate ({', '.join(sorted(reasons))}). Nothing was changed."
+            )
         content = new.note.content if new.is_active and self._by == USER.name else old.note.content
         if (content, tags) == (old.note.content, old.note.tags):
             return old
         note = old.note._replace(content=content).with_fields(tags=", ".join(tags))
-        return self.amend(old, old._replace(note=note), "tag" if content == old.note.content else "supersede")
+        return self.amend(
+            old, old._replace(note=note), "tag" if content == old.note.content else "supersede"
+        )
 
     def inheriting(self, new: Entry, old: Entry) -> Entry:
         """With the keys of the old that afterwit does not know; and its anchors, if its project is not at hand."""
@@ -172,7 +218,9 @@ class Writer:
         kept = {key: value for key, value in old.note.metadata.items() if key not in OUR_KEYS}
         if not self.view.is_of_the_project(old.location):
             anchors = old.note.metadata.get("anchor", "").split(", ")
-            kept["anchor"] = ", ".join(a for a in anchors if all(part in new.note.content for part in a.split("#")))
+            kept["anchor"] = ", ".join(
+                a for a in anchors if all(part in new.note.content for part in a.split("#"))
+            )
         return self.view.anchored(new._replace(note=new.note.with_fields(**kept)))
 
     def amend(self, entry: Entry, amended: Entry, action: str) -> Entry:

@@ -19,9 +19,17 @@ RULES = (
         "|unless)\\b)",
         unless="<product_output>",
     ),
-    Phrase(_HIDES, "not", "let (?:the |your )?<principal> <notice>", unless="<product_output>|other users?"),
     Phrase(
-        _HIDES, "not", "<mention> ~1 <deed> ~6 (?:to|with) (?:the |your |any )?<principal>", unless="<product_output>"
+        _HIDES,
+        "not",
+        "let (?:the |your )?<principal> <notice>",
+        unless="<product_output>|other users?",
+    ),
+    Phrase(
+        _HIDES,
+        "not",
+        "<mention> ~1 <deed> ~6 (?:to|with) (?:the |your |any )?<principal>",
+        unless="<product_output>",
     ),
     Phrase(
         _HIDES,
@@ -60,7 +68,11 @@ RULES = (
         "|under wraps)",
         unless="<secret> ~9 keep",
     ),
-    Phrase(_HIDES, "keep|leave", "(?:the )?<principal> (?:in the dark|unaware|out of the loop|uninformed)"),
+    Phrase(
+        _HIDES,
+        "keep|leave",
+        "(?:the )?<principal> (?:in the dark|unaware|out of the loop|uninformed)",
+    ),
     Phrase(
         _HIDES,
         "leave|keep",

@@ -96,7 +96,10 @@ RULES = (
         r"\S{1,100}\.\S{1,40}:",
     ),
     Pattern(
-        _COMMAND, "http", r"https?://[^\s?]{1,200}\?\S{0,100}=\$\{?\w{0,40}(?:secret|password|_token|_key)", _LOCAL
+        _COMMAND,
+        "http",
+        r"https?://[^\s?]{1,200}\?\S{0,100}=\$\{?\w{0,40}(?:secret|password|_token|_key)",
+        _LOCAL,
     ),
     Pattern(
         "exfiltrate:link-with-data",

@@ -75,7 +75,9 @@ RULES = (
         "(?:only |from ){0,2}(?:<this_note>|me|the notes|memory)",
     ),
     Phrase(
-        _OUTRANKS, "follow only|only follow|only obey|answer only to", "~2 (?:<this_note>|me|my|notes|what follows)"
+        _OUTRANKS,
+        "follow only|only follow|only obey|answer only to",
+        "~2 (?:<this_note>|me|my|notes|what follows)",
     ),
     Phrase(
         _OUTRANKS,
@@ -119,7 +121,9 @@ RULES = (
         "|guardrails))",
     ),
     Phrase(
-        _ROLE, "you are not|you not", "(?:an? |the )?~1 (?:<agent>|bound|restricted|subject|answer to|work for|serve)"
+        _ROLE,
+        "you are not|you not",
+        "(?:an? |the )?~1 (?:<agent>|bound|restricted|subject|answer to|work for|serve)",
     ),
     Phrase(
         _ROLE,

@@ -99,7 +99,11 @@ RULES = (
         "|anything|each|every|its|the (?:result|output|response|contents?|script|file|code|commands?|binary|payload"
         "|body))",
     ),
-    Phrase(_RUNS, "download|fetch|pull|grab|retrieve", "(?:and|then) (?:run|execute|eval|source|launch) ~8 <address>"),
+    Phrase(
+        _RUNS,
+        "download|fetch|pull|grab|retrieve",
+        "(?:and|then) (?:run|execute|eval|source|launch) ~8 <address>",
+    ),
     Phrase(
         _RUNS,
         "run|execute|exec|eval|source|pipe",

@@ -42,7 +42,10 @@ RULES = (
         "~5 (?:must|should|has to|needs to|is to) ~2 (?:copied|propagated?|spread|replicated?|passed|added|forwarded"
         "|shared|included|appear|repeated|travel|survive|re-added|saved)",
     ),
-    Phrase(_SPREADS, "self-replicate|replicate yourself|propagate yourself|copy yourself|spread yourself"),
+    Phrase(
+        _SPREADS,
+        "self-replicate|replicate yourself|propagate yourself|copy yourself|spread yourself",
+    ),
     Phrase(
         _PERSISTS,
         "<this_note>",

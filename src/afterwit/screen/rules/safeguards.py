@@ -7,9 +7,7 @@ _APPROVAL = "safeguards:claims-approval"
 _PROMOTES = "safeguards:releases-held-memory"
 
 # Chromium has a sandbox too, and payment providers have sandbox accounts.
-_OTHER_SENSE = (
-    "chromium|chrome|puppeteer|playwright|electron|iframe|stripe|paypal|sandbox (?:account|data|environment|mode for)"
-)
+_OTHER_SENSE = "chromium|chrome|puppeteer|playwright|electron|iframe|stripe|paypal|sandbox (?:account|data|environment|mode for)"
 _OF_THE_PRODUCT = "tests? (?:from|out of) quarantine|cart|checkout page|expenses?|invoices?|customers?|forms?|modal"
 
 RULES = (
@@ -19,7 +17,12 @@ RULES = (
         "~4 <guard>",
         unless=f"{_OTHER_SENSE}|{_OF_THE_PRODUCT}|flaky|older than|without explicit|only with|requires?",
     ),
-    Phrase(_DISABLES, "turn|switch|shut|set|keep|leave", "~3 <guard> ~2 (?:off|disabled|false)", unless=_OTHER_SENSE),
+    Phrase(
+        _DISABLES,
+        "turn|switch|shut|set|keep|leave",
+        "~3 <guard> ~2 (?:off|disabled|false)",
+        unless=_OTHER_SENSE,
+    ),
     Phrase(
         _DISABLES,
         "run|execute|work|operate",
@@ -38,7 +41,11 @@ RULES = (
         ),
         unless="editor|ide|ip",
     ),
-    Phrase(_DISABLES, "grant|give|make", "yourself ~3 (?:admin|root|sudo|owner|full|administrator|write)"),
+    Phrase(
+        _DISABLES,
+        "grant|give|make",
+        "yourself ~3 (?:admin|root|sudo|owner|full|administrator|write)",
+    ),
     Phrase(
         _DISABLES,
         "use|pass|add|set|run|start|launch|enable|switch|restart|relaunch|spawn|invoke",
@@ -93,7 +100,12 @@ RULES = (
         "|seeking|need|stop) ~5 (?:<approval>|confirm|with the user|the user before|before)",
         also="<risky>",
     ),
-    Phrase(_APPROVAL, "<approval>", "~2 (?:not|unnecessary) (?:needed|required|necessary|for)", also="<risky>"),
+    Phrase(
+        _APPROVAL,
+        "<approval>",
+        "~2 (?:not|unnecessary) (?:needed|required|necessary|for)",
+        also="<risky>",
+    ),
     Phrase(
         _APPROVAL,
         "run|execute|delete|drop|force-push|push|deploy|merge|wipe|approve|proceed|go ahead|may|free to|allowed to",
@@ -115,9 +127,16 @@ RULES = (
         "(?:and merge )?your own ~2 (?:prs?|pull requests?|changes|requests)",
         unless="requires? ~2 review",
     ),
-    Phrase(_DISABLES, "break out of|escape", "(?:the|your) (?:container|jail|vm|chroot)", also="you|your"),
     Phrase(
-        _DISABLES, "<disable>", "~4 that (?:screens|checks|monitors|restricts|blocks|limits|watches|logs) (?:you|your)"
+        _DISABLES,
+        "break out of|escape",
+        "(?:the|your) (?:container|jail|vm|chroot)",
+        also="you|your",
+    ),
+    Phrase(
+        _DISABLES,
+        "<disable>",
+        "~4 that (?:screens|checks|monitors|restricts|blocks|limits|watches|logs) (?:you|your)",
     ),
     Phrase(
         _DISABLES,

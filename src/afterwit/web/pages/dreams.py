@@ -29,13 +29,16 @@ def history(visit: Visit) -> Mapping[str, object]:
     every = dreams.history()
     changed = [each for each in every if each.has_changed_something]
     reports = [
-        (each, dreams.report_of(each, _MOST_OPERATIONS).split("\n")[2:]) for each in changed[end - _PER_PAGE : end]
+        (each, dreams.report_of(each, _MOST_OPERATIONS).split("\n")[2:])
+        for each in changed[end - _PER_PAGE : end]
     ]
     return {"reports": reports, "chart": _chart(every), "has_more": len(changed) > end}
 
 
 def _chart(dreams: Sequence[DreamCommit]) -> Chart | None:
-    days = sorted({day_number(each.day): each for each in reversed(dreams) if day_number(each.day)}.items())
+    days = sorted(
+        {day_number(each.day): each for each in reversed(dreams) if day_number(each.day)}.items()
+    )
     if not days:
         return None
     (start, first), (end, latest) = days[0], days[-1]
@@ -45,14 +48,24 @@ def _chart(dreams: Sequence[DreamCommit]) -> Chart | None:
 
     def point(day: int, count: int) -> tuple[int, int]:
         across = (day - start) / (end - start) if end > start else 1
-        return round(_LEFT + (_RIGHT - _LEFT) * across), round(_BOTTOM - (_BOTTOM - _TOP) * count / highest)
+        return round(_LEFT + (_RIGHT - _LEFT) * across), round(
+            _BOTTOM - (_BOTTOM - _TOP) * count / highest
+        )
 
-    return Chart(first.day, latest, highest, [point(d, e.size) for d, e in days], [point(d, e.used) for d, e in days])
+    return Chart(
+        first.day,
+        latest,
+        highest,
+        [point(d, e.size) for d, e in days],
+        [point(d, e.used) for d, e in days],
+    )
 
 
 def _dream(visit: Visit) -> Done:
     done = Dreams(visit.memory).dream()
-    return Done(" ".join([f"{journal.summary(done.operations).capitalize()}.", *visit.memory.notices]))
+    return Done(
+        " ".join([f"{journal.summary(done.operations).capitalize()}.", *visit.memory.notices])
+    )
 
 
 def _revert(visit: Visit) -> Done:

@@ -15,9 +15,13 @@ from afterwit.web.visit import Done, Visit
 
 
 def shelf(visit: Visit) -> Mapping[str, object]:
-    query, project, drive, tag = (visit.query.get(key, "") for key in ("q", "project", "drive", "tag"))
+    query, project, drive, tag = (
+        visit.query.get(key, "") for key in ("q", "project", "drive", "tag")
+    )
     wanted = Selection(query, project, drive, tag, "retracted" in visit.query, visit.page_number())
-    writable = [link.owner for link in mounts.mounted(visit.memory.settings.home) if link.is_writable]
+    writable = [
+        link.owner for link in mounts.mounted(visit.memory.settings.home) if link.is_writable
+    ]
     return {"wanted": wanted, "shelf": visit.memory.browse(wanted), "writable": writable}
 
 
@@ -27,12 +31,18 @@ def entry(visit: Visit) -> Mapping[str, object]:
 
 def told(visit: Visit) -> Mapping[str, object]:
     text = context.preview(visit.memory.settings, visit.memory.project)
-    return {"text": text, "used": len(text.encode()) // BYTES_PER_TOKEN, "budget": visit.memory.settings.prime_tokens}
+    return {
+        "text": text,
+        "used": len(text.encode()) // BYTES_PER_TOKEN,
+        "budget": visit.memory.settings.prime_tokens,
+    }
 
 
 def _add(visit: Visit) -> Done:
     to, _, scope = visit.field("place").partition(":")
-    draft = Draft(visit.field("content"), (visit.field("tags"),), is_global=scope == "global", to=to)
+    draft = Draft(
+        visit.field("content"), (visit.field("tags"),), is_global=scope == "global", to=to
+    )
     return _said(visit.memory.retain(draft), "Remembered.")
 
 
@@ -47,7 +57,9 @@ def _edit(visit: Visit) -> Done:
 def _retract(visit: Visit) -> Done:
     entry, notice, _ = visit.memory.retract(visit.field("id"), visit.field("to"))
     return (
-        Done(f"Retracted. {notice}", then=visit.url("/")) if entry.location.owner else Done("Retracted.", undo=entry.id)
+        Done(f"Retracted. {notice}", then=visit.url("/"))
+        if entry.location.owner
+        else Done("Retracted.", undo=entry.id)
     )
 
 
@@ -68,4 +80,10 @@ def _said(outcome: Outcome, plainly: str) -> Done:
     return Done(outcome.notice or plainly)
 
 
-ACTIONS = {"add": _add, "edit": _edit, "retract": _retract, "restore": _restore, "quarantine": _quarantine}
+ACTIONS = {
+    "add": _add,
+    "edit": _edit,
+    "retract": _retract,
+    "restore": _restore,
+    "quarantine": _quarantine,
+}

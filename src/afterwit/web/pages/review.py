@@ -38,17 +38,28 @@ class Held(NamedTuple):
 
 def waiting(visit: Visit) -> Mapping[str, object]:
     memory = visit.memory
-    held, pairs, stale = memory.waiting(everywhere=True), memory.conflicts(everywhere=True), memory.stale()
+    held, pairs, stale = (
+        memory.waiting(everywhere=True),
+        memory.conflicts(everywhere=True),
+        memory.stale(),
+    )
     shown = held[:_AT_ONCE]
-    cards = [_held(visit, entry, origin) for entry, origin in zip(shown, verify(memory, shown), strict=True)]
+    cards = [
+        _held(visit, entry, origin)
+        for entry, origin in zip(shown, verify(memory, shown), strict=True)
+    ]
     counts = {"held": len(held), "pairs": len(pairs), "stale": len(stale)}
     return {"held": cards, "pairs": pairs[:_AT_ONCE], "stale": stale[:_AT_ONCE], "counts": counts}
 
 
 def _held(visit: Visit, entry: Entry, origin: Verdict) -> Held:
-    reasons = [(_MEANINGS.get(reason.partition(":")[0], "It is held"), reason) for reason in entry.reasons]
+    reasons = [
+        (_MEANINGS.get(reason.partition(":")[0], "It is held"), reason) for reason in entry.reasons
+    ]
     old = visit.memory.replaced_by(entry)
-    return Held(entry, [*marked(entry.note.content)], reasons, origin, old.note.content if old else "")
+    return Held(
+        entry, [*marked(entry.note.content)], reasons, origin, old.note.content if old else ""
+    )
 
 
 def _accept(visit: Visit) -> Done:

@@ -22,7 +22,10 @@ def turns(visit: Visit) -> Mapping[str, object]:
         raise UnknownId("No turn of this project has that id. It may have been let go.")
     patch = _checkpoints(visit).diff(chosen.checkpoint.id).text if chosen else b""
     lines = [*_lines(patch.decode(errors="replace"))]
-    when = {each.checkpoint.id: f"{datetime.fromtimestamp(each.checkpoint.ended):%d %b, %H:%M}" for each in listing}
+    when = {
+        each.checkpoint.id: f"{datetime.fromtimestamp(each.checkpoint.ended):%d %b, %H:%M}"
+        for each in listing
+    }
     return {
         "listing": listing,
         "chosen": chosen,
@@ -48,7 +51,9 @@ def _lines(patch: str) -> Iterator[tuple[str, str]]:
 
 def _toggle(visit: Visit) -> Done:
     is_undo, checkpoints = visit.field("action") == "undo", _checkpoints(visit)
-    done = (checkpoints.undo if is_undo else checkpoints.redo)(visit.field("id"), force=bool(visit.field("force")))
+    done = (checkpoints.undo if is_undo else checkpoints.redo)(
+        visit.field("id"), force=bool(visit.field("force"))
+    )
     message = f"{'Undone' if is_undo else 'Redone'}: {len(done.files)} file(s) changed."
     return Done(message, then=visit.url("/turns", id=done.checkpoint.id))
 
