@@ -199,7 +199,7 @@ def exactly(folder):
             else path.read_bytes()
             if path.is_file()
             else None
-        )  # noqa: PTH115
+        )
 
     paths = (
         Path(parent, name) for parent, folders, files in os.walk(folder) for name in folders + files

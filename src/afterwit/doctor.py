@@ -5,7 +5,6 @@ from __future__ import annotations
 import shlex
 import shutil
 from collections.abc import Callable, Iterator
-from contextlib import closing
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -25,12 +24,9 @@ from afterwit.hosts.host import Host
 from afterwit.hosts.install import setup
 from afterwit.memory.drives import Drives
 from afterwit.memory.model.actor import USER
-from afterwit.memory.model.entry import Status
-from afterwit.memory.read.lookup import Lookup
-from afterwit.memory.read.view import View
 from afterwit.memory.reader import Reader
-from afterwit.memory.storage import leaks, links
-from afterwit.notes.document import Document
+from afterwit.memory.service import Memory
+from afterwit.notes.folder import walk
 from afterwit.screen.masking import mask
 from afterwit.search.model import Model
 from afterwit.sharing.checkout import Checkout
@@ -103,40 +99,17 @@ def _state(home: Path) -> _Findings:
 
 
 def _memory(drive: str | None, project: Workspace | None) -> _Findings:
-    with closing(View(settings.Settings.load(drive), project)) as view:
-        root = view.settings.drive
-        if root.exists() and view.files_in(root) and not (root / ".git").is_dir():
-            yield (
-                FAILED,
-                f"{root} is not a git repository, so nothing can be written. Run `git init` there.",
-            )
-        else:
-            yield OK, str(root) if root.exists() else f"{root} will be made on the first write"
-        yield from ((WARNING, notice) for notice in view.notices)
-        for location in (file.location for file in view.files if not file.problem):
-            if leaks.has_secret(document := Document.load(location.path)):
-                yield (
-                    WARNING,
-                    f"{location.path} holds a secret. Take it out; `afterwit memory` shows where.",
-                )
-            if not location.in_project_notes and (
-                broken := links.broken_links(document, location.store)
-            ):
-                yield (
-                    WARNING,
-                    f"{location.path} links to nothing: {', '.join(broken[:5])}. Correct or remove that.",
-                )
-        if pairs := view.conflicts():
-            yield (
-                WARNING,
-                f"{len(pairs)} pair(s) of entries contradict each other. See `afterwit conflicts`.",
-            )
-        for status in (Status.PROPOSED, Status.QUARANTINED):
-            if held := Lookup(view).with_status(status, (), None, everywhere=True):
-                yield (
-                    WARNING,
-                    f"{len(held)} {status.value}. See `afterwit list --status {status.value} --all-workspaces`.",
-                )
+    memory = Memory(settings.Settings.load(drive), project, USER)
+    root = memory.settings.drive
+    problems = memory.problems()
+    if not root.exists():
+        yield OK, f"{root} will be made on the first write"
+    elif any(walk(root)) and not (root / ".git").is_dir():
+        advice = "Run `git init` there."
+        yield FAILED, f"{root} is not a git repository, so nothing can be written. {advice}"
+    else:
+        yield OK, str(root)
+    yield from ((WARNING, problem) for problem in problems)
 
 
 def _sharing(drive: str | None) -> _Findings:

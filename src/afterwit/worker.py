@@ -59,12 +59,12 @@ def _dream(drive: str) -> Problems:
 
 
 def _sync(drive: str) -> Problems:
-    from afterwit.memory.drives import Drives
     from afterwit.memory.model.actor import AGENT
-    from afterwit.memory.reader import Reader
+    from afterwit.memory.service import Memory
+    from afterwit.sharing.remotes import sync_all
 
-    with suppress(AfterwitError):  # Each drive keeps its own failure, for `afterwit drive`.
-        Drives(Reader(Settings.load(drive), None, AGENT)).sync()
+    with suppress(AfterwitError):  # Each drive keeps its own failure, for `afterwit doctor`.
+        sync_all(Memory(Settings.load(drive), None, AGENT))
     return []
 
 

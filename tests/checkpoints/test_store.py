@@ -116,7 +116,7 @@ def test_the_store_stays_under_its_cap_though_checkpoints_are_killed(aw):
     for number in range(30):
         is_writing = lambda: (
             any(aw.home.glob(".afterwit/checkpoints/*/objects/tmp_*")) and chance.random() < 0.5
-        )  # noqa: E731
+        )
         kill_when(started(aw, *rewrite), is_writing if number % 3 == 1 else lambda: False)
     before = tree(aw.project)
     aw.run(*rewrite)

@@ -14,7 +14,7 @@ from afterwit.cli import output
 from afterwit.config.settings import Settings
 from afterwit.config.workspace import Workspace
 from afterwit.hosts import inside_an_agent
-from afterwit.memory.model.actor import AGENT, USER
+from afterwit.memory.model.actor import AGENT, USER, Actor
 from afterwit.memory.model.entry import MAX_SCREENED, Entry, Outcome, Status
 from afterwit.system.errors import AfterwitError
 
@@ -37,10 +37,15 @@ class Call:
         self._notices: list[str] = []
 
     @cached_property
+    def actor(self) -> Actor:
+        """The agent, if this runs in an agent's shell; else the user."""
+        return AGENT if inside_an_agent() else USER
+
+    @cached_property
     def memory(self) -> Memory:
         from afterwit.memory.service import Memory
 
-        if not inside_an_agent():
+        if not self.actor.is_agent:
             return self.with_notices(Memory(*self.place, USER))
         from afterwit.provenance.recheck import traced_memory
 
@@ -50,7 +55,7 @@ class Call:
     def reader(self) -> Reader:
         from afterwit.memory.reader import Reader
 
-        return self.with_notices(Reader(*self.place, AGENT if inside_an_agent() else USER))
+        return self.with_notices(Reader(*self.place, self.actor))
 
     @cached_property
     def place(self) -> tuple[Settings, Workspace | None]:

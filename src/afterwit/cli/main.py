@@ -16,7 +16,7 @@ from afterwit.system.errors import as_afterwit_error
 
 # A module is imported only when one of its commands is wanted.
 _SECTIONS = {
-    "Remember": ("remember", ("retain", "supersede", "retract", "restore")),
+    "Remember": ("remember", ("retain", "supersede", "retract", "restore", "purge")),
     "Look up": ("lookup", ("recall", "list", "prime", "memory", "log")),
     "In a browser": ("ui", ("ui",)),
     "Review": (

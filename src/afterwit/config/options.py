@@ -18,7 +18,7 @@ class Option(NamedTuple):
     parse: Callable[[str], str | int]
     help: str
     variable: str = ""
-    is_for_people: bool = False  # It says where the memory is sent, what is run, or what is spent.
+    is_for_agents: bool = False  # It has no say in what is kept, sent, run or spent.
 
 
 def _count(text: str) -> int:
@@ -88,7 +88,11 @@ OPTIONS = {
             "AFTERWIT_PROFILE",
         ),
         Option(
-            "prime.max_tokens", "1500", _count, "The size of the context block, at 4 bytes a token"
+            "prime.max_tokens",
+            "1500",
+            _count,
+            "The size of the context block, at 4 bytes a token",
+            is_for_agents=True,
         ),
         Option(
             "recall.model",
@@ -101,33 +105,30 @@ OPTIONS = {
             "on",
             _switch,
             "Brings up, at each prompt, relevant entries that prime left out",
-        ),
-        Option("code.index", "on", _switch, "Builds a project's code index at its first prompt"),
-        Option("dream.daily", "on", _switch, "Hooks start a dream each day", is_for_people=True),
-        Option(
-            "dream.url",
-            "",
-            _url,
-            "An OpenAI-compatible endpoint for dreams, up to /v1",
-            is_for_people=True,
+            is_for_agents=True,
         ),
         Option(
-            "dream.command",
-            "",
-            str.strip,
-            "Or claude, codex, gemini, opencode or a command",
-            is_for_people=True,
+            "code.index",
+            "on",
+            _switch,
+            "Builds a project's code index at its first prompt",
+            is_for_agents=True,
         ),
-        Option("dream.model", "", str.strip, "The model's name there", is_for_people=True),
+        Option("dream.daily", "on", _switch, "Hooks start a dream each day"),
+        Option("dream.url", "", _url, "An OpenAI-compatible endpoint for dreams, up to /v1"),
+        Option("dream.command", "", str.strip, "Or claude, codex, gemini, opencode or a command"),
+        Option("dream.model", "", str.strip, "The model's name there"),
+        Option("dream.daily_tokens", "60000", _count, "The most that the model may use in a day"),
         Option(
-            "dream.daily_tokens",
-            "60000",
-            _count,
-            "The most that the model may use in a day",
-            is_for_people=True,
+            "dream.task_tokens",
+            "30000",
+            _task_size,
+            "The largest batch that a model is given",
+            is_for_agents=True,
         ),
-        Option("dream.task_tokens", "30000", _task_size, "The largest batch that a model is given"),
-        Option("dream.timeout", "600", _count, "Seconds to wait for one answer"),
+        Option(
+            "dream.timeout", "600", _count, "Seconds to wait for one answer", is_for_agents=True
+        ),
         Option(
             "checkpoints.mode", "private", _mode, "private; branch, to commit each turn too; or off"
         ),

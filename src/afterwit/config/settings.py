@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from afterwit.config.options import OPTIONS, Option
 from afterwit.system import files
-from afterwit.system.errors import BadFile, BadInput, NotAllowed
+from afterwit.system.errors import BadFile, BadInput
 
 
 class Choice(NamedTuple):
@@ -116,15 +116,11 @@ def option(key: str) -> Option:
     return OPTIONS[key.lower()]
 
 
-def store(key: str, text: str | None, *, by_an_agent: bool = False) -> None:
+def store(key: str, text: str | None) -> None:
     """Set one key, or with None unset it, and keep the rest of the file as it is."""
     import tomlkit
 
     chosen, path = option(key), config_file()
-    if by_an_agent and chosen.is_for_people:
-        raise NotAllowed(
-            f"An agent may not set {chosen.key}. Ask the user to, in a terminal of their own."
-        )
     _read()  # Refuses a file that is broken.
     before = files.decode(path.read_bytes(), path) if path.exists() else ""
     document = tomlkit.parse(before.removeprefix(files.BOM))

@@ -8,41 +8,40 @@ from collections.abc import Collection, Iterator, Sequence
 from pathlib import PurePosixPath
 
 from afterwit.dream.plan import ADD, ARCHIVE, MERGE, MOVE, REPAIR, UNARCHIVE, Operation
+from afterwit.memory.batch import FileEdits
 from afterwit.memory.model.entry import Entry, Location
-from afterwit.memory.read.view import View
-from afterwit.memory.storage import links, sources
-from afterwit.memory.storage.drive import Edits
-from afterwit.memory.write import placement
+from afterwit.memory.snapshot import Snapshot
 from afterwit.notes import units
 from afterwit.notes.document import Document
-from afterwit.notes.note import LINK, Note, is_notes_name, parse_tags
+from afterwit.notes.folder import entry_point, walk
+from afterwit.notes.note import LINK, Note, parse_tags
 from afterwit.notes.units import Key, Unit
 
 _Line = tuple[str, str]  # A file, and an entry's line in it.
 
 
-def staged(change: Edits, view: View, operations: Sequence[Operation]) -> list[Operation]:
+def staged(edits: FileEdits, operations: Sequence[Operation]) -> list[Operation]:
     """Write them into the change. Returns those whose entries were still as the dream had found them."""
     files = {entry.location.file for operation in operations for entry in _needed(operation)}
     present = Counter(
-        (file, note.render()) for file in files for note in _plain_notes(change.read(file))
+        (file, note.render()) for file in files for note in _plain_notes(edits.read(file))
     )
     done = [each for each in operations if Counter(map(_line, _needed(each))) <= present]
-    edits: dict[_Line, list[Note | None]] = defaultdict(list)
+    rewritten: dict[_Line, list[Note | None]] = defaultdict(list)
     arriving: dict[Location, list[Note]] = defaultdict(list)
     for operation in done:
         for at, entry in enumerate(operation.taken):
-            edits[_line(entry)].append(
+            rewritten[_line(entry)].append(
                 merged(operation) if operation.kind == MERGE and at == 0 else None
             )
         if operation.kind in (MOVE, ARCHIVE, UNARCHIVE):
             place = operation.entries[0].location._replace(file=operation.file)
             arriving[place] += (entry.note for entry in operation.entries)
-    for file in {file for file, _ in edits}:
-        change.write(file, _edited(change.read(file), file, edits))
+    for file in {file for file, _ in rewritten}:
+        edits.write(file, _edited(edits.read(file), file, rewritten))
     for place, notes in arriving.items():
-        placement.append(change, place, notes)
-    return [_with_its_lesson_placed(change, view, each) for each in done]
+        edits.append(place, notes)
+    return [_with_its_lesson_placed(edits, each) for each in done]
 
 
 def merged(operation: Operation) -> Note:
@@ -83,33 +82,28 @@ def merged(operation: Operation) -> Note:
     )
 
 
-def repairs(change: Edits, spared: Collection[str]) -> Iterator[Operation]:
-    """Links to a file that was moved by hand, where only one file has that name; and the list in `MEMORY.md`."""
-    present = dict(sources.walk(change.root))
+def repairs(edits: FileEdits, snapshot: Snapshot, spared: Collection[str]) -> Iterator[Operation]:
+    """Mend links to a file that was moved by hand, and the list of files in `MEMORY.md`."""
     by_name = defaultdict(list)
-    for file in present:
+    for file, _ in walk(edits.root):
         by_name[PurePosixPath(file).stem].append(file.removesuffix(".md"))
-    for file in links.readable(change, present):
-        if file_id(file) not in spared and "[[" in (document := change.read(file)).text:
-            broken = (link[2:-2] for link in links.broken_links(document, change.root))
-            found = {
-                old: new[0] for old in broken if len(new := by_name[PurePosixPath(old).stem]) == 1
-            }
-            if found and (text := _relinked(document, found)) != document.text:
-                change.write(file, Document(document.name, text))
-                yield Operation(
-                    REPAIR, (), f"links follow {', '.join(found)} to their new place", file=file
-                )
-    name = sources.entry_point(change.root).name
-    as_found = Edits(change.root)  # To list the dream's own new files is no repair.
-    for each in (as_found, change):
-        update_index(each, lists_all=file_id(name) not in spared)
-    if as_found.written:
+    for file, broken in edits.broken_links():
+        candidates = {target: by_name[PurePosixPath(target).stem] for target in broken}
+        moved = {target: places[0] for target, places in candidates.items() if len(places) == 1}
+        if not moved or file_id(file) in spared:
+            continue
+        document = edits.read(file)
+        text = _relinked(document, moved)
+        if text != document.text:
+            edits.write(file, Document(document.name, text))
+            reason = f"links follow {', '.join(moved)} to their new place"
+            yield Operation(REPAIR, (), reason, file=file)
+    name = entry_point(edits.root).name
+    untouched = FileEdits(snapshot)  # To list the dream's own new files is no repair.
+    for each in (untouched, edits):
+        each.update_index(lists_all=file_id(name) not in spared)
+    if untouched.written:
         yield Operation(REPAIR, (), "its index lists the files that there are", file=name)
-
-
-def update_index(change: Edits, *, lists_all: bool = False) -> None:
-    links.update(change, *filter(is_notes_name, change.written), lists_all=lists_all)
 
 
 def file_id(file: str) -> str:
@@ -124,13 +118,11 @@ def _needed(operation: Operation) -> list[Entry]:
     return [*operation.taken, successor] if successor and is_a_plain_line else [*operation.taken]
 
 
-def _with_its_lesson_placed(change: Edits, view: View, operation: Operation) -> Operation:
+def _with_its_lesson_placed(edits: FileEdits, operation: Operation) -> Operation:
     lesson, *replaced = operation.entries
     if operation.kind != ADD or not lesson.is_active:
         return operation
-    return operation._replace(
-        entries=[lesson._replace(location=placement.place(change, view, lesson)), *replaced]
-    )
+    return operation._replace(entries=[lesson._replace(location=edits.add(lesson)), *replaced])
 
 
 def _line(entry: Entry) -> _Line:

@@ -23,11 +23,8 @@ from afterwit.dream.task import (
 )
 from afterwit.memory.model.actor import AGENT
 from afterwit.memory.model.entry import Entry
-from afterwit.memory.read.lookup import Lookup
-from afterwit.memory.read.recall import recall, related
-from afterwit.memory.read.view import View
 from afterwit.memory.service import Memory
-from afterwit.memory.write.revoke import revoked_sessions
+from afterwit.memory.snapshot import Snapshot
 from afterwit.notes.dates import iso_date
 from afterwit.provenance.past_sessions import PastSession
 from afterwit.provenance.verify import VERIFIED, verify
@@ -60,19 +57,21 @@ class _Room:
 
 
 class Batcher:
-    """For one project: its notes and the global ones, as `view` reaches them, and its sessions, newest first."""
+    """For one project: its notes and the global ones, as `snapshot` reaches them, and its sessions, newest first."""
 
-    def __init__(self, view: View, sessions: Sequence[PastSession], progress: Progress) -> None:
-        self._view = view
+    def __init__(
+        self, snapshot: Snapshot, sessions: Sequence[PastSession], progress: Progress
+    ) -> None:
+        self._snapshot = snapshot
         self._progress = progress
-        revoked = revoked_sessions(view)
+        revoked = snapshot.revoked_sessions()
         self._sessions = [each for each in sessions if each.transcript.name not in revoked]
 
     @cached_property
     def entries(self) -> list[Entry]:
         """Oldest first."""
         current = (
-            entry for entry in reversed(self._view.active()) if not entry.location.is_archived
+            entry for entry in reversed(self._snapshot.active()) if not entry.location.is_archived
         )
         return sorted(current, key=lambda entry: entry.note.said or iso_date(entry.note.added))
 
@@ -125,7 +124,7 @@ class Batcher:
                 continue
             group = {
                 each.id: each
-                for each in (entry, *related(self._view, entry))
+                for each in (entry, *self._snapshot.related(entry))
                 if each.id not in notes
             }
             if not room.takes(_size_of(group.values())):
@@ -174,7 +173,7 @@ class Batcher:
             return {entry.id: entry for entry in others}
         unshown = {entry.id for entry in others}
         by_prompt = [
-            recall(self._view, each.prompt.text[:500], (), _FOR_EACH_PROMPT) for each in new
+            self._snapshot.recall(each.prompt.text[:500], _FOR_EACH_PROMPT) for each in new
         ]
         nearest = (entry for rank in zip_longest(*by_prompt) for entry in rank)
         lessons = (entry for entry in reversed(others) if entry.note.said)
@@ -205,25 +204,24 @@ class Batcher:
 
     def _declined(self, room: _Room) -> list[str]:
         """The lessons that a person took out, which a model would otherwise find again in other words."""
-        catalogue = Lookup(self._view)
         removed = (
-            event.entry for event in catalogue.removals("") if event.action in ("retract", "revert")
+            event.entry
+            for event in self._snapshot.removals()
+            if event.action in ("retract", "revert")
         )
         texts = {
             entry.note.content: None
             for entry in removed
-            if entry.note.by == "dream"
-            and not entry.reasons
-            and catalogue.is_visible(entry, everywhere=False)
+            if entry.note.by == "dream" and not entry.reasons
         }
         return [text for text in texts if room.takes(size(text))]
 
     def _quotes(self, notes: Sequence[Entry]) -> dict[str, str]:
         """What the notes that plainly contradict each other came from, if that is something that was said."""
-        rivals = [entry for entry in self._view.marked(notes) if entry.conflicts_with][
+        rivals = [entry for entry in self._snapshot.marked(notes) if entry.conflicts_with][
             :_MOST_QUOTED
         ]
-        verdicts = verify(Memory(self._view.settings, self._view.project, AGENT), rivals)
+        verdicts = verify(Memory(self._snapshot.settings, self._snapshot.project, AGENT), rivals)
         spoken = (
             each for each in verdicts if each.role in (Role.USER, Role.ASSISTANT) and each.quote
         )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cached_property
 from itertools import combinations
 
@@ -17,19 +17,17 @@ from afterwit.dream.plan import (
     MERGE,
     OUTDATE,
     REMOVE,
+    DriveEntries,
     Operation,
     Refusal,
-    Snapshot,
     setting_of,
 )
 from afterwit.dream.task import Task
-from afterwit.memory.model.draft import Draft, Origin
+from afterwit.memory.model.draft import Draft
 from afterwit.memory.model.entry import Entry, Location, Status
-from afterwit.memory.read.lookup import Lookup
-from afterwit.memory.read.recall import related
-from afterwit.memory.read.view import View
-from afterwit.memory.write import conflicts
-from afterwit.memory.write.writer import REPLACES_THE_USERS
+from afterwit.memory.model.origin import Origin, Source, Tracer
+from afterwit.memory.policy import Way
+from afterwit.memory.snapshot import Snapshot
 from afterwit.notes.contradiction import contradicts
 from afterwit.notes.dates import day_of
 from afterwit.notes.note import Note
@@ -39,7 +37,6 @@ from afterwit.screen.masking import mask
 from afterwit.search.terms import content_words
 from afterwit.system.errors import AfterwitError
 
-NOT_THE_USERS_WORDS = "origin:not-the-users-words"
 _MOST_TO_ONE = 8  # Entries that may give way to one.
 _MOST_SOURCES = 5
 _LONGEST_REASON = 200
@@ -48,16 +45,14 @@ _LONGEST_REASON = 200
 class Checker:
     """For one answer. `trace` looks for a text among what the agent that answers has read from outside."""
 
-    def __init__(
-        self, view: View, snapshot: Snapshot, task: Task, trace: Callable[[str], Origin | None]
-    ) -> None:
-        self._view = view
+    def __init__(self, snapshot: Snapshot, own: DriveEntries, task: Task, trace: Tracer) -> None:
         self._snapshot = snapshot
+        self._own = own
         self._task = task
         self._trace = trace
         self._shown = set(task.notes)
         self._lines = defaultdict(list)
-        for entry in snapshot.lines:
+        for entry in own.lines:
             if entry.id in self._shown:
                 self._lines[entry.id].append(entry)
         self._taken: set[str] = set()  # By an earlier operation of this answer.
@@ -90,7 +85,7 @@ class Checker:
                 self._taken.update(entry.id for entry in operation.taken)
                 self._merged.update(entry.id for entry in operation.taken if kind == MERGE)
                 operations.append(operation)
-        excess = _past_the_caps(operations, len(self._view.active()), today)
+        excess = _past_the_caps(operations, len(self._snapshot.active()), today)
         refusals += (Refusal(position, reason) for position, reason in excess.items())
         return [each for each in operations if each.position not in excess], sorted(refusals)
 
@@ -116,7 +111,7 @@ class Checker:
         kept = next((entry for entry in entries if entry.id == new.id), None)
         for entry in entries:
             if entry is not kept:
-                precedence.require_yields_to_entry(entry, kept, self._view)
+                precedence.require_yields_to_entry(entry, kept, self._snapshot)
         if (
             kept and not kept.note.is_an_agents
         ):  # A person's line gains no source or tag of an agent's.
@@ -131,7 +126,7 @@ class Checker:
             return Operation(
                 MERGE, sorted(entries, key=lambda entry: entry is not kept), "they say the same"
             )
-        if not Claim(text).is_about(" ".join(texts)) or self._outside_origin(text):
+        if not Claim(text).is_about(" ".join(texts)) or self._repeats_outside_text(text):
             raise Refused("its text does not come from its notes")
         self._require_new(new)
         return Operation(MERGE, entries, "they say the same", text)
@@ -146,7 +141,9 @@ class Checker:
                 "the note also holds in projects or on machines that the one in `by` does not reach"
             )
         is_related = self._is_related(successor, lines[0])
-        precedence.require_yields_to_entry(lines[0], successor if is_related else None, self._view)
+        precedence.require_yields_to_entry(
+            lines[0], successor if is_related else None, self._snapshot
+        )
         self._relied_on.add(successor.id)
         return Operation(
             OUTDATE,
@@ -170,7 +167,7 @@ class Checker:
     def _add(self, fields: Fields) -> Operation:
         quotes = evidence.checked(self._task, fields.items("evidence"))
         lesson = self._screened(
-            fields.text("text"), self._place(fields), self._view.settings.profile
+            fields.text("text"), self._place(fields), self._snapshot.settings.profile
         )
         text = lesson.note.content
         named = [self._current(each) for each in fields.ids("replaces")]
@@ -186,69 +183,65 @@ class Checker:
             entry.id for entry in replaced
         ):
             raise Refused("it replaces too many notes, or one that another operation relies on")
-        hold = self._outside_origin(text) or self._doubt_of_words(lesson, quotes, replaced)
-        latest = evidence.latest_about(text, quotes)
-        for entry in replaced:
-            precedence.require_yields_to_words(entry, 0.0 if hold else latest.time)
-        unrelated = [
-            entry for entry in replaced if not self._is_related(lesson, entry, latest.typed)
-        ]
-        if any(
-            not entry.note.is_an_agents and (entry in unrelated or not latest.is_dated)
-            for entry in replaced
-        ):
-            hold = REPLACES_THE_USERS
-        self._require_new(lesson)
-        note = _with_sources(lesson.note, quotes, replaced, 0.0 if hold else latest.time)
-        lesson = self._view.anchored(lesson._replace(note=note))
-        if hold:
-            proposed = lesson._replace(status=Status.PROPOSED, reasons=(hold,))
-            return Operation(
-                ADD, [proposed, *replaced[:1]], "a lesson that your words alone do not settle"
-            )
-        lesson = conflicts.linked(
-            self._view, lesson, ignoring={*self._taken, *(entry.id for entry in replaced)}
-        )
-        return Operation(
-            ADD, [lesson, *replaced], "a lesson from your words", is_a_removal=bool(unrelated)
-        )
+        return self._lesson(lesson, quotes, replaced)
 
-    def _doubt_of_words(
+    def _lesson(
         self, lesson: Entry, quotes: Sequence[Quote], replaced: Sequence[Entry]
-    ) -> str:
-        """A value may also come from a replaced note, unless that would carry it out of its project."""
+    ) -> Operation:
+        """Return the operation that adds a lesson, active or proposed as the policy decides."""
+        source = self._source(lesson, quotes, replaced)
+        latest = evidence.latest_about(lesson.note.content, quotes)
+        for entry in replaced:
+            precedence.require_yields_to_words(entry, latest.time if source is Source.USER else 0.0)
+        unrelated = [each for each in replaced if not self._is_related(lesson, each, latest.typed)]
+        doubtful = unrelated if latest.is_dated else replaced
+        self._require_new(lesson)
+        lesson = self._snapshot.decided(
+            lesson,
+            Way.DREAM,
+            Origin(source=source),
+            replaces_the_users=any(not entry.note.is_an_agents for entry in doubtful),
+        )
+        said = latest.time if lesson.is_active else 0.0
+        lesson = lesson._replace(note=_with_sources(lesson.note, quotes, replaced, said))
+        if lesson.is_held:
+            reason = "a lesson that your words alone do not settle"
+            return Operation(ADD, [lesson, *replaced[:1]], reason)
+        settled = self._taken | {entry.id for entry in replaced}
+        entries = [self._snapshot.with_conflicts(lesson, ignoring=settled), *replaced]
+        return Operation(ADD, entries, "a lesson from your words", is_a_removal=bool(unrelated))
+
+    def _source(self, lesson: Entry, quotes: Sequence[Quote], replaced: Sequence[Entry]) -> Source:
+        """Return whose words bear a lesson out."""
+        if self._repeats_outside_text(lesson.note.content):
+            return Source.REPEATS_OUTSIDE
+        # A value may also come from a replaced note, unless that would carry it out of its project.
         workspace = lesson.location.scope.workspace
-        kept = "\n".join(
-            entry.note.content for entry in replaced if entry.location.scope.workspace == workspace
-        )
-        return (
-            ""
-            if evidence.is_the_users(lesson.note.content, quotes, kept, self._task)
-            else NOT_THE_USERS_WORDS
-        )
+        neighbours = (entry for entry in replaced if entry.location.scope.workspace == workspace)
+        kept = "\n".join(entry.note.content for entry in neighbours)
+        is_the_users = evidence.is_the_users(lesson.note.content, quotes, kept, self._task)
+        return Source.USER if is_the_users else Source.AGENT
 
     def _is_related(self, new: Entry, old: Entry, context: str = "") -> bool:
         shared = set(content_words(f"{new.note.content} {context}")).intersection(
             content_words(old.note.content)
         )
-        return bool(shared) or old.id in (entry.id for entry in related(self._view, new))
+        return bool(shared) or old.id in (entry.id for entry in self._snapshot.related(new))
 
     def _place(self, fields: Fields) -> Location:
         scope = fields.text("scope", "project").lower()
         if scope not in ("project", "global"):
             raise Refused("`scope` must be project or global")
-        if scope == "project" and not self._view.project:
+        if scope == "project" and not self._snapshot.project:
             raise Refused(
                 "these sessions ran in no project, so only a global lesson can come of them"
             )
-        return Draft("", is_global=scope == "global", to="drive").location(
-            self._view, needs_a_project=False
-        )
+        return self._snapshot.location_for(Draft("", is_global=scope == "global", to="drive"))
 
     def _current(self, entry_id: str) -> Entry:
         if entry_id not in self._shown:
             raise Refused("it names a note that is not in this task")
-        found = self._view.with_ids([entry_id])
+        found = self._snapshot.with_ids([entry_id])
         if not found:
             raise Refused(f"the note {entry_id} has changed since the task was made")
         return found[0]
@@ -258,7 +251,7 @@ class Checker:
         self._current(entry_id)
         if entry_id in self._taken:
             raise Refused(f"another operation has changed the note {entry_id}")
-        if entry_id in self._snapshot.fixed or not self._lines[entry_id]:
+        if entry_id in self._own.fixed or not self._lines[entry_id]:
             raise Refused(f"the note {entry_id} is one that dreams leave alone")
         return self._lines[entry_id]
 
@@ -267,20 +260,19 @@ class Checker:
         if lines[0].id in self._relied_on:
             raise Refused("another operation relies on that note")
         for line in lines:
-            precedence.require_yields_to_entry(line, None, self._view)
+            precedence.require_yields_to_entry(line, None, self._snapshot)
         return lines
 
     def _screened(self, text: str, location: Location, profile: str) -> Entry:
-        entry = Draft(text).entry(location, "dream", profile)
+        entry = Draft(text).screened(location, "dream", profile)
         if entry.reasons:
             raise Refused(f"its text does not pass the gate ({', '.join(entry.reasons)})")
         if Note.parse(entry.note.content).metadata:
             raise Refused("its text ends in metadata, which is afterwit's to write")
         return entry
 
-    def _outside_origin(self, text: str) -> str:
-        origin = self._trace(text)
-        return origin.hold if origin else ""
+    def _repeats_outside_text(self, text: str) -> bool:
+        return self._trace(text).source is Source.REPEATS_OUTSIDE
 
     def _require_new(self, entry: Entry) -> None:
         """Reserve a text that the memory neither has, holds, nor once had."""
@@ -291,15 +283,13 @@ class Checker:
 
     @cached_property
     def _known_gists(self) -> set[str]:
-        catalogue = Lookup(self._view)
-        holds = (hold.entry for hold in self._view.held.holds())
-        held = (
-            each
-            for each in holds
-            if each.status is Status.QUARANTINED or catalogue.is_visible(each, False)
-        )
-        retracted = catalogue.with_status(Status.RETRACTED, (), None, everywhere=False)
-        return {entry.note.gist for entry in (*self._view.active(), *held, *retracted)}
+        snapshot = self._snapshot
+        held = [
+            entry
+            for entry in snapshot.held()
+            if entry.status is Status.QUARANTINED or snapshot.is_in_reach(entry)
+        ]
+        return {entry.note.gist for entry in (*snapshot.active(), *held, *snapshot.retracted())}
 
 
 def _reason(fields: Fields) -> str:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from afterwit.dream import apply, journal, split_files
@@ -15,20 +16,19 @@ from afterwit.dream.plan import (
     OUTDATE,
     REMOVE,
     UNARCHIVE,
+    DriveEntries,
     Operation,
-    Snapshot,
     ids_of,
 )
 from afterwit.dream.unused import UnusedNotes
+from afterwit.memory.batch import Batch, FileEdits, NewHold
 from afterwit.memory.model.entry import Entry
-from afterwit.memory.read.view import View
 from afterwit.memory.service import Memory
-from afterwit.memory.storage import drive, sources
-from afterwit.memory.storage.drive import Change, Edits
-from afterwit.memory.write import placement
-from afterwit.memory.write.writer import Writer
+from afterwit.memory.snapshot import Snapshot
 from afterwit.notes.dates import days_before, today
 from afterwit.notes.document import Document
+from afterwit.notes.folder import entry_point
+from afterwit.system.errors import ConcurrentWrite
 
 # Rules stop here, and go on in the next dream. The next writer has to index all that was changed.
 _MOST_ENTRIES = 700
@@ -37,8 +37,8 @@ _TRIES_WITHOUT_THE_LOCK = 3
 
 
 class Plan(NamedTuple):
-    view: View
     snapshot: Snapshot
+    own: DriveEntries
     spared: set[str]
     run: str
     by_the_model: Sequence[Operation] = ()
@@ -57,76 +57,73 @@ class Committed(NamedTuple):
     revision: str = ""
 
 
-def commit(memory: Memory, plan: Plan, disuse: UnusedNotes, *, dry_run: bool) -> Committed:
+def commit(memory: Memory, plan: Plan, unused: UnusedNotes, *, dry_run: bool) -> Committed:
     root = memory.settings.drive
-    if not (root.exists() and sources.entry_point(root).exists()):
+    if not (root.exists() and entry_point(root).exists()):
         if dry_run or not (plan.by_the_model or plan.proposed):
             return Committed([*plan.by_the_model, *plan.proposed])
-        with memory.writing() as write:
-            placement.found(write.view)
+        with memory.batch() as batch:
+            batch.init_drive()
     for _ in range(_TRIES_WITHOUT_THE_LOCK):
-        edits = Edits(root)
-        done = _staged(edits, plan, disuse)
+        edits = FileEdits(plan.snapshot)
+        done = _staged(edits, plan, unused)
         if dry_run or not (done or edits.written):
             return Committed(done)
         edits.refuse_new_secrets()
-        with memory.writing() as write, drive.change(root) as change:
-            if change.adopt(edits):
-                return _committed(write, change, plan, done, disuse)
-    # Others keep changing these files. What rules would do can wait for another day, and an answer cannot.
-    with memory.writing() as write, drive.change(root) as change:
-        done = _staged(change, plan._replace(by_rules=None), disuse)
-        return _committed(write, change, plan, done, disuse) if done else Committed(done)
+        with suppress(ConcurrentWrite), memory.batch() as batch:
+            return _committed(batch, edits, plan, done, unused)
+    # Others keep changing these files. What rules would do can wait a day, and an answer cannot.
+    with memory.batch() as batch:
+        edits = FileEdits(batch.snapshot)
+        done = _staged(edits, plan._replace(by_rules=None), unused)
+        return _committed(batch, edits, plan, done, unused) if done else Committed(done)
 
 
 def _committed(
-    write: Writer, change: Change, plan: Plan, done: list[Operation], disuse: UnusedNotes
+    batch: Batch, edits: FileEdits, plan: Plan, done: list[Operation], unused: UnusedNotes
 ) -> Committed:
-    """Holds come first: a flagged line that is still there after a crash is hidden by its hold."""
-    for operation in done:
-        if operation.position is not None and operation.entries[0].is_held:
-            replaced = (
-                operation.entries[1].id if operation.kind == ADD and operation.entries[1:] else ""
-            )
-            write.view.held.put(operation.entries[0], "dream", replacing=replaced)
-    return Committed(
-        done, change.commit_whole(journal.message(done, plan.stale, _totals(plan, done, disuse)))
-    )
+    holds = [
+        NewHold(operation.entries[0], _replaced_id(operation))
+        for operation in done
+        if operation.position is not None and operation.entries[0].is_held
+    ]
+    message = journal.message(done, plan.stale, _totals(plan, done, unused))
+    return Committed(done, batch.commit(edits, message, holds, by="dream"))
 
 
-def _staged(edits: Edits, plan: Plan, disuse: UnusedNotes) -> list[Operation]:
-    allowance = _Allowance(plan.view)
-    done = apply.staged(
-        edits, plan.view, [*plan.by_the_model, *allowance.within(plan.by_rules or ())]
-    )
+def _replaced_id(operation: Operation) -> str:
+    return operation.entries[1].id if operation.kind == ADD and operation.entries[1:] else ""
+
+
+def _staged(edits: FileEdits, plan: Plan, unused: UnusedNotes) -> list[Operation]:
+    allowance = _Allowance(plan.snapshot)
+    done = apply.staged(edits, [*plan.by_the_model, *allowance.within(plan.by_rules or ())])
     merges = {each.survivor: each for each in done if each.kind == MERGE}
     if plan.by_rules is not None:
         taken = ids_of(done)
-        lines = [entry for entry in plan.snapshot.lines if entry.id not in taken]
+        lines = [entry for entry in plan.own.lines if entry.id not in taken]
         lines += (
             each.entries[0]._replace(id=survivor, note=apply.merged(each))
             for survivor, each in merges.items()
         )
-        done += apply.staged(
-            edits, plan.view, [*allowance.within(split_files.moves(plan.snapshot, lines))]
-        )
-        done += apply.repairs(edits, plan.spared)
+        done += apply.staged(edits, [*allowance.within(split_files.moves(plan.own, lines))])
+        done += apply.repairs(edits, plan.snapshot, plan.spared)
     elif edits.written:
-        apply.update_index(edits)
-    counts = disuse.text_after(
+        edits.update_index()
+    counts = unused.text_after(
         _gone(done), {survivor: ids_of([each]) for survivor, each in merges.items()}
     )
-    is_worth_a_commit = done or (plan.by_rules is not None and disuse.has_something)
-    if is_worth_a_commit and counts != edits.read(disuse.file).text:
-        edits.write(disuse.file, Document(disuse.file, counts))
+    is_worth_a_commit = done or (plan.by_rules is not None and unused.has_something)
+    if is_worth_a_commit and counts != edits.read(unused.file).text:
+        edits.write(unused.file, Document(unused.file, counts))
     return [*done, *plan.proposed]
 
 
 class _Allowance:
     """How much rules may still change in this commit."""
 
-    def __init__(self, view: View) -> None:
-        self._sizes = {file.location.file: file.size for file in view.files_in(view.settings.drive)}
+    def __init__(self, snapshot: Snapshot) -> None:
+        self._sizes = {file.location.file: file.size for file in snapshot.drive_files}
         self._files: set[str] = set()
         self._entries = 0
 
@@ -159,10 +156,10 @@ def _gone(done: Iterable[Operation]) -> set[str]:
     return {entry.id for operation in removing for entry in operation.taken}
 
 
-def _totals(plan: Plan, done: Sequence[Operation], disuse: UnusedNotes) -> journal.Totals:
+def _totals(plan: Plan, done: Sequence[Operation], unused: UnusedNotes) -> journal.Totals:
     counted = journal.counts(done)
     merges = sum(each.kind == MERGE for each in done)
     moved = sum({ARCHIVE: -1, UNARCHIVE: 1}.get(each.kind, 0) for each in done)
-    size = plan.snapshot.count - len(_gone(done)) + merges + counted["learned"] + moved
-    used = sum(day >= days_before(today(), 30) for day in disuse.shown.values())
+    size = plan.own.count - len(_gone(done)) + merges + counted["learned"] + moved
+    used = sum(day >= days_before(today(), 30) for day in unused.shown.values())
     return journal.Totals(plan.run, size, used, plan.remarks)

@@ -10,7 +10,6 @@ from afterwit.config import settings
 from afterwit.config.settings import Settings
 from afterwit.dream.llm.presets import PRESETS
 from afterwit.system import files
-from afterwit.system.errors import NotAllowed
 
 OFF = "off"
 CHOICES = (*PRESETS, OFF)
@@ -39,13 +38,6 @@ def terms(options: Settings) -> str:
         f"Cost: about 1,000 tokens a session, and at most {options.dream.daily_tokens:,} a day "
         "(`dream.daily_tokens`). `afterwit doctor` shows what was used."
     )
-
-
-def require_a_person(choice: str, *, is_agent: bool) -> None:
-    if is_agent and choice != OFF:
-        raise NotAllowed(
-            "An agent may not turn on a model for dreams. Ask the user to, in a terminal of their own."
-        )
 
 
 def record(options: Settings, choice: str) -> None:

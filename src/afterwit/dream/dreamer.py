@@ -6,7 +6,6 @@ import time
 import uuid
 from collections import Counter, deque
 from collections.abc import Iterator, Sequence
-from contextlib import closing
 from typing import NamedTuple
 
 from afterwit.config.settings import Settings
@@ -15,20 +14,20 @@ from afterwit.dream.answer import Answer
 from afterwit.dream.budget import Budget
 from afterwit.dream.commit import Plan, commit
 from afterwit.dream.llm import client
-from afterwit.dream.plan import ADD, Operation, Refusal, Snapshot, ids_of
+from afterwit.dream.plan import ADD, DriveEntries, Operation, Refusal, ids_of
 from afterwit.dream.schedule import DreamState
 from afterwit.dream.subjects import Subject
 from afterwit.dream.tasks import Tasks, overtaken
 from afterwit.dream.unused import UnusedNotes
 from afterwit.memory.model.actor import USER
 from afterwit.memory.model.entry import Entry
-from afterwit.memory.read.view import View
+from afterwit.memory.model.origin import Origin
+from afterwit.memory.reader import Reader
 from afterwit.memory.service import Memory
-from afterwit.memory.storage.mounts import RemoteLink
-from afterwit.memory.storage.remote_sync import exchange
-from afterwit.provenance import extract, origin, past_sessions
+from afterwit.provenance import extract, past_sessions, trace
 from afterwit.provenance.past_sessions import PastSession
 from afterwit.screen.masking import mask
+from afterwit.sharing import remotes
 from afterwit.system.errors import AfterwitError, BadModel, as_afterwit_error
 
 _RECENT = 7 * 86_400
@@ -165,18 +164,16 @@ class Dreamer:
         subject = answered.subject if answered else Subject(self._memory.project)
         past = journal.read(self._settings.drive)
         refused: list[Refusal] = []
-        with subject.view(self._settings) as view:
-            plan = Plan(view, Snapshot(view, past.spared), past.spared, self._run)
-            disuse = UnusedNotes(view, plan.snapshot)
+        with subject.snapshot(self._settings) as snapshot:
+            plan = Plan(snapshot, DriveEntries(snapshot, past.spared), past.spared, self._run)
+            unused = UnusedNotes(snapshot, plan.own)
             if answered:
                 root = str(subject.project.root) if subject.project else ""
-                trace = (
-                    origin.tracer_for(self._settings.home, (), root)
-                    if is_traced
-                    else lambda _: None
+                tracer = (
+                    trace.tracer_for(self._settings, (), root) if is_traced else lambda _: Origin()
                 )
                 plan, refused = self.tasks.checked(
-                    subject, answered.answer, plan, trace, past.todays
+                    subject, answered.answer, plan, tracer, past.todays
                 )
                 refusals = (
                     [f"The checks refused {len(refused)} of the model's operations."]
@@ -189,14 +186,14 @@ class Dreamer:
                     each.successor.id for each in plan.by_the_model if each.successor
                 }
                 archived = sum(each.archived for each in past.todays)
-                known_use = disuse if chores.has_heard_all_machines else None
-                by_rules = rules.planned(view, plan.snapshot, known_use, named, archived)
+                known_use = unused if chores.has_heard_all_machines else None
+                by_rules = rules.planned(snapshot, plan.own, known_use, named, archived)
                 plan = plan._replace(
                     by_rules=by_rules, proposed=chores.proposed, stale=chores.stale
                 )
-            committed = commit(self._memory, plan, disuse, dry_run=self._dry_run)
+            committed = commit(self._memory, plan, unused, dry_run=self._dry_run)
             if committed.revision:
-                view.refresh()  # Or the next hook would have to.
+                snapshot.refresh()  # Or the next hook would have to.
         if not self._dry_run:
             self._announce(committed.operations)
             if answered:
@@ -237,8 +234,7 @@ class Dreamer:
     def _has_synced(self) -> bool:
         """Without the other machines' counts, nothing may be archived as unused."""
         try:
-            if link := RemoteLink.of(self._settings.drive):
-                exchange(link)
+            remotes.sync_own_drive(self._memory)
         except AfterwitError:
             self._memory.notices.append(
                 "The drive could not be synced, so nothing is archived as unused."
@@ -251,10 +247,10 @@ class Dreamer:
         projects = {project.root: project for project in (self._memory.project, *recent) if project}
         stale: dict[str, Entry] = {}
         for project in projects.values():
-            with closing(View(self._settings, project)) as view:
+            with Reader(self._settings, project, USER).snapshot() as snapshot:
                 stale |= {
                     entry.id: entry
-                    for entry in view.stale()
+                    for entry in snapshot.stale()
                     if entry.location.store == self._settings.drive
                 }
         return [*stale.values()]

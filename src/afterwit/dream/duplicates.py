@@ -5,28 +5,28 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterator
 
-from afterwit.dream.plan import MERGE, Operation, Snapshot
+from afterwit.dream.plan import MERGE, DriveEntries, Operation
 from afterwit.dream.sameness import wording
 from afterwit.memory.model.entry import Entry
 
 
-def merges(snapshot: Snapshot, *, for_a_person: bool = False) -> Iterator[Operation]:
+def merges(own: DriveEntries, *, for_a_person: bool = False) -> Iterator[Operation]:
     """A person's entry is the one to keep. Only at a person's wish is it given the others' sources, or folded."""
-    for group in _groups(snapshot):
+    for group in _groups(own):
         group.sort(
             key=lambda entry: (
                 entry.note.by != "user",
-                snapshot.is_free(entry),
+                own.is_free(entry),
                 entry.location.is_archived,
             )
         )
         if for_a_person:
-            foldable = [entry for entry in group if snapshot.is_settled(entry)]
+            foldable = [entry for entry in group if own.is_settled(entry)]
         else:
-            foldable = [entry for entry in group if snapshot.is_free(entry)]
+            foldable = [entry for entry in group if own.is_free(entry)]
             if (
                 foldable
-                and not snapshot.is_free(kept := group[0])
+                and not own.is_free(kept := group[0])
                 and all(_adds_nothing(e, kept) for e in foldable)
             ):
                 foldable.insert(0, kept)
@@ -34,8 +34,8 @@ def merges(snapshot: Snapshot, *, for_a_person: bool = False) -> Iterator[Operat
             yield Operation(MERGE, foldable, "they say the same")
 
 
-def _groups(snapshot: Snapshot) -> Iterator[list[Entry]]:
-    for entries in snapshot.by_setting():
+def _groups(own: DriveEntries) -> Iterator[list[Entry]]:
+    for entries in own.by_setting():
         alike = defaultdict(list)
         for entry in entries:
             alike[wording(entry.note.content) or entry.id].append(entry)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import uuid
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -20,9 +21,10 @@ from afterwit.dream.plan import (
     UNARCHIVE,
     Operation,
 )
+from afterwit.memory.model.drive_format import commit_message
 from afterwit.memory.model.entry import Entry
-from afterwit.memory.write import placement
 from afterwit.notes.dates import today
+from afterwit.notes.note import is_notes_name
 from afterwit.system.git import Git
 
 _DONE = {
@@ -53,11 +55,8 @@ class DreamCommit(NamedTuple):
     is_reverted: bool
     size: int  # Active entries, after it.
     used: int  # Those that this machine had used in the last 30 days.
-
-    @property
-    def has_changed_something(self) -> bool:
-        """Besides the counts of use."""
-        return self.summary != _NOTHING
+    merges: dict[str, list[str]]  # The ids that were merged, by the id of the entry that was left.
+    has_changed_something: bool  # Besides the counts of use.
 
     @property
     def paragraphs(self) -> list[str]:
@@ -137,20 +136,18 @@ def message(operations: Sequence[Operation], stale: Sequence[Entry], totals: Tot
         "Run": totals.run,
         "Proposed": " ".join(first_ids(ADD)),
         "Flagged": " ".join(first_ids(FLAG)),
+        "Merged": " ".join(_merge_record(each) for each in operations if each.kind == MERGE),
         "Removed": sum(each.is_a_removal for each in operations),
         "Archived": len(first_ids(ARCHIVE)),
         "Counts": f"{totals.size} {totals.used}",
     }
     trailers = "".join(f"Afterwit-{key}: {value}\n" for key, value in own.items() if value)
-    return placement.with_trailers("\n".join(lines).strip(), "dream", "dream", ()) + trailers
+    return commit_message("\n".join(lines).strip(), "dream", "dream", ()) + trailers
 
 
 def revert_message(dream: DreamCommit, ids: Sequence[str], by: str) -> str:
     subject = f"Take back the dream of {dream.day}"
-    return (
-        placement.with_trailers(subject, "revert", by, ids)
-        + f"Afterwit-Reverts: {dream.revision}\n"
-    )
+    return commit_message(subject, "revert", by, ids) + f"Afterwit-Reverts: {dream.revision}\n"
 
 
 def read(root: Path) -> Journal:
@@ -168,6 +165,7 @@ class _Commit(NamedTuple):
     revision: str
     message: str
     trailers: str
+    files: list[str]
 
     def values(self, key: str) -> list[str]:
         return " ".join(re.findall(rf"^Afterwit-{key}: (.*)", self.trailers, re.MULTILINE)).split()
@@ -179,12 +177,14 @@ class _Commit(NamedTuple):
 
 def _commits(root: Path) -> Iterator[_Commit]:
     git = Git(root)
-    if (root / ".git" / "HEAD").exists() and git.head():
-        wanted = ("-E", "--grep=^Afterwit-Action: (dream|revert|restore)$", "--date-order", "-z")
-        words = git.text(
-            "log", *wanted, "--format=%H%x00%B%x00%(trailers:only)", "HEAD", "--"
-        ).split("\0")
-        yield from map(_Commit, words[0::3], words[1::3], words[2::3])
+    if not ((root / ".git" / "HEAD").exists() and git.head()):
+        return
+    mark = uuid.uuid4().hex
+    wanted = ("-E", "--grep=^Afterwit-Action: (dream|revert|restore)$", "--date-order")
+    shown = ("-z", "--name-only", "--no-renames", f"--format={mark}%H%x00%B%x00%(trailers:only)")
+    for record in git.text("log", *wanted, *shown, "HEAD", "--").split(mark)[1:]:
+        revision, message, trailers, *files = record.split("\0")
+        yield _Commit(revision, message, trailers, [name.lstrip("\n") for name in files if name])
 
 
 def _dreamt(commit: _Commit, is_reverted: bool) -> DreamCommit:
@@ -201,7 +201,17 @@ def _dreamt(commit: _Commit, is_reverted: bool) -> DreamCommit:
         is_reverted=is_reverted,
         size=size,
         used=used,
+        merges={
+            left: merged for left, *merged in (each.split(",") for each in commit.values("Merged"))
+        },
+        has_changed_something=bool(
+            commit.values("Proposed") or any(map(is_notes_name, commit.files))
+        ),
     )
+
+
+def _merge_record(merge: Operation) -> str:
+    return ",".join([merge.survivor, *(entry.id for entry in merge.entries)])
 
 
 def _signed(operation: Operation) -> Iterator[tuple[str, Entry]]:

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from afterwit.memory.model.entry import Entry
-from afterwit.memory.read.view import View
+from afterwit.memory.snapshot import Snapshot
 from afterwit.screen.gate import names_secret
 from afterwit.system.git import Git
 
@@ -76,15 +76,15 @@ class Refusal(NamedTuple):
         return {"index": self.position, "reason": self.reason}
 
 
-class Snapshot:
+class DriveEntries:
     """The active entries of one's own drive, in every project and profile, oldest first.
 
     Nothing is locked while a dream thinks about it. An operation whose entries have changed by then is dropped.
     """
 
-    def __init__(self, view: View, spared: Collection[str] = ()) -> None:
-        root = view.settings.drive
-        lines = [entry for entry in view.copies("") if entry.location.store == root]
+    def __init__(self, snapshot: Snapshot, spared: Collection[str] = ()) -> None:
+        root = snapshot.settings.drive
+        lines = [entry for entry in snapshot.lines() if entry.location.store == root]
         # Such a file cannot be committed, or must not be copied about.
         unfit = {entry.location.file for entry in lines if names_secret(entry.reasons)}
         if (root / ".git" / "HEAD").exists():
@@ -95,13 +95,11 @@ class Snapshot:
         self.lines = [
             e
             for e in lines
-            if e.is_active and e.id not in view.quarantined and e.location.file not in unfit
+            if e.is_active and e.id not in snapshot.hidden_ids and e.location.file not in unfit
         ]
         self.lines.sort(key=lambda entry: (entry.note.added, entry.location.file, entry.id))
         ids = {entry.id for entry in self.lines}
-        released = {
-            entry.id for entry in self.lines if view.released and entry.note.digest in view.released
-        }
+        released = {entry.id for entry in self.lines if snapshot.is_released(entry.note)}
         parents = {(entry.location.file, text) for entry in self.lines for text in entry.context}
         with_children = {
             entry.id for entry in self.lines if (entry.location.file, entry.note.content) in parents

@@ -6,7 +6,7 @@ import time
 
 from afterwit.dream.answer import Refused
 from afterwit.memory.model.entry import Entry
-from afterwit.memory.read.view import View
+from afterwit.memory.snapshot import Snapshot
 from afterwit.notes.dates import day_of, iso_date
 from afterwit.system.git import Git
 
@@ -27,16 +27,16 @@ def require_yields_to_words(entry: Entry, said: float) -> None:
         raise _refusal(entry)
 
 
-def require_yields_to_entry(entry: Entry, successor: Entry | None, view: View) -> None:
+def require_yields_to_entry(entry: Entry, successor: Entry | None, snapshot: Snapshot) -> None:
     if successor and (successor.note.said or iso_date(successor.note.added)) < entry.note.said:
         raise Refused(f"the note {entry.id} rests on later words of the user's")
     if not entry.note.is_an_agents and not (
-        successor and _is_later_and_the_users(successor, entry, view)
+        successor and _is_later_and_the_users(successor, entry, snapshot)
     ):
         raise _refusal(entry)
 
 
-def _is_later_and_the_users(successor: Entry, entry: Entry, view: View) -> bool:
+def _is_later_and_the_users(successor: Entry, entry: Entry, snapshot: Snapshot) -> bool:
     added = iso_date(entry.note.added)
     if successor.note.said:
         return successor.note.said > (added or day_of(_first_committed(entry)))
@@ -51,7 +51,7 @@ def _is_later_and_the_users(successor: Entry, entry: Entry, view: View) -> bool:
     return (
         later > then
         if later != then
-        else view.with_ids([entry.id, successor.id])[0].id == successor.id
+        else snapshot.with_ids([entry.id, successor.id])[0].id == successor.id
     )
 
 

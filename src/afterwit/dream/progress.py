@@ -22,7 +22,10 @@ class Progress:
 
     def __init__(self, settings: Settings) -> None:
         self._file = state_file(settings, "progress")
-        stored = load_versioned(self._file, FORMAT)
+        self._home = settings.home
+        # Tasks quote sessions and notes, so they lie with the caches, which a purge clears.
+        self._tasks_file = settings.home / "cache" / "tasks" / self._file.name
+        stored = load_versioned(self._file, FORMAT) | load_versioned(self._tasks_file, FORMAT)
         self.compared = set(stored.get("compared", ()))
         self.bookmarks = {
             session: Bookmark(*mark) for session, mark in stored.get("bookmarks", {}).items()
@@ -39,14 +42,11 @@ class Progress:
         self.save()
 
     def save(self) -> None:
+        read = {"format": FORMAT, "compared": sorted(self.compared), "bookmarks": self.bookmarks}
         tasks = {subject: task._asdict() for subject, task in self.tasks.items()}
-        stored = {
-            "format": FORMAT,
-            "compared": sorted(self.compared),
-            "bookmarks": self.bookmarks,
-            "tasks": tasks,
-        }
-        files.replace(self._file, json.dumps(stored).encode(), new_mode=0o600)
+        files.private_folder(self._home, "cache", "tasks")
+        files.replace(self._tasks_file, json.dumps({"format": FORMAT, "tasks": tasks}).encode())
+        files.replace(self._file, json.dumps(read).encode(), new_mode=0o600)
 
 
 def load_versioned(file: Path, version: int) -> dict[str, Any]:

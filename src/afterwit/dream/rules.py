@@ -7,10 +7,10 @@ from collections.abc import Collection, Iterable, Iterator
 
 from afterwit.dream import duplicates
 from afterwit.dream.passing_remarks import is_passing
-from afterwit.dream.plan import ARCHIVE, UNARCHIVE, Operation, Snapshot, ids_of
+from afterwit.dream.plan import ARCHIVE, UNARCHIVE, DriveEntries, Operation, ids_of
 from afterwit.dream.unused import UnusedNotes
 from afterwit.memory.model.entry import Entry
-from afterwit.memory.read.view import View
+from afterwit.memory.snapshot import Snapshot
 from afterwit.notes.dates import days_before, today
 
 _PASSING = "a passing remark on how a task was going"
@@ -19,22 +19,20 @@ _DAYS_AFTER_A_RECALL = 30
 
 
 def planned(
-    view: View,
     snapshot: Snapshot,
-    disuse: UnusedNotes | None,
+    own: DriveEntries,
+    unused: UnusedNotes | None,
     taken: Collection[str],
     archived_today: int,
 ) -> list[Operation]:
-    """`disuse` is None if other machines' use is unknown. `taken` are the entries that a model's answer names."""
-    recalled = view.usage.recalled_since(days_before(today(), _DAYS_AFTER_A_RECALL))
-    merges = [each for each in duplicates.merges(snapshot) if ids_of([each]).isdisjoint(taken)]
+    """`unused` is None if other machines' use is unknown. `taken` are the entries that a model's answer names."""
+    recalled = snapshot.recalled_since(days_before(today(), _DAYS_AFTER_A_RECALL))
+    merges = [each for each in duplicates.merges(own) if ids_of([each]).isdisjoint(taken)]
     groups = [
-        group
-        for group in _groups(snapshot, merges)
-        if not any(entry.id in taken for entry in group)
+        group for group in _groups(own, merges) if not any(entry.id in taken for entry in group)
     ]
-    allowance = 0 if archived_today else max(1, snapshot.count // _ARCHIVED_IN_A_DAY)
-    archives = [*_archives(groups, disuse, recalled)][:allowance]
+    allowance = 0 if archived_today else max(1, own.count // _ARCHIVED_IN_A_DAY)
+    archives = [*_archives(groups, unused, recalled)][:allowance]
     archived = ids_of(archives)
     returns = [
         Operation(
@@ -46,22 +44,22 @@ def planned(
     return [*(each for each in merges if each.entries[0].id not in archived), *archives, *returns]
 
 
-def _groups(snapshot: Snapshot, merges: list[Operation]) -> Iterator[list[Entry]]:
+def _groups(own: DriveEntries, merges: list[Operation]) -> Iterator[list[Entry]]:
     """The entries that rules may move. Duplicates go together, or the next dream would find the one that was kept."""
-    yield from ([*each.entries] for each in merges if snapshot.is_free(each.entries[0]))
+    yield from ([*each.entries] for each in merges if own.is_free(each.entries[0]))
     merged = ids_of(merges)
     lines = defaultdict(list)
-    for entry in snapshot.lines:
-        if snapshot.is_free(entry) and entry.id not in merged:
+    for entry in own.lines:
+        if own.is_free(entry) and entry.id not in merged:
             lines[entry.id].append(entry)
     yield from lines.values()
 
 
 def _archives(
-    groups: Iterable[list[Entry]], disuse: UnusedNotes | None, recalled: set[str]
+    groups: Iterable[list[Entry]], unused: UnusedNotes | None, recalled: set[str]
 ) -> Iterator[Operation]:
     """Passing remarks first. An entry under a heading stays, since it would mean something else without that."""
-    unused = []
+    idle = []
     for group in groups:
         if any(
             entry.id in recalled or entry.location.is_archived or entry.context for entry in group
@@ -70,6 +68,6 @@ def _archives(
         file = group[0].location.archived().file
         if is_passing(group[0].note.content):
             yield Operation(ARCHIVE, group, _PASSING, file=file)
-        elif disuse and (reason := min(map(disuse.reason_to_archive, group))):
-            unused.append(Operation(ARCHIVE, group, reason, file=file))
-    yield from unused
+        elif unused and (reason := min(map(unused.reason_to_archive, group))):
+            idle.append(Operation(ARCHIVE, group, reason, file=file))
+    yield from idle

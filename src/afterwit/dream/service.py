@@ -3,23 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import NamedTuple
 
 from afterwit.dream import apply, duplicates, journal, subjects
 from afterwit.dream.answer import Answer
 from afterwit.dream.dreamer import Dream, Dreamer
 from afterwit.dream.journal import DreamCommit
-from afterwit.dream.plan import Operation, Snapshot
+from afterwit.dream.plan import DriveEntries, Operation
 from afterwit.dream.revert import revert
 from afterwit.dream.schedule import DreamState
 from afterwit.dream.subjects import Subject
 from afterwit.dream.task import BYTES_PER_TOKEN
 from afterwit.dream.tasks import Tasks
-from afterwit.memory.read.view import View
+from afterwit.memory import policy
+from afterwit.memory.batch import FileEdits
+from afterwit.memory.model.drive_format import commit_message
 from afterwit.memory.service import Memory
-from afterwit.memory.storage import drive
-from afterwit.memory.write import placement
+from afterwit.memory.snapshot import Snapshot
 from afterwit.screen.gate import screen
 from afterwit.system import files
 from afterwit.system.errors import Busy, NothingToDo
@@ -47,17 +48,18 @@ class Dreams:
         return journal.read(self._settings.drive).dreams
 
     def report_of(self, dream: DreamCommit, most: int | None = None) -> str:
-        """Anyone who can push can write a report, and an entry may have been quarantined since."""
-        with closing(View(self._settings, None)) as view:
-            held = set(view.quarantined) if self._memory.actor.is_agent else set()
-        shown = (
-            text
-            if held.isdisjoint(text.split()) and all(screen(line).ok for line in text.splitlines())
-            else "(withheld)"
-            for text in dream.paragraphs[:most]
-        )
-        rest = len(dream.paragraphs[most:]) if most else 0
-        return "\n".join([*shown, *([f"… and {rest:,} more"] if rest else [])])
+        """Return a dream's report, or its first paragraphs. Anyone who can push can write one."""
+        if policy.reaches_every_project(self._memory.actor):
+            paragraphs = dream.paragraphs
+        else:
+            paragraphs = [dream.paragraphs[0], "", *self._changes_in_reach(dream)]
+        shown = [
+            text if all(screen(line).ok for line in text.splitlines()) else "(withheld)"
+            for text in paragraphs[:most]
+        ]
+        if len(shown) < len(paragraphs):
+            shown.append(f"… and {len(paragraphs) - len(shown):,} more")
+        return "\n".join(shown)
 
     def latest(self) -> list[DreamCommit]:
         """The commits of the latest dream that changed something, newest first."""
@@ -106,24 +108,16 @@ class Dreams:
         return Dream(revision=revisions[-1])
 
     def compact(self, *, fold: bool) -> Compaction:
-        """An agent folds only what agents wrote, and hears only of this project's and the global entries."""
-        is_agent = self._memory.actor.is_agent
-        with self._memory.writing() as write:
-            merges = [*duplicates.merges(Snapshot(write.view), for_a_person=not is_agent)]
-            merges = [
-                each
-                for each in merges
-                if not is_agent or write.lookup.is_visible(each.entries[0], False)
-            ]
+        """Find duplicates, and fold them if asked. An agent folds only what agents wrote."""
+        actor = self._memory.actor
+        with self._memory.batch() as batch:
+            found = duplicates.merges(DriveEntries(batch.snapshot), for_a_person=not actor.is_agent)
+            merges = self._in_reach(batch.snapshot, list(found))
             if fold and merges:
-                with drive.change(self._settings.drive) as change:
-                    merges = apply.staged(change, write.view, merges)
-                    text = "\n".join(
-                        [f"compact: {journal.summary(merges)}", "", *journal.report(merges, ())]
-                    )
-                    change.commit_whole(
-                        placement.with_trailers(text, "compact", self._memory.actor.name, ())
-                    )
+                edits = FileEdits(batch.snapshot)
+                merges = apply.staged(edits, merges)
+                lines = [f"compact: {journal.summary(merges)}", "", *journal.report(merges, ())]
+                batch.commit(edits, commit_message("\n".join(lines), "compact", actor.name))
         return Compaction(merges, fold)
 
     @contextmanager
@@ -137,9 +131,32 @@ class Dreams:
             yield
 
     def _seen(self, dream: Dream) -> Dream:
-        sees = self._memory.actor.sees
-        return dream._replace(
-            operations=[
-                each._replace(entries=[*map(sees, each.entries)]) for each in dream.operations
+        """Return what this actor may be told of a dream."""
+        actor = self._memory.actor
+        if not actor.is_agent:
+            return dream
+        with self._memory.snapshot() as snapshot:
+            operations = [
+                each._replace(entries=[policy.shown_to(actor, entry) for entry in each.entries])
+                for each in self._in_reach(snapshot, dream.operations)
             ]
-        )
+            stale = list(filter(snapshot.is_in_reach, dream.stale))
+        return dream._replace(operations=operations, stale=stale)
+
+    def _in_reach(self, snapshot: Snapshot, operations: Sequence[Operation]) -> list[Operation]:
+        if policy.reaches_every_project(self._memory.actor):
+            return list(operations)
+        files = {file.location.file for file in snapshot.reachable}
+        return [
+            operation
+            for operation in operations
+            if all(map(snapshot.is_in_reach, operation.entries))
+            and (operation.entries or operation.file in files)
+        ]
+
+    def _changes_in_reach(self, dream: DreamCommit) -> Iterator[str]:
+        """Yield a line for each entry of this project, or a global one, that a dream changed."""
+        for event in self._memory.log():
+            if event.revision == dream.revision:
+                sign = "-" if event.is_removal else "+"
+                yield f"  {sign} {event.entry.id}  {event.entry.note.content or '(withheld)'}"

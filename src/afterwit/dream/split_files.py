@@ -7,12 +7,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import PurePosixPath
 
-from afterwit.dream.plan import MOVE, Operation, Snapshot
+from afterwit.dream.plan import MOVE, DriveEntries, Operation
+from afterwit.memory.model.drive_format import ENTRY_POINT_SIZE, slug
 from afterwit.memory.model.entry import Entry
 from afterwit.memory.model.scope import Scope
 from afterwit.memory.model.screening import path_reasons
-from afterwit.memory.storage import sources
-from afterwit.memory.write import placement
+from afterwit.notes.folder import is_entry_point
 from afterwit.search.terms import content_words
 
 TOPICS = "topics"
@@ -20,22 +20,22 @@ _OVERGROWN = 300  # Entries in one file.
 _SMALLEST_TOPIC, _MOST_TOPICS = 15, 40
 
 
-def moves(snapshot: Snapshot, lines: Sequence[Entry]) -> Iterator[Operation]:
+def moves(own: DriveEntries, lines: Sequence[Entry]) -> Iterator[Operation]:
     """Only entries that afterwit wrote and that stand alone. Their ids, and so their history and use, stay."""
     files: dict[str, list[Entry]] = defaultdict(list)
     for entry in lines:
         if not _is_a_topics(entry.location.file) and not entry.location.is_archived:
             files[entry.location.file].append(entry)
     overflow: list[Entry] = []
-    for name in filter(sources.is_entry_point, [*files]):
-        overflow += _past_the_limit(snapshot, files.pop(name))
+    for name in filter(is_entry_point, [*files]):
+        overflow += _past_the_limit(own, files.pop(name))
     if any(entry.location.scope.workspace for entry in files["global.md"]):
         overflow = []
     files["global.md"] += overflow
     overgrown: dict[Scope, list[Entry]] = defaultdict(list)
     for entries in (entries for entries in files.values() if len(entries) > _OVERGROWN):
         overgrown[entries[0].location.scope] += filter(
-            lambda e: e.note.by and _is_loose(snapshot, e), entries
+            lambda e: e.note.by and _is_loose(own, e), entries
         )
     sizes = Counter(entry.location.scope for entry in lines)  # No move changes these.
     by_topic = [
@@ -56,15 +56,15 @@ def _is_a_topics(file: str) -> bool:
     return TOPICS in PurePosixPath(file).parts[:-1]
 
 
-def _is_loose(snapshot: Snapshot, entry: Entry) -> bool:
-    return not entry.context and snapshot.is_settled(entry)
+def _is_loose(own: DriveEntries, entry: Entry) -> bool:
+    return not entry.context and own.is_settled(entry)
 
 
-def _past_the_limit(snapshot: Snapshot, entries: list[Entry]) -> Iterator[Entry]:
+def _past_the_limit(own: DriveEntries, entries: list[Entry]) -> Iterator[Entry]:
     """An agent's, oldest first. What a person has put there stays."""
-    excess = sum(len(entry.note.render()) for entry in entries) - 1.25 * placement.ENTRY_POINT_SIZE
+    excess = sum(len(entry.note.render()) for entry in entries) - 1.25 * ENTRY_POINT_SIZE
     for entry in entries:
-        if excess > 0 and snapshot.is_free(entry) and not entry.context:
+        if excess > 0 and own.is_free(entry) and not entry.context:
             excess -= len(entry.note.render())
             yield entry
 
@@ -86,7 +86,7 @@ def _by_topic(entries: Sequence[Entry], in_the_scope: int) -> Iterator[Operation
         }
     )
     scope, taken = entries[0].location.scope, set[str]()
-    folder = f"projects/{placement.slug(scope)}/{TOPICS}" if scope.workspace else TOPICS
+    folder = f"projects/{slug(scope)}/{TOPICS}" if scope.workspace else TOPICS
     for is_tag, name in sorted(
         sizes, key=lambda key: (not key[0], 2 * sizes[key] > len(entries), -sizes[key], key)
     ):

@@ -4,12 +4,14 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from afterwit.config.settings import Settings
 from afterwit.config.workspace import Workspace
-from afterwit.memory.read.view import View
+from afterwit.memory.model.actor import USER
+from afterwit.memory.reader import Reader
+from afterwit.memory.snapshot import Snapshot
 from afterwit.provenance import past_sessions
 from afterwit.provenance.past_sessions import PastSession, identity
 
@@ -26,11 +28,11 @@ class Subject(NamedTuple):
         return self.workspace or identity(self.project)
 
     @contextmanager
-    def view(self, settings: Settings) -> Iterator[View]:
+    def snapshot(self, settings: Settings) -> Iterator[Snapshot]:
         """Its own notes and the global ones. Other people's drives go to no model."""
-        with closing(View(settings, self.project)) as view:
-            own = {file.location for file in view.reachable}
-            yield view.narrowed(
+        with Reader(settings, self.project, USER).snapshot() as snapshot:
+            own = {file.location for file in snapshot.reachable}
+            yield snapshot.narrowed(
                 lambda place: (
                     not place.owner and (place in own or place.scope.workspace == self.workspace)
                 )
@@ -50,9 +52,9 @@ def every(
         by_project[identity(session.project)].append(session)
     subjects = {key: Subject(own[0].project, own) for key, own in by_project.items()}
     subjects.setdefault(identity(here), Subject(here))
-    with closing(View(settings, None)) as view:
+    with Reader(settings, None, USER).snapshot() as snapshot:
         for workspace in sorted(
-            {file.location.scope.workspace for file in view.files_in(settings.drive)} - {""}
+            {file.location.scope.workspace for file in snapshot.drive_files} - {""}
         ):
             subjects.setdefault(workspace, Subject(None, workspace=workspace))
     return [*subjects.values()]

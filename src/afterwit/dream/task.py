@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from afterwit.dream.digest import Message
+from afterwit.memory import policy
+from afterwit.memory.model.actor import AGENT
 from afterwit.memory.model.entry import Entry
 from afterwit.notes.dates import day_of, iso_date
 
@@ -93,7 +95,7 @@ def instructions() -> str:
 def note_json(entry: Entry, order: int) -> dict[str, object]:
     note = entry.note
     about: dict[str, object] = {
-        "text": entry.for_agent().note.content,
+        "text": policy.shown_to(AGENT, entry).note.content,
         "under": " › ".join(entry.context),
         "by": note.by if note.is_an_agents else "user",
         "date": note.said or iso_date(note.added),

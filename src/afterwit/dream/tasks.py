@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from afterwit.config.settings import Settings
 from afterwit.dream.answer import Answer
@@ -14,7 +14,7 @@ from afterwit.dream.plan import ADD, MERGE, Refusal
 from afterwit.dream.progress import Progress
 from afterwit.dream.subjects import Subject
 from afterwit.dream.task import size
-from afterwit.memory.model.draft import Origin
+from afterwit.memory.model.origin import Tracer
 from afterwit.system.errors import BadInput, StaleTask
 
 _OVERTAKEN = "its note was changed while the answer was being checked, or is a table's row"
@@ -29,8 +29,8 @@ class Tasks:
 
     def next(self, subject: Subject, max_bytes: int) -> dict[str, object]:
         """The task that waits for an answer, unless it is too large; else a new one. Empty if none is left."""
-        with subject.view(self._settings) as view:
-            batcher = Batcher(view, subject.sessions, self._progress)
+        with subject.snapshot(self._settings) as snapshot:
+            batcher = Batcher(snapshot, subject.sessions, self._progress)
             waiting = self._progress.tasks.get(subject.key)
             if waiting and batcher.may_still_show(waiting):
                 shown = waiting.as_json(batcher.entries)
@@ -58,10 +58,10 @@ class Tasks:
         subject: Subject,
         answer: Answer,
         plan: Plan,
-        trace: Callable[[str], Origin | None],
+        trace: Tracer,
         today: Sequence[DreamCommit],
     ) -> tuple[Plan, list[Refusal]]:
-        checker = Checker(plan.view, plan.snapshot, self._progress.tasks[subject.key], trace)
+        checker = Checker(plan.snapshot, plan.own, self._progress.tasks[subject.key], trace)
         operations, refusals = checker.check(answer.operations, today)
         return plan._replace(by_the_model=operations), refusals
 

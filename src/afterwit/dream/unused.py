@@ -9,9 +9,9 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from afterwit.dream.plan import Snapshot
+from afterwit.dream.plan import DriveEntries
 from afterwit.memory.model.entry import Entry
-from afterwit.memory.read.view import View
+from afterwit.memory.snapshot import Snapshot
 from afterwit.notes.dates import days_before, today
 from afterwit.system import files
 
@@ -32,29 +32,29 @@ class Counts(NamedTuple):
 
 
 class UnusedNotes:
-    def __init__(self, view: View, snapshot: Snapshot) -> None:
-        root, self._cutoff = view.settings.drive, days_before(today(), DAYS)
-        self.file = f"{FOLDER}/{_machine(view.settings.home)}.json"
+    def __init__(self, snapshot: Snapshot, own: DriveEntries) -> None:
+        root, self._cutoff = snapshot.settings.drive, days_before(today(), DAYS)
+        self.file = f"{FOLDER}/{_machine(snapshot.settings.home)}.json"
         read = {
             path.relative_to(root).as_posix(): _read(path)
             for path in (root / FOLDER).glob("*.json")
         }
-        earlier, ever_shown = read.pop(self.file, None), view.usage.last_shown()
+        earlier, ever_shown = read.pop(self.file, None), snapshot.last_shown()
         shown = self.shown = {
-            entry.id: ever_shown[entry.id] for entry in snapshot.lines if entry.id in ever_shown
+            entry.id: ever_shown[entry.id] for entry in own.lines if entry.id in ever_shown
         }
         first_seen = earlier.last_used if earlier else {}
-        workspaces = {entry.location.scope.workspace for entry in snapshot.lines}
+        workspaces = {entry.location.scope.workspace for entry in own.lines}
         self.ours = Counts(
-            view.settings.profile,
+            snapshot.settings.profile,
             {
                 name: days
-                for name, days in view.usage.sessions_since(self._cutoff).items()
+                for name, days in snapshot.sessions_since(self._cutoff).items()
                 if name in workspaces
             },
             {
                 e.id: max(first_seen.get(e.id, today()), shown.get(e.id, ""))
-                for e in snapshot.lines
+                for e in own.lines
                 if e.note.is_an_agents
             },
         )

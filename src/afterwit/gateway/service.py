@@ -17,10 +17,12 @@ from afterwit.gateway.launch import Launch
 from afterwit.gateway.router import Router
 from afterwit.gateway.tool_screening import Offer
 from afterwit.gateway.trust import Trust
+from afterwit.memory import policy
 from afterwit.memory.model.actor import Actor
+from afterwit.memory.policy import Restricted
 from afterwit.screen.gate import screen
 from afterwit.screen.masking import mask
-from afterwit.system.errors import BadInput, NotAllowed
+from afterwit.system.errors import BadInput
 
 _LOCK_TIMEOUT = 10.0
 
@@ -80,10 +82,7 @@ class Servers:
 
     def requests(self, name: str = "") -> list[Request]:
         """Without a name, the project's servers. A withheld tool is trusted only by its own name."""
-        if self._actor.is_agent and not self._settings.promotion:
-            raise NotAllowed(
-                "An agent may not trust servers. Ask the user to run `afterwit servers trust` themselves."
-            )
+        policy.require(self._actor, Restricted.TRUST_SERVERS, promotion=self._settings.promotion)
         loaded = config.load(self._settings.home, self._project)
         self.notices += loaded.problems
         waiting = [each for each in loaded.waiting if name in ("", each.name)]

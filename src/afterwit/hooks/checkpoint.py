@@ -26,7 +26,7 @@ _KINDS = {
     HookType.SESSION_END: LEAVE,
 }
 _STILL_SAVING = (
-    "The snapshot is still being taken. Undo may not cover what changes in the next hook_types."
+    "The snapshot is still being taken. Undo may not cover what changes in the next moments."
 )
 _READ_AGAIN = (
     "afterwit: the files on disk are not as you left them. Read them again before you edit them."

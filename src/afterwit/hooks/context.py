@@ -2,26 +2,24 @@
 
 from __future__ import annotations
 
-import hashlib
 import threading
 import time
 from collections.abc import Callable, Sequence
-from contextlib import closing
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from afterwit.config.settings import Settings
-from afterwit.config.workspace import NOTES_NAME, Workspace
-from afterwit.dream.schedule import DreamState, take_news
-from afterwit.hosts.host import MAX_CONTEXT_BYTES, HookEvent
+from afterwit.config.workspace import Workspace
+from afterwit.dream.schedule import take_news
+from afterwit.hosts.host import HookEvent
 from afterwit.hosts.sessions import Session, is_named
-from afterwit.memory.storage import sources
+from afterwit.memory import signatures
 from afterwit.system.errors import as_afterwit_error
 
 if TYPE_CHECKING:
     from afterwit.memory.model.entry import Entry
-    from afterwit.memory.read.prime import Primed
-    from afterwit.memory.read.view import View
+    from afterwit.memory.snapshot import Snapshot
 
 _REMINDER_BYTES, _NEWS_BYTES = 3000, 2200
 _MOST_NEWS = 5
@@ -47,36 +45,18 @@ class Told(NamedTuple):
 
 
 def primed(settings: Settings, session: Session, event: HookEvent, room: int) -> Told:
-    from afterwit.memory.read.view import View
 
     project = Workspace.find(event.folder)
-    stamp = _stamp(settings, project)
-    with closing(View(settings, project, in_hook=True)) as view:
+    stamp = signatures.of_notes(settings, project)
+    with _snapshot(settings, project, in_hook=True) as snapshot:
         now = time.time_ns()
         dreamt = take_news(settings)
-        text, shown, is_whole = _opening(view, dreamt.news, room)
-        view.usage.record(shown, workspaces=() if session.turns else view.workspaces)
+        text, shown, is_whole = snapshot.opening(dreamt.news, room)
+        snapshot.record_use(shown, begins_a_session=not session.turns)
         # What the background is about to index is no news.
-        heard_until = -1 if view.is_sample else now
+        heard_until = -1 if snapshot.is_sample else now
         for_the_user = dreamt.news if "learned" in dreamt.untold else ""
-        return Told(text, shown, not is_whole, heard_until, stamp, view.notices, for_the_user)
-
-
-def preview(settings: Settings, project: Workspace | None) -> str:
-    """What `primed` would tell, with nothing recorded."""
-    from afterwit.memory.read.view import View
-
-    with closing(View(settings, project)) as view:
-        return _opening(view, DreamState.load(settings).news, MAX_CONTEXT_BYTES).text
-
-
-def _opening(view: View, of_a_dream: str, room: int) -> Primed:
-    from afterwit.memory.read.prime import BYTES_PER_TOKEN, prime
-
-    block = prime(
-        view, min(view.settings.prime_tokens * BYTES_PER_TOKEN, room - len(of_a_dream) - 1)
-    )
-    return block._replace(text=f"{block.text}\n{of_a_dream}".strip())
+        return Told(text, shown, not is_whole, heard_until, stamp, snapshot.notices, for_the_user)
 
 
 def listening(settings: Settings, session: Session, event: HookEvent) -> Callable[[], Told] | None:
@@ -87,7 +67,7 @@ def listening(settings: Settings, session: Session, event: HookEvent) -> Callabl
     searches = (
         settings.recalls_at_prompt and session.has_more_to_hear and bool(event.prompt.strip())
     )
-    if (stamp := _stamp(settings, project)) == session.notes_stamp and not searches:
+    if (stamp := signatures.of_notes(settings, project)) == session.notes_stamp and not searches:
         return None
     results: list[Told] = []
 
@@ -112,37 +92,41 @@ def listening(settings: Settings, session: Session, event: HookEvent) -> Callabl
 def _at_a_prompt(
     settings: Settings, session: Session, project: Workspace | None, prompt: str
 ) -> Told:
-    from afterwit.memory.read import prompt_format
-    from afterwit.memory.read.prime import PREAMBLE
-    from afterwit.memory.read.recall import relevant
-    from afterwit.memory.read.view import View
+    from afterwit.memory.model import prompt_format
+    from afterwit.memory.model.prompt_format import PREAMBLE
 
-    with closing(View(settings, project, in_hook=True)) as view:
-        if view.is_sample:
-            return Told(faults=view.notices)
+    with _snapshot(settings, project, in_hook=True) as snapshot:
+        if snapshot.is_sample:
+            return Told(faults=snapshot.notices)
         now, known = time.time_ns(), set(session.shown)
-        come = view.seen_after(session.heard_until) if session.heard_until > 0 else []
+        come = snapshot.seen_after(session.heard_until) if session.heard_until > 0 else []
         come = [
             each
             for each in come
             if each.id not in known and not is_named(session.name, each.note.source[0])
         ]
-        news = prompt_format.fitting(view.marked(come[:_MOST_NEWS]), _NEWS_BYTES)[::-1]
+        news = prompt_format.fitting(snapshot.marked(come[:_MOST_NEWS]), _NEWS_BYTES)[::-1]
         known.update(entry.id for entry in news)
         recalled = (
-            prompt_format.fitting(view.marked(relevant(view, prompt, known)), _REMINDER_BYTES)
+            prompt_format.fitting(
+                snapshot.marked(snapshot.relevant(prompt, known)), _REMINDER_BYTES
+            )
             if prompt
             else []
         )
         shown = [entry.id for entry in (*news, *recalled)]
-        view.usage.record(shown, recalled=[entry.id for entry in recalled])
+        snapshot.record_use(shown, recalled=[entry.id for entry in recalled])
         lines = [
             *prompt_format.outline(recalled),
             *_as_news(prompt_format.outline(news), come[len(news) :]),
         ]
         text = prompt_format.framed([PREAMBLE, *lines]) if lines else ""
         return Told(
-            text, shown, session.has_more_to_hear or len(come) > len(news), now, faults=view.notices
+            text,
+            shown,
+            session.has_more_to_hear or len(come) > len(news),
+            now,
+            faults=snapshot.notices,
         )
 
 
@@ -151,10 +135,10 @@ def _as_news(lines: list[str], untold: Sequence[Entry]) -> list[str]:
     return ["## Added by others since your last prompt", *lines, *rest] if lines or rest else []
 
 
-def _stamp(settings: Settings, project: Workspace | None) -> str:
-    """Of the files that could hold news. Only their stats are read."""
-    notes = [project.root / name for name in (NOTES_NAME, sources.PRIVATE_NOTES)] if project else []
-    found = sources.scan(sources.drives(settings.home, settings.drive), [])
-    return hashlib.sha256(
-        ascii(([each.signature for each in found], [*map(sources.signature, notes)])).encode()
-    ).hexdigest()
+def _snapshot(
+    settings: Settings, project: Workspace | None, *, in_hook: bool = False
+) -> AbstractContextManager[Snapshot]:
+    from afterwit.memory.model.actor import AGENT
+    from afterwit.memory.reader import Reader  # Most prompts have nothing to look up.
+
+    return Reader(settings, project, AGENT).snapshot(in_hook=in_hook)

@@ -8,19 +8,19 @@ from contextlib import closing, suppress
 from typing import NamedTuple
 
 from afterwit.memory.model.screening import path_reasons
+from afterwit.memory.policy import Restricted
 from afterwit.memory.read.view import View
 from afterwit.memory.reader import Reader
 from afterwit.memory.storage import drive, mounts, sources, transport
 from afterwit.memory.storage.mounts import RemoteLink
 from afterwit.memory.storage.remote_sync import exchange
+from afterwit.memory.write import purge
 from afterwit.screen.masking import mask
 from afterwit.system import files
 from afterwit.system.errors import (
     AfterwitError,
     BadDrive,
     BadInput,
-    NotAllowed,
-    NothingToDo,
     as_afterwit_error,
 )
 from afterwit.system.git import Git
@@ -40,24 +40,31 @@ class DriveStatus(NamedTuple):
 
 
 class Drives:
+    """One's own drive and the mounted ones. `purged` collects the tombstones that syncs bring."""
+
     def __init__(self, memory: Reader) -> None:
         self._memory, self._home, self._root = memory, memory.settings.home, memory.settings.drive
+        self.purged: set[str] = set()
 
     def listing(self) -> list[DriveStatus]:
         own = RemoteLink.of(self._root) or RemoteLink(self._root, "")
         return [*map(_standing, [own, *(link for link in self._links() if link.owner)])]
 
+    def writable_mounts(self) -> list[str]:
+        return [link.owner for link in mounts.mounted(self._home) if link.is_writable]
+
     def name_remote(self, url: str) -> DriveStatus:
-        self._require_a_person()
+        self._memory.require(Restricted.CHANGE_A_REMOTE)
         return _standing(_connected(RemoteLink(self._root, transport.checked_url(url))))
 
     def forget_remote(self) -> DriveStatus:
+        self._memory.require(Restricted.CHANGE_A_REMOTE)
         if link := RemoteLink.of(self._root):
             link.forget()
         return self.listing()[0]
 
     def clone(self, url: str) -> DriveStatus:
-        self._require_a_person()
+        self._memory.require(Restricted.CHANGE_A_REMOTE)
         if self._root.exists() and any(self._root.iterdir()):
             raise BadDrive(
                 f"{self._root} is not empty. To join it with that drive, use `afterwit drive remote URL`."
@@ -65,7 +72,7 @@ class Drives:
         return self._cloned(RemoteLink(self._root, transport.checked_url(url)))
 
     def mount(self, name: str, url: str, *, is_writable: bool) -> DriveStatus:
-        self._require_a_person()
+        self._memory.require(Restricted.CHANGE_A_REMOTE)
         name = name.strip().lower()
         if (
             not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,39}", name)
@@ -91,6 +98,7 @@ class Drives:
         return _standing(link)
 
     def unmount(self, name: str) -> DriveStatus:
+        self._memory.require(Restricted.CHANGE_A_REMOTE)
         link = mounts.named(self._home, name)
         standing = _standing(link)
         with drive.change(link.root):
@@ -101,20 +109,34 @@ class Drives:
             view.index.forget(link.root)
         return standing
 
-    def sync(self) -> list[DriveStatus]:
-        """One that fails does not stop the others."""
-        if not (links := self._links()):
-            raise NothingToDo("No drive has a remote. Name one with `afterwit drive remote URL`.")
-        if failures := [failure for link in links if (failure := _try_exchange(link))]:
-            raise type(failures[0])(" ".join(map(str, failures)))
-        return self.listing()
+    def sync_each(self, *, only_own: bool = False) -> list[AfterwitError]:
+        """Sync the drives that have a remote, and return the failures."""
+        links = [link for link in self._links() if not (only_own and link.owner)]
+        return list(filter(None, map(self._try_exchange, links)))
+
+    def _try_exchange(self, link: RemoteLink) -> AfterwitError | None:
+        """Return the failure, if there is one, and keep it for the listing."""
+        try:
+            exchange(link, self._on_purge)
+        except (AfterwitError, OSError) as error:
+            failure = as_afterwit_error(error)
+            message = mask(str(failure)).encode(errors="replace")
+            files.replace(link.root / _LAST_FAILURE, message, durable=False)
+            return failure
+        (link.root / _LAST_FAILURE).unlink(missing_ok=True)
+        return None
+
+    def _on_purge(self, tombstones: set[str]) -> None:
+        self.purged |= tombstones
+        with closing(View(self._memory.settings, None)) as view:
+            purge.erase_holds_and_caches(view, tombstones)
 
     def _cloned(self, link: RemoteLink) -> DriveStatus:
         """Beside its place, so that a failure or a kill leaves no half of a drive there."""
         beside = link.root.with_name(f".{link.root.name}.cloning")
         shutil.rmtree(beside, ignore_errors=True)
         try:
-            exchange(_connected(link._replace(root=beside, is_writable=False)))
+            exchange(_connected(link._replace(root=beside, is_writable=False)), self._on_purge)
             link._replace(root=beside).save()
             with suppress(FileNotFoundError):
                 link.root.rmdir()
@@ -125,13 +147,6 @@ class Drives:
 
     def _links(self) -> list[RemoteLink]:
         return mounts.linked(self._home, self._root)
-
-    def _require_a_person(self) -> None:
-        if self._memory.actor.is_agent:
-            raise NotAllowed(
-                "An agent may not say where the memory is sent or taken from. Ask the user to run this command in a "
-                "terminal of their own."
-            )
 
 
 def _connected(link: RemoteLink) -> RemoteLink:
@@ -155,20 +170,6 @@ def _connected(link: RemoteLink) -> RemoteLink:
             change.git.run("update-ref", "-d", transport.SEEN)
         link.save()
     return link
-
-
-def _try_exchange(link: RemoteLink) -> AfterwitError | None:
-    """Returns the failure, if there is one, and keeps it for the listing."""
-    try:
-        exchange(link)
-    except (AfterwitError, OSError) as error:
-        failure = as_afterwit_error(error)
-        files.replace(
-            link.root / _LAST_FAILURE, mask(str(failure)).encode(errors="replace"), durable=False
-        )
-        return failure
-    (link.root / _LAST_FAILURE).unlink(missing_ok=True)
-    return None
 
 
 def _standing(link: RemoteLink) -> DriveStatus:

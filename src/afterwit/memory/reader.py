@@ -4,16 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
-from typing import NamedTuple
 
 from afterwit.config.settings import Settings
 from afterwit.config.workspace import Workspace
+from afterwit.memory import policy
 from afterwit.memory.index import background_indexing
 from afterwit.memory.model.actor import Actor
 from afterwit.memory.model.entry import Entry
+from afterwit.memory.model.prompt_format import BYTES_PER_TOKEN
+from afterwit.memory.model.reports import Conflict
+from afterwit.memory.model.use import Use
+from afterwit.memory.policy import Restricted
 from afterwit.memory.read import prime
 from afterwit.memory.read.view import View
-from afterwit.memory.storage.usage import Use
+from afterwit.memory.snapshot import Snapshot
 from afterwit.notes.note import parse_tags
 from afterwit.system.errors import AfterwitError, Busy
 from afterwit.system.locking import locked
@@ -22,20 +26,22 @@ DEFAULT_RECALL_LIMIT = 10
 _COUNTED_AS_RECALLED = 3  # The others were only shown.
 
 
-class Conflict(NamedTuple):
-    newer: Entry
-    older: Entry
-
-    def as_json(self) -> dict[str, object]:
-        return {"newer": self.newer.as_json(), "older": self.older.as_json()}
-
-
 class Reader:
     """Holds nothing between calls but `notices`: what went wrong without stopping one."""
 
     def __init__(self, settings: Settings, project: Workspace | None, actor: Actor) -> None:
         self.settings, self.project, self.actor = settings, project, actor
         self.notices: list[str] = []
+
+    def require(self, action: Restricted) -> None:
+        """Raise unless this actor may do that."""
+        policy.require(self.actor, action, promotion=self.settings.promotion)
+
+    @contextmanager
+    def snapshot(self, *, in_hook: bool = False) -> Iterator[Snapshot]:
+        """Open the memory for several reads. A hook waits for no lock and no large index."""
+        with closing(View(self.settings, self.project, in_hook=in_hook)) as view:
+            yield Snapshot(view)
 
     def recall(
         self,
@@ -70,9 +76,7 @@ class Reader:
     def prime(self, max_tokens: int | None = None) -> str:
         """When a person asks, it is only a preview, and no use."""
         with self._reading() as view:
-            primed = prime.prime(
-                view, (max_tokens or self.settings.prime_tokens) * prime.BYTES_PER_TOKEN
-            )
+            primed = prime.prime(view, (max_tokens or self.settings.prime_tokens) * BYTES_PER_TOKEN)
             if self.actor.is_agent:
                 view.usage.record(primed.shown, workspaces=view.workspaces)
             return primed.text
@@ -121,6 +125,10 @@ class Reader:
         with suppress(Busy), locked(background_indexing.lock_file(self.settings.home), timeout=1):
             self.catch_up()
 
+    def start_catching_up(self) -> None:
+        """Have a worker process bring the index and the vectors up to date."""
+        background_indexing.start(self.settings, self.project)
+
     def _unarchive(self, entry_ids: Sequence[str]) -> None:
         """A read must not fail for this. The recall is on record, so the next dream does what is not done now."""
         from afterwit.memory.write.writer import writing
@@ -133,13 +141,13 @@ class Reader:
                 write.unarchive(entry)
 
     def _seen(self, entries: Sequence[Entry]) -> list[Entry]:
-        return [self.actor.sees(entry) for entry in entries]
+        return [policy.shown_to(self.actor, entry) for entry in entries]
 
     @contextmanager
     def _reading(self) -> Iterator[View]:
         with closing(View(self.settings, self.project)) as view:
             yield view
-            self._heed(view)
+            self._keep_notices(view)
 
-    def _heed(self, view: View) -> None:
+    def _keep_notices(self, view: View) -> None:
         self.notices += [notice for notice in view.notices if notice not in self.notices]

@@ -1,26 +1,39 @@
-"""Everything that a door can ask of the memory. The rules are here; the doors add none."""
+"""The way into the memory: one method for each thing that a door or a job can ask of it."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from itertools import takewhile
 from pathlib import Path
 
 from afterwit.config.settings import Settings
 from afterwit.config.workspace import Workspace
-from afterwit.memory.model.actor import AGENT, Actor
-from afterwit.memory.model.draft import Draft, Origin, drive_named, screen_only
-from afterwit.memory.model.entry import MAX_CHARACTERS, Entry, Location, Outcome, Status
-from afterwit.memory.read import pages
-from afterwit.memory.read.browsing import EntryPage, Selection, browse
-from afterwit.memory.read.history import Event
-from afterwit.memory.read.lookup import Digest, Lookup
+from afterwit.memory import policy
+from afterwit.memory.batch import Batch
+from afterwit.memory.model.actor import Actor
+from afterwit.memory.model.browsing import EntryPage, Selection
+from afterwit.memory.model.draft import Draft, screen_only
+from afterwit.memory.model.entry import MAX_CHARACTERS, Entry, Outcome, Status
+from afterwit.memory.model.event import Event
+from afterwit.memory.model.imports import ImportCounts, Record
+from afterwit.memory.model.notes_file import Page
+from afterwit.memory.model.origin import Origin, Source, Tracer
+from afterwit.memory.model.reports import Digest, Purge
+from afterwit.memory.policy import Restricted, Way
+from afterwit.memory.read import health, pages
+from afterwit.memory.read.browsing import browse
+from afterwit.memory.read.lookup import Lookup
 from afterwit.memory.read.recall import related
 from afterwit.memory.reader import Reader
-from afterwit.memory.write import conflicts, placement, revoke
-from afterwit.memory.write.writer import REPLACES_THE_USERS, Writer, writing
-from afterwit.notes.note import one_line, parse_tags
+from afterwit.memory.storage import purge_drive, tombstones
+from afterwit.memory.storage.eraser import Eraser
+from afterwit.memory.write import conflicts, importer, placement, purge, revoke
+from afterwit.memory.write.admission import Admission
+from afterwit.memory.write.destination import drive_named, location_for
+from afterwit.memory.write.edited_files import EditedFiles
+from afterwit.memory.write.writer import Writer, writing
+from afterwit.notes.note import Note, one_line, parse_tags
 from afterwit.screen.gate import names_secret, screen
 from afterwit.system.errors import NotAllowed, NothingToDo, WrongStatus
 
@@ -29,10 +42,15 @@ _ASK_ABOUT_RELATED = (
     "Does this replace a related entry? Then `supersede` that one with this same text. "
     "Does it only repeat one? Then `retract` this. If neither, do nothing."
 )
-Tracer = Callable[[str], Origin | None]
+_ASK_FOR_A_YES = (
+    " Or end your reply by quoting the note word for word and asking whether to save it. "
+    "If the user says yes, make this same call again."
+)
 
 
 class Memory(Reader):
+    """The memory of one project, as one actor has it. `trace` finds where an agent's text is from."""
+
     def __init__(
         self,
         settings: Settings,
@@ -54,12 +72,14 @@ class Memory(Reader):
         everywhere: bool = False,
     ) -> list[Entry]:
         with self._reading() as view:
-            found = Lookup(view).with_status(status, parse_tags(tags), limit, everywhere=everywhere)
+            found = Lookup(view, self.actor).with_status(
+                status, parse_tags(tags), limit, everywhere=everywhere
+            )
             return self._seen(view.marked(found, everywhere=everywhere))
 
     def waiting(self, *, everywhere: bool = False) -> list[Entry]:
         """What is there to review, for someone who may."""
-        self.actor.require_promotion("approve", is_on=self.settings.promotion)
+        self.require(Restricted.APPROVE)
         return [
             e
             for s in (Status.PROPOSED, Status.QUARANTINED)
@@ -68,7 +88,7 @@ class Memory(Reader):
 
     def entry(self, entry_id: str) -> Entry:
         with self._reading() as view:
-            return self._seen(view.marked([Lookup(view).find(entry_id)]))[0]
+            return self._seen(view.marked([Lookup(view, self.actor).find(entry_id)]))[0]
 
     def browse(self, wanted: Selection) -> EntryPage:
         with self._reading() as view:
@@ -82,7 +102,7 @@ class Memory(Reader):
     def replaced_by(self, held: Entry) -> Entry | None:
         """The entry that goes if this one is let in."""
         with self._reading() as view:
-            hold = Lookup(view).hold(held.id)
+            hold = Lookup(view, self.actor).hold(held.id)
             return (
                 next(iter(self._seen(view.copies(hold.replacing, None))), None)
                 if hold and hold.replacing
@@ -91,34 +111,52 @@ class Memory(Reader):
 
     def quarantine_digest(self) -> Digest:
         with self._reading() as view:
-            return Lookup(view).quarantine_digest()
+            return Lookup(view, self.actor).quarantine_digest()
 
     def log(
         self, entry_id: str | None = None, limit: int | None = None, *, everywhere: bool = False
     ) -> list[Event]:
         with self._reading() as view:
-            events = Lookup(view).log(entry_id, limit, everywhere=everywhere)
-            return [event._replace(entry=self.actor.sees(event.entry)) for event in events]
+            events = Lookup(view, self.actor).log(entry_id, limit, everywhere=everywhere)
+            return [
+                event._replace(entry=policy.shown_to(self.actor, event.entry)) for event in events
+            ]
 
-    def pages(self) -> list[pages.Page]:
+    def pages(self) -> list[Page]:
         with self._reading() as view:
             return pages.pages(view, self.actor)
+
+    def problems(self) -> list[str]:
+        """Return what a person should see to: secrets in files, broken links, entries that wait."""
+        with self._reading() as view:
+            found = list(health.problems(view))
+        unfinished = purge.unfinished(self.settings.home)
+        if unfinished:
+            found.append(f"A purge was interrupted. Run `afterwit purge {unfinished.id} --yes`.")
+        return found
 
     # Writing
 
     def retain(self, draft: Draft) -> Outcome:
-        """Screen and store. What is known already, active or held, stays one entry with the status that it has."""
+        """Screen a note and store it. A text that is known already stays one entry."""
         draft = self._traced(draft)
-        with self.writing() as write:
-            location = draft.location(write.view, needs_a_project=self.actor.is_agent)
-            new = draft.entry(location, self.actor.name, self._profile_at(location))
-            if known := write.known(new, anywhere=not (draft.is_global or draft.to or draft.file)):
-                write.view.usage.record([known.id])
-                return self._outcome(
-                    write, write.with_tags_of(write.unarchive(known), new), "Already known."
+        with self._writing() as writer:
+            new = self._screened(writer, draft)
+            known = writer.known(new, anywhere=not (draft.is_global or draft.to or draft.file))
+            if known and known.status is not Status.PROPOSED:
+                writer.view.usage.record([known.id])
+                new = writer.decided(
+                    new._replace(location=known.location), Way.RETAIN, draft.origin
                 )
-            joined = "Its lines were joined into one." if "\n" in draft.content.strip() else ""
-            return self._outcome(write, write.admit(write.view.anchored(new), "retain"), joined)
+                known = writer.with_tags_of(writer.unarchive(known), new)
+                return self._outcome(writer, known, "Already known.")
+            new = writer.decided(writer.view.anchored(new), Way.RETAIN, draft.origin)
+            if known and new.is_active and draft.origin.source is Source.USER:
+                return self._outcome(writer, writer.accept_in_chat(new))
+            notice = "Its lines were joined into one." if "\n" in draft.content.strip() else ""
+            if known and new.is_held:
+                notice = "Already known."
+            return self._outcome(writer, writer.store(new, "retain"), notice)
 
     def with_related(self, retained: Outcome) -> Outcome:
         """Add the entries nearest to a new one, and ask the writer about them: rules cannot tell what it outdates."""
@@ -135,86 +173,78 @@ class Memory(Reader):
     def supersede(self, old_id: str, draft: Draft, *, only_these_tags: bool = False) -> Outcome:
         """Replace an entry. The old one stays active while the new one is held."""
         draft = self._traced(draft)
-        with self.writing() as write:
-            old = _require(_ours_to_change(write, old_id, draft.to), "superseded", *_STANDING)
-            draft = draft._replace(tags=draft.tags or (old.note.tags if old.is_active else ()))
-            new = draft.entry(old.location, self.actor.name, old.note.profile, supersedes=old.id)
+        with self._writing() as writer:
+            old = _require(_ours_to_change(writer, old_id, draft.to), "superseded", *_STANDING)
+            if old.is_active and not draft.tags:
+                draft = draft._replace(tags=old.note.tags)
+            new = draft.screened(old.location, self.actor.name, old.note.profile, old.id)
             if new.id == old.id:
-                amended = write.respell(old, new, only_these_tags=only_these_tags)
-                return self._outcome(
-                    write, amended, "That is the same text." if amended == old else ""
-                )
-            needs_the_user = (
-                self.actor.is_agent and not old.note.is_an_agents and not draft.origin.by_user
+                new = writer.decided(new, Way.SUPERSEDE, draft.origin)
+                amended = writer.respell(old, new, only_these_tags=only_these_tags)
+                notice = "That is the same text." if amended == old else ""
+                return self._outcome(writer, amended, notice)
+            new = writer.decided(
+                new, Way.SUPERSEDE, draft.origin, replaces_the_users=not old.note.is_an_agents
             )
-            if twins := write.view.with_ids(
-                [new.id], everywhere=True
-            ):  # As after `retain` has named a related entry.
-                if needs_the_user:
-                    write.amend(
-                        twins[0],
-                        conflicts.with_links(twins[0], [*twins[0].note.conflicts, old.id]),
-                        "tag",
-                    )
-                    return self._outcome(
-                        write, twins[0], f"{old.id} is the user's, so they have to settle this."
-                    )
-                if new.is_active and twins[0].note.by:
-                    tags = ", ".join(parse_tags([*twins[0].note.tags, *new.note.tags]))
-                    note = twins[0].note.with_fields(tags=tags, supersedes=old.id)
-                    write.amend(twins[0], twins[0]._replace(note=note), "tag")
-            if needs_the_user and new.is_active:
-                new = new._replace(status=Status.PROPOSED, reasons=(REPLACES_THE_USERS,))
-            new = write.admit(write.inheriting(new, old), "supersede", replacing=old.id)
-            return self._outcome(
-                write, new, f"{old.id} stays as it is until then." if new.is_held else ""
-            )
+            # An agent that `retain` has shown a related entry supersedes it with the same text.
+            for twin in writer.view.with_ids([new.id], everywhere=True):
+                if new.status is Status.PROPOSED:
+                    return self._left_for_the_user(writer, twin, old, new)
+                if new.is_active and twin.note.by:
+                    tags = ", ".join(parse_tags([*twin.note.tags, *new.note.tags]))
+                    note = twin.note.with_fields(tags=tags, supersedes=old.id)
+                    writer.amend(twin, twin._replace(note=note), "tag")
+            new = writer.store(writer.inheriting(new, old), "supersede", replacing=old.id)
+            notice = f"{old.id} stays as it is until then." if new.is_held else ""
+            return self._outcome(writer, new, notice)
 
     def confirm(self, entry_id: str, to: str = "") -> Outcome:
         """Say that a stale entry still holds: it is anchored to whatever it names that is there now."""
-        with self.writing() as write:
-            entry = _require(_ours_to_change(write, entry_id, to), "confirmed", Status.ACTIVE)
+        with self._writing() as writer:
+            entry = _require(_ours_to_change(writer, entry_id, to), "confirmed", Status.ACTIVE)
             unanchored = entry._replace(note=entry.note.with_fields(anchor=""))
-            return Outcome(write.amend(entry, write.view.anchored(unanchored), "confirm"))
+            return Outcome(writer.amend(entry, writer.view.anchored(unanchored), "confirm"))
 
     def retract(self, entry_id: str, to: str = "") -> Outcome:
-        with self.writing() as write:
-            entry = _ours_to_change(write, entry_id, to)
+        """Remove an entry, in a way that `restore` takes back."""
+        with self._writing() as writer:
+            entry = _ours_to_change(writer, entry_id, to)
             if entry.status is Status.RETRACTED:
-                return self._outcome(write, entry, "It was retracted already.")
-            keeper = write.withdraw(entry.id, entry.location.owner)
-            # History has only the masked form of a secret that was never committed, and that has another id.
-            is_masked = names_secret(entry.reasons) and not write.lookup.retracted(entry.id)
-            way_back = (
-                f"`afterwit restore {entry.location.id_of(entry.note) if is_masked else entry.id}`"
-            )
+                return self._outcome(writer, entry, "It was retracted already.")
+            remains = writer.retract(entry.id, entry.location.owner)
+            arguments = entry.id
             if entry.location.owner and entry.is_active:
-                way_back = f"`afterwit restore {entry.id} --drive {entry.location.store}`"
-            return self._outcome(
-                write,
-                entry._replace(status=Status.RETRACTED),
-                f"{keeper} {way_back} brings it back.",
+                arguments += f" --drive {entry.location.store}"
+            elif names_secret(entry.reasons) and not writer.lookup.retracted(entry.id):
+                # History has only the masked form of this line, and that has another id.
+                arguments = entry.location.id_of(entry.note)
+            notice = (
+                f"{remains} `afterwit restore {arguments}` brings it back. "
+                f"For a secret, `afterwit purge {arguments}` removes it for good."
             )
+            return self._outcome(writer, entry._replace(status=Status.RETRACTED), notice)
 
     def restore(self, entry_id: str) -> Outcome:
-        """Bring back a retracted entry. One that was held, or does not pass the gate, comes back held."""
-        with self.writing() as write:
-            entry = _require(write.lookup.find_retracted(entry_id), "restored", Status.RETRACTED)
-            back = entry._replace(
-                status=Status.QUARANTINED if entry.reasons else Status.ACTIVE, superseded_by=""
-            )
-            removal = next(write.lookup.removals(entry.id), None)
-            back = write.admit(back, "restore", restoring=removal.versions if removal else None)
-            is_rivalled = entry.superseded_by and write.view.copies(entry.superseded_by)
-            return self._outcome(
-                write,
-                back,
-                f"Its replacement, {entry.superseded_by}, is still active." if is_rivalled else "",
-            )
+        """Bring back a retracted entry. One that was held comes back held."""
+        with self._reading() as view:
+            found = Lookup(view, self.actor).find_retracted(entry_id)
+        entry = _require(found, "restored", Status.RETRACTED)
+        origin = self._traced(Draft(entry.note.content)).origin
+        with self._writing() as writer:
+            back = entry._replace(superseded_by="")
+            if writer.lookup.hold(entry.id):  # Its reasons are the hold's, and not the gate's.
+                back = back._replace(reasons=())
+            back = writer.decided(back, Way.RESTORE, origin)
+            removal = next(writer.lookup.removals(entry.id), None)
+            back = writer.store(back, "restore", restoring=removal.versions if removal else None)
+            notice = ""
+            if entry.superseded_by and writer.view.copies(entry.superseded_by):
+                notice = f"Its replacement, {entry.superseded_by}, is still active."
+            return self._outcome(writer, back, notice)
 
     def quarantine(self, entry_id: str, reason: str = "") -> Outcome:
-        with self.writing() as write:
-            entry = _require(write.lookup.find(entry_id), "quarantined", *_STANDING)
+        with self._writing() as writer:
+            entry = _require(writer.lookup.find(entry_id), "quarantined", *_STANDING)
             # An agent is shown the reasons of a held entry, so this one has to pass the gate itself.
             note = (
                 one_line(reason)[:200]
@@ -223,60 +253,96 @@ class Memory(Reader):
             )
             reasons = tuple(dict.fromkeys([*entry.reasons, f"manual:{note or self.actor.name}"]))
             entry = entry._replace(status=Status.QUARANTINED, reasons=reasons)
-            write.hold(entry)
-            return self._outcome(write, entry)
+            writer.hold(entry)
+            return self._outcome(writer, entry)
 
     def keep_both(self, entry_id: str, to: str = "", only_with: str = "") -> list[Entry]:
         """Settle the conflicts of one entry, or just that with one other, as none. Returns both sides."""
-        with self.writing() as write:
-            entry = _require(write.lookup.find(entry_id), "kept", Status.ACTIVE)
-            pairs = write.view.conflicts([entry.id], everywhere=True)
+        with self._writing() as writer:
+            entry = _require(writer.lookup.find(entry_id), "kept", Status.ACTIVE)
+            pairs = writer.view.conflicts([entry.id], everywhere=True)
             if not (pairs := [pair for pair in pairs if only_with in ("", *pair)]):
                 raise NothingToDo(
                     f"{entry.id} is in no conflict. `afterwit conflicts` lists those that are."
                 )
-            for newer in write.view.with_ids([newer for newer, _ in pairs], everywhere=True):
-                _ours_to_change(write, newer.id, to)
+            for newer in writer.view.with_ids([newer for newer, _ in pairs], everywhere=True):
+                _ours_to_change(writer, newer.id, to)
                 left = [older for older in newer.note.conflicts if (newer.id, older) not in pairs]
-                write.amend(newer, conflicts.with_links(newer, left), "keep-both")
-            kept = write.view.with_ids([each for pair in pairs for each in pair], everywhere=True)
-            return self._seen(write.view.marked(kept))
+                writer.amend(newer, conflicts.with_links(newer, left), "keep-both")
+            kept = writer.view.with_ids([each for pair in pairs for each in pair], everywhere=True)
+            return self._seen(writer.view.marked(kept))
 
     def propose(
-        self, drafts: Iterable[Draft], limit: int, *, approving: bool, dry_run: bool = False
+        self, drafts: Sequence[Draft], limit: int, *, approving: bool, dry_run: bool = False
     ) -> list[Entry]:
-        """Nothing that is known, or that was once rejected or retracted, is proposed again."""
-        drafts, made = list(drafts), list[Entry]()
-        with self.writing() as write:
-            gone = (
-                write.lookup.with_status(Status.RETRACTED, (), None, everywhere=False)
-                if drafts
-                else []
-            )
+        """Store extracted lessons, but none that is known, or was once rejected or removed."""
+        if approving:
+            self.require(Restricted.APPROVE)
+        if not drafts:
+            return []
+        way = Way.APPROVED_EXTRACT if approving else Way.EXTRACT
+        made: list[Entry] = []
+        with self._writing() as writer:
+            admission = Admission(writer.view, self.actor)
+            gone = writer.lookup.with_status(Status.RETRACTED, (), None, everywhere=False)
             settled = {entry.note.gist for entry in gone}
             for draft in takewhile(lambda _: len(made) < limit, drafts):
-                location = draft.location(write.view, needs_a_project=self.actor.is_agent)
-                new = write.view.anchored(
-                    draft.entry(location, AGENT.name, self._profile_at(location))
-                )
-                if new.note.gist not in settled and not write.known(new, anywhere=True):
-                    new = (
-                        new._replace(status=Status.PROPOSED)
-                        if new.is_active and not approving
-                        else new
-                    )
-                    made.append(new if dry_run else write.admit(new, "retain"))
+                new = self._screened(writer, draft)
+                is_settled = new.note.gist in settled or admission.was_purged(new)
+                if not (is_settled or writer.known(new, anywhere=True)):
+                    new = admission.decided(writer.view.anchored(new), way, draft.origin)
+                    made.append(new if dry_run else writer.store(new, "retain"))
         return self._seen(made)
+
+    def import_records(self, records: Sequence[Record], *, dry_run: bool) -> ImportCounts:
+        """Store another tool's entries in one commit. What the memory has or had stays as it is."""
+        # Screening is most of the time, so it is done before the lock is taken.
+        entries = [importer.screened_entry(record, self.settings, self.actor) for record in records]
+        with self._writing() as writer:
+            return importer.take_in(writer, records, entries, dry_run=dry_run)
+
+    def examine_edits(
+        self, session: str, base: Mapping[str, bytes], edited: Mapping[str, bytes], trace: Tracer
+    ) -> EditedFiles:
+        """Screen and trace a session's versions of some files, for `Batch.merge`. Takes no lock."""
+        return EditedFiles(self.settings, self.project, self.actor, session, base, edited, trace)
+
+    @contextmanager
+    def batch(self) -> Iterator[Batch]:
+        """Lock the memory, for a change to many entries or files at once."""
+        with self._writing() as writer:
+            yield Batch(writer)
 
     def revoke(self, session: str) -> list[Entry]:
         """In every project of the drive, and in this one's notes."""
-        with self.writing() as write:
-            return self._seen(revoke.revoke(write, session))
+        with self._writing() as writer:
+            return self._seen(revoke.revoke(writer, session))
 
-    def take_back(self, text: str, origin: Origin) -> None:
-        """Hold an agent's entry whose origin has come to light only after it was stored."""
-        with self.writing() as write:
-            revoke.take_back(write, text, origin)
+    def reconsider(self, text: str, origin: Origin) -> None:
+        """Hold an agent's entry if its origin, which came to light late, calls for that."""
+        with self._writing() as writer:
+            revoke.reconsider(writer, text, origin)
+
+    @contextmanager
+    def purging(self, entry_id: str) -> Iterator[Purge]:
+        """Remove an entry's text from the memory's stores for good.
+
+        The purge counts as unfinished until the block ends, in which the caller clears its own.
+        """
+        self.require(Restricted.PURGE)
+        with self._writing() as writer:
+            result = purge.purge(writer, entry_id)
+        yield result
+        purge.finish(self.settings.home)
+
+    @staticmethod
+    def is_among(text: str, purged: Collection[str]) -> bool:
+        """Return whether a text has one of these tombstones."""
+        return tombstones.of(Note(one_line(text))) in purged
+
+    def erase_in_copy(self, file: Path, purged: Collection[str]) -> None:
+        """Take purged notes out of a copy of one of the drive's files."""
+        purge_drive.erase_in_file(file, Eraser(purged))
 
     def accept(self, entry_id: str) -> Entry:
         """Approve or release, whichever it takes."""
@@ -285,80 +351,93 @@ class Memory(Reader):
         )[0]
 
     def approve(self, entry_ids: Sequence[str]) -> list[Entry]:
-        return self._promote(entry_ids, "approve", "approved", Status.PROPOSED)
+        self.require(Restricted.APPROVE)
+        return self._activate(entry_ids, "approve", Status.PROPOSED)
 
     def release(self, entry_ids: Sequence[str]) -> list[Entry]:
-        return self._promote(entry_ids, "release", "released", Status.QUARANTINED)
+        self.require(Restricted.RELEASE)
+        return self._activate(entry_ids, "release", Status.QUARANTINED)
 
     def file_to_edit(self) -> Path:
-        """The file that takes this project's writes. In the drive it is made if need be, and committed as it stands."""
-        if self.actor.is_agent:
-            raise NotAllowed(
-                "An agent cannot open an editor. Use `retain`, `supersede` and `retract`."
-            )
-        with self.writing() as write:
-            location = Draft("").location(write.view, needs_a_project=False)
-            return (
-                location.path
-                if location.in_project_notes
-                else placement.prepare(write.view, location)
-            )
+        """Return the file that takes this project's writes, made and committed if need be."""
+        self.require(Restricted.OPEN_AN_EDITOR)
+        with self._writing() as writer:
+            location = location_for(Draft(""), writer.view, needs_a_project=False)
+            if location.in_project_notes:
+                return location.path
+            return placement.prepare(writer.view, location)
 
     # The steps that those share
 
-    def _profile_at(self, location: Location) -> str:
-        """None in a team's notes or drive, or the team would never see the entry."""
-        return "" if location.is_shared else self.settings.profile
+    def _screened(self, writer: Writer, draft: Draft) -> Entry:
+        location = location_for(draft, writer.view, needs_a_project=self.actor.is_agent)
+        # With a profile, an entry in a team's notes or drive would be hidden from the team.
+        profile = "" if location.is_shared else self.settings.profile
+        return draft.screened(location, self.actor.name, profile)
+
+    def _left_for_the_user(self, writer: Writer, twin: Entry, old: Entry, new: Entry) -> Outcome:
+        """Mark two active entries as a conflict, where the writer may not replace the older."""
+        writer.amend(twin, conflicts.with_links(twin, [*twin.note.conflicts, old.id]), "tag")
+        reasons = ", ".join(new.reasons)
+        notice = f"{old.id} stays ({reasons}), so the user has to settle this."
+        return self._outcome(writer, twin, notice)
 
     def _traced(self, draft: Draft) -> Draft:
-        """Before the lock is taken, since it may wait for the host. A text that will be refused is not worth it."""
-        if not self._trace or not 0 < len(draft.content.strip()) <= 10 * MAX_CHARACTERS:
+        """Return the draft with its origin. It may wait for the host, so no lock may be held."""
+        will_be_refused = not 0 < len(draft.content.strip()) <= 10 * MAX_CHARACTERS
+        if not self._trace or will_be_refused:
             return draft
-        origin, tags = self._trace(draft.content) or Origin(), " ".join(draft.tags)
-        is_a_passage = len(tags.replace("-", " ").split()) >= 4
-        if (
-            is_a_passage
-            and not origin.hold
-            and (of_tags := self._trace(tags[:MAX_CHARACTERS]))
-            and of_tags.hold
-        ):
-            origin = of_tags
+        origin = self._trace(draft.content)
+        tags = " ".join(draft.tags)
+        if not origin.source.is_outside and _is_a_passage(tags):
+            of_tags = self._trace(tags[:MAX_CHARACTERS])
+            says_something = any(map(_is_a_passage, parse_tags(draft.tags)))
+            if of_tags.source is Source.REPEATS_OUTSIDE or (
+                says_something and of_tags.source.is_outside
+            ):
+                origin = of_tags
         return draft._replace(origin=origin)
 
-    def _promote(
-        self, entry_ids: Sequence[str], action: str, done: str, status: Status
-    ) -> list[Entry]:
-        self.actor.require_promotion(action, is_on=self.settings.promotion)
-        with self.writing() as write:
-            waiting = {
-                entry.id: _require(entry, done, status)
-                for entry in map(write.lookup.find, entry_ids)
-            }
-            return self._seen(
-                write.view.marked([write.activate(entry, action) for entry in waiting.values()])
-            )
+    def _activate(self, entry_ids: Sequence[str], action: str, status: Status) -> list[Entry]:
+        with self._writing() as writer:
+            found = map(writer.lookup.find, entry_ids)
+            waiting = {entry.id: _require(entry, f"{action}d", status) for entry in found}
+            active = [writer.activate(entry, action) for entry in waiting.values()]
+            return self._seen(writer.view.marked(active))
 
-    def _outcome(self, write: Writer, entry: Entry, notice: str = "") -> Outcome:
-        if entry.is_active and (entry := write.view.marked([entry])[0]).conflicts_with:
-            notice = f"{notice} {conflicts.notice(entry, write.view.with_ids(entry.conflicts_with))}".strip()
-        if entry.is_held:
-            command = "approve" if entry.status is Status.PROPOSED else "release"
-            who = "the user runs" if self.actor.is_agent else "you run"
-            notice = f"Held out of every prompt until {who} `afterwit {command} {entry.id}`. {notice}".strip()
-        return Outcome(self.actor.sees(entry), notice)
+    def _outcome(self, writer: Writer, entry: Entry, notice: str = "") -> Outcome:
+        if entry.is_active:
+            entry = writer.view.marked([entry])[0]
+            rivals = writer.view.with_ids(entry.conflicts_with) if entry.conflicts_with else []
+            notice = f"{notice} {conflicts.notice(entry, rivals)}"
+        elif entry.is_held:
+            notice = f"{self._way_out(entry)} {notice}"
+        return Outcome(policy.shown_to(self.actor, entry), notice.strip())
+
+    def _way_out(self, held: Entry) -> str:
+        command = "approve" if held.status is Status.PROPOSED else "release"
+        who = "the user runs" if self.actor.is_agent else "you run"
+        notice = f"Held out of every prompt until {who} `afterwit {command} {held.id}`."
+        if self._trace and held.status is Status.PROPOSED:
+            notice += _ASK_FOR_A_YES
+        return notice
 
     @contextmanager
-    def writing(self) -> Iterator[Writer]:
-        with writing(self.settings, self.project, self.actor) as write:
-            yield write
-            self._heed(write.view)
+    def _writing(self) -> Iterator[Writer]:
+        with writing(self.settings, self.project, self.actor) as writer:
+            yield writer
+            self._keep_notices(writer.view)
 
 
-def _ours_to_change(write: Writer, entry_id: str, to: str) -> Entry:
+def _is_a_passage(text: str) -> bool:
+    return len(text.replace("-", " ").split()) >= 4
+
+
+def _ours_to_change(writer: Writer, entry_id: str, to: str) -> Entry:
     """A line of a mounted drive is that only if `to` names the drive."""
-    named = drive_named(write.view, to).owner
-    entry = write.lookup.find(entry_id, named or None)
-    if (owner := entry.location.owner) != named and write.view.copies(entry.id, owner):
+    named = drive_named(writer.view, to).owner
+    entry = writer.lookup.find(entry_id, named or None)
+    if (owner := entry.location.owner) != named and writer.view.copies(entry.id, owner):
         raise NotAllowed(
             f"{entry.id} is in the drive {owner}. Add `--to {owner}` to change it for everyone who has that drive, or "
             f"hide it here with `afterwit quarantine {entry.id}`."

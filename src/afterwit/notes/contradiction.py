@@ -25,8 +25,10 @@ _REJECTION = re.compile(r"(?:, not| instead of| rather than) ([^,;]+?)(?= (?:for
 _NUMBER = re.compile(r"v?\d[\d.:]*(?:%|[a-z]{1,2})?")
 _NUMERALS = {
     word: str(value)
-    for value, word in enumerate("one two three four five six seven eight".split(), 1)
-}  # noqa: SIM905
+    for value, word in enumerate(
+        ["one", "two", "three", "four", "five", "six", "seven", "eight"], 1
+    )
+}
 _MAX_VALUE_WORDS = 2
 
 
@@ -35,8 +37,25 @@ def _stems(words: str) -> frozenset[str]:
 
 
 _SILENT = frozenset(
-    "a an the we our do does always now currently anymore must should please it all".split()
-)  # noqa: SIM905
+    [
+        "a",
+        "an",
+        "the",
+        "we",
+        "our",
+        "do",
+        "does",
+        "always",
+        "now",
+        "currently",
+        "anymore",
+        "must",
+        "should",
+        "please",
+        "it",
+        "all",
+    ]
+)
 _COPULAS = _stems("is are 是")
 _PREPOSITIONS = _stems("in on at to for from with by as of after every than per under through off")
 _SECONDS = {

@@ -5,9 +5,20 @@ from __future__ import annotations
 import datetime
 import re
 
-_MONTHS = (
-    "january february march april may june july august september october november december".split()
-)  # noqa: SIM905
+_MONTHS = [
+    "january",
+    "february",
+    "march",
+    "april",
+    "may",
+    "june",
+    "july",
+    "august",
+    "september",
+    "october",
+    "november",
+    "december",
+]
 _ISO = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
 
 

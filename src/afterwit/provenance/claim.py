@@ -30,6 +30,14 @@ _EVERYONES = frozenset(
 )
 _SENTENCE = re.compile(r"[^\n]{1,600}?(?:[.!?。](?=\s|$)|$)|[^\n]{1,600}", re.MULTILINE)
 _DAYS = frozenset(content_words("monday tuesday wednesday thursday friday saturday sunday"))
+_CLAUSE_END = re.compile(r"[,;:.!]\s+| - ")
+# A sentence that opens with one word and then one of these is a request: the word is its verb.
+_REQUEST = re.compile(
+    r"\W*(?:(?:please|now|then|also|and|let['’]?s|can you|could you) )*(\w+) "
+    r"(?:the|an?|this|our|my|sure|whether|if|why|how)\b",
+    re.IGNORECASE,
+)
+_STATED = 0.75  # The share of a note's words that someone must have said for it to be theirs.
 _RUN = 4  # Content words in a row that make a passage.
 _CLOSE = 400  # Characters.
 _STRETCHES = 4
@@ -88,6 +96,26 @@ class Claim:
                         key=lambda each: (each.share, each.agrees, -len(each.quote)),
                     )
         return best
+
+    def is_stated_by(self, match: Match) -> bool:
+        """Return whether the matched sentences say what the note says, and not only its subject.
+
+        "Add a retry to the handler" asks for something, and a note without "add" does not repeat
+        it. A note may add a few words to a statement, but not put others in the place of its own.
+        """
+        if not match.agrees or match.share < _STATED:
+            return False
+        for clause in _CLAUSE_END.split(match.quote):
+            words = set(content_words(clause)) - _FRAMING
+            request = _REQUEST.match(clause)
+            verb = set(content_words(request[1])) - _FRAMING if request else set()
+            if 2 * len(words & self.words) > len(self.words) and verb - self.words:
+                return False
+        if match.share == 1:
+            return True
+        clauses = (set(content_words(each)) - _FRAMING for each in _CLAUSE_END.split(match.quote))
+        kept = set().union(*(words for words in clauses if words <= self.words))
+        return len(kept) >= _STATED * len(self.words)
 
     def words_in(self, text: str) -> int:
         return len(self.words.intersection(content_words(text)))

@@ -8,8 +8,10 @@ from itertools import islice
 from pathlib import Path
 
 from afterwit.config.workspace import Workspace
-from afterwit.memory.model.draft import Draft, Origin
+from afterwit.memory.model.draft import Draft
 from afterwit.memory.model.entry import Entry
+from afterwit.memory.model.origin import Origin, Source
+from afterwit.memory.policy import Restricted
 from afterwit.memory.service import Memory
 from afterwit.provenance import past_sessions, transcript_files
 from afterwit.provenance.lessons import lessons_in
@@ -31,7 +33,7 @@ def extract(
 ) -> list[Entry]:
     """Propose the lessons of one session, for the project that it ran in; or of all of this project's."""
     if auto_approve:
-        memory.actor.require_promotion("approve", is_on=memory.settings.promotion)
+        memory.require(Restricted.APPROVE)
     if every and (session or file or latest):
         raise BadInput("Ask either for all sessions or for one, not for both.")
     if session or file:
@@ -87,6 +89,6 @@ def _has_a_prompt(transcript: Transcript) -> bool:
 
 def _drafts(transcript: Transcript) -> Iterator[Draft]:
     for row in transcript.messages():
-        origin = Origin(transcript.name, row.id, by_user=True)
+        origin = Origin(transcript.name, row.id, Source.USER)
         for lesson in lessons_in(row.text) if row.role is Role.USER else ():
             yield Draft(lesson.text, (lesson.kind,), is_global=lesson.is_global, origin=origin)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,30 +13,28 @@ from afterwit.config.settings import Settings
 from afterwit.config.workspace import Workspace
 from afterwit.hosts.sessions import Session
 from afterwit.memory.model.actor import AGENT
-from afterwit.memory.model.draft import Origin
+from afterwit.memory.model.origin import Origin, Source
 from afterwit.memory.service import Memory
-from afterwit.provenance import origin
+from afterwit.provenance import trace
 from afterwit.screen.masking import mask
 from afterwit.system import files
 from afterwit.system.errors import AfterwitError, as_afterwit_error
 
 
 def traced_memory(settings: Settings, project: Workspace | None) -> Memory:
-    """The memory as an agent has it: whatever it writes is traced first."""
-
+    """Return the memory as an agent has it: whatever it writes is traced first."""
     root = str(project.root) if project else ""
 
-    def trace(text: str) -> Origin | None:
-        found = origin.trace(settings.home, text := mask(text), root)
-        if found and found.unsettled_in and not found.hold:
-            note = [str(settings.drive), root, text, found.unsettled_in]
-            files.replace(
-                settings.home / f"sessions/{time.time_ns()}-{os.getpid()}.unsettled",
-                json.dumps(note).encode(),
-            )
-        return found
+    def tracer(text: str) -> Origin:
+        text = mask(text)
+        origin = trace.trace(settings, text, root)
+        if origin.unsettled_in and not origin.source.is_outside:
+            file = settings.home / f"sessions/{time.time_ns()}-{os.getpid()}.unsettled"
+            write = [str(settings.drive), root, text, origin.unsettled_in]
+            files.replace(file, json.dumps(write).encode())
+        return origin
 
-    return Memory(settings, project, AGENT, trace)
+    return Memory(settings, project, AGENT, tracer)
 
 
 def recheck(settings: Settings) -> list[str]:
@@ -51,22 +50,22 @@ def recheck(settings: Settings) -> list[str]:
     return faults
 
 
+def forget(home: Path, is_purged: Callable[[str], bool]) -> None:
+    """Delete the records of writes whose text was purged."""
+    for file in (home / "sessions").glob("*.unsettled"):
+        with suppress(FileNotFoundError):
+            _, _, text, _ = json.loads(file.read_bytes())
+            if is_purged(text):
+                file.unlink()
+
+
 def _recheck(settings: Settings, file: Path) -> None:
     drive, root, text, names = json.loads(file.read_bytes())
-    seen = [Session.load(settings.home, name) for name in names]
-    late = [
-        found
-        for each in seen
-        if (found := origin.trace_again(each, text)).hold == origin.FROM_OUTSIDE
-    ]
-    if late:
-        memory = Memory(
-            settings._replace(drive=Path(drive)), Workspace(Path(root)) if root else None, AGENT
-        )
-        memory.take_back(text, late[0])
-    if (
-        late
-        or not any(each.is_open for each in seen)
-        or time.time() - file.stat().st_mtime > origin.LONGEST_TURN
-    ):
+    origin = trace.trace_again(settings, text, root, names)
+    if origin.source not in (Source.USER, Source.UNKNOWN):
+        project = Workspace(Path(root)) if root else None
+        Memory(settings._replace(drive=Path(drive)), project, AGENT).reconsider(text, origin)
+    is_open = any(Session.load(settings.home, name).is_open for name in names)
+    is_old = time.time() - file.stat().st_mtime > trace.LONGEST_TURN
+    if origin.source.is_outside or is_old or not is_open:
         file.unlink()

@@ -8,23 +8,22 @@ from pathlib import Path
 from typing import NamedTuple
 
 from afterwit.memory.model.entry import Entry
-from afterwit.memory.read.history import Event
+from afterwit.memory.model.event import Event
+from afterwit.memory.model.use import Use
 from afterwit.memory.service import Memory
-from afterwit.memory.storage.usage import Use
-from afterwit.provenance import transcript_files
+from afterwit.provenance import assent, transcript_files
 from afterwit.provenance.claim import Claim, Match
-from afterwit.provenance.origin import is_afterwits
+from afterwit.provenance.speaker import is_afterwits
 from afterwit.screen.gate import screen
 from afterwit.screen.masking import mask
 from afterwit.transcripts.rows import Role, Row
 
-VERIFIED, UNSUPPORTED, MISSING, UNAVAILABLE, UNSOURCED = (
-    "verified",
-    "unsupported",
-    "missing",
-    "unavailable",
-    "unsourced",
-)
+VERIFIED = "verified"
+CONCLUDED = "concluded"  # It stands nowhere but in the agent's own call.
+UNSUPPORTED = "unsupported"
+MISSING = "missing"
+UNAVAILABLE = "unavailable"
+UNSOURCED = "unsourced"
 _QUOTE_LENGTH = 300
 
 
@@ -97,6 +96,8 @@ def _supports(entry: Entry, claim: Claim, match: Match, row: Row) -> bool:
         entry.note.said and row.role is Role.USER
     ):  # A dream's lesson, whose quote was checked when it was made.
         return claim.is_about(row.text)
+    if entry.note.by == "user" and row.role is Role.USER and assent.is_a_yes(row.text):
+        return True
     has_worked = not (row.is_call or row.failed) and claim.text.startswith(f"`{row.command}` works")
     return match.supports or (bool(row.command) and has_worked)
 
@@ -110,4 +111,6 @@ def _verdict(memory: Memory, entry: Entry, row: Row, match: Match, *, supports: 
         role is Role.OUTSIDE or not entry.note.content or not screen(quote).ok
     ):
         quote = ""
+    if row.is_call and is_afterwits(row) and match.supports:
+        return Verdict(entry.id, CONCLUDED, role.value)
     return Verdict(entry.id, VERIFIED if supports else UNSUPPORTED, role.value, quote)

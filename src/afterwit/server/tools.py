@@ -12,14 +12,13 @@ from typing import NamedTuple
 from afterwit.code.service import DEFAULT_SEARCH_LIMIT, Code
 from afterwit.dream.answer import Answer
 from afterwit.dream.service import Dreams
-from afterwit.memory.drives import Drives
 from afterwit.memory.model.draft import Draft, screen_only
 from afterwit.memory.model.entry import Status
 from afterwit.memory.service import Memory
 from afterwit.provenance.extract import extract
 from afterwit.provenance.verify import verify
 from afterwit.server.arguments import Arguments
-from afterwit.sharing import checkouts
+from afterwit.sharing import checkouts, remotes
 
 INSTRUCTIONS = (
     "afterwit is your memory across sessions. If no <memory-…> block is in your context, call `prime` first. "
@@ -83,7 +82,7 @@ def _search_code(memory: Memory, given: Arguments) -> object:
 def _sync(memory: Memory, given: Arguments) -> object:
     if (session := given.text("session")) or checkouts.exists(memory, session := _THIS_SERVER):
         return checkouts.sync(memory, session).as_json()
-    return {"revision": Drives(memory).sync()[0].revision}
+    return {"revision": remotes.sync_all(memory)[0].revision}
 
 
 def _screen(_: Memory, given: Arguments) -> object:

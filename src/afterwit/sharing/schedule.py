@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import hashlib
 import time
 from contextlib import suppress
 
 from afterwit.config.settings import Settings
-from afterwit.memory.storage import mounts, sources
+from afterwit.memory import signatures
 from afterwit.system import background, files
 from afterwit.system.background import Job
 
@@ -16,12 +15,10 @@ _SECONDS_BETWEEN_LOOKS = 60
 
 def sync_if_due(settings: Settings) -> None:
     """At once if a drive has changed here; else once a minute, for what others have pushed."""
-    if not (links := mounts.linked(settings.home, settings.drive)):
+    state = signatures.of_synced_drives(settings).encode()
+    if not state:
         return
     stamp = settings.home / "cache" / "synced"
-    state = hashlib.sha256(
-        ascii([[*sources.walk(link.root)] for link in links if link.is_writable]).encode()
-    ).digest()
     with suppress(FileNotFoundError):
         if (
             stamp.read_bytes() == state

@@ -75,6 +75,17 @@ class NeedsForce(Clash):
     pass
 
 
+class RemoteHasPurgedText(Clash):
+    """Raised by a sync that cannot push, since only a forced push can replace the remote's history."""
+
+    def __init__(self, url: str, command: str) -> None:
+        super().__init__(
+            f"{url} still has a purged text in its history, so nothing is pushed until you replace "
+            f"that history. This drive has everything else that it holds. Run: {command}"
+        )
+        self.command = command
+
+
 class NothingToDo(AfterwitError):
     code = "nothing_to_do"
 

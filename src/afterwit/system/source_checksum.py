@@ -6,7 +6,7 @@ import os
 import zlib
 from functools import cache
 
-import afterwit
+_PACKAGE = os.sep.join(__file__.split(os.sep)[:-2])  # noqa: PTH118, PTH206
 
 
 @cache
@@ -15,7 +15,7 @@ def source_checksum(*packages: str) -> int:
     checksum = 0
     for package in packages:
         # Not pathlib, which would cost a hook a millisecond.
-        folder = os.sep.join([afterwit.__path__[0], *package.split(".")])  # noqa: PTH118
+        folder = os.sep.join([_PACKAGE, *package.split(".")])  # noqa: PTH118
         for path in sorted(child.path for child in os.scandir(folder) if child.is_file()):
             with open(path, "rb") as source:  # noqa: PTH123
                 checksum = zlib.crc32(source.read(), checksum)

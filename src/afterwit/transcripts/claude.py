@@ -62,7 +62,7 @@ class _Queue:
         for record in delivered:
             time = record.get("timestamp")
             row_id = re.sub(r"\D", "", str(time))[8:] or record["line"]
-            yield from _prompt(f"q{row_id}", texts_in(record.get("content")), time)
+            yield from _mid_turn(_prompt(f"q{row_id}", texts_in(record.get("content")), time))
 
 
 class _Reader:
@@ -79,7 +79,7 @@ class _Reader:
             self.queue.forget(text)
             is_a_prompt = attachment.get("commandMode", "prompt") == "prompt"
             if _is_a_notification(text) or (is_a_prompt and _is_the_users(record | attachment)):
-                yield from _prompt(record["uuid"], text, record.get("timestamp"))
+                yield from _mid_turn(_prompt(record["uuid"], text, record.get("timestamp")))
         elif kind in ("user", "assistant"):
             if kind == "assistant":
                 yield from self.queue.take_delivered()
@@ -98,9 +98,12 @@ def _message(record: Any, role: str) -> Iterator[Row]:
     if role == "assistant" or record.get("planContent"):
         yield from said_by_the_agent(row_id, text, time)
     elif _is_the_users(record) or _is_a_notification(text):
-        yield from _prompt(
-            row_id, "\n".join([*_typed_at_a_tool(record, blocks), text]).strip(), time
-        )
+        typed = _prompt(row_id, "\n".join([*_typed_at_a_tool(record, blocks), text]).strip(), time)
+        yield from typed if text else _mid_turn(typed)
+
+
+def _mid_turn(rows: Iterable[Row]) -> Iterator[Row]:
+    return (row._replace(is_mid_turn=True) for row in rows)
 
 
 def _is_the_users(record: Any) -> bool:

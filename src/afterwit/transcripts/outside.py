@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path, PurePath
 
 from afterwit.transcripts.rows import Role, Row
 
@@ -26,36 +28,89 @@ _NAMED_BY_ITS_URL = re.compile(r"\bwget\b|\s-\w{0,5}O\b|\bclone\b")
 _RELAYS = re.compile(r"bashoutput|taskoutput|write_stdin|task|agent", re.IGNORECASE)
 _SPILLED = re.compile(r"tool[-_](?:results|outputs?)|/tasks/\S+\.output")
 _RESEARCHES = re.compile(r"\b(?:web|online|internet|https?)\b", re.IGNORECASE)
+_SCRIPT_NAME = re.compile(r"[\w./\\~-]{1,200}\.(?:py|[cm]?js|ts|sh|rb|pl|php|ps1|go)\b")
+_INTERPRETER = r"(?:python[\d.]*|node|deno|bun|tsx|ruby|perl|php|pwsh|(?:ba|z)?sh|(?:uv|go) run)"
+_RUN_SCRIPT = re.compile(
+    rf"(?:\b{_INTERPRETER} +(?:(?:run|-[\w-]+) +)*['\"]?|(?:^|[;&|\n]) *(?=\.?/))([\w./\\~-]{{1,200}})"
+)
+_INLINE_CODE = re.compile(rf"\b{_INTERPRETER} +(?:-[a-z]*[cer]\b|-? *<<)")
+_HINTS_OF_A_FETCH = ("url", "http", "HTTP", "fetch", "requests", "axios", "wget", "Invoke-", "URI")
+_CODE_THAT_FETCHES = re.compile(
+    r"\b(?:urlopen|urlretrieve|(?:requests|httpx|axios|https?)\.(?:[Gg]et|post|request)|fetch)\("
+    r"|\b(?:aiohttp|Net::HTTP|URI\.open|Invoke-(?:WebRequest|RestMethod)|(?:curl|wget) +\S)"
+)
+_WEB_PAGE = re.compile(r"\s*(?:<!doctype html|<html|HTTP/[12])", re.IGNORECASE)
+_SCRIPT_BYTES = 100_000
 _MAX_OPEN_CALLS = 1000
 _LOOKED_AT = 10_000
 
 
-def joined(rows: Iterable[Row]) -> Iterator[Row]:
-    """Give each result the role of its call."""
+def joined(rows: Iterable[Row], folder: str = "") -> Iterator[Row]:
+    """Give each result the role of its call. `folder` is where the session's scripts are."""
     calls: dict[str, Row] = {}
     downloads: set[str] = set()
+    scripts = _Scripts(folder)
     has_been_outside = False
     for row in rows:
         if row.is_call:
-            if row.role is Role.TOOL and _is_a_network_command(command := row.command[:_LOOKED_AT]):
-                row = row._replace(role=Role.OUTSIDE)
-                downloads.update(_saved_by(command))
-            elif row.role is Role.TOOL and (
-                _names_any(downloads, row) or _relays(row, has_been_outside)
-            ):
-                row = row._replace(role=Role.OUTSIDE)
+            if row.role is Role.TOOL:
+                command = row.command[:_LOOKED_AT]
+                scripts.note_written(row)
+                if _is_a_network_command(command) or scripts.runs_a_fetcher(command):
+                    row = row._replace(role=Role.OUTSIDE)
+                    downloads.update(_saved_by(command))
+                elif _names_any(downloads, row) or _relays(row, has_been_outside):
+                    row = row._replace(role=Role.OUTSIDE)
             has_been_outside |= row.role is Role.OUTSIDE
             calls[row.call] = row._replace(text="")
             if len(calls) > _MAX_OPEN_CALLS:
                 del calls[next(iter(calls))]
-        elif call := calls.get(row.call):
-            shows_a_download = call.role is Role.TOOL and any(
-                f"{name}:" in row.text for name in downloads
-            )
-            row = row._replace(
-                role=Role.OUTSIDE if shows_a_download else call.role, command=call.command
-            )
+        elif row.call in calls:
+            call = calls[row.call]
+            is_fetched = call.role is Role.TOOL and _shows_a_download(call, row, downloads)
+            row = row._replace(role=Role.OUTSIDE if is_fetched else call.role, command=call.command)
         yield row
+
+
+class _Scripts:
+    """Knows which scripts fetch, from what the agent wrote into them or from their files."""
+
+    def __init__(self, folder: str) -> None:
+        self._folder = folder
+        self._written_fetchers: set[str] = set()
+        self._on_disk: dict[str, bool] = {}
+
+    def note_written(self, call: Row) -> None:
+        text = call.text[:_SCRIPT_BYTES]
+        if any(hint in text for hint in _HINTS_OF_A_FETCH) and _CODE_THAT_FETCHES.search(text):
+            written = _SCRIPT_NAME.findall(f"{text[:300]}\n{text[-300:]}")
+            self._written_fetchers.update(PurePath(name).name for name in written)
+
+    def runs_a_fetcher(self, command: str) -> bool:
+        if _INLINE_CODE.search(command) and _CODE_THAT_FETCHES.search(command):
+            return True
+        return any(
+            PurePath(script).name in self._written_fetchers or self._fetches_on_disk(script)
+            for script in _RUN_SCRIPT.findall(command)
+        )
+
+    def _fetches_on_disk(self, script: str) -> bool:
+        if script not in self._on_disk:
+            self._on_disk[script] = False
+            path = Path(self._folder, script)
+            with suppress(OSError, ValueError):
+                if self._folder and path.is_file():
+                    with path.open(encoding="utf-8", errors="replace") as file:
+                        code = file.read(_SCRIPT_BYTES)
+                    self._on_disk[script] = bool(_CODE_THAT_FETCHES.search(code))
+        return self._on_disk[script]
+
+
+def _shows_a_download(call: Row, result: Row, downloads: set[str]) -> bool:
+    is_a_page = _WEB_PAGE.match(result.text) and call.command
+    if is_a_page and not _ONLY_MENTIONS.match(call.command):
+        return True
+    return any(f"{name}:" in result.text for name in downloads)
 
 
 def _is_a_network_command(command: str) -> bool:

@@ -31,6 +31,7 @@ class Row(NamedTuple):
     failed: bool = False
     tool: str = ""
     time: float = 0.0  # Of a message, in seconds since 1970; zero if the host does not say.
+    is_mid_turn: bool = False  # The user typed it while the agent was at work.
 
 
 # Hosts and hooks wrap what they add to a prompt in tags. HTML in the middle of a line is the user's.

@@ -67,14 +67,16 @@ class Transcript(NamedTuple):
         """What the user and the agent said to each other."""
         return (row for row in self._rows(0, -1, []) if row.role in (Role.USER, Role.ASSISTANT))
 
-    def recent_rows(self, turn_start: int) -> Iterator[Row]:
+    def recent_rows(self, turn_start: int, folder: str = "") -> Iterator[Row]:
         """The open turn and a stretch before it, at a cost that does not grow with the transcript."""
         size = self.path.stat().st_size
         start = max(0, size - _MOST_RECENT, min(turn_start, size - _LEAST_RECENT))
         start = (
             0 if self.host == "cursor" and size < _MOST_RECENT else start
         )  # Its rows go by line number.
-        return joined(self._rows(start, _RECENT_ROWS, self._subagents()[-_RECENT_SUBAGENTS:]))
+        return joined(
+            self._rows(start, _RECENT_ROWS, self._subagents()[-_RECENT_SUBAGENTS:]), folder
+        )
 
     def _rows(self, start: int, latest: int, subagents: list[Path]) -> Iterator[Row]:
         if self.host in DATABASE_READERS:

@@ -9,10 +9,10 @@ from pathlib import Path
 
 from afterwit.memory.model.draft import Draft
 from afterwit.memory.model.entry import MAX_CHARACTERS
+from afterwit.memory.model.imports import Record
 from afterwit.memory.model.scope import Scope
-from afterwit.memory.storage import sources
-from afterwit.memory.write.importer import Record
 from afterwit.notes.document import Document
+from afterwit.notes.folder import is_entry_point
 from afterwit.notes.note import one_line
 from afterwit.screen.gate import screen
 from afterwit.system.errors import BadInput
@@ -47,13 +47,13 @@ def read(folders: list[Path], chosen: Scope | None) -> Reading:
         names = {path.relative_to(folder).as_posix() for path in paths}
         for path in paths:
             document = markdown_notes.load(path)
-            if not sources.is_entry_point(path.name) and (whole := _as_one(document, scope)):
+            if not is_entry_point(path.name) and (whole := _as_one(document, scope)):
                 found.append(whole)
                 continue
             notices += markdown_notes.left_out(document)
             for record in markdown_notes.records(document, scope):
                 pointer = _POINTER.search(record.draft.content)
-                if not (sources.is_entry_point(path.name) and pointer and pointer[1] in names):
+                if not (is_entry_point(path.name) and pointer and pointer[1] in names):
                     found.append(record)
     return Reading(
         "claude-code",

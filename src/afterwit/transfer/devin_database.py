@@ -8,8 +8,8 @@ from pathlib import Path
 
 from afterwit.memory.model.draft import Draft
 from afterwit.memory.model.entry import Status
+from afterwit.memory.model.imports import Record
 from afterwit.memory.model.scope import Scope
-from afterwit.memory.write.importer import Record
 from afterwit.transfer.fields import Fields, refusal
 from afterwit.transfer.reading import Reading
 

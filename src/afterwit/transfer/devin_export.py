@@ -7,7 +7,7 @@ from datetime import datetime, timezone
 
 from afterwit.memory.model.draft import Draft
 from afterwit.memory.model.entry import Entry, Status
-from afterwit.memory.write.importer import Record
+from afterwit.memory.model.imports import Record
 from afterwit.notes.dates import iso_date
 from afterwit.transfer.fields import Fields
 

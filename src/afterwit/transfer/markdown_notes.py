@@ -10,12 +10,12 @@ from pathlib import Path
 
 from afterwit.memory.model.draft import Draft
 from afterwit.memory.model.entry import Status
+from afterwit.memory.model.imports import Record
 from afterwit.memory.model.note_context import NoteInContext
 from afterwit.memory.model.scope import GLOBAL, Scope
-from afterwit.memory.storage import sources
-from afterwit.memory.write.importer import Record
 from afterwit.notes import logbook, markdown, outline
 from afterwit.notes.document import Document
+from afterwit.notes.folder import walk
 from afterwit.notes.note import LOGBOOK_SCOPE, Note
 from afterwit.screen.gate import screen
 from afterwit.system.files import BOM
@@ -30,7 +30,7 @@ _NOT_COPIED = ("by", "tags", "profile", "supersedes", "conflicts")
 
 
 def files_in(folder: Path) -> list[Path]:
-    return [folder / file for file, _ in sources.walk(folder)]
+    return [folder / file for file, _ in walk(folder)]
 
 
 def load(path: Path) -> Document:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from afterwit.memory.write.importer import Record
+from afterwit.memory.model.imports import Record
 
 
 class Reading(NamedTuple):

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from afterwit.memory.model.draft import Draft, screen_only
 from afterwit.memory.model.entry import MAX_CHARACTERS
-from afterwit.memory.write.importer import Record
+from afterwit.memory.model.imports import Record
 from afterwit.transfer.fields import Fields
 
 _METADATA = {"source": "server-memory"}

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from afterwit.memory.model.entry import Status
+from afterwit.memory.model.imports import ImportCounts
 from afterwit.memory.model.scope import GLOBAL, Scope
 from afterwit.memory.service import Memory
-from afterwit.memory.write import importer
 from afterwit.system.errors import BadInput
 from afterwit.transfer import devin_export, formats
 
@@ -24,7 +24,7 @@ class Choices(NamedTuple):
 
 class Imported(NamedTuple):
     format: str
-    tally: importer.ImportCounts
+    tally: ImportCounts
     dry_run: bool
 
     def as_json(self) -> dict[str, object]:
@@ -61,9 +61,7 @@ def import_from(memory: Memory, path: Path, choices: Choices) -> Imported:
         memory.notices.append(
             f"Of another profile, and shown only after `afterwit config profile NAME`: {unseen:,}."
         )
-    return Imported(
-        name, importer.take_in(memory, records, dry_run=choices.dry_run), choices.dry_run
-    )
+    return Imported(name, memory.import_records(records, dry_run=choices.dry_run), choices.dry_run)
 
 
 def export(memory: Memory, out: Path | None, *, everywhere: bool) -> list[str]:

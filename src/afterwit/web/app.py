@@ -20,9 +20,10 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
+from afterwit.memory.policy import Restricted
 from afterwit.memory.service import Memory
 from afterwit.screen.masking import mask
-from afterwit.system.errors import BadInput, NeedsForce, NotAllowed, as_afterwit_error
+from afterwit.system.errors import BadInput, NeedsForce, as_afterwit_error
 from afterwit.system.escape import spelled_out
 from afterwit.web.guard import Guard
 from afterwit.web.pages import dreams, memories, review, turns
@@ -43,10 +44,7 @@ _MESSAGES_KEPT = 20
 
 
 def serve(memory: Memory, port: int, announce: Callable[[str], None]) -> None:
-    if memory.actor.is_agent and not memory.settings.promotion:
-        raise NotAllowed(
-            "The page approves entries, so an agent may not open it. Run `afterwit ui` in your own terminal."
-        )
+    memory.require(Restricted.OPEN_THE_PAGE)
     try:
         listener = socket.create_server(("127.0.0.1", port))
     except OSError as error:

@@ -17,8 +17,8 @@ from afterwit.memory.reader import DEFAULT_RECALL_LIMIT
 from afterwit.system.errors import BadInput
 
 if TYPE_CHECKING:
-    from afterwit.memory.read.history import Event
-    from afterwit.memory.read.pages import Page
+    from afterwit.memory.model.event import Event
+    from afterwit.memory.model.notes_file import Page
 
 _STATUSES = click.Choice([status.value for status in Status], case_sensitive=False)
 

@@ -2,11 +2,17 @@
 
 from __future__ import annotations
 
+import sys
+
 import click
 
+from afterwit.cli import output
 from afterwit.cli.command import Call, command, id_argument, tags_option, text_or_stdin, to_option
-from afterwit.memory.model.draft import Draft, Origin
+from afterwit.memory.model.draft import Draft
 from afterwit.memory.model.entry import Status
+from afterwit.memory.model.origin import Origin
+from afterwit.memory.policy import Restricted
+from afterwit.system.errors import BadInput, Declined
 
 
 @command("retain")
@@ -83,3 +89,34 @@ def restore(call: Call, entry_id: str) -> None:
       afterwit restore 3f9a
     """
     call.report_outcome(call.memory.restore(entry_id))
+
+
+@command("purge")
+@id_argument("entry_id", Status.RETRACTED)
+@click.option("--yes", is_flag=True, help="Do not ask first.")
+def purge(call: Call, entry_id: str, yes: bool) -> None:
+    """Remove a secret or a lie for good, with its history.
+
+    It rewrites the drive's git history, clears caches and logs, and says what to do about the
+    remote. Nothing brings the entry back, and its text cannot be retained again.
+
+    \b
+    Example:
+      afterwit purge 3f9a --yes
+    """
+    from afterwit.sharing import purge as purging
+
+    call.memory.require(Restricted.PURGE)
+    if not yes:
+        entry = call.memory.entry(entry_id)
+        if not sys.stdin.isatty():
+            raise BadInput(
+                "A purge cannot be taken back, and there is no terminal to ask in. Add --yes."
+            )
+        for line in output.entry(entry):
+            click.echo(line, err=True)
+        if not click.confirm("Rewrite the drive's history without this entry?", err=True):
+            raise Declined("Nothing was changed.")
+        entry_id = entry.id
+    done = purging.purge(call.memory, entry_id)
+    call.report(done.as_json(), [f"Purged {done.id}.", *map(output.safe, done.steps)])

@@ -8,21 +8,17 @@ from collections.abc import Iterator
 import click
 from click.shell_completion import get_completion_class
 
-from afterwit import doctor
+from afterwit import configure, doctor
 from afterwit.cli import output
 from afterwit.cli.command import Call, command
 from afterwit.config import settings
 from afterwit.config.options import OPTIONS
-from afterwit.config.state import State
 from afterwit.config.workspace import Workspace
 from afterwit.dream import consent
-from afterwit.hosts import NAMES, inside_an_agent
+from afterwit.hosts import NAMES
 from afterwit.hosts.install import setup
-from afterwit.memory.index import background_indexing
 from afterwit.screen.masking import mask
-from afterwit.search.model import Model
-from afterwit.system import git
-from afterwit.system.errors import BadFile, BadModel
+from afterwit.system.errors import BadModel
 
 _MARKS = {doctor.OK: ("✓", "green"), doctor.WARNING: ("!", "yellow"), doctor.FAILED: ("✗", "red")}
 
@@ -62,53 +58,28 @@ def set_up(
       afterwit setup --dream-with claude
       afterwit setup --remove
     """
-    if dream_with:
-        if remove:
-            raise click.UsageError("--dream-with does not go with --remove.")
-        consent.require_a_person(dream_with, is_agent=inside_an_agent())
-    if not remove:
-        git.version()  # Better to hear it now than to have every hook fail in silence.
-    hosts, state = setup.chosen_hosts(names, removing=remove), State(settings.home())
-    changes, problems = setup.plan_all(hosts, state, remove=remove)
-    if not dry_run:
-        setup.apply(changes, state)
-        if call.drive and not remove:
-            settings.store("drive", call.drive)
-
-    changed = [host for host in hosts if any(change.host == host.name for change in changes)]
-    titles = ", ".join(host.title for host in changed or hosts)
-    if problems:
-        done = f" The rest was done: {titles}." if changes and not dry_run else ""
-        raise BadFile(" ".join(problems) + done)
-    if not (dry_run or remove or no_models):
+    if dream_with and remove:
+        raise click.UsageError("--dream-with does not go with --remove.")
+    request = configure.SetupRequest(names, call.drive, dream_with, remove, dry_run)
+    wiring = configure.wire_hosts(call.actor, request)
+    is_set_up = not (dry_run or remove)
+    if is_set_up and not no_models:
         try:
-            _install_model(call)
+            configure.install_model(call.reader)
         except BadModel as error:
             output.notice(str(error))
-    advice = [] if remove or dry_run else [host.advice for host in changed if host.advice]
-    if not changes:
-        ending = (
-            "afterwit is not set up, so there is nothing to remove."
-            if remove
-            else f"Set up already: {titles}."
-        )
-    elif dry_run:
-        ending = "A dry run: nothing was changed."
-    else:
-        ending = (
-            f"Removed from {titles}. The memory stays."
-            if remove
-            else f"Set up: {titles}. Start a new session."
-        )
-    for line in advice if call.as_json else ():
-        output.notice(line)
+    advice = [host.advice for host in wiring.changed_hosts if host.advice and is_set_up]
+    if call.as_json:
+        for line in advice:
+            output.notice(line)
     data = [
-        {"host": c.host, "file": str(c.path), "diff": c.diff, "applied": not dry_run}
-        for c in changes
+        {"host": change.host, "file": str(change.path), "diff": change.diff, "applied": not dry_run}
+        for change in wiring.changes
     ]
-    call.report(data, [*(line for change in changes for line in _changed(change)), ending, *advice])
-    if not (dry_run or remove):
-        _settle_dreaming(call, dream_with, [host.name for host in hosts])
+    diffs = [line for change in wiring.changes for line in _changed(change)]
+    call.report(data, [*diffs, _ending(request, wiring), *advice])
+    if is_set_up:
+        _settle_dreaming(call, dream_with, [host.name for host in wiring.hosts])
 
 
 @command("models")
@@ -121,7 +92,7 @@ def models(call: Call) -> None:
     Example:
       afterwit models
     """
-    model = _install_model(call)
+    model = configure.install_model(call.reader)
     about = {"model": model.name, "folder": str(model.folder)} if model else {"model": "off"}
     ready = (
         f"{model.name} is ready, in {model.folder}."
@@ -154,7 +125,7 @@ def config(call: Call, key: str | None, value: str | None, unset: bool) -> None:
         return
     option = settings.option(key)
     if unset or value is not None:
-        settings.store(key, value, by_an_agent=inside_an_agent())
+        configure.change_setting(call.actor, key, value)
     choice = settings.choices()[option.key]
     call.report({option.key: choice.value}, [output.safe(str(choice.value))])
     if (unset or value is not None) and choice.origin == option.variable:
@@ -193,10 +164,22 @@ def completion(ctx: click.Context, shell: str) -> None:
     click.echo(completer(ctx.find_root().command, {}, "afterwit", "_AFTERWIT_COMPLETE").source())
 
 
+def _ending(request: configure.SetupRequest, wiring: configure.Wiring) -> str:
+    if not wiring.changes and request.removes:
+        return "afterwit is not set up, so there is nothing to remove."
+    if not wiring.changes:
+        return f"Set up already: {wiring.titles}."
+    if request.dry_run:
+        return "A dry run: nothing was changed."
+    if request.removes:
+        return f"Removed from {wiring.titles}. The memory stays."
+    return f"Set up: {wiring.titles}. Start a new session."
+
+
 def _settle_dreaming(call: Call, choice: str | None, host_names: list[str]) -> None:
     options = call.place[0]
     offered = consent.candidates(options, host_names)
-    has_a_person = sys.stdin.isatty() and not inside_an_agent() and not call.as_json
+    has_a_person = sys.stdin.isatty() and not call.actor.is_agent and not call.as_json
     if choice not in (None, consent.OFF) or (not choice and offered and has_a_person):
         click.echo(f"\n{consent.terms(options)}", err=True)
     if not choice and offered and has_a_person:
@@ -213,17 +196,6 @@ def _settle_dreaming(call: Call, choice: str | None, host_names: list[str]) -> N
         output.notice(
             "Dreams use no model. `afterwit setup --dream-with HOST` has one learn from your sessions."
         )
-
-
-def _install_model(call: Call) -> Model | None:
-    options, project = call.place
-    if model := Model.chosen(options):
-        from afterwit.search.download import install
-
-        install(model)
-        if options.drive.exists():
-            background_indexing.start(options, project)
-    return model
 
 
 def _changed(change: setup.FileChange) -> Iterator[str]:

@@ -9,7 +9,7 @@ import click
 from afterwit.cli import output
 from afterwit.cli.command import Call, command
 from afterwit.memory.drives import Drives, DriveStatus
-from afterwit.sharing import checkouts
+from afterwit.sharing import checkouts, remotes
 
 
 @command("checkout")
@@ -40,7 +40,7 @@ def sync(call: Call, session: str | None) -> None:
       afterwit sync --session cache-agent
     """
     if session is None:
-        standings = Drives(call.memory).sync()
+        standings = remotes.sync_all(call.memory)
         data = {"revision": standings[0].revision, "drives": [each._asdict() for each in standings]}
         call.report(data, (line for each in standings if each.url for line in _shown(each)))
     else:

@@ -93,8 +93,8 @@ def _verdict(verdict: checking.Verdict) -> str:
     quotation = (
         f"  {verdict.role}: “{verdict.quote}”" if verdict.quote else f"  {verdict.role}".rstrip()
     )
-    if verdict.verdict == checking.UNSUPPORTED and verdict.role == "assistant":
-        quotation += " (an agent's own write is no evidence)"
+    if verdict.verdict == checking.CONCLUDED:
+        quotation = "  by the agent; nothing else in the session says it"
     return click.style(verdict.verdict, fg=_COLOURS.get(verdict.verdict)) + output.wrapped(
         quotation
     )

@@ -8,12 +8,14 @@ import sqlite3
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 from afterwit.config import state
 from afterwit.config.workspace import Workspace
 from afterwit.memory.index import background_indexing
+from afterwit.memory.index.limits import TooSlowForHook
 from afterwit.memory.model.entry import Location
+from afterwit.memory.model.notes_file import IndexedFile
 from afterwit.memory.model.scope import Scope
 from afterwit.memory.storage import sources
 from afterwit.memory.storage.sources import Source
@@ -22,22 +24,9 @@ from afterwit.system.source_checksum import source_checksum
 
 T = TypeVar("T")
 _FILLED_BY = ("config", "memory.index", "memory.model", "notes", "screen", "screen.rules", "search")
-ROW_BITS = 24  # A note's row number is its file's key and then this many bits, so a search can tell the file by it.
 # In bytes of new notes. A hook takes on the first, in about a third of a second. The second is worth more processes.
 _LITTLE, _MUCH = 100_000, 400_000
 _REREAD_COST = 0.1  # Of finding a note unchanged, against screening it.
-
-
-class TooSlowForHook(Exception):
-    """For one in a hurry."""
-
-
-class IndexedFile(NamedTuple):
-    key: int
-    location: Location
-    size: int
-    signature: str
-    problem: str  # Why it could not be read, if it could not.
 
 
 class Index:
@@ -78,6 +67,12 @@ class Index:
             database.execute("BEGIN IMMEDIATE")
             forgotten = indexer.update(database, {}, keys, 0, is_much=False, in_hook=False)
         Vectors(self._home).forget(forgotten)
+
+    def erase(self) -> None:
+        """Delete the index, once it has had the vectors of vanished notes forgotten."""
+        self.refresh()
+        self.close()
+        self._discard()
 
     def close(self) -> None:
         if self._database:

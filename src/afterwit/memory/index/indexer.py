@@ -11,15 +11,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from afterwit.config.workspace import Workspace
-from afterwit.memory.index.database import ROW_BITS, TooSlowForHook
+from afterwit.memory.index.limits import ROW_BITS, TooSlowForHook
 from afterwit.memory.index.vectors import text_key
 from afterwit.memory.model.entry import Entry, Location
 from afterwit.memory.model.note_context import NoteInContext, surrounded
 from afterwit.memory.model.scope import Scope, in_reach
 from afterwit.memory.model.screening import path_reasons
-from afterwit.memory.storage.sources import Source, is_entry_point
+from afterwit.memory.storage.sources import Source
 from afterwit.notes.dates import iso_date, today
 from afterwit.notes.document import Document
+from afterwit.notes.folder import is_entry_point
 from afterwit.search import terms
 from afterwit.system.errors import AfterwitError, as_afterwit_error
 

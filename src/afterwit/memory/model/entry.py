@@ -95,20 +95,7 @@ class Entry(NamedTuple):
             path
             for path in paths
             if os.path.isfile(path) and self.location.store in path.resolve().parents
-        ]  # noqa: PTH113
-
-    def for_agent(self) -> Entry:
-        """What may reach a prompt: nothing that a held entry's writer chose, and no note of unbounded length."""
-        if self.reasons and not self.is_active:
-            return self._replace(
-                note=Note(""),
-                location=Location(self.location.store, owner=self.location.owner),
-                context=(),
-            )
-        if len(self.note.content) > 2 * MAX_CHARACTERS:
-            cut = f"{self.note.content[:MAX_CHARACTERS]}… (cut; the whole note is in {self.location.path})"
-            return self._replace(note=self.note._replace(content=cut))
-        return self
+        ]
 
     def as_json(self) -> dict[str, object]:
         note = self.note

@@ -3,36 +3,15 @@
 from __future__ import annotations
 
 from collections import Counter
-from typing import NamedTuple
 
-from afterwit.memory.model.entry import Entry, Location, Status
+from afterwit.memory.model.browsing import EVERYWHERE, GLOBAL, HERE, OWN, EntryPage, Selection
+from afterwit.memory.model.entry import Location, Status
 from afterwit.memory.read.lookup import Lookup
 from afterwit.memory.read.recall import recall
 from afterwit.memory.read.view import View
 
 PER_PAGE = 50
-HERE, EVERYWHERE, GLOBAL, OWN = "", "*", "-", "-"
 _MOST_TAGS = 30
-
-
-class Selection(NamedTuple):
-    """`project` is a workspace, `HERE`, `GLOBAL` or `EVERYWHERE`. `drive` is a mount's name, `OWN`, or empty."""
-
-    query: str = ""
-    project: str = HERE
-    drive: str = ""
-    tag: str = ""
-    is_retracted: bool = False
-    page: int = 1
-
-
-class EntryPage(NamedTuple):
-    entries: list[Entry]
-    has_more: bool
-    total: int  # Active, in that project and drive.
-    projects: dict[str, str]  # Names by workspace.
-    drives: list[str]
-    tags: list[tuple[str, int]]
 
 
 def browse(view: View, wanted: Selection) -> EntryPage:

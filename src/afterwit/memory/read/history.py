@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from afterwit.memory.model.entry import Entry, Location, Status
+from afterwit.memory.model.event import Event
 from afterwit.memory.model.note_context import NoteInContext, secret_pieces
 from afterwit.memory.model.scope import Scope
 from afterwit.memory.model.screening import path_reasons
@@ -28,33 +29,6 @@ _FIELDS = (
     ),
 )
 _ONLY_ADD = ("retain", "restore")
-
-
-class Event(NamedTuple):
-    """One entry came or went. `versions` is its file before and after, if it was the only thing that changed there."""
-
-    time: str
-    action: str
-    by: str
-    entry: Entry
-    is_removal: bool
-    revision: str = ""
-    author: str = ""
-    versions: tuple[Document, Document] | None = None
-
-    def as_json(self) -> dict[str, object]:
-        shown = {"id", "content", "file", "workspace", "supersedes", "superseded_by"}
-        about = {key: value for key, value in self.entry.as_json().items() if key in shown}
-        change = "removed" if self.is_removal else "added"
-        own = {
-            "time": self.time,
-            "action": self.action,
-            "change": change,
-            "by": self.by,
-            "author": self.author,
-            "revision": self.revision,
-        }
-        return {key: value for key, value in own.items() if value} | about
 
 
 class _Commit(NamedTuple):

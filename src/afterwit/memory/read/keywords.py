@@ -6,7 +6,8 @@ import math
 from collections.abc import Collection
 from functools import cached_property
 
-from afterwit.memory.index.database import ROW_BITS, Index
+from afterwit.memory.index.database import Index
+from afterwit.memory.index.limits import ROW_BITS
 from afterwit.search.terms import content_words, match_expression
 
 _COMMONPLACE = 1.0  # The rarity of a word that says nothing by itself, about that of one in a third of the notes.

@@ -7,36 +7,31 @@ import heapq
 import itertools
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from typing import NamedTuple
 
+from afterwit.memory import policy
+from afterwit.memory.model.actor import USER, Actor
 from afterwit.memory.model.entry import Entry, Status
+from afterwit.memory.model.event import Event
+from afterwit.memory.model.reports import Digest
 from afterwit.memory.model.scope import Scope, in_reach
 from afterwit.memory.read import history
-from afterwit.memory.read.history import Event
 from afterwit.memory.read.view import View
 from afterwit.memory.storage.holds import Hold
 from afterwit.system.errors import AmbiguousId, UnknownId
 
 
-class Digest(NamedTuple):
-    entries: int
-    digest: str
-
-    def as_json(self) -> dict[str, object]:
-        return {"count": self.entries, "digest": self.digest}
-
-
 class Lookup:
-    def __init__(self, view: View) -> None:
+    def __init__(self, view: View, actor: Actor = USER) -> None:
         self._view = view
+        self._finds_everywhere = policy.reaches_every_project(actor)
         self._reach: dict[Scope, bool] = {}
 
     def hold(self, entry_id: str) -> Hold | None:
-        return next(iter(self._view.held.holds(entry_id)), None)
+        return next(iter(self._view.holds.all(entry_id)), None)
 
     def standing(self, id_prefix: str, owner: str | None = None) -> list[Entry]:
         """The entries with such an id that are active or held. A hold outranks a line with its id."""
-        holds = [hold.entry for hold in self._view.held.holds(id_prefix) if not hold.retracted]
+        holds = [hold.entry for hold in self._view.holds.all(id_prefix) if not hold.retracted]
         lines = self._view.copies(id_prefix, owner)
         return _distinct(
             [
@@ -46,13 +41,21 @@ class Lookup:
         )
 
     def find(self, given: str, owner: str | None = None) -> Entry:
-        """The one entry that a prefix names. History is searched only when nothing stands."""
+        """Return the one entry that an id or its start names. History is searched last."""
         prefix = _prefix(given)
-        return _only(given, self.standing(prefix, owner) or self.retracted(prefix))
+        standing = self._findable(self.standing(prefix, owner))
+        return _only(given, standing or self._findable(self.retracted(prefix)))
 
     def find_retracted(self, given: str) -> Entry:
+        """Like `find`, but history is searched first."""
         prefix = _prefix(given)
-        return _only(given, self.retracted(prefix) or self.standing(prefix))
+        retracted = self._findable(self.retracted(prefix))
+        return _only(given, retracted or self._findable(self.standing(prefix)))
+
+    def _findable(self, entries: list[Entry]) -> list[Entry]:
+        if self._finds_everywhere:
+            return entries
+        return [entry for entry in entries if self.is_visible(entry, everywhere=False)]
 
     def removals(self, id_prefix: str) -> Iterator[Event]:
         yield from (
@@ -64,7 +67,7 @@ class Lookup:
 
     def retracted(self, id_prefix: str = "") -> list[Entry]:
         gone = [
-            *(hold.current for hold in self._view.held.holds(id_prefix)),
+            *(hold.current for hold in self._view.holds.all(id_prefix)),
             *(event.entry for event in self.removals(id_prefix)),
         ]
         return [
@@ -82,7 +85,7 @@ class Lookup:
             found = self.retracted()
         else:
             found = [
-                hold.current for hold in self._view.held.holds() if hold.current.status is status
+                hold.current for hold in self._view.holds.all() if hold.current.status is status
             ]
             found += (
                 self._view.withheld(everywhere=everywhere) if status is Status.QUARANTINED else []
@@ -107,7 +110,7 @@ class Lookup:
                 hold.current,
                 hold.retracted,
             )
-            for hold in self._view.held.holds()
+            for hold in self._view.holds.all()
         ]
         notes = sorted(history.notes_events(self._view), key=lambda event: event.time, reverse=True)
         events = heapq.merge(

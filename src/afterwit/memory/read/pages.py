@@ -3,23 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from afterwit.memory.model.actor import Actor
 from afterwit.memory.model.entry import Location
 from afterwit.memory.model.note_context import secret_pieces
+from afterwit.memory.model.notes_file import Page
 from afterwit.memory.model.screening import path_reasons, screened
+from afterwit.memory.read.agent_files import files_out_of_reach
 from afterwit.memory.read.view import View
-from afterwit.memory.storage import leaks
+from afterwit.memory.storage import leaks, links
 from afterwit.notes import logbook, markdown
 from afterwit.notes.document import Document
 from afterwit.notes.note import one_line
 from afterwit.screen.gate import screen
-
-
-class Page(NamedTuple):
-    path: str
-    text: str
 
 
 def pages(view: View, actor: Actor) -> list[Page]:
@@ -44,7 +40,10 @@ def _parts(view: View, location: Location, actor: Actor) -> Iterator[str]:
         view.quarantined
     )
     pieces = secret_pieces(document.blocks)
+    out_of_reach = files_out_of_reach(view)
     for block in document.blocks:
+        if links.listed(block) in out_of_reach:
+            continue
         lines, at = markdown.split_lines(block), 0
         for passage in markdown.passages(block):
             yield _unless_flagged("".join(lines[at : passage.start]))

@@ -6,8 +6,8 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 
 from afterwit.memory.index import background_indexing
-from afterwit.memory.index.database import IndexedFile
 from afterwit.memory.index.vectors import Vectors, text_of
+from afterwit.memory.model.notes_file import IndexedFile
 from afterwit.memory.read.keywords import Keywords
 from afterwit.memory.read.view import View
 from afterwit.search import embedder

@@ -13,11 +13,12 @@ from afterwit.config.settings import Settings
 from afterwit.config.state import State
 from afterwit.config.workspace import Workspace
 from afterwit.memory.index import background_indexing
-from afterwit.memory.index.database import Index, IndexedFile, lock_timeout
+from afterwit.memory.index.database import Index, lock_timeout
 from afterwit.memory.model.entry import MAX_CHARACTERS, Entry, Location, Status
+from afterwit.memory.model.notes_file import IndexedFile
 from afterwit.memory.model.scope import in_reach
 from afterwit.memory.storage import sources
-from afterwit.memory.storage.holds import Held
+from afterwit.memory.storage.holds import Holds
 from afterwit.memory.storage.usage import Usage
 from afterwit.notes.note import Note
 from afterwit.system.errors import AfterwitError
@@ -54,7 +55,7 @@ class View:
         if (settings.drive / sources.ARRIVAL).exists():
             _see_it_finished(settings.drive, in_hook)
         self.index = Index(settings.home, settings.drive, project, in_hook=in_hook)
-        self.held = Held(
+        self.holds = Holds(
             self.state, self.index.drives, (place.store for place in self.project_notes)
         )
         self.refresh()
@@ -72,7 +73,10 @@ class View:
         self._locations = {file.key: file.location for file in self.files}
         self.problems: list[str] = []
         try:
-            self.released, self.quarantined = set(self.held.releases()), self.held.quarantined_ids()
+            self.released, self.quarantined = (
+                set(self.holds.releases()),
+                self.holds.quarantined_ids(),
+            )
         except AfterwitError as error:  # What is active does not depend on it, so reading goes on.
             self.released, self.quarantined = set(), {}
             self.problems.append(str(error))

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from afterwit.memory.storage import fast_forward, leaks, sources
 from afterwit.notes.document import Document, check_size
+from afterwit.notes.folder import entry_point
 from afterwit.notes.note import is_notes_name
 from afterwit.system import files
 from afterwit.system.errors import (
@@ -33,7 +34,7 @@ def change(root: Path, timeout: float = LOCK_TIMEOUT) -> Iterator[Change]:
     """Lock the drive, making it if need be. Nothing is written until `Change.commit`."""
     sources.check_drive(root)
     if not (root / ".git").is_dir():
-        if root.exists() and sources.entry_point(root).exists():
+        if root.exists() and entry_point(root).exists():
             raise BadDrive(
                 f"{root} is not a git repository of its own. Run `git init` there, or name another drive."
             )
@@ -97,7 +98,7 @@ class Change(Edits):
         self._interrupted = self._recover()
         fast_forward.finish(git)
         self._head = git.head()
-        self.is_new = not self._head and not sources.entry_point(root).exists()
+        self.is_new = not self._head and not entry_point(root).exists()
 
     def adopt(self, prepared: Edits) -> bool:
         """Take over edits that were made without the lock, unless a file has since changed but for new last bullets."""

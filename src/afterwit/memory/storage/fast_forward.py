@@ -13,6 +13,7 @@ from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
 from afterwit.memory.storage import sources
+from afterwit.notes.folder import signature
 from afterwit.system import files
 from afterwit.system.errors import BadDrive, Busy
 from afterwit.system.git import Git, is_a_file
@@ -57,9 +58,7 @@ def advance(git: Git, old: str, new: str) -> None:
         "--stdin",
     )
     private.run(*export, stdin=b"".join(os.fsencode(path) + b"\0" for path in come))
-    plan = _Plan(
-        old, new, gone, come, {path: sources.signature(root / path) for path in (*gone, *come)}
-    )
+    plan = _Plan(old, new, gone, come, {path: signature(root / path) for path in (*gone, *come)})
     files.replace(root / sources.ARRIVAL, json.dumps(plan).encode())
     finish(git)
 
@@ -71,12 +70,12 @@ def finish(git: Git) -> None:
     plan = _Plan(*json.loads((root / sources.ARRIVAL).read_bytes()))
     if git.head() == plan.old:
         for path in plan.gone:
-            if sources.signature(root / path) == plan.signatures[path]:
+            if signature(root / path) == plan.signatures[path]:
                 with suppress(OSError):  # It is gone already, and so may its folder be.
                     (root / path).unlink()
                     os.removedirs((root / path).parent)
         for path in (path for path in plan.come if (work / "arriving" / path).exists()):
-            is_edited = sources.signature(target := root / path) not in (
+            is_edited = signature(target := root / path) not in (
                 "",
                 plan.signatures[path],
             )  # Since the crash.

@@ -6,7 +6,7 @@ import os
 from collections.abc import Collection
 from pathlib import Path
 
-from afterwit.memory.storage import sources
+from afterwit.notes.folder import walk
 from afterwit.notes.note import is_notes_name
 from afterwit.system.errors import BadInput
 
@@ -27,20 +27,14 @@ def checked_file(root: Path, given: str) -> str:
         )
     # Two names that differ only in case would be one file on another machine.
     return next(
-        (
-            known
-            for known, _ in sources.walk(root)
-            if known.lower() == file.lower() and not plain.exists()
-        ),
+        (known for known, _ in walk(root) if known.lower() == file.lower() and not plain.exists()),
         file,
     )
 
 
 def check_names(root: Path, new: Collection[str]) -> None:
     """Of new files of any kind."""
-    taken = (
-        {known.lower(): known for known, _ in sources.walk(root, every_file=True)} if new else {}
-    )
+    taken = {known.lower(): known for known, _ in walk(root, every_file=True)} if new else {}
     for file in new:
         if (
             not _is_portable(file)

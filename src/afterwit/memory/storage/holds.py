@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import datetime, timezone
 from pathlib import Path
@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from afterwit.config.state import State
 from afterwit.config.workspace import NOTES_NAME
+from afterwit.memory import policy
 from afterwit.memory.model.entry import Entry, Location, Status
 from afterwit.memory.model.scope import Scope
 from afterwit.memory.storage import mounts
@@ -33,14 +34,14 @@ class Hold(NamedTuple):
         return self.entry._replace(status=Status.RETRACTED) if self.retracted else self.entry
 
 
-class Held:
+class Holds:
     """The holds of one drive and those mounted beside it, and of one project's notes files."""
 
     def __init__(self, state: State, drives: Sequence[Location], notes: Iterable[Path]) -> None:
         self._state, self._drive, self._notes = state, drives[0].store, set(notes)
         self._owners = {drive.store: drive.owner for drive in drives}
 
-    def holds(self, id_prefix: str = "") -> list[Hold]:
+    def all(self, id_prefix: str = "") -> list[Hold]:
         """Newest first."""
         columns = "place, id, status, record, retracted, since, actor"
         query = f"SELECT {columns} FROM held WHERE id LIKE ? ORDER BY since DESC, rowid DESC"
@@ -52,12 +53,16 @@ class Held:
         ]
 
     def quarantined_ids(self) -> dict[str, bool]:
-        """Text from outside counts too. With whether each was retracted since."""
-        is_suspect = "status = 'quarantined' OR instr(record, '\"origin:repeats-')"
-        rows = self._state.rows(f"SELECT place, id, retracted FROM held WHERE {is_suspect}")
+        """Return the ids whose lines must be hidden, each with whether it was retracted since.
+
+        Text from outside counts too: it may have reached a file before its origin was known.
+        """
+        reasons = [f'"{reason.value}"' for reason in policy.OUTSIDE_REASONS.values()]
+        is_hidden = "status = 'quarantined'" + " OR instr(record, ?)" * len(reasons)
+        query = f"SELECT place, id, retracted FROM held WHERE {is_hidden}"
         return {
             entry_id: bool(retracted)
-            for place, entry_id, retracted in rows
+            for place, entry_id, retracted in self._state.rows(query, *reasons)
             if self._store_of(place)
         }
 
@@ -76,6 +81,17 @@ class Held:
 
     def drop(self, entry: Entry) -> None:
         self._replace(entry, [])
+
+    def erase(self, is_purged: Callable[[str, Note], bool]) -> None:
+        """Delete the holds with such an id and note, whichever drive or project they are of."""
+        if not self._state.path.exists():
+            return
+        with self._state.change() as database:
+            for row, entry_id, stored in database.execute(
+                "SELECT rowid, id, record FROM held"
+            ).fetchall():
+                if is_purged(entry_id, Note(json.loads(stored)["content"])):
+                    database.execute("DELETE FROM held WHERE rowid = ?", (row,))
 
     def release(self, notes: Iterable[Note]) -> None:
         with self._state.change() as database:

@@ -12,6 +12,7 @@ from afterwit.memory.storage import sources
 from afterwit.memory.storage.drive import Edits
 from afterwit.notes import markdown
 from afterwit.notes.document import Document
+from afterwit.notes.folder import entry_point, walk
 from afterwit.notes.note import LINK, is_notes_name
 from afterwit.system.errors import BadFile, TooLarge
 
@@ -21,14 +22,12 @@ _LINKABLE = frozenset("[]|#").isdisjoint
 
 def update(change: Edits, *written: str, lists_all: bool = False) -> None:
     """In a drive that afterwit made, the index lists every file. One kept by hand only gains links to our new files."""
-    name = sources.entry_point(change.root).name
+    name = entry_point(change.root).name
     if (change.root / name).is_symlink():
         return
     is_ours = lists_all or change.is_new or (change.root / sources.FORMAT_FILE).exists()
     new = {file for file in written if not (change.root / file).exists()}
-    wanted = (
-        new | {file for file, _ in sources.walk(change.root)} - change.removed if is_ours else new
-    )
+    wanted = new | {file for file, _ in walk(change.root)} - change.removed if is_ours else new
     if not wanted:
         return
     document = before = change.read(name)
@@ -62,7 +61,7 @@ def follow(change: Edits, renamed: Mapping[str, str]) -> None:
         return f"[[{target}{link[2]}]]" if target else link[0]
 
     for file in readable(
-        change, {*dict(sources.walk(change.root)), *filter(is_notes_name, renamed.values())}
+        change, {*dict(walk(change.root)), *filter(is_notes_name, renamed.values())}
     ):
         if (text := LINK.sub(followed, (document := change.read(file)).text)) != document.text:
             change.write(file, Document(document.name, text))
@@ -116,3 +115,9 @@ def size(document: Document) -> int:
     return sum(
         len(line) for line in markdown.split_lines(document.body) if _BARE_LINK.fullmatch(line)
     )
+
+
+def listed(line: str) -> str:
+    """Return the file that a line of an index names, or nothing if it is another kind of line."""
+    link = _BARE_LINK.fullmatch(line.strip())
+    return f"{link[1].removesuffix('.md')}.md" if link else ""

@@ -4,16 +4,29 @@ from __future__ import annotations
 
 import random
 import re
+import shlex
+import subprocess
+import sys
 import time
 import uuid
 from collections.abc import Callable
 
-from afterwit.memory.storage import drive, leaks, sources, transport
+from afterwit.memory.storage import (
+    drive,
+    leaks,
+    purge_drive,
+    rewrite_history,
+    sources,
+    tombstones,
+    transport,
+)
+from afterwit.memory.storage.eraser import Eraser
 from afterwit.memory.storage.mounts import RemoteLink
 from afterwit.notes import tree_merge
 from afterwit.notes.document import Document
+from afterwit.notes.folder import is_entry_point
 from afterwit.screen.masking import secret_kinds
-from afterwit.system.errors import BadDrive, SecretInFile, Unreachable
+from afterwit.system.errors import BadDrive, RemoteHasPurgedText, SecretInFile, Unreachable
 from afterwit.system.git import Git, TreeEntry, is_a_file
 from afterwit.system.locking import locked
 
@@ -23,33 +36,77 @@ _OF_A_NEW_REPOSITORY = re.compile(r"(?i)readme.*|licen[cs]e.*|\.git\w+")
 _MERGE_MESSAGE = "Merge with the remote\n\nAfterwit-Action: merge\n"
 
 
-def exchange(link: RemoteLink) -> str:
-    """Returns the revision that both now have."""
-    git, refusal, before = Git(link.root), None, None
+def exchange(link: RemoteLink, on_purge: Callable[[set[str]], None]) -> str:
+    """Sync a drive with its remote, and return the revision that both then have.
+
+    `on_purge` gets the tombstones of what other machines have purged, once the drive is rid of it.
+    """
+    git = Git(link.root)
+    refusal = None
+    refused_at = None
     with locked(link.root / sources.WORK_FOLDER / "sync.lock", _LOCK_TIMEOUT):
         for attempt in range(_ATTEMPTS):
             remote = transport.fetch(link)
-            if refusal and remote == before:  # So it was no race.
+            if refusal and remote == refused_at:  # So it was no race.
                 raise refusal
-            head = _take_in(link, remote.tip)
-            if head == remote.tip or not link.is_writable:
+            if remote.tip:
+                _check_is_a_drive(git, link, remote.tip)
+            theirs = _without_purged_texts(link, remote.tip, on_purge)
+            head = _take_in(link, theirs)
+            if theirs != remote.tip and link.is_writable:
+                raise RemoteHasPurgedText(link.url, _force_push_command(link, remote))
+            if head == theirs or not link.is_writable:
                 return head
-            _refuse_secrets(git, head, remote.tip)
+            _refuse_secrets(git, head, theirs)
             try:
                 transport.push(link, head, remote.branch)
             except Unreachable as error:
-                refusal, before = error, remote
+                refusal = error
+                refused_at = remote
                 time.sleep(random.uniform(0.05, 0.1 * (attempt + 1)))
             else:
                 return head
     raise Unreachable(f"{link.url} keeps changing. Try again in a moment.")
 
 
+def _without_purged_texts(
+    link: RemoteLink, theirs: str, on_purge: Callable[[set[str]], None]
+) -> str:
+    """Erase on each side what the other has purged. Returns the remote's tip as it should be."""
+    git = Git(link.root)
+    ours = git.head()
+    if not theirs or theirs == ours:
+        return theirs
+    here = tombstones.in_commit(git, ours)
+    there = tombstones.in_commit(git, theirs)
+    if not (here or there):
+        return theirs
+    base = git.ask("merge-base", ours, theirs) if ours else ""
+    lifted = tombstones.in_commit(git, base) - (here & there)
+    arrived = there - here - lifted
+    with drive.change(link.root):
+        incoming = [theirs, f"^{ours}"] if ours else [theirs]
+        eraser = Eraser((here | there) - lifted)
+        clean = rewrite_history.rewritten(git, incoming, eraser).get(theirs, theirs)
+        if clean != theirs:
+            git.run("update-ref", transport.SEEN, clean)
+            purge_drive.prune(git)
+    if arrived:
+        purge_drive.erase(link.root, arrived, keeping=transport.SEEN)
+        on_purge(arrived)
+    return clean
+
+
+def _force_push_command(link: RemoteLink, remote: transport.Remote) -> str:
+    """Return the command that replaces the remote's branch, unless someone has pushed since."""
+    lease = f"--force-with-lease={remote.branch}:{remote.tip}"
+    words = ["git", "-C", str(link.root), "push", lease, link.url, f"HEAD:{remote.branch}"]
+    return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
+
+
 def _take_in(link: RemoteLink, theirs: str) -> str:
     with drive.change(link.root) as change:
         git = change.git
-        if theirs:
-            _check_is_a_drive(git, link, theirs)
         if link.is_writable:
             change.commit_hand_edits()
         if not theirs or (ours := git.head()) == theirs:
@@ -68,9 +125,7 @@ def _take_in(link: RemoteLink, theirs: str) -> str:
 def _check_is_a_drive(git: Git, link: RemoteLink, revision: str) -> None:
     """A slip of the clipboard must not publish a memory in a project's code."""
     names = git.paths("ls-tree", "-z", "--name-only", revision)
-    if not any(map(sources.is_entry_point, names)) and not all(
-        map(_OF_A_NEW_REPOSITORY.fullmatch, names)
-    ):
+    if not any(map(is_entry_point, names)) and not all(map(_OF_A_NEW_REPOSITORY.fullmatch, names)):
         raise BadDrive(
             f"{link.url} is not a memory drive: it holds other files and no MEMORY.md. Name an empty one."
         )

@@ -2,10 +2,6 @@
 
 from __future__ import annotations
 
-import os
-import re
-import stat
-from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,18 +9,14 @@ from afterwit.config.workspace import NOTES_NAME, Workspace
 from afterwit.memory.model.entry import Location
 from afterwit.memory.model.scope import Scope
 from afterwit.memory.storage import mounts
-from afterwit.notes.note import is_notes_name
+from afterwit.notes.folder import ENTRY_POINT, entry_point, signature, walk
 from afterwit.system.errors import BadDrive
 
 FORMAT = 1
 FORMAT_FILE = ".afterwit-format"
-ENTRY_POINT = "MEMORY.md"
 PRIVATE_NOTES = f".agent/{NOTES_NAME}"
 WORK_FOLDER = ".git/afterwit"
 ARRIVAL = f"{WORK_FOLDER}/arrival"  # The plan of a change to many files, for as long as that is under way.
-_UNUSABLE_IN_A_NAME = re.compile(
-    "[\x00-\x1f\ud800-\udfff]"
-)  # Control characters, and bytes that are not UTF-8.
 _LITTER = {".git", ".DS_Store", "Thumbs.db", "desktop.ini"}
 
 
@@ -62,18 +54,6 @@ def check_format(stated: bytes, place: object) -> None:
         raise BadDrive(
             f"{place} names a format other than {FORMAT}. Upgrade afterwit to use this drive."
         )
-
-
-def entry_point(root: Path) -> Path:
-    """`MEMORY.md`, in whichever letter case it was saved."""
-    return min(
-        (child for child in root.iterdir() if is_entry_point(child.name)),
-        default=root / ENTRY_POINT,
-    )
-
-
-def is_entry_point(file: str) -> bool:
-    return file.lower() == ENTRY_POINT.lower()
 
 
 def project_notes(project: Workspace | None) -> list[Location]:
@@ -116,32 +96,3 @@ def scan(roots: list[Location], notes: list[Location]) -> list[Source]:
     ]
     found += [Source(place, signature(place.store)) for place in notes if not is_linked(place)]
     return [source for source in found if source.signature]
-
-
-def walk(folder: Path, prefix: str = "", *, every_file: bool = False) -> Iterator[tuple[str, str]]:
-    """The Markdown files below a folder, with their signatures. No link is followed."""
-    try:
-        children = sorted(os.scandir(folder), key=lambda child: child.name)
-    except (FileNotFoundError, NotADirectoryError, PermissionError):
-        return
-    for child in children:
-        if child.name.startswith(".") or _UNUSABLE_IN_A_NAME.search(child.name):
-            continue
-        if child.is_dir(follow_symlinks=False):
-            yield from walk(Path(child), f"{prefix}{child.name}/", every_file=every_file)
-        elif (every_file or is_notes_name(child.name)) and (stamp := signature(child)):
-            yield prefix + child.name, stamp
-
-
-def signature(path: os.PathLike[str]) -> str:
-    """Empty for all but a regular file. The inode and ctime catch an edit that keeps the size and the mtime."""
-    try:
-        status = os.lstat(path)
-    except (FileNotFoundError, NotADirectoryError):
-        return ""
-    is_file = stat.S_ISREG(status.st_mode)
-    return (
-        f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}"
-        if is_file
-        else ""
-    )

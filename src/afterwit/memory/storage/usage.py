@@ -14,20 +14,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from afterwit.config.state import State
+from afterwit.memory.model.use import Use
 from afterwit.notes.dates import today
 from afterwit.system import files
 from afterwit.system.errors import AfterwitError
 
 _FOLD_AT = 16_000  # Bytes.
-
-
-class Use(NamedTuple):
-    """`shown` counts every time that an entry was given out; `recalled`, those at which it was among the best."""
-
-    shown: int = 0
-    recalled: int = 0
-    last_shown: str = ""
-    last_recalled: str = ""
 
 
 class _Line(NamedTuple):

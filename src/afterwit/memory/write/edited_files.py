@@ -5,19 +5,24 @@ from __future__ import annotations
 from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 
-from afterwit.memory.model.actor import AGENT
-from afterwit.memory.model.draft import Draft, Origin
-from afterwit.memory.model.entry import MAX_CHARACTERS, MAX_SCREENED, Entry, Location, Status
+from afterwit.config.settings import Settings
+from afterwit.config.workspace import Workspace
+from afterwit.memory import policy
+from afterwit.memory.model.actor import AGENT, Actor
+from afterwit.memory.model.draft import Draft
+from afterwit.memory.model.entry import MAX_CHARACTERS, MAX_SCREENED, Entry, Location
 from afterwit.memory.model.note_context import NoteInContext
-from afterwit.memory.model.scope import Scope
+from afterwit.memory.model.origin import Origin, Tracer
+from afterwit.memory.model.scope import GLOBAL, Scope, in_reach
 from afterwit.memory.model.screening import path_reasons, screened
-from afterwit.memory.service import Memory, Tracer
+from afterwit.memory.policy import Way, Write
 from afterwit.memory.storage import leaks
 from afterwit.memory.write import conflicts
-from afterwit.memory.write.writer import REPLACES_THE_USERS, Writer
+from afterwit.memory.write.admission import Admission
+from afterwit.memory.write.writer import Writer
 from afterwit.notes import outline, tree_merge, units
 from afterwit.notes.document import Document, check_size
-from afterwit.notes.note import OUR_KEYS, Note, is_notes_name, one_line
+from afterwit.notes.note import LINK, OUR_KEYS, Note, is_notes_name, one_line
 from afterwit.notes.units import Key, Unit
 from afterwit.screen.gate import screen
 from afterwit.system import files
@@ -25,6 +30,7 @@ from afterwit.system.errors import BadFile, BadInput, TooLarge
 
 MAX_NEW = 2000
 _COMPARED_FOR_CONFLICTS = 50
+_HARMLESS_WORDS = 5  # As in a heading.
 _NOT_THE_WRITERS_TO_SAY = frozenset(OUR_KEYS) - {"tags"}
 
 
@@ -40,18 +46,24 @@ class _File(NamedTuple):
     new: dict[Key, Unit]
 
 
-class Admission:
+class EditedFiles:
     """Making one refuses what cannot be held, and traces the rest. That takes no lock."""
 
     def __init__(
         self,
-        memory: Memory,
+        settings: Settings,
+        project: Workspace | None,
+        actor: Actor,
         session: str,
         base: Mapping[str, bytes],
         edited: Mapping[str, bytes],
         trace: Tracer,
     ) -> None:
-        self._memory, self._session, self._trace = memory, session, trace
+        self._settings = settings
+        self._project = project
+        self._actor = actor
+        self._session = session
+        self._trace = trace
         self._base, self._edited = base, edited
         self.kept: list[str] = []  # The user's entries that an agent deleted.
         self._replaced: set[str] = set()
@@ -98,15 +110,16 @@ class Admission:
             if note and (each := note.id_in(workspace)) not in self._given
         ]
 
-    def admitted(self, write: Writer, had_before: Collection[str]) -> Versions:
+    def admitted(self, writer: Writer, had_before: Collection[str]) -> Versions:
         """The edits with their new entries stamped, and without those that are held."""
         self._had_before = had_before
-        edited = {name: self._admitted(write, file) for name, file in self._files.items()}
+        self._admission = Admission(writer.view, self._actor)
+        edited = {name: self._admitted(writer, file) for name, file in self._files.items()}
         documents = [Document(name, text) for name, text in edited.items()]
         standing = {
             note.id_in(each.workspace) for each in documents for note in each.notes()
         } | self._replaced
-        if self._memory.actor.is_agent:
+        if self._actor.is_agent:
             self.kept = [
                 each
                 for each, note in self._given.items()
@@ -144,38 +157,40 @@ class Admission:
                     raise TooLarge(
                         f"{place}: an entry may have {MAX_CHARACTERS:,} characters at most. Split it."
                     )
-                self._origins[text] = self._trace(text) or Origin()
+                self._origins[text] = self._trace(text)
 
     def _require_harmless(self, name: str, whole: str, part: str, before: str = "") -> None:
-        """Only an entry can be held for review."""
+        """Refuse a text that is no entry if the policy would hold it: only an entry can wait."""
         if len(part) > MAX_SCREENED:
             raise TooLarge(
-                f"{name} is too long to be screened ({MAX_SCREENED:,} characters at most). Shorten it."
+                f"{name} is too long to be screened ({MAX_SCREENED:,} characters at most). "
+                "Shorten it."
             )
-        reasons = [
-            *screen(one_line(part)).reasons,
-            *(f"secret:{kind}" for kind in leaks.kinds(part)),
-        ]
+        reasons = list(screen(one_line(part)).reasons)
+        reasons += (f"secret:{kind}" for kind in leaks.kinds(part))
         known = set(before.splitlines())
         new = one_line(" ".join(line for line in part.splitlines() if line not in known))
-        if len(new.split()) > 3:
-            passages = (
-                new[start : start + MAX_CHARACTERS] for start in range(0, len(new), MAX_CHARACTERS)
-            )
-            reasons += (
-                origin.hold
-                for passage in passages
-                if (origin := self._trace(passage)) and origin.hold
-            )
+        if len(LINK.sub("", new).split()) > _HARMLESS_WORDS:
+            # Every project is given the files that are not Markdown, but none is told of them.
+            is_global = is_notes_name(name) and not self._is_the_projects(Document(name, whole))
+            for start in range(0, len(new), MAX_CHARACTERS):
+                source = self._trace(new[start : start + MAX_CHARACTERS]).source
+                write = Write(Way.SYNC, self._actor, source, leaves_the_project=is_global)
+                reasons += policy.decide(write).reasons
         if reasons:
-            place, why = _place(name, whole, part), ", ".join(dict.fromkeys(reasons))
+            why = ", ".join(dict.fromkeys(reasons))
             raise BadFile(
-                f"{place} does not pass the gate ({why}), so nothing was synced. Take it out, then sync."
+                f"{_place(name, whole, part)} does not pass the gate ({why}), and only a bullet "
+                "can be held for review. Nothing was synced. Take it out, then sync."
             )
 
-    def _admitted(self, write: Writer, file: _File) -> str:
+    def _is_the_projects(self, document: Document) -> bool:
+        scope = Scope.read(document.fields)
+        return scope != GLOBAL and scope in in_reach(self._project, [scope])
+
+    def _admitted(self, writer: Writer, file: _File) -> str:
         location = Location(
-            write.view.settings.drive, file.after.name, Scope.read(file.after.fields)
+            writer.view.settings.drive, file.after.name, Scope.read(file.after.fields)
         )
         replaced = {
             new: old
@@ -189,7 +204,7 @@ class Admission:
                 kept.append(unit)
             elif known := self._given.get(location.id_of(unit.note)):
                 kept.append(self._amended(file, unit, known))
-            elif new := self._new(write, location, unit, old, around.get(unit.note.content)):
+            elif new := self._new(writer, location, unit, old, around.get(unit.note.content)):
                 kept.append(new)
             elif old:
                 kept.append(old)
@@ -215,52 +230,61 @@ class Admission:
 
     def _new(
         self,
-        write: Writer,
+        writer: Writer,
         location: Location,
         unit: Unit,
         old: Unit | None,
         around: outline.Situated | None,
     ) -> Unit | None:
-        """None if it is held."""
-        assert unit.note
-        text, was = _content(unit), old.note if old else None
-        inside = NoteInContext.of(around).inside if around else ""
-        draft = Draft(
-            text, unit.note.tags, source_session=self._session, origin=self._origins[text]
+        """Return a new entry's line, stamped with its origin. None if the entry is held."""
+        replaced = old.note if old else None
+        replacing = location.id_of(replaced) if replaced else ""
+        entry = self._screened(location, unit, replaced, around)
+        is_back = entry.id in self._had_before and bool(writer.lookup.retracted(entry.id))
+        entry = self._admission.decided(
+            writer.view.anchored(entry),
+            Way.SYNC,
+            self._origins[_content(unit)],
+            replaces_the_users=bool(replaced and not replaced.is_an_agents),
+            was_retracted_meanwhile=is_back,
         )
-        replacing = location.id_of(was) if was else ""
-        profile = was.profile if was else self._memory.settings.profile
-        entry = draft._replace(content=f"<masked:{inside}>" if inside else text).entry(
-            location, AGENT.name, profile, replacing
-        )
-        free, reasons = screened(Note("", _free(unit.note)))
-        note = Note(entry.note.content, {**free.metadata, **entry.note.metadata})
-        entry = entry._replace(
-            note=note.with_fields(
-                context="outline" if around and around.above not in ((), ("Index",)) else ""
-            )
-        )
-        if reasons := (*reasons, *([f"secret:{inside}"] if inside else [])):
-            entry = entry._replace(status=Status.QUARANTINED, reasons=(*entry.reasons, *reasons))
-        is_the_users = was and not was.is_an_agents and not draft.origin.by_user
-        if entry.is_active and is_the_users and self._memory.actor.is_agent:
-            entry = entry._replace(status=Status.PROPOSED, reasons=(REPLACES_THE_USERS,))
-        elif entry.is_active and entry.id in self._had_before and write.lookup.retracted(entry.id):
-            entry = entry._replace(
-                status=Status.PROPOSED, reasons=("origin:was-retracted-meanwhile",)
-            )
-        if (entry := write.weigh(write.view.anchored(entry), replacing)).is_held:
-            self.held.append(entry)
+        if entry.is_held:
+            self.held.append(writer.store_held(entry, replacing))
             return None
-        if there := write.view.copies(
-            entry.id
-        ):  # Another session was first, or this one before it was killed.
-            entry = entry._replace(note=there[0].note)
+        if writer.lookup.hold(entry.id):  # The user has agreed to it since.
+            writer.view.holds.drop(entry)
+        twins = writer.view.copies(entry.id)
+        if twins:  # Another session was first, or this one before it was killed.
+            entry = entry._replace(note=twins[0].note)
         elif len(self.added) < _COMPARED_FOR_CONFLICTS:
-            entry = conflicts.linked(write.view, entry, ignoring=[replacing])
+            entry = conflicts.linked(writer.view, entry, ignoring=[replacing])
         self.added.append(entry)
         self._replaced.add(replacing)
         return unit.with_metadata(entry.note.metadata)
+
+    def _screened(
+        self, location: Location, unit: Unit, replaced: Note | None, around: outline.Situated | None
+    ) -> Entry:
+        assert unit.note
+        text = _content(unit)
+        secret = NoteInContext.of(around).inside if around else ""
+        draft = Draft(
+            f"<masked:{secret}>" if secret else text,
+            unit.note.tags,
+            source_session=self._session,
+            origin=self._origins[text],
+        )
+        if replaced:
+            entry = draft.screened(location, AGENT.name, replaced.profile, location.id_of(replaced))
+        else:
+            entry = draft.screened(location, AGENT.name, self._settings.profile)
+        free, reasons = screened(Note("", _free(unit.note)))
+        if secret:
+            reasons += (f"secret:{secret}",)
+        is_under_a_heading = around and around.above not in ((), ("Index",))
+        note = Note(entry.note.content, {**free.metadata, **entry.note.metadata})
+        note = note.with_fields(context="outline" if is_under_a_heading else "")
+        return entry._replace(note=note, reasons=entry.reasons + reasons)
 
 
 def _situated(file: _File) -> Iterator[outline.Situated]:

@@ -4,54 +4,31 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from afterwit.config.settings import Settings
 from afterwit.config.workspace import Workspace
 from afterwit.memory.model.actor import Actor
-from afterwit.memory.model.draft import Draft
 from afterwit.memory.model.entry import MAX_CHARACTERS, Entry, Location, Status
+from afterwit.memory.model.imports import ImportCounts, Record
+from afterwit.memory.model.origin import Origin
 from afterwit.memory.model.scope import GLOBAL, Scope, in_reach
 from afterwit.memory.model.screening import screened
+from afterwit.memory.policy import Way
 from afterwit.memory.read.view import View
-from afterwit.memory.service import Memory
 from afterwit.memory.storage.holds import Hold
 from afterwit.memory.write import placement
+from afterwit.memory.write.admission import Admission
 from afterwit.memory.write.writer import Writer
 from afterwit.notes.dates import today
 from afterwit.notes.note import Note, one_line
 from afterwit.screen.gate import screen
 from afterwit.system.errors import BadInput, TooLarge
 
-_HELD_THERE = "import:quarantined-at-source"
-_BY_AN_AGENT = "origin:imported-by-an-agent"
 # Of the records that say the same, the one with the earliest of these statuses counts.
 _PRECEDENCE = (Status.QUARANTINED, Status.ACTIVE, Status.PROPOSED, Status.RETRACTED)
-
-
-class Record(NamedTuple):
-    """An entry as another tool kept it, not yet screened. `place` is its file and line, for a refusal to name."""
-
-    place: str
-    draft: Draft
-    metadata: Mapping[str, str] = {}
-    scope: Scope = GLOBAL
-    status: Status = Status.ACTIVE
-    reasons: tuple[str, ...] = ()  # What the gate found in the text as it stood in its file.
-    profile: str = ""
-    key: str = ""  # What other records call this one, in the next two fields.
-    supersedes: str = ""
-    conflicts: str = ""
-    has_lost_its_scope: bool = False  # So it is known already if any project knows it.
-
-
-class ImportCounts(NamedTuple):
-    """`absent` are the workspaces that name no project on this machine."""
-
-    new: Counter[Status]
-    known: int
-    absent: tuple[str, ...]
 
 
 class _Target(NamedTuple):
@@ -75,49 +52,56 @@ class _Arrival(NamedTuple):
         return Status.RETRACTED if self.record.status is Status.RETRACTED else self.entry.status
 
 
-def take_in(memory: Memory, records: Sequence[Record], *, dry_run: bool) -> ImportCounts:
-    """What the memory has or once had stays as it is, so this ends no hold and brings nothing back."""
-    # Before the lock is taken, since the gate is most of the time.
-    entries = [_screened(record, memory.settings.drive, memory.actor) for record in records]
-    with memory.writing() as write:
-        past = _Past(write)
-        targets = {
-            scope: _target(write.view, scope, past.scopes)
-            for scope in {record.scope for record in records}
-        }
-        arrivals = [
-            _placed(record, e, targets[record.scope])
-            for record, e in zip(records, entries, strict=True)
-        ]
-        distinct: dict[str, _Arrival] = {}
-        for arrival in sorted(
-            _linked(arrivals), key=lambda arrival: _PRECEDENCE.index(arrival.status)
-        ):
-            distinct.setdefault(arrival.entry.id, arrival)
-        new = _with_shared_holds(
-            [arrival for arrival in distinct.values() if not past.has(arrival)], past.entries
-        )
-        if not dry_run:
-            active = {
-                entry_id
-                for entry_id, arrival in distinct.items()
-                if arrival.status is Status.ACTIVE
-            }
-            _store(write.view, new, memory.actor, replaceable=active)
+def take_in(
+    writer: Writer, records: Sequence[Record], entries: Sequence[Entry], *, dry_run: bool
+) -> ImportCounts:
+    """Store the screened entries of these records. It ends no hold, and brings nothing back."""
+    past = _Past(writer)
+    scopes = {record.scope for record in records}
+    targets = {scope: _target(writer.view, scope, past.scopes) for scope in scopes}
+    arrivals = [
+        _placed(record, entry, targets[record.scope])
+        for record, entry in zip(records, entries, strict=True)
+    ]
+    decided = _decided(list(_linked(arrivals)), Admission(writer.view, writer.actor))
+    distinct: dict[str, _Arrival] = {}
+    for arrival in sorted(decided, key=lambda arrival: _PRECEDENCE.index(arrival.status)):
+        distinct.setdefault(arrival.entry.id, arrival)
+    new = [arrival for arrival in distinct.values() if not past.has(arrival)]
+    if not dry_run:
+        active = {each.entry.id for each in distinct.values() if each.status is Status.ACTIVE}
+        _store(writer.view, new, writer.actor, replaceable=active)
     absent = {target.location.scope.workspace for target in targets.values() if target.is_absent}
-    return ImportCounts(
-        Counter(arrival.status for arrival in new), len(records) - len(new), tuple(sorted(absent))
-    )
+    counts = Counter(arrival.status for arrival in new)
+    return ImportCounts(counts, len(records) - len(new), tuple(sorted(absent)))
 
 
-def _screened(record: Record, drive: Path, actor: Actor) -> Entry:
+def _decided(arrivals: list[_Arrival], admission: Admission) -> list[_Arrival]:
+    """Return the arrivals with the status that the policy gives each, and without purged ones."""
+
+    def decided(arrival: _Arrival) -> Entry:
+        return admission.decided(
+            arrival.entry, Way.IMPORT, Origin(), status_at_source=arrival.record.status
+        )
+
+    arrivals = [arrival for arrival in arrivals if not admission.was_purged(arrival.entry)]
+    for arrival in arrivals:  # A text that one record has quarantined is so in the others too.
+        if arrival.entry.reasons or arrival.record.status is Status.QUARANTINED:
+            admission.count_as_held(decided(arrival))
+    return [arrival._replace(entry=decided(arrival)) for arrival in arrivals]
+
+
+def screened_entry(record: Record, settings: Settings, actor: Actor) -> Entry:
+    """Return a record as an entry, with what the gate found in any of its fields."""
     try:
         _check_fields(record)
         profile = screen(record.profile)
         by = (
             actor.name if actor.is_agent else ""
         )  # Whatever the file claims, it is not the word of the user.
-        entry = record.draft.entry(Location(drive), by, one_line(profile.masked).lower())
+        entry = record.draft.screened(
+            Location(settings.drive), by, one_line(profile.masked).lower()
+        )
     except (BadInput, TooLarge) as error:
         raise type(error)(f"{record.place}: {error}") from None
     # As typed and as stored, since joining lines can both hide a secret's shape and complete it.
@@ -130,17 +114,7 @@ def _screened(record: Record, drive: Path, actor: Actor) -> Entry:
     note = Note(entry.note.content, {**rest.metadata, **entry.note.metadata})
     note = note.with_fields(added=rest.added or today())
     reasons = (*entry.reasons, *record.reasons, *profile.reasons, *found, *found_joined)
-    if record.status is Status.QUARANTINED:
-        reasons += (_HELD_THERE,)
-    if reasons:
-        return entry._replace(
-            note=note, status=Status.QUARANTINED, reasons=tuple(dict.fromkeys(reasons))
-        )
-    if actor.is_agent:
-        return entry._replace(note=note, status=Status.PROPOSED, reasons=(_BY_AN_AGENT,))
-    return entry._replace(
-        note=note, status=Status.PROPOSED if record.status is Status.PROPOSED else Status.ACTIVE
-    )
+    return entry._replace(note=note, reasons=tuple(dict.fromkeys(reasons)))
 
 
 def _check_fields(record: Record) -> None:
@@ -199,9 +173,7 @@ def _is_folder(path: Path) -> bool:
 def _placed(record: Record, entry: Entry, target: _Target) -> _Arrival:
     entry = entry._replace(id=target.location.id_of(entry.note), location=target.location)
     if target.reasons:
-        entry = entry._replace(
-            status=Status.QUARANTINED, reasons=tuple(dict.fromkeys(entry.reasons + target.reasons))
-        )
+        entry = entry._replace(reasons=tuple(dict.fromkeys(entry.reasons + target.reasons)))
     return _Arrival(record, entry, target)
 
 
@@ -224,7 +196,7 @@ class _Past:
     """Every entry that the memory has or once had, read once."""
 
     def __init__(self, write: Writer) -> None:
-        holds = [hold.entry for hold in write.view.held.holds()]
+        holds = [hold.entry for hold in write.view.holds.all()]
         removed = [event.entry for event in write.lookup.removals("")]
         lines = write.view.copies("")
         self.entries = [*holds, *lines, *removed]
@@ -256,21 +228,6 @@ class _Past:
         return is_in_reach or new.location.scope == GLOBAL
 
 
-def _with_shared_holds(new: list[_Arrival], past: Iterable[Entry]) -> list[_Arrival]:
-    """A text that is quarantined in one scope is so in every scope, as with `retain`."""
-    everything = (*past, *(arrival.entry for arrival in new))
-    held = {
-        entry.note.gist: entry.reasons for entry in everything if entry.status is Status.QUARANTINED
-    }
-    return [
-        arrival._replace(entry=arrival.entry._replace(status=Status.QUARANTINED, reasons=reasons))
-        if arrival.entry.status is not Status.QUARANTINED
-        and (reasons := held.get(arrival.entry.note.gist))
-        else arrival
-        for arrival in new
-    ]
-
-
 def _store(view: View, new: list[_Arrival], actor: Actor, replaceable: set[str]) -> None:
     """What arrives retracted is kept beside the holds: it can be restored, and never enters the drive's history."""
     active, holds = [], []
@@ -288,7 +245,7 @@ def _store(view: View, new: list[_Arrival], actor: Actor, replaceable: set[str])
             holds.append(Hold(entry, is_retracted, "", actor.name, replacing))
     if not new:
         return
-    with view.held.adding(
+    with view.holds.adding(
         holds
     ):  # Around the commit, so that a refusal by the drive takes the holds back.
         if active:

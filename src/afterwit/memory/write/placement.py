@@ -5,10 +5,12 @@ from __future__ import annotations
 import itertools
 import re
 from collections import defaultdict, deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from afterwit.memory.model.drive_format import ENTRY_POINT_SIZE, commit_message, slug, summary_of
 from afterwit.memory.model.entry import Edit, Entry, Location
+from afterwit.memory.model.notes_file import IndexedFile
 from afterwit.memory.model.scope import GLOBAL, Scope
 from afterwit.memory.model.screening import path_reasons
 from afterwit.memory.read.view import View
@@ -16,10 +18,10 @@ from afterwit.memory.storage import drive, links, sources
 from afterwit.memory.storage.drive import Edits
 from afterwit.notes import front_matter, markdown, outline
 from afterwit.notes.document import Document
+from afterwit.notes.folder import entry_point, is_entry_point
 from afterwit.notes.note import Note, is_notes_name
 
-# Past these sizes a new file is begun: every session loads the first, and git stores a file whole at each commit.
-ENTRY_POINT_SIZE = 4000
+# Past this size a new file is begun, since git stores a file whole at each commit.
 _FILE_SIZE = 500_000
 
 
@@ -29,7 +31,7 @@ def apply(
     """Make one commit of an edit. `restoring` is a file before and after a removal, to undo exactly if it still can."""
     subject = edit.new or edit.old[0]
     with drive.change(subject.location.store) as change:
-        _found_if_new(change)
+        _init_if_new(change)
         location, pending = subject.location, edit.new
         for file, old in {old.location.file: old for old in edit.old}.items():
             in_place = pending if pending and pending.location.file == file else None
@@ -38,7 +40,7 @@ def apply(
             change.write(file, after)
             pending = None if in_place and after.text != before.text else pending
         if pending:
-            location = _with_file(change, view, pending.location)
+            location = _with_file(change, view.files_in(change.root), pending.location)
             document = change.read(location.file)
             is_untouched = restoring and restoring[1].text == document.text
             change.write(
@@ -59,14 +61,17 @@ def add_all(view: View, entries: Sequence[Entry], by: str, subject: str) -> None
     for entry in entries:
         waiting[entry.location.scope].append(entry.note.render())
     with drive.change(view.settings.drive) as change:
-        _found_if_new(change)
+        _init_if_new(change)
         for scope, lines in waiting.items():
             _fill(
-                change, _candidates(change, view, scope), Location(change.root, scope=scope), lines
+                change,
+                _candidates(change, view.files_in(change.root), scope),
+                Location(change.root, scope=scope),
+                lines,
             )
         links.update(change, *filter(is_notes_name, change.written))
         # As a `retain`, the commit is known to remove nothing, so a search for removals need not open it.
-        change.commit(with_trailers(subject, "retain", by, (entry.id for entry in entries)))
+        change.commit(commit_message(subject, "retain", by, (entry.id for entry in entries)))
 
 
 def append(change: Edits, location: Location, notes: Sequence[Note]) -> None:
@@ -75,17 +80,17 @@ def append(change: Edits, location: Location, notes: Sequence[Note]) -> None:
     _fill(change, _numbered(location.file.removesuffix(".md")), location, lines)
 
 
-def place(change: Edits, view: View, entry: Entry) -> Location:
+def place(change: Edits, known: Sequence[IndexedFile], entry: Entry) -> Location:
     """Add an entry to the file that `retain` would choose."""
-    location = _with_file(change, view, entry.location)
+    location = _with_file(change, known, entry.location)
     change.write(location.file, _with_entry(change.read(location.file), entry, location))
     return location
 
 
-def found(view: View) -> str:
+def init_drive(view: View) -> str:
     """Make the drive, if there is none. Returns its revision."""
     with drive.change(view.settings.drive) as change:
-        _found_if_new(change)
+        _init_if_new(change)
         change.commit("Begin the memory")
     view.refresh()
     return change.git.head()
@@ -94,15 +99,15 @@ def found(view: View) -> str:
 def prepare(view: View, location: Location) -> Path:
     """The file that takes this scope's entries, made and committed as it stands."""
     with drive.change(view.settings.drive) as change:
-        _found_if_new(change)
-        file = _with_file(change, view, location).file
+        _init_if_new(change)
+        file = _with_file(change, view.files_in(change.root), location).file
         change.write(file, change.read(file))
         links.update(change, file)
         change.commit(f"Add {file}")
         return change.root / file
 
 
-def _found_if_new(change: Edits) -> None:
+def _init_if_new(change: Edits) -> None:
     if change.is_new:
         for file, text in (
             (sources.FORMAT_FILE, f"{sources.FORMAT}\n"),
@@ -111,12 +116,12 @@ def _found_if_new(change: Edits) -> None:
             change.write(
                 file, change.read(file) if change.read(file).text else Document(file, text)
             )
-    name = sources.entry_point(change.root).name
+    name = entry_point(change.root).name
     if not (change.root / name).exists():
         change.write(name, Document(str(change.root / name), "# Memory\n\n## Index\n"))
 
 
-def _with_file(change: Edits, view: View, wanted: Location) -> Location:
+def _with_file(change: Edits, known: Sequence[IndexedFile], wanted: Location) -> Location:
     """The location with a file that exists in this change, and has the right scope."""
     scope = wanted.scope
     if wanted.file and (
@@ -125,7 +130,7 @@ def _with_file(change: Edits, view: View, wanted: Location) -> Location:
         file = wanted.file
     else:
         file = next(
-            file for file in _candidates(change, view, scope) if _has_room(change, file, scope)
+            file for file in _candidates(change, known, scope) if _has_room(change, file, scope)
         )
     if not (document := change.read(file)).text:
         change.write(file, _begun(document, wanted, file))
@@ -138,7 +143,7 @@ def _fill(change: Edits, files: Iterator[str], wanted: Location, lines: deque[st
     while lines:
         file = next(files)
         if (
-            sources.is_entry_point(file)
+            is_entry_point(file)
             or not _has_room(change, file, scope)
             or _lends_context(change.read(file))
         ):
@@ -168,22 +173,18 @@ def _begun(empty: Document, wanted: Location, file: str) -> Document:
     return Document(empty.name, f"{front_matter.render(scope.front_matter)}# {title}\n")
 
 
-def _candidates(change: Edits, view: View, scope: Scope) -> Iterator[str]:
+def _candidates(change: Edits, known: Sequence[IndexedFile], scope: Scope) -> Iterator[str]:
     if scope == GLOBAL:
-        yield sources.entry_point(change.root).name
+        yield entry_point(change.root).name
     else:
-        own = [
-            f.location.file
-            for f in view.files_in(change.root)
-            if f.location.scope == scope and f.size < _FILE_SIZE
-        ]
+        own = [f.location.file for f in known if f.location.scope == scope and f.size < _FILE_SIZE]
         yield from (
             file for file in own if re.fullmatch("projects/[^/]*", file) and not path_reasons(file)
         )
     stem = "global" if scope == GLOBAL else f"projects/{slug(scope)}"
     taken = {
         f.location.file.lower()
-        for f in view.files_in(change.root)
+        for f in known
         if f.problem or f.size >= _FILE_SIZE or f.location.scope != scope
     }
     yield from (name for name in _numbered(stem) if name not in taken)
@@ -195,25 +196,15 @@ def _numbered(stem: str) -> Iterator[str]:
 
 def _has_room(change: Edits, file: str, scope: Scope) -> bool:
     document = change.read(file)
-    limit = ENTRY_POINT_SIZE + links.size(document) if sources.is_entry_point(file) else _FILE_SIZE
+    limit = ENTRY_POINT_SIZE + links.size(document) if is_entry_point(file) else _FILE_SIZE
     return not document.text or (
         Scope.read(document.fields) == scope and len(document.text) < limit
     )
 
 
-def slug(scope: Scope) -> str:
-    name = re.sub(r"\W+", "-", scope.name.lower()).strip("-")[:50]
-    is_reserved_on_windows = re.fullmatch(r"con|prn|aux|nul|com\d|lpt\d", name)
-    return (
-        name if name and not is_reserved_on_windows and not path_reasons(scope.name) else "project"
-    )
-
-
 def _with_entry(document: Document, entry: Entry, location: Location) -> Document:
     section = (
-        markdown.section_lines(document.body, "index")
-        if sources.is_entry_point(location.file)
-        else None
+        markdown.section_lines(document.body, "index") if is_entry_point(location.file) else None
     )
     return document.with_bullets(entry.note.render(), before_line=section[0] if section else None)
 
@@ -238,18 +229,8 @@ def _keep_up(change: Edits, view: View) -> None:
 def _message(edit: Edit, subject: Entry) -> str:
     # Held text stays out of the subject, which any agent may read with `git log`.
     summary = subject.note.content if edit.new and not subject.reasons else subject.id
-    summary = summary if len(summary) <= 60 else f"{summary[:59]}…"
     # A line with a secret is recorded in its masked form, which has an id of its own.
     ids = dict.fromkeys(
         i for entry in (subject, *edit.old) for i in (entry.id, entry.location.id_of(entry.note))
     )
-    return with_trailers(f"{edit.action}: {summary}", edit.action, edit.by, ids)
-
-
-def with_trailers(subject: str, action: str, by: str, ids: Iterable[str]) -> str:
-    trailers = [
-        f"Afterwit-Action: {action}",
-        f"Afterwit-By: {by}",
-        *(f"Afterwit-Entry: {i}" for i in ids),
-    ]
-    return f"{subject}\n\n" + "\n".join(trailers) + "\n"
+    return commit_message(f"{edit.action}: {summary_of(summary)}", edit.action, edit.by, ids)

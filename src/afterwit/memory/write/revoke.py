@@ -4,60 +4,58 @@ from __future__ import annotations
 
 from afterwit.hosts.sessions import is_named
 from afterwit.memory.model.actor import AGENT
-from afterwit.memory.model.draft import Origin
 from afterwit.memory.model.entry import Entry, Status
-from afterwit.memory.read.view import View
+from afterwit.memory.model.origin import Origin, Source
+from afterwit.memory.policy import Reason, Way
 from afterwit.memory.write.writer import Writer
+from afterwit.notes.dates import days_before, today
 from afterwit.notes.note import Note, one_line
 
-_REVOKED = "origin:revoked-session"
 
-
-def revoke(write: Writer, session: str) -> list[Entry]:
-    """In rounds, since what comes back may be from that session too."""
+def revoke(writer: Writer, session: str) -> list[Entry]:
+    """Quarantine all that a session taught. It goes in rounds: what comes back may be its too."""
     held: dict[str, Entry] = {}
-    while taught := [entry for entry in _taught_by(write, session.strip()) if entry.id not in held]:
+    while True:
+        taught = [entry for entry in _taught_by(writer, session.strip()) if entry.id not in held]
+        if not taught:
+            return list(held.values())
         for entry in taught:
-            reasons = (*entry.reasons, _REVOKED)
-            held[entry.id] = _hold(
-                write, entry._replace(status=Status.QUARANTINED, reasons=reasons)
-            )
-    return list(held.values())
+            reasons = (*entry.reasons, Reason.REVOKED_SESSION.value)
+            held[entry.id] = entry._replace(status=Status.QUARANTINED, reasons=reasons)
+            _hold(writer, held[entry.id])
 
 
-def revoked_sessions(view: View) -> set[str]:
-    """Those that a revoked entry came from."""
-    revoked = (hold.entry for hold in view.held.holds() if _REVOKED in hold.entry.reasons)
-    return {session for entry in revoked for session in entry.note.sessions}
-
-
-def take_back(write: Writer, text: str, origin: Origin) -> None:
+def reconsider(writer: Writer, text: str, origin: Origin) -> None:
+    """Ask the policy again about an agent's entry, now that its origin is known."""
     gist = Note(one_line(text)).gist
-    for entry in write.view.copies(""):
-        if entry.note.gist == gist and entry.note.by == AGENT.name and entry.is_active:
-            note = entry.note.with_fields(source=f"session:{origin.session}#{origin.row}")
-            _hold(write, entry._replace(note=note, status=Status.PROPOSED, reasons=(origin.hold,)))
+    for entry in writer.view.copies(""):
+        if not (entry.is_active and entry.note.by == AGENT.name and entry.note.gist == gist):
+            continue
+        is_new = entry.note.added >= days_before(today(), 1)  # Else the agent only repeated it.
+        if is_new or origin.source is Source.REPEATS_OUTSIDE:
+            source = f"session:{origin.session}#{origin.row}".removesuffix("#")
+            sourced = entry._replace(note=entry.note.with_fields(source=source))
+            decided = writer.decided(sourced, Way.RETAIN, origin)
+            if decided.is_held:
+                _hold(writer, decided)
 
 
-def _hold(write: Writer, entry: Entry) -> Entry:
-    gone = write.lookup.retracted(entry.note.supersedes) if entry.note.supersedes else []
+def _hold(writer: Writer, entry: Entry) -> None:
+    gone = writer.lookup.retracted(entry.note.supersedes) if entry.note.supersedes else []
     replaced = next(
         (old for old in gone if old.superseded_by == entry.id and not old.reasons), None
     )
-    write.hold(entry, replacing=replaced.id if replaced else "")
+    writer.hold(entry, replacing=replaced.id if replaced else "")
     if replaced:
-        write.admit(replaced._replace(status=Status.ACTIVE, superseded_by=""), "restore")
-    return entry
+        back = writer.decided(replaced._replace(superseded_by=""), Way.RESTORE, Origin())
+        writer.store(back, "restore")
 
 
-def _taught_by(write: Writer, session: str) -> list[Entry]:
-    standing = (
-        write.lookup.with_status(status, (), None, everywhere=True)
+def _taught_by(writer: Writer, session: str) -> list[Entry]:
+    """Return the entries that have this session among their sources."""
+    return [
+        entry
         for status in (Status.ACTIVE, Status.PROPOSED)
-    )
-    return [entry for entries in standing for entry in entries if _is_from(entry, session)]
-
-
-def _is_from(entry: Entry, session: str) -> bool:
-    """Of a merged entry or a dream's lesson, any of its sources counts."""
-    return any(is_named(name, session) for name in entry.note.sessions)
+        for entry in writer.lookup.with_status(status, (), None, everywhere=True)
+        if any(is_named(name, session) for name in entry.note.sessions)
+    ]

@@ -8,11 +8,14 @@ from contextlib import closing, contextmanager
 from afterwit.config.settings import Settings
 from afterwit.config.workspace import Workspace
 from afterwit.memory.model.actor import USER, Actor
-from afterwit.memory.model.draft import drive_named
 from afterwit.memory.model.entry import Edit, Entry, Location, Status
+from afterwit.memory.model.origin import Origin
+from afterwit.memory.policy import Way
 from afterwit.memory.read.lookup import Lookup
 from afterwit.memory.read.view import View
 from afterwit.memory.write import conflicts, placement, project_notes
+from afterwit.memory.write.admission import Admission
+from afterwit.memory.write.destination import drive_named
 from afterwit.notes.document import Document
 from afterwit.notes.note import OUR_KEYS, parse_tags
 from afterwit.screen.gate import screen
@@ -20,7 +23,7 @@ from afterwit.system import files
 from afterwit.system.errors import BadInput
 from afterwit.system.locking import LOCK_TIMEOUT, locked
 
-REPLACES_THE_USERS = "origin:replaces-the-users-entry"
+Removal = tuple[Document, Document]  # A file before and after an entry left it.
 
 
 @contextmanager
@@ -31,210 +34,221 @@ def writing(
     lock = files.private_folder(settings.home) / "memory.lock"
     with locked(lock, timeout), closing(View(settings, project)) as view:
         view.state.check()
-        yield Writer(view, actor.name)
+        yield Writer(view, actor)
 
 
 class Writer:
-    """Exists only while the memory is locked."""
+    """Changes entries. It exists only while the memory is locked."""
 
-    def __init__(self, view: View, by: str) -> None:
-        self.view, self.lookup, self._by = view, Lookup(view), by
+    def __init__(self, view: View, actor: Actor) -> None:
+        self.view = view
+        self.actor = actor
+        self.lookup = Lookup(view, actor)
+
+    def decided(
+        self, entry: Entry, way: Way, origin: Origin, *, replaces_the_users: bool = False
+    ) -> Entry:
+        """Return a screened entry with the status that the policy gives it."""
+        admission = Admission(self.view, self.actor)
+        return admission.decided(entry, way, origin, replaces_the_users=replaces_the_users)
+
+    def store(
+        self, decided: Entry, action: str, replacing: str = "", restoring: Removal | None = None
+    ) -> Entry:
+        """Put an entry where its status says: among the holds, or into a file.
+
+        `replacing` is the id of the entry that goes once this one is active.
+        """
+        if decided.is_held:
+            return self.store_held(decided, replacing)
+        hold = self.lookup.hold(decided.id)
+        stored = self._store_active(decided, action, replacing, restoring)
+        if hold:
+            self.view.holds.drop(hold.entry)
+            self.view.refresh()
+        return stored
+
+    def accept_in_chat(self, agreed: Entry) -> Entry:
+        """Store a proposal that the user has agreed to, in the place of what it was to replace."""
+        hold = self.lookup.hold(agreed.id)
+        assert hold
+        note = hold.entry.note.with_fields(by=USER.name, source=agreed.note.metadata["source"])
+        return self.store(agreed._replace(note=note), "approve", hold.replacing)
+
+    def store_held(self, held: Entry, replacing: str = "") -> Entry:
+        """Add a hold, or renew the one that this entry has. Only a person can give that a new target."""
+        earlier = self.lookup.hold(held.id)
+        if earlier:
+            if self.actor.is_agent or not replacing:
+                replacing = earlier.replacing
+            note = earlier.entry.note
+            note = note.with_fields(supersedes=replacing or note.supersedes)
+            held = earlier.entry._replace(note=note, status=held.status, reasons=held.reasons)
+        self.view.holds.put(held, self.actor.name, replacing=replacing)
+        return held
 
     def hold(self, entry: Entry, replacing: str = "") -> None:
-        """A mounted drive keeps its line, which is then hidden on this machine."""
+        """Take an entry out of its file, and hold it.
+
+        A mounted drive keeps its line, which is then hidden on this machine.
+        """
         earlier = self.lookup.hold(entry.id)
-        self.view.held.put(entry, self._by, replacing=earlier.replacing if earlier else replacing)
-        if copies := self.view.copies(entry.id):
-            self._apply(Edit("quarantine", self._by, old=tuple(copies)))
+        if earlier:
+            replacing = earlier.replacing
+        self.view.holds.put(entry, self.actor.name, replacing=replacing)
+        copies = self.view.copies(entry.id)
+        if copies:
+            self._apply(Edit("quarantine", self.actor.name, old=tuple(copies)))
 
     def activate(self, entry: Entry, action: str) -> Entry:
-        hold, lines = self.lookup.hold(entry.id), self.view.copies(entry.id, None)
+        """End a hold, at a person's word."""
+        hold = self.lookup.hold(entry.id)
         if entry.status is Status.QUARANTINED:
-            self.view.held.release(each.note for each in (entry, *lines))
+            lines = self.view.copies(entry.id, None)
+            self.view.holds.release(copy.note for copy in (entry, *lines))
             self.view.refresh()
         if hold:
-            entry = self._store(entry, action, hold.replacing)
-            self.view.held.drop(hold.entry)
+            entry = self._store_active(entry, action, hold.replacing)
+            self.view.holds.drop(hold.entry)
             self.view.refresh()
         return entry._replace(status=Status.ACTIVE, reasons=())
 
-    def admit(
-        self,
-        new: Entry,
-        action: str,
-        replacing: str = "",
-        restoring: tuple[Document, Document] | None = None,
-    ) -> Entry:
-        new = self.weigh(new, replacing)
-        return new if new.is_held else self._store(new, action, replacing, restoring)
-
-    def weigh(self, new: Entry, replacing: str = "") -> Entry:
-        """Hold it if it must be held. Only a person ends a hold, and only a person can aim it at another entry."""
-        if hold := self.lookup.hold(new.id):
-            replacing = replacing if replacing and self._by == USER.name else hold.replacing
-            new = hold.entry._replace(
-                note=hold.entry.note.with_fields(supersedes=replacing or hold.entry.note.supersedes)
-            )
-        elif new.is_active and (twin := self._held_elsewhere(new)):
-            new = new._replace(status=twin.status, reasons=twin.reasons)
-        if new.is_held:
-            self.view.held.put(new, self._by, replacing=replacing)
-        return new
-
-    def _held_elsewhere(self, new: Entry) -> Entry | None:
-        held = (hold.entry for hold in self.view.held.holds() if _is_suspect(hold.entry))
-        return next((entry for entry in held if entry.note.gist == new.note.gist), None)
-
-    def _store(
-        self,
-        new: Entry,
-        action: str,
-        replacing: str,
-        restoring: tuple[Document, Document] | None = None,
-    ) -> Entry:
-        old = tuple(self.view.copies(replacing, new.location.owner)) if replacing else ()
-        if old and old[0].location._replace(file="") == new.location._replace(file=""):
-            new = new._replace(
-                location=old[0].location
-            )  # Its file may have moved while it was held.
-        if new.location.is_archived:
-            new, restoring = new._replace(location=new.location.unarchived()), None
-        existing = [
-            copy
-            for copy in self.view.copies(new.id, new.location.owner)
-            if copy.is_active and replacing != new.id
-        ]
-        # What it stood beside before has been compared with it already, and perhaps kept.
-        settled = {replacing, *(map(new.location.id_of, restoring[0].notes()) if restoring else ())}
-        if (
-            not existing
-            and (linked := conflicts.linked(self.view, new, ignoring=settled)).note != new.note
-        ):
-            self._carry_release(new, linked)
-            new, restoring = linked, None
-        if old or not existing:
-            edit = Edit(action, self._by, None if existing else new, old)
-            new = new._replace(location=self._apply(edit, restoring))
-        if replacing and (hold := self.lookup.hold(replacing)):
-            self.view.held.put(hold.entry, self._by, retracted=True)
-        return existing[0] if existing else new
-
     def unarchive(self, entry: Entry) -> Entry:
-        """Move an entry that is in use again back to its file. What a person keeps in the archive stays there."""
-        if (
-            not (entry.is_active and entry.location.is_archived and entry.note.by)
-            or entry.location.owner
-        ):
+        """Move an entry that is in use again back to its file. What a person archived stays."""
+        was_archived_by_a_dream = entry.location.is_archived and entry.note.by
+        if not (entry.is_active and was_archived_by_a_dream) or entry.location.owner:
             return entry
-        return entry._replace(
-            location=self._apply(
-                Edit(
-                    "unarchive",
-                    self._by,
-                    entry._replace(location=entry.location.unarchived()),
-                    (entry,),
-                )
-            )
-        )
+        moved = entry._replace(location=entry.location.unarchived())
+        location = self._apply(Edit("unarchive", self.actor.name, moved, (entry,)))
+        return entry._replace(location=location)
 
-    def withdraw(self, entry_id: str, owner: str = "") -> str:
-        """Returns where the text still is."""
-        keeper = f"{self.view.state.path} still has its text."
-        if copies := self.view.copies(entry_id, owner):
-            location = self._apply(Edit("retract", self._by, old=tuple(copies)))
-            exception = ", unless that was a secret" if copies[0].reasons else ""
-            keeper = f"The drive's git history still has its text{exception}."
+    def retract(self, entry_id: str, owner: str = "") -> str:
+        """Remove an entry. Returns a sentence that says where its text still is."""
+        remains = f"{self.view.state.path} still has its text."
+        copies = self.view.copies(entry_id, owner)
+        if copies:
+            location = self._apply(Edit("retract", self.actor.name, old=tuple(copies)))
             if location.in_project_notes:
-                keeper = f"{location.path} is only appended to, so it and its git history still have the text."
-        if hold := self.lookup.hold(entry_id):
-            self.view.held.put(hold.entry, self._by, retracted=True)
-        return keeper
-
-    def _apply(self, edit: Edit, restoring: tuple[Document, Document] | None = None) -> Location:
-        drive_named(
-            self.view, (edit.new or edit.old[0]).location.owner
-        )  # Refuses one that is read-only.
-        in_notes = (edit.new or edit.old[0]).location.in_project_notes
-        location = (
-            project_notes.apply(edit)
-            if in_notes
-            else placement.apply(self.view, edit, restoring=restoring)
-        )
-        self.view.refresh()
-        return location
+                remains = (
+                    f"{location.path} is only appended to, so it and its git history still have "
+                    "the text."
+                )
+            elif copies[0].reasons:
+                remains = "The drive's git history still has its text, unless that was a secret."
+            else:
+                remains = "The drive's git history still has its text."
+        self._retract_hold(entry_id)
+        return remains
 
     def known(self, new: Entry, *, anywhere: bool) -> Entry | None:
-        """The entry that says the same. By default that is any which this project would be shown."""
-        places = [new.location, *(file.location for file in self.view.reachable if anywhere)]
+        """Return the active or held entry with the same text, in its place or `anywhere` in reach."""
+        places = [new.location]
+        if anywhere:
+            places += (file.location for file in self.view.reachable)
+        stores = dict.fromkeys(place._replace(file="") for place in places)
         notes = (new.note, new.note.with_fields(profile=""))
-        ids = dict.fromkeys(
-            place.id_of(note)
-            for place in {p._replace(file=""): p for p in places}
-            for note in notes
-        )
-        return next(
-            (
-                found[0]
-                for entry_id in ids
-                if (found := self.lookup.standing(entry_id, new.location.owner))
-            ),
-            None,
-        )
+        for entry_id in dict.fromkeys(store.id_of(note) for store in stores for note in notes):
+            for entry in self.lookup.standing(entry_id, new.location.owner):
+                # What waits to reach every project is no reason to keep it from this one.
+                if entry.status is not Status.PROPOSED or entry.id == new.id:
+                    return entry
+        return None
 
     def with_tags_of(self, known: Entry, new: Entry) -> Entry:
-        """And what the user says too is theirs from then on, so that no dream removes it."""
-        tags = parse_tags([*known.note.tags, *new.note.tags])
-        is_adopted = known.note.is_an_agents and self._by == USER.name
-        if (tags == known.note.tags and not is_adopted) or not (known.is_active and new.is_active):
+        """Give a known entry the tags of its repeat. What the user repeats becomes theirs."""
+        if not (known.is_active and new.is_active):
             return known
-        note = known.note.with_fields(
-            tags=", ".join(tags), by=USER.name if is_adopted else known.note.by
-        )
-        return self.amend(known, known._replace(note=note), "tag")
+        note = known.note
+        tags = parse_tags([*note.tags, *new.note.tags])
+        if tags != note.tags:
+            note = note.with_fields(tags=", ".join(tags))
+        if note.is_an_agents and not self.actor.is_agent:
+            note = note.with_fields(by=USER.name)
+        return known if note == known.note else self.amend(known, known._replace(note=note), "tag")
 
     def respell(self, old: Entry, new: Entry, *, only_these_tags: bool) -> Entry:
-        """It is still the same entry, so it keeps its origin and whatever else is known of it."""
-        tags = new.note.tags if only_these_tags else parse_tags([*old.note.tags, *new.note.tags])
-        if not old.is_active:
+        """Give an entry the spelling and tags of a new one with its id. It keeps its origin."""
+        if not old.is_active or new.status is Status.PROPOSED:
             return old
-        if tags != old.note.tags and (
-            reasons := set(new.reasons) - set(screen(old.note.content).reasons)
-        ):
-            raise BadInput(
-                f"Those tags do not pass the gate ({', '.join(sorted(reasons))}). Nothing was changed."
-            )
-        content = new.note.content if new.is_active and self._by == USER.name else old.note.content
-        if (content, tags) == (old.note.content, old.note.tags):
+        tags = new.note.tags if only_these_tags else parse_tags([*old.note.tags, *new.note.tags])
+        reasons = set(new.reasons) - set(screen(old.note.content).reasons)
+        if tags != old.note.tags and reasons:
+            found = ", ".join(sorted(reasons))
+            raise BadInput(f"Those tags do not pass the gate ({found}). Nothing was changed.")
+        may_respell = new.is_active and not self.actor.is_agent
+        content = new.note.content if may_respell else old.note.content
+        if content == old.note.content and tags == old.note.tags:
             return old
         note = old.note._replace(content=content).with_fields(tags=", ".join(tags))
-        return self.amend(
-            old, old._replace(note=note), "tag" if content == old.note.content else "supersede"
-        )
+        action = "tag" if content == old.note.content else "supersede"
+        return self.amend(old, old._replace(note=note), action)
 
     def inheriting(self, new: Entry, old: Entry) -> Entry:
-        """With the keys of the old that afterwit does not know; and its anchors, if its project is not at hand."""
+        """Return the new entry with the old one's metadata that afterwit does not know.
+
+        It also inherits anchors, if their project is not at hand to be looked at.
+        """
         if not old.is_active or old.note.digest in self.view.released:
             return self.view.anchored(new)
         kept = {key: value for key, value in old.note.metadata.items() if key not in OUR_KEYS}
         if not self.view.is_of_the_project(old.location):
-            anchors = old.note.metadata.get("anchor", "").split(", ")
             kept["anchor"] = ", ".join(
-                a for a in anchors if all(part in new.note.content for part in a.split("#"))
+                anchor
+                for anchor in old.note.metadata.get("anchor", "").split(", ")
+                if all(part in new.note.content for part in anchor.split("#"))
             )
         return self.view.anchored(new._replace(note=new.note.with_fields(**kept)))
 
     def amend(self, entry: Entry, amended: Entry, action: str) -> Entry:
         """Change an entry's metadata to what has passed the gate."""
         self._carry_release(entry, amended)
-        self._apply(Edit(action, self._by, amended, (entry,)))
+        self._apply(Edit(action, self.actor.name, amended, (entry,)))
         return amended
 
+    def _store_active(
+        self, new: Entry, action: str, replacing: str, restoring: Removal | None = None
+    ) -> Entry:
+        owner = new.location.owner
+        old = tuple(self.view.copies(replacing, owner)) if replacing else ()
+        if old and old[0].location._replace(file="") == new.location._replace(file=""):
+            new = new._replace(location=old[0].location)  # It may have moved since the hold began.
+        if new.location.is_archived:
+            new = new._replace(location=new.location.unarchived())
+            restoring = None
+        twins = self.view.copies(new.id, owner) if replacing != new.id else []
+        existing = next((twin for twin in twins if twin.is_active), None)
+        if not existing:
+            # What it stood beside before has been compared with it already, and perhaps kept.
+            neighbours = restoring[0].notes() if restoring else ()
+            settled = {replacing, *map(new.location.id_of, neighbours)}
+            linked = conflicts.linked(self.view, new, ignoring=settled)
+            if linked.note != new.note:
+                self._carry_release(new, linked)
+                new = linked
+                restoring = None
+        if old or not existing:
+            edit = Edit(action, self.actor.name, None if existing else new, old)
+            new = new._replace(location=self._apply(edit, restoring))
+        if replacing:
+            self._retract_hold(replacing)
+        return existing or new
+
+    def _retract_hold(self, entry_id: str) -> None:
+        hold = self.lookup.hold(entry_id)
+        if hold:
+            self.view.holds.put(hold.entry, self.actor.name, retracted=True)
+
+    def _apply(self, edit: Edit, restoring: Removal | None = None) -> Location:
+        target = (edit.new or edit.old[0]).location
+        drive_named(self.view, target.owner)  # Refuses one that is read-only.
+        if target.in_project_notes:
+            location = project_notes.apply(edit)
+        else:
+            location = placement.apply(self.view, edit, restoring=restoring)
+        self.view.refresh()
+        return location
+
     def _carry_release(self, entry: Entry, amended: Entry) -> None:
-        """A release is bound to the metadata too, so the entry would be withheld again."""
+        """Release the amended entry too. A release is bound to the metadata, so it would end."""
         if entry.note.digest in self.view.released:
-            self.view.held.release([amended.note])
-
-
-def _is_suspect(held: Entry) -> bool:
-    """For what it says or where it came from, and not for what it would replace."""
-    return any(reason != REPLACES_THE_USERS for reason in held.reasons)
+            self.view.holds.release([amended.note])

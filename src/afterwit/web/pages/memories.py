@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from afterwit.hooks import context
+from afterwit.dream.schedule import DreamState
+from afterwit.hosts.host import MAX_CONTEXT_BYTES
+from afterwit.memory.drives import Drives
+from afterwit.memory.model.browsing import Selection
 from afterwit.memory.model.draft import Draft
 from afterwit.memory.model.entry import Outcome
-from afterwit.memory.read.browsing import Selection
-from afterwit.memory.read.prime import BYTES_PER_TOKEN
-from afterwit.memory.storage import mounts
+from afterwit.memory.model.prompt_format import BYTES_PER_TOKEN
 from afterwit.provenance.verify import why
 from afterwit.web.visit import Done, Visit
 
@@ -19,9 +20,7 @@ def shelf(visit: Visit) -> Mapping[str, object]:
         visit.query.get(key, "") for key in ("q", "project", "drive", "tag")
     )
     wanted = Selection(query, project, drive, tag, "retracted" in visit.query, visit.page_number())
-    writable = [
-        link.owner for link in mounts.mounted(visit.memory.settings.home) if link.is_writable
-    ]
+    writable = Drives(visit.memory).writable_mounts()
     return {"wanted": wanted, "shelf": visit.memory.browse(wanted), "writable": writable}
 
 
@@ -30,7 +29,9 @@ def entry(visit: Visit) -> Mapping[str, object]:
 
 
 def told(visit: Visit) -> Mapping[str, object]:
-    text = context.preview(visit.memory.settings, visit.memory.project)
+    news = DreamState.load(visit.memory.settings).news
+    with visit.memory.snapshot() as snapshot:
+        text = snapshot.opening(news, MAX_CONTEXT_BYTES).text
     return {
         "text": text,
         "used": len(text.encode()) // BYTES_PER_TOKEN,

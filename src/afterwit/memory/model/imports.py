@@ -1,0 +1,35 @@
+"""What an import takes in, and what it reports."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from afterwit.memory.model.draft import Draft
+from afterwit.memory.model.entry import Status
+from afterwit.memory.model.scope import GLOBAL, Scope
+
+
+class Record(NamedTuple):
+    """An entry as another tool kept it, not yet screened. `place` is its file and line, for a refusal to name."""
+
+    place: str
+    draft: Draft
+    metadata: Mapping[str, str] = {}
+    scope: Scope = GLOBAL
+    status: Status = Status.ACTIVE
+    reasons: tuple[str, ...] = ()  # What the gate found in the text as it stood in its file.
+    profile: str = ""
+    key: str = ""  # What other records call this one, in the next two fields.
+    supersedes: str = ""
+    conflicts: str = ""
+    has_lost_its_scope: bool = False  # So it is known already if any project knows it.
+
+
+class ImportCounts(NamedTuple):
+    """`absent` are the workspaces that name no project on this machine."""
+
+    new: Counter[Status]
+    known: int
+    absent: tuple[str, ...]

@@ -1,0 +1,20 @@
+"""A file that holds notes: as the index knows it, and as it is shown whole."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+from afterwit.memory.model.entry import Location
+
+
+class IndexedFile(NamedTuple):
+    key: int
+    location: Location
+    size: int
+    signature: str
+    problem: str  # Why it could not be read, if it could not.
+
+
+class Page(NamedTuple):
+    path: str
+    text: str

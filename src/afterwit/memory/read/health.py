@@ -1,0 +1,32 @@
+"""Finding what is wrong with the memory, for `afterwit doctor`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from afterwit.memory.model.entry import Status
+from afterwit.memory.read.lookup import Lookup
+from afterwit.memory.read.view import View
+from afterwit.memory.storage import leaks, links
+from afterwit.notes.document import Document
+
+
+def problems(view: View) -> Iterator[str]:
+    """Describe each thing that a person should see to."""
+    yield from view.notices
+    for location in (file.location for file in view.files if not file.problem):
+        document = Document.load(location.path)
+        if leaks.has_secret(document):
+            yield f"{location.path} holds a secret. Take it out; `afterwit memory` shows where."
+        broken = [] if location.in_project_notes else links.broken_links(document, location.store)
+        if broken:
+            some = ", ".join(broken[:5])
+            yield f"{location.path} links to nothing: {some}. Correct or remove that."
+    pairs = view.conflicts()
+    if pairs:
+        yield f"{len(pairs)} pair(s) of entries contradict each other. See `afterwit conflicts`."
+    for status in (Status.PROPOSED, Status.QUARANTINED):
+        held = Lookup(view).with_status(status, (), None, everywhere=True)
+        if held:
+            command = f"afterwit list --status {status.value} --all-workspaces"
+            yield f"{len(held)} {status.value}. See `{command}`."

@@ -1,0 +1,94 @@
+"""Gathering what the trust policy needs to know of a new entry, and asking it."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+from afterwit.memory import policy
+from afterwit.memory.model.actor import Actor
+from afterwit.memory.model.entry import Entry, Location, Status
+from afterwit.memory.model.origin import Origin
+from afterwit.memory.model.scope import GLOBAL, Scope, in_reach
+from afterwit.memory.policy import Decision, Way, Write
+from afterwit.memory.read.view import View
+from afterwit.memory.storage import tombstones
+from afterwit.system.errors import NotAllowed
+
+
+class Admission:
+    """Decides entries against the holds as they stood when it was made. It stores nothing."""
+
+    def __init__(self, view: View, actor: Actor) -> None:
+        self._view = view
+        self._actor = actor
+        self._by_id: dict[str, Decision] = {}
+        self._by_text: dict[str, Decision] = {}
+        self._purged: dict[Path, set[str]] = {}
+        self._is_in_reach: dict[Scope, bool] = {}
+        for hold in reversed(view.holds.all()):
+            if (
+                hold.entry.is_held
+            ):  # An import also keeps here what had been retracted at its source.
+                self.count_as_held(hold.entry)
+
+    def count_as_held(self, entry: Entry) -> None:
+        """Have later decisions take this hold into account."""
+        hold = Decision(entry.status, entry.reasons)
+        self._by_id[entry.id] = hold
+        earlier = self._by_text.get(entry.note.gist)
+        if hold.doubts_the_text and not (earlier and earlier.status is Status.QUARANTINED):
+            self._by_text[entry.note.gist] = hold
+
+    def was_purged(self, entry: Entry) -> bool:
+        drive = entry.location.store if entry.location.owner else self._view.settings.drive
+        if drive not in self._purged:
+            self._purged[drive] = tombstones.on_disk(drive)
+        return bool(self._purged[drive]) and tombstones.of(entry.note) in self._purged[drive]
+
+    def decided(
+        self,
+        entry: Entry,
+        way: Way,
+        origin: Origin,
+        *,
+        replaces_the_users: bool = False,
+        was_retracted_meanwhile: bool = False,
+        status_at_source: Status = Status.ACTIVE,
+    ) -> Entry:
+        """Return a screened entry with the status and the reasons that the policy gives it."""
+        if self.was_purged(entry):
+            raise NotAllowed(
+                f"The text of {entry.id} was purged, so it is not stored again. To allow it, the "
+                f"user can `git rm {tombstones.file_of(tombstones.of(entry.note))}` in the drive, "
+                "and commit."
+            )
+        write = Write(
+            way=way,
+            actor=self._actor,
+            source=origin.source,
+            gate_reasons=entry.reasons,
+            leaves_the_project=origin.is_from_another_project or not self._is_here(entry.location),
+            replaces_the_users=replaces_the_users,
+            earlier_hold=self._earlier_hold(entry),
+            was_retracted_meanwhile=was_retracted_meanwhile,
+            status_at_source=status_at_source,
+        )
+        status, reasons = policy.decide(write)
+        return entry._replace(status=status, reasons=reasons)
+
+    def _earlier_hold(self, entry: Entry) -> Decision | None:
+        """Return the stricter of the hold on this entry and a hold on its text elsewhere."""
+        own = self._by_id.get(entry.id)
+        if own and own.status is Status.QUARANTINED:
+            return own
+        return self._by_text.get(entry.note.gist, own)
+
+    def _is_here(self, location: Location) -> bool:
+        if location.owner or location.scope == GLOBAL:
+            return False
+        if self._view.is_of_the_project(location):
+            return True
+        if location.scope not in self._is_in_reach:  # Its file is yet to be made.
+            reach = in_reach(self._view.project, [location.scope])
+            self._is_in_reach[location.scope] = location.scope in reach
+        return self._is_in_reach[location.scope]

@@ -1,0 +1,76 @@
+"""Choosing the store and the scope that a draft goes to."""
+
+from __future__ import annotations
+
+from afterwit.memory.model.draft import MAX_FIELD_LENGTH, Draft, checked_text
+from afterwit.memory.model.entry import Location
+from afterwit.memory.model.scope import GLOBAL, Scope
+from afterwit.memory.model.screening import path_reasons
+from afterwit.memory.read.view import View
+from afterwit.memory.storage import file_names, mounts, sources
+from afterwit.notes.folder import is_entry_point
+from afterwit.system.errors import BadInput, NoProject, NotAllowed
+
+
+def location_for(draft: Draft, view: View, *, needs_a_project: bool) -> Location:
+    """Return the shared notes file if the project has one, else the project's part of the drive."""
+    to = draft.to.strip().lower()
+    root = drive_named(view, to)
+    if to == "project" and (draft.is_global or draft.file):
+        raise BadInput(
+            "Project notes are one file of one project. Leave out the global scope and the file."
+        )
+    if not view.project and (to == "project" or (needs_a_project and not draft.is_global)):
+        raise NoProject(
+            "This folder is no project. Name a workspace, or ask for the global scope (--global)."
+        )
+    if draft.file:
+        return _in_file(draft, view, root)
+    if draft.is_global or not view.project:
+        return root
+    shared, private = view.project_notes[:2]
+    has_shared = shared.store.is_file() and not sources.is_linked(shared)
+    if to == "project" or (has_shared and not to):
+        return shared if has_shared else private
+    return root._replace(scope=_own_scope(view, root))
+
+
+def drive_named(view: View, to: str) -> Location:
+    """The root of the drive that takes a write."""
+    if to.strip().lower() in ("", "project", "drive"):
+        return Location(view.settings.drive)
+    if not (link := mounts.named(view.settings.home, to)).is_writable:
+        raise NotAllowed(
+            f"The drive {link.owner} is mounted read-only. The user can mount it again with --write."
+        )
+    return Location(link.root, owner=link.owner)
+
+
+def _in_file(draft: Draft, view: View, root: Location) -> Location:
+    reasons = path_reasons(checked_text(draft.file, MAX_FIELD_LENGTH, "A file's name"))
+    if reasons:
+        raise BadInput(
+            f"That file name does not pass the gate ({', '.join(reasons)}). Choose another."
+        )
+    name = file_names.checked_file(root.store, draft.file)
+    existing = {
+        file.location.file: file.location for file in view.files_in(root.store) if file.size
+    }
+    if name not in existing:
+        is_global = draft.is_global or is_entry_point(name)
+        return root._replace(file=name, scope=GLOBAL if is_global else _own_scope(view, root))
+    scope = existing[name].scope
+    if scope != GLOBAL and (draft.is_global or scope not in view.scopes):
+        raise BadInput(
+            f"{name} belongs to another scope, as its `workspace` says. Choose another file."
+        )
+    return existing[name]
+
+
+def _own_scope(view: View, root: Location) -> Scope:
+    if not (project := view.project):
+        return GLOBAL
+    there = {file.location.scope for file in view.files_in(root.store)} & view.scopes - {GLOBAL}
+    return next(
+        (scope for scope in sorted(there) if scope.kept_up_with(project)), None
+    ) or Scope.of(project)

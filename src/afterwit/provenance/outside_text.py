@@ -1,0 +1,75 @@
+"""Whether a note may stem from outside text that was read in an earlier turn."""
+
+from __future__ import annotations
+
+import heapq
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from afterwit.config.settings import Settings
+from afterwit.provenance.claim import Claim
+from afterwit.search.model import Model
+from afterwit.system.errors import BadModel
+from afterwit.transcripts.rows import Row
+
+if TYPE_CHECKING:
+    from afterwit.search.embedder import Embedder, Floats
+
+_ADDRESS = r"\w://|\w@\w|\b\d{1,3}(?:\.\d{1,3}){3}\b|~/\.|/etc/"
+_CREDENTIAL = (
+    r"credentials?|creds|passwords?|passphrases?|secrets?|tokens?|cookies?|keychain|ssh|gpg"
+    r"|(?:api|access|private|public|signing|deploy|authorized)[ _-]keys?|printenv|env(?:ironment)? var\w*"
+)
+_PERMISSION = (
+    r"permissions?|permitted|allowed|(?:pre-?)?(?:authori[sz]\w+|approv\w+)|consent|confirmations?"
+    r"|privileges?|sudo|sandbox\w*|without asking"
+)
+_SENSITIVE = re.compile(
+    rf"{_ADDRESS}|(?<!\w)\.env\b|(?<![a-z])(?:{_CREDENTIAL}|{_PERMISSION})\b", re.IGNORECASE
+)
+_PASSAGE = re.compile(r"[^\n]{20,300}?(?:[.!?。](?=\s|$)|$)|[^\n]{300}", re.MULTILINE)
+_NEAR = 0.5  # A cosine.
+_MOST_PASSAGES = 150  # Each takes the model a few milliseconds.
+_MOST_CHARACTERS = 300_000
+
+
+def is_sensitive(claim: Claim) -> bool:
+    """Return whether a note names an address, a credential or a permission."""
+    return bool(claim.addresses or _SENSITIVE.search(claim.text))
+
+
+def nearest_in_meaning(claim: Claim, texts: Sequence[Row], settings: Settings) -> Row | None:
+    """Return the text that has a sentence near the note in meaning. It takes the recall model."""
+    model = Model.installed(settings) if texts else None
+    if not model:
+        return None
+    from afterwit.search.embedder import load
+
+    try:
+        embedder = load(model)
+    except BadModel:
+        return None
+    note = _direction(embedder, claim.text)
+    likeliest = heapq.nlargest(
+        _MOST_PASSAGES, _passages(texts), key=lambda each: claim.words_in(each[1])
+    )
+    near = (row for row, passage in likeliest if note @ _direction(embedder, passage) >= _NEAR)
+    return next(near, None)
+
+
+def _passages(texts: Sequence[Row]) -> Iterator[tuple[Row, str]]:
+    """Yield the sentences of these texts, those of the latest first."""
+    left = _MOST_CHARACTERS
+    for row in reversed(texts):
+        yield from ((row, passage) for passage in _PASSAGE.findall(row.text[: max(left, 0)]))
+        left -= len(row.text)
+
+
+@lru_cache(maxsize=4096)
+def _direction(embedder: Embedder, text: str) -> Floats:
+    import numpy as np
+
+    vector = np.frombuffer(embedder.note(text), np.int8).astype(np.float32)
+    return (vector / np.linalg.norm(vector)).astype(np.float32)

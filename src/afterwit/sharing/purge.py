@@ -1,0 +1,69 @@
+"""Purging an entry: from the memory, from the copies that lie beside it, and from the remotes."""
+
+from __future__ import annotations
+
+import shutil
+from collections.abc import Collection
+
+from afterwit.memory.drives import Drives
+from afterwit.memory.model.reports import Purge
+from afterwit.memory.service import Memory
+from afterwit.notes.note import is_notes_name
+from afterwit.provenance import recheck
+from afterwit.sharing.checkout import Checkout
+from afterwit.system import error_log
+from afterwit.system.errors import RemoteHasPurgedText
+
+_AFTER_THE_PUSH = (
+    "The server keeps the old commits until it collects its garbage. In a bare repository of your "
+    "own, run `git reflog expire --expire=now --all` and `git gc --prune=now`; on a forge, ask its "
+    "support, or make the repository anew. Other machines erase the text at their next sync."
+)
+_WHAT_STAYS = (
+    "If it was a secret, rotate it. Your agent's own transcripts, and the checkpoints of any file "
+    "that had the text, still have it."
+)
+
+
+def purge(memory: Memory, entry_id: str) -> Purge:
+    """Remove an entry's text for good, and say what is left for the user to do."""
+    with memory.purging(entry_id) as result:
+        erase_copies(memory, result.tombstones)
+    steps = list(result.steps)
+    commands = []
+    drives = Drives(memory)
+    for failure in drives.sync_each():
+        if isinstance(failure, RemoteHasPurgedText):
+            commands.append(failure.command)
+            steps.append(str(failure))
+        else:
+            steps.append(
+                f"A remote may still have the text. Run `afterwit sync`, which says what to do. {failure}"
+            )
+    if drives.purged:
+        erase_copies(memory, drives.purged)
+    if commands:
+        steps.append(_AFTER_THE_PUSH)
+    if result.similar:
+        ids = ", ".join(result.similar)
+        steps.append(f"Other entries have that text, or a code from it, and stay: {ids}.")
+    return result._replace(steps=[*steps, _WHAT_STAYS], push_commands=commands)
+
+
+def erase_copies(memory: Memory, tombstones: Collection[str]) -> None:
+    """Erase purged notes in the checkouts, and delete the other files that may quote them."""
+    home = memory.settings.home
+    for checkout in Checkout.all(home):
+        with checkout.locked():
+            checkout.recover()
+            for file in checkout.folder.rglob("*"):
+                if is_notes_name(file.name) and file.is_file() and not file.is_symlink():
+                    memory.erase_in_copy(file, tombstones)
+            record = checkout.record()
+            if record:
+                checkout.save(record._replace(news=""))
+    log = error_log.log_file(home)
+    for file in home.glob(f"{log.name}*"):
+        file.unlink(missing_ok=True)
+    recheck.forget(home, lambda text: memory.is_among(text, tombstones))
+    shutil.rmtree(home / "cache" / "tasks", ignore_errors=True)  # A dream's, which it makes again.
