@@ -6,194 +6,231 @@ import os
 import stat
 import time
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from afterwit.checkpoints.project import Project
-from afterwit.checkpoints.scan import Survey
-from afterwit.checkpoints.snapshot import Snapshot
+from afterwit.checkpoints.scan import Scan
+from afterwit.checkpoints.snapshot import Snapshot, usual_mode
 from afterwit.checkpoints.store import Store
-from afterwit.checkpoints.version import is_within, parents
+from afterwit.checkpoints.version import is_within, name_of, parents
 from afterwit.checkpoints.worktree import Worktree
 from afterwit.system.errors import Declined, GitFailed
 
-_FILE = "latest.json"
-_REFUSAL, _REFUSAL_LASTS = (
-    "refusal.json",
-    3600,
-)  # Finding out that a project is too large takes seconds.
+_LATEST_FILE = "latest.json"
+# A refusal is remembered, because finding out that a project is too large takes seconds.
+_REFUSAL_FILE = "refusal.json"
+_REFUSAL_SECONDS = 3600
+_RECENT_SECONDS = 2
 _MAX_RECENT = 1000
-_BLOCK = 4096  # The least that a file takes on a disk.
-_SIGNS_OF_DAMAGE = ("index file corrupt", "index file smaller", "invalid object")
+_BLOCK_BYTES = 4096  # The least that a file takes on a disk.
+_DAMAGED_INDEX_ERRORS = ("index file corrupt", "index file smaller", "invalid object")
 
 
 class _Latest(NamedTuple):
-    """What one snapshot leaves for the next. It is written before the index, so a kill in between loses nothing."""
+    """What one snapshot leaves for the next. It is stored as a list, so the order is fixed.
+
+    It is written before the index, so a kill in between loses nothing.
+    """
 
     umask: int | None = None
     modes: Mapping[str, int] = {}
-    recent: Sequence[
-        str
-    ] = ()  # Git goes by whole seconds, and would miss a `chmod` in the second of the last change.
-    crowded: Mapping[str, str] = {}
-    rules_changed: bool = False  # Since the index was last cleared of ignored files.
+    # Paths to look at again: git goes by whole seconds, and would miss a `chmod` in the second of
+    # the last change.
+    recent: Sequence[str] = ()
+    crowded: Mapping[str, str] = {}  # See `Scan.crowded`.
+    rules_changed: bool = False  # The ignore rules, since ignored files last left the index.
 
 
-class Taken(NamedTuple):
+class Capture(NamedTuple):
+    """A new snapshot, and what it did to the store."""
+
     snapshot: Snapshot
     bytes_added: int
     left_garbage: bool
 
 
-def take(store: Store, unknown: Collection[str] | None, *, in_hook: bool = False) -> Taken:
-    """At the start of a turn `unknown` is None. Later it is what was ignored or skipped then, which stays unsaved."""
+def take(store: Store, uncovered: Collection[str] | None, *, in_hook: bool = False) -> Capture:
+    """Take a snapshot of the project folder.
+
+    At the start of a turn `uncovered` is None. Later it is what was ignored or skipped at the
+    start, which stays unsaved.
+    """
     if not store.root.is_dir():
         raise Declined(f"{store.root} is gone. Make that folder again, and undo can fill it.")
-    when, mark, refusal = store.read(_REFUSAL) or (0, "", "")
-    if in_hook and unknown is None and time.time() - when < _REFUSAL_LASTS and mark == _mark(store):
+    refused_at, refusal_key, refusal = store.read(_REFUSAL_FILE) or (0, "", "")
+    is_recent = time.time() - refused_at < _REFUSAL_SECONDS
+    if in_hook and uncovered is None and is_recent and refusal_key == _refusal_key(store):
         raise Declined(refusal)
     try:
-        return _take(store, unknown, in_hook=in_hook)
+        return _take(store, uncovered, in_hook=in_hook)
     except Declined as error:
-        store.write(_REFUSAL, (time.time(), _mark(store), str(error)))
+        store.write(_REFUSAL_FILE, (time.time(), _refusal_key(store), str(error)))
         raise
     except GitFailed as error:
-        if not any(sign in str(error) for sign in _SIGNS_OF_DAMAGE):
+        if not any(message in str(error) for message in _DAMAGED_INDEX_ERRORS):
             raise
     store.index.unlink(missing_ok=True)  # It is only ever a cache.
-    return _take(store, unknown, in_hook=in_hook)
+    return _take(store, uncovered, in_hook=in_hook)
 
 
-def _mark(store: Store) -> str:
-    """Changes when the user does what a refusal advises."""
-    rules = store.root / ".gitignore"
-    return f"{store.options} {rules.stat().st_mtime_ns if rules.exists() else ''}"
+def _refusal_key(store: Store) -> str:
+    """Return a value that changes when the user does what a refusal advises."""
+    gitignore = store.root / ".gitignore"
+    modified = gitignore.stat().st_mtime_ns if gitignore.exists() else ""
+    return f"{store.options} {modified}"
 
 
-def _take(store: Store, unknown: Collection[str] | None, *, in_hook: bool) -> Taken:
-    project, stored = Project(store.root), store.read(_FILE)
-    latest = _Latest(*stored or ())
-    rules_changed = _copy_exclude_rules(store, project) or latest.rules_changed
-    survey = Survey(store, project, latest.crowded, in_hook=in_hook)
-    rules_changed |= any(
-        path.rpartition("/")[2] == ".gitignore" for path in (*survey.changed, *survey.gone)
-    )
+def _take(store: Store, uncovered: Collection[str] | None, *, in_hook: bool) -> Capture:
+    is_turn_start = uncovered is None
+    project = Project(store.root)
+    stored = store.read(_LATEST_FILE)
+    latest = _Latest(*stored) if stored else _Latest()
 
-    if unknown is None and rules_changed:
-        listed = store.git.paths("ls-files", "--cached", "--ignored", "--exclude-standard", "-z")
-        _leave_out(
-            survey, {*survey.now_ignored, *(path for path in listed if not project.tracks(path))}
-        )
-    elif (
-        rules_changed
-    ):  # The turn itself may have made them ignored, and what it did to them can still be undone.
-        survey.changed |= survey.now_ignored
+    excludes_changed = _copy_exclude_rules(store, project)
+    scan = Scan(store, project, latest.crowded, in_hook=in_hook)
+    rules_changed = excludes_changed or latest.rules_changed or _has_changed_gitignore(scan)
+    if not rules_changed:
+        scan.ignore(scan.newly_ignored)
+    elif is_turn_start:
+        scan.ignore({*scan.newly_ignored, *_ignored_files_in_index(store, project)})
     else:
-        _leave_out(survey, survey.now_ignored)
-    if unknown:
-        new = [
-            path
-            for path in survey.changed
-            if path not in survey.indexed and is_within(path, unknown)
-        ]
-        _leave_out(survey, new)
-    _fit(store, survey, is_a_start=unknown is None)
+        # The turn itself may have made them ignored, and what it did to them can still be undone.
+        scan.changed |= scan.newly_ignored
+    if uncovered:
+        new_files = [path for path in scan.changed if path not in scan.indexed]
+        scan.ignore([path for path in new_files if is_within(path, uncovered)])
+    _fit_into_store(store, scan, is_turn_start=is_turn_start)
 
-    umask = _likeliest_umask(survey) if latest.umask is None else latest.umask
-    snapshot = Snapshot("", umask, ignored=sorted(survey.ignored), skipped=survey.skipped)
-    snapshot = snapshot._replace(has_git=bool(project.git), branch=project.branch)
-    worktree = Worktree(store)
-    emptied = {parent for path in survey.gone for parent in parents(path)}
-    seen = {
-        path: status for path in (*latest.recent, *emptied) if (status := worktree.status(path))
-    }
-    seen |= {**survey.new_folders, **survey.changed}
-    modes = _modes(snapshot, latest.modes, seen, survey.gone)
-    recent = sorted(path for path, status in seen.items() if time.time() - status.st_ctime < 2)[
-        :_MAX_RECENT
-    ]
-    now = _Latest(umask, modes, recent, survey.crowded, rules_changed and unknown is not None)
-    if list(now) != stored:
-        store.write(_FILE, now)
-    folders = sorted(
-        path
-        for path in {*survey.new_folders, *emptied}
-        if path in seen and stat.S_ISDIR(seen[path].st_mode)
+    umask = latest.umask
+    if umask is None:
+        umask = _likeliest_umask(scan)
+    branch = project.branch
+    maybe_emptied = {parent for path in scan.gone for parent in parents(path)}
+    statuses = Worktree(store).statuses([*latest.recent, *maybe_emptied])
+    statuses |= scan.new_folders
+    statuses |= scan.changed
+    modes = _unusual_modes(umask, latest.modes, statuses, scan.gone)
+    for_next_time = _Latest(
+        umask=umask,
+        modes=modes,
+        recent=_recently_changed(statuses),
+        crowded=scan.crowded,
+        rules_changed=rules_changed and not is_turn_start,
     )
+    if list(for_next_time) != stored:
+        store.write(_LATEST_FILE, for_next_time)
+
+    head = stash = ""
     if store.options.mode == "branch":
-        snapshot = snapshot._replace(
-            head=project.commit_at("HEAD"), stash=project.commit_at("refs/stash")
-        )
-    snapshot = snapshot._replace(tree=_tree(store, survey), modes=modes, folders=folders)
-    return Taken(snapshot, survey.size, bool(survey.indexed or survey.gone))
-
-
-def _fit(store: Store, survey: Survey, *, is_a_start: bool) -> None:
-    """A turn that has run must stay undoable, so of what it wrote the largest files are skipped."""
-    costs = {path: status.st_size + _BLOCK for path, status in survey.changed.items()}
-    total, cap = sum(costs.values()), store.options.max_store_bytes
-    if is_a_start and total > cap:
-        raise Declined(
-            f"{store.root} holds more than a store may. Name the bulk of it in a .gitignore, or raise "
-            "`checkpoints.max_store_mb`."
-        )
-    for path in sorted(costs, key=costs.__getitem__, reverse=True) if total > cap else ():
-        if total > cap // 2:
-            total -= costs[path]
-            del survey.changed[path]
-            survey.gone.append(path)
-            survey.skipped[path] = "the store has no room for it"
-
-
-def _leave_out(survey: Survey, paths: Collection[str]) -> None:
-    for path in paths:
-        survey.changed.pop(path, None)
-    survey.gone += paths
-    survey.ignored += paths
-
-
-def _modes(
-    snapshot: Snapshot,
-    known: Mapping[str, int],
-    seen: Mapping[str, os.stat_result],
-    gone: Sequence[str],
-) -> dict[str, int]:
-    outdated = {*gone, *seen}
-    modes = {path: mode for path, mode in known.items() if path not in outdated}
-    for path, status in seen.items():
-        if not stat.S_ISLNK(status.st_mode) and status.st_mode != snapshot.usual_mode(
-            status.st_mode
-        ):
-            modes[path] = status.st_mode
-    return modes
-
-
-def _tree(store: Store, survey: Survey) -> str:
-    for paths, options in (
-        (survey.gone, ["--force-remove"]),
-        (survey.changed, ["--add", "--remove", "--replace"]),
-    ):
-        if paths:
-            listing = os.fsencode("".join(f"{path}\0" for path in sorted(paths)))
-            store.git.run("update-index", *options, "-z", "--stdin", stdin=listing)
-    return store.git.write_index()
+        head = project.commit_at("HEAD")
+        stash = project.commit_at("refs/stash")
+    snapshot = Snapshot(
+        tree=_write_tree(store, scan),
+        umask=umask,
+        modes=modes,
+        folders=_folders_among({*scan.new_folders, *maybe_emptied}, statuses),
+        ignored=sorted(scan.ignored),
+        skipped=scan.skipped,
+        has_git=bool(project.git),
+        branch=branch,
+        head=head,
+        stash=stash,
+    )
+    return Capture(snapshot, scan.size, left_garbage=bool(scan.indexed or scan.gone))
 
 
 def _copy_exclude_rules(store: Store, project: Project) -> bool:
-    """Returns whether they have changed."""
-    rules, copy = (
-        project.exclude_rules.encode("utf-8", "surrogateescape"),
-        store.folder / "info/exclude",
-    )
-    if is_new := rules != (copy.read_bytes() if copy.exists() else b""):
-        copy.write_bytes(rules)
-    return is_new
+    """Give the store the project's exclude rules, and return whether they have changed."""
+    rules = project.exclude_rules.encode("utf-8", "surrogateescape")
+    copy = store.folder / "info/exclude"
+    old_rules = copy.read_bytes() if copy.exists() else b""
+    if rules == old_rules:
+        return False
+    copy.write_bytes(rules)
+    return True
 
 
-def _likeliest_umask(survey: Survey) -> int:
-    """The one that explains most files, since each exception is written down with every snapshot."""
-    modes = Counter(
-        status.st_mode & 0o666 for status in survey.changed.values() if stat.S_ISREG(status.st_mode)
-    )
-    ((commonest, _),) = modes.most_common(1) or [(0o644, 0)]
-    return 0o777 & ~(commonest | (commonest & 0o444) >> 2 | 0o700)
+def _has_changed_gitignore(scan: Scan) -> bool:
+    return any(name_of(path) == ".gitignore" for path in (*scan.changed, *scan.gone))
+
+
+def _ignored_files_in_index(store: Store, project: Project) -> list[str]:
+    """Return the saved files that an ignore rule matches and the project's git does not track."""
+    matched = store.git.paths("ls-files", "--cached", "--ignored", "--exclude-standard", "-z")
+    return [path for path in matched if not project.tracks(path)]
+
+
+def _fit_into_store(store: Store, scan: Scan, *, is_turn_start: bool) -> None:
+    """Keep the snapshot under the store's size limit.
+
+    Before a turn, a project that is too large is declined. A turn that has run must stay undoable,
+    so the largest files that it wrote are skipped instead.
+    """
+    costs = {path: status.st_size + _BLOCK_BYTES for path, status in scan.changed.items()}
+    total = sum(costs.values())
+    limit = store.options.max_store_bytes
+    if total <= limit:
+        return
+    if is_turn_start:
+        raise Declined(
+            f"{store.root} holds more than a store may. Name the bulk of it in a .gitignore, or "
+            "raise `checkpoints.max_store_mb`."
+        )
+    largest_first = sorted(costs, key=lambda path: costs[path], reverse=True)
+    for path in largest_first:
+        if total <= limit // 2:
+            break
+        total -= costs[path]
+        del scan.changed[path]
+        scan.gone.append(path)
+        scan.skipped[path] = "the store has no room for it"
+
+
+def _likeliest_umask(scan: Scan) -> int:
+    """Return the umask that explains most files. Each exception is stored with every snapshot."""
+    files = (status for status in scan.changed.values() if stat.S_ISREG(status.st_mode))
+    counts = Counter(status.st_mode & 0o666 for status in files)
+    commonest = max(counts, key=lambda mode: counts[mode], default=0o644)
+    execute_bits = (commonest & 0o444) >> 2  # Whoever may read may also execute.
+    return 0o777 & ~(commonest | execute_bits | stat.S_IRWXU)
+
+
+def _unusual_modes(
+    umask: int,
+    known: Mapping[str, int],
+    statuses: Mapping[str, os.stat_result],
+    gone: Sequence[str],
+) -> dict[str, int]:
+    """Return the modes that the umask does not give: those `known` so far, brought up to date."""
+    outdated = {*gone, *statuses}
+    modes = {path: mode for path, mode in known.items() if path not in outdated}
+    for path, status in statuses.items():
+        mode = status.st_mode
+        if not stat.S_ISLNK(mode) and mode != usual_mode(mode, umask):
+            modes[path] = mode
+    return modes
+
+
+def _recently_changed(statuses: Mapping[str, os.stat_result]) -> list[str]:
+    since = time.time() - _RECENT_SECONDS
+    recent = sorted(path for path, status in statuses.items() if status.st_ctime > since)
+    return recent[:_MAX_RECENT]
+
+
+def _folders_among(paths: Iterable[str], statuses: Mapping[str, os.stat_result]) -> list[str]:
+    existing = (path for path in paths if path in statuses)
+    return sorted(path for path in existing if stat.S_ISDIR(statuses[path].st_mode))
+
+
+def _write_tree(store: Store, scan: Scan) -> str:
+    """Apply the scan to the store's index, and return the id of the resulting tree."""
+    _update_index(store, scan.gone, "--force-remove")
+    _update_index(store, scan.changed, "--add", "--remove", "--replace")
+    return store.git.write_index()
+
+
+def _update_index(store: Store, paths: Collection[str], *options: str) -> None:
+    if paths:
+        listing = os.fsencode("".join(f"{path}\0" for path in sorted(paths)))
+        store.git.run("update-index", *options, "-z", "--stdin", stdin=listing)

@@ -1,4 +1,7 @@
-"""The way into a store. Events that a hook had no time for wait in its inbox, for whoever comes next."""
+"""Opening a store, and its queue of events that a hook had no time to record.
+
+Each such event is a file in the inbox. Whoever opens the store next records it and leaves a reply.
+"""
 
 from __future__ import annotations
 
@@ -17,58 +20,72 @@ from afterwit.screen.masking import mask
 from afterwit.system import error_log, files
 from afterwit.system.errors import AfterwitError, as_afterwit_error
 
-LOCK_TIMEOUT = 600.0  # A first snapshot of the largest project that is allowed.
+LOCK_TIMEOUT = 600.0  # Enough for a first snapshot of the largest project that is allowed.
+_KEEP_REPLY_SECONDS = 10
 
 
 @contextmanager
 def opened(
     store: Store, timeout: float = LOCK_TIMEOUT, *, in_hook: bool = False
 ) -> Iterator[Ledger]:
-    """The ledger, under the lock, with all that was left unfinished done."""
+    """Lock the store, finish any interrupted undo and queued events, and yield the ledger."""
     with store.locked(timeout):
         ledger = Ledger(store)
-        if in_hook and (ledger.pending or _waiting(store)):
+        if in_hook and (ledger.pending or _queued_events(store)):
             raise TooSlowForHook
         if ledger.pending:
             from afterwit.checkpoints import journal
 
             journal.finish(ledger)
-        while letters := _waiting(store):
-            ledger = _take(ledger, letters[0])
+        while event_files := _queued_events(store):
+            ledger = _record_queued_event(ledger, event_files[0])
         yield ledger
         ledger.save()
 
 
 def post(store: Store, event: Event) -> Path:
-    """Returns a file that is there until the event has been recorded."""
-    letter = store.inbox / f"{time.time_ns()}-{os.getpid()}.event"
-    files.replace(letter, json.dumps(event).encode())
-    return letter
+    """Queue an event. Return a file that exists until the event has been recorded."""
+    event_file = store.inbox / f"{time.time_ns()}-{os.getpid()}.event"
+    files.replace(event_file, json.dumps(event).encode())
+    return event_file
 
 
-def reply_to(letter: Path) -> Recorded | str:
-    """What came of an event, or why nothing did."""
-    reply = json.loads(letter.with_suffix(".reply").read_bytes())
-    return reply if isinstance(reply, str) else Recorded(None, *reply)
+def reply_to(event_file: Path) -> Recorded | str:
+    """Return what came of a queued event, or the message of the error that it met."""
+    reply = json.loads(event_file.with_suffix(".reply").read_bytes())
+    if isinstance(reply, str):
+        return reply
+    skipped, uncommitted = reply
+    return Recorded(None, skipped, uncommitted)
 
 
-def _waiting(store: Store) -> list[Path]:
+def _queued_events(store: Store) -> list[Path]:
     return sorted(store.inbox.glob("*.event"))
 
 
-def _take(ledger: Ledger, letter: Path) -> Ledger:
+def _record_queued_event(ledger: Ledger, event_file: Path) -> Ledger:
+    """Record an event and reply to it. Return the ledger, which is read again after a failure."""
     store = ledger.store
     reply: object
     try:
-        reply = Recorder(ledger).record(Event(*json.loads(letter.read_bytes())))[1:]
+        event = Event(*json.loads(event_file.read_bytes()))
+        recorded = Recorder(ledger).record(event)
+        reply = [recorded.skipped, recorded.uncommitted]
     except (AfterwitError, OSError) as error:
         reply = mask(str(as_afterwit_error(error)))
         error_log.record(store.settings.home, f"checkpoint: {reply}")
         ledger = Ledger(store)
-    files.replace(letter.with_suffix(".reply"), json.dumps(reply).encode())
-    letter.unlink()
-    if not _waiting(store):
-        for old in store.inbox.iterdir():
-            if old.suffix in (".git", ".reply") and time.time() - old.stat().st_mtime > 10:
-                old.unlink()
+    files.replace(event_file.with_suffix(".reply"), json.dumps(reply).encode())
+    event_file.unlink()
+    if not _queued_events(store):
+        _remove_old_files(store)
     return ledger
+
+
+def _remove_old_files(store: Store) -> None:
+    """Remove the replies, and the notes for late snapshots, that nobody waits for any more."""
+    for path in store.inbox.iterdir():
+        if path.suffix not in (".git", ".reply"):
+            continue
+        if time.time() - path.stat().st_mtime > _KEEP_REPLY_SECONDS:
+            path.unlink()

@@ -2,46 +2,56 @@
 
 from __future__ import annotations
 
-from afterwit.checkpoints import branch, notifications, worktree
+from afterwit.checkpoints import branch, notifications, restore
 from afterwit.checkpoints.ledger import Ledger, Pending
 from afterwit.checkpoints.messages import listed
+from afterwit.checkpoints.notifications import Notification
 from afterwit.system.errors import AfterwitError, Busy
 
 
 def carry_out(ledger: Ledger, pending: Pending) -> None:
-    ledger.pending, ledger.has_garbage = pending, True
+    """Write an undo or redo into the ledger, and only then change the files."""
+    ledger.pending = pending
+    ledger.has_garbage = True
     ledger.save()
-    if missed := finish(ledger):
+    changed_meanwhile = finish(ledger)
+    if changed_meanwhile:
         raise Busy(
-            f"Nothing was changed, because another program changed {listed(missed)} just now. Try again."
+            "Nothing was changed, because another program changed "
+            f"{listed(changed_meanwhile)} just now. Try again."
         )
 
 
 def finish(ledger: Ledger) -> list[str]:
-    """All or nothing. Returns the files that had been changed meanwhile, if it was rolled back because of them."""
-    if not (pending := ledger.pending):
+    """Complete the pending undo or redo, or else roll all of it back.
+
+    Return the files that had been changed meanwhile, if it was rolled back because of them.
+    """
+    pending = ledger.pending
+    if not pending:
         return []
+    store = ledger.store
+    outcome = pending.outcome
     try:
-        missed = worktree.apply(ledger.store, ledger.changes(pending.steps))
-        if pending.move and not missed:
-            branch.move(ledger.store, pending.outcome.branch, *pending.move)
+        changed_meanwhile = restore.apply(store, ledger.changes(pending.steps))
+        if pending.branch_move and not changed_meanwhile:
+            branch.move(store, outcome.branch, *pending.branch_move)
     except (OSError, AfterwitError):
         _roll_back(ledger, pending)
         raise
-    if missed:
+    if changed_meanwhile:
         _roll_back(ledger, pending)
-        return missed
-    notifications.announce(
-        ledger.store, notifications.Item(pending.outcome.id, pending.outcome.session, pending.news)
-    )
-    ledger.put(pending.outcome)
-    ledger.pending, ledger.finished = None, pending
+        return changed_meanwhile
+    notifications.announce(store, Notification(outcome.id, outcome.session, pending.notification))
+    ledger.put(outcome)
+    ledger.pending = None
+    ledger.finished = pending
     ledger.save()
     return []
 
 
 def _roll_back(ledger: Ledger, pending: Pending) -> None:
-    """If this fails too, it all stays pending."""
-    worktree.apply(ledger.store, [step.reversed for step in ledger.changes(pending.steps)])
+    """Take back the steps that were taken. If this fails too, it all stays pending."""
+    restore.apply(ledger.store, [step.reversed for step in ledger.changes(pending.steps)])
     ledger.pending = None
     ledger.save()

@@ -1,14 +1,14 @@
-"""Making up for a snapshot that was finished only after the agent had been let go.
+"""Correcting a snapshot that was finished after its deadline, when the agent was already at work.
 
-A file that has changed since is never taken for what it was. Where the project's git can vouch for its earlier bytes,
-those stand in; otherwise it is skipped.
+A file that has changed since the deadline is never taken for what it was. Where the project's git
+is sure to hold its earlier bytes, those stand in; otherwise it is skipped.
 """
 
 from __future__ import annotations
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -20,84 +20,134 @@ from afterwit.checkpoints.version import Change, Version, is_within, parents
 from afterwit.checkpoints.worktree import Worktree
 from afterwit.system import files
 from afterwit.system.errors import GitFailed
+from afterwit.system.git import Git
 
-_TOO_SOON = "it changed before the snapshot was finished"
+_CHANGED_TOO_SOON = "it changed before the snapshot was finished"
 _CLOCK_TICK = 0.02  # File times come from a coarser clock than ours.
 _EXACT_NAMES = ("-c", "core.ignoreCase=false", "-c", "core.precomposeUnicode=false")
+# One file in the output of `git ls-files --stage -v --debug -z`: tag, mode, blob, path and size.
 _INDEX_ROW = re.compile(r"(\S) (\d+) (\w+) \d\t([^\0]*)\0(?:.*\n){4}  size: (\d+).*\n")
 
 
-class _Tracked(NamedTuple):
+class _TrackedFile(NamedTuple):
     version: Version
     size: int  # On the disk. If the blob has another, git converted it on the way in.
 
 
-def note_what_git_knows(store: Store, due: float) -> None:
-    """This takes about one `git status`, and is the last thing that a hook does before it lets the agent go."""
-    if git := Project(store.root).git:
-        with suppress(GitFailed):
-            dirty, untracked = git.paths_of_each(
-                ("diff-files", "--name-only", "-z"),
-                (*_EXACT_NAMES, "ls-files", "--others", "--directory", "-z"),
-            )
-            index = git.text("ls-files", "--stage", "-v", "--debug", "-z") + "\n"
-            files.replace(_notes(store, due), json.dumps([index, dirty + untracked]).encode())
+class _GitNotes(NamedTuple):
+    """What the project's git knew at the deadline."""
+
+    tracked: dict[str, _TrackedFile]
+    unsure: set[str]  # Files and folders whose bytes git may not have had.
 
 
-def as_it_was(store: Store, snapshot: Snapshot, due: float) -> Snapshot:
-    worktree, saved = Worktree(store), store.objects.files(snapshot.tree)
-    later = {path for path in saved if _is_later(worktree, path, due)}
+def note_what_git_knows(store: Store, deadline: float) -> None:
+    """Write down the index of the project's git, and which paths differ from it.
+
+    This takes about as long as one `git status`. It is the last thing that a hook does before it
+    lets the agent go on.
+    """
     git = Project(store.root).git
-    if not (git and _notes(store, due).exists()):
-        return snapshot._replace(skipped={**snapshot.skipped, **dict.fromkeys(later, _TOO_SOON)})
-
-    index, unsure = json.loads(_notes(store, due).read_bytes())
-    unsure, tracked = {path.rstrip("/") for path in unsure}, {}
-    for tag, mode, blob, path, size in _INDEX_ROW.findall(index):
-        tracked[path] = _Tracked(Version(int(mode, 8), blob), int(size))
-        if (
-            tag != "H" or mode == "160000"
-        ):  # Assumed unchanged, not checked out, unmerged, or a submodule.
-            unsure.add(path)
-    if index.strip() and not tracked:
-        unsure |= saved.keys()
-    vanished = {path for path in tracked.keys() - saved.keys() if not worktree.status(path)}
-    vouched = sorted(p for p in (later | vanished) & tracked.keys() if not is_within(p, unsure))
-    with git.blobs() as read:
-        exact = [
-            path for path in vouched if len(read(tracked[path].version.blob)) == tracked[path].size
-        ]
-        blobs = store.objects.save(read(tracked[path].version.blob) for path in exact)
-    # The files in a folder that was renamed keep their times.
-    moved = {tracked[path].version.blob for path in vanished.intersection(exact)}
-    new = {path for path in saved if path not in tracked and not is_within(path, unsure)}
-    earlier: dict[str, Version | None] = {
-        path: None for path in new if path in later or saved[path].blob in moved
-    }
-    earlier |= {
-        path: tracked[path].version._replace(blob=blob)
-        for path, blob in zip(exact, blobs, strict=True)
-    }
-    lost = {path for path in unsure if not worktree.status(path)}
-    skipped = dict.fromkeys((later | new | lost).union(vouched) - earlier.keys(), _TOO_SOON)
-    folders = [folder for folder in snapshot.folders if is_within(folder, unsure)]
-    tree = store.objects.tree(snapshot.tree, earlier)
-    return snapshot._replace(tree=tree, folders=folders, skipped={**snapshot.skipped, **skipped})
+    if not git:
+        return
+    with suppress(GitFailed):
+        dirty, untracked = git.paths_of_each(
+            ("diff-files", "--name-only", "-z"),
+            (*_EXACT_NAMES, "ls-files", "--others", "--directory", "-z"),
+        )
+        index = git.text("ls-files", "--stage", "-v", "--debug", "-z") + "\n"
+        files.replace(_notes_file(store, deadline), json.dumps([index, dirty + untracked]).encode())
 
 
-def is_any_later(store: Store, changes: Iterable[Change], due: float) -> bool:
-    """A deletion shows in the time of the nearest folder that is left."""
+def rewind(store: Store, snapshot: Snapshot, deadline: float) -> Snapshot:
+    """Return the snapshot as it would have been at the deadline, skipping what cannot be known."""
     worktree = Worktree(store)
-    places = (next(filter(worktree.status, (path, *parents(path))), ".") for path, _, _ in changes)
-    return any(_is_later(worktree, place, due) for place in places)
+    saved = store.objects.files(snapshot.tree)
+    changed = {path for path in saved if _changed_after(worktree, path, deadline)}
+    git = Project(store.root).git
+    notes_file = _notes_file(store, deadline)
+    if not git or not notes_file.exists():
+        return _with_skipped(snapshot, changed)
 
+    tracked, unsure = _read_notes(notes_file, saved)
+    vanished = {path for path in tracked.keys() - saved.keys() if not worktree.status(path)}
+    tracked_and_touched = (changed | vanished) & tracked.keys()
+    were_clean = sorted(path for path in tracked_and_touched if not is_within(path, unsure))
+    recovered = _copy_from_git(store, git, {path: tracked[path] for path in were_clean})
 
-def _is_later(worktree: Worktree, path: str, due: float) -> bool:
-    status = worktree.status(path)
-    return (
-        not status or max(status.st_ctime, min(status.st_mtime, due + 86_400)) > due - _CLOCK_TICK
+    # The files in a folder that was renamed keep their times, so they are known by their contents.
+    moved_blobs = {tracked[path].version.blob for path in vanished.intersection(recovered)}
+    new = {path for path in saved if path not in tracked and not is_within(path, unsure)}
+    corrections: dict[str, Version | None] = {
+        path: None for path in new if path in changed or saved[path].blob in moved_blobs
+    }
+    corrections.update(recovered)
+
+    lost = {path for path in unsure if not worktree.status(path)}
+    unknowable = changed.union(new, lost, were_clean) - corrections.keys()
+    corrected = snapshot._replace(
+        tree=store.objects.tree(snapshot.tree, corrections),
+        folders=[folder for folder in snapshot.folders if is_within(folder, unsure)],
     )
+    return _with_skipped(corrected, unknowable)
 
 
-def _notes(store: Store, due: float) -> Path:
-    return store.inbox / f"{due!r}.git"
+def any_changed_after(store: Store, changes: Iterable[Change], deadline: float) -> bool:
+    """Return whether any of these changes may have been made after the deadline."""
+    worktree = Worktree(store)
+    # A deletion shows in the time of the nearest folder that is left.
+    paths = (_nearest_existing(worktree, change.path) for change in changes)
+    return any(_changed_after(worktree, path, deadline) for path in paths)
+
+
+def _notes_file(store: Store, deadline: float) -> Path:
+    return store.inbox / f"{deadline!r}.git"
+
+
+def _read_notes(notes_file: Path, saved_paths: Iterable[str]) -> _GitNotes:
+    index, dirty_or_untracked = json.loads(notes_file.read_bytes())
+    unsure = {path.rstrip("/") for path in dirty_or_untracked}
+    tracked = {}
+    for tag, mode, blob, path, size in _INDEX_ROW.findall(index):
+        tracked[path] = _TrackedFile(Version(int(mode, 8), blob), int(size))
+        # Assumed unchanged, not checked out, unmerged, or a submodule.
+        if tag != "H" or mode == "160000":
+            unsure.add(path)
+    if index.strip() and not tracked:  # This git prints its index in a form that we do not know.
+        unsure.update(saved_paths)
+    return _GitNotes(tracked, unsure)
+
+
+def _copy_from_git(
+    store: Store, git: Git, wanted: Mapping[str, _TrackedFile]
+) -> dict[str, Version]:
+    """Copy into the store those files that git holds unconverted, and return their versions."""
+    with git.blobs() as read_blob:
+        versions = {
+            path: file.version
+            for path, file in wanted.items()
+            if len(read_blob(file.version.blob)) == file.size
+        }
+        blobs = store.objects.save(read_blob(version.blob) for version in versions.values())
+    return {
+        path: versions[path]._replace(blob=blob) for path, blob in zip(versions, blobs, strict=True)
+    }
+
+
+def _with_skipped(snapshot: Snapshot, paths: Iterable[str]) -> Snapshot:
+    skipped = {**snapshot.skipped, **dict.fromkeys(paths, _CHANGED_TOO_SOON)}
+    return snapshot._replace(skipped=skipped)
+
+
+def _nearest_existing(worktree: Worktree, path: str) -> str:
+    for candidate in (path, *parents(path)):
+        if worktree.status(candidate):
+            return candidate
+    return "."
+
+
+def _changed_after(worktree: Worktree, path: str, deadline: float) -> bool:
+    status = worktree.status(path)
+    if not status:
+        return True
+    return max(status.st_ctime, status.st_mtime) > deadline - _CLOCK_TICK

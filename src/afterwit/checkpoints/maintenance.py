@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from afterwit.checkpoints import inbox
-from afterwit.checkpoints.gc import tidy
+from afterwit.checkpoints.gc import collect_garbage
 from afterwit.checkpoints.recorder import Recorder
 from afterwit.checkpoints.store import Store
 from afterwit.config.settings import Settings
@@ -19,6 +19,6 @@ def catch_up(settings: Settings, root: Path) -> None:
         store = Store(settings, root)
         with inbox.opened(store) as ledger:
             if not store.index.exists() and not ledger.turns:
-                Recorder(ledger).snapshot(for_a_start=True)
+                Recorder(ledger).snapshot(is_turn_start=True)
             if ledger.wants_tidying:
-                tidy(ledger)
+                collect_garbage(ledger)

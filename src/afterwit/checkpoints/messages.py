@@ -6,36 +6,52 @@ from collections.abc import Collection, Mapping
 
 from afterwit.screen.masking import mask
 
-NO_PROJECT = "Your home folder and / get no checkpoints: they hold too much that is private. Work in a project's folder."
-_SUBJECT_LENGTH = 60
-_READ_AHEAD = (
-    4000  # A secret that starts within the subject has to be seen whole to be known for one.
+NO_PROJECT = (
+    "Your home folder and / get no checkpoints: they hold too much that is private. "
+    "Work in a project's folder."
 )
-_MAX_NAMED = 20
+_SUBJECT_LENGTH = 60
+# A secret that starts within the subject has to be seen whole to be recognised.
+_READ_AHEAD = 4000
+_MAX_NAMED_PATHS = 20
 
 
 def subject_of(prompt: str) -> str:
-    printable = "".join(
-        c for c in mask(prompt.lstrip()[:_READ_AHEAD]) if c.isprintable() or c.isspace()
-    )
-    start = mask(" ".join(printable.split())[: _SUBJECT_LENGTH * 4]) or "(no prompt)"
-    return f"agent checkpoint: {start if len(start) <= _SUBJECT_LENGTH else start[: _SUBJECT_LENGTH - 1] + '…'}"
+    """Return a turn's subject: the start of its prompt, on one line and with secrets masked."""
+    masked = mask(prompt.lstrip()[:_READ_AHEAD])
+    printable = "".join(char for char in masked if char.isprintable() or char.isspace())
+    one_line = " ".join(printable.split())
+    # Masked again, since dropping characters may have put a secret together.
+    start = mask(one_line[: _SUBJECT_LENGTH * 4]) or "(no prompt)"
+    if len(start) > _SUBJECT_LENGTH:
+        start = start[: _SUBJECT_LENGTH - 1] + "…"
+    return f"agent checkpoint: {start}"
 
 
 def listed(paths: Collection[str]) -> str:
-    named = (path if path.isprintable() else ascii(path) for path in sorted(paths)[:_MAX_NAMED])
-    return ", ".join(named) + (
-        f" and {len(paths) - _MAX_NAMED:,} more" if len(paths) > _MAX_NAMED else ""
-    )
+    """Join the first few paths with commas, and count the rest."""
+    first = sorted(paths)[:_MAX_NAMED_PATHS]
+    text = ", ".join(_printable(path) for path in first)
+    if len(paths) > len(first):
+        text += f" and {len(paths) - len(first):,} more"
+    return text
 
 
 def by_reason(opening: str, reasons: Mapping[str, str]) -> list[str]:
-    """One sentence for each reason."""
+    """Return one sentence for each reason, naming the paths that have it."""
+    paths_by_reason: dict[str, list[str]] = {}
+    for path, reason in reasons.items():
+        paths_by_reason.setdefault(reason, []).append(path)
     return [
-        f"{opening} {listed([path for path in reasons if reasons[path] == reason])}: {reason.rstrip('.')}."
-        for reason in dict.fromkeys(reasons.values())
+        f"{opening} {listed(paths)}: {reason.rstrip('.')}."
+        for reason, paths in paths_by_reason.items()
     ]
 
 
 def left_out(skipped: Mapping[str, str], uncommitted: Mapping[str, str]) -> list[str]:
-    return [*by_reason("Undo does not cover", skipped), *by_reason("Not committed:", uncommitted)]
+    """Return the warnings about what a checkpoint, or its commit on the branch, leaves out."""
+    return by_reason("Undo does not cover", skipped) + by_reason("Not committed:", uncommitted)
+
+
+def _printable(path: str) -> str:
+    return path if path.isprintable() else ascii(path)

@@ -1,4 +1,4 @@
-"""Files that a turn seems to have made, and may only have moved from where undo cannot put them back."""
+"""Files that a turn seems to have made, but may have moved from where undo cannot put them back."""
 
 from __future__ import annotations
 
@@ -7,42 +7,52 @@ from typing import NamedTuple
 
 from afterwit.checkpoints.snapshot import Snapshot
 from afterwit.checkpoints.store import Store
-from afterwit.checkpoints.version import Change, of_files
+from afterwit.checkpoints.version import Change, file_changes, name_of
 from afterwit.checkpoints.worktree import Worktree
 
-_CLOCK_TICK = 0.01
+_CLOCK_TICK = 0.01  # File times come from a coarser clock than ours.
 
 
-class Arrivals(NamedTuple):
-    """`were_uncovered` look like what was ignored or skipped before. `strangers` may as well be from an archive."""
+class MovedFiles(NamedTuple):
+    """New files that may be the only copy of an old one."""
 
-    were_uncovered: list[str]
-    strangers: list[str]
+    from_uncovered: Sequence[str] = ()  # They look like what was ignored or skipped before.
+    from_elsewhere: Sequence[str] = ()  # These may as well be from an archive.
 
 
-def arrivals(store: Store, before: Snapshot, changes: Sequence[Change], started: float) -> Arrivals:
-    """A move keeps a file's time, and often its name. Contents that the folder had before are never in danger."""
-    worktree = Worktree(store)
-    added = {path: after.blob for path, was, after in of_files(changes) if after and not was}
-    vanished = (
-        {path.rpartition("/")[2] for path in before.unknown if not worktree.status(path)}
-        if added
-        else set()
-    )
-    statuses = {
-        path: status for path in added if (status := worktree.status(path)) and status.st_size
+def find_moved_files(
+    store: Store, before: Snapshot, changes: Sequence[Change], started: float
+) -> MovedFiles:
+    """Find the added files that look moved: a move keeps a file's time, and often its name."""
+    added_blobs = {
+        change.path: change.after.blob
+        for change in file_changes(changes)
+        if change.after and not change.before
     }
-    old = {path for path, status in statuses.items() if status.st_mtime < started - _CLOCK_TICK}
-    namesakes = {path for path in statuses if not vanished.isdisjoint(_names(path))}
-    known = (
-        {version.blob for version in store.objects.files(before.tree).values()}
-        if old or namesakes
-        else set()
-    )
-    unknown = sorted(path for path in old | namesakes if added[path] not in known)
-    return Arrivals(unknown, []) if vanished else Arrivals([], unknown)
+    if not added_blobs:
+        return MovedFiles()
+
+    worktree = Worktree(store)
+    vanished_names = {name_of(path) for path in before.uncovered if not worktree.status(path)}
+    candidates = []
+    for path, status in worktree.statuses(added_blobs).items():
+        if not status.st_size:
+            continue
+        is_older_than_turn = status.st_mtime < started - _CLOCK_TICK
+        if is_older_than_turn or not vanished_names.isdisjoint(_possible_old_names(path)):
+            candidates.append(path)
+    if not candidates:
+        return MovedFiles()
+
+    # Contents that the snapshot holds are never in danger.
+    saved_blobs = {version.blob for version in store.objects.files(before.tree).values()}
+    moved = sorted(path for path in candidates if added_blobs[path] not in saved_blobs)
+    if vanished_names:
+        return MovedFiles(from_uncovered=moved)
+    return MovedFiles(from_elsewhere=moved)
 
 
-def _names(path: str) -> list[str]:
-    """Each part of the path, also without its last suffix: `.env.local` may have been `.env`."""
-    return [name for part in path.split("/") for name in (part, part.rpartition(".")[0])]
+def _possible_old_names(path: str) -> list[str]:
+    """Return each part of the path, also without its last suffix: `.env.local` was maybe `.env`."""
+    parts = path.split("/")
+    return parts + [part.rpartition(".")[0] for part in parts]

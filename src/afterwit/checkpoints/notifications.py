@@ -1,4 +1,7 @@
-"""What agents have yet to hear about undone turns. It has its own lock: a prompt cannot wait for the store's."""
+"""What agents have yet to hear about turns that were undone or redone.
+
+The list has a lock of its own, because a prompt cannot wait for the store's.
+"""
 
 from __future__ import annotations
 
@@ -11,41 +14,46 @@ from afterwit.checkpoints.store import Store
 from afterwit.system import files
 from afterwit.system.locking import locked
 
-_MAX_ITEMS = 10
+_FILE = "news.json"
+_MAX_NOTIFICATIONS = 10
 
 
-class Item(NamedTuple):
-    """`text` has passed the gate. The session that made the turn hears it, and so does whichever speaks first."""
+class Notification(NamedTuple):
+    """A message for the session that made a turn, and for whichever session prompts first."""
 
     checkpoint: str
     session: str
-    text: str
-    is_heard: bool = False
+    text: str  # It has passed the gate.
+    is_heard: bool = False  # By some other session.
 
 
-def announce(store: Store, item: Item) -> None:
-    """An undo and a redo that nobody has heard of cancel out."""
-    with _items(store) as items:
-        earlier = [each for each in items if each.checkpoint == item.checkpoint]
-        items[:] = [each for each in items if each not in earlier][1 - _MAX_ITEMS :]
-        if not earlier or earlier[0].is_heard or earlier[0] == item:
-            items.append(item)
+def announce(store: Store, notification: Notification) -> None:
+    """Queue a notification. An undo and a redo that nobody has heard of cancel out."""
+    with _editing(store) as queue:
+        same_turn = [old for old in queue if old.checkpoint == notification.checkpoint]
+        other_turns = [old for old in queue if old.checkpoint != notification.checkpoint]
+        queue[:] = other_turns[-(_MAX_NOTIFICATIONS - 1) :]
+        if same_turn and not same_turn[0].is_heard and same_turn[0] != notification:
+            return
+        queue.append(notification)
 
 
 def take(store: Store, session: str) -> list[str]:
-    if not (store.folder / "news.json").exists():
+    """Return the texts that a session should hear, and note that it has heard them."""
+    if not (store.folder / _FILE).exists():
         return []
-    with _items(store) as items:
-        told = [item.text for item in items if item.session == session or not item.is_heard]
-        items[:] = [item._replace(is_heard=True) for item in items if item.session != session]
-        return told
+    with _editing(store) as queue:
+        texts = [item.text for item in queue if item.session == session or not item.is_heard]
+        queue[:] = [item._replace(is_heard=True) for item in queue if item.session != session]
+        return texts
 
 
 @contextmanager
-def _items(store: Store) -> Iterator[list[Item]]:
+def _editing(store: Store) -> Iterator[list[Notification]]:
+    """Yield the queue under its lock, and save it afterwards if it was changed."""
     with locked(store.inbox / "news", timeout=1):
-        items = [Item(*item) for item in store.read("news.json") or ()]
-        before = list(items)
-        yield items
-        if items != before:
-            files.replace(store.folder / "news.json", json.dumps(items).encode())
+        queue = [Notification(*fields) for fields in store.read(_FILE) or ()]
+        before = list(queue)
+        yield queue
+        if queue != before:
+            files.replace(store.folder / _FILE, json.dumps(queue).encode())

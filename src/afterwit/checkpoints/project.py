@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from bisect import bisect_left
-from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
@@ -12,57 +11,81 @@ from afterwit.system.errors import GitFailed
 
 
 class Project:
-    """Its files are read directly where that spares a hook a process."""
+    """The project's repository. Git's files are read directly where that spares a process."""
 
     def __init__(self, root: Path) -> None:
-        self._root, self.git = root, Workspace(root).git
-        self.git_dir = (
-            _followed(root / ".git", root, "gitdir:")
-            if (root / ".git").is_file()
-            else root / ".git"
-        )
+        self._root = root
+        self.git = Workspace(root).git
+        self.git_dir = root / ".git"
+        if self.git_dir.is_file():  # A linked work tree or a submodule.
+            self.git_dir = root / _read_text(self.git_dir).removeprefix("gitdir:").strip()
 
     @property
     def branch(self) -> str:
-        head = _text(self.git_dir / "HEAD")
+        """The full name of the branch that is checked out, or "" if there is none."""
+        head = _read_text(self.git_dir / "HEAD")
         if head.endswith("/.invalid") and self.git:  # The refs are in a reftable.
             return self.git.branch()
-        return head.removeprefix("ref: ") if head.startswith("ref: ") else ""
+        if head.startswith("ref: "):
+            return head.removeprefix("ref: ")
+        return ""
 
     @property
     def exclude_rules(self) -> str:
-        """The store's git finds the global ignore file by itself, but not one that is set for this repository."""
-        named = ""
-        with suppress(GitFailed):
-            named = self.git.ask("config", "--path", "core.excludesFile") if self.git else ""
-        common = _followed(self.git_dir / "commondir", self.git_dir)
-        return f"{_text(self._root / named)}\n{_text(common / 'info/exclude')}".strip("\n")
+        """The ignore rules in `core.excludesFile` and `info/exclude`.
+
+        The store's git finds the global ignore file by itself, but not one that is set for this
+        repository.
+        """
+        configured_rules = _read_text(self._root / self._excludes_file())
+        common_dir = self.git_dir / _read_text(self.git_dir / "commondir").strip()
+        local_rules = _read_text(common_dir / "info/exclude")
+        return f"{configured_rules}\n{local_rules}".strip("\n")
 
     def commit_at(self, ref: str) -> str:
-        with suppress(GitFailed):
-            return self.git.resolve(ref) if self.git else ""
-        return ""
+        """Return the commit that a ref names, or "" if git cannot tell."""
+        if not self.git:
+            return ""
+        try:
+            return self.git.resolve(ref)
+        except GitFailed:
+            return ""
 
     def tracks(self, path: str) -> bool:
-        """That file, or one in that folder."""
-        tracked = self.tracked
-        at, below = bisect_left(tracked, path), bisect_left(tracked, f"{path}/")
-        return tracked[at : at + 1] == [path] or (
-            below < len(tracked) and tracked[below].startswith(f"{path}/")
-        )
+        """Return whether git tracks this file, or any file in this folder."""
+        if self._first_tracked_from(path) == path:
+            return True
+        following = self._first_tracked_from(f"{path}/")
+        return following is not None and following.startswith(f"{path}/")
 
     @cached_property
     def tracked(self) -> list[str]:
-        with suppress(
-            GitFailed
-        ):  # A turn that broke the repository is the one most in need of undoing.
-            return sorted(self.git.paths("ls-files", "-z")) if self.git else []
-        return []
+        """The files that git tracks, sorted."""
+        if not self.git:
+            return []
+        try:
+            return sorted(self.git.paths("ls-files", "-z"))
+        except GitFailed:  # A turn that broke the repository is the one most in need of undoing.
+            return []
+
+    def _first_tracked_from(self, path: str) -> str | None:
+        """Return the first tracked file that does not sort before `path`."""
+        position = bisect_left(self.tracked, path)
+        if position == len(self.tracked):
+            return None
+        return self.tracked[position]
+
+    def _excludes_file(self) -> str:
+        if not self.git:
+            return ""
+        try:
+            return self.git.ask("config", "--path", "core.excludesFile")
+        except GitFailed:
+            return ""
 
 
-def _followed(pointer: Path, start: Path, prefix: str = "") -> Path:
-    return start / _text(pointer).removeprefix(prefix).strip()
-
-
-def _text(path: Path) -> str:
-    return path.read_text("utf-8", "surrogateescape").rstrip("\r\n") if path.is_file() else ""
+def _read_text(path: Path) -> str:
+    """Return a file's text without the line breaks at its end, or "" if it is no file."""
+    if not path.is_file():
+        return ""
+    return path.read_text("utf-8", "surrogateescape").rstrip("\r\n")

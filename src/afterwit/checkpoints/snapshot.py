@@ -13,60 +13,65 @@ _FOLDER = Version(stat.S_IFDIR)
 
 
 class Snapshot(NamedTuple):
-    """A git tree, and what a tree cannot say. Of what is `ignored` or `skipped`, it knows only that it was there."""
+    """A git tree, and what a tree cannot say. It is stored as a list, so the order is fixed."""
 
     tree: str
     umask: int
     modes: Mapping[str, int] = {}  # Those that the umask does not give.
     folders: Sequence[str] = ()  # At least those that have no file in the tree.
     ignored: Sequence[str] = ()
-    skipped: Mapping[str, str] = {}  # With the reason.
+    skipped: Mapping[str, str] = {}  # Each path with the reason.
     has_git: bool = False
     branch: str = ""
-    head: str = ""  # This and the next only in the mode `branch`.
-    stash: str = ""
+    head: str = ""  # Only in the mode `branch`.
+    stash: str = ""  # Only in the mode `branch`.
 
     @property
-    def unknown(self) -> set[str]:
+    def uncovered(self) -> set[str]:
+        """The ignored and skipped paths, of which the snapshot knows only that they were there."""
         return {*self.ignored, *self.skipped}
 
-    def usual_mode(self, mode: int) -> int:
-        is_searched_or_run = stat.S_ISDIR(mode) or mode & stat.S_IXUSR
-        return stat.S_IFMT(mode) | (0o777 if is_searched_or_run else 0o666) & ~self.umask
-
-    def exact(self, path: str, version: Version | None) -> Version | None:
-        """From git's idea of a mode to the real one."""
+    def with_real_mode(self, path: str, version: Version | None) -> Version | None:
+        """Return a version from git with the mode that it had on the disk."""
         if not version or version.is_link:
             return version
         mode = self.modes.get(path, 0)
-        return version._replace(
-            mode=mode
-            if stat.S_IFMT(mode) == stat.S_IFMT(version.mode)
-            else self.usual_mode(version.mode)
-        )
+        if stat.S_IFMT(mode) != stat.S_IFMT(version.mode):
+            mode = usual_mode(version.mode, self.umask)
+        return version._replace(mode=mode)
+
+
+def usual_mode(mode: int, umask: int) -> int:
+    """Return the mode that the umask gives to a new folder, program or plain file like this one."""
+    is_folder_or_program = stat.S_ISDIR(mode) or mode & stat.S_IXUSR
+    permissions = 0o777 if is_folder_or_program else 0o666
+    return stat.S_IFMT(mode) | (permissions & ~umask)
 
 
 def changes_between(objects: Objects, before: Snapshot, after: Snapshot) -> list[Change]:
-    """Only where both know what was there."""
+    """Return what changed, at the paths where both snapshots know what was there."""
     old: dict[str, Version | None] = dict.fromkeys(before.folders, _FOLDER)
     new: dict[str, Version | None] = dict.fromkeys(after.folders, _FOLDER)
-    for path, was, now in (
-        objects.differences(before.tree, after.tree) if before.tree != after.tree else ()
-    ):
-        old[path], new[path] = was or old.get(path), now or new.get(path)
-    if (
-        chmodded := {path for path, _ in before.modes.items() ^ after.modes.items()}
-        - old.keys()
-        - new.keys()
-    ):
-        unchanged = {
-            path: version for path, version in objects.files(after.tree).items() if path in chmodded
-        }
-        old, new = {**old, **unchanged}, {**new, **unchanged}
-    unknown = before.unknown | after.unknown
-    paths = sorted(path for path in {*old, *new} if not is_within(path, unknown))
-    changes = (
-        Change(path, before.exact(path, old.get(path)), after.exact(path, new.get(path)))
-        for path in paths
-    )
-    return [change for change in changes if change.before != change.after]
+    if before.tree != after.tree:
+        for path, old_version, new_version in objects.differences(before.tree, after.tree):
+            old[path] = old_version or old.get(path)
+            new[path] = new_version or new.get(path)
+
+    # A `chmod` need not show in the trees.
+    mode_changed = {path for path, _ in before.modes.items() ^ after.modes.items()}
+    only_mode_changed = mode_changed - old.keys() - new.keys()
+    if only_mode_changed:
+        for path, version in objects.files(after.tree).items():
+            if path in only_mode_changed:
+                old[path] = new[path] = version
+
+    uncovered = before.uncovered | after.uncovered
+    changes = []
+    for path in sorted(old.keys() | new.keys()):
+        if is_within(path, uncovered):
+            continue
+        old_version = before.with_real_mode(path, old.get(path))
+        new_version = after.with_real_mode(path, new.get(path))
+        if old_version != new_version:
+            changes.append(Change(path, old_version, new_version))
+    return changes

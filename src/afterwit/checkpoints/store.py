@@ -1,4 +1,4 @@
-"""One project folder's private store: where it is, its lock, and the small files beside its git objects."""
+"""A project's private store: its folder, its lock, and the small files beside its git objects."""
 
 from __future__ import annotations
 
@@ -40,28 +40,31 @@ orderFile = {os.devnull}
 [gc]
 auto = 0
 """
-_LOCK_PLACES = ("", "scratch/", "refs/", "refs/turns/")
+_GIT_LOCK_FILES = ("*.lock", "scratch/*.lock", "refs/*.lock", "refs/turns/*.lock")
 
 
 class Store:
+    """The bare git repository, in afterwit's home, that holds the checkpoints of `root`."""
+
     def __init__(self, settings: Settings, root: Path) -> None:
-        self.settings, self.root, self.options = settings, root, settings.checkpoints
+        self.settings = settings
+        self.root = root
+        self.options = settings.checkpoints
         self.folder = store_folder(settings.home, root)
         self.index = self.folder / "index"
         self.inbox = self.folder / "inbox"
-        self.objects = Objects(
-            Git(self.folder, {"GIT_DIR": str(self.folder)}), self.folder / "scratch"
-        )
-        self.was_interrupted = False
+        git = Git(self.folder, {"GIT_DIR": str(self.folder)})
+        self.objects = Objects(git, scratch=self.folder / "scratch")
+        self.was_interrupted = False  # Whether a killed git had left a lock behind.
 
     @property
     def git(self) -> Git:
-        """The store, with the project as its work tree."""
-        return self.objects.git._replace(folder=self.root).using(
-            GIT_WORK_TREE=str(self.root), GIT_FLUSH="0"
-        )
+        """The store's git, with the project as its work tree."""
+        in_project = self.objects.git._replace(folder=self.root)
+        return in_project.using(GIT_WORK_TREE=str(self.root), GIT_FLUSH="0")
 
     def make_folder(self) -> None:
+        """Make the store's folder, or raise `Declined` if this project gets no checkpoints."""
         if self.options.mode == "off":
             raise Declined(
                 "Checkpoints are off. `afterwit config checkpoints.mode --unset` turns them on."
@@ -73,35 +76,34 @@ class Store:
 
     @contextmanager
     def locked(self, timeout: float) -> Iterator[None]:
+        """Hold the store's lock, making the store first if there is none."""
         self.make_folder()
         with locked(self.folder / "lock", timeout) as lock:
-            self.objects = self.objects._replace(git=self.objects.git._replace(lock=lock))
-            # Every git of ours inherits that lock, so one of git's own that is still there has no holder.
-            for stale in [
-                path for place in _LOCK_PLACES for path in self.folder.glob(f"{place}*.lock")
-            ]:
-                stale.unlink()
-                self.was_interrupted = True
+            git_with_lock = self.objects.git._replace(lock=lock)
+            self.objects = self.objects._replace(git=git_with_lock)
+            self._remove_stale_git_locks()
             if not (self.folder / "project").exists():
                 self._initialise()
             yield
 
-    def record(self, data: object) -> str:
-        """Keep a value under a name made from it."""
+    def write_record(self, data: object) -> str:
+        """Store a value as JSON under a name that is made from its hash, and return that name."""
         text = json.dumps(data).encode()
         name = hashlib.sha256(text).hexdigest()[:20]
-        if not (self.folder / "records" / name).exists():
-            files.replace(
-                self.folder / "records" / name, text, scratch=self.objects.scratch / "next"
-            )
+        file = self.folder / "records" / name
+        if not file.exists():
+            self._replace_file(file, text)
         return name
 
-    def recorded(self, name: str) -> Any:
-        if (data := self.read(f"records/{name}")) is None:
+    def read_record(self, name: str) -> Any:
+        """Return the value that `write_record` stored under this name."""
+        data = self.read(f"records/{name}")
+        if data is None:
             raise self.damaged(f"records/{name}")
         return data
 
     def read(self, name: str) -> Any:
+        """Return the value in one of the store's JSON files, or None if there is no such file."""
         try:
             return json.loads((self.folder / name).read_bytes())
         except FileNotFoundError:
@@ -110,15 +112,28 @@ class Store:
             raise self.damaged(name) from None
 
     def write(self, name: str, data: object) -> None:
-        files.replace(
-            self.folder / name, json.dumps(data).encode(), scratch=self.objects.scratch / "next"
-        )
+        """Replace one of the store's JSON files atomically."""
+        self._replace_file(self.folder / name, json.dumps(data).encode())
 
     def damaged(self, what: str) -> BadState:
+        """Return the error to raise when a part of the store is damaged."""
         return BadState(
             f"The checkpoints in {self.folder} are damaged ({what}), and have been left alone. "
             "Move that folder aside to start afresh."
         )
+
+    def _replace_file(self, file: Path, contents: bytes) -> None:
+        files.replace(file, contents, scratch=self.objects.scratch / "next")
+
+    def _remove_stale_git_locks(self) -> None:
+        """Remove git's own lock files.
+
+        Every git of ours inherits the store's lock, so once we hold that, these have no holder.
+        """
+        for pattern in _GIT_LOCK_FILES:
+            for stale in list(self.folder.glob(pattern)):
+                stale.unlink()
+                self.was_interrupted = True
 
     def _initialise(self) -> None:
         Git(self.folder).run(

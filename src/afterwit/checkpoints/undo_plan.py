@@ -3,45 +3,53 @@
 from __future__ import annotations
 
 import stat
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from afterwit.checkpoints.scan import ignored_among
 from afterwit.checkpoints.store import Store
-from afterwit.checkpoints.version import Change, Version, as_file, parents
+from afterwit.checkpoints.version import Change, Version, as_file, is_folder, parents
 from afterwit.checkpoints.worktree import Worktree
 from afterwit.system.errors import Busy
 
 
 class Plan:
-    """`steps` go from what is there to what should be, and where there are `clashes` they are the forced way.
+    """The `steps` that lead from what is in the folder to what reversing `changes` should leave.
 
-    Whatever a step would overwrite is in the store by the time that the plan is made.
+    Where there are `clashes`, the steps are those of `--force`. Whatever a step would overwrite is
+    in the store by the time that the plan is made.
     """
 
     def __init__(self, store: Store, changes: Sequence[Change]) -> None:
         self.clashes: set[str] = set()
-        self.left_alone: dict[str, str] = {}
-        self._store, self._worktree = store, Worktree(store)
+        self.left_alone: dict[str, str] = {}  # Each path with the reason.
+        self._store = store
+        self._worktree = Worktree(store)
+
         self._present = {change.path: self._worktree.version(change.path) for change in changes}
-        self._save(
-            {c.path for c in changes if as_file(self._present[c.path]) not in (c.before, c.after)}
-        )
-        self._wanted = {change.path: self._reversed(change) for change in changes}
+        self._save_present(change.path for change in changes if self._was_edited_since(change))
+        self._wanted = {change.path: self._version_without(change) for change in changes}
+
         self._in_the_way: set[str] = set()
         for path in sorted(self._wanted):
             if self._wanted[path] and self._wanted[path] != self._present[path]:
                 self._make_room(path)
-        self._save(self._in_the_way)
-        steps = (
+        self._save_present(self._in_the_way)
+
+        self.steps = [
             Change(path, self._present[path], wanted)
             for path, wanted in sorted(self._wanted.items())
-        )
-        self.steps = [step for step in steps if step.before != step.after]
+            if wanted != self._present[path]
+        ]
 
-    def _reversed(self, change: Change) -> Version | None:
+    def _was_edited_since(self, change: Change) -> bool:
+        return as_file(self._present[change.path]) not in (change.before, change.after)
+
+    def _version_without(self, change: Change) -> Version | None:
+        """Return what should be at a path once this change is reversed, and note any clash."""
         path, before, after = change
         present = self._present[path]
-        if reason := self._why_unsaveable(path):
+        reason = self._why_unsaveable(path)
+        if reason:
             self.left_alone[path] = reason
             return present
         merged = self._store.objects.merge(as_file(after), as_file(present), as_file(before))
@@ -49,58 +57,75 @@ class Plan:
             self.clashes.add(path)
         if merged.version:
             return merged.version
-        if before and before.is_folder:
-            return present if present and present.is_folder else before
-        return (
-            present if present and present.is_folder and not (after and after.is_folder) else None
-        )
+
+        # No file belongs here, but a folder may. One that is there stays unless the change made it.
+        if is_folder(present) and (is_folder(before) or not is_folder(after)):
+            return present
+        if is_folder(before):
+            return before
+        return None
 
     def _make_room(self, path: str) -> None:
-        """A file may stand where a folder must, or a folder that holds something where a file must."""
-        present, wanted = self._present[path], self._wanted[path]
-        inside = (
-            list(self._worktree.below(path))
-            if present and present.is_folder and as_file(wanted)
-            else []
-        )
+        """Plan to clear away what stands in the way of the version that is wanted at `path`.
+
+        A file may stand where a folder must, or a folder that holds something where a file must.
+        """
+        inside: list[str] = []
+        if is_folder(self._present[path]) and as_file(self._wanted[path]):
+            inside = list(self._worktree.walk(path))
         above = list(parents(path))
-        for other in (*inside, *above):
+        for other in inside + above:
             if other not in self._present:
                 self._present[other] = self._wanted[other] = self._worktree.version(other)
-        obstacles = [other for other in (*inside, *above) if as_file(self._wanted[other])]
+
+        obstacles = [other for other in inside + above if as_file(self._wanted[other])]
         if obstacles:
             self.clashes.add(path)
-            is_precious = ignored_among(self._store, obstacles) or any(
-                "/.git/" in f"{p}/" for p in inside
-            )
-            if is_precious or any(map(self._why_unsaveable, obstacles)):
+            holds_repository = any("/.git/" in f"{other}/" for other in inside)
+            if not self._can_save_all(obstacles) or holds_repository:
                 self.left_alone[path] = "what stands in its way cannot be saved"
-                self._wanted[path] = present
+                self._wanted[path] = self._present[path]
                 return
             self._in_the_way.update(obstacles)
-        self._wanted |= dict.fromkeys(inside)
-        for parent in above:
-            if not (kept := self._wanted[parent]) or not kept.is_folder:
-                was = self._present[parent]
-                self._wanted[parent] = was if was and was.is_folder else self._new_folder
 
-    @property
-    def _new_folder(self) -> Version:
-        return Version(stat.S_IFDIR | stat.S_IMODE(self._store.root.stat().st_mode))
+        for other in inside:
+            self._wanted[other] = None
+        for parent in above:
+            self._want_folder(parent)
+
+    def _want_folder(self, path: str) -> None:
+        """Plan for a folder at `path`. A new one gets the permissions of the project's root."""
+        if is_folder(self._wanted[path]):
+            return
+        if is_folder(self._present[path]):
+            self._wanted[path] = self._present[path]
+        else:
+            permissions = stat.S_IMODE(self._store.root.stat().st_mode)
+            self._wanted[path] = Version(stat.S_IFDIR | permissions)
+
+    def _can_save_all(self, paths: Sequence[str]) -> bool:
+        if ignored_among(self._store, paths):
+            return False
+        return not any(self._why_unsaveable(path) for path in paths)
 
     def _why_unsaveable(self, path: str) -> str:
         status = self._worktree.status(path)
-        return self._worktree.why_unsaveable(path, status) if status else ""
+        if not status:
+            return ""
+        return self._worktree.why_unsaveable(path, status)
 
-    def _save(self, paths: set[str]) -> None:
-        expected = {
-            path: version.blob
-            for path in paths
-            if (version := self._present[path]) and version.blob
-        }
-        if expected and self._store.objects.save(map(self._worktree.read, expected)) != [
-            *expected.values()
-        ]:
+    def _save_present(self, paths: Iterable[str]) -> None:
+        """Copy these files into the store, and check that they are still what the plan saw."""
+        expected_blobs = {}
+        for path in paths:
+            version = self._present[path]
+            if version and version.blob:
+                expected_blobs[path] = version.blob
+        if not expected_blobs:
+            return
+        saved_blobs = self._store.objects.save(self._worktree.read(path) for path in expected_blobs)
+        if saved_blobs != list(expected_blobs.values()):
             raise Busy(
-                "Another program is changing the files. Nothing was changed; try again when it is done."
+                "Another program is changing the files. "
+                "Nothing was changed; try again when it is done."
             )

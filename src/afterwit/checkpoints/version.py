@@ -1,4 +1,7 @@
-"""What stands at a path, and a change to that."""
+"""What stands at a path, and a change to that.
+
+Paths are from the project's root, with forward slashes. None stands for nothing at a path.
+"""
 
 from __future__ import annotations
 
@@ -8,9 +11,9 @@ from typing import Any, NamedTuple
 
 
 class Version(NamedTuple):
-    """A file, a link or a folder. `mode` is as `stat` gives it: git alone would forget that a key was 0600."""
+    """A file, a link or a folder."""
 
-    mode: int
+    mode: int  # As `stat` gives it: git alone would forget that a key was 0600.
     blob: str = ""
 
     @property
@@ -23,11 +26,16 @@ class Version(NamedTuple):
 
     @property
     def git_mode(self) -> str:
-        return "120000" if self.is_link else "100755" if self.mode & stat.S_IXUSR else "100644"
+        """The mode of this file or link in a git tree."""
+        if self.is_link:
+            return "120000"
+        if self.mode & stat.S_IXUSR:
+            return "100755"
+        return "100644"
 
 
 class Change(NamedTuple):
-    """`path` is from the project's root, with forward slashes. None is nothing at that path."""
+    """What was at a path before and after."""
 
     path: str
     before: Version | None
@@ -44,32 +52,52 @@ class Change(NamedTuple):
 
     @property
     def verb(self) -> str:
-        return (
-            "changed"
-            if as_file(self.before) and as_file(self.after)
-            else "added"
-            if as_file(self.after)
-            else "deleted"
-        )
+        """What happened to the file, as the user is told."""
+        if not as_file(self.after):
+            return "deleted"
+        if not as_file(self.before):
+            return "added"
+        return "changed"
+
+
+def is_folder(version: Version | None) -> bool:
+    return version is not None and version.is_folder
 
 
 def as_file(version: Version | None) -> Version | None:
-    """A file or link. To git, a folder is nothing."""
-    return None if version is None or version.is_folder else version
+    """Return a file or link as it is, and None for a folder. To git, a folder is nothing."""
+    if version is None or version.is_folder:
+        return None
+    return version
 
 
-def of_files(changes: Iterable[Change]) -> list[Change]:
-    found = (
-        Change(change.path, as_file(change.before), as_file(change.after)) for change in changes
-    )
-    return [change for change in found if change.before != change.after]
+def file_changes(changes: Iterable[Change]) -> list[Change]:
+    """Return what these changes did to files and links, as if there were no folders."""
+    result = []
+    for change in changes:
+        before = as_file(change.before)
+        after = as_file(change.after)
+        if before != after:
+            result.append(Change(change.path, before, after))
+    return result
+
+
+def name_of(path: str) -> str:
+    """Return the last part of a path."""
+    return path.rpartition("/")[2]
+
+
+def parent_of(path: str) -> str:
+    """Return the folder that a path is in, which is "" for the root."""
+    return path.rpartition("/")[0]
 
 
 def parents(path: str) -> Iterator[str]:
-    """Innermost first."""
+    """Yield the folders that a path is in, innermost first and without the root."""
     while path := path.rpartition("/")[0]:
         yield path
 
 
 def is_within(path: str, places: Container[str]) -> bool:
+    """Return whether the path is one of `places`, or is inside one of them."""
     return path in places or any(parent in places for parent in parents(path))
