@@ -1,4 +1,7 @@
-"""Starting a project's first build. Every prompt hook asks, so this loads nothing slow and waits for nothing."""
+"""Starting the first build of a project's index.
+
+Every prompt hook calls this, so it loads nothing slow and waits for nothing.
+"""
 
 from __future__ import annotations
 
@@ -15,20 +18,28 @@ _SECONDS_BEFORE_RETRY = 24 * 3600
 
 
 def start_first_build(home: Path, drive: Path, root: Path) -> bool:
-    """Whether it started one: it does if the project has no index, and none is being built."""
-    places = IndexPaths.of(home, root)
-    databases = (root / agent_folder.NAME / agent_folder.CODE_INDEX, places.spare_database)
-    if places.built.exists() and any(database.exists() for database in databases):
+    """Start a build in the background if there is no index, and none is being built.
+
+    Return whether one was started.
+    """
+    paths = IndexPaths.of(home, root)
+    if _is_built(paths, root) or _failed_recently(paths):
         return False
-    if (
-        places.failed.exists()
-        and time.time() - places.failed.stat().st_mtime < _SECONDS_BEFORE_RETRY
-    ):
-        return False
-    places.make()
+    paths.make()
     try:
-        with locked(places.lock, timeout=0):
+        with locked(paths.lock, timeout=0):
             background.start(home, Job.INDEX_CODE, str(drive), str(root))
     except Busy:
         return False
     return True
+
+
+def _is_built(paths: IndexPaths, root: Path) -> bool:
+    project_database = root / agent_folder.NAME / agent_folder.CODE_INDEX
+    return paths.built.exists() and (project_database.exists() or paths.spare_database.exists())
+
+
+def _failed_recently(paths: IndexPaths) -> bool:
+    if not paths.failed.exists():
+        return False
+    return time.time() - paths.failed.stat().st_mtime < _SECONDS_BEFORE_RETRY

@@ -1,4 +1,4 @@
-"""Bringing the index up to date with a listing."""
+"""Bringing the index up to date with a listing of the project's files."""
 
 from __future__ import annotations
 
@@ -13,135 +13,192 @@ from typing import NamedTuple
 
 from afterwit.code import fields, kinds, reading, redaction
 from afterwit.code.database import FIELDS
+from afterwit.code.fields import FileTerms
 from afterwit.code.listing import Listing
 from afterwit.screen.masking import secret_kinds
 
-_BATCH = 500  # Files in a transaction: a killed build goes on from the last one.
+_BATCH_SIZE = 500  # Files in a transaction: a killed build goes on from the last one.
 _CLOCK_TICK = 2.0  # Seconds, on the coarsest file system in use.
 
+# While any file is unsettled there is no fingerprint, so the next call looks again.
+_UPDATE_SUMMARY = """
+UPDATE afterwit_summary SET (fingerprint, files) = (
+    SELECT CASE WHEN count(*) = total(is_settled) THEN ? END, count(digest) FROM afterwit_files
+)
+"""
 
-class _Row(NamedTuple):
+
+class _OldRow(NamedTuple):
+    """What the index holds about a file."""
+
     id: int
     signature: int
     is_settled: bool
-    digest: bytes | None
+    digest: bytes | None  # None for a skipped file.
 
 
-class _File(NamedTuple):
-    path: bytes
+class _NewRow(NamedTuple):
+    """The columns of `afterwit_files` after `id`. Those with a default keep it if it is skipped."""
+
     name: bytes
     signature: int
-    row: _Row | None
+    is_settled: bool
+    digest: bytes | None = None
+    path: bytes | None = None
+    kind: str | None = None
+    length: int | None = None
+
+
+class _FileToRead(NamedTuple):
+    path: bytes
+    name: bytes  # A hash of the path.
+    signature: int
+    old_row: _OldRow | None
 
 
 class Indexer:
-    def __init__(self, database: sqlite3.Connection, root: Path) -> None:
-        self._database, self._root = database, root
-        self.read = self.removed = 0
+    """Updates an index, and counts the files that it has `read` and `removed`."""
 
-    def update(self, listing: Listing, suspects: Collection[bytes]) -> None:
-        """`suspects` are read whatever their signatures say."""
-        query = "SELECT name, id, signature, is_settled, digest FROM afterwit_files"
-        rows = {row[0]: row[1:] for row in self._database.execute(query)}
-        due = []
-        for path, signature in zip(*listing, strict=True):
-            row = rows.pop(name := hashlib.sha256(path).digest()[:12], None)
-            if not row or row[1:3] != (signature, True) or path in suspects:
-                due.append(_File(path, name, signature, _Row(*row) if row else None))
-        gone = [_Row(*row) for row in rows.values()]
-        self.removed += sum(row.digest is not None for row in gone)
-        is_any_hidden = any(self._is_still_there(row) for row in gone if row.digest)
+    def __init__(self, database: sqlite3.Connection, root: Path) -> None:
+        self._database = database
+        self._root = root
+        self.read = 0
+        self.removed = 0
+
+    def update(self, listing: Listing, must_read: Collection[bytes]) -> None:
+        """Make the index match the listing. `must_read` are read whatever their signatures say."""
+        to_read, unlisted = self._compare(listing, must_read)
+        unlisted_and_indexed = [row for row in unlisted if row.digest is not None]
+        self.removed += len(unlisted_and_indexed)
+        # One that is still there has been ignored, perhaps for being private.
+        is_any_ignored = any(self._still_exists(row) for row in unlisted_and_indexed)
+
         self._database.execute("PRAGMA synchronous = NORMAL")
         self._database.execute("PRAGMA secure_delete = ON")
         self._database.execute("BEGIN IMMEDIATE")
         with self._database:
             self._database.execute("UPDATE afterwit_summary SET fingerprint = NULL")
-            self._forget(gone)
-            if is_any_hidden:  # FTS5 keeps a deleted row's words until its segments are merged.
-                for field in FIELDS:
-                    self._database.execute(
-                        f"INSERT INTO afterwit_{field} (afterwit_{field}) VALUES ('optimize')"
-                    )
-            for start in range(0, len(due), _BATCH):
-                if start:
+            self._delete(unlisted)
+            if is_any_ignored:
+                self._purge_deleted_terms()
+            for start in range(0, len(to_read), _BATCH_SIZE):
+                if start > 0:
                     self._database.commit()
                     self._database.execute("BEGIN IMMEDIATE")
-                self._take_in(due[start : start + _BATCH])
-            self._database.execute(
-                """UPDATE afterwit_summary SET (fingerprint, files) =
-                (SELECT CASE WHEN count(*) = total(is_settled) THEN ? END, count(digest) FROM afterwit_files)""",
-                [listing.fingerprint()],
-            )
+                self._index_batch(to_read[start : start + _BATCH_SIZE])
+            self._database.execute(_UPDATE_SUMMARY, [listing.fingerprint()])
 
-    def _is_still_there(self, row: _Row) -> bool:
-        """Then it has been ignored, perhaps for being private."""
-        (path,) = self._database.execute(
-            "SELECT path FROM afterwit_files WHERE id = ?", [row.id]
-        ).fetchone()
+    def _compare(
+        self, listing: Listing, must_read: Collection[bytes]
+    ) -> tuple[list[_FileToRead], list[_OldRow]]:
+        """Return the files that may have changed, and the rows of those that are not listed."""
+        query = "SELECT name, id, signature, is_settled, digest FROM afterwit_files"
+        # Plain tuples, since there is one for every file and most are not needed again.
+        rows_by_name = {row[0]: row[1:] for row in self._database.execute(query)}
+        to_read = []
+        for path, signature in zip(listing.paths, listing.signatures, strict=True):
+            name = hashlib.sha256(path).digest()[:12]
+            row = rows_by_name.pop(name, None)
+            if row is None:
+                to_read.append(_FileToRead(path, name, signature, None))
+                continue
+            _, old_signature, is_settled, _ = row
+            if old_signature != signature or not is_settled or path in must_read:
+                to_read.append(_FileToRead(path, name, signature, _OldRow(*row)))
+        return to_read, [_OldRow(*row) for row in rows_by_name.values()]
+
+    def _still_exists(self, row: _OldRow) -> bool:
+        query = "SELECT path FROM afterwit_files WHERE id = ?"
+        (path,) = self._database.execute(query, [row.id]).fetchone()
         return os.path.lexists(self._root / os.fsdecode(path))
 
-    def _take_in(self, batch: Sequence[_File]) -> None:
-        """FTS5 writes a segment whenever ids step back, so all that is old goes before anything new comes."""
-        outdated, fresh = [], []
+    def _purge_deleted_terms(self) -> None:
+        """Merge the search tables' segments. Until then FTS5 keeps the words of a deleted row."""
+        for field in FIELDS:
+            table = f"afterwit_{field}"
+            self._database.execute(f"INSERT INTO {table} ({table}) VALUES ('optimize')")
+
+    def _index_batch(self, batch: Sequence[_FileToRead]) -> None:
+        """Read these files, and replace the rows of those whose contents have changed."""
+        to_delete = []
+        to_insert = []
         for file in batch:
-            path, row = os.fsdecode(file.path), file.row
+            path = os.fsdecode(file.path)
             is_settled = _is_settled(self._root / path)
             contents = reading.read(self._root, path)
-            if row and row.digest == (contents.digest if contents else None):
-                self.read += bool(contents) and row.signature != file.signature
-                change = "UPDATE afterwit_files SET signature = ?, is_settled = ? WHERE id = ?"
-                self._database.execute(change, (file.signature, is_settled, row.id))
+            digest = contents.digest if contents else None
+            if file.old_row and file.old_row.digest == digest:
+                self._keep(file.old_row, file.signature, is_settled=is_settled)
                 continue
-            if row:
-                outdated.append(row)
-                self.removed += not contents
-            terms = _terms_of(path, contents.text) if contents else None
-            about: tuple[object, ...] = (None,) * 4
-            if contents and terms:
-                about = (contents.digest, file.path, kinds.kind_of(path).value, len(terms[-1]))
-            fresh.append(((file.name, file.signature, is_settled, *about), terms))
-        self._forget(outdated)
-        for values, terms in fresh:
-            self._add(values, terms)
+            if file.old_row:
+                to_delete.append(file.old_row)
+                if not contents:
+                    self.removed += 1
+            row = _NewRow(file.name, file.signature, is_settled)
+            terms = _terms_of(path, contents)
+            if terms:
+                kind = kinds.kind_of(path).value
+                row = row._replace(digest=digest, path=file.path, kind=kind, length=len(terms.body))
+            to_insert.append((row, terms))
 
-    def _add(self, values: Sequence[object], terms: Sequence[str] | None) -> None:
-        key = self._database.execute(
-            "INSERT INTO afterwit_files VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", values
-        ).lastrowid
-        if terms:
+        # FTS5 writes a segment whenever ids step back, so all deletions come before any insertion.
+        self._delete(to_delete)
+        for row, terms in to_insert:
+            self._insert(row, terms)
+
+    def _keep(self, row: _OldRow, signature: int, *, is_settled: bool) -> None:
+        """Note the new signature of a file whose contents are the same."""
+        if row.digest is not None and row.signature != signature:
             self.read += 1
-            compressed = zlib.compress("\n".join(terms).encode(), 1)
-            self._database.execute("INSERT INTO afterwit_terms VALUES (?, ?)", (key, compressed))
-            for field, text in zip(FIELDS, terms, strict=True):
-                self._database.execute(
-                    f"INSERT INTO afterwit_{field} (rowid, terms) VALUES (?, ?)", (key, text)
-                )
+        update = "UPDATE afterwit_files SET signature = ?, is_settled = ? WHERE id = ?"
+        self._database.execute(update, (signature, is_settled, row.id))
 
-    def _forget(self, rows: Sequence[_Row]) -> None:
-        for key in sorted(row.id for row in rows):
-            stored = self._database.execute(
-                "SELECT compressed FROM afterwit_terms WHERE id = ?", [key]
-            ).fetchone()
-            if stored:
-                for field, text in zip(
-                    FIELDS, zlib.decompress(stored[0]).decode().split("\n"), strict=True
-                ):
-                    deletion = f"INSERT INTO afterwit_{field} (afterwit_{field}, rowid, terms) VALUES ('delete', ?, ?)"
-                    self._database.execute(deletion, (key, text))
-            for table in ("afterwit_terms", "afterwit_files"):
-                self._database.execute(f"DELETE FROM {table} WHERE id = ?", [key])
+    def _insert(self, row: _NewRow, terms: FileTerms | None) -> None:
+        insert_file = "INSERT INTO afterwit_files VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)"
+        file_id = self._database.execute(insert_file, row).lastrowid
+        if not terms:
+            return
+        self.read += 1
+        compressed = zlib.compress("\n".join(terms).encode(), 1)
+        self._database.execute("INSERT INTO afterwit_terms VALUES (?, ?)", (file_id, compressed))
+        for field, text in zip(FIELDS, terms, strict=True):
+            insert_terms = f"INSERT INTO afterwit_{field} (rowid, terms) VALUES (?, ?)"
+            self._database.execute(insert_terms, (file_id, text))
+
+    def _delete(self, rows: Sequence[_OldRow]) -> None:
+        for file_id in sorted(row.id for row in rows):
+            self._delete_from_search_tables(file_id)
+            self._database.execute("DELETE FROM afterwit_terms WHERE id = ?", [file_id])
+            self._database.execute("DELETE FROM afterwit_files WHERE id = ?", [file_id])
+
+    def _delete_from_search_tables(self, file_id: int) -> None:
+        query = "SELECT compressed FROM afterwit_terms WHERE id = ?"
+        stored = self._database.execute(query, [file_id]).fetchone()
+        if not stored:  # A skipped file has no terms.
+            return
+        (compressed,) = stored
+        terms = zlib.decompress(compressed).decode().split("\n")
+        for field, text in zip(FIELDS, terms, strict=True):
+            table = f"afterwit_{field}"
+            deletion = f"INSERT INTO {table} ({table}, rowid, terms) VALUES ('delete', ?, ?)"
+            self._database.execute(deletion, (file_id, text))
 
 
-def _terms_of(path: str, text: str) -> tuple[str, ...] | None:
-    """None if the path holds a secret: masked, it would lead nowhere."""
-    return None if secret_kinds(path) else fields.of_file(path, redaction.masked(text))
+def _terms_of(path: str, contents: reading.Contents | None) -> FileTerms | None:
+    """Return a file's terms, or None if it is skipped.
+
+    A file with a secret in its path is skipped too: once masked, the path would lead nowhere.
+    """
+    if not contents or secret_kinds(path):
+        return None
+    return fields.of_file(path, redaction.masked(contents.text))
 
 
 def _is_settled(file: Path) -> bool:
+    """Return whether a file is old enough that another edit would change its signature."""
     try:
         status = file.lstat()
     except OSError:
         return True  # If it comes back, it has another signature.
-    return all(
-        abs(time.time() - moment) > _CLOCK_TICK for moment in (status.st_mtime, status.st_ctime)
-    )
+    now = time.time()
+    return abs(now - status.st_mtime) > _CLOCK_TICK and abs(now - status.st_ctime) > _CLOCK_TICK

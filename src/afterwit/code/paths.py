@@ -1,4 +1,4 @@
-"""What is kept about a project's index outside the project, where no clone or pull can supply it."""
+"""What is kept about a project's index outside the project, where no clone or pull can put it."""
 
 from __future__ import annotations
 
@@ -11,14 +11,19 @@ from afterwit.system import files
 
 
 class IndexPaths(NamedTuple):
+    """A project's folder in afterwit's cache, and the files in it."""
+
     folder: Path
 
     @classmethod
     def of(cls, home: Path, root: Path) -> IndexPaths:
-        return cls(home / "cache" / "code" / hashlib.sha256(os.fsencode(root)).hexdigest()[:16])
+        name = hashlib.sha256(os.fsencode(root)).hexdigest()[:16]
+        return cls(home / "cache" / "code" / name)
 
     def make(self) -> None:
-        for folder in (*reversed(self.folder.parents[:3]), self.folder):
+        """Make the folder, and those above it up to afterwit's home, for their owner only."""
+        code, cache, home = self.folder.parents[:3]
+        for folder in (home, cache, code, self.folder):
             files.private_folder(folder)
 
     @property
@@ -27,15 +32,15 @@ class IndexPaths(NamedTuple):
 
     @property
     def spare_database(self) -> Path:
-        """Used when the project's own place is taken or cannot be written."""
+        """The index's file when its place in the project is taken or cannot be written."""
         return self.folder / "memory.db"
 
     @property
     def built(self) -> Path:
-        """There once a build has been finished."""
+        """A file that exists once a build has been finished."""
         return self.folder / "built"
 
     @property
     def failed(self) -> Path:
-        """Touched when a build in the background fails or is refused."""
+        """A file that is touched when a build in the background fails or is refused."""
         return self.folder / "failed"

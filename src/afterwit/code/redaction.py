@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import accumulate, repeat
 
 from afterwit.screen import deobfuscate, secrets
@@ -15,72 +15,100 @@ _KEY_BLOCK = re.compile(
     re.DOTALL,
 )
 _KEY_LINE = re.compile(r"[A-Za-z0-9+/]{40}")
-_SECRETIVE = re.compile("pass|pwd|secret|token|key|auth|cred", re.IGNORECASE)
-
-
-def without_wrapped_secrets(text: str) -> str:
-    """Once the secrets that span lines are gone, any line can be masked by itself."""
-    return _without_values_below(_without_key_blocks(text))
-
-
-def _without_key_blocks(text: str) -> str:
-    plain = deobfuscate.plain(text)
-    if "PRIVATE KEY" not in plain:
-        return text
-    blocks = (block for block in _KEY_BLOCK.finditer(plain) if _KEY_LINE.search(block[0]))
-    found = [
-        *secrets.find(plain),
-        *(secrets.Secret(*block.span(), "private-key") for block in blocks),
-    ]
-    for start, end, kind in reversed(secrets.merged(found)):
-        if lines := plain.count("\n", start, end):
-            text = plain = plain[:start] + f"<masked:{kind}>" + "\n" * lines + plain[end:]
-    return text
-
-
-def _without_values_below(text: str) -> str:
-    """Formatters move a long value to the line below its name."""
-    lines = text.split("\n")
-    for at, line in enumerate(lines[:-1]):
-        if line.rstrip().endswith(("=", ":", "(", "\\", "|", ">", "-")) and _SECRETIVE.search(line):
-            name, value = line.rstrip(" \t\r(\\|>-")[-200:] + " ", lines[at + 1].lstrip()
-            found = [each for each in secrets.find(name + value) if each.start >= len(name)]
-            if found and name.endswith(("= ", ": ")):
-                indent = lines[at + 1].removesuffix(value)
-                lines[at + 1] = indent + secrets.masked(name + value, found)[len(name) :]
-    return "\n".join(lines)
+_SECRET_NAME = re.compile("pass|pwd|secret|token|key|auth|cred", re.IGNORECASE)
+_CONTINUES_BELOW = ("=", ":", "(", "\\", "|", ">", "-")  # At the end of a line.
 
 
 def masked(text: str) -> str:
-    """As if each line went through `mask`, which would take several times longer than all the rest of a build."""
-    text = without_wrapped_secrets(text)
-    suspects = {*_lines_with_a_shape(text), *_lines_with_a_disguise(text)}
-    return (
-        "\n".join(mask(line) if line in suspects else line for line in text.split("\n"))
-        if suspects
-        else text
-    )
+    """Return the text as if each of its lines had gone through `mask`.
+
+    Only the lines that may hold a secret really do. All of them would take several times longer
+    than the rest of a build.
+    """
+    text = mask_multiline_secrets(text)
+    suspects = {*_lines_matching_a_pattern(text), *_obfuscated_lines(text)}
+    if not suspects:
+        return text
+    return "\n".join(mask(line) if line in suspects else line for line in text.split("\n"))
 
 
-def _lines_with_a_shape(text: str) -> Iterator[str]:
-    """Some line of a long file has a cue of nearly every shape. So a shape is tried on the lines with its cues only."""
-    lines, lowered = text.split("\n"), text.lower()
-    cued = {
-        cue: list(_numbers_of_lines_with(cue, lowered)) for cue in secrets.CUES if cue in lowered
-    }
+def mask_multiline_secrets(text: str) -> str:
+    """Mask the secrets that span lines. After that, any line can be masked by itself."""
+    return _mask_values_below_names(_mask_key_blocks(text))
+
+
+def _mask_key_blocks(text: str) -> str:
+    """Replace each private key with a mark, and as many line breaks as it had."""
+    plain = deobfuscate.plain(text)
+    if "PRIVATE KEY" not in plain:
+        return text
+    blocks = [block for block in _KEY_BLOCK.finditer(plain) if _KEY_LINE.search(block.group())]
+    keys = [secrets.Secret(block.start(), block.end(), "private-key") for block in blocks]
+    found = secrets.find(plain) + keys
+    # The positions are those in `plain`, which therefore replaces the text if anything is masked.
+    for start, end, kind in reversed(secrets.merged(found)):
+        line_breaks = "\n" * plain.count("\n", start, end)
+        if line_breaks:
+            plain = f"{plain[:start]}<masked:{kind}>{line_breaks}{plain[end:]}"
+            text = plain
+    return text
+
+
+def _mask_values_below_names(text: str) -> str:
+    """Mask the secrets that a formatter has moved to the line below their names."""
+    lines = text.split("\n")
+    for number, line in enumerate(lines[:-1]):
+        if line.rstrip().endswith(_CONTINUES_BELOW) and _SECRET_NAME.search(line):
+            lines[number + 1] = _mask_value_line(line, lines[number + 1])
+    return "\n".join(lines)
+
+
+def _mask_value_line(name_line: str, value_line: str) -> str:
+    """Mask `value_line` as if it were on one line with the name above it."""
+    name = name_line.rstrip(" \t\r(\\|>-")[-200:] + " "
+    if not name.endswith(("= ", ": ")):
+        return value_line
+    value = value_line.lstrip()
+    joined = name + value
+    found = [secret for secret in secrets.find(joined) if secret.start >= len(name)]
+    if not found:
+        return value_line
+    indent = value_line.removesuffix(value)
+    return indent + secrets.masked(joined, found)[len(name) :]
+
+
+def _lines_matching_a_pattern(text: str) -> Iterator[str]:
+    """Yield the lines that match one of the patterns of secrets.
+
+    A cue is a word without which a pattern cannot match. A long file has some cue of nearly every
+    pattern, so each pattern is tried only on the lines that have its cues.
+    """
+    lines = text.split("\n")
+    lowered = text.lower()
+    numbers_by_cue = {cue: _line_numbers_of(cue, lowered) for cue in secrets.CUES if cue in lowered}
     for shape, cues in secrets.SHAPES_WITH_CUES:
-        if not cues.isdisjoint(cued):
-            numbers = {number for cue in cues for number in cued.get(cue, ())}
-            yield from filter(re.compile(shape.pattern).search, map(lines.__getitem__, numbers))
+        if cues.isdisjoint(numbers_by_cue):
+            continue
+        pattern = re.compile(shape.pattern)
+        numbers = {number for cue in cues for number in numbers_by_cue.get(cue, ())}
+        for number in numbers:
+            if pattern.search(lines[number]):
+                yield lines[number]
 
 
-def _numbers_of_lines_with(cue: str, text: str) -> Iterable[int]:
-    return accumulate(map(str.count, text.split(cue)[:-1], repeat("\n")))
+def _line_numbers_of(cue: str, text: str) -> list[int]:
+    """Return the number of the line, from 0, of each occurrence of `cue`."""
+    pieces_before_cues = text.split(cue)[:-1]
+    line_breaks = map(str.count, pieces_before_cues, repeat("\n"))  # `map`, as this is a hot loop.
+    return list(accumulate(line_breaks))
 
 
-def _lines_with_a_disguise(text: str) -> Iterator[str]:
+def _obfuscated_lines(text: str) -> Iterator[str]:
+    """Yield the lines that `deobfuscate` would change, and those with an encoded secret."""
     if deobfuscate.plain(text) != text:
         yield from (line for line in text.split("\n") if deobfuscate.plain(line) != line)
     for start, end, decoded in deobfuscate.encoded_runs(text):
         if secrets.find(decoded):
-            yield text[text.rfind("\n", 0, start) + 1 : end] + text[end:].partition("\n")[0]
+            line_start = text.rfind("\n", 0, start) + 1
+            rest_of_line = text[end:].partition("\n")[0]
+            yield text[line_start:end] + rest_of_line

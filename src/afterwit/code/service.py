@@ -1,4 +1,4 @@
-"""What the doors ask of the code index: bring it up to date, and search it."""
+"""What the commands and tools ask of the code index: bring it up to date, and search it."""
 
 from __future__ import annotations
 
@@ -7,8 +7,9 @@ import sqlite3
 import zlib
 from collections.abc import Callable, Collection
 from contextlib import closing
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from afterwit.code.database import Database
 from afterwit.code.listing import Lister, Listing
@@ -19,13 +20,19 @@ from afterwit.config.workspace import Workspace, inside
 from afterwit.system.errors import BadInput, Busy, NoProject, StorageFailed, TooLarge
 from afterwit.system.locking import locked
 
+if TYPE_CHECKING:
+    from afterwit.code.ranking import Query
+
 DEFAULT_SEARCH_LIMIT = 10
 _LOCK_TIMEOUT = 300.0  # Long enough to wait for a large project's first build.
 
 T = TypeVar("T")
+_Work = Callable[[sqlite3.Connection, Listing], T]  # Something to do with an open index.
 
 
 class Tally(NamedTuple):
+    """How many files the index holds, and how many an update read and removed."""
+
     files: int
     read: int
     removed: int
@@ -35,6 +42,8 @@ class Tally(NamedTuple):
 
 
 class Hit(NamedTuple):
+    """One result of a search."""
+
     path: str  # From the project's root.
     line: int  # Of the snippet's first line.
     snippet: str
@@ -44,137 +53,145 @@ class Hit(NamedTuple):
 
 
 class Code:
-    """It keeps nothing open between calls. `notices` gathers what a person should hear beside the result."""
+    """A project's code index. Nothing is kept open between calls."""
 
     def __init__(
         self, settings: Settings, project: Workspace | None, timeout: float = _LOCK_TIMEOUT
     ) -> None:
         if not project:
             raise NoProject(
-                "The home folder and / are no project. Go to a project's folder, or name it as workspace."
+                "The home folder and / are no project. "
+                "Go to a project's folder, or name it as workspace."
             )
-        if any(
-            project.root.is_relative_to(place.resolve())
-            for place in (settings.home, settings.drive)
-        ):
-            raise NoProject(
-                f"{project.root} holds afterwit's memory, not code. Search it with `afterwit recall`."
-            )
-        self.notices: list[str] = []
-        self._settings, self._root, self._patience = settings, project.root, timeout
+        for folder in (settings.home, settings.drive):
+            if project.root.is_relative_to(folder.resolve()):
+                raise NoProject(
+                    f"{project.root} holds afterwit's memory, not code. "
+                    "Search it with `afterwit recall`."
+                )
+        self.notices: list[str] = []  # What a person should hear beside the results.
+        self._settings = settings
+        self._root = project.root
+        self._timeout = timeout
 
     def index(self) -> Tally:
+        """Bring the index up to date."""
         return self._with_index(self._refresh)
 
     def search(self, query: str, limit: int = DEFAULT_SEARCH_LIMIT) -> list[Hit]:
-        """The best passage of each of the best files, as they are now."""
-        from afterwit.code import (  # Slow to load, and an idle `index` needs none.
-            ranking,
-            reading,
-            snippets,
-        )
+        """Return the best passage of each of the best files, as they are now."""
+        # Slow to load, and `index` does not need them.
+        from afterwit.code import ranking, snippets
         from afterwit.search.terms import MAX_QUERY
 
         if not query.strip():
             raise BadInput("The query is empty. Give some words to look for.")
         parsed = ranking.Query.parse(query[:MAX_QUERY])
+        texts = self._with_index(partial(self._read_best_files, query=parsed, limit=limit))
+        hits = []
+        for path, text in texts.items():
+            passage = snippets.best_passage(path, text, parsed)
+            hits.append(Hit(path, passage.line, passage.text))
+        return hits
 
-        def find(database: sqlite3.Connection, listing: Listing) -> dict[str, str]:
-            listed, suspects = set(listing.paths), set[bytes]()
-            while True:
-                self._refresh(database, listing, suspects)
-                texts, differing = {}, set()
-                for path, digest in ranking.best_files(database, parsed, limit):
-                    contents = (
-                        reading.read(self._root, os.fsdecode(path)) if path in listed else None
-                    )
-                    if contents and contents.digest == digest:
-                        texts[path.decode(errors="replace")] = contents.text
-                    else:
-                        differing.add(path)
-                if (
-                    differing <= suspects
-                ):  # A file that changes faster than it can be read is left out.
-                    return texts
-                suspects |= differing
+    def _read_best_files(
+        self, database: sqlite3.Connection, listing: Listing, query: Query, limit: int
+    ) -> dict[str, str]:
+        """Return the text of each of the best files by its path, best first.
 
-        return [
-            Hit(path, *snippets.best_passage(path, text, parsed))
-            for path, text in self._with_index(find).items()
-        ]
+        If a file turns out to differ from what was indexed, it is indexed anew and the search is
+        repeated. One that changes faster than it can be read is left out.
+        """
+        from afterwit.code import ranking, reading
+
+        listed = set(listing.paths)
+        reread: set[bytes] = set()
+        while True:
+            self._refresh(database, listing, must_read=reread)
+            texts = {}
+            stale = set()
+            for path, digest in ranking.best_files(database, query, limit):
+                contents = reading.read(self._root, os.fsdecode(path)) if path in listed else None
+                if contents and contents.digest == digest:
+                    texts[path.decode(errors="replace")] = contents.text
+                else:
+                    stale.add(path)
+            if stale <= reread:
+                return texts
+            reread |= stale
 
     def _refresh(
-        self, database: sqlite3.Connection, listing: Listing, suspects: Collection[bytes] = ()
+        self, database: sqlite3.Connection, listing: Listing, must_read: Collection[bytes] = ()
     ) -> Tally:
-        fingerprint, files = database.execute(
-            "SELECT fingerprint, files FROM afterwit_summary"
-        ).fetchone()
-        if fingerprint == listing.fingerprint() and not suspects:
-            return Tally(files, 0, 0)
-        from afterwit.code.indexer import (
-            Indexer,  # Slow to load, and most calls find nothing changed.
-        )
+        summary = database.execute("SELECT fingerprint, files FROM afterwit_summary")
+        fingerprint, file_count = summary.fetchone()
+        if fingerprint == listing.fingerprint() and not must_read:
+            return Tally(file_count, read=0, removed=0)
+
+        # Slow to load, and most calls find nothing changed.
+        from afterwit.code.indexer import Indexer
 
         indexer = Indexer(database, self._root)
-        indexer.update(listing, suspects)
-        (files,) = database.execute("SELECT files FROM afterwit_summary").fetchone()
-        return Tally(files, indexer.read, indexer.removed)
+        indexer.update(listing, must_read)
+        (file_count,) = database.execute("SELECT files FROM afterwit_summary").fetchone()
+        return Tally(file_count, indexer.read, indexer.removed)
 
-    def _with_index(self, work: Callable[[sqlite3.Connection, Listing], T]) -> T:
-        places = IndexPaths.of(self._settings.home, self._root)
+    def _with_index(self, work: _Work[T]) -> T:
+        """Do `work` on the index in the project, or else in the cache, or else a temporary one."""
+        paths = IndexPaths.of(self._settings.home, self._root)
         try:
-            places.make()
-            places.lock.touch(mode=0o600)
+            paths.make()
+            paths.lock.touch(mode=0o600)
         except OSError as error:  # An agent's sandbox may forbid writing there.
-            import tempfile
-
             self.notices.append(
-                f"{places.folder} cannot be written ({error.strerror}), so every file was read afresh."
+                f"{paths.folder} cannot be written ({error.strerror}), "
+                "so every file was read afresh."
             )
-            with tempfile.TemporaryDirectory() as folder:
-                return self._in(IndexPaths(Path(folder).resolve()), work, in_project=False)
-        with locked(places.lock, self._patience):
+            return self._with_temporary_index(work)
+        with locked(paths.lock, self._timeout):
             try:
-                return self._in(places, work, in_project=True)
+                return self._with_index_at(paths, work, in_project=True)
             except (OSError, StorageFailed):  # The project is read-only, or its disk is full.
-                return self._in(places, work, in_project=False)
+                return self._with_index_at(paths, work, in_project=False)
 
-    def _in(
-        self,
-        places: IndexPaths,
-        work: Callable[[sqlite3.Connection, Listing], T],
-        *,
-        in_project: bool,
-    ) -> T:
+    def _with_temporary_index(self, work: _Work[T]) -> T:
+        import tempfile
+
+        with tempfile.TemporaryDirectory() as folder:
+            return self._with_index_at(IndexPaths(Path(folder).resolve()), work, in_project=False)
+
+    def _with_index_at(self, paths: IndexPaths, work: _Work[T], *, in_project: bool) -> T:
+        """List the files and do `work`, a second time on a new index if this one is damaged."""
         private = inside(self._root, self._settings.home, self._settings.drive, Path.home())
-        lister = Lister(self._root, places.folder, private)
+        lister = Lister(self._root, paths.folder, private)
         listing = lister.listing()
-        database = Database(places, lister, in_project=in_project)
-
-        def attempt(*, afresh: bool) -> T:
-            try:
-                with closing(database.open(afresh=afresh)) as connection:
-                    result = work(connection, listing)
-            except sqlite3.DatabaseError as error:
-                if state.is_busy(error):
-                    raise Busy(
-                        f"Another program is using {database.path}. Try again when it is done."
-                    ) from None
-                if state.is_unwritable(error):
-                    raise StorageFailed(
-                        f"{database.path}: {error}. Make room there, or allow writing."
-                    ) from None
-                raise
-            places.built.touch()
-            return result
-
+        database = Database(paths, lister, in_project=in_project)
         try:
-            return attempt(afresh=False)
+            result = _attempt(work, database, listing, rebuild=False)
         except (sqlite3.DatabaseError, zlib.error, ValueError, TypeError) as error:
             self.notices.append(
                 f"The code index {database.path} was damaged ({error}) and has been rebuilt."
             )
-            return attempt(afresh=True)
+            result = _attempt(work, database, listing, rebuild=True)
+        paths.built.touch()
+        return result
+
+
+def _attempt(work: _Work[T], database: Database, listing: Listing, *, rebuild: bool) -> T:
+    """Open the index and do `work`. SQLite's errors that are no sign of damage become ours."""
+    try:
+        with closing(database.open(rebuild=rebuild)) as connection:
+            return work(connection, listing)
+    except sqlite3.DatabaseError as error:
+        if state.is_busy(error):
+            raise Busy(
+                f"Another program is using {database.path}. Try again when it is done."
+            ) from None
+        if state.is_unwritable(error):
+            raise StorageFailed(
+                f"{database.path}: {error}. Make room there, or allow writing."
+            ) from None
+        raise
 
 
 def build_in_background(settings: Settings, root: Path) -> None:
