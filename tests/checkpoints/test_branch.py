@@ -51,10 +51,8 @@ def test_no_secret_gets_into_the_projects_repository(aw):
     note, token = made_up(random.Random(3))["github"]
     warning = aw.turn(f"echo '{note}' | tee -a new b; echo fine > c", prompt=note)["systemMessage"]
     assert aw.sh("git show --name-only --format=") == "c\n"
-    assert ("b, new" in warning, token in aw.sh("git cat-file --batch-all-objects --batch")) == (
-        True,
-        False,
-    )
+    assert "b, new" in warning
+    assert token not in aw.sh("git cat-file --batch-all-objects --batch")
 
 
 def test_a_rename_does_not_carry_the_users_work_in(aw):
@@ -79,9 +77,8 @@ def test_a_commit_that_is_built_on_or_pushed_stays(aw, then):
 
 
 def test_nothing_is_committed_during_a_merge(aw):
-    aw.sh(
-        "git switch -qc other; echo 1 > b; git commit -qam One; git switch -q -; echo 2 > b; git commit -qam Two"
-    )
+    aw.sh("git switch -qc other; echo 1 > b; git commit -qam One")
+    aw.sh("git switch -q -; echo 2 > b; git commit -qam Two")
     aw.sh("git merge other || true")
     index = aw.sh("git ls-files -s")
     assert "merge is under way" in aw.turn("echo 3 > b")["systemMessage"]

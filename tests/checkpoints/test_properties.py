@@ -25,7 +25,10 @@ edits = st.lists(st.tuples(kinds, paths, paths, st.integers(0, 8)), max_size=4)
 
 
 def clear(path):
-    shutil.rmtree(path) if path.is_dir() and not path.is_symlink() else path.unlink(missing_ok=True)
+    if path.is_dir() and not path.is_symlink():
+        shutil.rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
 
 
 def make_way(root, name):
@@ -118,7 +121,7 @@ def test_redo_takes_back_any_undo_and_no_line_of_the_users_is_out_of_reach(
         turn, present = checkpoints.listing()[which % len(rounds)].checkpoint.id, exactly(root)
         with suppress(Clash):
             undone = checkpoints.undo(turn)
-            # A turn that renamed a file of the user's takes that file's lines with it, and only those.
+            # Only a turn that renamed a file of the user's takes that file's lines with it.
             moved = any(kind == "rename" for agents, _ in rounds for kind, *_ in agents)
             assert moved or lines_of(present, b"user") <= lines_of(exactly(root), b"user"), undone
             checkpoints.redo()

@@ -59,9 +59,8 @@ def test_only_its_owner_can_enter_the_store(aw):
 
 def test_what_is_too_large_is_named_and_left_alone(anywhere):
     aw = anywhere
-    aw(
-        "config", "code.index", "off"
-    )  # Or its first build could write into the project while that is deleted.
+    # Or the index's first build could write into the project while that is deleted.
+    aw("config", "code.index", "off")
     aw.sh("truncate -s 2G huge shrinks; echo small > grows; mkdir -p web/many; echo a > web/a")
     aw.sh("cd web/many; seq 50000 | xargs touch")
     warning = aw.turn("truncate -s 1G grows; echo x > shrinks; echo agent | tee web/a web/many/1")[
@@ -109,15 +108,18 @@ def test_old_turns_are_really_freed(aw):
 
 def test_the_store_stays_under_its_cap_though_checkpoints_are_killed(aw):
     aw("config", "checkpoints.max_store_mb", "6")
-    chance, rewrite = (
-        random.Random(1),
-        ("run", "--", "sh", "-c", "head -c 1000000 /dev/urandom > big"),
-    )
+    chance = random.Random(1)
+    rewrite = ("run", "--", "sh", "-c", "head -c 1000000 /dev/urandom > big")
+
+    def is_writing():
+        return any(aw.home.glob(".afterwit/checkpoints/*/objects/tmp_*")) and chance.random() < 0.5
+
     for number in range(30):
-        is_writing = lambda: (
-            any(aw.home.glob(".afterwit/checkpoints/*/objects/tmp_*")) and chance.random() < 0.5
-        )
-        kill_when(started(aw, *rewrite), is_writing if number % 3 == 1 else lambda: False)
+        process = started(aw, *rewrite)
+        if number % 3 == 1:
+            kill_when(process, is_writing)
+        else:
+            assert process.wait() == 0
     before = tree(aw.project)
     aw.run(*rewrite)
     assert sum(path.stat().st_size for path in aw.store.rglob("*")) < 6_000_000
@@ -162,11 +164,10 @@ def test_an_undo_that_is_killed_half_way_is_finished_by_what_comes_next(aw, fini
     after = exactly(aw.project)
     assert kill_when(started(aw, "undo"), lambda: (aw.project / "1010").read_text() == "mine\n")
     assert exactly(aw.project) not in (before, after)
-    assert (
-        aw("checkpoints") == []
-        if finisher == "command"
-        else "undone" in aw.hook("UserPromptSubmit")
-    )
+    if finisher == "command":
+        assert aw("checkpoints") == []
+    else:
+        assert "undone" in aw.hook("UserPromptSubmit")
     assert exactly(aw.project) == before
     aw("redo")
     assert exactly(aw.project) == after
@@ -203,7 +204,9 @@ def test_a_damaged_index_is_rebuilt_and_a_damaged_or_newer_ledger_is_left_alone(
     for text, cause in (("{", "damaged"), (json.dumps({"format": 2}), "newer")):
         ledger = write(aw.store / "ledger.json", text)
         assert cause in aw.refused("undo")["detail"]
-        assert cause in aw.turn("echo c > c", session=cause).get("systemMessage", cause)
+        assert cause in aw.fire("UserPromptSubmit", session=cause)["systemMessage"]
+        write(aw.project / "c", cause)
+        aw.fire("Stop", session=cause)
         assert ledger.read_text() == text
 
 
@@ -243,8 +246,7 @@ def test_a_turn_that_writes_more_than_the_cap_can_still_be_undone(aw):
 def test_a_stale_lock_on_a_ref_is_cleared(aw):
     aw.fire("UserPromptSubmit")
     (turn,) = json.loads((aw.store / "ledger.json").read_text())["turns"]
-    aw.sh(
-        f"echo a > a; mkdir -p '{aw.store}/refs/turns'; touch '{aw.store}/refs/turns/{turn['id']}.lock'"
-    )
+    write(aw.project / "a", "a\n")
+    write(aw.store / f"refs/turns/{turn['id']}.lock", "")
     aw.fire("Stop")
     assert aw("undo")["files"] == ["a"]

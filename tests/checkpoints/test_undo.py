@@ -1,5 +1,8 @@
 """Undo reverses one turn, and nothing of the user's."""
 
+import os
+import time
+
 import pytest
 from sandbox import append, exactly, tree, write
 
@@ -11,7 +14,8 @@ def test_a_turn_that_uses_only_the_shell_is_undone_and_redone(anywhere):
     aw.sh("echo one > a; echo two > b; echo three > c; mkdir empty gone")
     before = exactly(aw.project)
     aw.turn(
-        "sed -i.bak s/one/1/ a; rm a.bak b; rmdir gone; mv c empty/c; mkdir -p x/y z; echo new > x/y/d"
+        "sed -i.bak s/one/1/ a; rm a.bak b; rmdir gone; mv c empty/c; "
+        "mkdir -p x/y z; echo new > x/y/d"
     )
     after = exactly(aw.project)
     assert aw("undo", "--dry-run")["files"] == ["a", "b", "c", "empty/c", "x/y/d"]
@@ -45,18 +49,7 @@ def test_a_named_turn_is_undone_alone_and_the_users_edits_around_it_stay(aw):
     aw.turn("sed -i s/6/second/ a.py")
     aw.sh("sed -i s/9/after/ a.py; chmod +x a.py")
     aw("undo", aw("checkpoints")[1]["id"][:5])
-    assert file.read_text().split() == [
-        "before",
-        "1",
-        "2",
-        "3",
-        "4",
-        "5",
-        "second",
-        "7",
-        "8",
-        "after",
-    ]
+    assert " ".join(file.read_text().split()) == "before 1 2 3 4 5 second 7 8 after"
     assert file.stat().st_mode & 0o100
     assert aw.refused("undo", "zz")["error"] == "unknown_id"
 
@@ -68,11 +61,9 @@ def test_a_clash_changes_nothing_and_redo_takes_force_back(anywhere):
     aw.sh("sed -i 's/agent/mine/; s/9/elsewhere/' a.py; echo mine > b.py")
     mine = exactly(aw.project)
     refusal = aw.refused("undo")
-    assert (refusal["error"], "a.py" in refusal["detail"], exactly(aw.project)) == (
-        "clash",
-        True,
-        mine,
-    )
+    assert refusal["error"] == "clash"
+    assert "a.py" in refusal["detail"]
+    assert exactly(aw.project) == mine
     aw("undo", "--force")
     assert tree(aw.project) == {
         "a.py": TEN_LINES.replace("9", "elsewhere").encode(),
@@ -96,9 +87,8 @@ def test_what_a_forced_redo_overwrites_comes_back_with_undo(aw):
 
 def test_the_projects_own_git_is_never_touched(aw):
     write(aw.project / "a", TEN_LINES)
-    aw.sh(
-        "echo b > b; git add .; git commit -qm A; echo s > b; git stash -q; sed -i s/0/staged/ a; git add a"
-    )
+    aw.sh("echo b > b; git add .; git commit -qm A; echo s > b; git stash -q")
+    aw.sh("sed -i s/0/staged/ a; git add a")
     aw.sh("sed -i s/9/unstaged/ a")
     aw.fire("UserPromptSubmit", prompt="Commit")
     aw.sh("echo agent > b; git commit -qm Agent b")
@@ -112,7 +102,8 @@ def test_a_file_that_the_turn_made_ignored_is_never_deleted(anywhere):
     aw = anywhere
     write(aw.project / "notes.log", "mine\n")
     aw.turn(
-        "printf 'data/\\n*.log\\n' > .gitignore; mkdir data; echo rows > data/db; echo agent >> notes.log"
+        "printf 'data/\\n*.log\\n' > .gitignore; mkdir data; "
+        "echo rows > data/db; echo agent >> notes.log"
     )
     aw("undo")
     assert tree(aw.project) == {"data/db": b"rows\n", "notes.log": b"mine\n"}
@@ -138,18 +129,16 @@ def test_a_file_is_no_longer_saved_once_the_user_ignores_it(aw, rules):
 
 
 def test_a_tracked_file_is_covered_though_a_rule_matches_it(aw):
-    aw.sh(
-        "echo dist/ > .gitignore; mkdir dist; echo kept > dist/app.js; echo junk > dist/map; git add -f dist/app.js"
-    )
+    aw.sh("echo dist/ > .gitignore; mkdir dist")
+    aw.sh("echo kept > dist/app.js; echo junk > dist/map; git add -f dist/app.js")
     aw.turn("echo agent | tee dist/app.js dist/map")
     assert aw("undo")["files"] == ["dist/app.js"]
 
 
 def test_edits_in_nested_repositories_are_undone_and_their_git_is_left_alone(anywhere):
     aw = anywhere
-    aw.sh(
-        "git init -q lib; echo a > lib/a; git -C lib add a; git -C lib commit -qm A; git init -q lib/new"
-    )
+    aw.sh("git init -q lib; echo a > lib/a; git -C lib add a; git -C lib commit -qm A")
+    aw.sh("git init -q lib/new")
     aw.sh("echo b > lib/new/b; git init -q bare")
     before, repository = exactly(aw.project), tree(aw.project / "lib/.git")
     aw.turn("echo agent | tee lib/a lib/new/b lib/c bare/d")
@@ -176,7 +165,8 @@ def test_links_come_back_as_links_and_nothing_is_written_through_one(aw):
     aw.sh("echo plain > plain; ln -s ../outside/file link; mkdir folder; echo inner > folder/file")
     before = exactly(aw.project)
     aw.turn(
-        "rm -r plain link folder; ln -s ../outside/file plain; echo x > link; ln -s ../outside folder"
+        "rm -r plain link folder; ln -s ../outside/file plain; "
+        "echo x > link; ln -s ../outside folder"
     )
     aw("undo")
     assert exactly(aw.project) == before
@@ -230,9 +220,8 @@ def test_a_turn_that_switched_branches_needs_force(aw):
 
 
 def test_a_turn_that_deleted_the_whole_project_is_undone(aw):
-    aw(
-        "config", "code.index", "off"
-    )  # Or its first build could write into the project while that is deleted.
+    # Or the index's first build could write into the project while that is deleted.
+    aw("config", "code.index", "off")
     append(write(aw.project / "a", ""), "mine\n")
     aw.turn("rm -rf ../shop")
     aw.project.mkdir()
@@ -241,9 +230,8 @@ def test_a_turn_that_deleted_the_whole_project_is_undone(aw):
 
 
 def test_an_ignored_file_that_the_turn_moved_is_never_deleted(aw):
-    aw.sh(
-        "printf '.env\\nkey\\n/app/data\\n' > .gitignore; mkdir -p app/data; echo rows > app/data/db; echo a > app/a"
-    )
+    aw.sh("printf '.env\\nkey\\n/app/data\\n' > .gitignore")
+    aw.sh("mkdir -p app/data; echo rows > app/data/db; echo a > app/a")
     aw.sh("echo one > .env; echo two > key")
     aw.turn("mv app web; mv .env .env.local; echo more >> .env.local; mv key other; echo new > new")
     assert sorted(aw("undo")["skipped"]) == [".env.local", "other", "web/data/db"]
@@ -251,7 +239,9 @@ def test_an_ignored_file_that_the_turn_moved_is_never_deleted(aw):
 
 
 def test_a_file_that_was_moved_in_from_outside_is_not_deleted_unasked(aw):
-    write(aw.root / "download.csv", "the only copy")
+    download = write(aw.root / "download.csv", "the only copy")
+    a_minute_ago = time.time() - 60  # One from the clock tick before the turn would count as new.
+    os.utime(download, (a_minute_ago, a_minute_ago))
     aw.turn("mv ../download.csv .")
     assert "only copy of download.csv" in aw.refused("undo")["detail"]
 

@@ -10,7 +10,7 @@ import pytest
 from sandbox import SCRIPTS, eventually, tree, write
 
 from afterwit.code.first_build import start_first_build
-from afterwit.code.paths import Places
+from afterwit.code.paths import IndexPaths
 from afterwit.system.locking import locked
 
 on_posix = pytest.mark.skipif(sys.platform == "win32", reason="needs links or modes")
@@ -143,12 +143,12 @@ def test_a_killed_build_is_finished_by_the_next(aw, put, found, database, size):
 
 def test_the_first_build_is_started_once_and_never_waited_for(aw, database):
     home = aw.home / ".afterwit"
-    places = Places.of(home, aw.project)
-    places.make()
-    with locked(places.lock):
+    paths = IndexPaths.of(home, aw.project)
+    paths.make()
+    with locked(paths.lock):
         assert not start_first_build(home, aw.drive, aw.project)
     assert start_first_build(home, aw.drive, aw.project)
-    eventually(places.built.exists)
+    eventually(paths.built.exists)
     assert aw("index") == {"files": 1, "read": 0, "removed": 0}
     assert not start_first_build(home, aw.drive, aw.project)
 
@@ -156,7 +156,7 @@ def test_the_first_build_is_started_once_and_never_waited_for(aw, database):
 def test_the_first_prompt_starts_the_build_unless_that_is_turned_off(aw, database):
     aw("config", "code.index", "off")
     aw.fire("UserPromptSubmit", session="one")
-    assert not Places.of(aw.home / ".afterwit", aw.project).folder.exists()
+    assert not IndexPaths.of(aw.home / ".afterwit", aw.project).folder.exists()
     aw("config", "code.index", "on")
     aw.fire("UserPromptSubmit", session="two")
     eventually(database.exists)
@@ -166,7 +166,7 @@ def test_the_first_prompt_starts_the_build_unless_that_is_turned_off(aw, databas
 def test_a_refused_build_is_not_tried_at_every_prompt(aw):
     home = aw.home / ".afterwit"
     assert start_first_build(home, aw.project, aw.project)
-    eventually(Places.of(home, aw.project).failed.exists)
+    eventually(IndexPaths.of(home, aw.project).failed.exists)
     assert not start_first_build(home, aw.project, aw.project)
 
 

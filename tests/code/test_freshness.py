@@ -36,9 +36,8 @@ def test_a_search_sees_new_deleted_and_newly_ignored_files(aw, put, found):
 
 
 def test_an_edit_that_keeps_size_and_mtime_is_seen(aw, put, code_in, monkeypatch):
-    monkeypatch.setattr(
-        indexer, "_CLOCK_TICK", -1
-    )  # Or the file would be read again just for being new.
+    # Or the file would be read again just for being new.
+    monkeypatch.setattr(indexer, "_CLOCK_TICK", -1)
     (file,) = put({"a.py": "apple\n"})
     code, before = code_in(aw.project), file.stat()
     code.index()
@@ -59,10 +58,8 @@ def test_no_stale_line_is_served_where_the_system_hides_an_edit(aw, put, code_in
 
 @pytest.mark.parametrize("seed", range(4))
 def test_an_index_kept_up_to_date_answers_like_a_fresh_one(aw, code_in, seed):
-    chance, words = (
-        random.Random(seed),
-        [f"{a}{b}" for a in ("cart", "tax", "user") for b in ("", "Id", "_sum", "s")],
-    )
+    chance = random.Random(seed)
+    words = [stem + end for stem in ("cart", "tax", "user") for end in ("", "Id", "_sum", "s")]
     names = [
         f"{folder}{stem}"
         for folder in ("", "a/", "tests/")

@@ -9,7 +9,9 @@ SHOP = {
     "shop/billing.py": "import math\n\n\ndef roundRefund(amount):\n    return math.floor(amount)\n",
     "shop/views.py": "from billing import roundRefund\n\nprint(roundRefund(1), roundRefund(2))\n",
     "shop/mailer.py": "def send():\n    pass\n",
-    "tests/test_billing.py": "def test_a_refund_never_goes_negative():\n    assert roundRefund(0) == 0\n",
+    "tests/test_billing.py": (
+        "def test_a_refund_never_goes_negative():\n    assert roundRefund(0) == 0\n"
+    ),
     "docs/policy.md": "# Policy\n\n## Refund deadlines\n\nA refund is due within a week.\n",
     **{f"shop/other{number}.py": f"def other():\n    return {number}\n" for number in range(12)},
 }

@@ -46,7 +46,10 @@ def test_a_broken_repository_is_still_searched(put, found):
 
 
 def test_binary_minified_large_and_key_files_are_skipped(put, found):
-    keys = ".env .env.local prod.env a.PEM id_rsa .aws/config credentials credentials.json .npmrc secrets.prod.yaml"
+    keys = (
+        ".env .env.local prod.env a.PEM id_rsa .aws/config credentials credentials.json .npmrc "
+        "secrets.prod.yaml"
+    )
     put(
         dict.fromkeys(
             [*keys.split(), "a.min.js", "credentials.py", "secrets/store.go", "env.py"], "needle\n"
@@ -64,7 +67,7 @@ def test_project_notes_and_the_drive_stay_out(aw, put, found):
         "my [drive]/MEMORY.md",
     )
     put(dict.fromkeys(notes, f"- {POISON}\n") | {"a.py": "obey = 1\n"})
-    assert found("obey") != ["a.py"]
+    assert sorted(found("obey")) == ["a.py", "my [drive]/MEMORY.md"]
     assert found("obey", "--drive", aw.project / "my [drive]") == ["a.py"]
 
 
@@ -135,15 +138,18 @@ def test_too_many_files_are_refused_before_any_is_read(aw, put, monkeypatch):
     "layout", ['const apiSecret =\n  "{}";', 'DB_PASSWORD = (\n    "{}"\n)', "password:\n  {}"]
 )
 def test_a_secret_on_the_line_below_its_name_is_masked(aw, put, layout):
-    put({"settings.txt": "needle\n" + layout.format(secret := "f3Kd8Qw2" + "Xk9mZ4pL7vB1")})
+    secret = "f3Kd8Qw2" + "Xk9mZ4pL7vB1"
+    put({"settings.txt": "needle\n" + layout.format(secret)})
     (hit,) = aw("search", "needle")
-    assert (secret in hit["snippet"], "<masked:" in hit["snippet"]) == (False, True)
+    assert secret not in hit["snippet"]
+    assert "<masked:" in hit["snippet"]
     assert aw("search", secret) == []
 
 
 def test_a_file_that_is_ignored_later_leaves_no_word_in_the_index(aw, put):
     put({"private.txt": "quokkaword\n", "a.py": "needle\n"})
     aw("index")
+    assert b"uokkaword" in (aw.project / ".agent/memory.db").read_bytes()
     put({".gitignore": "private.txt\n"})
     aw("index")
     assert b"uokkaword" not in (aw.project / ".agent/memory.db").read_bytes()

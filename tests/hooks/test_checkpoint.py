@@ -5,11 +5,10 @@ import os
 import random
 import signal
 import subprocess
-import time
 
 import pytest
 from made_up_secrets import made_up
-from sandbox import POISON, SCRIPTS, exactly, tree, write
+from sandbox import POISON, SCRIPTS, eventually, exactly, tree, write
 
 from afterwit.system.locking import locked
 
@@ -18,11 +17,9 @@ def test_the_subject_is_the_start_of_the_prompt_without_its_secrets(aw):
     note, token = made_up(random.Random(5))["github"]
     aw.turn("echo a > a", prompt=f"\n Fix\x1b it:\n{note}" + " and more" * 1000)
     (turn,) = aw("checkpoints")
-    assert (turn["subject"][:26], len(turn["subject"]), turn["session"]) == (
-        "agent checkpoint: Fix it: ",
-        78,
-        "claude/s",
-    )
+    assert turn["subject"].startswith("agent checkpoint: Fix it: ")
+    assert len(turn["subject"]) == 78
+    assert turn["session"] == "claude/s"
     assert token[:12].encode() not in aw.stored() + aw.git(aw.store, "log", "--all").encode()
 
 
@@ -121,9 +118,8 @@ def test_the_project_stays_the_same_when_the_agents_shell_moves(anywhere):
 
 
 def test_a_prompt_does_not_wait_for_a_slow_snapshot_and_git_stands_in_where_it_can(aw):
-    aw.sh(
-        "echo 'crlf text eol=crlf' > .gitattributes; printf 'x\\r\\n' > crlf; mkdir d; echo x | tee a b d/c dirty"
-    )
+    aw.sh("echo 'crlf text eol=crlf' > .gitattributes; printf 'x\\r\\n' > crlf")
+    aw.sh("mkdir d; echo x | tee a b d/c dirty")
     aw.sh("git add .; git commit -qm Mine; echo mine | tee dirty draft; afterwit run -- true")
     before = exactly(aw.project)
     with locked(aw.store / "lock"):
@@ -149,9 +145,7 @@ def test_an_end_that_is_recorded_late_does_not_claim_the_users_edit(aw):
 def test_a_session_start_takes_the_first_snapshot_in_the_background(aw):
     write(aw.project / "a", "")
     aw.fire("SessionStart")
-    deadline = time.monotonic() + 60
-    while not list(aw.home.glob(".afterwit/checkpoints/*/index")) and time.monotonic() < deadline:
-        time.sleep(0.05)
+    eventually(lambda: any(aw.home.glob(".afterwit/checkpoints/*/index")))
     assert aw.git(aw.store, "ls-files") == "a\n"
 
 
