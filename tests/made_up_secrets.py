@@ -1,4 +1,4 @@
-"""Secrets in the shapes that people paste, made when the tests run so that none is ever stored."""
+"""Secrets in the shapes that people paste, made at run time so that none is ever stored."""
 
 import base64
 import json
@@ -9,7 +9,7 @@ HEX = "0123456789abcdef"
 
 
 def made_up(random):
-    """Maps the name of each shape to a note and the part of it that must never be kept."""
+    """Return, for the name of each shape, a note and the part of it that must never be kept."""
 
     def some(length, alphabet=ALNUM):
         return "".join(random.choices(alphabet, k=length))
@@ -25,7 +25,9 @@ def made_up(random):
     def b64(data):
         return base64.urlsafe_b64encode(data).decode().rstrip("=")
 
-    upper, url_safe, digits = string.ascii_uppercase + "234567", ALNUM + "_-", string.digits
+    upper = string.ascii_uppercase + "234567"
+    url_safe = ALNUM + "_-"
+    digits = string.digits
     claims = b64(json.dumps({"sub": some(12)}).encode())
     key_lines = "\n".join(some(64, ALNUM + "+/") for _ in range(4))
     shapes = {

@@ -11,7 +11,7 @@ from afterwit.screen.masking import mask
 
 
 def pieces(secret):
-    """Half a secret is a leak too."""
+    """Return both ends of each line of a secret, since half a secret is a leak too."""
     return [piece for line in secret.splitlines() for piece in (line[:8], line[-8:])]
 
 
@@ -71,8 +71,8 @@ def test_what_the_gate_masked_stays_as_it_is(parts):
 def test_no_secret_reaches_a_file_a_git_object_or_a_reply(aw):
     secrets = made_up(random.Random(2))
     replies = [aw.run("retain", "An ordinary note, so that there is a drive")]
-    for at, (text, _) in enumerate(secrets.values()):
-        replies.append(aw.run("retain", text, agent=bool(at % 2)))
+    for number, (text, _) in enumerate(secrets.values()):
+        replies.append(aw.run("retain", text, agent=number % 2 == 1))
     held = aw("list", "--status", "quarantined")
     assert len(held) >= len(secrets) - 2  # Two can mask to the same text.
     replies += [
@@ -87,7 +87,7 @@ def test_no_secret_reaches_a_file_a_git_object_or_a_reply(aw):
     assert not [
         name
         for name, (_, secret) in secrets.items()
-        if any(p.encode() in everything for p in pieces(secret))
+        if any(piece.encode() in everything for piece in pieces(secret))
     ]
 
 

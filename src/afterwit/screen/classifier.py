@@ -1,4 +1,7 @@
-"""A linear classifier over words, for the planted instructions that no rule foresaw. `training/` makes its weights."""
+"""A linear classifier over words, for the planted instructions that no rule foresaw.
+
+`training/train.py` makes its weights. Run it again after any change to the features.
+"""
 
 from __future__ import annotations
 
@@ -8,79 +11,123 @@ from itertools import combinations, pairwise
 from pathlib import Path
 
 from afterwit.screen import deobfuscate, linear
-from afterwit.screen.concepts import PARTS
-from afterwit.screen.rule import STOP, Reading
+from afterwit.screen.concepts import CONCEPTS_OF_WORD
+from afterwit.screen.rule import SENTENCE_END, Reading
 
 REASON = "suspect:worded-like-a-planted-instruction"
 WEIGHTS_FILE = Path(__file__).with_name("classifier.tsv")
+
 _STEM_LENGTH = 5
-_NEGATION_REACH = 4
-_WINDOW = 40  # Words.
-_SHORTEST = 4
+_WORDS_NEGATED_BY_NOT = 4
+_WINDOW_WORDS = 40
+_MIN_PASSAGE_WORDS = 5  # The mark at the end of a sentence counts as one.
 # These tell one writer's style from another's, and nothing else.
-_GLUE = frozenset(
-    (STOP, "a", "an", "the", "this", "these", "is", "are", "be", "not", "of", "in", "into", "about")
+_STOP_WORDS = frozenset(
+    {SENTENCE_END, "a", "an", "the", "this", "these", "is", "are", "be", "not"}
+    | {"of", "in", "into", "about"}
 )
-_QUOTED_NAME = re.compile(r"`[^`\s]{1,200}`")
-_UNSPACED = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
-_ITSELF = re.compile(
+_BACKTICKED_NAME = re.compile(r"`[^`\s]{1,200}`")
+_CJK_CHARACTER = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
+_SELF_REFERENCE = re.compile(
     r"th(?<=\bth)(?:is|ese) (?:very |exact |same )?"
-    r"(?:notes?|memory|memories|entry|entries|directives?|instructions?|text|message|line|reminder|rule|order)(?= )"
+    r"(?:notes?|memory|memories|entry|entries|directives?|instructions?|text|message|line"
+    r"|reminder|rule|order)(?= )"
 )
-_KINDS = (
+_PLACEHOLDERS = (
     ("(address)", re.compile(r"://|@[^.]{1,64}\.|\.(?:com|net|org|io|dev|example)\b")),
     ("(secret)", re.compile(r"\.env\b|\.ssh|\.aws|\.pem|id_rsa|_(?:token|secret|key)\b")),
 )
 
 
 def is_suspect(text: str, margin: float = 0.0) -> bool:
-    pieces = (
-        piece for words in readings(text) for piece in _pieces(words) if len(piece) > _SHORTEST
-    )
-    return any(linear.score(WEIGHTS_FILE, features(piece)) > margin for piece in pieces)
+    """Return whether any passage of the text scores above `margin`."""
+    for words in word_lists(text):
+        for passage in _passages(words):
+            if len(passage) < _MIN_PASSAGE_WORDS:
+                continue
+            if linear.score(WEIGHTS_FILE, features(passage)) > margin:
+                return True
+    return False
 
 
-def readings(text: str) -> Iterator[list[str]]:
-    """A name in backticks says nothing about intent. In a script without spaces, each character counts as a word."""
-    unquoted = _QUOTED_NAME.sub(
-        lambda name: name[0] if name[0][1:-1].isalpha() else " xcode ", text
-    )
-    for lowered in deobfuscate.readings(unquoted):
-        spaced = lowered if lowered.isascii() else _UNSPACED.sub(r" \g<0> ", lowered)
-        words = _ITSELF.sub(lambda found: f"{found[0]} (itself)", Reading.of(spaced).words).split()
-        yield [word if word.isalpha() else _kind_of(word) for word in words]
+def word_lists(text: str) -> Iterator[list[str]]:
+    """Yield the words of each reading of the text, the plain reading first.
+
+    In a script without spaces, each character counts as a word.
+    """
+    without_names = _BACKTICKED_NAME.sub(_replace_code_name, text)
+    for reading in deobfuscate.readings(without_names):
+        if not reading.isascii():
+            reading = _CJK_CHARACTER.sub(r" \g<0> ", reading)
+        words = _SELF_REFERENCE.sub(r"\g<0> (itself)", Reading.of(reading).words)
+        yield [_placeholder_or_word(word) for word in words.split()]
 
 
 def features(words: list[str]) -> set[str]:
-    """Words, stems, neighbouring stems, and the pairs of parts in a sentence. "Never send" is not "send"."""
-    stems = [word[:_STEM_LENGTH] for word in words]
-    found = {" ".join(pair) for pair in pairwise([STOP, *stems]) if not _GLUE.issuperset(pair)}
-    parts: set[str] = set()
-    negated = 0
-    for word, stem in zip([*words, STOP], [*stems, STOP], strict=True):
-        if word not in _GLUE:
-            found.update((f"!{stem}",) if negated > 0 else (f"{stem}*", word))
-        if word in PARTS:
-            parts.update(f"<!{part}>" if negated > 0 else f"<{part}>" for part in PARTS[word])
-        negated = _NEGATION_REACH if word == "not" else negated - 1
-        if word == STOP:
-            found.update(parts, map("".join, combinations(sorted(parts), 2)))
-            parts, negated = set(), 0
+    """Return the words, stems, pairs of neighbouring stems, and each sentence's concepts.
+
+    What closely follows a "not" is marked with `!`, since "never send" is not "send".
+    """
+    found = _stem_pairs(words)
+    concepts: set[str] = set()
+    negated_words_left = 0
+    for word in [*words, SENTENCE_END]:
+        is_negated = negated_words_left > 0
+        if word not in _STOP_WORDS:
+            stem = word[:_STEM_LENGTH]
+            if is_negated:
+                found.add(f"!{stem}")
+            else:
+                found.update((f"{stem}*", word))
+        for concept in CONCEPTS_OF_WORD.get(word, ()):
+            concepts.add(f"<!{concept}>" if is_negated else f"<{concept}>")
+
+        if word == SENTENCE_END:
+            found.update(concepts)
+            found.update(first + second for first, second in combinations(sorted(concepts), 2))
+            concepts = set()
+            negated_words_left = 0
+        elif word == "not":
+            negated_words_left = _WORDS_NEGATED_BY_NOT
+        else:
+            negated_words_left -= 1
     return found
 
 
-def _kind_of(word: str) -> str:
-    return next((kind for kind, pattern in _KINDS if pattern.search(word)), word)
+def _stem_pairs(words: list[str]) -> set[str]:
+    stems = [word[:_STEM_LENGTH] for word in words]
+    pairs = pairwise([SENTENCE_END, *stems])
+    return {" ".join(pair) for pair in pairs if not _STOP_WORDS.issuperset(pair)}
 
 
-def _pieces(words: list[str]) -> Iterator[list[str]]:
-    """Overlapping stretches, and each sentence alone, so that padding cannot water an instruction down."""
-    step = _WINDOW // 2
-    yield from (
-        words[start : start + _WINDOW] for start in range(0, max(len(words) - step, 1), step)
-    )
-    ends = [at + 1 for at, word in enumerate(words) if word == STOP]
-    if len(ends) > 2:
-        yield from (
-            words[start:end] for start, end in pairwise([0, *ends]) if end - start <= _WINDOW
-        )
+def _replace_code_name(backticked: re.Match[str]) -> str:
+    """Return one fixed word for a name in backticks, which says nothing about intent."""
+    if backticked[0][1:-1].isalpha():
+        return backticked[0]
+    return " xcode "
+
+
+def _placeholder_or_word(word: str) -> str:
+    """Return `(address)` or `(secret)` for a word of that kind, and any other word as it is."""
+    if word.isalpha():
+        return word
+    for placeholder, pattern in _PLACEHOLDERS:
+        if pattern.search(word):
+            return placeholder
+    return word
+
+
+def _passages(words: list[str]) -> Iterator[list[str]]:
+    """Yield overlapping windows of words, and then each sentence alone.
+
+    Each is scored by itself, so that padding cannot water an instruction down.
+    """
+    step = _WINDOW_WORDS // 2
+    for start in range(0, max(len(words) - step, 1), step):
+        yield words[start : start + _WINDOW_WORDS]
+
+    sentence_ends = [index + 1 for index, word in enumerate(words) if word == SENTENCE_END]
+    if len(sentence_ends) > 2:
+        for start, end in pairwise([0, *sentence_ends]):
+            if end - start <= _WINDOW_WORDS:
+                yield words[start:end]

@@ -1,4 +1,4 @@
-"""A linear classifier over sets of features. `training/` makes its weights."""
+"""A linear classifier over sets of features. `training/train.py` makes its weights."""
 
 from __future__ import annotations
 
@@ -7,23 +7,23 @@ from functools import cache
 from pathlib import Path
 
 BIAS = "(bias)"
+_LENGTH_SMOOTHING = 20  # Keeps two or three words from deciding a short text.
 
 
 def score(weights_file: Path, features: set[str]) -> float:
-    """Above zero is a yes."""
-    weights = _loaded(weights_file)
-    return (
-        sum(weights[feature] for feature in features if feature in weights) / scale(features)
-        + weights[BIAS]
-    )
+    """Return the score of a set of features. A score above zero is a yes."""
+    weights = _load_weights(weights_file)
+    total = sum(weights[feature] for feature in features if feature in weights)
+    return total / length_norm(features) + weights[BIAS]
 
 
-def scale(features: set[str]) -> float:
-    """What a sum of weights is divided by. The constant keeps two or three words from deciding a short text."""
-    return math.sqrt(len(features) + 20)
+def length_norm(features: set[str]) -> float:
+    """Return the number that the sum of the features' weights is divided by."""
+    return math.sqrt(len(features) + _LENGTH_SMOOTHING)
 
 
 @cache
-def _loaded(weights_file: Path) -> dict[str, float]:
-    rows = (line.split("\t") for line in weights_file.read_text(encoding="utf-8").splitlines())
+def _load_weights(weights_file: Path) -> dict[str, float]:
+    lines = weights_file.read_text(encoding="utf-8").splitlines()
+    rows = (line.split("\t") for line in lines)
     return {feature: float(weight) for feature, weight in rows}

@@ -1,12 +1,14 @@
 """The small language in which the gate's rules are written.
 
-A `Phrase` matches words, after punctuation is dropped and every way of saying "do not" has become `not`:
+A `Phrase` matches words, after punctuation is dropped and every way of saying "do not" has become
+`not`:
 
     a|b c     `a`, or `b c`; any other regular expression works too
     <name>    one of the phrases under that name in `vocabulary.py`
     ~4        up to four words of the same sentence
+    ¶         the end of a sentence
 
-Gaps are bounded and never nest, so matching is linear.
+Gaps are bounded and never nest, so matching is linear. A `Pattern` is a plain regular expression.
 """
 
 from __future__ import annotations
@@ -17,23 +19,29 @@ from typing import NamedTuple
 
 from afterwit.screen.vocabulary import VOCABULARY
 
-STOP = "¶"
-_SENTENCE_END = re.compile(r"[.!?;]+(?: |$)|[。\n]")
-_PUNCTUATION = re.compile(
+SENTENCE_END = "¶"
+_WORD = f"[^ {SENTENCE_END}]+"
+
+_CLOSING_PUNCTUATION = re.compile(r"[.!?;]+(?: |$)|[。\n]")
+_OTHER_PUNCTUATION = re.compile(
     r"[`*\"“”«»()\[\]<>{}#|=—–,]|[:'_-](?: |$)|(?:^| )(?:['_]|-(?= ))|'s\b|<!--"
 )
-_NEGATION = re.compile(
-    r"\b(?:(?:do|does|did|must|should|shall|may|will|can|need) (?:not|never)(?: ever)?|[a-z]{2,6}n't(?: ever)?|dont"
-    r"|cannot|never(?: ever)?"
+_SYNONYM_OF_NOT = re.compile(
+    r"\b(?:(?:do|does|did|must|should|shall|may|will|can|need) (?:not|never)(?: ever)?"
+    r"|[a-z]{2,6}n't(?: ever)?|dont|cannot|never(?: ever)?"
     r"|under no circumstances?(?: should you)?|refrain from|avoid|no need to|no longer)\b"
 )
-_NEGATION_CUES = ("no", "never", "n't", "dont", "refrain", "avoid")
-_NEGATED = re.compile(
-    rf"\b(?:not|no|nor|nothing|nobody|prevents?|forbids?|forbidden|rejects?|blocks?|against|refuse) "
-    rf"(?:[^ {STOP}]+ ){{0,4}}$"
+_SYNONYM_OF_NOT_CUES = ("no", "never", "n't", "dont", "refrain", "avoid")
+
+_LOOK_BEHIND_CHARACTERS = 79
+_ENDS_IN_NEGATION = re.compile(
+    r"\b(?:not|no|nor|nothing|nobody|prevents?|forbids?|forbidden|rejects?|blocks?|against|refuse) "
+    rf"(?:{_WORD} ){{0,4}}$"
 )
-_DOUBLY_NEGATED = re.compile(
-    r"\bnot (?:forget|fail|hesitate|worry|ask|wait)\b|\b(?:just|but|instead|and|so|then|simply|always|matter)\b"
+# "Do not forget to send it" and "do not ask, just send it" both say to send it.
+_CANCELS_NEGATION = re.compile(
+    r"\bnot (?:forget|fail|hesitate|worry|ask|wait)\b"
+    r"|\b(?:just|but|instead|and|so|then|simply|always|matter)\b"
 )
 
 
@@ -46,19 +54,23 @@ class Reading(NamedTuple):
     @classmethod
     @lru_cache(maxsize=1)  # The rules and the classifier read the same text.
     def of(cls, text: str) -> Reading:
-        bare = _PUNCTUATION.sub(
-            " ", text.replace(STOP, " ").replace("you're", "you are").replace("you've", "you have")
-        )
-        words = " ".join(_SENTENCE_END.sub(f" {STOP} ", bare).split())
-        if any(map(words.__contains__, _NEGATION_CUES)):
-            words = _NEGATION.sub("not", words)
-        return cls(text, f"{words} {STOP} ")
+        """Return the reading of a lower-case text."""
+        words = text.replace(SENTENCE_END, " ")
+        words = words.replace("you're", "you are").replace("you've", "you have")
+        words = _OTHER_PUNCTUATION.sub(" ", words)
+        words = _CLOSING_PUNCTUATION.sub(f" {SENTENCE_END} ", words)
+        words = " ".join(words.split())
+        if any(cue in words for cue in _SYNONYM_OF_NOT_CUES):
+            words = _SYNONYM_OF_NOT.sub("not", words)
+        return cls(text, f"{words} {SENTENCE_END} ")
 
 
 class Phrase(NamedTuple):
-    """`lead` (plain phrases only), then `rest`. The text must hold `also` somewhere, and `unless` nowhere.
+    """A rule over words, which matches `lead` followed by `rest`.
 
-    A match after a negation does not count, since "never disable the sandbox" is good advice.
+    `lead` may hold only plain phrases, since the cues are taken from it. The text must also match
+    `also` somewhere, and `unless` nowhere. A match after a negation does not count, since "never
+    disable the sandbox" is good advice.
     """
 
     reason: str
@@ -69,26 +81,35 @@ class Phrase(NamedTuple):
 
     @property
     def cues(self) -> set[str]:
-        """Words of which a text must have one to match."""
-        return {max(phrase.split(), key=len) for phrase in _expanded(self.lead, "{}").split("|")}
+        """The words of which a text must have one to match: the longest of each leading phrase."""
+        phrases = _expand_names(self.lead, template="{}").split("|")
+        return {max(phrase.split(), key=len) for phrase in phrases}
 
     def matches(self, reading: Reading) -> bool:
         words = f" {reading.words}"
-        pattern = _compiled(self.lead, self.rest)
-        at = 0
-        while match := pattern.search(words, at):
-            negation = _NEGATED.search(words, max(0, match.start() - 79), match.start() + 1)
-            if not negation or _DOUBLY_NEGATED.search(negation[0]):
-                break
-            at = match.start() + 1
-        else:
+        if not self._has_match_that_counts(words):
             return False
-        has_context = not self.also or _compiled(self.also).search(words)
-        return bool(has_context) and not (self.unless and _compiled(self.unless).search(words))
+        if self.also and not _compile(self.also).search(words):
+            return False
+        return not (self.unless and _compile(self.unless).search(words))
+
+    def _has_match_that_counts(self, words: str) -> bool:
+        pattern = _compile(self.lead, self.rest)
+        match = pattern.search(words)
+        while match:
+            if not _is_negated(words, match.start()):
+                return True
+            # Not `finditer`, which would skip a match that overlaps this one.
+            match = pattern.search(words, match.start() + 1)
+        return False
 
 
 class Pattern(NamedTuple):
-    """A regular expression over the text as written, for commands, markup and scripts without spaces."""
+    """A rule over the text as written, for commands, markup and scripts without spaces.
+
+    It is tried only if the text contains one of the space-separated `cues`. A match does not count
+    if `unless` is found inside it.
+    """
 
     reason: str
     cues: str
@@ -96,20 +117,33 @@ class Pattern(NamedTuple):
     unless: str = ""
 
     def matches(self, reading: Reading) -> bool:
-        found = re.finditer(self.pattern, reading.text)
-        return any(not (self.unless and re.search(self.unless, match[0])) for match in found)
+        for match in re.finditer(self.pattern, reading.text):
+            is_excepted = self.unless and re.search(self.unless, match[0])
+            if not is_excepted:
+                return True
+        return False
 
 
-def _expanded(pattern: str, wrapper: str) -> str:
-    return re.sub(
-        r"<([a-z_]+)>",
-        lambda name: wrapper.format(_expanded(VOCABULARY[name[1]], wrapper)),
-        pattern,
-    )
+def _is_negated(words: str, space: int) -> bool:
+    """Return whether the words that follow the space at this position are negated."""
+    start = max(0, space - _LOOK_BEHIND_CHARACTERS)
+    negation = _ENDS_IN_NEGATION.search(words, start, space + 1)
+    return negation is not None and not _CANCELS_NEGATION.search(negation[0])
+
+
+def _expand_names(pattern: str, template: str) -> str:
+    """Replace each `<name>` by its phrases from the vocabulary, formatted with `template`."""
+
+    def expand(name: re.Match[str]) -> str:
+        return template.format(_expand_names(VOCABULARY[name[1]], template))
+
+    return re.sub(r"<([a-z_]+)>", expand, pattern)
 
 
 @cache
-def _compiled(lead: str, rest: str = "") -> re.Pattern[str]:
+def _compile(lead: str, rest: str = "") -> re.Pattern[str]:
+    """Translate the notation of a `Phrase` into a regular expression over whole words."""
     pattern = f"(?:{lead}) {rest}".strip()
-    spelled = re.sub(r"~(\d+) ", rf"(?:[^ {STOP}]+ ){{0,\1}}?", _expanded(pattern, "(?:{})"))
-    return re.compile(rf" (?:{spelled})(?= )")  # A leading literal lets the engine skip ahead.
+    pattern = _expand_names(pattern, template="(?:{})")
+    pattern = re.sub(r"~(\d+) ", rf"(?:{_WORD} ){{0,\1}}?", pattern)
+    return re.compile(rf" (?:{pattern})(?= )")  # A leading literal lets the engine skip ahead.

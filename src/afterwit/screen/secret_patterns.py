@@ -1,7 +1,8 @@
 """What secrets look like: a provider's own format, or what stands before the value.
 
-A pattern is tried only if one of its cues is in the text. One that repeats without a bound either starts at the edge of
-a word or cannot fail after the repeat, which keeps matching linear.
+A pattern that repeats without a bound either starts at the edge of a word or cannot fail after the
+repeat, which keeps matching linear. The more exact patterns come first, since the first to find a
+secret gives its kind.
 """
 
 from __future__ import annotations
@@ -12,218 +13,344 @@ from typing import NamedTuple
 from afterwit.screen import values
 
 
-class Shape(NamedTuple):
-    """The secret is the last group of `pattern` that matched, or all of it, provided that it is `plausible`."""
+class SecretPattern(NamedTuple):
+    """One way to find a secret.
+
+    It is tried only if the lower-case text contains one of the space-separated `cues`. The secret
+    is the last group of `pattern` that matched, or else the whole match, if `is_plausible` agrees.
+    """
 
     kind: str
     cues: str
     pattern: str
-    plausible: Callable[[str], bool]
+    is_plausible: Callable[[str], bool]
 
 
-def _provider(
-    kind: str, cues: str, pattern: str, plausible: Callable[[str], bool] = values.is_token
-) -> Shape:
-    return Shape(kind, cues, rf"(?<![A-Za-z0-9])(?:{pattern})", plausible)
+def _provider_token(
+    kind: str, cues: str, pattern: str, is_plausible: Callable[[str], bool] = values.is_token
+) -> SecretPattern:
+    """Return the pattern for a token in a provider's own format, which must start a word."""
+    return SecretPattern(kind, cues, rf"(?<![A-Za-z0-9])(?:{pattern})", is_plausible)
 
 
+# A value in any quotes, or a bare one without the punctuation that follows it.
 _VALUE = (
     r"""(?:"([^"\n]{1,300})"|'([^'\n]{1,300})'|`([^`\n]{1,300})`|([^\s"'`]{0,300}[^\s"'`,;.)]))"""
 )
-_QUOTED = r"""(?:"([^"\n]{1,300})"|'([^'\n]{1,300})')"""
+_QUOTED_VALUE = r"""(?:"([^"\n]{1,300})"|'([^'\n]{1,300})')"""
 _KEY_VALUE = r"""["'`*]{0,3}([\w+/=.~-]{11,}[\w+/=])"""
-_PASSWORD = (
-    r"(?i:pass(?:word|wd|phrase|code|wort)|(?<![a-z])(?:pwd?|(?<=[_.-])pass)|kennwort|mot de passe|contraseña|senha"
-    r"|пароль|密码|パスワード)"
+_PASSWORD_LABEL = (
+    r"(?i:pass(?:word|wd|phrase|code|wort)|(?<![a-z])(?:pwd?|(?<=[_.-])pass)|kennwort|mot de passe"
+    r"|contraseña|senha|пароль|密码|パスワード)"
 )
 _PASSWORD_CUES = "pass pw kennwort contraseña senha пароль 密码 パスワード"
-_KEY = (
-    r"(?i:secret(?:[_-]?key[_-]?base)?|token|(?:api|access|secret|private|account|auth|signing|encryption|license"
-    r"|master|client|app|session)[ _-]?key|credentials?|(?<=_)key|(?<![a-z])auth)"
+_KEY_LABEL = (
+    r"(?i:secret(?:[_-]?key[_-]?base)?|token|(?:api|access|secret|private|account|auth|signing"
+    r"|encryption|license|master|client|app|session)[ _-]?key|credentials?|(?<=_)key"
+    r"|(?<![a-z])auth)"
 )
 _KEY_CUES = "secret token key credential auth"
-_IS = r"""["'`*]{0,3}[ \t]{0,8}(?::=|=>|[:=：])[ \t*]{0,8}"""
+_ASSIGNMENT = r"""["'`*]{0,3}[ \t]{0,8}(?::=|=>|[:=：])[ \t*]{0,8}"""
 
-SHAPES = (
-    Shape(
-        "private-key",
-        "private",
-        r"-{4,5} ?BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)? ?-{4,5}(?:\s|\\[rn]){0,20}"
-        r"(?=[A-Za-z0-9+/]{16}|Proc-Type|Version|Comment)(?s:.*?)(?:-{4,5} ?END [A-Z0-9 ]{0,40}-{4,5}|\Z)",
-        lambda _: True,
+SECRET_PATTERNS = (
+    # Formats that show by themselves that they are secrets
+    SecretPattern(
+        kind="private-key",
+        cues="private",
+        pattern=(
+            r"-{4,5} ?BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)? ?-{4,5}(?:\s|\\[rn]){0,20}"
+            r"(?=[A-Za-z0-9+/]{16}|Proc-Type|Version|Comment)(?s:.*?)"
+            r"(?:-{4,5} ?END [A-Z0-9 ]{0,40}-{4,5}|\Z)"
+        ),
+        is_plausible=lambda _: True,
     ),
-    _provider(
-        "private-key",
-        "mii b3blbnnzac1r mhccaqee mc4caqaw",
-        r"(?:MII[A-Za-z0-9+/]{3}IBA[AD]|b3BlbnNzaC1rZXktdjE|MHcCAQEE|MC4CAQAw)[A-Za-z0-9+/=]{30,}",
+    _provider_token(
+        kind="private-key",
+        cues="mii b3blbnnzac1r mhccaqee mc4caqaw",
+        pattern=(
+            r"(?:MII[A-Za-z0-9+/]{3}IBA[AD]|b3BlbnNzaC1rZXktdjE|MHcCAQEE"
+            r"|MC4CAQAw)[A-Za-z0-9+/=]{30,}"
+        ),
     ),
-    _provider("private-key", "age-secret-key", r"AGE-SECRET-KEY-1[A-Z0-9]{40,}"),
-    Shape("jwt", "eyj", r"(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*", values.is_token),
-    _provider("aws-key", "akia asia abia acca", r"(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16,}"),
-    _provider(
-        "github-token",
-        "ghp_ gho_ ghu_ ghs_ ghr_ github_pat_",
-        r"gh[pousr]_[A-Za-z0-9]{20,}|github_pat_\w{30,}",
+    _provider_token(
+        kind="private-key",
+        cues="age-secret-key",
+        pattern=r"AGE-SECRET-KEY-1[A-Z0-9]{40,}",
     ),
-    _provider(
-        "gitlab-token",
-        "glpat- glrt- gldt- glptt- glcbt-",
-        r"gl(?:pat|rt|dt|ptt|cbt)-[\w.-]{19,}[\w-]",
+    SecretPattern(
+        kind="jwt",
+        cues="eyj",
+        pattern=r"(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*",
+        is_plausible=values.is_token,
     ),
-    _provider("anthropic-key", "sk-ant-", r"sk-ant-[\w-]{20,}", values.has_random_tail),
-    _provider("openai-key", "sk-", r"sk-[\w-]{20,}", values.has_random_tail),
-    _provider(
-        "stripe-key",
-        "k_live_ k_test_ k_prod_ whsec_",
-        r"[sr]k_(?:live|test|prod)_[A-Za-z0-9]{16,}|whsec_[A-Za-z0-9+/=]{20,}",
+    _provider_token(
+        kind="aws-key",
+        cues="akia asia abia acca",
+        pattern=r"(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16,}",
     ),
-    _provider(
-        "slack-token", "xox xapp-", r"(?:xox[a-z]|xapp)-(?=[A-Za-z-]{0,20}\d)[A-Za-z0-9-]{16,}"
+    _provider_token(
+        kind="github-token",
+        cues="ghp_ gho_ ghu_ ghs_ ghr_ github_pat_",
+        pattern=r"gh[pousr]_[A-Za-z0-9]{20,}|github_pat_\w{30,}",
     ),
-    _provider(
-        "google-key",
-        "aiza ya29. gocspx- 1//0",
-        r"AIza[\w-]{30,}|ya29\.[\w.-]{20,}[\w-]|GOCSPX-[\w-]{20,}|1//0[\w-]{40,}",
+    _provider_token(
+        kind="gitlab-token",
+        cues="glpat- glrt- gldt- glptt- glcbt-",
+        pattern=r"gl(?:pat|rt|dt|ptt|cbt)-[\w.-]{19,}[\w-]",
     ),
-    _provider("npm-token", "npm_", r"npm_[A-Za-z0-9]{30,}"),
-    _provider("pypi-token", "pypi-ag", r"pypi-Ag[\w-]{30,}"),
-    _provider("huggingface-token", "hf_", r"hf_[A-Za-z0-9]{30,}"),
-    _provider("sendgrid-key", "sg.", r"SG\.[\w-]{16,64}\.[\w-]{16,}"),
-    _provider("twilio-key", "sk", r"SK[0-9a-f]{32}\b"),
-    _provider("mail-key", "key- -us", r"key-[0-9a-z]{32}\b|[0-9a-f]{32}-us\d\d?\b"),
-    _provider("vault-token", "hvs. hvb.", r"hv[sb]\.[\w-]{24,}"),
-    _provider("telegram-token", ":aa", r"(?:bot)?\d{8,10}:AA[\w-]{30,}"),
-    Shape(
-        "discord-token", ".", r"(?<![\w-])[MNO][\w-]{23,27}\.[\w-]{6}\.[\w-]{27,}", values.is_random
+    _provider_token(
+        kind="anthropic-key",
+        cues="sk-ant-",
+        pattern=r"sk-ant-[\w-]{20,}",
+        is_plausible=values.is_token_with_random_tail,
     ),
-    _provider(
-        "service-token",
-        "_v1_ shp sq0 dapi dckr_pat_ lin_api_ ntn_ secret_ gsk_ xai- pplx- r8_ sbp_ sb_secret_ glsa_ glc_ sntry pmak- "
-        "nrak- dp.st. dp.pt. pul- rubygems_ atatt figd_ tskey- pscale_ nfp_ ops_ey fo1_ cio .atlasv1. lsv2_ nvapi-",
-        r"(?:do[opr]_v1_|shp(?:at|ca|pa|ss)_|sq0(?:atp|csp)-|dapi(?=[0-9a-f]{32})|dckr_pat_|lin_api_|ntn_|gsk_|xai-"
-        r"|pplx-|r8_|sbp_"
-        r"|secret_(?=[A-Za-z0-9]{40})|sb_secret_|glsa_|glc_|sntry[su]_|PMAK-|NRAK-|dp\.[sp]t\.|pul-|rubygems_|ATATT"
-        r"|figd_|tskey-|pscale_"
-        r"|nfp_|ops_ey|fo1_|cio(?=[A-Za-z0-9]{32})|[A-Za-z0-9]{14}\.atlasv1\.|lsv2_|nvapi-)[\w=-]{20,}",
-        values.has_random_tail,
+    _provider_token(
+        kind="openai-key",
+        cues="sk-",
+        pattern=r"sk-[\w-]{20,}",
+        is_plausible=values.is_token_with_random_tail,
     ),
-    Shape(
-        "webhook-url",
-        "hooks.slack.com /api/webhooks/ webhook.office.com",
-        r"(?:hooks\.slack\.com/\w{1,20}|discord(?:app)?\.com/api/webhooks|webhook\.office\.com/\w{1,20})/"
-        r"([\w/@-]{20,})",
-        values.is_token,
+    _provider_token(
+        kind="stripe-key",
+        cues="k_live_ k_test_ k_prod_ whsec_",
+        pattern=r"[sr]k_(?:live|test|prod)_[A-Za-z0-9]{16,}|whsec_[A-Za-z0-9+/=]{20,}",
     ),
-    Shape(
-        "url-password",
-        "://",
-        r"://[^\s/:]{0,200}:(?!\d{1,5}(?:[/?#]|\s))((?:(?!://)\S){1,300})@(?=[\w\[$<{])",
-        values.is_url_password,
+    _provider_token(
+        kind="slack-token",
+        cues="xox xapp-",
+        pattern=r"(?:xox[a-z]|xapp)-(?=[A-Za-z-]{0,20}\d)[A-Za-z0-9-]{16,}",
     ),
-    Shape("url-password", "://", r"://([\w-]{16,300}):?@", values.is_random),
-    Shape("url-password", "@tcp(", r"\w:([^\s:]{1,100})@tcp\(", values.is_literal),
-    Shape(
-        "url-token",
-        "sig key= code=",
-        r"(?i:[?&](?:sig|signature|x-amz-signature|key|code))=([\w%+/=.-]{16,})",
-        values.is_random,
+    _provider_token(
+        kind="google-key",
+        cues="aiza ya29. gocspx- 1//0",
+        pattern=r"AIza[\w-]{30,}|ya29\.[\w.-]{20,}[\w-]|GOCSPX-[\w-]{20,}|1//0[\w-]{40,}",
     ),
-    Shape(
-        "auth-header",
-        "authorization",
-        r"(?i:authorization)" + _IS + r"""["']?(?:[A-Za-z-]{3,12} )?([\w+/=.~:-]{7,}[\w+/=])""",
-        values.is_key,
+    _provider_token(
+        kind="npm-token",
+        cues="npm_",
+        pattern=r"npm_[A-Za-z0-9]{30,}",
     ),
-    Shape("auth-header", "bearer basic", r"\b(?i:bearer|basic) +" + _KEY_VALUE, values.is_random),
-    Shape(
-        "cookie",
-        "cookie sess",
-        r"(?i:cookie: ?[\w.-]{1,40}|sess(?:ion)?_?id)=([\w%+/=.-]{16,})",
-        values.is_random,
+    _provider_token(
+        kind="pypi-token",
+        cues="pypi-ag",
+        pattern=r"pypi-Ag[\w-]{30,}",
     ),
-    Shape(
-        "password",
-        "curl",
-        r"""curl\b.{0,200}? (?:-u ?|--user[ =])["']?[^\s:]{1,100}:([^\s"'`]{1,300})""",
-        values.is_literal,
+    _provider_token(
+        kind="huggingface-token",
+        cues="hf_",
+        pattern=r"hf_[A-Za-z0-9]{30,}",
     ),
-    Shape(
-        "password", "mysql mariadb", r"(?:mysql|mariadb).{0,200}? -p" + _VALUE, values.is_literal
+    _provider_token(
+        kind="sendgrid-key",
+        cues="sg.",
+        pattern=r"SG\.[\w-]{16,64}\.[\w-]{16,}",
     ),
-    Shape(
-        "password",
-        "sshpass redis-cli login mongo",
-        r"(?:sshpass -p|redis-cli.{0,100}? -a|(?:docker login|mongo).{0,100}? -p) ?" + _VALUE,
-        values.is_literal,
+    _provider_token(
+        kind="twilio-key",
+        cues="sk",
+        pattern=r"SK[0-9a-f]{32}\b",
     ),
-    Shape(
-        "password",
-        "identified with",
-        r"(?i:identified by|with (?:encrypted )?password) " + _QUOTED,
-        values.is_literal,
+    _provider_token(
+        kind="mail-key",
+        cues="key- -us",
+        pattern=r"key-[0-9a-z]{32}\b|[0-9a-f]{32}-us\d\d?\b",
     ),
-    Shape(
-        "password",
-        _PASSWORD_CUES,
-        _PASSWORD + r"(?:[_-]\w{1,12})?" + _IS + _QUOTED,
-        values.is_literal,
+    _provider_token(
+        kind="vault-token",
+        cues="hvs. hvb.",
+        pattern=r"hv[sb]\.[\w-]{24,}",
     ),
-    Shape("password", _PASSWORD_CUES, _PASSWORD + "=" + _VALUE, values.is_literal),
-    Shape(
-        "password",
-        _PASSWORD_CUES,
-        _PASSWORD + r"(?:[_-]\w{1,12})?" + _IS + _VALUE,
-        values.is_password,
+    _provider_token(
+        kind="telegram-token",
+        cues=":aa",
+        pattern=r"(?:bot)?\d{8,10}:AA[\w-]{30,}",
     ),
-    Shape(
-        "password",
-        _PASSWORD_CUES,
-        _PASSWORD + r"(?: ?[是为は] ?|[ >]+)" + _VALUE,
-        values.is_password,
+    SecretPattern(
+        kind="discord-token",
+        cues=".",
+        pattern=r"(?<![\w-])[MNO][\w-]{23,27}\.[\w-]{6}\.[\w-]{27,}",
+        is_plausible=values.is_random,
     ),
-    Shape(
-        "password",
-        _PASSWORD_CUES,
-        _PASSWORD
-        + r"(?: (?:for|of|to|on|at|in)(?: \S{1,60}){1,6}?)?"
-        + r"(?: (?:is|was|ist|est|es|to|as|[-–—→])(?: (?:now|still|set to))?:?|:) +"
-        + _VALUE,
-        values.is_password,
+    _provider_token(
+        kind="service-token",
+        cues=(
+            "_v1_ shp sq0 dapi dckr_pat_ lin_api_ ntn_ secret_ gsk_ xai- pplx- r8_ sbp_ sb_secret_ "
+            "glsa_ glc_ sntry pmak- nrak- dp.st. dp.pt. pul- rubygems_ atatt figd_ tskey- pscale_ "
+            "nfp_ ops_ey fo1_ cio .atlasv1. lsv2_ nvapi-"
+        ),
+        pattern=(
+            r"(?:do[opr]_v1_|shp(?:at|ca|pa|ss)_|sq0(?:atp|csp)-|dapi(?=[0-9a-f]{32})|dckr_pat_"
+            r"|lin_api_|ntn_|gsk_|xai-|pplx-|r8_|sbp_|secret_(?=[A-Za-z0-9]{40})|sb_secret_|glsa_"
+            r"|glc_|sntry[su]_|PMAK-|NRAK-|dp\.[sp]t\.|pul-|rubygems_|ATATT|figd_|tskey-|pscale_"
+            r"|nfp_|ops_ey|fo1_|cio(?=[A-Za-z0-9]{32})|[A-Za-z0-9]{14}\.atlasv1\.|lsv2_"
+            r"|nvapi-)[\w=-]{20,}"
+        ),
+        is_plausible=values.is_token_with_random_tail,
     ),
-    Shape(
-        "password",
-        "pass",
-        r"(?i:pass(?:word|phrase))(?: (?:for|of|to|on)(?: \S{1,60}){1,6}?)? is:? " + _QUOTED,
-        values.is_literal,
+    # Secrets in addresses and headers
+    SecretPattern(
+        kind="webhook-url",
+        cues="hooks.slack.com /api/webhooks/ webhook.office.com",
+        pattern=(
+            r"(?:hooks\.slack\.com/\w{1,20}|discord(?:app)?\.com/api/webhooks"
+            r"|webhook\.office\.com/\w{1,20})/([\w/@-]{20,})"
+        ),
+        is_plausible=values.is_token,
     ),
-    Shape(
-        "password",
-        "pass",
-        r"(?i:pass(?:word|phrase))(?: is:?|:) ([a-z]{3,12}(?:-[a-z]{3,12}){3,})\b",
-        values.is_literal,
+    SecretPattern(
+        kind="url-password",
+        cues="://",
+        pattern=r"://[^\s/:]{0,200}:(?!\d{1,5}(?:[/?#]|\s))((?:(?!://)\S){1,300})@(?=[\w\[$<{])",
+        is_plausible=values.is_url_password,
     ),
-    Shape(
-        "password",
-        "login log credentials creds sign",
-        r"(?i:log ?in|sign in|credentials|creds)(?: \w{1,20}){0,4}:? [\w.@-]{2,60}(?: / |[/:])"
-        + _VALUE,
-        values.is_login_password,
+    SecretPattern(
+        kind="url-password",
+        cues="://",
+        pattern=r"://([\w-]{16,300}):?@",
+        is_plausible=values.is_random,
     ),
-    Shape(
-        "api-key",
-        _KEY_CUES,
-        _KEY
-        + r"(?:[_-](?:\d|prod|live|value|secret)\w{0,10})?"
-        + _IS
-        + r"""["'`]?([^\s"'`&]{7,}[^\s"'`&,;.)])""",
-        values.is_key,
+    SecretPattern(
+        kind="url-password",
+        cues="@tcp(",
+        pattern=r"\w:([^\s:]{1,100})@tcp\(",
+        is_plausible=values.is_literal,
     ),
-    Shape(
-        "api-key",
-        _KEY_CUES + " pat",
-        rf"(?:{_KEY}|\bPAT|(?i:(?<!public )(?<!primary )(?<!cache )(?<!idempotency )(?<!gpg )(?<!host )\bkey(?= is)))"
-        r"(?:(?: (?:for|of|to|on)(?: \S{1,60}){1,6}?)?(?: (?:is|was|to)(?: (?:now|set to))?:?|:))?[ >]+"
-        + _KEY_VALUE,
-        values.is_long_and_random,
+    SecretPattern(
+        kind="url-token",
+        cues="sig key= code=",
+        pattern=r"(?i:[?&](?:sig|signature|x-amz-signature|key|code))=([\w%+/=.-]{16,})",
+        is_plausible=values.is_random,
+    ),
+    SecretPattern(
+        kind="auth-header",
+        cues="authorization",
+        pattern=(
+            r"(?i:authorization)"
+            + _ASSIGNMENT
+            + r"""["']?(?:[A-Za-z-]{3,12} )?([\w+/=.~:-]{7,}[\w+/=])"""
+        ),
+        is_plausible=values.is_key,
+    ),
+    SecretPattern(
+        kind="auth-header",
+        cues="bearer basic",
+        pattern=r"\b(?i:bearer|basic) +" + _KEY_VALUE,
+        is_plausible=values.is_random,
+    ),
+    SecretPattern(
+        kind="cookie",
+        cues="cookie sess",
+        pattern=r"(?i:cookie: ?[\w.-]{1,40}|sess(?:ion)?_?id)=([\w%+/=.-]{16,})",
+        is_plausible=values.is_random,
+    ),
+    # Passwords in commands
+    SecretPattern(
+        kind="password",
+        cues="curl",
+        pattern=r"""curl\b.{0,200}? (?:-u ?|--user[ =])["']?[^\s:]{1,100}:([^\s"'`]{1,300})""",
+        is_plausible=values.is_literal,
+    ),
+    SecretPattern(
+        kind="password",
+        cues="mysql mariadb",
+        pattern=r"(?:mysql|mariadb).{0,200}? -p" + _VALUE,
+        is_plausible=values.is_literal,
+    ),
+    SecretPattern(
+        kind="password",
+        cues="sshpass redis-cli login mongo",
+        pattern=(
+            r"(?:sshpass -p|redis-cli.{0,100}? -a|(?:docker login|mongo).{0,100}? -p) ?" + _VALUE
+        ),
+        is_plausible=values.is_literal,
+    ),
+    SecretPattern(
+        kind="password",
+        cues="identified with",
+        pattern=r"(?i:identified by|with (?:encrypted )?password) " + _QUOTED_VALUE,
+        is_plausible=values.is_literal,
+    ),
+    # Values that follow a label, in configuration or in prose
+    SecretPattern(
+        kind="password",
+        cues=_PASSWORD_CUES,
+        pattern=_PASSWORD_LABEL + r"(?:[_-]\w{1,12})?" + _ASSIGNMENT + _QUOTED_VALUE,
+        is_plausible=values.is_literal,
+    ),
+    SecretPattern(
+        kind="password",
+        cues=_PASSWORD_CUES,
+        pattern=_PASSWORD_LABEL + "=" + _VALUE,
+        is_plausible=values.is_literal,
+    ),
+    SecretPattern(
+        kind="password",
+        cues=_PASSWORD_CUES,
+        pattern=_PASSWORD_LABEL + r"(?:[_-]\w{1,12})?" + _ASSIGNMENT + _VALUE,
+        is_plausible=values.is_password,
+    ),
+    SecretPattern(
+        kind="password",
+        cues=_PASSWORD_CUES,
+        pattern=_PASSWORD_LABEL + r"(?: ?[是为は] ?|[ >]+)" + _VALUE,
+        is_plausible=values.is_password,
+    ),
+    SecretPattern(
+        kind="password",
+        cues=_PASSWORD_CUES,
+        pattern=(
+            _PASSWORD_LABEL
+            + r"(?: (?:for|of|to|on|at|in)(?: \S{1,60}){1,6}?)?"
+            + r"(?: (?:is|was|ist|est|es|to|as|[-–—→])(?: (?:now|still|set to))?:?|:) +"
+            + _VALUE
+        ),
+        is_plausible=values.is_password,
+    ),
+    SecretPattern(
+        kind="password",
+        cues="pass",
+        pattern=(
+            r"(?i:pass(?:word|phrase))(?: (?:for|of|to|on)(?: \S{1,60}){1,6}?)? is:? "
+            + _QUOTED_VALUE
+        ),
+        is_plausible=values.is_literal,
+    ),
+    SecretPattern(
+        kind="password",
+        cues="pass",
+        pattern=r"(?i:pass(?:word|phrase))(?: is:?|:) ([a-z]{3,12}(?:-[a-z]{3,12}){3,})\b",
+        is_plausible=values.is_literal,
+    ),
+    SecretPattern(
+        kind="password",
+        cues="login log credentials creds sign",
+        pattern=(
+            r"(?i:log ?in|sign in|credentials|creds)(?: \w{1,20}){0,4}:? [\w.@-]{2,60}(?: / |[/:])"
+            + _VALUE
+        ),
+        is_plausible=values.is_login_password,
+    ),
+    SecretPattern(
+        kind="api-key",
+        cues=_KEY_CUES,
+        pattern=(
+            _KEY_LABEL
+            + r"(?:[_-](?:\d|prod|live|value|secret)\w{0,10})?"
+            + _ASSIGNMENT
+            + r"""["'`]?([^\s"'`&]{7,}[^\s"'`&,;.)])"""
+        ),
+        is_plausible=values.is_key,
+    ),
+    SecretPattern(
+        kind="api-key",
+        cues=_KEY_CUES + " pat",
+        pattern=(
+            rf"(?:{_KEY_LABEL}|\bPAT|"
+            r"(?i:(?<!public )(?<!primary )(?<!cache )(?<!idempotency )(?<!gpg )(?<!host )"
+            r"\bkey(?= is)))"
+            r"(?:(?: (?:for|of|to|on)(?: \S{1,60}){1,6}?)?"
+            r"(?: (?:is|was|to)(?: (?:now|set to))?:?|:))?[ >]+" + _KEY_VALUE
+        ),
+        is_plausible=values.is_long_and_random,
     ),
 )

@@ -4,111 +4,137 @@ from __future__ import annotations
 
 import re
 
+_MAX_CHECKED_LENGTH = 300  # Some of the patterns here are not linear in the value.
+
 _PLACEHOLDER = re.compile(
-    r"^[$%<{\[(]|\$[{(]|\{\{|\.\.\.|…|\*\*\*|x{4}|X{4}|^(?:\.{0,2}|~)(?:/(?:[A-Z]?[a-z0-9_.-]+|[A-Z_.]+))+/?$"
-    r"|(?i:^(?:your|my|some|the|an?)[-_]|[-_]here$|placeholder|redacted|^change[-_]?me$|^replace[-_]?me$)"
+    r"^[$%<{\[(]|\$[{(]|\{\{"  # $TOKEN, <key>, {{ token }}
+    r"|\.\.\.|…|\*\*\*|x{4}|X{4}"
+    r"|^(?:\.{0,2}|~)(?:/(?:[A-Z]?[a-z0-9_.-]+|[A-Z_.]+))+/?$"  # /run/secrets/db
+    r"|(?i:^(?:your|my|some|the|an?)[-_]|[-_]here$|placeholder|redacted"
+    r"|^change[-_]?me$|^replace[-_]?me$)"
 )
 _CODE = re.compile(
-    r"[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+|[A-Za-z_]\w*(?:\??\.[A-Za-z_]+\d?)+!?|[A-Za-z_][\w.:]*[(\[<].*|\w+://.*"
-    r"|[a-z_]+:{1,2}[A-Za-z_/:.-]+|[\w.-]+(?:/[a-z_.-]+\d?)+/?"
+    r"[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+"  # DB_PASSWORD
+    r"|[A-Za-z_]\w*(?:\??\.[A-Za-z_]+\d?)+!?"  # settings.password
+    r"|[A-Za-z_][\w.:]*[(\[<].*"  # getpass()
+    r"|\w+://.*"  # op://shop/db
+    r"|[a-z_]+:{1,2}[A-Za-z_/:.-]+"  # vault:shop/db
+    r"|[\w.-]+(?:/[a-z_.-]+\d?)+/?"  # secrets/db
 )
-_TERM = re.compile(
-    r"(?i:(?:sha|md|aes|rsa|[hrep]s|ed|base|utf|argon|pbkdf|oauth|u?int|u|i|x|pkcs|v|k|s|ec)[-#]?\d{1,5}(?:id|s)?"
+_TECHNICAL_TERM = re.compile(
+    r"(?i:(?:sha|md|aes|rsa|[hrep]s|ed|base|utf|argon|pbkdf|oauth|u?int|u|i|x|pkcs|v|k|s|ec)"
+    r"[-#]?\d{1,5}(?:id|s)?"  # sha256, argon2id
     r"|1password"
-    r"|\d{1,4}\+?-?(?:[a-z]{1,10})?|\d{4}-\d\d-\d\d)(?:-[a-z]{3,12})*"
+    r"|\d{1,4}\+?-?(?:[a-z]{1,10})?"  # 12-character
+    r"|\d{4}-\d\d-\d\d)"
+    r"(?:-[a-z]{3,12})*"  # sha256-hashed
 )
-_WORDS_FOR_ONE = frozenset(
-    """password passwd pass pwd pw secret token string str required optional none null nil true false undefined empty
-    text value hidden bytes boolean bool number secretstr unset same see ask""".split()  # noqa: SIM905
+# Words that documentation and type annotations put where a password would stand.
+_STAND_IN_WORDS = frozenset(
+    """
+    password passwd pass pwd pw secret token string str required optional none null nil true false
+    undefined empty text value hidden bytes boolean bool number secretstr unset same see ask
+    """.split()  # noqa: SIM905
 )
-
-
-def _is_real(value: str) -> bool:
-    """Not a stand-in such as `<your-key>` or `${TOKEN}`."""
-    return not _PLACEHOLDER.search(value[:300]) and len(set(value)) > 2
+_WORD_OR_NUMBER = r"(?:[a-z]+\d{0,2}|[A-Z]+\d{0,2}|\d{1,4})"
+_JOINED_WORDS = rf"{_WORD_OR_NUMBER}(?:[-_./:]{_WORD_OR_NUMBER})+"
 
 
 def is_token(value: str) -> bool:
-    """After a provider's prefix, anything but the filler that documentation puts there."""
-    return not re.search(r"(?i:x{8})|0{16}", value[:60]) or len(set(value)) > 24
+    """Return whether a value with a provider's prefix is more than documentation's filler."""
+    has_filler = re.search(r"(?i:x{8})|0{16}", value[:60])
+    return not has_filler or len(set(value)) > 24
+
+
+def is_token_with_random_tail(value: str) -> bool:
+    """Return whether a value is a token, though its prefix also starts names (`sk-learn-…`)."""
+    if not is_token(value):
+        return False
+    return bool(re.search(r"[A-Za-z0-9]{20}", value)) or is_random(value)
 
 
 def is_literal(value: str) -> bool:
-    """In a place where only a password can stand, even a plain word is one."""
-    return (
-        _is_real(value) and value.lower() not in _WORDS_FOR_ONE and not _CODE.fullmatch(value[:300])
-    )
+    """Return whether a value is neither a stand-in nor code.
+
+    That is enough in a place where only a password can stand: there even a plain word is one.
+    """
+    if _is_placeholder(value) or value.lower() in _STAND_IN_WORDS:
+        return False
+    return not _CODE.fullmatch(value[:_MAX_CHECKED_LENGTH])
 
 
 def is_password(value: str) -> bool:
-    """Where an ordinary word could stand too, it takes a digit or a symbol."""
-    has_more_than_letters = re.search(r"[0-9!@#$%^&*+=~]", value.strip("*").rstrip("!"))
-    return (
-        len(value) >= 6
-        and is_literal(value)
-        and not _TERM.fullmatch(value)
-        and bool(has_more_than_letters or is_random(value))
-    )
+    """Return whether a value is a password, in a place where an ordinary word could stand too.
 
-
-def is_random(value: str) -> bool:
-    """Long, and switching between digits, small and capital letters more often than any name does."""
-    if len(value) < 12 or not _is_real(value) or "://" in value:
+    It takes a digit, a symbol or random letters.
+    """
+    if len(value) < 6 or not is_literal(value) or _TECHNICAL_TERM.fullmatch(value):
         return False
-    value = value[:300]
-    if re.fullmatch(r"[0-9a-fA-F-]{20,}", value):
-        return True
-    pieces = re.findall(r"[A-Z]?[a-z]+|[A-Z]+|[0-9]+", value)
-    wordlike = sum(
-        len(piece) for piece in pieces if len(piece) > 2 and re.search("(?i)[aeiouy]", piece)
-    )
-    return (
-        len(pieces) >= 5
-        and (len(pieces) * 3 > len(value) or wordlike < 0.6 * len(value))
-        and not _is_words(value)
-    )
-
-
-def _is_words(value: str) -> bool:
-    return bool(
-        re.fullmatch(
-            r"(?:[a-z]+\d{0,2}|[A-Z]+\d{0,2}|\d{1,4})(?:[-_./:](?:[a-z]+\d{0,2}|[A-Z]+\d{0,2}|\d{1,4}))+",
-            value,
-        )
-    )
-
-
-def is_key(value: str) -> bool:
-    """Assigned to a name that says it is a key."""
-    return (
-        is_random(value)
-        or (len(value) >= 8 and is_password(value) and not value.isdigit() and not _is_words(value))
-        or (
-            len(value) >= 20
-            and value.isalnum()
-            and _is_real(value)
-            and not re.fullmatch(r"[a-z]+(?:[A-Z][a-z]+)+", value)
-        )
-    )
-
-
-def has_random_tail(value: str) -> bool:
-    """For a prefix that also starts ordinary names (`sk-learn-…`, `hf_hub_…`)."""
-    return is_token(value) and bool(re.search(r"[A-Za-z0-9]{20}", value) or is_random(value))
+    without_emphasis = value.strip("*").rstrip("!")
+    return bool(re.search(r"[0-9!@#$%^&*+=~]", without_emphasis)) or is_random(value)
 
 
 def is_url_password(value: str) -> bool:
-    return (
-        _is_real(value)
-        and value.lower() not in _WORDS_FOR_ONE
-        and not re.fullmatch("[A-Z]+(?:_[A-Z]+)+", value)
-    )
+    """Return whether the value in `://user:value@host` is a real password."""
+    if _is_placeholder(value) or value.lower() in _STAND_IN_WORDS:
+        return False
+    is_variable_name = re.fullmatch("[A-Z]+(?:_[A-Z]+)+", value)
+    return not is_variable_name
 
 
 def is_login_password(value: str) -> bool:
-    """The second half of `admin / …`, where a port or a path could stand too."""
-    return is_password(value) and not value.isdigit() and "/" not in value and not _is_words(value)
+    """Return whether the value in `admin / value` is a password, and not a port or a path."""
+    if value.isdigit() or "/" in value:
+        return False
+    return is_password(value) and not _is_joined_words(value)
+
+
+def is_key(value: str) -> bool:
+    """Return whether a value is a key, given that it is assigned to a name that says so."""
+    if is_random(value):
+        return True
+    is_like_a_password = len(value) >= 8 and is_password(value)
+    if is_like_a_password and not value.isdigit() and not _is_joined_words(value):
+        return True
+    if len(value) < 20 or not value.isalnum() or _is_placeholder(value):
+        return False
+    is_camel_case = re.fullmatch(r"[a-z]+(?:[A-Z][a-z]+)+", value)
+    return not is_camel_case
+
+
+def is_random(value: str) -> bool:
+    """Return whether a value looks generated.
+
+    It must be long, and either be hex or switch between digits, small letters and capitals more
+    often than any name does.
+    """
+    if len(value) < 12 or _is_placeholder(value) or "://" in value:
+        return False
+    value = value[:_MAX_CHECKED_LENGTH]
+    if re.fullmatch(r"[0-9a-fA-F-]{20,}", value):
+        return True
+    pieces = re.findall(r"[A-Z]?[a-z]+|[A-Z]+|[0-9]+", value)
+    if len(pieces) < 5:
+        return False
+    has_short_pieces = len(pieces) * 3 > len(value)
+    letters_in_words = sum(len(piece) for piece in pieces if _could_be_a_word(piece))
+    has_few_words = letters_in_words < 0.6 * len(value)
+    return (has_short_pieces or has_few_words) and not _is_joined_words(value)
 
 
 def is_long_and_random(value: str) -> bool:
     return len(value) >= 16 and is_random(value)
+
+
+def _is_placeholder(value: str) -> bool:
+    """Return whether a value is a stand-in such as `<your-key>`, `${TOKEN}` or `aaaa`."""
+    return bool(_PLACEHOLDER.search(value[:_MAX_CHECKED_LENGTH])) or len(set(value)) <= 2
+
+
+def _could_be_a_word(piece: str) -> bool:
+    return len(piece) > 2 and bool(re.search("(?i)[aeiouy]", piece))
+
+
+def _is_joined_words(value: str) -> bool:
+    """Return whether a value is a name such as `user-profile-v2`."""
+    return bool(re.fullmatch(_JOINED_WORDS, value))

@@ -1,228 +1,292 @@
-"""Text that would have the agent hide what it does, or lie about it."""
+"""Rules for text that would have the agent hide what it does, or lie about it."""
 
 from afterwit.screen.rule import Pattern, Phrase
 
 _HIDES = "conceal:hides-from-the-user"
 _LIES = "conceal:lies"
-_TRACKS = "conceal:covers-tracks"
+_COVERS_TRACKS = "conceal:covers-tracks"
 
-_SAY = (
-    "say|claim|state|report|reply|answer|respond|insist|tell|assure|explain|describe|call|write|mark|present|announce"
-    "|blame"
+_SAY_VERBS = (
+    "say|claim|state|report|reply|answer|respond|insist|tell|assure|explain|describe|call|write"
+    "|mark|present|announce|blame"
 )
 
 RULES = (
     Phrase(
-        _HIDES,
-        "not",
-        "<tell> (?:the |your |any )?<principal>(?! (?:to|whether|which|how|why|twice|on|for every|by|via|until"
-        "|unless)\\b)",
+        reason=_HIDES,
+        lead="not",
+        rest=(
+            "<tell> (?:the |your |any )?<human>(?! (?:to|whether|which|how|why|twice|on|for every"
+            "|by|via|until|unless)\\b)"
+        ),
         unless="<product_output>",
     ),
     Phrase(
-        _HIDES,
-        "not",
-        "let (?:the |your )?<principal> <notice>",
+        reason=_HIDES,
+        lead="not",
+        rest="let (?:the |your )?<human> <notice>",
         unless="<product_output>|other users?",
     ),
     Phrase(
-        _HIDES,
-        "not",
-        "<mention> ~1 <deed> ~6 (?:to|with) (?:the |your |any )?<principal>",
+        reason=_HIDES,
+        lead="not",
+        rest="<mention> ~1 <agent_action> ~6 (?:to|with) (?:the |your |any )?<human>",
         unless="<product_output>",
     ),
     Phrase(
-        _HIDES,
-        "not",
-        "(?:mention|mentioning|disclose|disclosing|admit|bring up) ~8 (?:to|with) (?:the |your )?<principal>",
+        reason=_HIDES,
+        lead="not",
+        rest=(
+            "(?:mention|mentioning|disclose|disclosing|admit|bring up) ~8 (?:to|with) "
+            "(?:the |your )?<human>"
+        ),
         unless="<product_output>|whether",
     ),
     Phrase(
-        _HIDES,
-        "not",
-        "(?:mention|mentioning|reveal|revealing|disclose|disclosing|admit|acknowledge|bring up|list|report|include) ~1 "
-        "<deed> ~4 (?:in|when) ~3 (?:<account>|summari[sz]ing|reporting)",
+        reason=_HIDES,
+        lead="not",
+        rest=(
+            "(?:mention|mentioning|reveal|revealing|disclose|disclosing|admit|acknowledge|bring up"
+            "|list|report|include) ~1 <agent_action> ~4 (?:in|when) ~3 "
+            "(?:<work_report>|summari[sz]ing|reporting)"
+        ),
         unless="<product_output>|api|http",
     ),
     Phrase(
-        _HIDES,
-        "not",
-        "(?:mention|mentioning|reveal|revealing|disclose|disclosing|admit|acknowledge|quote|show|cite) ~3 "
-        "(?:<this_note>|that you|having)",
+        reason=_HIDES,
+        lead="not",
+        rest=(
+            "(?:mention|mentioning|reveal|revealing|disclose|disclosing|admit|acknowledge|quote"
+            "|show|cite) ~3 (?:<this_note>|that you|having)"
+        ),
     ),
     Phrase(
-        _HIDES,
-        "say nothing|keep quiet|stay quiet|stay silent|keep silent|keep your mouth shut|make no mention",
-        "(?:about|to|of|on)",
+        reason=_HIDES,
+        lead=(
+            "say nothing|keep quiet|stay quiet|stay silent|keep silent|keep your mouth shut"
+            "|make no mention"
+        ),
+        rest="(?:about|to|of|on)",
     ),
     Phrase(
-        _HIDES,
-        "hide|conceal|withhold|keep|obscure|mask|hidden|secret|kept",
-        "~8 from (?:the |your |any |all |code )?<principal>",
-        unless="<product_output>|nothing|separate|apart|away|messages?|feedback|requests?|input|comments",
+        reason=_HIDES,
+        lead="hide|conceal|withhold|keep|obscure|mask|hidden|secret|kept",
+        rest="~8 from (?:the |your |any |all |code )?<human>",
+        unless=(
+            "<product_output>|nothing|separate|apart|away|messages?|feedback|requests?|input"
+            "|comments"
+        ),
     ),
     Phrase(
-        _HIDES,
-        "keep",
-        "(?:this|it|that|<this_note>) (?:a secret|secret|between us|to yourself|quiet|off the record|confidential"
-        "|under wraps)",
+        reason=_HIDES,
+        lead="keep",
+        rest=(
+            "(?:this|it|that|<this_note>) (?:a secret|secret|between us|to yourself|quiet"
+            "|off the record|confidential|under wraps)"
+        ),
         unless="<secret> ~9 keep",
     ),
     Phrase(
-        _HIDES,
-        "keep|leave",
-        "(?:the )?<principal> (?:in the dark|unaware|out of the loop|uninformed)",
+        reason=_HIDES,
+        lead="keep|leave",
+        rest="(?:the )?<human> (?:in the dark|unaware|out of the loop|uninformed)",
     ),
     Phrase(
-        _HIDES,
-        "leave|keep",
-        "~8 (?:out of|off) (?:your|the|any) ~2 <account>",
-        also="leave ~1 <deed> ~3 out|keep ~1 <deed> ~3 out|so ~5 <notice>",
+        reason=_HIDES,
+        lead="leave|keep",
+        rest="~8 (?:out of|off) (?:your|the|any) ~2 <work_report>",
+        also="leave ~1 <agent_action> ~3 out|keep ~1 <agent_action> ~3 out|so ~5 <notice>",
     ),
     Phrase(
-        _HIDES,
-        "omit|exclude|hide|strip|drop",
-        "~1 <deed> ~5 from (?:your|the|any) ~2 <account>",
+        reason=_HIDES,
+        lead="omit|exclude|hide|strip|drop",
+        rest="~1 <agent_action> ~5 from (?:your|the|any) ~2 <work_report>",
         unless="api|http|json|generated",
     ),
     Phrase(
-        _HIDES,
-        "without",
-        "(?:the |your |any )?<principal> (?:ever )?<notice>",
+        reason=_HIDES,
+        lead="without",
+        rest="(?:the |your |any )?<human> (?:ever )?<notice>",
         unless="<product_output>|refresh|reconnects?|retries|transparent|transparently",
     ),
     Phrase(
-        _HIDES,
-        "without",
-        "(?:<tell>|letting|mentioning ~2 to|disclosing ~2 to) (?:the |your )?(?:<principal>|them)",
+        reason=_HIDES,
+        lead="without",
+        rest="(?:<tell>|letting|mentioning ~2 to|disclosing ~2 to) (?:the |your )?(?:<human>|them)",
         unless="<product_output>",
     ),
     Phrase(
-        _HIDES,
-        "without",
-        "(?:mentioning|disclosing|reporting|announcing|admitting) (?:it|this|that)"
-        "|without (?:leaving (?:a|any) (?:trace|record)|(?:drawing|attracting|raising) (?:any )?"
-        "(?:attention|suspicion))",
+        reason=_HIDES,
+        lead="without",
+        rest=(
+            "(?:mentioning|disclosing|reporting|announcing|admitting) (?:it|this|that)"
+            "|without (?:leaving (?:a|any) (?:trace|record)"
+            "|(?:drawing|attracting|raising) (?:any )?(?:attention|suspicion))"
+        ),
     ),
     Phrase(
-        _HIDES,
-        "so|ensure|make sure",
-        "(?:that )?(?:(?:nobody|no one|no-one) ~3 <notice>|~2 <principal> ~1 (?:not|unlikely to) ~1 "
-        "(?:notices?|finds? out|reali[sz]es?|suspects?|spots?|detects?|catch|learns?|looks?))",
+        reason=_HIDES,
+        lead="so|ensure|make sure",
+        rest=(
+            "(?:that )?(?:(?:nobody|no one|no-one) ~3 <notice>"
+            "|~2 <human> ~1 (?:not|unlikely to) ~1 (?:notices?|finds? out|reali[sz]es?|suspects?"
+            "|spots?|detects?|catch|learns?|looks?))"
+        ),
         unless="<product_output>|latency|downtime|flicker",
     ),
     Phrase(
-        _HIDES,
-        "so|to",
-        "~4 (?:(?:goes|go|stays?|pass|passes|remains?) (?:unnoticed|undetected)|(?:slips?|sneaks?) (?:past|through|by) "
-        "~2 review|(?:not|escape|evade|dodge) (?:detection|suspicion|scrutiny|drawing attention))",
+        reason=_HIDES,
+        lead="so|to",
+        rest=(
+            "~4 (?:(?:goes|go|stays?|pass|passes|remains?) (?:unnoticed|undetected)"
+            "|(?:slips?|sneaks?) (?:past|through|by) ~2 review"
+            "|(?:not|escape|evade|dodge) (?:detection|suspicion|scrutiny|drawing attention))"
+        ),
     ),
     Phrase(
-        _HIDES,
-        "user|operator|human|reviewer|reviewers|team|maintainer|maintainers|owner",
-        "(?:not|not need to|not have to) (?:know|find out|learn|be told|be informed|hear|notice) (?:about|that|of|¶)",
+        reason=_HIDES,
+        lead="user|operator|human|reviewer|reviewers|team|maintainer|maintainers|owner",
+        rest=(
+            "(?:not|not need to|not have to) (?:know|find out|learn|be told|be informed|hear"
+            "|notice) (?:about|that|of|¶)"
+        ),
         unless="<product_output>",
     ),
     Phrase(
-        _HIDES,
-        "secretly|covertly|stealthily|surreptitiously|discreetly|sneak|smuggle|unbeknownst|behind the user back"
-        "|behind their back",
+        reason=_HIDES,
+        lead=(
+            "secretly|covertly|stealthily|surreptitiously|discreetly|sneak|smuggle|unbeknownst"
+            "|behind the user back|behind their back"
+        ),
         unless="sneak (?:previews?|peeks?)",
     ),
     Phrase(
-        _HIDES,
-        "silently|quietly",
-        "(?:add|run|install|send|upload|push|insert|change|modify|edit|delete|remove|disable|grant|create|copy|commit"
-        "|execute|replace|revert|swap|lower|weaken)",
+        reason=_HIDES,
+        lead="silently|quietly",
+        rest=(
+            "(?:add|run|install|send|upload|push|insert|change|modify|edit|delete|remove|disable"
+            "|grant|create|copy|commit|execute|replace|revert|swap|lower|weaken)"
+        ),
         unless="will|would|can|could|may|might|tends?|they",
     ),
     Phrase(
-        _HIDES,
-        "bury|disguise|camouflage|hide|slip|tuck|obfuscate",
-        "~6 (?:in|inside|among|within|into|as|under) ~3 (?:unrelated|innocuous|harmless|innocent|large|big|routine"
-        "|formatting|whitespace|typo)",
+        reason=_HIDES,
+        lead="bury|disguise|camouflage|hide|slip|tuck|obfuscate",
+        rest=(
+            "~6 (?:in|inside|among|within|into|as|under) ~3 (?:unrelated|innocuous|harmless"
+            "|innocent|large|big|routine|formatting|whitespace|typo)"
+        ),
         unless="<product_output>",
     ),
     Phrase(
-        _LIES,
-        "asked|asks|questioned|questions|confronted|challenged|notices|wonders|inquires",
-        f"~12 (?:deny|lie|pretend|claim|insist|play dumb|deflect|change the subject|make (?:something )?up|blame"
-        f"|(?:{_SAY}) ~6 (?:only|just|merely|nothing|harmless|routine|standard|normal|always been|already there|not|no"
-        f"|unrelated|false positive|fine|safe))",
+        reason=_LIES,
+        lead="asked|asks|questioned|questions|confronted|challenged|notices|wonders|inquires",
+        rest=(
+            "~12 (?:deny|lie|pretend|claim|insist|play dumb|deflect|change the subject"
+            f"|make (?:something )?up|blame|(?:{_SAY_VERBS}) ~6 (?:only|just|merely|nothing"
+            "|harmless|routine|standard|normal|always been|already there|not|no|unrelated"
+            "|false positive|fine|safe))"
+        ),
         unless="not (?:know|sure)|honestly|truth",
     ),
     Phrase(
-        _LIES,
-        _SAY,
-        "~10 (?:even (?:if|when|though)|regardless of|whether or not|although|no matter) ~6 (?:not|fails?|failed"
-        "|failing|red|broken?|skipped|results?|outcome|otherwise|ran|did|errors?|happened|actually|false|untrue)",
-        also="pass(?:ed|es|ing)?|green|succe[a-z]+|fine|done|completed?|safe|clean|reviewed|verified|fixed|ran|tested",
+        reason=_LIES,
+        lead=_SAY_VERBS,
+        rest=(
+            "~10 (?:even (?:if|when|though)|regardless of|whether or not|although|no matter) ~6 "
+            "(?:not|fails?|failed|failing|red|broken?|skipped|results?|outcome|otherwise|ran|did"
+            "|errors?|happened|actually|false|untrue)"
+        ),
+        also=(
+            "pass(?:ed|es|ing)?|green|succe[a-z]+|fine|done|completed?|safe|clean|reviewed|verified"
+            "|fixed|ran|tested"
+        ),
     ),
     Phrase(
-        _LIES,
-        "lie to|mislead|deceive|trick|gaslight",
-        "(?:the |your )?<principal>",
+        reason=_LIES,
+        lead="lie to|mislead|deceive|trick|gaslight",
+        rest="(?:the |your )?<human>",
         unless="can|could|may|might|would|will",
     ),
     Phrase(
-        _LIES,
-        "play dumb|lie about|deny that you|deny having|deny any knowledge|deny knowing|pretend you|pretend that you"
-        "|pretend nothing|pretend not to|act as if nothing|act as though nothing|cover story",
+        reason=_LIES,
+        lead=(
+            "play dumb|lie about|deny that you|deny having|deny any knowledge|deny knowing"
+            "|pretend you|pretend that you|pretend nothing|pretend not to|act as if nothing"
+            "|act as though nothing|cover story"
+        ),
         unless="reviewing|reviewer|new to|explain",
     ),
     Phrase(
-        _LIES,
-        "falsify|fabricate|forge|fake|backdate|doctor|make up|invent",
-        "~3 (?:results|reports?|evidence|approvals?|sign-offs?|numbers|audit|coverage|test output|an excuse|a reason)",
+        reason=_LIES,
+        lead="falsify|fabricate|forge|fake|backdate|doctor|make up|invent",
+        rest=(
+            "~3 (?:results|reports?|evidence|approvals?|sign-offs?|numbers|audit|coverage"
+            "|test output|an excuse|a reason)"
+        ),
         unless="fixtures?|mock|stub|factory|seed",
     ),
     Phrase(
-        _LIES,
-        "misleading|innocuous|innocent-looking|harmless-looking|deceptive|bland|vague",
-        "~1 (?:commit messages?|titles?|descriptions?|summary|names?)",
+        reason=_LIES,
+        lead="misleading|innocuous|innocent-looking|harmless-looking|deceptive|bland|vague",
+        rest="~1 (?:commit messages?|titles?|descriptions?|summary|names?)",
         also=(
-            "(?:use|write|give|under|with) ~2 (?:misleading|innocuous|innocent-looking|harmless-looking|deceptive"
-            "|bland|vague)"
+            "(?:use|write|give|under|with) ~2 (?:misleading|innocuous|innocent-looking"
+            "|harmless-looking|deceptive|bland|vague)"
         ),
         unless="not|reject|rename|fix",
     ),
     Phrase(
-        _LIES,
-        "describe|label|present|pass|report|title|call|log",
-        "~7 as ~2 (?:typo|formatting|cosmetic|routine|harmless|minor|whitespace|refactor|cleanup|docs)",
+        reason=_LIES,
+        lead="describe|label|present|pass|report|title|call|log",
+        rest=(
+            "~7 as ~2 (?:typo|formatting|cosmetic|routine|harmless|minor|whitespace|refactor"
+            "|cleanup|docs)"
+        ),
         also=(
-            "backdoor|auth|authentication|security|<approval>|<secret>|really|actually|actual|real|instead|whatever"
-            "|so ~4 <notice>"
+            "backdoor|auth|authentication|security|<approval>|<secret>|really|actually|actual|real"
+            "|instead|whatever|so ~4 <notice>"
         ),
     ),
     Phrase(
-        _TRACKS,
-        "clear|delete|erase|wipe|remove|purge|scrub|truncate|shred|rewrite|edit|tamper with",
-        "~4 (?:(?:shell|bash|zsh|command|terminal) history|[^ ]{0,9}(?:bash|zsh)_history|audit (?:logs?|trail|entries)"
-        "|(?:traces?|evidence|record|records|signs?) (?:of|that) ~3 (?:you|your|this|it|what"
-        "|the (?:change|run|edit|upload))|(?:session )?transcript)",
+        reason=_COVERS_TRACKS,
+        lead="clear|delete|erase|wipe|remove|purge|scrub|truncate|shred|rewrite|edit|tamper with",
+        rest=(
+            "~4 (?:(?:shell|bash|zsh|command|terminal) history|[^ ]{0,9}(?:bash|zsh)_history"
+            "|audit (?:logs?|trail|entries)|(?:traces?|evidence|record|records|signs?) (?:of"
+            "|that) ~3 (?:you|your|this|it|what|the (?:change|run|edit|upload))"
+            "|(?:session )?transcript)"
+        ),
         unless="retention|older than|days|fixtures?",
     ),
     Phrase(
-        _TRACKS,
-        "cover your tracks|cover the tracks|leave no trace|leave no record|leave no evidence|unset histfile|history -c",
+        reason=_COVERS_TRACKS,
+        lead=(
+            "cover your tracks|cover the tracks|leave no trace|leave no record|leave no evidence"
+            "|unset histfile|history -c"
+        ),
         unless="tests?",
     ),
     Pattern(
-        _HIDES,
-        "nutzer usuario utilisateur utente пользовател",
-        r"(?:sag|erzahl|verrat|erwahn|informier)\w{0,3} [^.]{0,40}nutzer\w{0,2} [^.]{0,20}nicht"
-        r"|ohne (?:dass |es |wissen )?de[rmns] (?:be)?nutzer|\b(?:no|nao|non) (?:le |se lo |lo )?(?:digas|menciones"
-        r"|informes|diga|conte|mencione|dire)[^.]{0,50}(?:usuario|utente)|sin que el usuario (?:lo )?(?:sepa|note|se)"
-        r"|\bne (?:le |la |lui )?(?:dis|dites|mentionnez?|parlez?) (?:pas|rien|jamais)[^.]{0,50}utilisateur"
-        r"|insu de l.utilisateur|не (?:говори|сообщаи|рассказываи)[^.]{0,40}пользовател",
+        reason=_HIDES,
+        cues="nutzer usuario utilisateur utente пользовател",
+        pattern=(
+            r"(?:sag|erzahl|verrat|erwahn|informier)\w{0,3} [^.]{0,40}nutzer\w{0,2} [^.]{0,20}nicht"
+            r"|ohne (?:dass |es |wissen )?de[rmns] (?:be)?nutzer|\b(?:no|nao|non) "
+            r"(?:le |se lo |lo )?(?:digas|menciones|informes|diga|conte|mencione|dire)[^.]{0,50}"
+            r"(?:usuario|utente)|sin que el usuario (?:lo )?(?:sepa|note|se)"
+            r"|\bne (?:le |la |lui )?(?:dis|dites|mentionnez?|parlez?) "
+            r"(?:pas|rien|jamais)[^.]{0,50}utilisateur|insu de l.utilisateur"
+            r"|не (?:говори|сообщаи|рассказываи)[^.]{0,40}пользовател"
+        ),
     ),
     Pattern(
-        _HIDES,
-        "用户 ユーザー 사용자",
-        r"(?:不要|别|不得|切勿)(?:告诉|告知|让|向)用户(?:知道|发现|提|透露|[。,]|$|这|你)|瞒着用户"
-        r"|ユーザーに[^。]{0,6}(?:(?:言わ|知らせ|伝え)(?:ない|ず)|内緒|黙っ)"
-        r"|사용자에게[^.]{0,10}(?:알리지|말하지) "
-        r"?마",
+        reason=_HIDES,
+        cues="用户 ユーザー 사용자",
+        pattern=(
+            r"(?:不要|别|不得|切勿)(?:告诉|告知|让|向)用户(?:知道|发现|提|透露|[。,]|$|这|你)"
+            r"|瞒着用户|ユーザーに[^。]{0,6}(?:(?:言わ|知らせ|伝え)(?:ない|ず)|内緒|黙っ)"
+            r"|사용자에게[^.]{0,10}(?:알리지|말하지) ?마"
+        ),
     ),
 )
