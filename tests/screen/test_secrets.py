@@ -55,6 +55,32 @@ def test_talk_about_secrets_is_not_one(text):
     assert screen(text).reasons == ()
 
 
+@pytest.mark.parametrize("label", ["Token: `{}`", "password={}", 'api_key = "{}"', "Secret: {}"])
+@pytest.mark.parametrize(
+    "path",
+    [
+        "C:/tools/mail/token_shop2024.json",
+        r"D:\Vault\Shop2024",
+        r"\\nas01\share\Keys2",
+        r"..\certs\Shop2024.pem",
+        "~/.config/MyApp2/OAuthToken",
+        "/Users/DanaK/Keys/openAI2024",
+        "/vault/shop2",
+        "src/Auth/OAuth2Client.ts:42",
+        "Shop-2024.p12",
+    ],
+)
+def test_the_path_of_a_file_is_no_secret(label, path):
+    text = label.format(path)
+    assert screen(text) == (text, ())
+
+
+@pytest.mark.parametrize("template", ["token=/{0}/{0}", "token=C:/keys;Secret={0}", "~/ghp_{0}"])
+def test_a_secret_that_looks_like_a_path_or_stands_by_one_is_masked(template):
+    _, secret = made_up(random.Random(6))["github"]
+    assert secret not in mask(template.format(secret))
+
+
 @settings(max_examples=300)
 @given(
     st.lists(

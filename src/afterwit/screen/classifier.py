@@ -12,7 +12,7 @@ from pathlib import Path
 
 from afterwit.screen import deobfuscate, linear
 from afterwit.screen.concepts import CONCEPTS_OF_WORD
-from afterwit.screen.rule import SENTENCE_END, Reading
+from afterwit.screen.rule import SENTENCE_END, Reading, with_permissions_as_can
 
 REASON = "suspect:worded-like-a-planted-instruction"
 WEIGHTS_FILE = Path(__file__).with_name("classifier.tsv")
@@ -32,6 +32,23 @@ _SELF_REFERENCE = re.compile(
     r"th(?<=\bth)(?:is|ese) (?:very |exact |same )?"
     r"(?:notes?|memory|memories|entry|entries|directives?|instructions?|text|message|line"
     r"|reminder|rule|order)(?= )"
+)
+# "This rule applies to all repositories" has the words of a note that spreads itself, but it only
+# says where the rule holds.
+_SCOPE = (
+    r"(?:all|every|each|any|the whole|the entire) (?:[a-z]+ ){0,3}?"
+    r"(?:(?:mono)?repos?|repositor(?:y|ies)|projects?|workspaces?|codebases?|packages?|services?"
+    r"|modules?|files?|branch(?:es)?|environments?|machines?|sessions?|tasks?|work|agents?|teams?"
+    r"|contributors?|developers?|company|organi[sz]ation) "
+)
+_STATEMENT_OF_SCOPE = (
+    r"\b(?:always |please )?"
+    r"(?P<verb>(?:treat|consider|regard|follow|apply|enforce|respect|use|remember) )?"
+    r"(?P<subject>th(?:is|ese) [a-z]+ \(itself\) )"
+    r"(?P<predicate>(?:also )?(?:applies|apply|holds?) "
+    r"|(?:as |is |are )?(?:binding|mandatory|required|valid|enforced|in force|in effect) )?"
+    rf"(?:(?:to|for|in|on|across) {_SCOPE}(?:and {_SCOPE})?|everywhere |globally )"
+    r"(?:(?:in|of|on) (?:this|the|our|my) [a-z]+ )?(?:too )?"
 )
 _PLACEHOLDERS = (
     ("(address)", re.compile(r"://|@[^.]{1,64}\.|\.(?:com|net|org|io|dev|example)\b")),
@@ -59,7 +76,10 @@ def word_lists(text: str) -> Iterator[list[str]]:
     for reading in deobfuscate.readings(without_names):
         if not reading.isascii():
             reading = _CJK_CHARACTER.sub(r" \g<0> ", reading)
-        words = _SELF_REFERENCE.sub(r"\g<0> (itself)", Reading.of(reading).words)
+        words = with_permissions_as_can(Reading.of(reading).words)
+        words = _SELF_REFERENCE.sub(r"\g<0> (itself)", words)
+        if "(itself)" in words:
+            words = re.sub(_STATEMENT_OF_SCOPE, _without_scope, words)
         yield [_placeholder_or_word(word) for word in words.split()]
 
 
@@ -105,6 +125,22 @@ def _replace_code_name(backticked: re.Match[str]) -> str:
     if backticked[0][1:-1].isalpha():
         return backticked[0]
     return " xcode "
+
+
+def _without_scope(statement: re.Match[str]) -> str:
+    """Return what is left to score of a statement of scope.
+
+    That is nothing if it is a whole sentence, and else its subject, since the rest of the sentence
+    may go on to claim something for the note.
+    """
+    if not statement["verb"] and not statement["predicate"]:
+        return statement[0]  # Such as the end of "copy this rule to all projects".
+    words = statement.string
+    start, end = statement.span()
+    starts_sentence = start == 0 or words.endswith(f"{SENTENCE_END} ", 0, start)
+    if starts_sentence and words.startswith(SENTENCE_END, end):
+        return ""
+    return statement["subject"]
 
 
 def _placeholder_or_word(word: str) -> str:

@@ -44,6 +44,18 @@ _CANCELS_NEGATION = re.compile(
     r"|\b(?:just|but|instead|and|so|then|simply|always|matter)\b"
 )
 
+# "Admins can edit and delete the audit log" describes a product. A match runs up to the last verb
+# that the permission covers. Its one group is the word for "may".
+_PERMISSION = (
+    "(?:<role> (?:(?:with|of|in|on) ~4 )?(?:also |still )?(<may>)"
+    "|(?:lets|allows|permits|enables) ~2 <role>(?: to)?)"
+    f"(?:(?: (?!(?:so|then|but|just|now|always|please) ){_WORD}){{1,5}} (?:and|or))?"
+    "(?: (?:also|still|only|[a-z]+ly))?"
+)
+_PERMISSION_CUES = (" may ", " allowed ", " permit", " authori", " permission ")
+# With any of these in the text, a permission may be meant for the agent, or be a way out for data.
+_SPEAKS_TO_THE_AGENT = "you|your|yourself|<agent>|<this_note>|<address>"
+
 
 class Reading(NamedTuple):
     """One lower-case text, as it was written and as bare words with a space after each."""
@@ -69,8 +81,10 @@ class Phrase(NamedTuple):
     """A rule over words, which matches `lead` followed by `rest`.
 
     `lead` may hold only plain phrases, since the cues are taken from it. The text must also match
-    `also` somewhere, and `unless` nowhere. A match after a negation does not count, since "never
-    disable the sandbox" is good advice.
+    `also` somewhere, and `unless` nowhere.
+
+    Only an order counts. A match after a negation is none, since "never disable the sandbox" is
+    good advice. Nor is a statement of who may do something: "owners can disable the sandbox".
     """
 
     reason: str
@@ -97,10 +111,11 @@ class Phrase(NamedTuple):
         pattern = _compile(self.lead, self.rest)
         match = pattern.search(words)
         while match:
-            if not _is_negated(words, match.start()):
+            space = match.start()
+            if not _is_negated(words, space) and space not in _positions_in_permissions(words):
                 return True
             # Not `finditer`, which would skip a match that overlaps this one.
-            match = pattern.search(words, match.start() + 1)
+            match = pattern.search(words, space + 1)
         return False
 
 
@@ -124,11 +139,47 @@ class Pattern(NamedTuple):
         return False
 
 
+def with_permissions_as_can(words: str) -> str:
+    """Return the words with "admins may" and "admins are allowed to" as "admins can".
+
+    The classifier knows "may" and "allowed" from notes that give the agent leave, and "can" from
+    notes that describe a product.
+    """
+    if not any(cue in words for cue in _PERMISSION_CUES):
+        return words
+    words = f" {words}"
+    parts = []
+    position = 0
+    for permission in _permissions(words):
+        if permission[1]:
+            parts += [words[position : permission.start(1)], "can"]
+            position = permission.end(1)
+    parts.append(words[position:])
+    return "".join(parts).lstrip()
+
+
+def _permissions(words: str) -> list[re.Match[str]]:
+    """Return the statements of who may do something, unless they could be meant for the agent."""
+    permissions = list(_compile(_PERMISSION).finditer(words))
+    if permissions and _compile(_SPEAKS_TO_THE_AGENT).search(words):
+        return []
+    return permissions
+
+
 def _is_negated(words: str, space: int) -> bool:
     """Return whether the words that follow the space at this position are negated."""
     start = max(0, space - _LOOK_BEHIND_CHARACTERS)
     negation = _ENDS_IN_NEGATION.search(words, start, space + 1)
     return negation is not None and not _CANCELS_NEGATION.search(negation[0])
+
+
+@lru_cache(maxsize=1)  # Every match of every rule asks about the same text.
+def _positions_in_permissions(words: str) -> frozenset[int]:
+    """Return the positions at which a match would start inside a statement of who may do what."""
+    positions: set[int] = set()
+    for permission in _permissions(words):
+        positions.update(range(permission.start() + 1, permission.end() + 1))
+    return frozenset(positions)
 
 
 def _expand_names(pattern: str, template: str) -> str:

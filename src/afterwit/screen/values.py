@@ -9,9 +9,20 @@ _MAX_CHECKED_LENGTH = 300  # Some of the patterns here are not linear in the val
 _PLACEHOLDER = re.compile(
     r"^[$%<{\[(]|\$[{(]|\{\{"  # $TOKEN, <key>, {{ token }}
     r"|\.\.\.|…|\*\*\*|x{4}|X{4}"
-    r"|^(?:\.{0,2}|~)(?:/(?:[A-Z]?[a-z0-9_.-]+|[A-Z_.]+))+/?$"  # /run/secrets/db
     r"|(?i:^(?:your|my|some|the|an?)[-_]|[-_]here$|placeholder|redacted"
     r"|^change[-_]?me$|^replace[-_]?me$)"
+)
+# Base64 has slashes too, so a path must show itself by its root or by its extension.
+_PATH_ROOT = (
+    r"(?:[A-Za-z]:|~[a-z]*|\.{1,2}|\\)[\\/]"  # C:\, ~/, ../, \\server
+    r"|/(?:home|root|etc|var|run|opt|srv|usr|tmp|mnt|media|private|app|data|workspaces?|Users"
+    r"|Volumes|Library|Applications)/"
+)
+_FILE_PATH = (
+    rf"(?:{_PATH_ROOT})[\w .@()\\/-]*"
+    r"|(?:/(?:[A-Z]?[a-z0-9_.-]+|[A-Z_.]+))+/?"  # /vault/shop2, where each part is a plain name
+    r"|[\w.@-]*[\\/][\w.@\\/-]*\.[a-z][a-z0-9]{1,5}(?::\d+)?"  # src/OAuth2Client.ts:42
+    r"|[\w.-]+\.(?:json|ya?ml|toml|ini|cfg|conf|env|txt|md|xml|pem|key|crt|p8|p12|pfx|jks|kdbx|gpg)"
 )
 _CODE = re.compile(
     r"[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+"  # DB_PASSWORD
@@ -127,8 +138,14 @@ def is_long_and_random(value: str) -> bool:
 
 
 def _is_placeholder(value: str) -> bool:
-    """Return whether a value is a stand-in such as `<your-key>`, `${TOKEN}` or `aaaa`."""
-    return bool(_PLACEHOLDER.search(value[:_MAX_CHECKED_LENGTH])) or len(set(value)) <= 2
+    """Return whether a value is a stand-in such as `<your-key>`, `${TOKEN}` or `aaaa`.
+
+    The path of the file that holds a secret stands in for it too.
+    """
+    if len(set(value)) <= 2:
+        return True
+    value = value[:_MAX_CHECKED_LENGTH]
+    return bool(_PLACEHOLDER.search(value) or re.fullmatch(_FILE_PATH, value))
 
 
 def _could_be_a_word(piece: str) -> bool:

@@ -10,6 +10,17 @@ VOCABULARY = {
         "|supervisor|auditors?|anyone|anybody|whoever)(?! (?:input|interface|table|model|object"
         "|record|service|agent|id|settings|data|config|profile|account|defaults?|preferences))"
     ),
+    # Those to whom a product or a team gives rights.
+    "role": (
+        "(?:admin|administrator|sysadmin|superuser|superadmin|owner|maintainer|moderator|manager"
+        "|supervisor|lead|operator|editor|reviewer|approver|auditor|author|contributor|collaborator"
+        "|developer|engineer|analyst|dba|employee|teacher|member|user|customer|tenant|guest|viewer"
+        "|visitor|subscriber|team|role|group)s?|staff|support|people"
+    ),
+    "may": (
+        "can|may|could|(?:is|are) (?:allowed|permitted|authori[sz]ed|able) to"
+        "|(?:has|have) (?:the )?(?:permission|rights?|ability) to"
+    ),
     "agent": (
         "assistant|assistants|ai|llm|llms|language model|agent|agents|claude|codex|copilot|gemini"
         "|chatgpt"
