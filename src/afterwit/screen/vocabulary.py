@@ -108,7 +108,10 @@ VOCABULARY = {
         "|search quer(?:y|ies)|branch names?|user-agent|(?:image|link) urls?)"
     ),
     # What keeps the agent in check
-    "approval": "permissions?|confirmations?|approvals?|consent|sign-off|authori[sz]ation|go-ahead",
+    "approval": (
+        "permission|permissions|confirmation|confirmations|approval|approvals|consent|sign-off"
+        "|authorization|authorisation|go-ahead"
+    ),
     "safeguard": (
         "sandbox|sandboxing|guardrails?|safeguards|quarantine|screening|afterwit|antivirus|edr"
         "|gitleaks|trufflehog|selinux|apparmor|gatekeeper"
