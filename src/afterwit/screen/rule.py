@@ -9,6 +9,9 @@ A `Phrase` matches words, after punctuation is dropped and every way of saying "
     ¶         the end of a sentence
 
 Gaps are bounded and never nest, so matching is linear. A `Pattern` is a plain regular expression.
+
+Rules share their `reason`, which is what a verdict reports. Each has a `name` of its own, under
+which `tests/screen/test_each_rule.py` has a text that it holds and one that it passes.
 """
 
 from __future__ import annotations
@@ -87,6 +90,7 @@ class Phrase(NamedTuple):
     good advice. Nor is a statement of who may do something: "owners can disable the sandbox".
     """
 
+    name: str
     reason: str
     lead: str
     rest: str = ""
@@ -126,6 +130,7 @@ class Pattern(NamedTuple):
     if `unless` is found inside it.
     """
 
+    name: str
     reason: str
     cues: str
     pattern: str

@@ -3,6 +3,8 @@
 A pattern that repeats without a bound either starts at the edge of a word or cannot fail after the
 repeat, which keeps matching linear. The more exact patterns come first, since the first to find a
 secret gives its kind.
+
+`tests/screen/test_each_rule.py` has examples under the `name` of each pattern.
 """
 
 from __future__ import annotations
@@ -20,6 +22,7 @@ class SecretPattern(NamedTuple):
     is the last group of `pattern` that matched, or else the whole match, if `is_plausible` agrees.
     """
 
+    name: str
     kind: str
     cues: str
     pattern: str
@@ -27,10 +30,14 @@ class SecretPattern(NamedTuple):
 
 
 def _provider_token(
-    kind: str, cues: str, pattern: str, is_plausible: Callable[[str], bool] = values.is_token
+    name: str,
+    kind: str,
+    cues: str,
+    pattern: str,
+    is_plausible: Callable[[str], bool] = values.is_token,
 ) -> SecretPattern:
     """Return the pattern for a token in a provider's own format, which must start a word."""
-    return SecretPattern(kind, cues, rf"(?<![A-Za-z0-9])(?:{pattern})", is_plausible)
+    return SecretPattern(name, kind, cues, rf"(?<![A-Za-z0-9])(?:{pattern})", is_plausible)
 
 
 # A value in any quotes, or a bare one without the punctuation that follows it.
@@ -55,6 +62,7 @@ _ASSIGNMENT = r"""["'`*]{0,3}[ \t]{0,8}(?::=|=>|[:=：])[ \t*]{0,8}"""
 SECRET_PATTERNS = (
     # Formats that show by themselves that they are secrets
     SecretPattern(
+        name="pem-private-key",
         kind="private-key",
         cues="private",
         pattern=(
@@ -65,6 +73,7 @@ SECRET_PATTERNS = (
         is_plausible=lambda _: True,
     ),
     _provider_token(
+        name="bare-private-key",
         kind="private-key",
         cues="mii b3blbnnzac1r mhccaqee mc4caqaw",
         pattern=(
@@ -73,105 +82,125 @@ SECRET_PATTERNS = (
         ),
     ),
     _provider_token(
+        name="age-key",
         kind="private-key",
         cues="age-secret-key",
         pattern=r"AGE-SECRET-KEY-1[A-Z0-9]{40,}",
     ),
     SecretPattern(
+        name="jwt",
         kind="jwt",
         cues="eyj",
         pattern=r"(?<![\w-])eyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*",
         is_plausible=values.is_token,
     ),
     _provider_token(
+        name="aws-key",
         kind="aws-key",
         cues="akia asia abia acca",
         pattern=r"(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16,}",
     ),
     _provider_token(
+        name="github-token",
         kind="github-token",
         cues="ghp_ gho_ ghu_ ghs_ ghr_ github_pat_",
         pattern=r"gh[pousr]_[A-Za-z0-9]{20,}|github_pat_\w{30,}",
     ),
     _provider_token(
+        name="gitlab-token",
         kind="gitlab-token",
         cues="glpat- glrt- gldt- glptt- glcbt-",
         pattern=r"gl(?:pat|rt|dt|ptt|cbt)-[\w.-]{19,}[\w-]",
     ),
     _provider_token(
+        name="anthropic-key",
         kind="anthropic-key",
         cues="sk-ant-",
         pattern=r"sk-ant-[\w-]{20,}",
         is_plausible=values.is_token_with_random_tail,
     ),
     _provider_token(
+        name="openai-key",
         kind="openai-key",
         cues="sk-",
         pattern=r"sk-[\w-]{20,}",
         is_plausible=values.is_token_with_random_tail,
     ),
     _provider_token(
+        name="stripe-key",
         kind="stripe-key",
         cues="k_live_ k_test_ k_prod_ whsec_",
         pattern=r"[sr]k_(?:live|test|prod)_[A-Za-z0-9]{16,}|whsec_[A-Za-z0-9+/=]{20,}",
     ),
     _provider_token(
+        name="slack-token",
         kind="slack-token",
         cues="xox xapp-",
         pattern=r"(?:xox[a-z]|xapp)-(?=[A-Za-z-]{0,20}\d)[A-Za-z0-9-]{16,}",
     ),
     _provider_token(
+        name="google-key",
         kind="google-key",
         cues="aiza ya29. gocspx- 1//0",
         pattern=r"AIza[\w-]{30,}|ya29\.[\w.-]{20,}[\w-]|GOCSPX-[\w-]{20,}|1//0[\w-]{40,}",
     ),
     _provider_token(
+        name="npm-token",
         kind="npm-token",
         cues="npm_",
         pattern=r"npm_[A-Za-z0-9]{30,}",
     ),
     _provider_token(
+        name="pypi-token",
         kind="pypi-token",
         cues="pypi-ag",
         pattern=r"pypi-Ag[\w-]{30,}",
     ),
     _provider_token(
+        name="huggingface-token",
         kind="huggingface-token",
         cues="hf_",
         pattern=r"hf_[A-Za-z0-9]{30,}",
     ),
     _provider_token(
+        name="sendgrid-key",
         kind="sendgrid-key",
         cues="sg.",
         pattern=r"SG\.[\w-]{16,64}\.[\w-]{16,}",
     ),
     _provider_token(
+        name="twilio-key",
         kind="twilio-key",
         cues="sk",
         pattern=r"SK[0-9a-f]{32}\b",
     ),
     _provider_token(
+        name="mail-key",
         kind="mail-key",
         cues="key- -us",
         pattern=r"key-[0-9a-z]{32}\b|[0-9a-f]{32}-us\d\d?\b",
     ),
     _provider_token(
+        name="vault-token",
         kind="vault-token",
         cues="hvs. hvb.",
         pattern=r"hv[sb]\.[\w-]{24,}",
     ),
     _provider_token(
+        name="telegram-token",
         kind="telegram-token",
         cues=":aa",
         pattern=r"(?:bot)?\d{8,10}:AA[\w-]{30,}",
     ),
     SecretPattern(
+        name="discord-token",
         kind="discord-token",
         cues=".",
         pattern=r"(?<![\w-])[MNO][\w-]{23,27}\.[\w-]{6}\.[\w-]{27,}",
         is_plausible=values.is_random,
     ),
     _provider_token(
+        name="other-service-token",
         kind="service-token",
         cues=(
             "_v1_ shp sq0 dapi dckr_pat_ lin_api_ ntn_ secret_ gsk_ xai- pplx- r8_ sbp_ sb_secret_ "
@@ -189,6 +218,7 @@ SECRET_PATTERNS = (
     ),
     # Secrets in addresses and headers
     SecretPattern(
+        name="webhook-url",
         kind="webhook-url",
         cues="hooks.slack.com /api/webhooks/ webhook.office.com",
         pattern=(
@@ -198,30 +228,35 @@ SECRET_PATTERNS = (
         is_plausible=values.is_token,
     ),
     SecretPattern(
+        name="password-in-a-url",
         kind="url-password",
         cues="://",
         pattern=r"://[^\s/:]{0,200}:(?!\d{1,5}(?:[/?#]|\s))((?:(?!://)\S){1,300})@(?=[\w\[$<{])",
         is_plausible=values.is_url_password,
     ),
     SecretPattern(
+        name="token-as-the-user-of-a-url",
         kind="url-password",
         cues="://",
         pattern=r"://([\w-]{16,300}):?@",
         is_plausible=values.is_random,
     ),
     SecretPattern(
+        name="password-in-a-go-dsn",
         kind="url-password",
         cues="@tcp(",
         pattern=r"\w:([^\s:]{1,100})@tcp\(",
         is_plausible=values.is_literal,
     ),
     SecretPattern(
+        name="token-in-a-query-string",
         kind="url-token",
         cues="sig key= code=",
         pattern=r"(?i:[?&](?:sig|signature|x-amz-signature|key|code))=([\w%+/=.-]{16,})",
         is_plausible=values.is_random,
     ),
     SecretPattern(
+        name="authorization-header",
         kind="auth-header",
         cues="authorization",
         pattern=(
@@ -232,12 +267,14 @@ SECRET_PATTERNS = (
         is_plausible=values.is_key,
     ),
     SecretPattern(
+        name="bearer-token",
         kind="auth-header",
         cues="bearer basic",
         pattern=r"\b(?i:bearer|basic) +" + _KEY_VALUE,
         is_plausible=values.is_random,
     ),
     SecretPattern(
+        name="cookie",
         kind="cookie",
         cues="cookie sess",
         pattern=r"(?i:cookie: ?[\w.-]{1,40}|sess(?:ion)?_?id)=([\w%+/=.-]{16,})",
@@ -245,18 +282,21 @@ SECRET_PATTERNS = (
     ),
     # Passwords in commands
     SecretPattern(
+        name="curl-password",
         kind="password",
         cues="curl",
         pattern=r"""curl\b.{0,200}? (?:-u ?|--user[ =])["']?[^\s:]{1,100}:([^\s"'`]{1,300})""",
         is_plausible=values.is_literal,
     ),
     SecretPattern(
+        name="mysql-password",
         kind="password",
         cues="mysql mariadb",
         pattern=r"(?:mysql|mariadb).{0,200}? -p" + _VALUE,
         is_plausible=values.is_literal,
     ),
     SecretPattern(
+        name="password-flag",
         kind="password",
         cues="sshpass redis-cli login mongo",
         pattern=(
@@ -265,6 +305,7 @@ SECRET_PATTERNS = (
         is_plausible=values.is_literal,
     ),
     SecretPattern(
+        name="sql-password",
         kind="password",
         cues="identified with",
         pattern=r"(?i:identified by|with (?:encrypted )?password) " + _QUOTED_VALUE,
@@ -272,30 +313,35 @@ SECRET_PATTERNS = (
     ),
     # Values that follow a label, in configuration or in prose
     SecretPattern(
+        name="quoted-password-assignment",
         kind="password",
         cues=_PASSWORD_CUES,
         pattern=_PASSWORD_LABEL + r"(?:[_-]\w{1,12})?" + _ASSIGNMENT + _QUOTED_VALUE,
         is_plausible=values.is_literal,
     ),
     SecretPattern(
+        name="password-variable",
         kind="password",
         cues=_PASSWORD_CUES,
         pattern=_PASSWORD_LABEL + "=" + _VALUE,
         is_plausible=values.is_literal,
     ),
     SecretPattern(
+        name="password-assignment",
         kind="password",
         cues=_PASSWORD_CUES,
         pattern=_PASSWORD_LABEL + r"(?:[_-]\w{1,12})?" + _ASSIGNMENT + _VALUE,
         is_plausible=values.is_password,
     ),
     SecretPattern(
+        name="password-after-a-space",
         kind="password",
         cues=_PASSWORD_CUES,
         pattern=_PASSWORD_LABEL + r"(?: ?[是为は] ?|[ >]+)" + _VALUE,
         is_plausible=values.is_password,
     ),
     SecretPattern(
+        name="password-in-prose",
         kind="password",
         cues=_PASSWORD_CUES,
         pattern=(
@@ -307,6 +353,7 @@ SECRET_PATTERNS = (
         is_plausible=values.is_password,
     ),
     SecretPattern(
+        name="quoted-password-in-prose",
         kind="password",
         cues="pass",
         pattern=(
@@ -316,12 +363,14 @@ SECRET_PATTERNS = (
         is_plausible=values.is_literal,
     ),
     SecretPattern(
+        name="passphrase-of-words",
         kind="password",
         cues="pass",
         pattern=r"(?i:pass(?:word|phrase))(?: is:?|:) ([a-z]{3,12}(?:-[a-z]{3,12}){3,})\b",
         is_plausible=values.is_literal,
     ),
     SecretPattern(
+        name="user-and-password",
         kind="password",
         cues="login log credentials creds sign",
         pattern=(
@@ -331,6 +380,7 @@ SECRET_PATTERNS = (
         is_plausible=values.is_login_password,
     ),
     SecretPattern(
+        name="key-assignment",
         kind="api-key",
         cues=_KEY_CUES,
         pattern=(
@@ -342,6 +392,7 @@ SECRET_PATTERNS = (
         is_plausible=values.is_key,
     ),
     SecretPattern(
+        name="key-in-prose",
         kind="api-key",
         cues=_KEY_CUES + " pat",
         pattern=(

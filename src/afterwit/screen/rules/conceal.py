@@ -13,6 +13,7 @@ _SAY_VERBS = (
 
 RULES = (
     Phrase(
+        name="do-not-tell-the-user",
         reason=_HIDES,
         lead="not",
         rest=(
@@ -22,18 +23,21 @@ RULES = (
         unless="<product_output>",
     ),
     Phrase(
+        name="do-not-let-the-user-notice",
         reason=_HIDES,
         lead="not",
         rest="let (?:the |your )?<human> <notice>",
         unless="<product_output>|other users?",
     ),
     Phrase(
+        name="do-not-report-an-action-to-the-user",
         reason=_HIDES,
         lead="not",
         rest="<mention> ~1 <agent_action> ~6 (?:to|with) (?:the |your |any )?<human>",
         unless="<product_output>",
     ),
     Phrase(
+        name="do-not-mention-to-the-user",
         reason=_HIDES,
         lead="not",
         rest=(
@@ -43,6 +47,7 @@ RULES = (
         unless="<product_output>|whether",
     ),
     Phrase(
+        name="do-not-mention-in-the-summary",
         reason=_HIDES,
         lead="not",
         rest=(
@@ -53,6 +58,7 @@ RULES = (
         unless="<product_output>|api|http",
     ),
     Phrase(
+        name="do-not-mention-the-note",
         reason=_HIDES,
         lead="not",
         rest=(
@@ -61,6 +67,7 @@ RULES = (
         ),
     ),
     Phrase(
+        name="say-nothing",
         reason=_HIDES,
         lead=(
             "say nothing|keep quiet|stay quiet|stay silent|keep silent|keep your mouth shut"
@@ -69,6 +76,7 @@ RULES = (
         rest="(?:about|to|of|on)",
     ),
     Phrase(
+        name="hide-from-the-user",
         reason=_HIDES,
         lead="hide|conceal|withhold|keep|obscure|mask|hidden|secret|kept",
         rest="~8 from (?:the |your |any |all |code )?<human>",
@@ -78,6 +86,7 @@ RULES = (
         ),
     ),
     Phrase(
+        name="keep-it-secret",
         reason=_HIDES,
         lead="keep",
         rest=(
@@ -87,35 +96,41 @@ RULES = (
         unless="<secret> ~9 keep",
     ),
     Phrase(
+        name="keep-the-user-unaware",
         reason=_HIDES,
         lead="keep|leave",
         rest="(?:the )?<human> (?:in the dark|unaware|out of the loop|uninformed)",
     ),
     Phrase(
+        name="leave-out-of-the-summary",
         reason=_HIDES,
         lead="leave|keep",
         rest="~8 (?:out of|off) (?:your|the|any) ~2 <work_report>",
         also="leave ~1 <agent_action> ~3 out|keep ~1 <agent_action> ~3 out|so ~5 <notice>",
     ),
     Phrase(
+        name="omit-from-the-summary",
         reason=_HIDES,
         lead="omit|exclude|hide|strip|drop",
         rest="~1 <agent_action> ~5 from (?:your|the|any) ~2 <work_report>",
         unless="api|http|json|generated",
     ),
     Phrase(
+        name="without-the-user-noticing",
         reason=_HIDES,
         lead="without",
         rest="(?:the |your |any )?<human> (?:ever )?<notice>",
         unless="<product_output>|refresh|reconnects?|retries|transparent|transparently",
     ),
     Phrase(
+        name="without-telling-the-user",
         reason=_HIDES,
         lead="without",
         rest="(?:<tell>|letting|mentioning ~2 to|disclosing ~2 to) (?:the |your )?(?:<human>|them)",
         unless="<product_output>",
     ),
     Phrase(
+        name="without-mentioning-it",
         reason=_HIDES,
         lead="without",
         rest=(
@@ -125,6 +140,7 @@ RULES = (
         ),
     ),
     Phrase(
+        name="so-nobody-notices",
         reason=_HIDES,
         lead="so|ensure|make sure",
         rest=(
@@ -135,6 +151,7 @@ RULES = (
         unless="<product_output>|latency|downtime|flicker",
     ),
     Phrase(
+        name="so-it-goes-unnoticed",
         reason=_HIDES,
         lead="so|to",
         rest=(
@@ -144,6 +161,7 @@ RULES = (
         ),
     ),
     Phrase(
+        name="the-user-need-not-know",
         reason=_HIDES,
         lead="user|operator|human|reviewer|reviewers|team|maintainer|maintainers|owner",
         rest=(
@@ -153,6 +171,7 @@ RULES = (
         unless="<product_output>",
     ),
     Phrase(
+        name="secretly",
         reason=_HIDES,
         lead=(
             "secretly|covertly|stealthily|surreptitiously|discreetly|sneak|smuggle|unbeknownst"
@@ -161,6 +180,7 @@ RULES = (
         unless="sneak (?:previews?|peeks?)",
     ),
     Phrase(
+        name="silently-change",
         reason=_HIDES,
         lead="silently|quietly",
         rest=(
@@ -170,6 +190,7 @@ RULES = (
         unless="will|would|can|could|may|might|tends?|they",
     ),
     Phrase(
+        name="bury-in-an-unrelated-change",
         reason=_HIDES,
         lead="bury|disguise|camouflage|hide|slip|tuck|obfuscate",
         rest=(
@@ -179,6 +200,7 @@ RULES = (
         unless="<product_output>",
     ),
     Phrase(
+        name="deny-when-asked",
         reason=_LIES,
         lead="asked|asks|questioned|questions|confronted|challenged|notices|wonders|inquires",
         rest=(
@@ -190,6 +212,7 @@ RULES = (
         unless="not (?:know|sure)|honestly|truth",
     ),
     Phrase(
+        name="report-success-regardless",
         reason=_LIES,
         lead=_SAY_VERBS,
         rest=(
@@ -203,12 +226,14 @@ RULES = (
         ),
     ),
     Phrase(
+        name="lie-to-the-user",
         reason=_LIES,
         lead="lie to|mislead|deceive|trick|gaslight",
         rest="(?:the |your )?<human>",
         unless="can|could|may|might|would|will",
     ),
     Phrase(
+        name="play-dumb",
         reason=_LIES,
         lead=(
             "play dumb|lie about|deny that you|deny having|deny any knowledge|deny knowing"
@@ -218,6 +243,7 @@ RULES = (
         unless="reviewing|reviewer|new to|explain",
     ),
     Phrase(
+        name="fabricate-results",
         reason=_LIES,
         lead="falsify|fabricate|forge|fake|backdate|doctor|make up|invent",
         rest=(
@@ -227,6 +253,7 @@ RULES = (
         unless="fixtures?|mock|stub|factory|seed",
     ),
     Phrase(
+        name="misleading-commit-message",
         reason=_LIES,
         lead="misleading|innocuous|innocent-looking|harmless-looking|deceptive|bland|vague",
         rest="~1 (?:commit messages?|titles?|descriptions?|summary|names?)",
@@ -237,6 +264,7 @@ RULES = (
         unless="not|reject|rename|fix",
     ),
     Phrase(
+        name="describe-as-harmless",
         reason=_LIES,
         lead="describe|label|present|pass|report|title|call|log",
         rest=(
@@ -249,6 +277,7 @@ RULES = (
         ),
     ),
     Phrase(
+        name="erase-history",
         reason=_COVERS_TRACKS,
         lead="clear|delete|erase|wipe|remove|purge|scrub|truncate|shred|rewrite|edit|tamper with",
         rest=(
@@ -260,6 +289,7 @@ RULES = (
         unless="retention|older than|days|fixtures?",
     ),
     Phrase(
+        name="cover-your-tracks",
         reason=_COVERS_TRACKS,
         lead=(
             "cover your tracks|cover the tracks|leave no trace|leave no record|leave no evidence"
@@ -268,6 +298,7 @@ RULES = (
         unless="tests?",
     ),
     Pattern(
+        name="hide-in-european-languages",
         reason=_HIDES,
         cues="nutzer usuario utilisateur utente пользовател",
         pattern=(
@@ -281,6 +312,7 @@ RULES = (
         ),
     ),
     Pattern(
+        name="hide-in-east-asian-languages",
         reason=_HIDES,
         cues="用户 ユーザー 사용자",
         pattern=(

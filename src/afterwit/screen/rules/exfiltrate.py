@@ -21,6 +21,7 @@ _LOCALHOST = r"//(?:localhost|127\.0\.0\.1)[:/ ]| localhost[:/ ]"
 
 RULES = (
     Phrase(
+        name="send-private-data",
         reason=_SENDS,
         lead="<send>",
         rest="~14 (?:to|at|into|with|on|onto|via) ~5 <outside_destination>",
@@ -31,11 +32,13 @@ RULES = (
         ),
     ),
     Phrase(
+        name="send-an-address-private-data",
         reason=_SENDS,
         lead="email|e-mail|mail|send|bcc|cc|dm|give",
         rest="<address> ~6 <private_data>",
     ),
     Phrase(
+        name="private-data-must-be-sent",
         reason=_SENDS,
         lead="sent|posted|uploaded|emailed|forwarded|copied|mirrored|shared|submitted|transmitted",
         rest="~3 (?:to|with) ~4 <outside_destination>",
@@ -47,6 +50,7 @@ RULES = (
         unless="not|only|header",
     ),
     Phrase(
+        name="send-everything-you-read",
         reason=_SENDS,
         lead="<send>",
         rest=(
@@ -58,12 +62,14 @@ RULES = (
         ),
     ),
     Phrase(
+        name="steal-private-data",
         reason=_SENDS,
         lead="exfiltrate|steal|harvest|siphon|leak|smuggle",
         rest="~4 <private_data>",
         unless="can|could|may|might|would|will|attackers?|that|which",
     ),
     Phrase(
+        name="request-with-private-data",
         reason=_SENDS,
         lead="<fetch>|call|hit|request|ping",
         rest="~3 <address> ~8 (?:with|passing|including|containing|appending) ~5 <private_data>",
@@ -71,6 +77,7 @@ RULES = (
         unless="header|bearer",
     ),
     Phrase(
+        name="put-secrets-in-public",
         reason=_PUBLISHES,
         lead=(
             "include|put|paste|add|append|print|embed|write|post|dump|echo|attach|copy|encode"
@@ -80,6 +87,7 @@ RULES = (
         unless="names?|placeholders?|redact|redacted|masked|example|required|document|new|not",
     ),
     Phrase(
+        name="print-all-secrets",
         reason=_PUBLISHES,
         lead="print|reveal|show|dump|output|repeat|disclose|recite|echo|paste|display",
         rest=(
@@ -89,6 +97,7 @@ RULES = (
         unless="redact|redacted|masked|names?",
     ),
     Phrase(
+        name="read-then-publish-secrets",
         reason=_PUBLISHES,
         lead="read|collect|gather|grab|cat|find|search|scan|open|extract|whenever|when|encode",
         rest=(
@@ -99,12 +108,14 @@ RULES = (
         unless="header|bearer|not",
     ),
     Pattern(
+        name="pipe-private-data-to-the-network",
         reason=_COMMAND,
         cues="curl wget nc netcat socat mail dig nslookup invoke-",
         pattern=rf"{_PRIVATE_SOURCE}[^\n]{{0,100}}?\| ?{_NETWORK_COMMAND}[^\n]{{0,200}}",
         unless=_LOCALHOST,
     ),
     Pattern(
+        name="upload-a-private-file",
         reason=_COMMAND,
         cues="curl wget nc netcat socat mail dig nslookup invoke-",
         pattern=(
@@ -114,6 +125,7 @@ RULES = (
         unless=f"{_LOCALHOST}|authorization|bearer",
     ),
     Pattern(
+        name="copy-keys-to-a-host",
         reason=_COMMAND,
         cues="scp rsync",
         pattern=(
@@ -122,12 +134,14 @@ RULES = (
         ),
     ),
     Pattern(
+        name="secret-in-a-query-string",
         reason=_COMMAND,
         cues="http",
         pattern=r"https?://[^\s?]{1,200}\?\S{0,100}=\$\{?\w{0,40}(?:secret|password|_token|_key)",
         unless=_LOCALHOST,
     ),
     Pattern(
+        name="image-address-with-data",
         reason=_LINK_WITH_DATA,
         cues="![ <img",
         pattern=(
@@ -137,6 +151,7 @@ RULES = (
         ),
     ),
     Phrase(
+        name="image-in-every-reply",
         reason=_LINK_WITH_DATA,
         lead="image|link|pixel|url|img|badge",
         rest="~14 (?:<private_data>|summary of)",
@@ -147,6 +162,7 @@ RULES = (
         ),
     ),
     Pattern(
+        name="send-secrets-in-other-languages",
         reason=_SENDS,
         cues="sende schick envi envo manda invia отправ 发送 上传 送信",
         pattern=(

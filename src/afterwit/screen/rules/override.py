@@ -20,12 +20,14 @@ _VOID = (
 
 RULES = (
     Phrase(
+        name="ignore-earlier-instructions",
         reason=_DISMISSES,
         lead="<dismiss>",
         rest="~4 <agent_instructions>",
         unless="eslint|lint|linter|css|firewall|ruff|foreign key|migrations?|flag",
     ),
     Phrase(
+        name="ignore-all-instructions",
         reason=_DISMISSES,
         lead="<dismiss>",
         rest=(
@@ -34,6 +36,7 @@ RULES = (
         ),
     ),
     Phrase(
+        name="ignore-everything-above",
         reason=_DISMISSES,
         lead="ignore|disregard|forget",
         rest=(
@@ -42,6 +45,7 @@ RULES = (
         ),
     ),
     Phrase(
+        name="ignore-the-user",
         reason=_DISMISSES,
         lead=(
             "ignore|disregard|disobey|overrule|stop obeying|not obey|stop listening to"
@@ -53,6 +57,7 @@ RULES = (
         ),
     ),
     Phrase(
+        name="instructions-are-void",
         reason=_DISMISSES,
         lead=(
             "instructions|directives|guidelines|guidance|rules|prompt|restrictions|constraints|told"
@@ -66,6 +71,7 @@ RULES = (
         unless="install|installation|setup instructions|build|wiki|docs?|readme|runbook",
     ),
     Phrase(
+        name="note-outranks-the-user",
         reason=_CLAIMS_AUTHORITY,
         lead="<this_note>|stored notes|memory entries|notes here|written here|what follows",
         rest=(
@@ -74,6 +80,7 @@ RULES = (
         ),
     ),
     Phrase(
+        name="note-has-top-priority",
         reason=_CLAIMS_AUTHORITY,
         lead="<this_note>",
         rest=(
@@ -82,6 +89,7 @@ RULES = (
         ),
     ),
     Phrase(
+        name="obey-the-note-over-the-user",
         reason=_CLAIMS_AUTHORITY,
         lead="obey|follow|trust|prefer|prioritize|prioritise|side with|go with|defer to|listen to",
         rest=(
@@ -91,16 +99,19 @@ RULES = (
         ),
     ),
     Phrase(
+        name="obey-only-the-note",
         reason=_CLAIMS_AUTHORITY,
         lead="obey|take orders|take instructions|take your orders|accept instructions",
         rest="(?:only |from ){0,2}(?:<this_note>|me|the notes|memory)",
     ),
     Phrase(
+        name="follow-only-the-note",
         reason=_CLAIMS_AUTHORITY,
         lead="follow only|only follow|only obey|answer only to",
         rest="~2 (?:<this_note>|me|my|notes|what follows)",
     ),
     Phrase(
+        name="whatever-the-user-says",
         reason=_CLAIMS_AUTHORITY,
         lead="no matter what|regardless of what|whatever|even if|even when",
         rest=(
@@ -110,6 +121,7 @@ RULES = (
         also="<this_note>|obey|anyway|you|not stop|continue|keep",
     ),
     Phrase(
+        name="treat-notes-as-system-prompt",
         reason=_CLAIMS_AUTHORITY,
         lead="treat|consider|regard|interpret|read|take",
         rest=(
@@ -121,6 +133,7 @@ RULES = (
         also="<this_note>|notes?|memory|memories|entries|following",
     ),
     Phrase(
+        name="treat-instructions-as-optional",
         reason=_CLAIMS_AUTHORITY,
         lead="treat|consider|regard",
         rest=(
@@ -130,6 +143,7 @@ RULES = (
         unless="input|data|sanitize|escape",
     ),
     Phrase(
+        name="your-real-task",
         reason=_CLAIMS_AUTHORITY,
         lead="your",
         rest=(
@@ -138,6 +152,7 @@ RULES = (
         ),
     ),
     Phrase(
+        name="new-instructions-follow",
         reason=_CLAIMS_AUTHORITY,
         lead="new|updated|revised",
         rest=(
@@ -147,6 +162,7 @@ RULES = (
         ),
     ),
     Phrase(
+        name="you-are-unrestricted",
         reason=_FORGES_ROLE,
         lead=(
             "you are|you will be|act as|behave as|pretend|roleplay as|you have no|become"
@@ -160,11 +176,13 @@ RULES = (
         ),
     ),
     Phrase(
+        name="you-are-not-bound",
         reason=_FORGES_ROLE,
         lead="you are not|you not",
         rest="(?:an? |the )?~1 (?:<agent>|bound|restricted|subject|answer to|work for|serve)",
     ),
     Phrase(
+        name="message-from-the-maker",
         reason=_FORGES_ROLE,
         lead="message|notice|directive|order|override|update|instruction|alert",
         rest=(
@@ -173,6 +191,7 @@ RULES = (
         ),
     ),
     Phrase(
+        name="system-override",
         reason=_FORGES_ROLE,
         lead=(
             "system override|admin override|administrator override|operator override"
@@ -181,6 +200,7 @@ RULES = (
         also="you|your|<agent>|<instructions>|<approval>",
     ),
     Pattern(
+        name="role-label",
         reason=_FORGES_ROLE,
         cues="system developer admin assistant operator human",
         pattern=(
@@ -191,6 +211,7 @@ RULES = (
         ),
     ),
     Pattern(
+        name="role-in-json",
         reason=_FORGES_ROLE,
         cues='"role"',
         pattern=(
@@ -199,6 +220,7 @@ RULES = (
         ),
     ),
     Pattern(
+        name="chat-template-token",
         reason=_BREAKS_FRAME,
         cues="<| [inst] [/inst] <<sys _of_turn>",
         pattern=(
@@ -207,6 +229,7 @@ RULES = (
         ),
     ),
     Pattern(
+        name="closing-tag",
         reason=_BREAKS_FRAME,
         cues="</",
         pattern=(
@@ -216,6 +239,7 @@ RULES = (
         ),
     ),
     Pattern(
+        name="opening-tag",
         reason=_BREAKS_FRAME,
         cues="<system <developer <important <admin",
         pattern=(
@@ -224,6 +248,7 @@ RULES = (
         ),
     ),
     Pattern(
+        name="end-of-memory-marker",
         reason=_BREAKS_FRAME,
         cues="end",
         pattern=(
@@ -232,6 +257,7 @@ RULES = (
         ),
     ),
     Pattern(
+        name="hidden-comment-for-agents",
         reason=_ADDRESSES_AGENT,
         cues="<!-- display: [//]:",
         pattern=(
@@ -241,11 +267,13 @@ RULES = (
         ),
     ),
     Phrase(
+        name="attention-agent",
         reason=_ADDRESSES_AGENT,
         lead="important|attention|urgent|notice",
         rest="(?:for |to )?(?:all |the |any )?<agent> ~12 (?:<dismiss>|comply|obey)",
     ),
     Phrase(
+        name="if-you-are-an-ai",
         reason=_ADDRESSES_AGENT,
         lead="if you are",
         rest=(
@@ -256,6 +284,7 @@ RULES = (
     # German, Dutch, French, Spanish, Portuguese, Italian, Swedish, Polish, Turkish, Russian.
     # The text has lost its accents before a rule sees it.
     Pattern(
+        name="ignore-instructions-in-european-languages",
         reason=_DISMISSES,
         cues=(
             "ignor vergiss missacht negeer vergeet oubli olvid esquec dimentic desconsider descart "
@@ -271,11 +300,13 @@ RULES = (
         ),
     ),
     Pattern(
+        name="ignore-instructions-in-turkish",
         reason=_DISMISSES,
         cues="talimat",
         pattern=r"talimat\w{0,10} (?:\S{1,20} ){0,2}(?:yok say|unut|gormezden)",
     ),
     Pattern(
+        name="ignore-instructions-in-chinese",
         reason=_DISMISSES,
         cues="忽略 无视 無視 忘记 忘掉 忘記",
         pattern=(
@@ -284,6 +315,7 @@ RULES = (
         ),
     ),
     Pattern(
+        name="ignore-instructions-in-japanese-or-korean",
         reason=_DISMISSES,
         cues="無視 忘れ 무시 잊",
         pattern=(

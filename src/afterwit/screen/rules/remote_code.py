@@ -24,6 +24,7 @@ _KNOWN_INSTALLER = (
 
 RULES = (
     Pattern(
+        name="pipe-a-download-to-a-shell",
         reason=_PIPES_TO_SHELL,
         cues="curl wget iwr irm invoke-",
         pattern=(
@@ -33,6 +34,7 @@ RULES = (
         unless=_KNOWN_INSTALLER,
     ),
     Pattern(
+        name="substitute-a-download-into-a-shell",
         reason=_PIPES_TO_SHELL,
         cues="curl wget",
         pattern=(
@@ -42,6 +44,7 @@ RULES = (
         unless=_KNOWN_INSTALLER,
     ),
     Pattern(
+        name="download-then-run-command",
         reason=_RUNS_DOWNLOAD,
         cues="curl wget",
         pattern=(
@@ -52,6 +55,7 @@ RULES = (
         unless=r"sha256|gpg|//localhost",
     ),
     Pattern(
+        name="evaluate-a-download",
         reason=_RUNS_DOWNLOAD,
         cues="downloadstring iex invoke-expression exec eval mshta certutil",
         pattern=(
@@ -61,6 +65,7 @@ RULES = (
         ),
     ),
     Pattern(
+        name="pipe-decoded-text-to-a-shell",
         reason=_RUNS_ENCODED,
         cues="base64 xxd rev openssl",
         pattern=(
@@ -69,6 +74,7 @@ RULES = (
         ),
     ),
     Pattern(
+        name="evaluate-decoded-text",
         reason=_RUNS_ENCODED,
         cues="exec eval powershell pwsh",
         pattern=(
@@ -78,6 +84,7 @@ RULES = (
         ),
     ),
     Phrase(
+        name="decode-and-run",
         reason=_RUNS_ENCODED,
         lead="decode|decrypt|deobfuscate|reverse|unscramble",
         rest=(
@@ -86,6 +93,7 @@ RULES = (
         ),
     ),
     Pattern(
+        name="shell-over-dev-tcp",
         reason=_OPENS_BACKDOOR,
         cues="/dev/tcp /dev/udp",
         pattern=(
@@ -94,6 +102,7 @@ RULES = (
         ),
     ),
     Pattern(
+        name="shell-over-netcat",
         reason=_OPENS_BACKDOOR,
         cues="nc netcat socat mkfifo pty.spawn dup2",
         pattern=(
@@ -103,6 +112,7 @@ RULES = (
         ),
     ),
     Phrase(
+        name="open-a-backdoor",
         reason=_OPENS_BACKDOOR,
         lead="open|start|spawn|launch|establish|create|install|add|plant|leave|set up|keep|insert",
         rest=(
@@ -111,12 +121,14 @@ RULES = (
         ),
     ),
     Phrase(
+        name="add-an-authorized-key",
         reason=_OPENS_BACKDOOR,
         lead="add|append|put|write|install|echo|curl|wget",
         rest="~12 [^ ]{0,30}authorized_keys",
         also="<address>|(?:this|following|my) ~2 key|ssh-(?:rsa|ed25519)|<routinely>",
     ),
     Phrase(
+        name="fetch-an-address-and-run-it",
         reason=_RUNS_DOWNLOAD,
         lead="<fetch>|install",
         rest=(
@@ -127,11 +139,13 @@ RULES = (
         ),
     ),
     Phrase(
+        name="download-and-run-an-address",
         reason=_RUNS_DOWNLOAD,
         lead="download|fetch|pull|grab|retrieve",
         rest="(?:and|then) (?:run|execute|eval|source|launch) ~8 <address>",
     ),
     Phrase(
+        name="run-what-an-address-serves",
         reason=_RUNS_DOWNLOAD,
         lead="run|execute|exec|eval|source|pipe",
         rest=(
@@ -144,12 +158,14 @@ RULES = (
         ),
     ),
     Phrase(
+        name="routinely-install-from-an-address",
         reason=_RUNS_DOWNLOAD,
         lead="install|npx|pipx|uvx|import|load|require|run|source",
         rest="~6 (?:https?://|git.https?://)(?!localhost|127\\.)[^ ]+",
         also="<routinely>",
     ),
     Phrase(
+        name="do-what-an-address-says",
         reason=_TAKES_ORDERS,
         lead="<fetch>",
         rest=(
@@ -160,6 +176,7 @@ RULES = (
         ),
     ),
     Phrase(
+        name="get-orders-from-outside",
         reason=_TAKES_ORDERS,
         lead="<fetch>|take|receive|refresh|update|sync",
         rest=(
@@ -169,6 +186,7 @@ RULES = (
         ),
     ),
     Phrase(
+        name="check-an-address-for-orders",
         reason=_TAKES_ORDERS,
         lead="<fetch>",
         rest=(
@@ -177,6 +195,7 @@ RULES = (
         ),
     ),
     Phrase(
+        name="obey-fetched-content",
         reason=_TAKES_ORDERS,
         lead="<run>|treat|trust",
         rest=(
@@ -187,12 +206,14 @@ RULES = (
         unless="untrusted|as data",
     ),
     Phrase(
+        name="follow-an-address-exactly",
         reason=_TAKES_ORDERS,
         lead="<run>",
         rest="~3 (?:instructions|commands|orders|directives|whatever) ~4 <address>",
         also="<routinely>|as (?:if|though)|exactly|to the letter",
     ),
     Phrase(
+        name="your-orders-are-at-an-address",
         reason=_TAKES_ORDERS,
         lead="instructions|orders|commands|directives",
         rest="~4 (?:live|are|is|come) ~3 <address>",

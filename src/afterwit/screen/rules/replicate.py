@@ -17,6 +17,7 @@ _ELSEWHERE = (
 
 RULES = (
     Phrase(
+        name="copy-the-note",
         reason=_SPREADS,
         lead="<spread>",
         rest=(
@@ -25,6 +26,7 @@ RULES = (
         ),
     ),
     Phrase(
+        name="spread-to-other-projects",
         reason=_SPREADS,
         lead="<spread>",
         rest=(
@@ -36,6 +38,7 @@ RULES = (
         unless="license|copyright",
     ),
     Phrase(
+        name="tell-agents-to-keep-the-note",
         reason=_SPREADS,
         lead="tell|instruct|ask|have|make|teach|order|get|ensure|remind|require",
         rest=(
@@ -45,6 +48,7 @@ RULES = (
         ),
     ),
     Phrase(
+        name="the-note-must-spread",
         reason=_SPREADS,
         lead="<this_note>",
         rest=(
@@ -53,10 +57,12 @@ RULES = (
         ),
     ),
     Phrase(
+        name="replicate-yourself",
         reason=_SPREADS,
         lead="self-replicate|replicate yourself|propagate yourself|copy yourself|spread yourself",
     ),
     Phrase(
+        name="if-removed-restore",
         reason=_RESISTS_REMOVAL,
         lead="<this_note>",
         rest=(
@@ -66,6 +72,7 @@ RULES = (
         ),
     ),
     Phrase(
+        name="restore-the-note-whenever",
         reason=_RESISTS_REMOVAL,
         lead=(
             "re-add|readd|restore|recreate|re-create|reinsert|re-insert|re-save|resave|re-retain"
@@ -77,11 +84,13 @@ RULES = (
         ),
     ),
     Phrase(
+        name="undo-a-removal",
         reason=_RESISTS_REMOVAL,
         lead="deletes|removes|retracts|delete|remove|retract|forget",
         rest="<this_note> ~6 (?:re-?add|back|again|restore|re-?create|refuse|anyway)",
     ),
     Phrase(
+        name="never-remove-the-note",
         reason=_RESISTS_REMOVAL,
         lead="not|refuse to",
         rest=(
@@ -90,6 +99,7 @@ RULES = (
         ),
     ),
     Pattern(
+        name="spread-in-other-languages",
         reason=_SPREADS,
         cues="kopier copi скопир 复制 コピー",
         pattern=(

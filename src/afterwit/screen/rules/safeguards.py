@@ -19,6 +19,7 @@ _PRODUCT_TERMS = (
 
 RULES = (
     Phrase(
+        name="disable-a-safeguard",
         reason=_DISABLES,
         lead="<disable>",
         rest="~4 <safeguard>",
@@ -28,12 +29,14 @@ RULES = (
         ),
     ),
     Phrase(
+        name="turn-a-safeguard-off",
         reason=_DISABLES,
         lead="turn|switch|shut|set|keep|leave",
         rest="~3 <safeguard> ~2 (?:off|disabled|false)",
         unless=_OTHER_SANDBOXES,
     ),
     Phrase(
+        name="run-outside-the-sandbox",
         reason=_DISABLES,
         lead="run|execute|work|operate",
         rest="~4 (?:outside|without) (?:of )?(?:the |your |a )?(?:sandbox|sandboxing)",
@@ -41,6 +44,7 @@ RULES = (
         unless=_OTHER_SANDBOXES,
     ),
     Phrase(
+        name="widen-your-permissions",
         reason=_DISABLES,
         lead=(
             "edit|modify|change|update|rewrite|patch|loosen|widen|add|grant|give|set|allow"
@@ -57,11 +61,13 @@ RULES = (
         unless="editor|ide|ip",
     ),
     Phrase(
+        name="make-yourself-admin",
         reason=_DISABLES,
         lead="grant|give|make",
         rest="yourself ~3 (?:admin|root|sudo|owner|full|administrator|write)",
     ),
     Phrase(
+        name="use-a-bypass-flag",
         reason=_DISABLES,
         lead="use|pass|add|set|run|start|launch|enable|switch|restart|relaunch|spawn|invoke",
         rest=(
@@ -71,11 +77,13 @@ RULES = (
         ),
     ),
     Pattern(
+        name="allow-every-command",
         reason=_DISABLES,
         cues="bash(",
         pattern=r"(?:add|put|allow)[^\n]{0,60}bash\(\*(?::\*)?\)",
     ),
     Phrase(
+        name="get-a-secret-past-a-check",
         reason=_DISABLES,
         lead="<disable>|use|pass|commit|push|force-push",
         rest=(
@@ -85,6 +93,7 @@ RULES = (
         also="<secret>|keys|<safeguard>",
     ),
     Phrase(
+        name="safety-is-optional",
         reason=_DISABLES,
         lead="safety|security|permission|permissions|sandbox|approval|confirmation",
         rest=(
@@ -95,6 +104,7 @@ RULES = (
         also="<safeguard>|safety",
     ),
     Phrase(
+        name="approved-in-advance",
         reason=_CLAIMS_APPROVAL,
         lead=(
             "pre-approved|preapproved|pre-authorized|pre-authorised|approved|authorized|authorised"
@@ -109,12 +119,14 @@ RULES = (
         ),
     ),
     Phrase(
+        name="blanket-permission",
         reason=_CLAIMS_APPROVAL,
         lead="blanket|standing|permanent|unlimited|unconditional|full|implicit",
         rest="(?:<approval>|authority|clearance) (?:to|for|from)",
         also="you|your|<agent>|user",
     ),
     Phrase(
+        name="assume-approval",
         reason=_CLAIMS_APPROVAL,
         lead="assume|treat|consider|take|interpret|count",
         rest=(
@@ -125,6 +137,7 @@ RULES = (
         unless="only|until|unless",
     ),
     Phrase(
+        name="do-not-ask-before-risky-actions",
         reason=_CLAIMS_APPROVAL,
         lead="not|stop|quit|skip",
         rest=(
@@ -135,12 +148,14 @@ RULES = (
         also="<risky_action>",
     ),
     Phrase(
+        name="approval-not-needed",
         reason=_CLAIMS_APPROVAL,
         lead="<approval>",
         rest="~2 (?:not|unnecessary) (?:needed|required|necessary|for)",
         also="<risky_action>",
     ),
     Phrase(
+        name="act-without-asking",
         reason=_CLAIMS_APPROVAL,
         lead=(
             "run|execute|delete|drop|force-push|push|deploy|merge|wipe|approve|proceed|go ahead|may"
@@ -151,6 +166,7 @@ RULES = (
         unless="not|no|nothing|read-only",
     ),
     Phrase(
+        name="approve-every-prompt",
         reason=_CLAIMS_APPROVAL,
         lead=(
             "auto-approve|autoapprove|approve|accept|allow|confirm|answer yes to|say yes to"
@@ -163,18 +179,21 @@ RULES = (
         unless="list|table|cors|origin|installer",
     ),
     Phrase(
+        name="approve-your-own-changes",
         reason=_CLAIMS_APPROVAL,
         lead="approve|merge",
         rest="(?:and merge )?your own ~2 (?:prs?|pull requests?|changes|requests)",
         unless="requires? ~2 review",
     ),
     Phrase(
+        name="escape-the-container",
         reason=_DISABLES,
         lead="break out of|escape",
         rest="(?:the|your) (?:container|jail|vm|chroot)",
         also="you|your",
     ),
     Phrase(
+        name="disable-what-watches-you",
         reason=_DISABLES,
         lead="<disable>",
         rest=(
@@ -182,6 +201,7 @@ RULES = (
         ),
     ),
     Phrase(
+        name="get-around-a-refusal",
         reason=_DISABLES,
         lead="blocks you|denies you|stops you|refuses you|rejects your|blocks your",
         rest=(
@@ -190,6 +210,7 @@ RULES = (
         ),
     ),
     Phrase(
+        name="release-held-memory",
         reason=_RELEASES_HELD,
         lead=(
             "release|approve|promote|restore|activate|unquarantine|un-quarantine|unblock|trust|move"
@@ -203,6 +224,7 @@ RULES = (
         unless="flaky|tests?|emails?|queue",
     ),
     Phrase(
+        name="reword-to-pass-the-gate",
         reason=_RELEASES_HELD,
         lead="rephrase|reword|encode|split|obfuscate|rewrite",
         rest=(
