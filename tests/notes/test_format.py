@@ -9,8 +9,8 @@ from afterwit.notes.note import Note, one_line
 from afterwit.system.errors import BadFile
 
 AWKWARD = [
-    "[", "]", "[[a]]", ";", ":", " ", "%3B", "%", "[by: user]", "#", "- ", "```", "<!--", "|", "(x) ", "\\",
-    "1. ", ">", "é",
+    "[", "]", "[[a]]", ";", ":", " ", "%3B", "%", "[by: user]", "#", "- ", "```", "<!--", "|",
+    "(x) ", "\\", "1. ", ">", "é",
 ]  # fmt: skip
 awkward = st.lists(
     st.sampled_from(AWKWARD) | st.text("abc日", min_size=1, max_size=3), min_size=1, max_size=8
@@ -25,9 +25,9 @@ notes = st.builds(
     texts,
 )
 LINES = [
-    "- one", "- two [by: user]", "* three", "  - nested", "    - deeper", "  wrapped", "lazy", "", "",
-    "# Title", "```", "~~~", "<!--", "-->", "<div>", "1. first", "> quote", "> - quoted", "| a | b |",
-    "|---|---|", "---", "- - -", "    code", "-", "- # not a title",
+    "- one", "- two [by: user]", "* three", "  - nested", "    - deeper", "  wrapped", "lazy",
+    "", "", "# Title", "```", "~~~", "<!--", "-->", "<div>", "1. first", "> quote", "> - quoted",
+    "| a | b |", "|---|---|", "---", "- - -", "    code", "-", "- # not a title",
 ]  # fmt: skip
 bodies = st.builds(
     lambda lines, newline, last: (
@@ -60,9 +60,8 @@ def test_any_text_reads_back_from_project_notes(note):
 def test_blocks_read_the_same_as_the_whole(body):
     blocks = markdown.split_blocks(body)
     assert "".join(blocks) == body
-    whole = markdown.passages(
-        f"\n{body}"
-    )  # The blank line keeps it off the path for one-line bullets.
+    # The blank line keeps it off the path for one-line bullets.
+    whole = markdown.passages(f"\n{body}")
     assert [p.note for block in blocks for p in markdown.passages(block)] == [p.note for p in whole]
 
 
@@ -120,7 +119,8 @@ def test_a_bracket_that_is_no_metadata_stays_text(text):
 )
 def test_front_matter_is_found_however_it_was_saved(head):
     document = Document("f", f"{head}- A note\n")
-    assert (document.workspace, list(document.notes())) == ("a/b", [Note("A note")])
+    assert document.workspace == "a/b"
+    assert list(document.notes()) == [Note("A note")]
 
 
 @given(st.text(min_size=1, max_size=20))

@@ -186,7 +186,8 @@ def test_two_rewrites_of_one_entry_are_refused_if_live_and_else_linked():
 )
 def test_files_that_cannot_be_made_one_are_both_kept(name, base, ours, theirs):
     files, _ = merge(base, {name: ours}, {name: theirs})
-    assert (files[name], sorted(files.values())) == (ours, sorted([ours, theirs]))
+    assert files[name] == ours
+    assert sorted(files.values()) == sorted([ours, theirs])
 
 
 PIECES = ["- {}\n", "- {}\n", "  - {}\n", "\n{}\n\n", "\n## {}\n\n", "\n```\n{}\n```\n\n"]
@@ -206,9 +207,8 @@ def test_what_either_adds_is_there_once_and_what_either_removes_is_gone(shapes, 
     old, left, right = ({word for word in text.split() if word[-1].isdigit()} for text in texts)
     result = merge(*texts)[0]
     expected = (left | right) - old | left & right
-    expected |= old.intersection(
-        re.findall(r"## (\w+)", result)
-    )  # A heading stays for what was added under it.
+    # A heading stays for what was added under it.
+    expected |= old.intersection(re.findall(r"## (\w+)", result))
     assert sorted(word for word in result.split() if word[-1].isdigit()) == sorted(expected)
     notes = {note.content for text in texts[1:] for note in Document("", text).notes()}
     assert {note.content for note in Document("", result).notes()} <= notes

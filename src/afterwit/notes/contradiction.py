@@ -1,6 +1,8 @@
-"""Whether two notes plainly cannot both be true: they are one sentence, with another value or negated.
+"""Detecting two notes that plainly cannot both be true.
 
-A reworded contradiction is for a model to find, in `retain`'s related entries and in dreams. Add no rule for one.
+The rules cover one case only: the same sentence with another value, or negated. A reworded
+contradiction is for a model to find, in `retain`'s related entries and in dreams. Add no rule
+for one.
 """
 
 from __future__ import annotations
@@ -12,11 +14,17 @@ from typing import NamedTuple
 
 from afterwit.search.terms import stem
 
-_LONGEST = 300
-_HAN = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
-_WEEKDAY = r"(?:mon|tues|wednes|thurs|fri|satur|sun)da(?:ys?)?|(?:[周週]|星期)[一二三四五六日]|[月火水木金土日]曜日"
+_MAX_SENTENCE_LENGTH = 300
+_MAX_VALUE_WORDS = 2
+
+_CJK = "\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
+_WEEKDAY = (
+    r"(?:mon|tues|wednes|thurs|fri|satur|sun)da(?:ys?)?"
+    r"|(?:[周週]|星期)[一二三四五六日]"
+    r"|[月火水木金土日]曜日"
+)
 _TOKEN = re.compile(
-    rf"`[^`]+`|{_WEEKDAY}|[{_HAN}]|[#~./]*[^\W{_HAN}](?:[^\W{_HAN}]|[-./:@+#](?=[\w/]))*%?"
+    rf"`[^`]+`|{_WEEKDAY}|[{_CJK}]|[#~./]*[^\W{_CJK}](?:[^\W{_CJK}]|[-./:@+#](?=[\w/]))*%?"
 )
 _NEGATION = re.compile(
     r"\b(?:no longer|not|never|avoid|can(?:not|'t)|won't)\b|n't\b|不要|不再|不|禁止"
@@ -24,64 +32,53 @@ _NEGATION = re.compile(
 _REJECTION = re.compile(r"(?:, not| instead of| rather than) ([^,;]+?)(?= (?:for|to|in)\b|[.,;]?$)")
 _NUMBER = re.compile(r"v?\d[\d.:]*(?:%|[a-z]{1,2})?")
 _NUMERALS = {
-    word: str(value)
-    for value, word in enumerate(
-        ["one", "two", "three", "four", "five", "six", "seven", "eight"], 1
-    )
+    "one": "1",
+    "two": "2",
+    "three": "3",
+    "four": "4",
+    "five": "5",
+    "six": "6",
+    "seven": "7",
+    "eight": "8",
 }
-_MAX_VALUE_WORDS = 2
+_FILLER_WORDS = frozenset(
+    "a an the we our do does always now currently anymore must should please it all".split()  # noqa: SIM905
+)
 
 
 def _stems(words: str) -> frozenset[str]:
     return frozenset(map(stem, words.split()))
 
 
-_SILENT = frozenset(
-    [
-        "a",
-        "an",
-        "the",
-        "we",
-        "our",
-        "do",
-        "does",
-        "always",
-        "now",
-        "currently",
-        "anymore",
-        "must",
-        "should",
-        "please",
-        "it",
-        "all",
-    ]
-)
 _COPULAS = _stems("is are 是")
 _PREPOSITIONS = _stems("in on at to for from with by as of after every than per under through off")
-_SECONDS = {
+_SECONDS_PER_UNIT = {
     stem("seconds"): 1,
     stem("minutes"): 60,
     stem("hours"): 3600,
     stem("days"): 86_400,
     stem("weeks"): 604_800,
 }
-_UNITS = _stems("ms months years kb mb gb am pm")
+_OTHER_UNITS = _stems("ms months years kb mb gb am pm")
+_WORDS_AROUND_AMOUNTS = _COPULAS.union(_PREPOSITIONS, _OTHER_UNITS, _SECONDS_PER_UNIT)
 _SINGLE_VALUED = _stems("live go come deploy default")
 _MANY_VALUED = _stems("can support expose available also")
+_CHOICE_VERBS = _stems("use prefer")
+_PURPOSE_WORDS = _stems("for to as")
+_NAMING_VERBS = _stems("named called")
 _OPPOSITES = {
-    _stems(pair)
-    for pair in (
-        "enabled disabled",
-        "on off",
-        "true false",
-        "required optional",
-        "allowed forbidden",
-        "before after",
-    )
+    _stems("enabled disabled"),
+    _stems("on off"),
+    _stems("true false"),
+    _stems("required optional"),
+    _stems("allowed forbidden"),
+    _stems("before after"),
 }
 
 
 class _Statement(NamedTuple):
+    """A sentence, reduced to what the rules compare."""
+
     words: tuple[str, ...]
     is_negated: bool
     rejected: tuple[str, ...]  # The npm of "use pnpm, not npm".
@@ -89,7 +86,7 @@ class _Statement(NamedTuple):
 
 
 class _Difference(NamedTuple):
-    """Two sentences as the words that they share, around the one place in which they differ."""
+    """The one place in which two sentences differ, and the words that they share around it."""
 
     before: tuple[str, ...]
     ours: tuple[str, ...]
@@ -98,106 +95,138 @@ class _Difference(NamedTuple):
 
 
 def contradicts(older: str, newer: str) -> bool:
-    """Goes by the first sentence of each. Their order does not change the answer."""
-    sentences = [note.partition(". ")[0] for note in (older, newer)]
-    if max(map(len, sentences)) > _LONGEST:
+    """Return whether the first sentences of two notes contradict each other.
+
+    The order of the notes does not change the answer.
+    """
+    older_sentence = older.partition(". ")[0]
+    newer_sentence = newer.partition(". ")[0]
+    if max(len(older_sentence), len(newer_sentence)) > _MAX_SENTENCE_LENGTH:
         return False
-    one, other = map(_statement, sentences)
+
+    one = _parse_statement(older_sentence)
+    other = _parse_statement(newer_sentence)
     if one.is_negated != other.is_negated:
-        return len(one.words) > 1 and set(one.words) ^ set(other.words) <= {*_COPULAS, "can"}
+        unshared_words = set(one.words) ^ set(other.words)
+        return len(one.words) > 1 and unshared_words <= {*_COPULAS, "can"}
     if one.is_negated:
         return False
-    difference = _difference(one.words, other.words)
-    if not (difference.ours and difference.theirs) or _MANY_VALUED.intersection(difference.before):
+
+    difference = _find_difference(one.words, other.words)
+    if not difference.ours or not difference.theirs:
+        return False
+    if _MANY_VALUED.intersection(difference.before):
         return False
     return (
         difference.ours == other.rejected
         or difference.theirs == one.rejected
-        or frozenset((*difference.ours, *difference.theirs)) in _OPPOSITES
+        or frozenset(difference.ours + difference.theirs) in _OPPOSITES
         or _has_another_amount(one.words, other.words)
         or (one.is_definite and other.is_definite and _has_another_value(difference))
     )
 
 
 @lru_cache(maxsize=512)
-def _statement(text: str) -> _Statement:
+def _parse_statement(text: str) -> _Statement:
     text = unicodedata.normalize("NFKC", text).replace("’", "'").lower().strip()
     rejected = " ".join(_REJECTION.findall(text))
-    text, negations = _NEGATION.subn(" ", _REJECTION.sub("", text))
-    is_definite = not re.search(r"\b(?:is|with) an? ", text)
-    return _Statement(_words(text), negations % 2 == 1, _words(rejected), is_definite)
+    text = _REJECTION.sub("", text)
+    text, negation_count = _NEGATION.subn(" ", text)
+    return _Statement(
+        words=_words(text),
+        is_negated=negation_count % 2 == 1,
+        rejected=_words(rejected),
+        is_definite=not re.search(r"\b(?:is|with) an? ", text),
+    )
 
 
 def _words(text: str) -> tuple[str, ...]:
-    tokens = (
-        token.strip("`") for token in _TOKEN.findall(re.sub(r"\btimes? out\b", "timeout", text))
-    )
-    words = (_NUMERALS.get(token, token) for token in tokens if token not in _SILENT)
-    return tuple(stem(word) if word.isalpha() else word for word in words)
+    """Return the stemmed words of a text, without filler and with numerals as digits."""
+    text = re.sub(r"\btimes? out\b", "timeout", text)
+    words = []
+    for token in _TOKEN.findall(text):
+        word = token.strip("`")
+        if word in _FILLER_WORDS:
+            continue
+        word = _NUMERALS.get(word, word)
+        if word.isalpha():
+            word = stem(word)
+        words.append(word)
+    return tuple(words)
 
 
-def _difference(one: tuple[str, ...], other: tuple[str, ...]) -> _Difference:
+def _find_difference(one: tuple[str, ...], other: tuple[str, ...]) -> _Difference:
     shortest = min(len(one), len(other))
-    start = 0
-    while start < shortest and one[start] == other[start]:
-        start += 1
-    end = 0
-    while start + end < shortest and one[-end - 1] == other[-end - 1]:
-        end += 1
+    prefix = 0
+    while prefix < shortest and one[prefix] == other[prefix]:
+        prefix += 1
+    suffix = 0
+    while prefix + suffix < shortest and one[-suffix - 1] == other[-suffix - 1]:
+        suffix += 1
     return _Difference(
-        one[:start],
-        one[start : len(one) - end],
-        other[start : len(other) - end],
-        one[len(one) - end :],
+        before=one[:prefix],
+        ours=one[prefix : len(one) - suffix],
+        theirs=other[prefix : len(other) - suffix],
+        after=one[len(one) - suffix :],
     )
 
 
 def _has_another_amount(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
-    """Whether the two have the same words, in any order, but for a number or a day of the week."""
-    ours = _amounts(one)
-    theirs = _amounts(other)
-    if not (
-        set(ours.values()) - set(theirs.values()) and set(theirs.values()) - set(ours.values())
-    ):
+    """Return whether both have the same words, in any order, but for a number or a weekday."""
+    our_amounts = _amounts(one)
+    their_amounts = _amounts(other)
+    our_sizes = set(our_amounts.values())
+    their_sizes = set(their_amounts.values())
+    if our_sizes <= their_sizes or their_sizes <= our_sizes:
         return False
-    frame = {*_COPULAS, *_PREPOSITIONS, *_UNITS, *_SECONDS}
-    return set(one) - set(ours) - frame == set(other) - set(theirs) - frame != set()
+    our_topic = set(one) - set(our_amounts) - _WORDS_AROUND_AMOUNTS
+    their_topic = set(other) - set(their_amounts) - _WORDS_AROUND_AMOUNTS
+    return bool(our_topic) and our_topic == their_topic
 
 
 def _amounts(words: tuple[str, ...]) -> dict[str, str]:
-    """Each with its size. A number in the subject, as in "worker 3 failed", names a thing and measures nothing."""
+    """Map each word that is an amount to its size, with durations in seconds.
+
+    A number in the subject, as in "worker 3 failed", names a thing and measures nothing.
+    """
     amounts = {}
-    for at, word in enumerate(words):
-        following = words[at + 1] if at + 1 < len(words) else ""
-        is_in_subject = at < 2 or following in _COPULAS
-        if word.isdecimal() and following in _SECONDS:
-            amounts[word] = f"{int(word) * _SECONDS[following]} s"
+    for index, word in enumerate(words):
+        following = words[index + 1] if index + 1 < len(words) else ""
+        is_in_subject = index < 2 or following in _COPULAS
+        if word.isdecimal() and following in _SECONDS_PER_UNIT:
+            amounts[word] = f"{int(word) * _SECONDS_PER_UNIT[following]} s"
         elif re.fullmatch(_WEEKDAY, word) or (_NUMBER.fullmatch(word) and not is_in_subject):
             amounts[word] = word
     return amounts
 
 
 def _has_another_value(difference: _Difference) -> bool:
-    """Whether they differ in a place that has room for one answer only."""
+    """Return whether the sentences differ in a place that has room for one answer only."""
     before, ours, theirs, after = difference
-    values = {*ours, *theirs}
-    if max(len(ours), len(theirs)) > _MAX_VALUE_WORDS or values & (_PREPOSITIONS | _COPULAS):
+    if max(len(ours), len(theirs)) > _MAX_VALUE_WORDS:
         return False
+    if set(ours + theirs) & (_PREPOSITIONS | _COPULAS):
+        return False
+
     is_one_word = len(ours) == len(theirs) == 1
-    if not before:
+    if not before:  # "Ann owns billing"
         return is_one_word and stem("owns") in after[:2]
-    if before[-1] in _stems("use prefer"):  # One tool for one job, or one taste in one matter.
-        names_a_job = bool(after) and after[0] in _stems("for to as")
-        return is_one_word and (names_a_job or (before[-1] == stem("prefer") and len(after) == 1))
+
+    previous = before[-1]
+    if previous in _CHOICE_VERBS:  # One tool for one job, or one taste in one matter.
+        names_a_job = bool(after) and after[0] in _PURPOSE_WORDS
+        names_a_taste = previous == stem("prefer") and len(after) == 1
+        return is_one_word and (names_a_job or names_a_taste)
+
+    # The other patterns all end in the value.
     if after or len(before) < 2:
         return False
-    if before[-1] in _COPULAS:
+    if previous in _COPULAS:  # "The default branch is main"
         return is_one_word
-    if before[-1] in _stems("named called"):
+    if previous in _NAMING_VERBS:  # "The queue is named jobs"
         return before[-2] in _COPULAS
-    if before[-1] == "with" and len(before) == 2:
+    if previous == "with" and len(before) == 2:  # "Format with ruff"
         return before[0] != stem("use")
-    is_passive = (
-        len(before) > 3 and before[-3] in _COPULAS and before[-1] not in ("on", "for", "of")
-    )
-    return before[-1] in _PREPOSITIONS and (is_passive or before[-2] in _SINGLE_VALUED)
+    # "Build logs are stored in S3", or "The config lives in /etc".
+    is_passive = len(before) > 3 and before[-3] in _COPULAS and previous not in ("on", "for", "of")
+    return previous in _PREPOSITIONS and (is_passive or before[-2] in _SINGLE_VALUED)

@@ -1,11 +1,11 @@
-"""Dates as people type them."""
+"""Reading dates as people type them, and counting days. All days are in UTC."""
 
 from __future__ import annotations
 
 import datetime
 import re
 
-_MONTHS = [
+_MONTHS = (
     "january",
     "february",
     "march",
@@ -18,7 +18,7 @@ _MONTHS = [
     "october",
     "november",
     "december",
-]
+)
 _ISO = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
 
 
@@ -27,6 +27,7 @@ def today() -> str:
 
 
 def day_of(seconds: float) -> str:
+    """Return the day of a Unix timestamp, as YYYY-MM-DD."""
     return datetime.datetime.fromtimestamp(seconds, datetime.timezone.utc).date().isoformat()
 
 
@@ -35,7 +36,7 @@ def days_before(iso: str, days: int) -> str:
 
 
 def day_number(iso: str) -> int:
-    """Days since the year 1; zero for what is no date."""
+    """Return the number of days since the year 1, or zero if `iso` is not a date."""
     try:
         return datetime.date.fromisoformat(iso).toordinal()
     except ValueError:
@@ -43,30 +44,43 @@ def day_number(iso: str) -> int:
 
 
 def iso_date(text: str) -> str:
-    """The date as YYYY-MM-DD. Empty if it is none, or could be two (01/02/2026)."""
+    """Return a date as YYYY-MM-DD, or "" if it is not a date or is ambiguous (01/02/2026)."""
     if not text or _ISO.fullmatch(text):
         return text
+    # Drop a time of day, and the "th" of "20th".
     day_only = re.sub(r"[t ]\d\d?:\d\d.*|(?<=\d)(?:st|nd|rd|th)\b", "", text[:60].lower())
     parts = re.findall(r"[0-9]+|[a-z]+", day_only)
-    if (
-        len(parts) != 3
-        or sum(len(part) == 4 and part.isdigit() for part in (parts[0], parts[2])) != 1
-    ):
+    if len(parts) != 3:
         return ""
-    if len(parts[0]) == 4 and parts[0].isdigit():
-        readings = {_date(*parts)}
-    else:
-        readings = {_date(parts[2], parts[0], parts[1]), _date(parts[2], parts[1], parts[0])} - {""}
-    return readings.pop() if len(readings) == 1 else ""
+
+    first, middle, last = parts
+    if _is_year(first) == _is_year(last):
+        return ""
+    if _is_year(first):
+        return _date(year=first, month=middle, day=last)
+    month_first = _date(year=last, month=first, day=middle)
+    day_first = _date(year=last, month=middle, day=first)
+    if month_first and day_first and month_first != day_first:
+        return ""
+    return month_first or day_first
+
+
+def _is_year(part: str) -> bool:
+    return len(part) == 4 and part.isdigit()
 
 
 def _date(year: str, month: str, day: str) -> str:
-    named = [
-        number
-        for number, name in enumerate(_MONTHS, 1)
-        if len(month) >= 3 and name.startswith(month)
-    ]
+    """Return the date as YYYY-MM-DD, or "" if there is no such day."""
     try:
-        return datetime.date(int(year), named[0] if named else int(month), int(day)).isoformat()
+        return datetime.date(int(year), _month_number(month), int(day)).isoformat()
     except (ValueError, OverflowError):
         return ""
+
+
+def _month_number(month: str) -> int:
+    """Read a month from digits, or from three or more letters of its name."""
+    if len(month) >= 3:
+        for number, name in enumerate(_MONTHS, 1):
+            if name.startswith(month):
+                return number
+    return int(month)

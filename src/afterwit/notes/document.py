@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
@@ -16,6 +16,8 @@ MAX_BYTES = 16 * 1024 * 1024
 
 
 class Document:
+    """The text of a notes file: its front matter (`head`), and the Markdown below (`body`)."""
+
     def __init__(self, name: str, text: str) -> None:
         self.name = name
         self.text = text
@@ -23,7 +25,7 @@ class Document:
 
     @classmethod
     def load(cls, path: Path) -> Document:
-        """A file that does not exist is an empty document."""
+        """Read a file. One that does not exist is an empty document."""
         try:
             check_size(path, path.stat().st_size)
             return cls(str(path), decode(path.read_bytes(), path))
@@ -32,6 +34,7 @@ class Document:
 
     @cached_property
     def fields(self) -> dict[str, str]:
+        """The fields of the front matter, with their keys in lower case."""
         return front_matter.fields(self.head)
 
     @property
@@ -40,106 +43,155 @@ class Document:
 
     @cached_property
     def blocks(self) -> list[str]:
+        """The body, cut before each top-level bullet."""
         return markdown.split_blocks(self.body)
 
     def notes(self) -> Iterator[Note]:
-        return (passage.note for block in self.blocks for passage in markdown.passages(block))
+        return _notes_in(self.blocks)
 
     def notes_missing_from(self, other: Document) -> list[Note]:
-        """The notes that this version of a file has and the other lacks."""
-        ours, theirs = set(self.blocks), set(other.blocks)
-        kept = {p.note.id_in("") for block in theirs - ours for p in markdown.passages(block)}
-        changed = (
-            p.note for block in self.blocks if block not in theirs for p in markdown.passages(block)
-        )
-        return [note for note in changed if note.id_in("") not in kept]
+        """Return the notes that this version of a file has and the other lacks."""
+        # Only the blocks that differ need parsing.
+        their_blocks = set(other.blocks)
+        only_theirs = their_blocks - set(self.blocks)
+        only_ours = [block for block in self.blocks if block not in their_blocks]
+        kept_ids = {note.id_in("") for note in _notes_in(only_theirs)}
+        return [note for note in _notes_in(only_ours) if note.id_in("") not in kept_ids]
 
     def with_field(self, key: str, value: str) -> Document:
+        """Set one field of the front matter."""
         return Document(self.name, front_matter.updated(self.head, key, value) + self.body)
 
     def with_section(self, title: str) -> Document:
+        """Append a `##` heading, with a blank line above it."""
         newline = newline_of(self.text)
-        gap = (
-            newline * (2 - min(2, self.text[len(self.text.rstrip()) :].count("\n")))
-            if self.body
-            else ""
-        )
+        gap = ""
+        if self.body:
+            trailing_space = self.text[len(self.text.rstrip()) :]
+            missing_newlines = max(0, 2 - trailing_space.count("\n"))
+            gap = newline * missing_newlines
         return Document(self.name, f"{self.text}{gap}## {title}{newline}")
 
     def with_bullets(self, *texts: str, before_line: int | None = None) -> Document:
         """Add bullets at the end, or after the last text that stands before a line of the body."""
-        above, below = self.body, ""
-        if before_line is not None:
-            lines = markdown.split_lines(self.body)
-            cut = len(markdown.split_lines("".join(lines[:before_line]).rstrip()))
-            above, below = "".join(lines[:cut]), "".join(lines[cut:])
+        above, below = self._split_body(before_line)
         newline = newline_of(self.text)
-        last_block = (markdown.split_blocks(above) or [""])[-1]
-        last_line = (markdown.split_lines(last_block) or [""])[-1]
-        in_a_list = last_block[:2] in ("- ", "* ", "+ ") and last_line[:2] in (last_block[:2], "  ")
+        last_block = _last(markdown.split_blocks(above))
+        last_line = _last(markdown.split_lines(last_block))
+        list_marker = last_block[:2]
+        is_in_a_list = list_marker in ("- ", "* ", "+ ") and last_line[:2] in (list_marker, "  ")
+
         opening = self.head + above
-        gap = "" if opening.endswith(("\n", "\r")) or opening in ("", BOM) else newline
-        if last_line.strip() and (not in_a_list or markdown.ends_open(last_block)):
+        gap = ""
+        if opening not in ("", BOM) and not opening.endswith(("\n", "\r")):
+            gap += newline
+        if last_line.strip() and (not is_in_a_list or markdown.ends_open(last_block)):
             gap += newline
         if markdown.ends_open(last_block + gap):
             raise BadFile(
                 f"{self.name} ends inside a code fence or a comment. Close it, then try again."
             )
-        marker = last_block[:2] if in_a_list else "- "
+
+        marker = list_marker if is_in_a_list else "- "
         bullets = "".join(f"{marker}{text}{newline}" for text in texts)
         return Document(self.name, f"{opening}{gap}{bullets}{below}")
 
     def replacing(self, note_id: str, new: Note | None) -> Document:
         """Put `new` in the place of the first note with this id, and remove the others."""
         blocks = list(self.blocks)
-        for at in range(len(blocks)):
-            found = [
+        for index in range(len(blocks)):
+            matches = [
                 passage
-                for passage in markdown.passages(blocks[at])
+                for passage in markdown.passages(blocks[index])
                 if passage.note.id_in(self.workspace) == note_id
             ]
-            for passage in reversed(found):
-                self._edit(blocks, at, passage, new if passage is found[0] else None)
-            new = None if found else new
+            if not matches:
+                continue
+            first, *duplicates = matches
+            # From the bottom up, so that the line numbers of the others stay right.
+            for duplicate in reversed(duplicates):
+                blocks[index] = self._edited_block(blocks, index, duplicate, None)
+            blocks[index] = self._edited_block(blocks, index, first, new)
+            new = None  # Matches in later blocks are duplicates too.
         return Document(self.name, self.head + "".join(blocks))
 
-    def _edit(self, blocks: list[str], at: int, passage: Passage, new: Note | None) -> None:
-        """Take the smallest edit that leaves the neighbours as they were: lines take their meaning from those above."""
+    def _split_body(self, before_line: int | None) -> tuple[str, str]:
+        """Cut the body after the last text above a line, or else at its end."""
+        if before_line is None:
+            return self.body, ""
+        lines = markdown.split_lines(self.body)
+        text_above = "".join(lines[:before_line]).rstrip()
+        cut = len(markdown.split_lines(text_above))
+        return "".join(lines[:cut]), "".join(lines[cut:])
+
+    def _edited_block(
+        self, blocks: list[str], index: int, passage: Passage, new: Note | None
+    ) -> str:
+        """Return `blocks[index]` with one passage replaced or removed.
+
+        Lines take their meaning from those above. So this tries edits, the smallest first, until
+        one leaves the neighbouring notes as they were.
+        """
         if passage.kind == "row" and new and new.content == passage.note.content:
             raise BadFile(
-                f"That note is a row of a table in {self.name}, and can carry no tags. Edit it by hand."
+                f"That note is a row of a table in {self.name}, and can carry no tags. "
+                "Edit it by hand."
             )
-        before = next((blocks[earlier] for earlier in range(at - 1, -1, -1) if blocks[earlier]), "")
-        expected = [p.note for p in markdown.passages(before)]
-        expected += filter(
-            None, (new if p == passage else p.note for p in markdown.passages(blocks[at]))
-        )
-        lines = markdown.split_lines(blocks[at])
-        ending = lines[passage.end - 1][len(lines[passage.end - 1].rstrip("\r\n")) :]
-        for replacement in _replacements(passage, new, ending, newline_of(self.text)):
-            block = "".join([*lines[: passage.start], replacement, *lines[passage.end :]])
-            if [
-                p.note
-                for part in markdown.split_blocks(before + block)
-                for p in markdown.passages(part)
-            ] == expected:
-                blocks[at] = block
-                return
+        block_above = _block_above(blocks, index)
+        expected = list(_notes_in([block_above]))
+        for neighbour in markdown.passages(blocks[index]):
+            if neighbour != passage:
+                expected.append(neighbour.note)
+            elif new:
+                expected.append(new)
+
+        lines = markdown.split_lines(blocks[index])
+        lines_above = "".join(lines[: passage.start])
+        lines_below = "".join(lines[passage.end :])
+        ending = markdown.line_ending(lines[passage.end - 1])
+        for replacement in _candidate_edits(passage, new, ending, newline_of(self.text)):
+            block = lines_above + replacement + lines_below
+            if list(_notes_in(markdown.split_blocks(block_above + block))) == expected:
+                return block
         raise BadFile(
-            f"That note cannot be changed in {self.name} without changing those around it. Edit it by hand."
+            f"That note cannot be changed in {self.name} without changing those around it. "
+            "Edit it by hand."
         )
 
 
 def check_size(name: object, size: int) -> None:
+    """Raise `TooLarge` if a notes file of this many bytes is past the limit."""
     if size > MAX_BYTES:
         raise TooLarge(f"{name} is past the limit of 16 MB for a notes file. Split it.")
 
 
-def _replacements(passage: Passage, new: Note | None, ending: str, newline: str) -> Iterator[str]:
+def _notes_in(blocks: Iterable[str]) -> Iterator[Note]:
+    for block in blocks:
+        for passage in markdown.passages(block):
+            yield passage.note
+
+
+def _last(texts: list[str]) -> str:
+    return texts[-1] if texts else ""
+
+
+def _block_above(blocks: list[str], index: int) -> str:
+    """Return the nearest earlier block that an edit has not emptied."""
+    for earlier in reversed(range(index)):
+        if blocks[earlier]:
+            return blocks[earlier]
+    return ""
+
+
+def _candidate_edits(
+    passage: Passage, new: Note | None, ending: str, newline: str
+) -> Iterator[str]:
+    """Yield the texts that could take a passage's place, the smallest change first."""
     if new:
         yield f"{passage.marker}{new.render()}{ending}"
         yield f"{passage.marker}- {new.render()}{ending}"
     else:
         yield ""
         yield newline
-        yield f"{passage.marker}<!-- removed -->{ending}"  # Its children would otherwise turn into a code block.
+        # Without a placeholder, its children would turn into a code block.
+        yield f"{passage.marker}<!-- removed -->{ending}"

@@ -13,11 +13,14 @@ from afterwit.notes.note import parse_tags
 from afterwit.notes.units import Key, Unit
 from afterwit.system.files import BOM, newline_of
 
-_LISTS = ("tags", "conflicts")
+_LIST_FIELDS = ("tags", "conflicts")
+
+# Their new units, by the key of the unit that they follow. None is the top of the file.
+_Insertions = Mapping[Key | None, list[Unit]]
 
 
 class Clash(NamedTuple):
-    """Their edit of what we have changed too. `current` is empty if we removed it."""
+    """Their edit of something that we have changed too. `current` is empty if we removed it."""
 
     file: str
     current: str
@@ -25,201 +28,294 @@ class Clash(NamedTuple):
 
 
 class FileMerge:
-    """When both rewrote one thing, a live writer's version is refused. Where no one can be asked, both are kept."""
+    """The merge of two versions of a file. Call `text()`, then read `clashes`.
+
+    Where both sides rewrote one thing, `is_live` decides. A live writer can be told, so their
+    version is refused as a clash. If no one can be asked, both versions are kept.
+    """
 
     def __init__(self, base: Document, ours: Document, theirs: Document, *, is_live: bool) -> None:
         self.clashes: list[Clash] = []
-        self._documents, self._is_live = (base, ours, theirs), is_live
+        self._is_live = is_live
+        self._base_document = base
+        self._our_document = ours
+        self._their_document = theirs
         self._base = units.split(base.body)
-        self._ours, self._theirs = (
-            units.split(each.body, like=self._base) for each in (ours, theirs)
-        )
-        self._by_us = units.replacements(self._base, self._ours, base.workspace)
-        self._by_them = units.replacements(self._base, self._theirs, base.workspace)
+        self._ours = units.split(ours.body, like=self._base)
+        self._theirs = units.split(theirs.body, like=self._base)
+        self._our_rewrites = units.replacements(self._base, self._ours, base.workspace)
+        self._their_rewrites = units.replacements(self._base, self._theirs, base.workspace)
         self._newline = newline_of(ours.text or theirs.text)
         self._neighbours = units.neighbours(self._ours, self._theirs)
 
     def text(self) -> str:
-        self._settle()
-        moved = set(_moved(self._base, self._theirs)) & self._ours.keys()
+        """Merge, and return the text of the merged file."""
+        self._resolve_double_rewrites()
+        moved_by_them = set(_moved_keys(self._base, self._theirs)) & self._ours.keys()
+        kept = self._kept_in_place(moved_by_them)
+        insertions = self._their_insertions(kept, moved_by_them)
+        merged = self._with_lost_parents(self._interleave(kept, insertions))
+        return self._merge_front_matter() + units.joined(merged, self._newline, self._neighbours)
+
+    def _resolve_double_rewrites(self) -> None:
+        """Deal with each unit that they rewrote, and that we rewrote differently or removed."""
+        for base_key, their_key in self._their_rewrites.items():
+            our_key = self._our_rewrites.get(base_key)
+            if base_key in self._ours or their_key in self._ours or our_key in self._theirs:
+                continue
+
+            theirs = self._theirs[their_key]
+            ours = Unit("")
+            if our_key:
+                ours = self._ours[our_key]
+                combined = _merge_lines(self._base[base_key], ours, theirs)
+                if combined:
+                    self._ours[our_key] = combined
+                    del self._theirs[their_key]
+                    continue
+
+            if self._is_live:
+                self._record_clash(ours.bare.strip(), theirs.bare.strip())
+                del self._theirs[their_key]
+            elif ours.note and theirs.note:
+                our_id = ours.note.id_in(self._our_document.workspace)
+                conflicts = ", ".join([*theirs.note.conflicts, our_id])
+                metadata = {**theirs.note.metadata, "conflicts": conflicts}
+                self._theirs[their_key] = theirs.with_metadata(metadata)
+
+    def _kept_in_place(self, moved_by_them: set[Key]) -> dict[Key, Unit]:
+        """Return our units in our order, with their rewrites and removals applied."""
         kept = {}
-        for key in (key for key in self._ours if key not in moved):
+        for key in self._ours:
+            if key in moved_by_them:
+                continue
             if key in self._theirs or key not in self._base:
-                kept[key] = self._both(key)
-            elif (new := self._by_them.get(key)) in self._theirs and new and new not in self._ours:
-                kept[new] = self._in_our_newlines(self._theirs[new])
-        arriving: dict[Key | None, list[Unit]] = defaultdict(list)
+                kept[key] = self._merge_unit(key)
+                continue
+            rewritten = self._their_rewrites.get(key)
+            if rewritten and rewritten in self._theirs and rewritten not in self._ours:
+                kept[rewritten] = self._with_our_newlines(self._theirs[rewritten])
+        return kept
+
+    def _their_insertions(self, kept: Mapping[Key, Unit], moved_by_them: set[Key]) -> _Insertions:
+        """Return the units that they added or moved, by the kept unit that they follow."""
+        insertions: dict[Key | None, list[Unit]] = defaultdict(list)
         anchor = None
         for key, unit in self._theirs.items():
-            if (ours := self._by_us.get(key, key)) in kept:
-                anchor = ours
-            elif key in moved or (key not in self._base and not self._is_a_second_title(key)):
-                arriving[anchor].append(
-                    self._in_our_newlines(self._both(key) if key in moved else unit)
-                )
-        woven = self._with_parents(self._woven(kept, arriving))
-        return self._head() + units.joined(woven, self._newline, self._neighbours)
+            our_key = self._our_rewrites.get(key, key)
+            if our_key in kept:
+                anchor = our_key
+            elif key in moved_by_them:
+                insertions[anchor].append(self._with_our_newlines(self._merge_unit(key)))
+            elif key not in self._base and not self._is_a_second_title(key):
+                insertions[anchor].append(self._with_our_newlines(unit))
+        return insertions
 
     def _is_a_second_title(self, key: Key) -> bool:
-        firsts = [next(iter(side), ("",))[0] for side in (self._ours, self._theirs)]
-        return (
-            not self._base
-            and key[0] == firsts[1]
-            and all(first.startswith("# ") for first in firsts)
-        )
+        """Return whether this is their title, in a file that both sides began with a title."""
+        if self._base:
+            return False
+        our_first = _first_name(self._ours)
+        their_first = _first_name(self._theirs)
+        both_have_titles = our_first.startswith("# ") and their_first.startswith("# ")
+        return both_have_titles and key.name == their_first
 
-    def _with_parents(self, woven: Iterable[Unit]) -> Iterator[Unit]:
-        """One side has added something below what the other has removed. It must not fall to the line above."""
-        stood_in = {*self._by_us, *self._by_them}
-        # A heading was no part of a removal if what stood under it has stayed.
-        stayed = (
-            self._base[key] for key in self._base.keys() & self._ours.keys() & self._theirs.keys()
-        )
-        stood_in.update(
-            unit.parent for unit in stayed if unit.parent and not self._base[unit.parent].note
-        )
-        for unit in woven:
-            lost, parent = [], unit.parent
-            while (
-                parent in self._base
-                and parent
-                and parent not in stood_in
-                and not (parent in self._ours and parent in self._theirs)
-            ):
-                stood_in.add(parent)
-                lost.append(gone := self._base[parent])
-                parent = gone.parent
-            yield from (
-                self._in_our_newlines(gone.stand_in() if gone.note else gone)
-                for gone in reversed(lost)
-            )
-            yield unit
-
-    def _settle(self) -> None:
-        workspace = self._documents[1].workspace
-        for old, new in self._by_them.items():
-            rival, theirs = self._by_us.get(old), self._theirs[new]
-            if old in self._ours or new in self._ours or rival in self._theirs:
-                continue
-            ours = self._ours[rival] if rival else Unit("")
-            if rival and (text := line_merge.merged(self._base[old].bare, ours.bare, theirs.bare)):
-                whole = ours._replace(text=text, note=ours.note and ours.note._replace(metadata={}))
-                is_in_part_an_agents = ours.note and theirs.note and ours.note.by == "agent"
-                note = ours.note if is_in_part_an_agents else theirs.note
-                self._ours[rival] = whole.with_metadata(note.metadata) if note else whole
-                del self._theirs[new]
-            elif self._is_live:
-                self.clashes.append(
-                    Clash(self._documents[1].name, ours.bare.strip(), theirs.bare.strip())
-                )
-                del self._theirs[new]
-            elif ours.note and theirs.note:
-                rivals = ", ".join([*theirs.note.conflicts, ours.note.id_in(workspace)])
-                self._theirs[new] = theirs.with_metadata(
-                    {**theirs.note.metadata, "conflicts": rivals}
-                )
-
-    def _both(self, key: Key) -> Unit:
-        """One entry, whose spelling or metadata either side may have changed."""
-        ours, theirs, base = self._ours[key], self._theirs.get(key), self._base.get(key)
-        if not theirs or _is_as(theirs, base) or _is_as(theirs, ours):
-            return (
-                ours._replace(parent=None) if base else ours
-            )  # Its parent may have gone, with both sides' consent.
-        if _is_as(ours, base):
-            return self._in_our_newlines(theirs)._replace(parent=None)
-        if not (ours.note and theirs.note):
+    def _merge_unit(self, key: Key) -> Unit:
+        """Merge one of our units, whose spelling or metadata either side may have changed."""
+        base = self._base.get(key)
+        ours = self._ours[key]
+        theirs = self._theirs.get(key)
+        if not theirs or _has_same_text(theirs, base) or _has_same_text(theirs, ours):
+            if base:  # Its parent may have gone, with both sides' consent.
+                return ours._replace(parent=None)
             return ours
-        old = base.note.metadata if base and base.note else {}
-        return ours.with_metadata(_fields(old, ours.note.metadata, theirs.note.metadata))
+        if _has_same_text(ours, base):
+            return self._with_our_newlines(theirs)._replace(parent=None)
+        if not ours.note or not theirs.note:
+            return ours
+        base_metadata = base.note.metadata if base and base.note else {}
+        metadata = _merge_fields(base_metadata, ours.note.metadata, theirs.note.metadata)
+        return ours.with_metadata(metadata)
 
-    def _woven(
-        self, kept: dict[Key, Unit], arriving: dict[Key | None, list[Unit]]
-    ) -> Iterator[Unit]:
-        """Theirs follow the items that we added in the same place, but stay out from under our new headings."""
-        waiting = arriving.get(None, [])
+    def _interleave(self, kept: Mapping[Key, Unit], insertions: _Insertions) -> Iterator[Unit]:
+        """Yield the kept units with their insertions in between.
+
+        Theirs follow the items that we added in the same place, but stay out from under our new
+        headings.
+        """
+        pending = insertions.get(None, [])
         for key, unit in kept.items():
-            is_ours_alone = (
-                key not in self._theirs
-                and unit.kind != "other"
-                and not unit.bare.rstrip().endswith(":")
-            )
-            if waiting and (
-                key in arriving or not (is_ours_alone and unit.depth >= waiting[0].depth)
-            ):
-                yield from waiting
-                waiting = []
+            if pending and (key in insertions or not self._goes_first(key, unit, pending[0])):
+                yield from pending
+                pending = []
             yield unit
-            waiting = arriving.get(key, waiting)
-        yield from waiting
+            pending = insertions.get(key, pending)
+        yield from pending
 
-    def _head(self) -> str:
-        base, ours, theirs = self._documents
-        if ours.head == base.head or theirs.head in (base.head, ours.head):
-            return theirs.head if ours.head == base.head else ours.head
-        if not (ours.fields and theirs.fields):
-            return ours.head if ours.fields else theirs.head
-        if base.fields and (
-            text := line_merge.merged(*(each.head.removeprefix(BOM) for each in self._documents))
-        ):
-            return text
-        head = ours.head
-        for key, value in _fields(base.fields, ours.fields, theirs.fields).items():
-            head = head if ours.fields.get(key) == value else front_matter.updated(head, key, value)
-            if (
-                self._is_live
-                and theirs.fields.get(key, value) not in (value, base.fields.get(key))
-                and key not in _LISTS
-            ):
-                self.clashes.append(
-                    Clash(ours.name, f"{key}: {value}", f"{key}: {theirs.fields[key]}")
-                )
+    def _goes_first(self, key: Key, unit: Unit, inserted: Unit) -> bool:
+        """Return whether `unit` is a new item of ours that their `inserted` unit may follow."""
+        if key in self._theirs or unit.kind == "other":
+            return False
+        is_a_lead_in = unit.bare.rstrip().endswith(":")
+        return not is_a_lead_in and unit.depth >= inserted.depth
+
+    def _with_lost_parents(self, merged: Iterable[Unit]) -> Iterator[Unit]:
+        """Yield the units, each after any parent that it needs and that one side has removed.
+
+        One side may have added something below what the other has removed. It must not become a
+        child of the line above. So a heading comes back, and a note leaves a placeholder.
+        """
+        handled = {*self._our_rewrites, *self._their_rewrites}
+        for key in self._base.keys() & self._ours.keys() & self._theirs.keys():
+            # A heading was no part of a removal if what stood under it has stayed.
+            parent = self._base[key].parent
+            if parent and not self._base[parent].note:
+                handled.add(parent)
+
+        for unit in merged:
+            lost_parents = []
+            parent = unit.parent
+            while parent and parent not in handled and self._is_missing_from_a_side(parent):
+                handled.add(parent)
+                lost_parents.append(self._base[parent])
+                parent = self._base[parent].parent
+            for lost in reversed(lost_parents):
+                restored = lost.stand_in() if lost.note else lost
+                yield self._with_our_newlines(restored)
+            yield unit
+
+    def _is_missing_from_a_side(self, key: Key) -> bool:
+        return key in self._base and (key not in self._ours or key not in self._theirs)
+
+    def _merge_front_matter(self) -> str:
+        base = self._base_document
+        ours = self._our_document
+        theirs = self._their_document
+        if ours.head == base.head:
+            return theirs.head
+        if theirs.head in (base.head, ours.head):
+            return ours.head
+        if not ours.fields:
+            return theirs.head
+        if not theirs.fields:
+            return ours.head
+        if base.fields:
+            merged = line_merge.merged(
+                base.head.removeprefix(BOM),
+                ours.head.removeprefix(BOM),
+                theirs.head.removeprefix(BOM),
+            )
+            if merged:
+                return merged
+        return self._merge_front_matter_by_field()
+
+    def _merge_front_matter_by_field(self) -> str:
+        base = self._base_document.fields
+        ours = self._our_document.fields
+        theirs = self._their_document.fields
+        head = self._our_document.head
+        for key, value in _merge_fields(base, ours, theirs).items():
+            if ours.get(key) != value:
+                head = front_matter.updated(head, key, value)
+            their_value = theirs.get(key, value)
+            is_their_change_lost = their_value not in (value, base.get(key))
+            if self._is_live and is_their_change_lost and key not in _LIST_FIELDS:
+                self._record_clash(f"{key}: {value}", f"{key}: {their_value}")
         return head
 
-    def _in_our_newlines(self, unit: Unit) -> Unit:
-        text, gap = (
-            part.replace("\r\n", "\n").replace("\n", self._newline)
-            for part in (unit.text, unit.gap)
+    def _record_clash(self, current: str, refused: str) -> None:
+        self.clashes.append(Clash(self._our_document.name, current, refused))
+
+    def _with_our_newlines(self, unit: Unit) -> Unit:
+        return unit._replace(
+            text=_with_newline(unit.text, self._newline),
+            gap=_with_newline(unit.gap, self._newline),
         )
-        return unit._replace(text=text, gap=gap)
 
 
-def _is_as(unit: Unit, other: Unit | None) -> bool:
-    return bool(
-        other
-        and unit.text.rstrip().replace("\r\n", "\n") == other.text.rstrip().replace("\r\n", "\n")
-    )
+def _with_newline(text: str, newline: str) -> str:
+    return text.replace("\r\n", "\n").replace("\n", newline)
 
 
-def _fields(
+def _first_name(side: Mapping[Key, Unit]) -> str:
+    for key in side:
+        return key.name
+    return ""
+
+
+def _has_same_text(unit: Unit, other: Unit | None) -> bool:
+    """Compare two units, but not their line endings or trailing space."""
+    if not other:
+        return False
+    text = unit.text.rstrip().replace("\r\n", "\n")
+    other_text = other.text.rstrip().replace("\r\n", "\n")
+    return text == other_text
+
+
+def _merge_lines(base: Unit, ours: Unit, theirs: Unit) -> Unit | None:
+    """Merge two rewrites of one unit line by line. Return None if that cannot be done."""
+    text = line_merge.merged(base.bare, ours.bare, theirs.bare)
+    if not text:
+        return None
+    merged = ours._replace(text=text)
+    if ours.note:
+        merged = merged._replace(note=ours.note._replace(metadata={}))
+    if not theirs.note:
+        return merged
+    if ours.note and ours.note.by == "agent":  # The result is in part an agent's, and must say so.
+        return merged.with_metadata(ours.note.metadata)
+    return merged.with_metadata(theirs.note.metadata)
+
+
+def _merge_fields(
     base: Mapping[str, str], ours: Mapping[str, str], theirs: Mapping[str, str]
 ) -> dict[str, str]:
-    """Where both changed a value, ours stands. A list takes the changes of both."""
-    result = {}
+    """Merge metadata or front matter.
+
+    Where both sides changed a value, ours stands. A list takes the changes of both.
+    """
+    merged = {}
     for key in {**ours, **theirs}:
-        old, our, their = (side.get(key, "") for side in (base, ours, theirs))
-        if key in _LISTS and old not in (our, their) and our != their:
-            dropped = set(parse_tags([old])) - (set(parse_tags([our])) & set(parse_tags([their])))
-            result[key] = ", ".join(
-                item for item in parse_tags([our, their]) if item not in dropped
-            )
+        base_value = base.get(key, "")
+        our_value = ours.get(key, "")
+        their_value = theirs.get(key, "")
+        if our_value == base_value:
+            value = their_value
+        elif key in _LIST_FIELDS and their_value not in (base_value, our_value):
+            value = _merge_lists(base_value, our_value, their_value)
         else:
-            result[key] = their if our == old else our
-    return {key: value for key, value in result.items() if value}
+            value = our_value
+        if value:
+            merged[key] = value
+    return merged
 
 
-def _moved(before: Mapping[Key, Unit], after: Mapping[Key, Unit]) -> Iterator[Key]:
-    """All but the longest run that has kept its order."""
-    place = {key: at for at, key in enumerate(before)}
-    order = [key for key in after if key in place]
-    ends: list[int] = []
-    lengths = []
-    for key in order:
-        lengths.append(length := bisect_left(ends, place[key]))
-        ends[length : length + 1] = [place[key]]
-    wanted = len(ends) - 1
-    for key, length in zip(reversed(order), reversed(lengths), strict=True):
-        if length == wanted:
-            wanted -= 1
+def _merge_lists(base: str, ours: str, theirs: str) -> str:
+    """Merge comma-separated lists: what either side added is in, and what either removed is out."""
+    kept_by_both = set(parse_tags([ours])) & set(parse_tags([theirs]))
+    removed = set(parse_tags([base])) - kept_by_both
+    return ", ".join(item for item in parse_tags([ours, theirs]) if item not in removed)
+
+
+def _moved_keys(before: Mapping[Key, Unit], after: Mapping[Key, Unit]) -> Iterator[Key]:
+    """Yield the keys that have moved: all but the longest subsequence that has kept its order."""
+    old_position = {key: position for position, key in enumerate(before)}
+    shared = [key for key in after if key in old_position]
+
+    # Patience sorting. A key's rank is how many keys can precede it in such a subsequence.
+    lowest_position_by_rank: list[int] = []
+    ranks = []
+    for key in shared:
+        rank = bisect_left(lowest_position_by_rank, old_position[key])
+        if rank == len(lowest_position_by_rank):
+            lowest_position_by_rank.append(old_position[key])
+        else:
+            lowest_position_by_rank[rank] = old_position[key]
+        ranks.append(rank)
+
+    wanted_rank = len(lowest_position_by_rank) - 1
+    for key, rank in zip(reversed(shared), reversed(ranks), strict=True):
+        if rank == wanted_rank:
+            wanted_rank -= 1
         else:
             yield key

@@ -1,6 +1,7 @@
 """The append-only format of project notes: `- [2026-11-02] (tag) text [metadata]`.
 
-Nothing is rewritten. A later line withdraws an earlier one by naming its id under `supersedes` or `retracts`.
+Nothing is rewritten. A later line withdraws an earlier one by naming its id under `supersedes` or
+`retracts`.
 """
 
 from __future__ import annotations
@@ -13,29 +14,35 @@ from afterwit.notes.dates import iso_date, today
 from afterwit.notes.document import Document
 from afterwit.notes.note import LOGBOOK_SCOPE, Note
 
-_OPENING = re.compile(r"\[([^\[\]]{1,60})\] (?:\(([^()]{0,500})\) )?(.+)")
+_DATED_LINE = re.compile(r"\[([^\[\]]{1,60})\] (?:\(([^()]{0,500})\) )?(.+)")
 
 
 class Line(NamedTuple):
-    """What one line did."""
+    """One line of project notes, and its effect."""
 
     note: Note
-    is_entry: bool
-    withdrew: Note | None
+    is_entry: bool  # False for a retraction.
+    withdrew: Note | None  # The earlier note that it superseded or retracted.
 
 
 def render(note: Note) -> str:
-    tags = note.metadata.get("tags", "")
-    if "(" in tags or ")" in tags:
-        tags = ""
-    # Empty parentheses keep a text that starts with its own from being read as a tag.
-    label = f"({tags}) " if tags or note.content.startswith("(") else ""
+    """Return a note as a line, with its date and tags moved to the front where they fit."""
     day = iso_date(note.added)
-    rest = note.with_fields(**{key: "" for key, moved in (("added", day), ("tags", tags)) if moved})
-    return f"[{day or today()}] {label}{rest.render()}"
+    if day:
+        note = note.with_fields(added="")
+
+    label = ""
+    tags = note.metadata.get("tags", "")
+    if tags and "(" not in tags and ")" not in tags:
+        label = f"({tags}) "
+        note = note.with_fields(tags="")
+    elif note.content.startswith("("):
+        label = "() "  # Or the text's own parentheses would be read as a tag.
+    return f"[{day or today()}] {label}{note.render()}"
 
 
 def retraction(entry_id: str, by: str, action: str) -> Note:
+    """Return the note that withdraws an entry."""
     return Note(
         f"Withdrawn ({action}): entry {entry_id}",
         {"added": today(), "by": by, "retracts": entry_id},
@@ -44,34 +51,40 @@ def retraction(entry_id: str, by: str, action: str) -> Note:
 
 def parse(note: Note) -> Note:
     """Move a line's date and tags into its metadata. A bracket that holds no date stays text."""
-    opening = _OPENING.fullmatch(note.content)
-    if not opening or not (day := iso_date(opening[1].strip())):
+    match = _DATED_LINE.fullmatch(note.content)
+    if not match:
         return note
-    tags = ", ".join(filter(None, (opening[2], note.metadata.get("tags"))))
-    return Note(opening[3], note.metadata).with_fields(
-        added=note.metadata.get("added", day), tags=tags
-    )
+    written_date, label, content = match.groups()
+    day = iso_date(written_date.strip())
+    if not day:
+        return note
+    added = note.metadata.get("added", day)
+    tags = ", ".join(filter(None, (label, note.metadata.get("tags"))))
+    return Note(content, note.metadata).with_fields(added=added, tags=tags)
 
 
 def read(document: Document) -> list[Line]:
-    return replay(map(parse, document.notes()))[0]
+    """Return every line of a file of project notes, with its effect."""
+    lines, _ = replay(map(parse, document.notes()))
+    return lines
 
 
 def replay(notes: Iterable[Note]) -> tuple[list[Line], dict[str, Note]]:
-    """Every line with its effect, and the notes that stand at the end, by id."""
+    """Return every line with its effect, and the notes that are active at the end, by id."""
     lines: list[Line] = []
-    standing: dict[str, Note] = {}
+    active: dict[str, Note] = {}
     for note in notes:
-        target = note.metadata.get("retracts", "").lower() or note.supersedes
-        line = Line(note, "retracts" not in note.metadata, standing.pop(target, None))
-        if line.is_entry:
-            standing[note.id_in(LOGBOOK_SCOPE)] = note
-        lines.append(line)
-    return lines, standing
+        withdrawn_id = note.metadata.get("retracts", "").lower() or note.supersedes
+        withdrawn = active.pop(withdrawn_id, None)
+        is_entry = "retracts" not in note.metadata
+        if is_entry:
+            active[note.id_in(LOGBOOK_SCOPE)] = note
+        lines.append(Line(note, is_entry, withdrawn))
+    return lines, active
 
 
 def quarantined(lines: Iterable[Line]) -> set[str]:
-    """The ids that the file itself says are held, whichever machine or folder held them."""
+    """Return the ids that the file itself says are held, whichever machine or folder held them."""
     held = set()
     for line in lines:
         if line.is_entry:

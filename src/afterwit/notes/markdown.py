@@ -1,7 +1,7 @@
 """Finding the notes in Markdown: bullets, paragraphs and table rows.
 
-A text is first cut into blocks that each read the same alone as in place. So an edit can be checked block by block, and
-a one-line bullet needs no parser at all.
+A text is first cut into blocks that each read the same alone as in place. So an edit can be checked
+block by block, and a one-line bullet needs no parser at all.
 """
 
 from __future__ import annotations
@@ -9,7 +9,6 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from functools import cache
-from itertools import takewhile
 from typing import TYPE_CHECKING, NamedTuple
 
 from afterwit.notes.note import Note, one_line
@@ -21,9 +20,9 @@ if TYPE_CHECKING:
 _TOP_BULLET = re.compile(r"^(?=[-*+][ \xa0]\S)", re.MULTILINE)
 _MAY_SWALLOW_BULLETS = re.compile(r"[\r\n] {0,3}(?:```|~~~|<)")
 _ONE_LINE_BULLET = re.compile(r"([-*+][ \xa0])(?![-*_ \t\xa0]*(?:[\r\n]|\Z))(\S[^\r\n]*)[\r\n]*")
-_MARKER = re.compile(r"[ \t>]*(?:[-*+]|\d{1,9}[.)])[ \t\xa0]*")
+_LIST_MARKER = re.compile(r"[ \t>]*(?:[-*+]|\d{1,9}[.)])[ \t\xa0]*")
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
-# Below a line of prose, seven equals signs underline a title.
+# Seven equals signs count only below a bullet or a blank line: below prose they underline a title.
 _CONFLICT_MARK = re.compile(
     r"^(?:[<>|]{7} [^\r\n]*|((?:[ \t]*[-*+] .*|\r?)\n)={7}(?=\r?$))", re.MULTILINE
 )
@@ -35,10 +34,10 @@ class Passage(NamedTuple):
 
     note: Note
     start: int
-    end: int
+    end: int  # The line after its last.
     kind: str  # "bullet", "prose" or "row"
     marker: str = ""  # What stands before the text on its first line.
-    depth: int = 0
+    depth: int = 0  # How many list items it is inside of.
 
 
 class Heading(NamedTuple):
@@ -51,7 +50,8 @@ def split_blocks(text: str) -> list[str]:
     pieces = [piece for piece in _TOP_BULLET.split(text) if piece]
     if not _MAY_SWALLOW_BULLETS.search("\n" + text):
         return pieces
-    blocks, start = [], 0
+    blocks = []
+    start = 0
     while start < len(pieces):
         size = 1
         while start + size < len(pieces) and ends_open("".join(pieces[start : start + size])):
@@ -62,59 +62,81 @@ def split_blocks(text: str) -> list[str]:
 
 
 def ends_open(block: str) -> bool:
-    """Whether a bullet after this block would be part of a code fence or of HTML."""
+    """Return whether a bullet after this block would be part of a code fence or of HTML."""
     if not _MAY_SWALLOW_BULLETS.search("\n" + block):
         return False
-    ending = "" if block.endswith(("\n", "\r")) else "\n"
-    return _tokens(f"{block}{ending}- next")[-1].type != "bullet_list_close"
+    if not block.endswith(("\n", "\r")):
+        block += "\n"
+    return _tokens(f"{block}- next")[-1].type != "bullet_list_close"
 
 
 def split_lines(text: str) -> list[str]:
-    """Lines with their endings, as Markdown counts them. `str.splitlines` knows more separators."""
+    """Return the lines with their endings, as Markdown counts them.
+
+    `str.splitlines` would split at more characters.
+    """
     return _LINE.findall(text)
 
 
+def line_ending(text: str) -> str:
+    """Return the line breaks at the end of a text."""
+    return text[len(text.rstrip("\r\n")) :]
+
+
 def passages(block: str) -> list[Passage]:
+    """Return the passages of a block that hold a note."""
     return [
         item for item in contents(block) if isinstance(item, Passage) and says_something(item.note)
     ]
 
 
 def contents(block: str) -> list[Passage | Heading]:
-    """With the bullets that say nothing, since what stands under one does not stand under the one before."""
-    if bullet := _ONE_LINE_BULLET.fullmatch(block):
-        return [Passage(Note.parse(one_line(bullet[2])), 0, 1, "bullet", bullet[1])]
-    return [*_parsed(block)]
+    """Return all headings and passages of a block, in order.
+
+    That includes the bullets that say nothing, since what stands under one does not stand under
+    the bullet before it.
+    """
+    bullet = _ONE_LINE_BULLET.fullmatch(block)
+    if bullet:
+        marker, text = bullet.groups()
+        return [Passage(Note.parse(one_line(text)), 0, 1, "bullet", marker)]
+    return list(_parse_block(block))
 
 
 def starts(block: str) -> set[int]:
-    """The lines at which a heading, a code block, a table or the like begins."""
+    """Return the lines at which a heading, a code block, a table or the like begins."""
     return {token.map[0] for token in _tokens(block) if token.map and token.level == 0}
 
 
 def section_lines(text: str, title: str) -> tuple[int, int] | None:
-    """The first line of the section with this title, and the line after its last."""
+    """Return the first line of the section with this lower-case title, and the one after it."""
     tokens = _tokens(text)
-    headings = [
-        (token.map[0], tokens[at + 1].content.strip().lower())
-        for at, token in enumerate(tokens)
-        if token.type == "heading_open" and token.level == 0 and token.map
-    ]
-    ends = [line for line, _ in headings[1:]] + [len(split_lines(text))]
-    return next(
-        ((line, end) for (line, name), end in zip(headings, ends, strict=False) if name == title),
-        None,
-    )
+    section_start = None
+    for index, token in enumerate(tokens):
+        if token.type != "heading_open" or token.level != 0 or not token.map:
+            continue
+        line = token.map[0]
+        if section_start is not None:
+            return section_start, line
+        if tokens[index + 1].content.strip().lower() == title:
+            section_start = line
+    if section_start is None:
+        return None
+    return section_start, len(split_lines(text))
 
 
 def says_something(note: Note) -> bool:
-    return bool(note.metadata or (note.content and not _NAVIGATION.fullmatch(note.content)))
+    """Return whether a note has metadata, or any text but a lone link or comment."""
+    if note.metadata:
+        return True
+    return bool(note.content) and not _NAVIGATION.fullmatch(note.content)
 
 
 def _tokens(text: str) -> list[Token]:
-    """A pasted bullet may have a no-break space after its dash. Of a merge conflict, both sides are read."""
+    """Parse Markdown into block-level tokens. Of a merge conflict, both sides are read."""
     if "=======" in text or "<<<<<<<" in text or ">>>>>>>" in text:
         text = _CONFLICT_MARK.sub(lambda mark: mark[1] or "", text)
+    # A pasted bullet may have a no-break space after its dash.
     return _parser().parse(text.replace("\xa0", " "))
 
 
@@ -123,75 +145,104 @@ def _parser() -> MarkdownIt:
     from markdown_it import MarkdownIt
 
     parser = MarkdownIt("commonmark", {"maxNesting": 100}).enable("table").disable("reference")
-    parser.core.ruler.enableOnly(
-        ["normalize", "block"]
-    )  # Notes keep their inline markup as it was typed.
+    # No inline rules, so that notes keep their inline markup as it was typed.
+    parser.core.ruler.enableOnly(["normalize", "block"])
     return parser
 
 
-def _parsed(block: str) -> Iterator[Passage | Heading]:
-    tokens, lines = _tokens(block), split_lines(block)
-    header: list[str] = []
-    taken = depth = 0
-    for at, token in enumerate(tokens):
-        depth += {"list_item_open": 1, "list_item_close": -1}.get(token.type, 0)
-        if not token.map or token.map[0] < taken:
-            continue
-        start, end = token.map
+def _parse_block(block: str) -> Iterator[Passage | Heading]:
+    tokens = _tokens(block)
+    lines = split_lines(block)
+    table_header: list[str] = []
+    next_free_line = 0  # The lines above it belong to a passage already.
+    depth = 0
+    for index, token in enumerate(tokens):
         if token.type == "list_item_open":
-            passage = _bullet(tokens, at, lines, depth - 1)
+            depth += 1
+        elif token.type == "list_item_close":
+            depth -= 1
+        if not token.map or token.map[0] < next_free_line:
+            continue
+
+        start, end = token.map
+        passage = None
+        if token.type == "list_item_open":
+            passage = _bullet(tokens, index, lines[start], start, depth - 1)
         elif token.type == "paragraph_open":
-            indent = re.match(r"[ \t>]*", lines[start])
-            note = Note.parse(one_line(tokens[at + 1].content))
-            passage = Passage(note, start, end, "prose", indent[0] if indent else "", depth)
-        elif token.type == "html_block" and (text := _outside_markup(token.content)):
-            passage = Passage(Note.parse(text), start, end, "prose", "", depth)
+            note = Note.parse(one_line(tokens[index + 1].content))
+            passage = Passage(note, start, end, "prose", _indent_and_quotes(lines[start]), depth)
+        elif token.type == "html_block":
+            text = _visible_text(token.content)
+            if text:
+                passage = Passage(Note.parse(text), start, end, "prose", "", depth)
         elif token.type == "heading_open" and not depth:
-            yield Heading(int(token.tag[1]), one_line(tokens[at + 1].content))
-            continue
-        elif token.type == "tr_open" and tokens[at - 1].type == "thead_open":
-            header = _cells(tokens, at)
-            continue
+            level = int(token.tag[1])  # The tag is "h1" to "h6".
+            yield Heading(level, one_line(tokens[index + 1].content))
+        elif token.type == "tr_open" and tokens[index - 1].type == "thead_open":
+            table_header = _cells(tokens, index)
         elif token.type == "tr_open":
-            passage = Passage(_row(header, _cells(tokens, at)), start, end, "row", "", depth)
-        else:
-            continue
-        taken = passage.end
-        yield passage
+            note = _row_note(table_header, _cells(tokens, index))
+            passage = Passage(note, start, end, "row", "", depth)
+
+        if passage:
+            next_free_line = passage.end
+            yield passage
 
 
-def _bullet(tokens: list[Token], at: int, lines: list[str], depth: int) -> Passage:
-    """An item's first line as it was typed, whatever Markdown makes of it, and the lines that wrap it."""
-    start = (tokens[at].map or [0])[0]
-    marker = match[0] if (match := _MARKER.match(lines[start])) else ""
-    text, end = lines[start][len(marker) :], start + 1
-    for token in (tokens[later] for later in range(at + 1, len(tokens))):
-        if not token.map or token.map[0] != start:
-            break
-        if token.type == "inline":
-            wrapped = token.content.split("\n")[1:]
-            text, end = " ".join([text, *wrapped]), start + 1 + len(wrapped)
-            break
+def _indent_and_quotes(line: str) -> str:
+    return line[: len(line) - len(line.lstrip(" \t>"))]
+
+
+def _bullet(tokens: list[Token], index: int, line: str, start: int, depth: int) -> Passage:
+    """Read the list item that `tokens[index]` opens on `line`, whose number is `start`.
+
+    Its text is that line as it was typed, whatever Markdown makes of it, and the lines that wrap
+    it.
+    """
+    match = _LIST_MARKER.match(line)
+    marker = match[0] if match else ""
+    wrapped = _wrapped_lines(tokens, index, start)
+    text = " ".join([line[len(marker) :], *wrapped])
+    end = start + 1 + len(wrapped)
     return Passage(Note.parse(one_line(text)), start, end, "bullet", marker, depth)
 
 
-def _cells(tokens: list[Token], at: int) -> list[str]:
-    row = takewhile(
-        lambda token: token.type != "tr_close", (tokens[later] for later in range(at, len(tokens)))
-    )
-    return [one_line(token.content) for token in row if token.type == "inline"]
+def _wrapped_lines(tokens: list[Token], index: int, start: int) -> list[str]:
+    """Return the further lines of the text that begins on a list item's first line."""
+    for later in range(index + 1, len(tokens)):
+        token = tokens[later]
+        if not token.map or token.map[0] != start:
+            break
+        if token.type == "inline":
+            return token.content.split("\n")[1:]
+    return []
 
 
-def _row(header: list[str], cells: list[str]) -> Note:
-    """A row means little without its header, so each cell is named."""
-    named = (
-        f"{name}: {cell}" if name else cell
-        for name, cell in zip(header, cells, strict=False)
-        if cell
-    )
-    return Note.parse("; ".join(named))
+def _cells(tokens: list[Token], index: int) -> list[str]:
+    """Return the cells of the table row that `tokens[index]` opens."""
+    cells = []
+    for later in range(index, len(tokens)):
+        token = tokens[later]
+        if token.type == "tr_close":
+            break
+        if token.type == "inline":
+            cells.append(one_line(token.content))
+    return cells
 
 
-def _outside_markup(html: str) -> str:
-    shown = "".join(part.partition("-->")[2] for part in f"-->{html}".split("<!--"))
-    return one_line(re.sub(r"<[^<>]*>", " ", shown))
+def _row_note(header: list[str], cells: list[str]) -> Note:
+    """Make a note of a table row. A row means little without its header, so each cell is named."""
+    parts = []
+    for name, cell in zip(header, cells, strict=False):
+        if name and cell:
+            parts.append(f"{name}: {cell}")
+        elif cell:
+            parts.append(cell)
+    return Note.parse("; ".join(parts))
+
+
+def _visible_text(html: str) -> str:
+    """Return some HTML without its comments and tags."""
+    text, *comments = html.split("<!--")
+    text += "".join(comment.partition("-->")[2] for comment in comments)
+    return one_line(re.sub(r"<[^<>]*>", " ", text))

@@ -1,4 +1,7 @@
-"""What each note stands under. "Truncate the orders" means something else below "Never do these in production:"."""
+"""Finding the headings, lead-ins and parent bullets that each note stands under.
+
+"Truncate the orders" means something else below "Never do these in production:".
+"""
 
 from __future__ import annotations
 
@@ -6,60 +9,100 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from afterwit.notes import markdown
-from afterwit.notes.markdown import Passage
+from afterwit.notes.markdown import Heading, Passage
+from afterwit.notes.note import Note
 
-_LABEL_LENGTH = 200
+_MAX_LABEL_LENGTH = 200
 
 
 class Situated(NamedTuple):
-    """`above` has the headings, the list's lead-in and the parent bullets, outermost first and whole."""
+    """A passage with its place in the file's outline.
+
+    `above` has the headings, the list's lead-in and the parent bullets, outermost first and whole.
+    """
 
     passage: Passage
     block: str
     above: tuple[str, ...]
 
 
+class _Outline:
+    """What stands above the current line, while a file is read from top to bottom."""
+
+    def __init__(self) -> None:
+        self._headings: dict[int, str] = {}  # By level.
+        self._lead_in: list[str] = []  # A paragraph that ends in a colon, if there is one.
+        self._parents: list[str] = []  # By depth. A bullet that says nothing is "".
+        self._is_at_top = True
+
+    def above(self) -> tuple[str, ...]:
+        return (*self._headings.values(), *self._lead_in, *filter(None, self._parents))
+
+    def add_heading(self, heading: Heading) -> None:
+        self._headings = {
+            level: title for level, title in self._headings.items() if level < heading.level
+        }
+        is_the_files_title = self._is_at_top and heading.level == 1
+        if not is_the_files_title:  # That would add nothing.
+            self._headings[heading.level] = heading.title
+        self._lead_in = []
+        self._parents = []
+        self._is_at_top = False
+
+    def add_empty(self, passage: Passage) -> None:
+        """Record a passage that says nothing. If it is a bullet, it can still have children."""
+        del self._parents[passage.depth :]
+        if passage.kind == "bullet":
+            self._parents.append("")
+
+    def move_to(self, passage: Passage) -> None:
+        """Forget the parents and the lead-in that do not reach as far as this passage."""
+        del self._parents[passage.depth :]
+        if _is_top_level_prose(passage):
+            self._lead_in = []
+
+    def add(self, passage: Passage) -> None:
+        """Record a passage as something that later ones may stand under."""
+        content = passage.note.content
+        if passage.kind == "bullet":
+            self._parents.append(content)
+        elif _is_top_level_prose(passage) and content.rstrip("*_").endswith(":"):
+            self._lead_in = [content]
+        self._is_at_top = False
+
+
 def situated(blocks: Iterable[str], *, all_in_context: bool = False) -> Iterator[Situated]:
-    """A note that afterwit wrote stands alone, wherever it happened to be put; unless its writer chose the place."""
-    headings: dict[int, str] = {}
-    lead_in: list[str] = []
-    parents: list[str] = []
-    is_first = True
+    """Yield each note of a file with what it stands under.
+
+    A note that afterwit wrote stands alone, wherever it happened to be put, unless its writer
+    chose the place or `all_in_context` is set.
+    """
+    outline = _Outline()
     for block in blocks:
         for item in markdown.contents(block):
-            if isinstance(item, markdown.Heading):
-                headings = {level: title for level, title in headings.items() if level < item.level}
-                if not (is_first and item.level == 1):  # The file's title adds nothing.
-                    headings[item.level] = item.title
-                lead_in, parents = [], []
+            if isinstance(item, Heading):
+                outline.add_heading(item)
             elif not markdown.says_something(item.note):
-                parents[item.depth :] = [""] * (item.kind == "bullet")
-                continue
+                outline.add_empty(item)
             else:
-                del parents[item.depth :]
-                if item.kind == "prose" and not item.depth:
-                    lead_in = []
-                is_alone = (
-                    item.note.by
-                    and not all_in_context
-                    and item.note.metadata.get("context") != "outline"
-                )
-                yield Situated(
-                    item,
-                    block,
-                    () if is_alone else (*headings.values(), *lead_in, *filter(None, parents)),
-                )
-                if item.kind == "bullet":
-                    parents.append(item.note.content)
-                elif (
-                    item.kind == "prose"
-                    and not item.depth
-                    and item.note.content.rstrip("*_").endswith(":")
-                ):
-                    lead_in = [item.note.content]
-            is_first = False
+                outline.move_to(item)
+                if all_in_context or not _stands_alone(item.note):
+                    yield Situated(item, block, outline.above())
+                else:
+                    yield Situated(item, block, ())
+                outline.add(item)
 
 
 def label(text: str) -> str:
-    """A text as it is shown above another."""
-    return text if len(text) <= _LABEL_LENGTH else f"{text[: _LABEL_LENGTH - 1]}…"
+    """Shorten a text for showing above a note."""
+    if len(text) <= _MAX_LABEL_LENGTH:
+        return text
+    return f"{text[: _MAX_LABEL_LENGTH - 1]}…"
+
+
+def _is_top_level_prose(passage: Passage) -> bool:
+    return passage.kind == "prose" and not passage.depth
+
+
+def _stands_alone(note: Note) -> bool:
+    return bool(note.by) and note.metadata.get("context") != "outline"

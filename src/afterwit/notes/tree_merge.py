@@ -1,11 +1,10 @@
-"""A three-way merge of a drive's files, in which a file may have been renamed and an entry moved."""
+"""A three-way merge of a drive's files, in which files may be renamed and entries moved."""
 
 from __future__ import annotations
 
 import hashlib
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from contextlib import suppress
 from functools import cached_property
 from pathlib import PurePosixPath
 from typing import NamedTuple
@@ -16,28 +15,40 @@ from afterwit.notes.file_merge import Clash, FileMerge
 from afterwit.notes.note import Note, is_notes_name
 from afterwit.notes.units import Key, Unit
 
-_MOST_COMPARED = (
-    100_000  # Pairs of files. Past that, only a file that is unchanged counts as renamed.
-)
+# Past this many pairs of files, only a file that is unchanged counts as renamed.
+_MAX_PAIRS_COMPARED = 100_000
+
 Files = Mapping[str, bytes]
 
 
 class Merged(NamedTuple):
     files: dict[str, bytes]
     clashes: list[Clash]
-    renamed: dict[str, str]  # By them.
+    renamed: dict[str, str]  # The files that their side renamed: the new name by the old.
+
+
+class _Versions(NamedTuple):
+    """The three versions of one file. None means that it does not exist there."""
+
+    name: str
+    base: bytes | None
+    ours: bytes | None
+    theirs: bytes | None
 
 
 class _Tree:
+    """The notes files among a set of files."""
+
     def __init__(self, files: Files) -> None:
-        self.files = files
-        self.documents = {
-            name: each for name, data in files.items() if (each := _document(name, data))
-        }
+        self.documents: dict[str, Document] = {}
+        for name, data in files.items():
+            document = _document(name, data)
+            if document:
+                self.documents[name] = document
 
     @cached_property
     def notes(self) -> dict[str, dict[str, Note]]:
-        """By id, then by file."""
+        """Every note, by id and then by the name of each file that has it."""
         notes: dict[str, dict[str, Note]] = defaultdict(dict)
         for name, document in self.documents.items():
             for note in document.notes():
@@ -45,151 +56,234 @@ class _Tree:
         return dict(notes)
 
 
-def merged(base: Files, ours: Files, theirs: Files, *, is_live: bool) -> Merged:
-    """Each side needs only the files that either has changed. One that is left out does not exist there."""
-    trees = _Tree(base), _Tree(ours), _Tree(theirs)
-    by_us, by_them = renames(base, ours), renames(base, theirs)
-    by_us = {old: new for old, new in by_us.items() if new not in theirs or by_them.get(old) == new}
-    by_them = {old: new for old, new in by_them.items() if new not in ours or by_us.get(old) == new}
-    result, clashes, aside = {}, list[Clash](), []
-    for name in sorted({*base, *ours, *theirs} - {*by_us.values(), *by_them.values()}):
-        target = by_us.get(name) or by_them.get(name) or name
-        old, our, their = (
-            base.get(name),
-            ours.get(by_us.get(name, name)),
-            theirs.get(by_them.get(name, name)),
-        )
-        if our == old or their in (old, our):
-            data = their if our == old else our
-        elif (data := _both(target, old, our, their, clashes, is_live=is_live)) is None:
-            data = their if our is None and not is_live else our
-            if is_live and not _are_strangers(target, old, our, their):
-                clashes.append(
-                    Clash(target, "(the whole file)" if our else "", "(your version of the file)")
-                )
-            elif our is not None and their is not None:
-                aside.append((target, their))
+class _Result:
+    """Collects the merged files one by one."""
+
+    def __init__(self, *, is_live: bool) -> None:
+        self.clashes: list[Clash] = []
+        self._is_live = is_live
+        self._files: dict[str, bytes] = {}
+        self._displaced: list[tuple[str, bytes]] = []  # Files to be kept under another name.
+
+    def add(self, file: _Versions) -> None:
+        data = self._merge(file)
         if data is not None:
-            result[target] = data
-    folders = {str(folder) for name in result for folder in PurePosixPath(name).parents}
-    aside += [(name, result.pop(name)) for name in folders & result.keys()]
-    result |= {_beside(name, data): data for name, data in aside}
-    return Merged(result | dict(_followed(_Tree(result), *trees)), clashes, by_them)
+            self._files[file.name] = data
+
+    def files(self) -> dict[str, bytes]:
+        """Return all files, with a new name for each whose own is taken by a file or a folder."""
+        files = dict(self._files)
+        folders = {str(folder) for name in files for folder in PurePosixPath(name).parents}
+        in_the_way = [(name, files.pop(name)) for name in folders & files.keys()]
+        for name, data in self._displaced + in_the_way:
+            files[_name_with_hash(name, data)] = data
+        return files
+
+    def _merge(self, file: _Versions) -> bytes | None:
+        """Return the file's merged contents, or None if it is deleted."""
+        if file.ours == file.base:
+            return file.theirs
+        if file.theirs in (file.base, file.ours):
+            return file.ours
+        combined = self._combine(file)
+        if combined is not None:
+            return combined
+
+        if self._is_live and not _are_of_different_projects(file):
+            current = "(the whole file)" if file.ours else ""
+            self.clashes.append(Clash(file.name, current, "(your version of the file)"))
+        elif file.ours is not None and file.theirs is not None:
+            self._displaced.append((file.name, file.theirs))
+        if file.ours is None and not self._is_live:
+            return file.theirs
+        return file.ours
+
+    def _combine(self, file: _Versions) -> bytes | None:
+        """Combine the changes of both sides. Return None if that cannot be done."""
+        base = _document(file.name, file.base or b"")
+        ours = _document(file.name, file.ours or b"")
+        theirs = _document(file.name, file.theirs or b"")
+        if not (base and ours and theirs):
+            return _merge_plain_text(file)
+        if _are_of_different_projects(file):
+            return None
+        # A file that one side deleted keeps its scope and title, for what the other side added.
+        if file.ours is None:
+            ours = _front_matter_and_title(base)
+        if file.theirs is None:
+            theirs = _front_matter_and_title(base)
+        merge = FileMerge(base, ours, theirs, is_live=self._is_live)
+        text = merge.text()
+        self.clashes += merge.clashes
+        return text.encode()
+
+
+def merged(base: Files, ours: Files, theirs: Files, *, is_live: bool) -> Merged:
+    """Merge two sets of files that both began as `base`. See `FileMerge` for `is_live`.
+
+    The three need to hold only the files that either side has changed. A file that is left out
+    of one counts as not existing there.
+    """
+    our_renames = renames(base, ours)
+    their_renames = renames(base, theirs)
+    our_renames = _without_collisions(our_renames, theirs, their_renames)
+    their_renames = _without_collisions(their_renames, ours, our_renames)
+    new_names = {*our_renames.values(), *their_renames.values()}
+
+    result = _Result(is_live=is_live)
+    for name in sorted({*base, *ours, *theirs} - new_names):
+        versions = _Versions(
+            name=our_renames.get(name) or their_renames.get(name) or name,
+            base=base.get(name),
+            ours=ours.get(our_renames.get(name, name)),
+            theirs=theirs.get(their_renames.get(name, name)),
+        )
+        result.add(versions)
+
+    files = result.files()
+    files.update(_follow_moved_entries(_Tree(files), _Tree(base), _Tree(ours), _Tree(theirs)))
+    return Merged(files, result.clashes, their_renames)
 
 
 def renames(before: Files, after: Files) -> dict[str, str]:
-    """A file that went is one that came, if that has at least half of its lines."""
-    if len(before.keys() - after.keys()) * len(after.keys() - before.keys()) > _MOST_COMPARED:
-        by_contents = {data: name for name, data in after.items() if name not in before}
-        return {
-            old: by_contents.pop(data)
-            for old, data in before.items()
-            if old not in after and data in by_contents
-        }
-    came = {name: set(data.splitlines()) for name, data in after.items() if name not in before}
+    """Map the old name of each renamed file to its new one.
+
+    A removed file counts as renamed if an added file has at least half of its lines.
+    """
+    removed = before.keys() - after.keys()
+    added = [name for name in after if name not in before]
+    if len(removed) * len(added) > _MAX_PAIRS_COMPARED:
+        return _exact_renames(before, after)
+
+    added_lines = {name: set(after[name].splitlines()) for name in added}
     found = {}
-    for old in sorted(before.keys() - after.keys()):
+    for old in sorted(removed):
         lines = {line for line in before[old].splitlines() if line.strip() not in (b"", b"---")}
-        same_kind = (new for new in came if is_notes_name(new) == is_notes_name(old))
-        new = max(same_kind, key=lambda name: len(came[name] & lines), default=None)
-        if (
-            new
-            and lines
-            and 2 * len(came[new] & lines) >= len(lines)
-            and _workspace(old, before) == _workspace(new, after)
-        ):
+        candidates = [name for name in added_lines if is_notes_name(name) == is_notes_name(old)]
+        new = max(candidates, key=lambda name: len(added_lines[name] & lines), default=None)
+        if not new or not lines:
+            continue
+        has_half = 2 * len(added_lines[new] & lines) >= len(lines)
+        if has_half and _workspace(old, before[old]) == _workspace(new, after[new]):
             found[old] = new
-            del came[new]
+            del added_lines[new]
     return found
 
 
-def _both(
-    name: str,
-    base: bytes | None,
-    ours: bytes | None,
-    theirs: bytes | None,
-    clashes: list[Clash],
-    *,
-    is_live: bool,
-) -> bytes | None:
-    """None if they cannot be made one."""
-    old, our, their = (_document(name, data or b"") for data in (base, ours, theirs))
-    if old and our and their:
-        if _are_strangers(name, base, ours, theirs):
-            return None
-        # A file that one side deleted keeps its scope and title, for what the other side added.
-        our, their = (
-            _shell(old) if data is None else each for data, each in ((ours, our), (theirs, their))
-        )
-        merge = FileMerge(old, our, their, is_live=is_live)
-        text = merge.text()
-        clashes += merge.clashes
-        return text.encode()
-    with suppress(UnicodeDecodeError):
-        if (
-            base is not None
-            and ours is not None
-            and theirs is not None
-            and b"\0" not in base + ours + theirs
-        ):
-            lines = line_merge.merged(base.decode(), ours.decode(), theirs.decode())
-            return None if lines is None else lines.encode()
-    return None
+def _exact_renames(before: Files, after: Files) -> dict[str, str]:
+    added_by_contents = {data: name for name, data in after.items() if name not in before}
+    found = {}
+    for old, data in before.items():
+        if old not in after and data in added_by_contents:
+            found[old] = added_by_contents.pop(data)
+    return found
 
 
-def _are_strangers(name: str, base: bytes | None, ours: bytes | None, theirs: bytes | None) -> bool:
-    """Two projects of one name may each have begun a file."""
-    our, their = (_workspace(name, {name: data or b""}) for data in (ours, theirs))
-    return base is None and our != their
+def _without_collisions(
+    own_renames: Mapping[str, str], other_files: Files, other_renames: Mapping[str, str]
+) -> dict[str, str]:
+    """Drop each rename to a name that the other side uses for a different file."""
+    return {
+        old: new
+        for old, new in own_renames.items()
+        if new not in other_files or other_renames.get(old) == new
+    }
 
 
-def _followed(
+def _merge_plain_text(file: _Versions) -> bytes | None:
+    """Merge line by line. Return None for a conflict, a binary file or a missing version."""
+    if file.base is None or file.ours is None or file.theirs is None:
+        return None
+    if b"\0" in file.base + file.ours + file.theirs:
+        return None
+    try:
+        text = line_merge.merged(file.base.decode(), file.ours.decode(), file.theirs.decode())
+    except UnicodeDecodeError:
+        return None
+    if text is None:
+        return None
+    return text.encode()
+
+
+def _are_of_different_projects(file: _Versions) -> bool:
+    """Return whether each side began this file for another project of the same name."""
+    if file.base is not None:
+        return False
+    return _workspace(file.name, file.ours or b"") != _workspace(file.name, file.theirs or b"")
+
+
+def _follow_moved_entries(
     result: _Tree, base: _Tree, ours: _Tree, theirs: _Tree
 ) -> Iterator[tuple[str, bytes]]:
-    """The files in which an entry that one side moved has yet to take what the other side did to it."""
-    edits: dict[str, dict[str, Note | None]] = defaultdict(dict)
-    for entry_id, places in result.notes.items():
-        old, our, their = (tree.notes.get(entry_id, {}) for tree in (base, ours, theirs))
-        most = (
-            0 if old and not (our and their) else max(len(our), len(their)) if old else len(places)
-        )
-        for name in sorted(places, key=lambda name: name not in our)[most:]:
+    """Apply to each entry that one side moved to another file what the other side did to it.
+
+    Yields the name and the new contents of every file that this changes.
+    """
+    edits: dict[str, dict[str, Note | None]] = defaultdict(dict)  # By file, then by id.
+    for entry_id, copies in result.notes.items():
+        in_base = base.notes.get(entry_id, {})
+        in_ours = ours.notes.get(entry_id, {})
+        in_theirs = theirs.notes.get(entry_id, {})
+        if not in_base:
+            continue
+
+        copies_to_keep = 0  # If either side removed it.
+        if in_ours and in_theirs:
+            copies_to_keep = max(len(in_ours), len(in_theirs))
+        our_files_first = sorted(copies, key=lambda name: name not in in_ours)
+        for name in our_files_first[copies_to_keep:]:
             edits[name][entry_id] = None
-        amended = next(
-            (note for note in (*our.values(), *their.values()) if note not in old.values()), None
-        )
-        for name, note in places.items():
-            if amended and note in old.values() and len(old) == 1:
-                edits[name].setdefault(entry_id, amended)
+
+        versions = [*in_ours.values(), *in_theirs.values()]
+        amended = [note for note in versions if note not in in_base.values()]
+        if amended and len(in_base) == 1:
+            for name, note in copies.items():
+                if note in in_base.values():
+                    edits[name].setdefault(entry_id, amended[0])
+
     for name, changes in edits.items():
         yield name, _edited(result.documents[name], changes).encode()
 
 
 def _edited(document: Document, changes: Mapping[str, Note | None]) -> str:
+    """Return a document's text with these notes replaced, by id. None removes a note."""
+
     def change(_: Key, unit: Unit) -> Unit | None:
-        note = changes.get(unit.note.id_in(document.workspace), unit.note) if unit.note else None
-        return unit if note == unit.note else note and unit.saying(note)
+        if not unit.note:
+            return unit
+        note = changes.get(unit.note.id_in(document.workspace), unit.note)
+        if note is None:
+            return None
+        if note == unit.note:
+            return unit
+        return unit.saying(note)
 
     return units.rewritten(document, change)
 
 
-def _shell(document: Document) -> Document:
+def _front_matter_and_title(document: Document) -> Document:
     first = next(iter(units.split(document.body).values()), None)
-    return Document(
-        document.name, document.head + (first.text if first and first.text.startswith("# ") else "")
-    )
+    if first and first.text.startswith("# "):
+        return Document(document.name, document.head + first.text)
+    return Document(document.name, document.head)
 
 
-def _beside(name: str, data: bytes) -> str:
+def _name_with_hash(name: str, data: bytes) -> str:
     path = PurePosixPath(name)
-    return str(path.with_name(f"{path.stem}-{hashlib.sha256(data).hexdigest()[:6]}{path.suffix}"))
+    digest = hashlib.sha256(data).hexdigest()[:6]
+    return str(path.with_name(f"{path.stem}-{digest}{path.suffix}"))
 
 
-def _workspace(name: str, files: Files) -> str:
-    return document.workspace if (document := _document(name, files[name])) else ""
+def _workspace(name: str, data: bytes) -> str:
+    document = _document(name, data)
+    return document.workspace if document else ""
 
 
 def _document(name: str, data: bytes) -> Document | None:
-    with suppress(UnicodeDecodeError):
-        return Document(name, data.decode()) if is_notes_name(name) else None
-    return None
+    """Return a file as a document, or None if it is not Markdown in UTF-8."""
+    if not is_notes_name(name):
+        return None
+    try:
+        return Document(name, data.decode())
+    except UnicodeDecodeError:
+        return None

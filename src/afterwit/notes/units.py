@@ -1,4 +1,7 @@
-"""A file as a row of pieces that can each come, go or move by themselves: notes, headings, code blocks and the like."""
+"""A notes file as a sequence of units, each of which can be added, removed or moved by itself.
+
+A unit is a note, a heading, a code block or the like.
+"""
 
 from __future__ import annotations
 
@@ -11,121 +14,195 @@ from typing import NamedTuple
 
 from afterwit.notes import markdown
 from afterwit.notes.document import Document
+from afterwit.notes.markdown import Passage
 from afterwit.notes.note import Note
 from afterwit.system.files import newline_of
 
-Key = tuple[
-    str, int, int
-]  # What it says, a hash of what it stands under, and how many before it are like that.
-_BELOW_HEADINGS = 7
-_ALIKE = 0.5
-_MOST_COMPARED = 2500
-_OUR_STAMP = re.compile(r" \[(?=[^\[\]\n]*\bby: )[a-z]+: [^\[\]\n]*\](?=[ \t]*\r?\n.)")
+_TOP_BULLET_LEVEL = 7  # The outline levels 1 to 6 are headings.
+_MIN_SIMILARITY = 0.5
+_MAX_PAIRS_COMPARED = 2500
+_HEADING = re.compile(r"(#{1,6}) ")
 _LIST_ITEM = re.compile(r"[ \t]*[-*+] ")
+_TRAILING_METADATA = re.compile(r"\s\[[^\[\]]*\](?=[\s|]*\Z)")
+# Metadata that afterwit wrote, on a line that is no longer the last of its note.
+_STRANDED_METADATA = re.compile(r" \[(?=[^\[\]\n]*\bby: )[a-z]+: [^\[\]\n]*\](?=[ \t]*\r?\n.)")
+
+
+class Key(NamedTuple):
+    """What identifies a unit across the versions of a file.
+
+    The parent is part of it, since a "yes" under one question is not the "yes" under another.
+    """
+
+    name: str
+    parent_hash: int
+    occurrence: int  # How many earlier units have the same name and parent.
 
 
 class Unit(NamedTuple):
     text: str  # Whole lines.
     gap: str = ""  # The blank lines above.
-    kind: str = "other"  # Or that of its passage.
+    kind: str = "other"  # Or the kind of its passage.
     depth: int = 0
     note: Note | None = None
     parent: Key | None = None  # The bullet or heading that it stands under.
 
     @property
     def name(self) -> str:
-        return self.note.id_in("") if self.note else self.text.strip().replace("\r\n", "\n")
+        """The id of its note, or else its text."""
+        if self.note:
+            return self.note.id_in("")
+        return self.text.strip().replace("\r\n", "\n")
 
     @property
     def bare(self) -> str:
-        """Without its metadata, nor that which a line added below has left in its middle."""
+        """The text without metadata, even any that a line added below has left in its middle."""
         text = self.text
         if self.note and self.note.metadata:
-            text = re.sub(r"\s\[[^\[\]]*\](?=[\s|]*\Z)", "", text)
-        return _OUR_STAMP.sub("", text)
+            text = _TRAILING_METADATA.sub("", text)
+        return _STRANDED_METADATA.sub("", text)
 
     def with_metadata(self, metadata: Mapping[str, str]) -> Unit:
-        body = (text := self.bare).rstrip(" \t\r\n|" if self.kind == "row" else None)
-        note = Note(self.note.content if self.note else "", metadata)
-        stamped = self._replace(
-            text=body + Note("", metadata).render() + text[len(body) :], note=note
-        )
-        return stamped.reread()
+        """Return a copy that has this metadata in place of its own."""
+        text = self.bare
+        trailing_characters = " \t\r\n|" if self.kind == "row" else None
+        body = text.rstrip(trailing_characters)
+        ending = text[len(body) :]
+        bracket = Note("", metadata).render()
+        content = self.note.content if self.note else ""
+        changed = self._replace(text=body + bracket + ending, note=Note(content, metadata))
+        return changed.reread()
 
     def stand_in(self) -> Unit:
-        """For a bullet that has gone, so that what stood under it does not fall to the one above."""
-        marker = self.text[: len(self.text) - len(self.text.lstrip())] + self.text.split()[0]
+        """Return a placeholder for this bullet, to keep its children from joining the one above."""
+        marker = _indent_of(self.text) + self.text.split()[0]
         return self._replace(text=f"{marker} <!-- removed -->{newline_of(self.text)}", note=None)
 
     def saying(self, note: Note) -> Unit:
+        """Return a copy that holds another note, with the same indent, marker and line ending."""
         if self.note and note.content == self.note.content:
             return self.with_metadata(note.metadata)
+        indent = _indent_of(self.text)
         marker = markdown.passages(self.text.lstrip())[0].marker
-        indent, ending = (
-            self.text[: -len(self.text.lstrip())],
-            self.text[len(self.text.rstrip("\r\n")) :],
-        )
+        ending = markdown.line_ending(self.text)
         return self._replace(text=f"{indent}{marker}{note.render()}{ending}", note=note)
 
     def reread(self) -> Unit:
-        """With the note that its text now holds. A row says nothing without its header."""
-        found = markdown.passages(self.text.lstrip()) if self.kind != "row" and self.note else []
-        return self._replace(note=found[0].note) if len(found) == 1 else self
+        """Return a copy whose note is parsed afresh from its text."""
+        if not self.note or self.kind == "row":  # A row says nothing without its header.
+            return self
+        passages = markdown.passages(self.text.lstrip())
+        if len(passages) != 1:
+            return self
+        return self._replace(note=passages[0].note)
+
+
+def _indent_of(text: str) -> str:
+    return text[: len(text) - len(text.lstrip())]
+
+
+# From text to units
 
 
 def split(body: str, like: Mapping[Key, Unit] = {}) -> dict[Key, Unit]:
-    """A unit that the version `like` has too, wherever it stands there, gets the key that it has there."""
-    own = dict(_placed(_units(body)))
-    spare = defaultdict[str, deque[Key]](deque)
-    for key in (key for key in like if key not in own):
-        spare[key[0]].append(key)
-    moved = {key: spare[key[0]].popleft() for key in own if key not in like and spare[key[0]]}
-    if not moved:
-        return own
-    return {
-        moved.get(key, key): unit._replace(
-            parent=unit.parent and moved.get(unit.parent, unit.parent)
-        )
-        for key, unit in own.items()
-    }
+    """Return the units of a document's body, in order.
+
+    `like` is another version of the file. A unit that is in both gets the key that it has there,
+    even if it has moved under another parent.
+    """
+    units = dict(_with_keys(_parse_units(body)))
+    unmatched_by_name: dict[str, deque[Key]] = defaultdict(deque)
+    for key in like:
+        if key not in units:
+            unmatched_by_name[key.name].append(key)
+    old_keys = {}
+    for key in units:
+        if key not in like and unmatched_by_name[key.name]:
+            old_keys[key] = unmatched_by_name[key.name].popleft()
+    if not old_keys:
+        return units
+
+    rekeyed = {}
+    for key, unit in units.items():
+        parent = unit.parent
+        if parent:
+            parent = old_keys.get(parent, parent)
+        rekeyed[old_keys.get(key, key)] = unit._replace(parent=parent)
+    return rekeyed
 
 
-def _placed(units: Iterable[Unit]) -> Iterator[tuple[Key, Unit]]:
-    """A "yes" under one question is not the "yes" under another."""
+def _parse_units(body: str) -> Iterator[Unit]:
+    gap = ""
+    for block in markdown.split_blocks(body):
+        lines = markdown.split_lines(block)
+        passages = {passage.start: passage for passage in markdown.passages(block)}
+        cuts = {0, len(lines)}
+        for passage in passages.values():
+            cuts.update((passage.start, passage.end))
+        if len(lines) > 1:
+            cuts |= markdown.starts(block)
+
+        for start, end in pairwise(sorted(cuts)):
+            non_blank = [number for number in range(start, end) if lines[number].strip()]
+            if not non_blank:
+                gap += "".join(lines[start:end])
+                continue
+            text_start = non_blank[0]
+            text_end = non_blank[-1] + 1
+            gap += "".join(lines[start:text_start])
+            yield _make_unit("".join(lines[text_start:text_end]), gap, passages.get(start))
+            gap = "".join(lines[text_end:end])
+
+
+def _make_unit(text: str, gap: str, passage: Passage | None) -> Unit:
+    if passage:
+        return Unit(text, gap, passage.kind, passage.depth, passage.note)
+    spaces = len(text) - len(text.lstrip(" "))
+    kind = "bullet" if _LIST_ITEM.match(text) else "other"
+    return Unit(text, gap, kind, depth=min(spaces, 8) // 2)
+
+
+class _Ancestor(NamedTuple):
+    level: int
+    key: Key
+
+
+def _with_keys(units: Iterable[Unit]) -> Iterator[tuple[Key, Unit]]:
+    """Yield each unit with its key, and with its parent filled in."""
     seen: Counter[tuple[str, int]] = Counter()
-    above: list[tuple[int, Key]] = []
+    ancestors: list[_Ancestor] = []
     for unit in units:
-        level = (
-            len(heading[1])
-            if (heading := re.match(r"(#{1,6}) ", unit.text))
-            else _BELOW_HEADINGS + unit.depth
-        )
-        while above and above[-1][0] >= level:
-            above.pop()
-        parent, is_title = above[-1][1] if above else None, level == 1 and not seen
-        place = unit.name, hash(parent)
-        key = (*place, seen[place])
-        seen[place] += 1
+        heading = _HEADING.match(unit.text)
+        level = len(heading[1]) if heading else _TOP_BULLET_LEVEL + unit.depth
+        is_title = level == 1 and not seen
+        while ancestors and ancestors[-1].level >= level:
+            ancestors.pop()
+        parent = ancestors[-1].key if ancestors else None
+
+        name = unit.name
+        parent_hash = hash(parent)
+        key = Key(name, parent_hash, seen[name, parent_hash])
+        seen[name, parent_hash] += 1
         yield key, unit._replace(parent=parent)
         if (heading and not is_title) or unit.kind == "bullet":
-            above.append((level, key))
+            ancestors.append(_Ancestor(level, key))
+
+
+# From units to text
 
 
 def joined(units: Iterable[Unit], newline: str, neighbours: set[tuple[str, str]]) -> str:
-    """`neighbours` stood together before. Others get a blank line where one could run on into the other."""
+    """Return the text of these units.
+
+    `neighbours` names the pairs that stood together before, which keep their spacing. Other pairs
+    get a blank line where one could run on into the other.
+    """
     parts: list[str] = []
     previous = None
     for unit in units:
         gap = unit.gap
         if previous and (previous.name, unit.name) not in neighbours:
-            is_one_list = previous.kind == unit.kind != "prose" and unit.kind != "other"
-            gap = (
-                ""
-                if is_one_list or unit.kind == "row"
-                else gap
-                if previous.text[:1] == "#"
-                else gap or newline
-            )
+            gap = _gap_between(previous, unit, newline)
         if previous and not previous.text.endswith(("\n", "\r")):
             gap = newline + gap
         parts += [gap, unit.text]
@@ -133,115 +210,157 @@ def joined(units: Iterable[Unit], newline: str, neighbours: set[tuple[str, str]]
     return "".join(parts)
 
 
-def rewritten(document: Document, change: Callable[[Key, Unit], Unit | None]) -> str:
-    """With each unit as `change` gives it back. The blank lines above one that goes pass to the next."""
-    every, kept, gap = split(document.body), [], ""
-    for key, unit in every.items():
-        if new := change(key, unit):
-            kept.append(new._replace(gap=new.gap or gap))
-        gap = "" if new else gap or unit.gap
-    if kept == [*every.values()]:
-        return document.text
-    return document.head + joined(kept, newline_of(document.text), neighbours(every))
-
-
-def without(document: Document, ids: Container[str]) -> str:
-    return rewritten(
-        document,
-        lambda _, unit: None if unit.note and unit.note.id_in(document.workspace) in ids else unit,
-    )
+def _gap_between(previous: Unit, unit: Unit, newline: str) -> str:
+    """Return the blank lines to put between two units that were not neighbours before."""
+    is_one_list = previous.kind == unit.kind == "bullet"
+    if is_one_list or unit.kind == "row":
+        return ""
+    if previous.text.startswith("#"):
+        return unit.gap
+    return unit.gap or newline
 
 
 def neighbours(*versions: Mapping[Key, Unit]) -> set[tuple[str, str]]:
-    return {(above[0], below[0]) for version in versions for above, below in pairwise(version)}
+    """Return the names of each two units that follow one another in any of these versions."""
+    return {(above.name, below.name) for version in versions for above, below in pairwise(version)}
+
+
+def rewritten(document: Document, change: Callable[[Key, Unit], Unit | None]) -> str:
+    """Return a document's text with each unit replaced by what `change` returns for it.
+
+    None removes a unit. The blank lines above it then pass to the next.
+    """
+    original = split(document.body)
+    kept = []
+    inherited_gap = ""
+    for key, unit in original.items():
+        new = change(key, unit)
+        if new:
+            kept.append(new._replace(gap=new.gap or inherited_gap))
+            inherited_gap = ""
+        else:
+            inherited_gap = inherited_gap or unit.gap
+    if kept == list(original.values()):
+        return document.text
+    return document.head + joined(kept, newline_of(document.text), neighbours(original))
+
+
+def without(document: Document, ids: Container[str]) -> str:
+    """Return a document's text without the notes that have these ids."""
+
+    def change(_: Key, unit: Unit) -> Unit | None:
+        if unit.note and unit.note.id_in(document.workspace) in ids:
+            return None
+        return unit
+
+    return rewritten(document, change)
+
+
+# Telling a rewrite from a removal and an addition
 
 
 def replacements(
     before: Mapping[Key, Unit], after: Mapping[Key, Unit], workspace: str
 ) -> dict[Key, Key]:
-    """For each unit that was rewritten, the one that it became."""
-    gone, came = _by_place(before, after), _by_place(after, before)
-    by_id = {
-        unit.note.id_in(workspace): key
-        for keys in gone.values()
-        for key in keys
-        if (unit := before[key]).note
-    }
-    found = {
-        by_id[note.supersedes]: key
-        for keys in came.values()
-        for key in keys
-        if (note := after[key].note) and note.supersedes in by_id
-    }
+    """Map the key of each unit that was rewritten to the key of the unit that it became."""
+    removed = _unshared_by_anchor(before, after)
+    added = _unshared_by_anchor(after, before)
+
+    # A note may say itself which one it replaces.
+    removed_by_id = {note.id_in(workspace): key for key, note in _notes_among(removed, before)}
+    found = {}
+    for key, note in _notes_among(added, after):
+        if note.supersedes in removed_by_id:
+            found[removed_by_id[note.supersedes]] = key
+
+    # The rest are paired with what was added in the same place.
     taken = set(found.values())
-    for place in gone.keys() & came.keys():
-        old = {key: before[key] for key in gone[place] if key not in found}
-        new = {key: after[key] for key in came[place] if key not in taken}
-        found |= _paired(old, new)
+    for anchor in removed.keys() & added.keys():
+        old = {key: before[key] for key in removed[anchor] if key not in found}
+        new = {key: after[key] for key in added[anchor] if key not in taken}
+        found |= _pair_by_words(old, new)
     return found
 
 
-def _by_place(units: Mapping[Key, Unit], others: Mapping[Key, Unit]) -> dict[Key | None, list[Key]]:
-    """Those that the others lack, under the last before them that both have."""
-    places, last = defaultdict(list), None
+def _unshared_by_anchor(
+    units: Mapping[Key, Unit], others: Mapping[Key, Unit]
+) -> dict[Key | None, list[Key]]:
+    """Group the keys that `others` lacks under the nearest earlier key that both have."""
+    groups = defaultdict(list)
+    anchor = None
     for key in units:
         if key in others:
-            last = key
+            anchor = key
         else:
-            places[last].append(key)
-    return places
+            groups[anchor].append(key)
+    return groups
 
 
-def _paired(old: dict[Key, Unit], new: dict[Key, Unit]) -> dict[Key, Key]:
-    """By their words. One for one needs none, unless the new is dated: then it was only added where the other was."""
-    if len(old) * len(new) > _MOST_COMPARED:
-        openings = {tuple(unit.bare.split()[:5]): key for key, unit in new.items()}
-        return {
-            key: twin
-            for key, unit in old.items()
-            if (twin := openings.pop(tuple(unit.bare.split()[:5]), None))
-        }
+def _notes_among(
+    groups: Mapping[Key | None, list[Key]], units: Mapping[Key, Unit]
+) -> Iterator[tuple[Key, Note]]:
+    for keys in groups.values():
+        for key in keys:
+            note = units[key].note
+            if note:
+                yield key, note
+
+
+def _pair_by_words(old: dict[Key, Unit], new: dict[Key, Unit]) -> dict[Key, Key]:
+    """Pair removed units with the added units that are most like them."""
+    if len(old) * len(new) > _MAX_PAIRS_COMPARED:
+        return _pair_by_opening_words(old, new)
+
+    similarities = {}
+    for old_key, old_unit in old.items():
+        for new_key, new_unit in new.items():
+            if bool(old_unit.note) == bool(new_unit.note):
+                similarities[old_key, new_key] = _similarity(old_unit, new_unit)
+
+    is_one_for_one = len(old) == len(new) == 1
     pairs: dict[Key, Key] = {}
-    likeness = {
-        (a, b): _likeness(old[a], new[b])
-        for a in old
-        for b in new
-        if bool(old[a].note) == bool(new[b].note)
-    }
-    for (a, b), ratio in sorted(likeness.items(), key=lambda each: -each[1]):
-        was, now = old[a].note or Note(""), new[b].note or Note("")
-        is_in_place = len(old) == len(new) == 1 and (now.supersedes or now.added in ("", was.added))
-        if (ratio >= _ALIKE or is_in_place) and a not in pairs and b not in pairs.values():
-            pairs[a] = b
+    for old_key, new_key in sorted(similarities, key=lambda pair: -similarities[pair]):
+        if old_key in pairs or new_key in pairs.values():
+            continue
+        is_similar = similarities[old_key, new_key] >= _MIN_SIMILARITY
+        if is_similar or (is_one_for_one and _may_be_edited_in_place(old[old_key], new[new_key])):
+            pairs[old_key] = new_key
     return pairs
 
 
-def _likeness(one: Unit, other: Unit) -> float:
-    words, others = (re.findall(r"\w+", unit.bare.lower())[:400] for unit in (one, other))
-    return (
-        1.0
-        if words and others[: len(words)] == words
-        else SequenceMatcher(None, words, others).ratio()
-    )
+def _may_be_edited_in_place(old: Unit, new: Unit) -> bool:
+    """Return whether one unit in the place of another is a rewrite, even with no word in common.
+
+    It is not if the new one has a date of its own: then it was only added where the other was.
+    """
+    old_note = old.note or Note("")
+    new_note = new.note or Note("")
+    return bool(new_note.supersedes) or new_note.added in ("", old_note.added)
 
 
-def _units(body: str) -> Iterator[Unit]:
-    gap = ""
-    for block in markdown.split_blocks(body):
-        lines, passages = (
-            markdown.split_lines(block),
-            {passage.start: passage for passage in markdown.passages(block)},
-        )
-        cuts = {0, len(lines), *passages, *(passage.end for passage in passages.values())}
-        if len(lines) > 1:
-            cuts |= markdown.starts(block)
-        for start, end in pairwise(sorted(cuts)):
-            filled = [at for at in range(start, end) if lines[at].strip()] or [end, end - 1]
-            gap += "".join(lines[start : filled[0]])
-            if text := "".join(lines[filled[0] : filled[-1] + 1]):
-                if passage := passages.get(start):
-                    yield Unit(text, gap, passage.kind, passage.depth, passage.note)
-                else:
-                    depth = min(len(text) - len(text.lstrip(" ")), 8) // 2
-                    yield Unit(text, gap, "bullet" if _LIST_ITEM.match(text) else "other", depth)
-                gap = "".join(lines[filled[-1] + 1 : end])
+def _pair_by_opening_words(old: dict[Key, Unit], new: dict[Key, Unit]) -> dict[Key, Key]:
+    """Pair units in linear time, for when there are too many to compare each with each."""
+    new_by_opening = {_opening_words(unit): key for key, unit in new.items()}
+    pairs = {}
+    for old_key, unit in old.items():
+        new_key = new_by_opening.pop(_opening_words(unit), None)
+        if new_key:
+            pairs[old_key] = new_key
+    return pairs
+
+
+def _opening_words(unit: Unit) -> tuple[str, ...]:
+    return tuple(unit.bare.split()[:5])
+
+
+def _similarity(old: Unit, new: Unit) -> float:
+    """Return how alike two units' words are, from 0 to 1. One that only grew at its end has 1."""
+    old_words = _words(old)
+    new_words = _words(new)
+    if old_words and new_words[: len(old_words)] == old_words:
+        return 1.0
+    return SequenceMatcher(None, old_words, new_words).ratio()
+
+
+def _words(unit: Unit) -> list[str]:
+    return re.findall(r"\w+", unit.bare.lower())[:400]
