@@ -80,7 +80,8 @@ def test_nine_coding_questions_in_ten_are_answered(with_model):
 @pytest.mark.shared
 def test_locomo(with_model):
     first, five = hit_rates(with_model, sorted((SHARED / "data/locomo").glob("conv*.json")))
-    assert (first >= 0.56, five >= 0.78) == (True, True)
+    assert first >= 0.56
+    assert five >= 0.78
 
 
 @model
@@ -102,10 +103,13 @@ def test_one_new_note_makes_one_vector_and_a_forgotten_one_leaves_none(with_mode
     aw = with_model
     keep(aw, NOTES[1:])
     assert aw("index")["vectors"] == 3
+    before = vectors(aw)
     aw.cache.unlink()
-    entry, before = aw("retain", MONEY), vectors(aw)
-    assert aw("index")["vectors"] == 1
+    assert aw("index")["vectors"] == 0  # The vectors outlast the index.
+    entry = aw("retain", MONEY)  # This makes the new vector, in its search for related entries.
+    assert aw("index")["vectors"] == 0
     (vector,) = set(vectors(aw).values()) - set(before.values())
+    assert vector in aw.stored()
     aw("retract", entry["id"])
     assert vector not in aw.stored()
 
@@ -126,7 +130,8 @@ def test_damage_to_the_model_or_the_vectors_stops_no_recall(aw, downloaded):
     assert aw.texts("recall", QUESTION)[0] == MONEY
     write(folder / "onnx/model_quantized.onnx", "cut short")
     done = aw.run("recall", "cents")
-    assert (MONEY in done.stdout, "does not load" in done.stderr) == (True, True)
+    assert MONEY in done.stdout
+    assert "does not load" in done.stderr
     assert "does not load" in aw.run("doctor").stdout
 
 
@@ -145,7 +150,8 @@ def test_a_prompt_brings_up_a_note_by_its_meaning(with_model):
 @has_a_runtime
 def test_without_a_network_setup_succeeds_and_doctor_says_what_is_missing(aw):
     done = aw.run("setup", "claude")
-    assert (done.returncode, "could not be downloaded" in done.stderr) == (0, True)
+    assert done.returncode == 0
+    assert "could not be downloaded" in done.stderr
     assert aw.refused("models")["error"] == "bad_model"
     assert "By keywords alone" in aw.run("doctor").stdout
     assert "downloaded" not in aw.run("setup", "claude", "--no-models").stderr
@@ -166,7 +172,5 @@ def test_without_onnxruntime_setup_succeeds_and_says_why_recall_goes_by_keywords
     )
     for command in (["setup", "claude"], ["doctor"]):
         done = aw.program(sys.executable, "-c", without, *command)
-        assert (done.returncode, "onnxruntime is not installed" in done.stdout + done.stderr) == (
-            0,
-            True,
-        )
+        assert done.returncode == 0
+        assert "onnxruntime is not installed" in done.stdout + done.stderr

@@ -1,1 +1,1 @@
-"""Ranking."""
+"""Ranking texts for a query, by keywords and by meaning."""

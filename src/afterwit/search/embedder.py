@@ -1,4 +1,4 @@
-"""Texts to vectors, on this machine."""
+"""Turning texts into vectors, with an ONNX model that runs on this machine."""
 
 from __future__ import annotations
 
@@ -16,22 +16,24 @@ from afterwit.system.errors import BadModel
 
 Floats = NDArray[np.float32]
 _MAX_TOKENS = 256
+_MIN_BYTES_PER_TOKEN = 3.3  # With fewer, the tokenizer is spelling the words out.
 
 
 class Query(NamedTuple):
+    """A query's token ids, and a weight for each."""
+
     tokens: list[int]
     weights: Floats
 
 
 def load(model: Model) -> Embedder:
-    """A server loads it once."""
+    """Return the embedder for a model. It is cached, so a server loads it only once."""
     if not model.is_installed:
-        step = (
-            "Run `afterwit models`."
-            if model.is_from_the_hub
-            else f"It needs {TOKENIZER} and {GRAPHS[-1]}."
-        )
-        raise BadModel(f"There is no model in {model.folder}. {step}")
+        if model.is_from_the_hub:
+            advice = "Run `afterwit models`."
+        else:
+            advice = f"It needs {TOKENIZER} and {GRAPHS[-1]}."
+        raise BadModel(f"There is no model in {model.folder}. {advice}")
     return _load(model, model.fingerprint)
 
 
@@ -41,15 +43,16 @@ def _load(model: Model, fingerprint: int) -> Embedder:
     try:
         return Embedder(model, fingerprint)
     except Exception as error:  # Neither library has a base class of its own for errors.
-        step = (
-            "Run `afterwit models` to fetch it again."
-            if model.is_from_the_hub
-            else "Name another in `recall.model`."
-        )
-        raise BadModel(f"The model in {model.folder} does not load ({error}). {step}") from None
+        if model.is_from_the_hub:
+            advice = "Run `afterwit models` to fetch it again."
+        else:
+            advice = "Name another in `recall.model`."
+        raise BadModel(f"The model in {model.folder} does not load ({error}). {advice}") from None
 
 
 class Embedder:
+    """A loaded model and its tokenizer. `width` is the number of dimensions of its vectors."""
+
     def __init__(self, model: Model, fingerprint: int) -> None:
         os.environ["ORT_DISABLE_TELEMETRY"] = "1"
         import onnxruntime
@@ -61,54 +64,73 @@ class Embedder:
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(_MAX_TOKENS)
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = (
-            1  # For a text this short, waking a second costs what it saves.
-        )
-        options.log_severity_level = 4
+        # For a text this short, waking a second thread costs what it saves.
+        options.intra_op_num_threads = 1
+        options.log_severity_level = 4  # Fatal errors only.
         self._session = onnxruntime.InferenceSession(
             str(model.graph), options, ["CPUExecutionProvider"]
         )
-        self._inputs = [each.name for each in self._session.get_inputs()]
+        self._input_names = [node.name for node in self._session.get_inputs()]
         self.width = len(self.note("ready"))
 
     def note(self, text: str) -> bytes:
-        """One byte a dimension. Texts go singly: in a batch, a quantised model lets each change the others."""
-        vector = self._tokens(self._tokenizer.encode(text).ids).mean(axis=0)
-        return bytes(np.rint(vector * (127 / np.abs(vector).max())).astype(np.int8))
+        """Return a note's vector, at one byte a dimension.
+
+        Texts are embedded singly: in a batch, a quantised model lets each change the others.
+        """
+        vector = self._token_vectors(self._tokenizer.encode(text).ids).mean(axis=0)
+        scale = 127 / np.abs(vector).max()
+        return bytes(np.rint(vector * scale).astype(np.int8))
 
     def can_read(self, text: str) -> bool:
-        """A model spells out a script that it does not know, and then finds all texts in that script alike."""
+        """Return whether the model knows the script that a text is written in.
+
+        A model spells out a script that it does not know, and then finds all texts in it alike.
+        """
         letters = "".join(filter(str.isalpha, text))
-        if 2 * len(letters.encode("ascii", "ignore")) >= len(letters):
+        ascii_letters = letters.encode("ascii", "ignore")
+        if 2 * len(ascii_letters) >= len(letters):
             return True
         words = " ".join(re.findall(r"[^\W\d_]+", text[:_MAX_TOKENS]))
         tokens = self._tokenizer.encode(words, add_special_tokens=False).tokens
-        return len(words.encode()) > 3.3 * len(tokens) and "[UNK]" not in tokens
+        return len(words.encode()) > _MIN_BYTES_PER_TOKEN * len(tokens) and "[UNK]" not in tokens
 
     def weighed(self, text: str, rarity: Callable[[str], float]) -> Query:
+        """Tokenize a query, and weight each token by the rarity of the word that it is part of."""
         encoding = self._tokenizer.encode(text)
-        spans = [
-            None if word is None else encoding.word_to_chars(word) for word in encoding.word_ids
-        ]
-        words = [text[span[0] : span[1]] if span else "" for span in spans]
-        rarities = {word: rarity(word) if word else 0 for word in set(words)}
-        return Query(encoding.ids, np.array([rarities[word] for word in words], np.float32) + 1e-3)
+        words = []
+        for word_id in encoding.word_ids:
+            span = None if word_id is None else encoding.word_to_chars(word_id)
+            if span:
+                start, end = span
+                words.append(text[start:end])
+            else:  # A special token, such as [CLS].
+                words.append("")
+        rarities = {word: rarity(word) for word in set(words) if word}
+        weights = np.array([rarities.get(word, 0) for word in words], np.float32)
+        return Query(encoding.ids, weights + 1e-3)
 
     def query(self, query: Query) -> tuple[Floats, Floats]:
-        """Its meaning; and the same with each word counted by its rarity, which is what tells notes apart."""
-        tokens = self._tokens(query.tokens)
-        return _unit(tokens.mean(axis=0)), _unit(query.weights @ tokens)
+        """Return a query's plain vector, and one in which each word counts by its rarity.
 
-    def _tokens(self, ids: list[int]) -> Floats:
-        row = np.array([ids], np.int64)
-        known = {
-            "input_ids": row,
-            "attention_mask": np.ones_like(row),
-            "token_type_ids": np.zeros_like(row),
+        The rare words are what tells notes apart.
+        """
+        vectors = self._token_vectors(query.tokens)
+        return _normalised(vectors.mean(axis=0)), _normalised(query.weights @ vectors)
+
+    def _token_vectors(self, ids: list[int]) -> Floats:
+        """Run the model, and return one vector for each token."""
+        batch = np.array([ids], np.int64)
+        available = {
+            "input_ids": batch,
+            "attention_mask": np.ones_like(batch),
+            "token_type_ids": np.zeros_like(batch),
         }
-        tokens: Floats = self._session.run(None, {name: known[name] for name in self._inputs})[0][0]
-        return tokens
+        inputs = {name: available[name] for name in self._input_names}
+        hidden_states = self._session.run(None, inputs)[0]
+        vectors: Floats = hidden_states[0]
+        return vectors
 
 
-def _unit(vector: Floats) -> Floats:
+def _normalised(vector: Floats) -> Floats:
     return (vector / np.linalg.norm(vector)).astype(np.float32)

@@ -1,21 +1,29 @@
-"""One ranking from keywords and meaning, and where it ends. The cosines are those of all-MiniLM-L6-v2."""
+"""Combining keyword and vector scores into one ranking, and deciding where it ends.
+
+The cosine thresholds are those of all-MiniLM-L6-v2.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from typing import NamedTuple
 
-# By the number of words in the query. One word is likely a name, and even nonsense comes near to something.
-_KEYWORD_SHARE = {1: 0.6}
-_RELATED = {1: 0.32, 2: 0.26, 3: 0.22}
-_USUAL_KEYWORD_SHARE, _USUALLY_RELATED = 0.25, 0.2
-_OF_THE_NEAREST = 0.55
-_WORTH_AN_INTERRUPTION = 0.34
+# These two are by the number of words in the query. One word is likely a name, and even nonsense
+# comes near to something.
+_KEYWORD_WEIGHT = {1: 0.6}
+_MIN_RELATED_COSINE = {1: 0.32, 2: 0.26, 3: 0.22}
+_DEFAULT_KEYWORD_WEIGHT = 0.25
+_DEFAULT_MIN_RELATED_COSINE = 0.2
+
+_MIN_SHARE_OF_BEST_COSINE = 0.55
+_MIN_COSINE_TO_INTERRUPT = 0.34
 
 
-class Near(NamedTuple):
-    cosine: float  # Whether a text is about the query at all.
-    standing: float  # From 0 for the farthest text to 1 for the nearest.
+class Similarity(NamedTuple):
+    """How close one text is to the query in meaning."""
+
+    cosine: float  # Whether the text is about the query at all.
+    relative: float  # From 0 for the farthest text to 1 for the nearest.
 
 
 class Score(NamedTuple):
@@ -24,21 +32,36 @@ class Score(NamedTuple):
     cosine: float = 0.0
 
 
-def fused(query: str, bm25: Mapping[str, float], near: Mapping[str, Near]) -> dict[str, Score]:
-    """Without the texts that neither share a word with the query nor come near it. One with no vector yet is kept."""
-    best = max(bm25.values(), default=1.0)
-    scores = {key: Score(score / best, score) for key, score in bm25.items()}
-    words = len(query.split())
-    share = _KEYWORD_SHARE.get(words, _USUAL_KEYWORD_SHARE)
-    nearest = max((each.cosine for each in near.values()), default=0.0)
-    is_about_any = nearest >= _RELATED.get(words, _USUALLY_RELATED)
-    for key, (cosine, standing) in near.items():
-        if (score := bm25.get(key, 0.0)) or (is_about_any and cosine >= _OF_THE_NEAREST * nearest):
-            scores[key] = Score(share * score / best + (1 - share) * standing, score, cosine)
+def fused(
+    query: str, bm25: Mapping[str, float], near: Mapping[str, Similarity]
+) -> dict[str, Score]:
+    """Score each text that shares a word with the query or comes near it in meaning.
+
+    A text that has no vector yet is scored by its keywords alone.
+    """
+    best_bm25 = max(bm25.values(), default=1.0)
+    scores = {key: Score(score / best_bm25, score) for key, score in bm25.items()}
+
+    word_count = len(query.split())
+    weight = _KEYWORD_WEIGHT.get(word_count, _DEFAULT_KEYWORD_WEIGHT)
+    best_cosine = max((similarity.cosine for similarity in near.values()), default=0.0)
+    is_any_related = best_cosine >= _MIN_RELATED_COSINE.get(word_count, _DEFAULT_MIN_RELATED_COSINE)
+    for key, (cosine, relative) in near.items():
+        keyword_score = bm25.get(key, 0.0)
+        is_related = is_any_related and cosine >= _MIN_SHARE_OF_BEST_COSINE * best_cosine
+        if keyword_score or is_related:
+            total = weight * keyword_score / best_bm25 + (1 - weight) * relative
+            scores[key] = Score(total, keyword_score, cosine)
     return scores
 
 
 def stands_out(score: Score, best: Score, *, rare_words: float, share_of_prompt: float) -> bool:
-    """`rare_words` is how many words that only this text has would match the prompt as well as its own do."""
-    by_words = rare_words >= 1.8 or (rare_words >= 0.6 and share_of_prompt >= 0.5)
-    return score.total > 0.6 * best.total and (score.cosine >= _WORTH_AN_INTERRUPTION or by_words)
+    """Return whether a text matches a prompt well enough to be brought up unasked.
+
+    `rare_words` is the strength of its keyword match: how many words that no other text has would
+    match the prompt as well as its own words do.
+    """
+    is_near_the_best = score.total > 0.6 * best.total
+    matches_by_words = rare_words >= 1.8 or (rare_words >= 0.6 and share_of_prompt >= 0.5)
+    matches_by_meaning = score.cosine >= _MIN_COSINE_TO_INTERRUPT
+    return is_near_the_best and (matches_by_meaning or matches_by_words)
