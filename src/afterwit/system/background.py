@@ -8,9 +8,8 @@ import sys
 from enum import Enum
 from pathlib import Path
 
-NESTED = (
-    "AFTERWIT_NESTED"  # Hooks do nothing under it, so no work of ours can set off more of itself.
-)
+# Hooks do nothing while this variable is set, so no work of ours can set off more of itself.
+NESTED = "AFTERWIT_NESTED"
 
 
 class Job(Enum):
@@ -28,14 +27,13 @@ def start(home: Path, job: Job, *arguments: str) -> None:
 
     It runs in afterwit's own folder, since Python would import from a project that it started in.
     """
-    quiet = subprocess.DEVNULL
     subprocess.Popen(
         [sys.executable, "-m", "afterwit.worker", job.value, *arguments],
         cwd=home,
         env={**os.environ, "AFTERWIT_HOME": str(home), NESTED: "1"},
-        stdin=quiet,
-        stdout=quiet,
-        stderr=quiet,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
         start_new_session=True,
         creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
     )

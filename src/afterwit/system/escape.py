@@ -10,4 +10,9 @@ UNSAFE = re.compile(
 
 
 def spelled_out(text: str) -> str:
-    return UNSAFE.sub(lambda character: ascii(character[0])[1:-1], text.replace("\r\n", "\n"))
+    """Return the text with each unsafe character as its Python escape, such as `\\x1b`."""
+    return UNSAFE.sub(_escape, text.replace("\r\n", "\n"))
+
+
+def _escape(character: re.Match[str]) -> str:
+    return ascii(character[0]).strip("'")

@@ -12,7 +12,7 @@ BOM = "\ufeff"
 
 
 def decode(data: bytes, name: object) -> str:
-    """The text of a file, BOM and line endings included, so that encoding it gives the same bytes."""
+    """Return a file's text with its BOM and line endings, so that it encodes to the same bytes."""
     try:
         return data.decode()
     except UnicodeDecodeError as error:
@@ -21,8 +21,10 @@ def decode(data: bytes, name: object) -> str:
 
 
 def newline_of(text: str) -> str:
-    """The line ending that a new line in this text should have."""
-    return "\r\n" if text.count("\r\n") * 2 > text.count("\n") else "\n"
+    """Return the line ending that a new line in this text should have: the one that most have."""
+    if text.count("\r\n") * 2 > text.count("\n"):
+        return "\r\n"
+    return "\n"
 
 
 def replace(
@@ -33,15 +35,21 @@ def replace(
     new_mode: int = 0o666,
     durable: bool = True,
 ) -> None:
-    """Swap in new contents whole or not at all. `scratch` must be on the same file system."""
+    """Replace a file's contents atomically, keeping its mode.
+
+    The data is first written to `scratch`, which must be on the same file system. `new_mode` is
+    for a file that does not exist yet. With `durable`, the data is flushed to the disk.
+    """
     scratch = scratch or path.with_name(f".{path.name}.{os.getpid()}.tmp")
     path.parent.mkdir(parents=True, exist_ok=True)
     old_mode = stat.S_IMODE(path.stat().st_mode) if path.exists() else None
     scratch.unlink(missing_ok=True)
+
+    def open_with_mode(name: str, flags: int) -> int:
+        return os.open(name, flags, old_mode or new_mode)
+
     try:
-        with open(
-            scratch, "xb", opener=lambda name, flags: os.open(name, flags, old_mode or new_mode)
-        ) as file:
+        with open(scratch, "xb", opener=open_with_mode) as file:
             file.write(data)
             if durable:
                 file.flush()
@@ -54,6 +62,12 @@ def replace(
 
 
 def private_folder(path: Path, *below: str) -> Path:
-    """Make a folder that only its owner can enter, unless it exists, and so each one below it. Returns the last."""
+    """Make a folder and the nested folders `below` it, and return the innermost.
+
+    Only the owner can enter those that are made. One that exists is left as it is.
+    """
     path.mkdir(mode=0o700, parents=True, exist_ok=True)
-    return private_folder(path / below[0], *below[1:]) if below else path
+    for name in below:
+        path = path / name
+        path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    return path

@@ -13,7 +13,8 @@ from typing import NamedTuple
 from afterwit.system.errors import GitFailed, NoGit
 
 NOBODY = "afterwit"  # The author of commits, where git does not know the user.
-# A host that was started from a git hook passes on GIT_DIR and its like, which would aim us at another repository.
+# All other `GIT_*` variables are dropped. A host that was started from a git hook passes on GIT_DIR
+# and its like, which would aim us at another repository.
 _KEPT_VARIABLES = ("GIT_EXEC_PATH",)
 _SETTINGS = (
     f"core.hooksPath={os.devnull}",
@@ -25,6 +26,7 @@ _SETTINGS = (
     "i18n.commitEncoding=UTF-8",
     "i18n.logOutputEncoding=UTF-8",
 )
+# The file or folder that git keeps in `.git` while each operation is under way.
 _OPERATIONS = {
     "MERGE_HEAD": "merge",
     "rebase-merge": "rebase",
@@ -36,6 +38,8 @@ _OPERATIONS = {
 
 
 class Changed(NamedTuple):
+    """A file that differs between two commits."""
+
     path: str
     old_mode: str
     new_mode: str
@@ -51,81 +55,89 @@ class TreeEntry(NamedTuple):
 
 
 class Git(NamedTuple):
-    """Runs git in one folder, deaf to the user's hooks, signing and `GIT_*` variables."""
+    """Runs git in one folder, ignoring the user's hooks, signing and `GIT_*` variables."""
 
     folder: Path
     variables: Mapping[str, str] = {}
-    lock: int | None = (
-        None  # Children inherit it, so it stays held for as long as any of them lives.
-    )
+    # The descriptor of a lock. Children inherit it, so it stays held while any of them lives.
+    lock: int | None = None
     timeout: float | None = None
 
     def using(self, **variables: str) -> Git:
+        """Return a copy that also sets these environment variables."""
         return self._replace(variables={**self.variables, **variables})
 
     def run(self, *arguments: str, stdin: bytes = b"", accept: Sequence[int] = (0,)) -> bytes:
+        """Return a command's output. Raise `GitFailed` if its exit status is not in `accept`."""
         with self._start(arguments) as process:
             return self._output(process, stdin, accept)
 
     def paths(self, *arguments: str, stdin: bytes = b"", accept: Sequence[int] = (0,)) -> list[str]:
-        """The output of a command with `-z`."""
-        return _split(self.run(*arguments, stdin=stdin, accept=accept))
+        """Run a command that has `-z`, and return the fields of its output."""
+        return _split_on_nul(self.run(*arguments, stdin=stdin, accept=accept))
 
     def paths_of_each(
         self, first: Sequence[str], second: Sequence[str]
     ) -> tuple[list[str], list[str]]:
-        """Two such commands, side by side."""
+        """Run two commands that have `-z` at the same time, and return the fields of each."""
         with self._start(first) as one, self._start(second) as other:
-            return _split(self._output(one)), _split(self._output(other))
+            return _split_on_nul(self._output(one)), _split_on_nul(self._output(other))
 
     def text(self, *arguments: str, stdin: bytes = b"") -> str:
+        """Return a command's output as text, without the final newline."""
         return os.fsdecode(self.run(*arguments, stdin=stdin)).rstrip("\n")
 
     def ask(self, *arguments: str) -> str:
-        """The output of a command whose exit status 1 means that there is no answer."""
+        """Return the output of a command whose exit status 1 means that there is no answer."""
         return os.fsdecode(self.run(*arguments, accept=(0, 1))).rstrip("\n")
 
     def head(self) -> str:
-        """The current commit; empty before the first."""
+        """Return the current commit, or "" before the first."""
         return self.resolve("HEAD")
 
     def resolve(self, revision: str) -> str:
-        """Empty if there is no such thing."""
+        """Return the object id that a revision names, or "" if it names none."""
         return self.ask("rev-parse", "--quiet", "--verify", revision)
 
     def branch(self) -> str:
-        """Such as `refs/heads/main`; empty when HEAD is detached."""
+        """Return the current branch, such as `refs/heads/main`, or "" if HEAD is detached."""
         return self.ask("symbolic-ref", "--quiet", "HEAD")
 
     def changes(self, old: str, new: str) -> list[Changed]:
-        """Between two commits. An empty `old` is the state before the first."""
-        old = old or self.text("hash-object", "-t", "tree", "--stdin")
-        words = self.paths("diff-tree", "-r", "-z", "--no-renames", "--no-abbrev", old, new)
-        return [
-            Changed(path, *about[1:].split()[:4])
-            for about, path in zip(words[::2], words[1::2], strict=True)
-        ]
+        """Return the files that differ between two commits. An empty `old` is the empty tree."""
+        if not old:
+            old = self.text("hash-object", "-t", "tree", "--stdin")
+        fields = self.paths("diff-tree", "-r", "-z", "--no-renames", "--no-abbrev", old, new)
+        changes = []
+        for header, path in zip(fields[::2], fields[1::2], strict=True):
+            old_mode, new_mode, old_blob, new_blob, _status = header.removeprefix(":").split()
+            changes.append(Changed(path, old_mode, new_mode, old_blob, new_blob))
+        return changes
 
     def unsaved(self, *, ignored_too: bool = False) -> list[str]:
-        """The files that are not as the last commit has them."""
-        options = ("--no-renames", "--untracked-files=all", *(["--ignored"] if ignored_too else []))
-        return [
-            line[3:]
-            for line in self.paths("--no-optional-locks", "status", "--porcelain", "-z", *options)
-        ]
+        """Return the files that differ from the last commit, untracked ones included."""
+        options = ["--porcelain", "-z", "--no-renames", "--untracked-files=all"]
+        if ignored_too:
+            options.append("--ignored")
+        records = self.paths("--no-optional-locks", "status", *options)
+        return [record[len("XY ") :] for record in records]
 
     def config(self, pattern: str, *options: str) -> dict[str, str]:
-        records = self.ask("config", *options, "-z", "--get-regexp", pattern).split("\0")
-        return {
-            key: value for key, _, value in (record.partition("\n") for record in records) if key
-        }
+        """Return the settings whose keys match a regular expression."""
+        values = {}
+        for record in self.ask("config", *options, "-z", "--get-regexp", pattern).split("\0"):
+            key, _, value = record.partition("\n")
+            if key:
+                values[key] = value
+        return values
 
     def identified(self) -> Git:
-        """A git that can commit: as the user if git knows them, else as afterwit."""
+        """Return a copy that can commit: as the user if git knows them, or else as afterwit."""
         user = self.config(r"^user\.(name|email)$")
         return self.acting_as(user.get("user.name") or NOBODY, user.get("user.email"))
 
     def acting_as(self, name: str, email: str | None = None) -> Git:
+        """Return a copy that commits under this name."""
         email = email or "afterwit@localhost"
         return self.using(
             GIT_AUTHOR_NAME=name,
@@ -140,8 +152,11 @@ class Git(NamedTuple):
         if None in files.values():
             is_sha256 = self.text("rev-parse", "--show-object-format") == "sha256"
             removal = TreeEntry("0", "0" * (64 if is_sha256 else 40))
-        # Sorting puts removals first, so a file can take the place of a folder.
-        rows = sorted(f"{' '.join(entry or removal)}\t{path}\0" for path, entry in files.items())
+        rows = []
+        for path, entry in files.items():
+            mode, blob = entry or removal
+            rows.append(f"{mode} {blob}\t{path}\0")
+        rows.sort()  # This puts removals first, so a file can take the place of a folder.
         self.run("update-index", "-z", "--index-info", stdin=os.fsencode("".join(rows)))
 
     def write_index(self) -> str:
@@ -162,20 +177,27 @@ class Git(NamedTuple):
 
     def commit_tree(self, tree: str, parents: Sequence[str], message: str) -> str:
         """Make a commit that no branch names yet. An empty parent is left out."""
-        options = [word for parent in parents if parent for word in ("-p", parent)]
+        options = []
+        for parent in parents:
+            if parent:
+                options += ["-p", parent]
         return self.text("commit-tree", tree, *options, stdin=message.encode())
 
     @contextmanager
     def blobs(self) -> Iterator[Callable[[str], bytes]]:
-        """Read many blobs through one process. One that is missing reads as empty."""
+        """Yield a function that reads blobs through one process. A missing one reads as empty."""
         with self._start(("cat-file", "--batch")) as process:
 
             def read(name: str) -> bytes:
                 assert process.stdin and process.stdout
                 process.stdin.write(os.fsencode(name) + b"\n")
                 process.stdin.flush()
-                size = process.stdout.readline().rpartition(b" ")[2].strip()
-                return process.stdout.read(int(size) + 1)[:-1] if size.isdigit() else b""
+                # The answer is "ID TYPE SIZE", the contents and a newline; or "NAME missing".
+                header = process.stdout.readline()
+                size = header.rpartition(b" ")[2].strip()
+                if not size.isdigit():
+                    return b""
+                return process.stdout.read(int(size) + 1)[:-1]
 
             yield read
 
@@ -183,61 +205,73 @@ class Git(NamedTuple):
         self, process: subprocess.Popen[bytes], stdin: bytes = b"", accept: Sequence[int] = (0,)
     ) -> bytes:
         try:
-            output, complaint = process.communicate(stdin, self.timeout)
+            output, stderr = process.communicate(stdin, self.timeout)
         except subprocess.TimeoutExpired:
             process.terminate()
             raise GitFailed(
                 f"git failed in {self.folder}: no answer in {self.timeout:.0f} seconds."
             ) from None
         if process.returncode not in accept:
-            detail = (
-                " ".join(complaint.decode(errors="replace").split())
-                or f"exit status {process.returncode}"
-            )
+            message = " ".join(stderr.decode(errors="replace").split())
+            detail = message or f"exit status {process.returncode}"
             raise GitFailed(f"git failed in {self.folder}: {detail}")
         return output
 
     def _start(self, arguments: Sequence[str]) -> subprocess.Popen[bytes]:
-        inherited = {
-            k: v for k, v in os.environ.items() if not k.startswith("GIT_") or k in _KEPT_VARIABLES
-        }
-        settings = [word for setting in _SETTINGS for word in ("-c", setting)]
-        # Were this repository broken, git would go on upwards and work on whichever it found there.
-        fixed = {
-            "GIT_CEILING_DIRECTORIES": str(self.folder.parent),
-            "GIT_TERMINAL_PROMPT": "0",
-            "LC_ALL": "C",
-        }
+        command = ["git", "-C", str(self.folder)]
+        for setting in _SETTINGS:
+            command += ["-c", setting]
+        command += arguments
+        inherited_descriptors = []
+        if self.lock is not None and sys.platform != "win32":
+            inherited_descriptors.append(self.lock)
         try:
             return subprocess.Popen(
-                ["git", "-C", str(self.folder), *settings, *arguments],
-                env={**inherited, **fixed, **self.variables},
+                command,
+                env=self._environment(),
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
-                pass_fds=() if self.lock is None or sys.platform == "win32" else (self.lock,),
+                pass_fds=inherited_descriptors,
             )
         except FileNotFoundError:
             raise NoGit(
                 "afterwit needs git, and there is none on PATH. Install git, then try again."
             ) from None
 
+    def _environment(self) -> dict[str, str]:
+        inherited = {
+            name: value
+            for name, value in os.environ.items()
+            if not name.startswith("GIT_") or name in _KEPT_VARIABLES
+        }
+        return {
+            **inherited,
+            # Were this repository broken, git would go upwards and work on any it found there.
+            "GIT_CEILING_DIRECTORIES": str(self.folder.parent),
+            "GIT_TERMINAL_PROMPT": "0",
+            "LC_ALL": "C",
+            **self.variables,
+        }
+
 
 def is_a_file(mode: str) -> bool:
-    """Or a link, which is stored as one."""
+    """Return whether a git mode is that of a file, or of a link, which git stores as one."""
     return mode.startswith(("10", "12"))
 
 
-def _split(output: bytes) -> list[str]:
-    return os.fsdecode(output).split("\0")[:-1]
-
-
 def operation_under_way(git_dir: Path) -> str:
-    """Such as `merge`, if the user is in the middle of one."""
-    return next(
-        (operation for mark, operation in _OPERATIONS.items() if (git_dir / mark).exists()), ""
-    )
+    """Return the operation that the user is in the middle of, such as `merge`, or ""."""
+    for marker, operation in _OPERATIONS.items():
+        if (git_dir / marker).exists():
+            return operation
+    return ""
 
 
 def version() -> str:
+    """Return what `git --version` prints."""
     return Git(Path(Path.home().anchor)).text("--version")
+
+
+def _split_on_nul(output: bytes) -> list[str]:
+    return os.fsdecode(output).split("\0")[:-1]

@@ -1,7 +1,8 @@
 """A lock between processes, which the system frees when its holder dies.
 
-This is not `filelock` for two reasons. Importing that takes longer than a whole hook may. And a git child must inherit
-the lock, or it could go on writing after its parent was killed and the next writer had begun.
+This is not `filelock` for two reasons. Importing that takes longer than a whole hook may. And a git
+child must inherit the lock, or it could go on writing after its parent was killed and the next
+writer had begun.
 """
 
 from __future__ import annotations
@@ -24,10 +25,11 @@ def locked(path: Path, timeout: float = LOCK_TIMEOUT) -> Iterator[int]:
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
     try:
         deadline = time.monotonic() + timeout
-        while not _acquire(descriptor):
+        while not _try_to_acquire(descriptor):
             if time.monotonic() > deadline:
                 raise Busy(
-                    f"Another afterwit has held {path} for {timeout:.0f} seconds. Try again when it is done."
+                    f"Another afterwit has held {path} for {timeout:.0f} seconds. "
+                    "Try again when it is done."
                 )
             time.sleep(0.005)
         yield descriptor
@@ -35,7 +37,7 @@ def locked(path: Path, timeout: float = LOCK_TIMEOUT) -> Iterator[int]:
         os.close(descriptor)
 
 
-def _acquire(descriptor: int) -> bool:
+def _try_to_acquire(descriptor: int) -> bool:
     try:
         if sys.platform == "win32":
             import msvcrt

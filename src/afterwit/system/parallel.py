@@ -1,6 +1,7 @@
-"""One function over many batches, on several cores.
+"""Running one function over many batches, on several cores.
 
-Not `multiprocessing`: forking is unsafe beside the server's threads, and spawning runs the caller's script again.
+This is not `multiprocessing`: forking is unsafe beside the server's threads, and spawning runs the
+caller's script again.
 """
 
 from __future__ import annotations
@@ -13,7 +14,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import IO, Any, TypeVar, cast
+from typing import IO, Any, NamedTuple, TypeVar, cast
 
 from afterwit.system.errors import AfterwitError
 
@@ -22,22 +23,33 @@ R = TypeVar("R")
 CORES = min(os.cpu_count() or 1, 8)
 
 
+class _Worker(NamedTuple):
+    """The pipes to and from one worker process."""
+
+    requests: IO[bytes]
+    replies: IO[bytes]
+
+
 def mapped(function: Callable[[T], R], batches: Iterable[T]) -> Iterator[R]:
-    """Like `map`. The function must have a name that can be imported."""
-    with ExitStack() as workers:
-        busy: deque[tuple[IO[bytes], IO[bytes]]] = deque()
+    """Yield `function(batch)` for each batch, in order. The function must be importable by name."""
+    with ExitStack() as processes:
+        busy: deque[_Worker] = deque()
         for batch in batches:
-            is_full = len(busy) == CORES
-            requests, replies = busy.popleft() if is_full else _start(workers)
-            done = [_receive(replies)] if is_full else []
-            _send((function, batch), requests)
-            busy.append((requests, replies))
-            yield from done
-        yield from (_receive(replies) for _, replies in busy)
+            finished = []
+            if len(busy) == CORES:
+                worker = busy.popleft()
+                finished.append(_receive(worker.replies))
+            else:
+                worker = _start_worker(processes)
+            _send((function, batch), worker.requests)
+            busy.append(worker)
+            yield from finished  # Last, so that the worker is not idle while the caller works.
+        for worker in busy:
+            yield _receive(worker.replies)
 
 
-def _start(workers: ExitStack) -> tuple[IO[bytes], IO[bytes]]:
-    worker = subprocess.Popen(
+def _start_worker(processes: ExitStack) -> _Worker:
+    process = subprocess.Popen(
         [sys.executable, "-m", __name__],
         cwd=Path(__file__).parents[2],  # Python would import from a project that it was started in.
         stdin=subprocess.PIPE,
@@ -45,8 +57,8 @@ def _start(workers: ExitStack) -> tuple[IO[bytes], IO[bytes]]:
         stderr=subprocess.DEVNULL,
         creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
     )
-    workers.enter_context(worker)
-    return cast("tuple[IO[bytes], IO[bytes]]", (worker.stdin, worker.stdout))
+    processes.enter_context(process)
+    return _Worker(cast("IO[bytes]", process.stdin), cast("IO[bytes]", process.stdout))
 
 
 def _receive(pipe: IO[bytes]) -> Any:
@@ -63,8 +75,13 @@ def _send(message: object, pipe: IO[bytes]) -> None:
     pipe.flush()
 
 
-if __name__ == "__main__":
+def _serve() -> None:
+    """Answer requests, as a worker process, until the parent closes the pipe."""
     with suppress(EOFError):
         while True:
             function, batch = pickle.load(sys.stdin.buffer)
             _send(function(batch), sys.stdout.buffer)
+
+
+if __name__ == "__main__":
+    _serve()
