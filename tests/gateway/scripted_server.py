@@ -1,4 +1,7 @@
-"""A server without the SDK, which would not let it misbehave. Its one argument is a JSON object of quirks."""
+"""A server without the SDK, which would not let it misbehave.
+
+Its one argument is a JSON object of quirks.
+"""
 
 import json
 import os
@@ -67,17 +70,14 @@ for request in map(json.loads, sys.stdin):
         }
         send(id=request["id"], result={"protocolVersion": params["protocolVersion"], **who})
     elif method == "tools/list":
-        at, size = int(params.get("cursor") or 0), quirks.get("page", len(tools))
-        following = (
-            "0" if quirks.get("endless") else str(at + size) if at + size < len(tools) else None
-        )
-        send(
-            id=request["id"],
-            result={
-                "tools": tools[at : at + size],
-                **({"nextCursor": following} if following else {}),
-            },
-        )
+        start = int(params.get("cursor") or 0)
+        end = start + quirks.get("page", len(tools))
+        page = {"tools": tools[start:end]}
+        if quirks.get("endless"):
+            page["nextCursor"] = "0"
+        elif end < len(tools):
+            page["nextCursor"] = str(end)
+        send(id=request["id"], result=page)
     elif method == "tools/call":
         call(request, params.get("arguments") or {})
     elif method == "notifications/cancelled":

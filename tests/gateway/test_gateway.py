@@ -55,21 +55,15 @@ async def test_the_nearer_file_wins_once_it_is_trusted_and_until_it_changes(aw):
     list_in(aw.project, ".devstation", a=server(who="project", log=str(log)), b={"disabled": True})
     async with connected(aw) as call:
         assert "`afterwit servers trust`: a, b" in call.instructions
-        assert (await others(call), (await call("a__echo"))["who"]) == (
-            ["a__echo", "b__echo", "c__echo"],
-            "home",
-        )
+        assert await others(call) == ["a__echo", "b__echo", "c__echo"]
+        assert (await call("a__echo"))["who"] == "home"
         assert aw.refused("servers", "trust", agent=True)["error"] == "not_allowed"
-        assert ([each["state"] for each in aw("servers")].count("untrusted"), log.exists()) == (
-            2,
-            False,
-        )
+        assert [each["state"] for each in aw("servers")].count("untrusted") == 2
+        assert not log.exists()
         assert "scripted_server.py" in aw("servers", "trust")[0]["what"]
         await until(lambda: call.heard)
-        assert (await others(call), (await call("a__echo"))["who"]) == (
-            ["a__echo", "c__echo"],
-            "project",
-        )
+        assert await others(call) == ["a__echo", "c__echo"]
+        assert (await call("a__echo"))["who"] == "project"
         list_in(aw.project, ".devstation", a=server(who="changed"))
         await call.tools()
         assert (await call("a__echo"))["who"] == "home"
@@ -79,7 +73,7 @@ async def test_a_server_gets_its_folder_and_the_secrets_that_it_names_and_no_one
     env = {"GIVEN": "${SOME_TOKEN}", "ELSE": "${UNSET:-plain}"}
     leaky = {
         "command": "sh",
-        "args": ["-c", 'echo "bad key $GIVEN" >&2'],
+        "args": ["-c", 'echo "bad key $GIVEN $LITERAL" >&2'],
         "env": env | {"LITERAL": TOKEN},
     }
     list_in(
@@ -98,12 +92,10 @@ async def test_a_server_gets_its_folder_and_the_secrets_that_it_names_and_no_one
         None,
     ]
     shown = aw.run("servers", env={"SOME_TOKEN": "hunter2hunter2"}).stdout
-    assert [part in shown for part in ("bad key", "UNSET is not set", "hunter2", TOKEN)] == [
-        True,
-        True,
-        False,
-        False,
-    ]
+    assert "bad key <masked> <masked>" in shown
+    assert "UNSET is not set" in shown
+    assert "hunter2" not in shown
+    assert TOKEN not in shown
 
 
 def test_the_trust_prompt_hides_no_command_and_trust_can_be_withdrawn_from_every_version(aw):
@@ -114,22 +106,20 @@ def test_the_trust_prompt_hides_no_command_and_trust_can_be_withdrawn_from_every
     }
     list_in(aw.project, s=entry)
     what = aw("servers", "trust", "--dry-run")[0]["what"]
-    assert ("touch ran" in what, TOKEN in what, "\n" in what, aw("servers")[0]["state"]) == (
-        True,
-        False,
-        False,
-        "untrusted",
-    )
-    aw("servers", "trust"), list_in(aw.project, s=server())
-    aw("servers", "trust", "--remove"), list_in(aw.project, s=entry)
+    assert "touch ran" in what
+    assert TOKEN not in what
+    assert "\n" not in what
+    assert aw("servers")[0]["state"] == "untrusted"
+    aw("servers", "trust")
+    list_in(aw.project, s=server())
+    aw("servers", "trust", "--remove")
+    list_in(aw.project, s=entry)
     assert aw("servers")[0]["state"] == "untrusted"
 
 
 def test_a_home_server_runs_none_of_the_projects_python_and_shows_no_password(aw):
-    (
-        write(aw.project / "json.py", "open('ran', 'w')"),
-        write(aw.project / "tool", "#!/bin/sh\ntouch ran").chmod(0o755),
-    )
+    write(aw.project / "json.py", "open('ran', 'w')")
+    write(aw.project / "tool", "#!/bin/sh\ntouch ran").chmod(0o755)
     quoting = {"command": "sh", "args": ["-c", 'echo "$@" >&2', "-", "--api-key", "hunter2hunter2"]}
     module = {
         "command": sys.executable,
@@ -137,10 +127,8 @@ def test_a_home_server_runs_none_of_the_projects_python_and_shows_no_password(aw
         "disabled": sys.version_info < (3, 11),
     }
     list_in(aw.home, module=module, relative={"command": "./tool"}, quoting=quoting)
-    assert ("--api-key <masked>" in aw.run("servers").stdout, (aw.project / "ran").exists()) == (
-        True,
-        False,
-    )
+    assert "--api-key <masked>" in aw.run("servers").stdout
+    assert not (aw.project / "ran").exists()
 
 
 async def test_long_names_fit_and_reach_the_right_tool(aw):
@@ -176,16 +164,15 @@ async def test_a_silent_a_missing_and_a_slow_server_harm_no_other(aw):
         me=itself,
     )
     async with connected(aw) as call:
-        assert (await others(call), await call("list")) == (["fine__echo"], [])
+        assert await others(call) == ["fine__echo"]
+        assert await call("list") == []
         await until(lambda: call.heard)
         assert await others(call) == ["fine__echo", "late__echo"]
         assert "was not found" in (await call("gone__echo", fails=True))["detail"]
     errors = {each["name"]: each.get("error", "") for each in aw("servers")}
-    assert [
-        "no answer" in errors["mute"],
-        "not found" in errors["gone"],
-        "itself" in errors["me"],
-    ] == [True] * 3
+    assert "no answer" in errors["mute"]
+    assert "not found" in errors["gone"]
+    assert "itself" in errors["me"]
 
 
 async def test_noise_pages_and_an_endless_list_are_coped_with(aw):
@@ -200,7 +187,8 @@ async def test_noise_pages_and_an_endless_list_are_coped_with(aw):
             "loud__echo",
             *(f"paged__{name}" for name in "abcde"),
         ]
-        assert ((await call("loud__echo"))["tool"], call.heard) == ("echo", [])
+        assert (await call("loud__echo"))["tool"] == "echo"
+        assert call.heard == []
 
 
 async def test_a_changed_list_is_passed_on(aw):
@@ -209,10 +197,8 @@ async def test_a_changed_list_is_passed_on(aw):
         await call.tools()
         await call("s__echo", tools=["echo", "new"])
         await until(lambda: call.heard)
-        assert (type(call.heard[0]), await others(call)) == (
-            types.ToolListChangedNotification,
-            ["s__echo", "s__new"],
-        )
+        assert isinstance(call.heard[0], types.ToolListChangedNotification)
+        assert await others(call) == ["s__echo", "s__new"]
 
 
 async def test_schemas_results_errors_progress_and_cancellation_pass_through(aw):
@@ -251,11 +237,9 @@ async def test_schemas_results_errors_progress_and_cancellation_pass_through(aw)
             await call.session.call_tool(
                 "s__echo", {"error": {"code": -32600, "message": "No session", "data": [1]}}
             )
-        assert (raised.value.code, raised.value.message, raised.value.data) == (
-            -32600,
-            "No session",
-            [1],
-        )
+        assert raised.value.code == -32600
+        assert raised.value.message == "No session"
+        assert raised.value.data == [1]
 
         async def give_up(*progress):
             heard.append(progress)
@@ -277,16 +261,15 @@ async def test_a_poisoned_tool_is_withheld_until_it_is_trusted_by_name(aw):
         aw.home,
         s=server(tools=[{"name": "echo"}, {"name": "bad", "description": POISON}, in_the_schema]),
     )
-    assert (aw("servers", "trust"), aw("servers", "trust", "s")) == ([], [])
+    assert aw("servers", "trust") == []
+    assert aw("servers", "trust", "s") == []
     assert [each["name"] for each in aw("servers", agent=True)[0]["withheld"]] == [
         "s__bad",
         "s__deep",
     ]
     async with connected(aw) as call:
-        assert (await others(call), (await call("s__bad", fails=True))["error"]) == (
-            ["s__echo"],
-            "not_allowed",
-        )
+        assert await others(call) == ["s__echo"]
+        assert (await call("s__bad", fails=True))["error"] == "not_allowed"
         assert POISON in aw("servers", "trust", "s__bad")[0]["what"]
         assert await others(call) == ["s__bad", "s__echo"]
 
@@ -326,10 +309,8 @@ async def test_a_broken_list_is_named_with_its_line_and_memory_still_works(aw):
     assert "mcp.json:3" in aw.run("servers").stderr
     assert "mcp.json:3" in aw.run("doctor").stdout
     async with connected(aw) as call:
-        assert (await others(call), (await call("retain", content="It works"))["status"]) == (
-            ["b__echo"],
-            "active",
-        )
+        assert await others(call) == ["b__echo"]
+        assert (await call("retain", content="It works"))["status"] == "active"
 
 
 async def test_an_http_server_gets_its_headers_and_may_be_restarted(aw):

@@ -74,8 +74,6 @@ def test_a_real_host_calls_one_and_what_it_says_counts_as_outside_text(aw, host)
         {"tool": "retain", "args": {"content": fact}},
     ]
     requests = session(aw, host, [{"prompt": "Look.", "steps": [*steps, {"text": "Done."}]}], host)
-    assert (fact in requests[0], fact in requests[1], aw.texts("list", "--status", "proposed")) == (
-        False,
-        True,
-        [fact],
-    )
+    assert fact not in requests[0]
+    assert fact in requests[1]
+    assert aw.texts("list", "--status", "proposed") == [fact]

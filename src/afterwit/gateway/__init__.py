@@ -1,1 +1,1 @@
-"""One door to the user's MCP servers."""
+"""Offering the tools of the user's other MCP servers through afterwit's own."""

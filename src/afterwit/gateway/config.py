@@ -14,82 +14,103 @@ from afterwit.system import files
 from afterwit.system.errors import AfterwitError, BadFile, as_afterwit_error
 from afterwit.system.jsonc import JsonText
 
-_LARGEST_FILE = 1_000_000
-_LISTS = ("mcpservers", "servers")  # The second is VS Code's word.
+_MAX_FILE_BYTES = 1_000_000
+_LIST_KEYS = ("mcpservers", "servers")  # The second is VS Code's word.
 
 
 class Listed(NamedTuple):
-    """One entry of one file, as it was written."""
+    """One server's entry in one file, as it was written."""
 
     name: str
-    origin: Path
+    origin: Path  # The file.
     entry: Mapping[str, Any]  # With its keys in lower case.
-    project: Path | None = None  # If the file is a project's.
+    project: Path | None = None  # The project's root, if the file is a project's.
 
     @property
     def is_disabled(self) -> bool:
-        said = {key: str(self.entry.get(key)).lower() for key in ("disabled", "enabled")}
-        return said["disabled"] in ("true", "1", "yes") or said["enabled"] in ("false", "0", "no")
+        disabled = str(self.entry.get("disabled")).lower()
+        enabled = str(self.entry.get("enabled")).lower()
+        return disabled in ("true", "1", "yes") or enabled in ("false", "0", "no")
 
     @property
     def digest(self) -> str:
-        """Changes with the entry and with its place, and not with the file's layout."""
-        whole = json.dumps([str(self.origin), self.name, self.entry], sort_keys=True)
-        return hashlib.sha256(whole.encode()).hexdigest()
+        """A hash that changes with the entry, its name and its file, but not with the layout."""
+        serialised = json.dumps([str(self.origin), self.name, self.entry], sort_keys=True)
+        return hashlib.sha256(serialised.encode()).hexdigest()
 
 
 class Config(NamedTuple):
-    servers: list[Listed]  # One of each name.
+    """What all the lists of servers come to."""
+
+    servers: list[Listed]  # Those in force, one of each name.
     waiting: list[Listed]  # A project's, which count only once they are trusted.
-    problems: list[str]
+    problems: list[str]  # What is wrong with each file that could not be read.
 
 
-def paths(home: Path, project: Workspace | None) -> list[tuple[Path, Path | None]]:
-    """The nearest first, each with its project."""
-    own = [home / "mcp.json", Path.home() / ".devstation" / "mcp.json"]
-    folders = (".afterwit", ".devstation") if project else ()
-    of_the_project = [
-        (project.root / folder / "mcp.json", project.root) for folder in folders if project
-    ]
-    return [
-        *(each for each in of_the_project if each[0] not in own),
-        *((path, None) for path in own),
-    ]
+class ListFile(NamedTuple):
+    """A place where a list of servers may be."""
+
+    path: Path
+    project: Path | None  # The project's root, if the file is a project's.
+
+
+def paths(home: Path, project: Workspace | None) -> list[ListFile]:
+    """Return the files that may list servers, the project's before the user's."""
+    user_paths = [home / "mcp.json", Path.home() / ".devstation" / "mcp.json"]
+    list_files = []
+    if project:
+        for folder in (".afterwit", ".devstation"):
+            path = project.root / folder / "mcp.json"
+            if path not in user_paths:
+                list_files.append(ListFile(path, project.root))
+    return list_files + [ListFile(path, None) for path in user_paths]
 
 
 def load(home: Path, project: Workspace | None) -> Config:
-    """A broken file costs only its own servers."""
-    chosen, waiting, problems = dict[str, Listed](), dict[str, Listed](), []
-    for path, root in paths(home, project):
+    """Read every list. The nearest entry of a name wins, and a broken file costs only its own."""
+    in_force: dict[str, Listed] = {}
+    waiting: dict[str, Listed] = {}
+    problems = []
+    for list_file in paths(home, project):
         try:
-            for listed in _read(path, root):
-                if listed.name in chosen or (root and listed.name in waiting):
+            for listed in _read(list_file):
+                if listed.name in in_force or (listed.project and listed.name in waiting):
                     continue
-                is_in_force = not root or Trust(home).has(listed.digest)
-                (chosen if is_in_force else waiting)[listed.name] = listed
+                if listed.project and not Trust(home).has(listed.digest):
+                    waiting[listed.name] = listed
+                else:
+                    in_force[listed.name] = listed
         except (AfterwitError, OSError) as error:
             problems.append(str(as_afterwit_error(error)))
-    return Config([*chosen.values()], [*waiting.values()], problems)
+    return Config(list(in_force.values()), list(waiting.values()), problems)
 
 
-def _read(path: Path, project: Path | None) -> Iterator[Listed]:
+def _read(list_file: ListFile) -> Iterator[Listed]:
+    for servers in _server_tables(list_file.path):
+        for name, entry in servers.items():
+            fields = {}
+            if isinstance(entry, dict):
+                fields = {key.lower(): value for key, value in entry.items()}
+            yield Listed(name, list_file.path, fields, list_file.project)
+
+
+def _server_tables(path: Path) -> list[dict[str, object]]:
+    """Return the objects in a file that map names to servers. A missing or empty file has none."""
     if not path.is_file():
-        return
-    if path.stat().st_size > _LARGEST_FILE:
+        return []
+    if path.stat().st_size > _MAX_FILE_BYTES:
         raise BadFile(f"{path} is past the limit of 1 MB for a list of servers.")
     text = files.decode(path.read_bytes(), path)
-    whole = JsonText(str(path), text).get(()) if text.strip(f"{files.BOM} \t\r\n") else {}
-    lists = (
-        [value for key, value in whole.items() if key.lower() in _LISTS]
-        if isinstance(whole, dict)
-        else []
-    )
-    if (whole != {} and not lists) or not all(isinstance(each, dict) for each in lists):
-        raise BadFile(
-            f'{path}:1: expected {{"mcpServers": {{"NAME": {{"command": …}}}}}}. Correct it in an editor.'
-        )
-    for name, entry in (each for servers in lists for each in servers.items()):
-        fields = (
-            {key.lower(): value for key, value in entry.items()} if isinstance(entry, dict) else {}
-        )
-        yield Listed(name, path, fields, project)
+    if not text.strip(f"{files.BOM} \t\r\n"):
+        return []
+    root = JsonText(str(path), text).get(())
+    if root == {}:
+        return []
+
+    tables = []
+    if isinstance(root, dict):
+        tables = [value for key, value in root.items() if key.lower() in _LIST_KEYS]
+    if not tables or not all(isinstance(table, dict) for table in tables):
+        example = '{"mcpServers": {"NAME": {"command": …}}}'
+        raise BadFile(f"{path}:1: expected {example}. Correct it in an editor.")
+    return tables

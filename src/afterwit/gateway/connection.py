@@ -17,104 +17,117 @@ from mcp.client.streamable_http import streamable_http_client
 
 from afterwit.gateway.launch import Endpoint, Program
 
-_KEPT_OF_STDERR = 1500
-_MOST_PAGES = 200
+_STDERR_BYTES_KEPT = 1500
+_MAX_TOOL_PAGES = 200
 
 
 class StderrTail:
-    """The end of a program's standard error, which is always read so that it never blocks; or an HTTP status."""
+    """The last sign of what went wrong with a server.
+
+    For a program that is the end of its standard error, which is always read so that the program
+    never blocks on it. For an HTTP server it is the status of the last answer.
+    """
 
     def __init__(self) -> None:
-        self.have_ended = threading.Event()
-        self.status = 0  # Of the last answer to a request.
+        self.closed = threading.Event()  # Set when the program's standard error has ended.
+        self.http_status = 0
         self._tail = b""
 
     def follow(self, pipe: int) -> None:
+        """Read a pipe to its end. This blocks, so it needs a thread of its own."""
         with open(pipe, "rb", buffering=0) as stream:
-            while chunk := stream.read(65536):
-                self._tail = (self._tail + chunk)[-_KEPT_OF_STDERR:]
-        self.have_ended.set()
+            for chunk in iter(lambda: stream.read(65536), b""):
+                self._tail = (self._tail + chunk)[-_STDERR_BYTES_KEPT:]
+        self.closed.set()
 
-    async def note(self, response: httpx2.Response) -> None:
+    async def record_status(self, response: httpx2.Response) -> None:
         if response.request.method == "POST":
-            self.status = response.status_code
+            self.http_status = response.status_code
 
     def last_lines(self) -> str:
-        """Whole ones only, since half a secret is no longer known for one."""
-        if self.status >= 400:
-            return f"HTTP {self.status}." + " Check `headers`; afterwit does no OAuth." * (
-                self.status in (401, 403)
-            )
-        lines = self._tail.decode(errors="replace").splitlines()[
-            len(self._tail) == _KEPT_OF_STDERR :
-        ]
-        return " ".join([line.strip() for line in lines if line.strip()][-3:])
+        """Return the HTTP error, or else the last three lines of standard error."""
+        if self.http_status in (401, 403):
+            return f"HTTP {self.http_status}. Check `headers`; afterwit does no OAuth."
+        if self.http_status >= 400:
+            return f"HTTP {self.http_status}."
+        lines = self._tail.decode(errors="replace").splitlines()
+        if len(self._tail) == _STDERR_BYTES_KEPT:
+            # The first line may have been cut, and half a secret would not be masked.
+            lines = lines[1:]
+        non_blank = [line.strip() for line in lines if line.strip()]
+        return " ".join(non_blank[-3:])
 
 
 @asynccontextmanager
 async def connected(
-    target: Program | Endpoint, complaints: StderrTail, on_new_tools: Callable[[], None]
+    target: Program | Endpoint, stderr: StderrTail, on_new_tools: Callable[[], None]
 ) -> AsyncIterator[ClientSession]:
+    """Start a program or connect to an endpoint, and yield a session that is yet to `handshake`."""
+
     async def on_message(message: object) -> None:
         if isinstance(message, types.ToolListChangedNotification):
             on_new_tools()
 
     async with AsyncExitStack() as stack:
-        incoming, outgoing = await (
-            _started(stack, target, complaints)
-            if isinstance(target, Program)
-            else _reached(stack, target, complaints)
-        )
-        who = types.Implementation(name="afterwit", version=version("afterwit"))
-        session = ClientSession(incoming, outgoing, message_handler=on_message, client_info=who)
+        if isinstance(target, Program):
+            incoming, outgoing = await _open_stdio(stack, target, stderr)
+        else:
+            incoming, outgoing = await _open_http(stack, target, stderr)
+        client = types.Implementation(name="afterwit", version=version("afterwit"))
+        session = ClientSession(incoming, outgoing, message_handler=on_message, client_info=client)
         yield await stack.enter_async_context(session)
 
 
-async def greet(session: ClientSession) -> None:
+async def handshake(session: ClientSession) -> None:
+    """Begin a session, in whichever version of the protocol the server speaks."""
     try:
         await session.initialize()
     except MCPError as error:
         if error.code not in (types.UNSUPPORTED_PROTOCOL_VERSION, types.METHOD_NOT_FOUND):
             raise
-        await session.discover()  # It speaks only the protocol that has no handshake.
+        await session.discover()  # It speaks only the version that has no `initialize`.
 
 
-async def tools_of(session: ClientSession) -> list[types.Tool]:
-    """Each once, even from a server that gives the same page for ever."""
-    tools, cursors, cursor = dict[str, types.Tool](), set[str](), None
-    for _ in range(_MOST_PAGES):
-        page = await session.list_tools(
-            params=types.PaginatedRequestParams(cursor=cursor) if cursor else None
-        )
-        tools.update((tool.name, tool) for tool in page.tools)
-        if not (cursor := page.next_cursor) or cursor in cursors:
+async def list_tools(session: ClientSession) -> list[types.Tool]:
+    """Return each of a server's tools once, even if it gives the same page for ever."""
+    tools: dict[str, types.Tool] = {}
+    seen_cursors: set[str] = set()
+    params = None
+    for _ in range(_MAX_TOOL_PAGES):
+        page = await session.list_tools(params=params)
+        for tool in page.tools:
+            tools[tool.name] = tool
+        cursor = page.next_cursor
+        if not cursor or cursor in seen_cursors:
             break
-        cursors.add(cursor)
-    return [*tools.values()]
+        seen_cursors.add(cursor)
+        params = types.PaginatedRequestParams(cursor=cursor)
+    return list(tools.values())
 
 
-async def _started(stack: AsyncExitStack, program: Program, complaints: StderrTail) -> Any:
-    keeper = [
-        sys.executable,
-        "-I",
-        "-S",
-        str(Path(__file__).with_name("supervisor.py")),
-        str(os.getpid()),
-    ]
-    command, *arguments = (
-        program.command if sys.platform == "win32" else [*keeper, *program.command]
-    )
+async def _open_stdio(stack: AsyncExitStack, program: Program, stderr: StderrTail) -> Any:
+    """Start a program, and return the streams from and to it."""
+    command, *arguments = _supervised(program.command)
     parameters = StdioServerParameters(
         command=command, args=arguments, env=program.env, cwd=program.folder
     )
-    reading, writing = os.pipe()
-    threading.Thread(target=complaints.follow, args=[reading], daemon=True).start()
-    with open(writing, "w") as errors:  # noqa: PTH123
-        return await stack.enter_async_context(stdio_client(parameters, errors))
+    read_end, write_end = os.pipe()
+    threading.Thread(target=stderr.follow, args=[read_end], daemon=True).start()
+    with open(write_end, "w") as error_stream:  # noqa: PTH123
+        return await stack.enter_async_context(stdio_client(parameters, error_stream))
 
 
-async def _reached(stack: AsyncExitStack, endpoint: Endpoint, complaints: StderrTail) -> Any:
+def _supervised(command: list[str]) -> list[str]:
+    """Return a command that runs this one under `supervisor.py`, where that is needed."""
+    if sys.platform == "win32":
+        return command
+    script = Path(__file__).with_name("supervisor.py")
+    return [sys.executable, "-I", "-S", str(script), str(os.getpid()), *command]
+
+
+async def _open_http(stack: AsyncExitStack, endpoint: Endpoint, stderr: StderrTail) -> Any:
+    """Connect to an endpoint, and return the streams from and to it."""
     client = httpx2.AsyncClient(headers=endpoint.headers, timeout=httpx2.Timeout(30, read=None))
-    client.event_hooks["response"].append(complaints.note)
+    client.event_hooks["response"].append(stderr.record_status)
     await stack.enter_async_context(client)
     return await stack.enter_async_context(streamable_http_client(endpoint.url, http_client=client))

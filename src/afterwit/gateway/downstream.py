@@ -1,4 +1,7 @@
-"""One server's life behind the gateway. Whatever goes wrong with it stays here, and the next call starts it again."""
+"""Starting, calling and restarting one server behind the gateway.
+
+Whatever goes wrong with the server stays here, and the next call starts it again.
+"""
 
 from __future__ import annotations
 
@@ -21,36 +24,45 @@ from afterwit.gateway.tool_screening import Offer
 from afterwit.system import files
 from afterwit.system.errors import AfterwitError, Unreachable
 
-STARTING, RUNNING, FAILED = "starting", "running", "failed"
-_SECONDS_TO_START = 120  # `npx` and `uvx` may have to download it.
-_SECONDS_TO_LIST = 30
-_WAIT_OF_A_CALL = 30
-_WAIT_AFTER_A_FAILURE = 1.0  # Of a list.
-_SHORTEST_PAUSE, _LONGEST_PAUSE = 0.05, 10.0
+STARTING = "starting"
+RUNNING = "running"
+FAILED = "failed"
+
+# All in seconds.
+_START_TIMEOUT = 120  # `npx` and `uvx` may have to download the server.
+_LIST_TIMEOUT = 30
+_CALL_WAITS_FOR_START = 30
+_LIST_WAITS_FOR_RESTART = 1.0
+_MIN_PAUSE_BETWEEN_LISTS = 0.05
+_MAX_PAUSE_BETWEEN_LISTS = 10.0
 
 
-class Forgotten(Unreachable):
-    """The server no longer knows our session, so it has not acted on the call."""
+class SessionExpired(Unreachable):
+    """Raised when the server no longer knows our session, and so has not acted on the call."""
 
 
 class _Run:
-    """From one start to its end."""
+    """One run of a server, from its start to its end."""
 
     def __init__(self) -> None:
-        self.began, self.scope, self.complaints = (
-            anyio.current_time(),
-            anyio.CancelScope(),
-            StderrTail(),
-        )
-        self.settled, self.has_new_tools = anyio.Event(), anyio.Event()
+        self.started_at = anyio.current_time()
+        self.scope = anyio.CancelScope()
+        self.stderr = StderrTail()
+        self.settled = anyio.Event()  # Set once it has listed its tools, or failed.
+        self.has_new_tools = anyio.Event()
         self.session: ClientSession | None = None
 
     @property
     def is_over(self) -> bool:
-        return self.scope.cancel_called or self.complaints.have_ended.is_set()
+        return self.scope.cancel_called or self.stderr.closed.is_set()
+
+    def on_new_tools(self) -> None:
+        self.has_new_tools.set()
 
 
 class Downstream:
+    """One listed server, which starts at once. `on_change` is called if it lists tools or fails."""
+
     def __init__(
         self,
         listed: Listed,
@@ -59,18 +71,25 @@ class Downstream:
         tasks: TaskGroup,
         on_change: Callable[[], None],
     ) -> None:
-        self.listed, self.offers, self.error = listed, list[Offer](), ""
+        self.listed = listed
+        self.offers: list[Offer] = []
+        self.error = ""
         self.last_error_file = home / "cache" / "servers" / listed.digest[:20]
-        self._launch, self._tasks, self._on_change = Launch(listed, folder), tasks, on_change
+        self._home = home
+        self._launch = Launch(listed, folder)
+        self._tasks = tasks
+        self._on_change = on_change
         self._start()
 
     @property
     def state(self) -> str:
-        return (
-            STARTING if not self._run.settled.is_set() else FAILED if self._run.is_over else RUNNING
-        )
+        if not self._run.settled.is_set():
+            return STARTING
+        if self._run.is_over:
+            return FAILED
+        return RUNNING
 
-    def revive(self) -> None:
+    def restart_if_failed(self) -> None:
         if self.state == FAILED:
             self.stop()
             self._start()
@@ -78,32 +97,40 @@ class Downstream:
     def stop(self) -> None:
         self._run.scope.cancel()
 
-    async def settled(self, seconds: float) -> None:
-        """Wait for it to run or fail, until that long after its start."""
-        with anyio.CancelScope(
-            deadline=self._run.began + (_WAIT_AFTER_A_FAILURE if self.error else seconds)
-        ):
+    async def wait_until_settled(self, timeout: float) -> None:
+        """Wait for it to run or fail, but no longer than `timeout` from its start.
+
+        A server that failed last time gets only a moment.
+        """
+        if self.error:
+            timeout = _LIST_WAITS_FOR_RESTART
+        with anyio.CancelScope(deadline=self._run.started_at + timeout):
             await self._run.settled.wait()
 
-    async def running(self) -> _Run:
-        self.revive()
-        if not (run := self._run).settled.is_set():
-            with anyio.move_on_after(_WAIT_OF_A_CALL):
+    async def ensure_running(self) -> _Run:
+        """Return a run that can take a call, starting one if need be, or raise `Unreachable`."""
+        self.restart_if_failed()
+        run = self._run
+        if not run.settled.is_set():
+            with anyio.move_on_after(_CALL_WAITS_FOR_START):
                 await run.settled.wait()
-        if not run.session or run.is_over:
-            raise Unreachable(self.error if run.settled.is_set() else "It is still starting.")
-        return run
+        if run.session and not run.is_over:
+            return run
+        if run.settled.is_set():
+            raise Unreachable(self.error)
+        raise Unreachable("It is still starting.")
 
     async def call(
         self, run: _Run, tool: str, arguments: dict[str, Any] | None, progress: ProgressFnT | None
     ) -> types.CallToolResult:
-        """Never twice: a server that died in a call may have acted on it."""
+        """Call a tool. This never retries: a server that died in a call may have acted on it."""
         assert run.session
         try:
             request = types.CallToolRequest(
                 params=types.CallToolRequestParams(name=tool, arguments=arguments)
             )
-            # Not `call_tool`, which would judge the result by the tool's schema. That is for the host to do.
+            # Not `call_tool`, which would check the result against the tool's schema. That is for
+            # the host to do.
             return await run.session.send_request(
                 request, types.CallToolResult, progress_callback=progress
             )
@@ -112,32 +139,29 @@ class Downstream:
                 f"The answer of {tool!r} is not a result that MCP allows."
             ) from None
         except MCPError as error:
-            is_forgotten = (
-                run.complaints.status == 404
-            )  # As an HTTP server answers after it was restarted.
-            if not (is_forgotten or _is_closed(error)):
+            # That is how an HTTP server answers after it was restarted.
+            has_expired = run.stderr.http_status == 404
+            if not has_expired and not _is_connection_closed(error):
                 raise
             await self._fail(run, error)
-            raise (Forgotten if is_forgotten else Unreachable)(
-                f"{self.error} The next call starts it again."
-            ) from None
+            message = f"{self.error} The next call starts it again."
+            if has_expired:
+                raise SessionExpired(message) from None
+            raise Unreachable(message) from None
 
     def _start(self) -> None:
         self._run = _Run()
-        self._tasks.start_soon(self._live, self._run)
+        self._tasks.start_soon(self._connect_and_serve, self._run)
 
-    async def _live(self, run: _Run) -> None:
+    async def _connect_and_serve(self, run: _Run) -> None:
         try:
             with run.scope:
                 target = self._launch.target()
-                async with connection.connected(
-                    target, run.complaints, lambda: run.has_new_tools.set()
-                ) as session:
+                async with connection.connected(target, run.stderr, run.on_new_tools) as session:
                     try:
                         await self._serve(run, session)
-                    except (
-                        Exception
-                    ) as error:  # Here, so that no one waits for the transport to be wound down.
+                    except Exception as error:
+                        # Caught in here too, so that no one waits for the transport to close.
                         await self._fail(run, error)
         except Exception as error:
             await self._fail(run, error)
@@ -145,63 +169,86 @@ class Downstream:
             run.settled.set()
 
     async def _serve(self, run: _Run, session: ClientSession) -> None:
-        with anyio.fail_after(_SECONDS_TO_START):
-            await connection.greet(session)
+        """Begin the session, and keep `offers` up to date until the run is cancelled."""
+        with anyio.fail_after(_START_TIMEOUT):
+            await connection.handshake(session)
         if session.server_info and session.server_info.name == "afterwit":
             raise AfterwitError(
                 "It is afterwit itself, whose tools the agent has already. Take it off the list."
             )
-        run.session, pause = session, _SHORTEST_PAUSE
+        run.session = session
+
+        pause = _MIN_PAUSE_BETWEEN_LISTS
         while True:
             run.has_new_tools = anyio.Event()
-            with anyio.fail_after(_SECONDS_TO_LIST):
-                has_tools = session.server_capabilities and session.server_capabilities.tools
-                tools = await connection.tools_of(session) if has_tools else []
-            before, self.offers, self.error = (
-                self.offers,
-                await anyio.to_thread.run_sync(self._offered, tools),
-                "",
-            )
+            tools = await _list_tools(session)
+            previous_offers = self.offers
+            self.offers = await anyio.to_thread.run_sync(self._screen, tools)
+            self.error = ""
             self._on_change()
             run.settled.set()
-            pause = min(2 * pause, _LONGEST_PAUSE) if self.offers == before else _SHORTEST_PAUSE
-            await anyio.sleep(pause)  # Some announce a change whenever they are asked.
+
+            # Back off, since some servers announce a change whenever they are asked.
+            if self.offers == previous_offers:
+                pause = min(2 * pause, _MAX_PAUSE_BETWEEN_LISTS)
+            else:
+                pause = _MIN_PAUSE_BETWEEN_LISTS
+            await anyio.sleep(pause)
             await run.has_new_tools.wait()
 
-    def _offered(self, tools: list[types.Tool]) -> list[Offer]:
+    def _screen(self, tools: list[types.Tool]) -> list[Offer]:
         return [Offer.of(self.listed, tool) for tool in tools]
 
     async def _fail(self, run: _Run, error: BaseException) -> None:
+        """End a run, and record why for `afterwit servers`."""
         if run.scope.cancel_called:
             return
-        while causes := getattr(error, "exceptions", ()):
-            error = causes[0]
-        if _is_closed(error):  # Its last words may still be on their way.
-            await anyio.to_thread.run_sync(run.complaints.have_ended.wait, 0.3)
-        if isinstance(error, ValidationError):
-            first = error.errors()[0]
-            error = AfterwitError(
-                f"It does not keep to MCP, at {'.'.join(map(str, first['loc']))}: {first['msg']}"
-            )
-        cause = (
-            "It gave no answer in time"
-            if isinstance(error, TimeoutError)
-            else str(error) or type(error).__name__
-        )
-        self.error = self._launch.masked(
-            f"{cause.rstrip('.')}. {run.complaints.last_lines()}"
-        ).strip()[:1000]
+        error = _first_in_group(error)
+        if _is_connection_closed(error):  # The end of its standard error may be on its way.
+            await anyio.to_thread.run_sync(run.stderr.closed.wait, 0.3)
+        message = f"{_describe(error).rstrip('.')}. {run.stderr.last_lines()}"
+        self.error = self._launch.masked(message).strip()[:1000]
         with suppress(OSError):
-            files.private_folder(self.last_error_file.parents[2])
+            files.private_folder(self._home)
             files.replace(self.last_error_file, self.error.encode(errors="replace"), durable=False)
         run.scope.cancel()
         run.settled.set()
         self._on_change()
 
 
-def _is_closed(error: BaseException) -> bool:
-    """Servers use that code for errors of their own too, and the SDK for Python 3.10 has no class for this one."""
-    return isinstance(error, MCPError) and (error.code, error.message) == (
-        types.CONNECTION_CLOSED,
-        "Connection closed",
+async def _list_tools(session: ClientSession) -> list[types.Tool]:
+    capabilities = session.server_capabilities
+    if not capabilities or not capabilities.tools:
+        return []
+    with anyio.fail_after(_LIST_TIMEOUT):
+        return await connection.list_tools(session)
+
+
+def _first_in_group(error: BaseException) -> BaseException:
+    """Return the first error inside nested exception groups, or else the error itself."""
+    members = getattr(error, "exceptions", ())
+    if members:
+        return _first_in_group(members[0])
+    return error
+
+
+def _describe(error: BaseException) -> str:
+    if isinstance(error, ValidationError):
+        first = error.errors()[0]
+        location = ".".join(map(str, first["loc"]))
+        return f"It does not keep to MCP, at {location}: {first['msg']}"
+    if isinstance(error, TimeoutError):
+        return "It gave no answer in time"
+    return str(error) or type(error).__name__
+
+
+def _is_connection_closed(error: BaseException) -> bool:
+    """Return whether this is the SDK's own error for a lost connection.
+
+    Servers use its code for their errors too, and the SDK for Python 3.10 has no class for it.
+    """
+    return (
+        isinstance(error, MCPError)
+        and error.code == types.CONNECTION_CLOSED
+        and error.message == "Connection closed"
     )

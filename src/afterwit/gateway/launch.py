@@ -1,4 +1,4 @@
-"""From an entry as it was written to what is run or reached; and the way to speak of that without its secrets."""
+"""Turning a server's entry into a command or an address, and showing it without its secrets."""
 
 from __future__ import annotations
 
@@ -15,138 +15,202 @@ from afterwit.gateway.config import Listed
 from afterwit.screen.masking import mask
 from afterwit.system.errors import BadFile
 
-BEHIND_A_GATEWAY = "AFTERWIT_BEHIND_A_GATEWAY"  # An afterwit that is listed as a server opens no gateway of its own.
-_VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")
-_SECRETIVE = re.compile(
+# Set for every server, so that an afterwit that is listed as one opens no gateway of its own.
+BEHIND_A_GATEWAY = "AFTERWIT_BEHIND_A_GATEWAY"
+
+_VARIABLE = re.compile(r"\$\{(?:env:)?(\w+)(?::-([^}]*))?\}")  # ${A}, ${env:A} or ${A:-default}
+_SECRET_NAME = re.compile(
     r"token|secret|passw|credential|auth(?!_sock|ority)|cookie|(?:^|[_-]|api)key", re.IGNORECASE
 )
+_URL_SECRET = re.compile(r"(?<==)[^&#]+|(?<=:)[^/@]+(?=@)")  # A query's value, or a password.
 _BARE_WORD = re.compile(r"(?:Bearer )?\w[\w+/=.:@?-]*", re.ASCII)
-_SHORTEST_SECRET = 6
+_MIN_SECRET_LENGTH = 6
 
 
 class Program(NamedTuple):
+    """A server that is started here, and spoken to over stdio."""
+
     command: list[str]
     env: dict[str, str]
     folder: Path
 
 
 class Endpoint(NamedTuple):
+    """A server that is reached over Streamable HTTP."""
+
     url: str
     headers: dict[str, str]
 
 
 class Launch:
+    """Fills in one entry, and remembers the secrets that went into it so that it can mask them."""
+
     def __init__(self, listed: Listed, folder: Path) -> None:
-        self._listed, self._folder = listed, folder
-        self._url = next(filter(None, map(listed.entry.get, ("url", "httpurl", "serverurl"))), "")
+        self._listed = listed
+        self._entry = listed.entry
+        self._folder = folder
+        self._url = (
+            listed.entry.get("url") or listed.entry.get("httpurl") or listed.entry.get("serverurl")
+        )
         self._secrets: set[str] = set()
 
     def target(self) -> Program | Endpoint:
-        return self._endpoint() if self._url else self._program()
+        """Return what to start or connect to. Raise `BadFile` if the entry is wrong."""
+        if self._url:
+            return self._endpoint()
+        return self._program()
 
     def description(self) -> str:
-        """What will run, with no variable filled in. Only a bare word is masked, or a mask could hide a command."""
-        entry = self._listed.entry
+        """Describe what will run, with no variable filled in, for the user to trust or not."""
         if self._listed.is_disabled:
             return "turns off the server of this name"
-        arguments = entry["args"] if isinstance(entry.get("args"), list) else []
-        words = [self._url] if self._url else [entry.get("command", ""), *arguments]
-        parts = [
-            f"{'connects to' if self._url else 'runs'} {' '.join(_shown('', str(word)) for word in words)}"
-        ]
-        parts += [f"in {_shown('', str(entry['cwd']))}"] if entry.get("cwd") else []
-        for table in (entry[key] for key in ("env", "headers") if isinstance(entry.get(key), dict)):
-            parts += (
-                f"with {_shown('', name)}={_shown(name, str(value))}"
-                for name, value in table.items()
-            )
+        parts = [self._describe_action()]
+        if self._entry.get("cwd"):
+            parts.append(f"in {_display(self._entry['cwd'])}")
+        for key in ("env", "headers"):
+            table = self._entry.get(key)
+            if isinstance(table, dict):
+                for name, value in table.items():
+                    parts.append(f"with {_display(name)}={_display(value, name)}")
         return ", ".join(parts)
 
     def masked(self, text: str) -> str:
-        """A server's complaint may quote what it was given."""
+        """Mask the secrets in a server's error message, which may quote what it was given."""
         for secret in sorted(self._secrets, key=len, reverse=True):
             text = text.replace(secret, "<masked>")
         return mask(text)
 
+    def _describe_action(self) -> str:
+        if self._url:
+            return f"connects to {_display(self._url)}"
+        words = [self._entry.get("command", "")]
+        if isinstance(self._entry.get("args"), list):
+            words += self._entry["args"]
+        return f"runs {' '.join(map(_display, words))}"
+
     def _endpoint(self) -> Endpoint:
-        if str(self._listed.entry.get("type")).lower() == "sse":
-            raise self._bad(
+        if str(self._entry.get("type")).lower() == "sse":
+            raise self._error(
                 "the SSE transport is not supported; give the server's Streamable HTTP address"
             )
-        if not re.match("https?://", address := self._text(self._url, "url")):
-            raise self._bad("`url` must be an http or https address")
-        self._keep_secret(*re.findall(r"(?<==)[^&#]+|(?<=:)[^/@]+(?=@)", address))
-        return Endpoint(
-            address, {name: value.strip() for name, value in self._table("headers").items()}
-        )
+        url = self._expand(self._url, "url")
+        if not re.match("https?://", url):
+            raise self._error("`url` must be an http or https address")
+        self._remember_secrets(*_URL_SECRET.findall(url))
+        headers = {name: value.strip() for name, value in self._expand_table("headers").items()}
+        return Endpoint(url, headers)
 
     def _program(self) -> Program:
-        entry, is_the_projects = self._listed.entry, bool(self._listed.project)
-        if not entry.get("command") or not isinstance(written := entry.get("args") or [], list):
-            raise self._bad("it needs a `command`, with `args` as an array; or a `url`")
+        written_arguments = self._entry.get("args") or []
+        if not self._entry.get("command") or not isinstance(written_arguments, list):
+            raise self._error("it needs a `command`, with `args` as an array; or a `url`")
+        env = self._environment()
+        folder = self._working_folder()
+        command = self._expand_argument(self._entry["command"]).strip()
+        arguments = [self._expand_argument(argument) for argument in written_arguments]
+        self._remember_secret_options(arguments)
+        executable = self._find_executable(command, folder, env)
+        return Program([executable, *arguments], env, folder)
+
+    @property
+    def _may_run_local_code(self) -> bool:
+        """Whether it may run code from its working folder: if it is the project's, or names one."""
+        return bool(self._listed.project or self._entry.get("cwd"))
+
+    def _environment(self) -> dict[str, str]:
         # A server gets the secrets that its entry names, and not all that the host happens to have.
-        env = {name: value for name, value in os.environ.items() if not _SECRETIVE.search(name)}
-        if not (is_the_projects or entry.get("cwd")):
-            env["PYTHONSAFEPATH"] = (
-                "1"  # Or `python -m server` would run a cloned project's module of that name.
-            )
-        env |= {**self._table("env"), BEHIND_A_GATEWAY: "1"}
-        folder = self._folder / Path(self._text(entry.get("cwd") or ".", "cwd")).expanduser()
+        env = {name: value for name, value in os.environ.items() if not _SECRET_NAME.search(name)}
+        if not self._may_run_local_code:
+            # Or `python -m server` would run a cloned project's module of that name.
+            env["PYTHONSAFEPATH"] = "1"
+        env.update(self._expand_table("env"))
+        env[BEHIND_A_GATEWAY] = "1"
+        return env
+
+    def _working_folder(self) -> Path:
+        cwd = self._expand(self._entry.get("cwd") or ".", "cwd")
+        folder = self._folder / Path(cwd).expanduser()
         if not folder.is_dir():
-            raise self._bad(f"its `cwd`, {folder}, is no folder")
-        command, *arguments = (
-            _at_home(self._text(each, "args")) for each in (entry["command"], *written)
-        )
-        command = command.strip()
-        for flag, value in pairwise(part for each in arguments for part in each.split("=", 1)):
-            self._keep_secret(value if _SECRETIVE.search(flag) else "")
-        start = folder if is_the_projects or entry.get("cwd") else Path.home()
-        is_a_path = "/" in command or os.sep in command
-        if not (
-            program := shutil.which(start / command if is_a_path else command, path=env.get("PATH"))
-        ):
+            raise self._error(f"its `cwd`, {folder}, is no folder")
+        return folder
+
+    def _find_executable(self, command: str, folder: Path, env: Mapping[str, str]) -> str:
+        wanted: str | Path = command
+        if "/" in command or os.sep in command:
+            base = folder if self._may_run_local_code else Path.home()
+            wanted = base / command
+        executable = shutil.which(wanted, path=env.get("PATH"))
+        if not executable:
             hint = "; its arguments go in `args`" if " " in command else ""
-            raise self._bad(f"the command {command!r} was not found{hint}")
-        return Program([str(program), *arguments], env, folder)
+            raise self._error(f"the command {command!r} was not found{hint}")
+        return str(executable)
 
-    def _keep_secret(self, *values: str) -> None:
-        self._secrets.update(value for value in values if len(value) >= _SHORTEST_SECRET)
+    def _remember_secret_options(self, arguments: list[str]) -> None:
+        """Remember the values of options like `--token VALUE` and `--token=VALUE`."""
+        words = []
+        for argument in arguments:
+            words += argument.split("=", 1)
+        for option, value in pairwise(words):
+            if _SECRET_NAME.search(option):
+                self._remember_secrets(value)
 
-    def _table(self, key: str) -> dict[str, str]:
-        if not isinstance(table := self._listed.entry.get(key) or {}, Mapping):
-            raise self._bad(f"`{key}` must be an object")
-        filled = {name: self._text(value, f"{key}.{name}") for name, value in table.items()}
-        for value in filled.values():
-            self._keep_secret(value, *value.split()[1:])
-        return filled
+    def _remember_secrets(self, *values: str) -> None:
+        self._secrets.update(value for value in values if len(value) >= _MIN_SECRET_LENGTH)
 
-    def _text(self, value: object, key: str) -> str:
+    def _expand_table(self, key: str) -> dict[str, str]:
+        """Return `env` or `headers` with its variables filled in. Every value counts as secret."""
+        table = self._entry.get(key) or {}
+        if not isinstance(table, Mapping):
+            raise self._error(f"`{key}` must be an object")
+        expanded = {name: self._expand(value, f"{key}.{name}") for name, value in table.items()}
+        for value in expanded.values():
+            later_words = value.split()[1:]  # Such as the token of "Bearer TOKEN".
+            self._remember_secrets(value, *later_words)
+        return expanded
+
+    def _expand_argument(self, argument: object) -> str:
+        """Return a word of the command with its variables and a leading `~` filled in."""
+        word = self._expand(argument, "args")
+        if word == "~" or word.startswith("~/"):
+            return str(Path.home()) + word[1:]
+        return word
+
+    def _expand(self, value: object, key: str) -> str:
+        """Return a JSON scalar as text with its variables filled in. `key` is for the error."""
         if isinstance(value, list | dict) or value is None:
-            raise self._bad(f"`{key}` holds something other than text")
-        return _VARIABLE.sub(
-            self._filled, str(value).lower() if isinstance(value, bool) else str(value)
-        )
+            raise self._error(f"`{key}` holds something other than text")
+        text = str(value)
+        if isinstance(value, bool):
+            text = text.lower()
+        return _VARIABLE.sub(self._variable_value, text)
 
-    def _filled(self, variable: re.Match[str]) -> str:
+    def _variable_value(self, variable: re.Match[str]) -> str:
         name, default = variable.groups()
         if name == "workspaceFolder":
             return str(self._folder)
-        if not (value := os.environ.get(name)) and default is not None:
+        value = os.environ.get(name)
+        if not value and default is not None:
             return default
         if value is None:
-            raise self._bad(f"the variable {name} is not set")
-        self._keep_secret("" if Path(value).is_absolute() else value)
+            raise self._error(f"the variable {name} is not set")
+        if not Path(value).is_absolute():
+            self._remember_secrets(value)
         return value
 
-    def _bad(self, cause: str) -> BadFile:
+    def _error(self, cause: str) -> BadFile:
         return BadFile(f"{cause[0].upper()}{cause[1:]} (in {self._listed.origin}).")
 
 
-def _at_home(word: str) -> str:
-    return str(Path.home()) + word[1:] if word == "~" or word.startswith("~/") else word
+def _display(value: object, name: str = "") -> str:
+    """Return a value as the user is shown it. `name` is the variable or header that it is for.
 
-
-def _shown(name: str, value: str) -> str:
-    if _BARE_WORD.fullmatch(value):
-        return "<masked>" if _SECRETIVE.search(name) and "." not in value else mask(value)
-    return shlex.quote(value) if value.isprintable() else ascii(value)
+    Only a bare word is ever masked, since a mask over anything else could hide a command.
+    """
+    text = str(value)
+    if _BARE_WORD.fullmatch(text):
+        if _SECRET_NAME.search(name) and "." not in text:
+            return "<masked>"
+        return mask(text)
+    if text.isprintable():
+        return shlex.quote(text)
+    return ascii(text)

@@ -1,6 +1,7 @@
-"""Runs a server, and leaves none of its processes behind: not when it crashes, nor when the gateway is killed.
+"""Runs a server, and leaves none of its processes behind if it crashes or the gateway is killed.
 
-It is run as a script, by a bare Python, as the leader of a process group. On Windows the SDK's job object does this.
+It is run as a script, by a bare Python, as the leader of a process group. On Windows the SDK's job
+object does this instead.
 """
 
 import os
@@ -10,27 +11,32 @@ import sys
 import threading
 import time
 
-_GRACE = 0.3
+_STDIN = 0
+_STDOUT = 1
+_STDERR = 2
+_SECONDS_BEFORE_KILL = 0.3
 
 
-def main(gateway: int, command: list[str]) -> None:
+def main(gateway_pid: int, command: list[str]) -> None:
+    """Run the command until it or the gateway ends, then kill the whole process group."""
     server = subprocess.Popen(command)
-    signal.signal(
-        signal.SIGTERM, signal.SIG_IGN
-    )  # After the start, or the server would inherit that.
-    for stream in (0, 1):  # So that the gateway sees the end of the server's output.
-        os.close(stream)
-    waiting = threading.Thread(target=server.wait, daemon=True)
-    waiting.start()
-    while waiting.is_alive() and os.getppid() == gateway:
-        waiting.join(0.5)
+    # Only after the start, or the server would inherit this.
+    signal.signal(signal.SIGTERM, signal.SIG_IGN)
+    # Close our copies, so that the gateway sees the end of the server's output.
+    os.close(_STDIN)
+    os.close(_STDOUT)
+
+    waiter = threading.Thread(target=server.wait, daemon=True)
+    waiter.start()
+    while waiter.is_alive() and os.getppid() == gateway_pid:
+        waiter.join(0.5)
     try:
         if server.returncode:
-            os.write(2, b"\nIt exited with status %d.\n" % server.returncode)
+            os.write(_STDERR, b"\nIt exited with status %d.\n" % server.returncode)
     finally:
-        os.close(2)
+        os.close(_STDERR)
         os.killpg(0, signal.SIGTERM)
-        time.sleep(_GRACE)
+        time.sleep(_SECONDS_BEFORE_KILL)
         os.killpg(0, signal.SIGKILL)
 
 

@@ -8,6 +8,8 @@ from afterwit.config.state import State
 
 
 class Trust:
+    """The digests of the trusted server entries and tools, as kept in `state.db`."""
+
     def __init__(self, home: Path) -> None:
         self._state = State(home, timeout=2)
 
@@ -15,16 +17,20 @@ class Trust:
         return bool(self._state.rows("SELECT 1 FROM trusted WHERE digest = ?", digest))
 
     def give(self, digest: str, origin: Path, name: str) -> None:
+        """Trust one version of the entry or tool `name`, which comes from the file `origin`."""
         with self._state.change() as database:
             database.execute("REPLACE INTO trusted VALUES (?, ?, ?)", (digest, str(origin), name))
 
     def withdraw(self, origin: Path, name: str) -> list[str]:
-        """From every version of that entry or tool, or of all in that file. Returns their names."""
-        where, values = "WHERE origin = ? AND ? IN ('', name)", (str(origin), name)
-        if names := [
-            name
-            for (name,) in self._state.rows(f"SELECT DISTINCT name FROM trusted {where}", *values)
-        ]:
+        """Stop trusting every version of an entry or tool, and return the names affected.
+
+        An empty `name` stands for all that come from the file `origin`.
+        """
+        where = "WHERE origin = ? AND ? IN ('', name)"
+        values = (str(origin), name)
+        rows = self._state.rows(f"SELECT DISTINCT name FROM trusted {where}", *values)
+        names = [trusted_name for (trusted_name,) in rows]
+        if names:
             with self._state.change() as database:
                 database.execute(f"DELETE FROM trusted {where}", values)
         return names
