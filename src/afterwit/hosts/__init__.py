@@ -1,4 +1,7 @@
-"""One module for each agent host: its config files, its hook payloads, and the mark that it leaves in a shell."""
+"""The agent hosts that afterwit works with, one module each.
+
+A module knows its host's config files and hook payloads. This one knows how to recognise a host.
+"""
 
 from __future__ import annotations
 
@@ -9,46 +12,69 @@ from collections.abc import Mapping
 from afterwit.hosts.host import Host
 
 NAMES = (
-    *("claude", "codex", "gemini", "opencode", "cursor", "devin"),
-    *("claude-desktop", "vscode", "zed", "jetbrains", "antigravity"),
+    "claude",
+    "codex",
+    "gemini",
+    "opencode",
+    "cursor",
+    "devin",
+    "claude-desktop",
+    "vscode",
+    "zed",
+    "jetbrains",
+    "antigravity",
 )
 SESSION_VARIABLE = "AFTERWIT_SESSION"  # Set by `afterwit run`.
-_SHELL_MARKS = (
-    *("CLAUDECODE", "CODEX_THREAD_ID", "CODEX_SANDBOX", "GEMINI_CLI", "OPENCODE", "CURSOR_AGENT"),
-    *("DEVIN_PROJECT_DIR", "COPILOT_AGENT", "ANTIGRAVITY_AGENT"),
+# What the hosts set in the shells that their agents use.
+_AGENT_SHELL_VARIABLES = (
+    "CLAUDECODE",
+    "CODEX_THREAD_ID",
+    "CODEX_SANDBOX",
+    "GEMINI_CLI",
+    "OPENCODE",
+    "CURSOR_AGENT",
+    "DEVIN_PROJECT_DIR",
+    "COPILOT_AGENT",
+    "ANTIGRAVITY_AGENT",
 )
-_SESSION_VARIABLES = {"CLAUDE_CODE_SESSION_ID": "claude", "CODEX_THREAD_ID": "codex"}
+_SESSION_ID_VARIABLES = {"claude": "CLAUDE_CODE_SESSION_ID", "codex": "CODEX_THREAD_ID"}
 
 
 def named(name: str) -> Host:
-    """Loaded on demand, since a hook needs only one."""
+    """Return the host of this name. It is imported on demand, since a hook needs only one."""
     host: Host = importlib.import_module(f"afterwit.hosts.{name.replace('-', '_')}").HOST
     return host
 
 
 def sender(name: str, payload: Mapping[str, object]) -> Host:
-    """Three other hosts also run the hooks in Claude Code's settings."""
-    if name == "claude":
-        if "cursor_version" in payload:
-            name = "cursor"
-        elif "hookEventName" in payload or "workspaceStorage" in str(
-            payload.get("transcript_path")
-        ):
-            name = "vscode"
-        elif os.environ.get("DEVIN_PROJECT_DIR") and not payload.get("transcript_path"):
-            name = "devin"
-    return named(name)
+    """Return the host that really sent a payload to `afterwit-hook NAME`.
+
+    Three other hosts also run the hooks in Claude Code's settings.
+    """
+    if name != "claude":
+        return named(name)
+    transcript = payload.get("transcript_path")
+    if "cursor_version" in payload:
+        return named("cursor")
+    if "hookEventName" in payload or "workspaceStorage" in str(transcript):
+        return named("vscode")
+    if os.environ.get("DEVIN_PROJECT_DIR") and not transcript:
+        return named("devin")
+    return named("claude")
 
 
 def inside_an_agent() -> bool:
-    return any(os.environ.get(mark, "0") not in ("", "0") for mark in _SHELL_MARKS)
+    """Return whether this process was started from an agent's shell."""
+    return any(os.environ.get(name, "") not in ("", "0") for name in _AGENT_SHELL_VARIABLES)
 
 
 def current_session() -> str:
-    """The agent session whose shell this is, if that can be known."""
-    found = (
-        f"{host}/{os.environ[name]}"
-        for name, host in _SESSION_VARIABLES.items()
-        if os.environ.get(name)
-    )
-    return os.environ.get(SESSION_VARIABLE) or next(found, "")
+    """Return the agent session whose shell this is, as `HOST/ID`, or "" if that is not known."""
+    session = os.environ.get(SESSION_VARIABLE)
+    if session:
+        return session
+    for host, variable in _SESSION_ID_VARIABLES.items():
+        session_id = os.environ.get(variable)
+        if session_id:
+            return f"{host}/{session_id}"
+    return ""

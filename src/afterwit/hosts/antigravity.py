@@ -8,7 +8,7 @@ from pathlib import Path
 from afterwit.hosts.host import HookEvent, HookType, Host, Reply
 from afterwit.hosts.wiring import Member, Part, Programs, server
 
-_MOMENTS = {
+_HOOK_TYPES = {
     "SessionStart": HookType.SESSION_START,
     "PreInvocation": HookType.PROMPT,
     "Stop": HookType.TURN_END,
@@ -16,8 +16,10 @@ _MOMENTS = {
 
 
 class Antigravity(Host):
-    name, title, program = "antigravity", "Antigravity", "antigravity"
-    hook_types = _MOMENTS
+    name = "antigravity"
+    title = "Antigravity"
+    program = "antigravity"
+    hook_types = _HOOK_TYPES
     primes_at_start = False
     repeats_prompt = True
 
@@ -25,7 +27,7 @@ class Antigravity(Host):
         return Path.home() / ".gemini/config"
 
     def wiring(self, programs: Programs) -> list[Part]:
-        """Its payloads do not name their event, so each command does."""
+        # Its payloads do not name their event, so each command does.
         events = {
             event: [{"command": programs.hook_command(self.name, event), "timeout": 10}]
             for event in self.hook_types
@@ -36,7 +38,9 @@ class Antigravity(Host):
         ]
 
     def reply(self, event: HookEvent, reply: Reply) -> Mapping[str, object]:
-        return {"injectSteps": [{"ephemeralMessage": reply.context}]} if reply.context else {}
+        if not reply.context:
+            return {}
+        return {"injectSteps": [{"ephemeralMessage": reply.context}]}
 
 
 HOST = Antigravity()

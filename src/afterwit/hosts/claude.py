@@ -11,26 +11,24 @@ from afterwit.hosts.wiring import Element, Part, Programs, command_hook, hooks, 
 
 
 class Claude(Host):
-    name, title, program = "claude", "Claude Code", "claude"
+    name = "claude"
+    title = "Claude Code"
+    program = "claude"
 
     def sign(self) -> Path:
         return folder("CLAUDE_CONFIG_DIR", "~/.claude")
 
     def wiring(self, programs: Programs) -> list[Part]:
-        settings, servers = (
-            self.sign() / "settings.json",
-            folder("CLAUDE_CONFIG_DIR", "~") / ".claude.json",
-        )
-        rules = [f"mcp__afterwit__{tool}" for tool in programs.approved_tools]
-        return [
-            *hooks(settings, self.hook_types, command_hook(programs, self.name)),
-            *(
-                Element(settings, ("permissions", "allow"), rule, partial(eq, rule))
-                for rule in rules
-            ),
-            # Without `alwaysLoad` the tools hide behind a tool search, and the model does not think of them.
-            server(servers, programs, type="stdio", alwaysLoad=True),
-        ]
+        settings_file = self.sign() / "settings.json"
+        servers_file = folder("CLAUDE_CONFIG_DIR", "~") / ".claude.json"
+        parts = hooks(settings_file, self.hook_types, command_hook(programs, self.name))
+        for tool in programs.approved_tools:
+            rule = f"mcp__afterwit__{tool}"
+            parts.append(Element(settings_file, ("permissions", "allow"), rule, partial(eq, rule)))
+        # Without `alwaysLoad` the tools hide behind a tool search, and the model does not think of
+        # them.
+        parts.append(server(servers_file, programs, type="stdio", alwaysLoad=True))
+        return parts
 
 
 HOST = Claude()

@@ -9,7 +9,8 @@ from afterwit.hosts.wiring import Part, Programs, server
 
 
 class ClaudeDesktop(Host):
-    name, title = "claude-desktop", "Claude Desktop"
+    name = "claude-desktop"
+    title = "Claude Desktop"
     hook_types = {}  # noqa: RUF012
 
     def sign(self) -> Path:

@@ -7,9 +7,9 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from afterwit.hosts.host import HookEvent, HookType, Host, Reply
-from afterwit.hosts.wiring import Blank, Part, Programs, hooks, server
+from afterwit.hosts.wiring import InitialText, Part, Programs, hooks, server
 
-_OWN_MOMENTS = {
+_OWN_HOOK_TYPES = {
     "sessionStart": HookType.SESSION_START,
     "beforeSubmitPrompt": HookType.PROMPT,
     "stop": HookType.TURN_END,
@@ -18,31 +18,37 @@ _OWN_MOMENTS = {
 
 
 class Cursor(Host):
-    name, title, program = "cursor", "Cursor", "cursor-agent"
-    hook_types = {**Host.hook_types, **_OWN_MOMENTS}  # noqa: RUF012
+    name = "cursor"
+    title = "Cursor"
+    program = "cursor-agent"
+    hook_types = {**Host.hook_types, **_OWN_HOOK_TYPES}  # noqa: RUF012
     runs_claudes_hooks = True
 
     def sign(self) -> Path:
         return Path.home() / ".cursor"
 
     def wiring(self, programs: Programs) -> list[Part]:
-        file, in_powershell = (
-            self.sign() / "hooks.json",
-            "& '{}' cursor".format(programs.hook.replace("'", "''")),
-        )
-        handler = {
-            "command": in_powershell if os.name == "nt" else programs.hook_command(self.name),
-            "timeout": 10,
-        }
+        hooks_file = self.sign() / "hooks.json"
+        handler = {"command": self._hook_command(programs), "timeout": 10}
         return [
-            Blank(file, '{\n  "version": 1\n}\n'),
-            *hooks(file, _OWN_MOMENTS, handler, grouped=False),
+            InitialText(hooks_file, '{\n  "version": 1\n}\n'),
+            *hooks(hooks_file, _OWN_HOOK_TYPES, handler, grouped=False),
             server(self.sign() / "mcp.json", programs),
         ]
 
     def reply(self, event: HookEvent, reply: Reply) -> Mapping[str, object]:
-        going_on = {"continue": True} if event.type is HookType.PROMPT else {}
-        return {**going_on, "additional_context": reply.context} if reply.context else going_on
+        output: dict[str, object] = {}
+        if event.type is HookType.PROMPT:
+            output["continue"] = True
+        if reply.context:
+            output["additional_context"] = reply.context
+        return output
+
+    def _hook_command(self, programs: Programs) -> str:
+        if os.name == "nt":  # There it runs in PowerShell.
+            escaped = programs.hook.replace("'", "''")
+            return f"& '{escaped}' cursor"
+        return programs.hook_command(self.name)
 
 
 HOST = Cursor()

@@ -12,7 +12,9 @@ from afterwit.hosts.wiring import Part, Programs, command_hook, hooks, server
 
 
 class Devin(Host):
-    name, title, program = "devin", "Devin CLI", "devin"
+    name = "devin"
+    title = "Devin CLI"
+    program = "devin"
     hook_types = {**Host.hook_types, "PostCompaction": HookType.SESSION_START}  # noqa: RUF012
     runs_claudes_hooks = True
 

@@ -9,7 +9,7 @@ from typing import Any
 from afterwit.hosts.host import HookEvent, HookType, Host, folder
 from afterwit.hosts.wiring import Part, Programs, command_hook, hooks, server
 
-_MOMENTS = {
+_HOOK_TYPES = {
     "SessionStart": HookType.SESSION_START,
     "BeforeAgent": HookType.PROMPT,
     "AfterAgent": HookType.TURN_END,
@@ -18,23 +18,27 @@ _MOMENTS = {
 
 
 class Gemini(Host):
-    name, title, program = "gemini", "Gemini CLI", "gemini"
+    name = "gemini"
+    title = "Gemini CLI"
+    program = "gemini"
     advice = "Gemini CLI starts servers only in folders that you trust."
-    hook_types = _MOMENTS
-    primes_at_start = (
-        False  # Context from there gets into the prompt, and a resume then drops that whole prompt.
-    )
+    hook_types = _HOOK_TYPES
+    # Context from the start hook gets into the prompt, and a resume then drops that whole prompt.
+    primes_at_start = False
 
     def sign(self) -> Path:
         return folder("GEMINI_CLI_HOME", "~") / ".gemini/settings.json"
 
     def wiring(self, programs: Programs) -> list[Part]:
-        handler = command_hook(programs, self.name, timeout=10_000)
+        handler = command_hook(programs, self.name, timeout=10_000)  # In milliseconds.
         return [*hooks(self.sign(), self.hook_types, handler), server(self.sign(), programs)]
 
     def event(self, payload: Mapping[str, Any]) -> HookEvent | None:
         event = super().event(payload)
-        return event and event._replace(prompt=event.prompt.rpartition("</hook_context>")[2])
+        if event is None:
+            return None
+        _, _, typed_by_the_user = event.prompt.rpartition("</hook_context>")
+        return event._replace(prompt=typed_by_the_user)
 
 
 HOST = Gemini()

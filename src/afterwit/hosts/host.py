@@ -1,4 +1,7 @@
-"""What afterwit needs to know about an agent host. The defaults are Claude Code's ways, which most hosts copy."""
+"""What afterwit needs to know about an agent host.
+
+The defaults are Claude Code's ways, which most hosts copy.
+"""
 
 from __future__ import annotations
 
@@ -16,6 +19,8 @@ MAX_CONTEXT_BYTES = 9_600  # At 10,000, hosts cut the context or move it to a fi
 
 
 class HookType(Enum):
+    """The point in a session at which a hook fires, whatever the host calls it."""
+
     SESSION_START = "session start"  # Also after compaction, when the context has been dropped.
     PROMPT = "prompt"
     TURN_END = "turn end"
@@ -24,6 +29,8 @@ class HookType(Enum):
 
 
 class HookEvent(NamedTuple):
+    """A hook's payload, in a form that is the same for every host."""
+
     type: HookType
     name: str  # The host's own name for it.
     folder: str
@@ -35,41 +42,50 @@ class HookEvent(NamedTuple):
 
 
 class Reply(NamedTuple):
-    """`context` is for the model, `warning` for the user, and `faults` for the log."""
+    """A hook's answer: `context` for the model, `warning` for the user, `faults` for the log."""
 
     context: str = ""
     warning: str = ""
     faults: Sequence[str] = ()
 
     def then(self, other: Reply) -> Reply:
-        context, warning = (
-            f"{self.context}\n{other.context}".strip(),
-            f"{self.warning} {other.warning}".strip(),
+        """Return this reply and another as one."""
+        return Reply(
+            context=f"{self.context}\n{other.context}".strip(),
+            warning=f"{self.warning} {other.warning}".strip(),
+            faults=[*self.faults, *other.faults],
         )
-        return Reply(context, warning, [*self.faults, *other.faults])
 
 
 class Host:
-    name: str
-    title: str
-    program = ""
+    """An agent host. A subclass gives its name, `sign` and `wiring`, and whatever else differs."""
+
+    name: str  # As in `afterwit setup NAME`.
+    title: str  # As people call it.
+    program = ""  # Its command, if it has one.
     advice = ""  # What the user still has to do after set-up.
+    # The events that afterwit handles, by the host's names for them.
     hook_types: Mapping[str, HookType] = {
         "SessionStart": HookType.SESSION_START,
         "UserPromptSubmit": HookType.PROMPT,
         "Stop": HookType.TURN_END,
         "SessionEnd": HookType.SESSION_END,
     }
-    primes_at_start = True  # Or else at the first prompt after it.
+    # Whether memory goes into the context at the session's start, or else at its first prompt.
+    primes_at_start = True
+    # Whether the prompt hook can add to the model's context.
     hears_at_prompt = True
-    repeats_prompt = False  # Before each call of the model, and with no id for the turn.
+    # Whether the prompt hook fires before each call of the model, and with no id for the turn.
+    repeats_prompt = False
+    # Whether it also runs the hooks in Claude Code's settings.
     runs_claudes_hooks = False
 
     def sign(self) -> Path:
-        """A path that is there if the host is."""
+        """Return the host's config folder or file, which exists if the host is installed."""
         raise NotImplementedError
 
     def wiring(self, programs: Programs) -> list[Part]:
+        """Return what set-up puts into the host's files."""
         raise NotImplementedError
 
     def is_installed(self) -> bool:
@@ -78,49 +94,66 @@ class Host:
         return self.sign().exists() or bool(self.program and shutil.which(self.program))
 
     def event(self, payload: Mapping[str, Any]) -> HookEvent | None:
-        """None for an event that afterwit has no use for."""
-
-        def text(*keys: str) -> str:
-            found = next(filter(None, map(payload.get, keys)), "")
-            return str(found[0] if isinstance(found, list) else found)
-
-        if not (hook_type := self.hook_types.get(name := text("hook_event_name", "hookEventName"))):
+        """Read a hook's payload. Return None for an event that afterwit has no use for."""
+        name = _first_text(payload, "hook_event_name", "hookEventName")
+        hook_type = self.hook_types.get(name)
+        if hook_type is None:
             return None
         if hook_type is HookType.TURN_END and payload.get("stop_hook_active"):
             hook_type = HookType.TURN_END_AGAIN
+        session_id = _first_text(
+            payload, "conversation_id", "conversationId", "session_id", "sessionId"
+        )
         return HookEvent(
             hook_type,
             name,
-            folder=text("cwd", "workspace_roots", "workspacePaths"),
-            session=f"{self.name}/{text('conversation_id', 'conversationId', 'session_id', 'sessionId')}",
-            turn=text("prompt_id", "turn_id", "generation_id"),
-            prompt=text("prompt"),
-            transcript=text("transcript_path", "transcriptPath"),
-            is_resumed=text("source") == "resume",
+            folder=_first_text(payload, "cwd", "workspace_roots", "workspacePaths"),
+            session=f"{self.name}/{session_id}",
+            turn=_first_text(payload, "prompt_id", "turn_id", "generation_id"),
+            prompt=_first_text(payload, "prompt"),
+            transcript=_first_text(payload, "transcript_path", "transcriptPath"),
+            is_resumed=_first_text(payload, "source") == "resume",
         )
 
     def reply(self, event: HookEvent, reply: Reply) -> Mapping[str, object]:
-        """What the hook prints, unless it is empty."""
-        context = {"hookEventName": event.name, "additionalContext": reply.context}
-        parts = {"hookSpecificOutput": reply.context and context, "systemMessage": reply.warning}
-        return {key: value for key, value in parts.items() if value}
+        """Return the JSON object that the hook prints. If it is empty, nothing is printed."""
+        output: dict[str, object] = {}
+        if reply.context:
+            output["hookSpecificOutput"] = {
+                "hookEventName": event.name,
+                "additionalContext": reply.context,
+            }
+        if reply.warning:
+            output["systemMessage"] = reply.warning
+        return output
 
 
 def folder(variable: str, default: str) -> Path:
+    """Return the folder that an environment variable names, or else the default."""
     return Path(os.environ.get(variable) or default).expanduser()
 
 
 def config_folder() -> Path:
-    """Where command-line programs keep their settings."""
-    return (
-        folder("APPDATA", "~/AppData/Roaming")
-        if sys.platform == "win32"
-        else folder("XDG_CONFIG_HOME", "~/.config")
-    )
+    """Return the folder in which command-line programs keep their settings."""
+    if sys.platform == "win32":
+        return folder("APPDATA", "~/AppData/Roaming")
+    return folder("XDG_CONFIG_HOME", "~/.config")
 
 
 def app_folder() -> Path:
-    """Where desktop programs do."""
-    return (
-        Path.home() / "Library/Application Support" if sys.platform == "darwin" else config_folder()
-    )
+    """Return the folder in which desktop programs keep their settings."""
+    if sys.platform == "darwin":
+        return Path.home() / "Library/Application Support"
+    return config_folder()
+
+
+def _first_text(payload: Mapping[str, Any], *keys: str) -> str:
+    """Return the value of the first of these keys that has one. Of a list, take the first item."""
+    for key in keys:
+        value = payload.get(key)
+        if not value:
+            continue
+        if isinstance(value, list):
+            return str(value[0])
+        return str(value)
+    return ""

@@ -9,8 +9,13 @@ from afterwit.hosts.wiring import Part, Programs, command_hook, hooks, server
 
 
 class JetBrains(Host):
-    name, title, program = "jetbrains", "Junie", "junie"
-    advice = "For JetBrains AI Assistant, paste the contents of ~/.junie/mcp/mcp.json into its MCP settings page."
+    name = "jetbrains"
+    title = "Junie"
+    program = "junie"
+    advice = (
+        "For JetBrains AI Assistant, paste the contents of ~/.junie/mcp/mcp.json "
+        "into its MCP settings page."
+    )
 
     def sign(self) -> Path:
         return Path.home() / ".junie"

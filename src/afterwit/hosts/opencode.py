@@ -1,4 +1,4 @@
-"""OpenCode. It has no command hooks, so a plugin calls ours with payloads in Claude Code's shape."""
+"""OpenCode. It has no command hooks, so a plugin calls ours with payloads like Claude Code's."""
 
 from __future__ import annotations
 
@@ -12,22 +12,22 @@ from afterwit.hosts.wiring import Member, OwnFile, Part, Programs
 
 
 class OpenCode(Host):
-    name, title, program = "opencode", "OpenCode", "opencode"
+    name = "opencode"
+    title = "OpenCode"
+    program = "opencode"
     primes_at_start = False
 
     def sign(self) -> Path:
         return folder("XDG_CONFIG_HOME", "~/.config") / "opencode"
 
     def wiring(self, programs: Programs) -> list[Part]:
-        config = self.sign() / (
-            "opencode.jsonc" if (self.sign() / "opencode.jsonc").exists() else "opencode.json"
-        )
-        plugin = Path(__file__).with_name("opencode.js").read_text("utf-8")
+        config = self.sign() / "opencode.jsonc"
+        if not config.exists():
+            config = self.sign() / "opencode.json"
+        template = Path(__file__).with_name("opencode.js").read_text("utf-8")
+        plugin = template.replace('"afterwit-hook"', json.dumps(programs.hook))
         return [
-            OwnFile(
-                self.sign() / "plugins/afterwit.js",
-                plugin.replace('"afterwit-hook"', json.dumps(programs.hook)),
-            ),
+            OwnFile(self.sign() / "plugins/afterwit.js", plugin),
             Member(config, ("mcp",), "afterwit", {"type": "local", "command": [programs.server]}),
         ]
 

@@ -1,4 +1,7 @@
-"""The agent sessions that hooks have seen: where each works, where its transcript is, and whether a turn is open."""
+"""The agent sessions that hooks have seen, in one small file each.
+
+A session's file says where it works, where its transcript is, and whether a turn is open.
+"""
 
 from __future__ import annotations
 
@@ -6,98 +9,123 @@ import hashlib
 import json
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from afterwit.config.workspace import Workspace
 from afterwit.system import files
 
-_SHORT_ID = 8
-_KEPT = 90 * 86_400
+_MIN_ID_PREFIX = 8
+_SECONDS_KEPT = 90 * 86_400
+_REPEAT_WITHIN_SECONDS = 10
 
 
 class Session(NamedTuple):
+    """What the hooks remember of one session. The field names are the keys in its file."""
+
     name: str  # As `HOST/ID`.
-    root: str = ""  # It stays put when the agent's shell moves into a subfolder.
+    root: str = ""  # Its project. This stays put when the agent's shell moves into a subfolder.
     transcript: str = ""
-    seen: float = 0.0
-    is_open: bool = False
-    turns: int = 0  # That have ended.
+    seen: float = 0.0  # When it was last saved.
+    is_open: bool = False  # Whether a turn is under way.
+    turns: int = 0  # How many have ended.
     offset: int = 0  # The transcript's size when the open turn began.
     is_primed: bool = False
-    has_more_to_hear: bool = False  # Prime had to leave entries out.
+    has_more_to_hear: bool = False  # Whether `prime` had to leave entries out.
     shown: Sequence[str] = ()  # The ids of the entries that are in its context.
-    heard_until: int = 0  # In nanoseconds: what was indexed after that is news to it.
-    notes_stamp: str = ""  # Of the notes files as they were then.
+    heard_until: int = 0  # In nanoseconds. What was indexed after that is new to it.
+    notes_stamp: str = ""  # The state of the notes files at that time.
     warned: str = ""  # A hash of the last warning.
 
     @classmethod
     def load(cls, home: Path, name: str) -> Session:
+        """Return the saved session of this name, or else a new one."""
         return _read(_file(home, name)) or cls(name)
 
     def root_for(self, project: Workspace | None) -> Path | None:
-        """A linked worktree is a project of its own, even inside the session's."""
-        if (
-            project
-            and Path(self.root) in project.root.parents
-            and project.main_folder == project.root
-        ):
-            return Path(self.root)
-        return project.root if project else None
+        """Return the root to work in when the agent's shell is in `project`.
+
+        That is the session's own root if the project lies below it. But a linked worktree is a
+        project of its own, even there.
+        """
+        if not project:
+            return None
+        own_root = Path(self.root)
+        if own_root in project.root.parents and project.main_folder == project.root:
+            return own_root
+        return project.root
 
     def save(self, home: Path) -> None:
         files.private_folder(home, "sessions")
-        files.replace(
-            _file(home, self.name),
-            json.dumps(self._replace(seen=time.time())._asdict()).encode(),
-            durable=False,
-        )
+        fields = self._replace(seen=time.time())._asdict()
+        files.replace(_file(home, self.name), json.dumps(fields).encode(), durable=False)
 
 
-def known(home: Path, within: float = _KEPT) -> list[Session]:
-    """Newest first."""
-    found = (_read(file) for file in (home / "sessions").glob("*.json") if _age(file) < within)
-    return sorted(filter(None, found), key=lambda session: -session.seen)
+def known(home: Path, within: float = _SECONDS_KEPT) -> list[Session]:
+    """Return the sessions that were seen within so many seconds, newest first."""
+    sessions = []
+    for file in (home / "sessions").glob("*.json"):
+        if _age(file) < within:
+            session = _read(file)
+            if session:
+                sessions.append(session)
+    return sorted(sessions, key=lambda session: -session.seen)
 
 
 def is_named(name: str, given: str) -> bool:
-    """Either may lack its host, and the id may be cut short."""
-    (host, _, own_id), (given_host, _, given_id) = name.rpartition("/"), given.rpartition("/")
-    is_that_id = own_id.startswith(given_id) if len(given_id) >= _SHORT_ID else own_id == given_id
-    return bool(given_id) and is_that_id and (host == given_host or not host or not given_host)
+    """Return whether `given` refers to the session `name`.
+
+    Either may lack its host, and the given id may be cut short.
+    """
+    host, _, session_id = name.rpartition("/")
+    given_host, _, given_id = given.rpartition("/")
+    if not given_id:
+        return False
+    if host and given_host and host != given_host:
+        return False
+    if len(given_id) >= _MIN_ID_PREFIX:
+        return session_id.startswith(given_id)
+    return session_id == given_id
 
 
 def forget_old(home: Path) -> None:
+    """Delete the files of the sessions that were last seen more than 90 days ago."""
     for file in (home / "sessions").glob("*"):
-        if _age(file) > _KEPT:
+        if _age(file) > _SECONDS_KEPT:
             file.unlink(missing_ok=True)
 
 
 def is_a_repeat(home: Path, event: str, route: str) -> bool:
-    """Whether this event has just come by another route: through Claude Code's settings as well as the host's own."""
+    """Record an event, and return whether it has just come by another route.
+
+    Some hosts send each event twice: through Claude Code's settings, and through their own.
+    """
     from afterwit.system.locking import locked
 
-    last = _file(home, event).with_suffix(".event")
+    last_route = _file(home, event).with_suffix(".event")
     with locked(files.private_folder(home, "sessions") / "lock", timeout=1):
-        if _age(last) < 10 and last.read_text() != route:
-            last.unlink()
+        if _age(last_route) < _REPEAT_WITHIN_SECONDS and last_route.read_text() != route:
+            last_route.unlink()
             return True
-        last.write_text(route)
+        last_route.write_text(route)
         return False
 
 
 def _read(file: Path) -> Session | None:
-    with suppress(FileNotFoundError, ValueError, TypeError):  # The next hook writes it again.
+    try:
         return Session(**json.loads(file.read_bytes()))
-    return None
+    except (FileNotFoundError, ValueError, TypeError):
+        return None  # The next hook writes it again.
 
 
 def _age(file: Path) -> float:
-    with suppress(FileNotFoundError):
+    """Return the seconds since a file was changed. A missing file is infinitely old."""
+    try:
         return time.time() - file.stat().st_mtime
-    return float("inf")
+    except FileNotFoundError:
+        return float("inf")
 
 
 def _file(home: Path, name: str) -> Path:
-    return home / "sessions" / f"{hashlib.sha256(ascii(name).encode()).hexdigest()[:20]}.json"
+    digest = hashlib.sha256(ascii(name).encode()).hexdigest()
+    return home / "sessions" / f"{digest[:20]}.json"

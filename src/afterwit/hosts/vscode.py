@@ -9,7 +9,8 @@ from afterwit.hosts.wiring import Part, Programs, command_hook, hooks, server
 
 
 class VsCode(Host):
-    name, title = "vscode", "VS Code"
+    name = "vscode"
+    title = "VS Code"
     advice = "VS Code asks whether to trust the server when it first starts it."
     hears_at_prompt = False
     runs_claudes_hooks = True
@@ -18,12 +19,10 @@ class VsCode(Host):
         return app_folder() / "Code/User"
 
     def wiring(self, programs: Programs) -> list[Part]:
-        file, events = (
-            Path.home() / ".copilot/hooks/afterwit.json",
-            ("SessionStart", "UserPromptSubmit", "Stop"),
-        )
+        hooks_file = Path.home() / ".copilot/hooks/afterwit.json"
+        events = ("SessionStart", "UserPromptSubmit", "Stop")
         return [
-            *hooks(file, events, command_hook(programs, self.name), grouped=False),
+            *hooks(hooks_file, events, command_hook(programs, self.name), grouped=False),
             server(self.sign() / "mcp.json", programs, "servers", type="stdio"),
         ]
 

@@ -17,7 +17,10 @@ class Programs(NamedTuple):
     approved_tools: Sequence[str]
 
     def hook_command(self, *arguments: str) -> str:
-        """Any exit status but 0 shows as an error, and 2 blocks the prompt."""
+        """Return a shell command that runs the hook and cannot fail.
+
+        Any exit status but 0 shows as an error, and 2 blocks the prompt.
+        """
         return f"{shlex.join([self.hook, *arguments])} || true"
 
 
@@ -31,31 +34,45 @@ class Member(NamedTuple):
 
     @staticmethod
     def is_foreign(present: object) -> bool:
-        """A server that is started through another program, such as `uvx`, is none that set-up wrote."""
-        command = present.get("command") if isinstance(present, Mapping) else None
-        return bool(command) and "afterwit-mcp" not in str(
-            command[0] if isinstance(command, list) else command
-        )
+        """Return whether the entry in the file is one that set-up cannot have written.
+
+        That is so if it starts the server through another program, such as `uvx`.
+        """
+        if not isinstance(present, Mapping):
+            return False
+        command = present.get("command")
+        if not command:
+            return False
+        program = command[0] if isinstance(command, list) else command
+        return "afterwit-mcp" not in str(program)
 
     def updates(self, present: Mapping[str, object]) -> dict[str, object]:
-        """What the user has added or chosen stays, and a server that they start in their own way is left whole."""
-        ours, theirs = self.value.get("command"), present.get("command")
-        if not ours:
+        """Return the keys to set in the entry that is in the file already.
+
+        In a server's entry, what the user has added or chosen stays. One that they start in their
+        own way is left whole.
+        """
+        command = self.value.get("command")
+        is_a_server = bool(command)
+        if not is_a_server:
             return {key: value for key, value in self.value.items() if present.get(key) != value}
         if self.is_foreign(present):
             return {}
-        command = (
-            [*ours, *theirs[1:]] if isinstance(ours, list) and isinstance(theirs, list) else ours
-        )
-        missing = {key: value for key, value in self.value.items() if key not in present}
-        return missing | ({"command": command} if theirs != command else {})
+
+        updates = {key: value for key, value in self.value.items() if key not in present}
+        present_command = present.get("command")
+        if isinstance(command, list) and isinstance(present_command, list):
+            command = command + present_command[1:]  # Keep the user's arguments.
+        if present_command != command:
+            updates["command"] = command
+        return updates
 
 
 class Element(NamedTuple):
     """An item that is ours, in the JSON array at `path`.
 
-    `is_ours` knows it also as an older set-up wrote it. Hosts group their hooks: with `group`, the item goes into a
-    group of its own under that key, and is looked for in every group.
+    `is_ours` recognises it, also as an older set-up wrote it. Hosts group their hooks: with
+    `group`, the item goes into a group of its own under that key, and is looked for in every group.
     """
 
     file: Path
@@ -72,35 +89,37 @@ class OwnFile(NamedTuple):
     text: str
 
 
-class Blank(NamedTuple):
+class InitialText(NamedTuple):
     """What a JSON file must hold, if we are the ones who make it."""
 
     file: Path
     text: str
 
 
-Part = Member | Element | OwnFile | Blank
+Part = Member | Element | OwnFile | InitialText
 
 
 def hooks(
     file: Path, events: Iterable[str], handler: Mapping[str, object], *, grouped: bool = True
 ) -> list[Part]:
-    return [
-        Element(file, ("hooks", event), handler, _is_our_hook, "hooks" * grouped)
-        for event in events
-    ]
+    """Return the parts that run one handler on each of these events."""
+    group = "hooks" if grouped else ""
+    return [Element(file, ("hooks", event), handler, _is_our_hook, group) for event in events]
 
 
 def command_hook(programs: Programs, host: str, timeout: int = 10) -> dict[str, object]:
+    """Return a hook handler in Claude Code's format."""
     return {"type": "command", "command": programs.hook_command(host), "timeout": timeout}
 
 
-def server(file: Path, programs: Programs, under: str = "mcpServers", **more: object) -> Member:
-    return Member(file, (under,), "afterwit", {"command": programs.server, "args": [], **more})
+def server(file: Path, programs: Programs, under: str = "mcpServers", **options: object) -> Member:
+    """Return the part that lists afterwit as an MCP server."""
+    return Member(file, (under,), "afterwit", {"command": programs.server, "args": [], **options})
 
 
 def _is_our_hook(handler: object) -> bool:
-    command = handler.get("command") if isinstance(handler, dict) else None
-    return bool(
-        re.search(r"afterwit-hook(\.exe)?['\"]? [\w-]+( \|\| true)?$", str(command), re.IGNORECASE)
-    )
+    if not isinstance(handler, dict):
+        return False
+    command = str(handler.get("command"))
+    pattern = r"afterwit-hook(\.exe)?['\"]? [\w-]+( \|\| true)?$"
+    return bool(re.search(pattern, command, re.IGNORECASE))

@@ -10,7 +10,8 @@ from afterwit.hosts.wiring import Part, Programs, server
 
 
 class Zed(Host):
-    name, title = "zed", "Zed"
+    name = "zed"
+    title = "Zed"
     hook_types = {}  # noqa: RUF012
 
     def sign(self) -> Path:

@@ -35,7 +35,10 @@ HOOKED = {
     ),
 }
 THEIRS = {
-    ".json": '\ufeff{\r\n  // Mine\r\n  "mcpServers": {"other": {"command": "x"}},\r\n  "theme": "dark",\r\n}\r\n',
+    ".json": (
+        '\ufeff{\r\n  // Mine\r\n  "mcpServers": {"other": {"command": "x"}},\r\n'
+        '  "theme": "dark",\r\n}\r\n'
+    ),
     ".toml": '\ufeff# Mine\r\nmodel = "m"\r\n\r\n[mcp_servers.other]\r\ncommand = "x" # theirs',
 }
 
@@ -64,7 +67,8 @@ def fire(aw, command, host, event):
     payload = json.dumps(HOOKED[host][0] | named).replace("PROJECT", str(aw.project))
     env = {"DEVIN_PROJECT_DIR": str(aw.project)} if host == "devin" else {}
     done = aw.program("sh", "-c", command, stdin=payload, cwd=aw.home, env=env)
-    assert (done.returncode, done.stderr) == (0, "")
+    assert done.returncode == 0
+    assert done.stderr == ""
     return done.stdout
 
 
@@ -77,6 +81,7 @@ def test_set_up_adds_one_copy_and_removal_gives_back_every_byte(aw, host):
     for file in (file for file in files if file.suffix in THEIRS):
         write(file, THEIRS[file.suffix])
     before = configs(aw)
+    assert before
     assert {change["host"] for change in aw("setup", "--dry-run")} >= {host}
     assert configs(aw) == before
     aw("setup", host)
@@ -100,14 +105,18 @@ def test_the_hooks_as_written_prime_once_and_make_a_turn_undoable(aw, host):
     for program in ("afterwit", "afterwit-hook", "afterwit-mcp"):
         shutil.copy(SCRIPTS / program, spaced)
     aw.env["PATH"] = f"{spaced}:{aw.env['PATH']}"
+    aw.fork_server = None  # A fork would not look on PATH, and so not be one of the copies.
     aw("retain", "Deploys go out on Fridays")
-    commands, (start, prompt, end) = wired(aw, host), HOOKED[host][1]
+    commands = wired(aw, host)
+    start, prompt, end = HOOKED[host][1]
     told = fire(aw, commands[start], host, start) + fire(aw, commands[prompt], host, prompt)
     write(aw.project / "a", "")
     told += fire(aw, commands[prompt], host, prompt) if host == "antigravity" else ""
     told += fire(aw, commands[end], host, end)
-    assert (told.count("Fridays"), "with space" in commands[start]) == (1, True)
-    assert (aw("undo")["session"], aw.git(aw.project, "status", "--porcelain")) == (f"{host}/s", "")
+    assert told.count("Fridays") == 1
+    assert "with space" in commands[start]
+    assert aw("undo")["session"] == f"{host}/s"
+    assert aw.git(aw.project, "status", "--porcelain") == ""
     assert any("last fired" in check["detail"] for check in aw("doctor") if check["name"] == host)
 
 
@@ -139,11 +148,10 @@ def test_codex_gets_no_trust_and_no_blanket_approval(aw, before):
     assert "/hooks" in aw.run("setup", "codex").stdout
     settings = tomlkit.parse(config.read_text())
     ours = settings["mcp_servers"]["afterwit"]
-    assert (
-        "hooks" in settings,
-        "default_tools_approval_mode" in ours,
-        "retract" in ours["tools"],
-    ) == (False,) * 3
+    assert "hooks" not in settings
+    assert "default_tools_approval_mode" not in ours
+    assert "retain" in ours["tools"]
+    assert "retract" not in ours["tools"]
     aw("setup", "--remove")
     assert not config.exists() or tomlkit.parse(config.read_text()) == tomlkit.parse(before)
 
@@ -168,7 +176,8 @@ def test_a_server_entry_of_the_users_own_keeps_its_options_and_stays(aw, command
     for options in ([], ["--remove"]):
         aw("setup", "cursor", *options)
         entry = json.loads(file.read_text())["mcpServers"]["afterwit"]
-        assert (entry["args"], entry["command"] == command) == (["x"], command == "uvx")
+        assert entry["args"] == ["x"]
+        assert (entry["command"] == command) == (command == "uvx")
 
 
 def test_removal_keeps_a_comment_below_a_table_that_the_user_added_to(aw):

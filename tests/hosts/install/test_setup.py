@@ -22,8 +22,13 @@ SAVED = {
     "indented": json.dumps(THEIRS, indent=4) + "\n",
     "one line": json.dumps(THEIRS),
     "BOM, CRLF and tabs": "\ufeff" + json.dumps(THEIRS, indent="\t").replace("\n", "\r\n"),
-    "comments": '// Mine\n{\n  /* a */ "model": "x", // why\n  "url": "https://example.com" // the last\n}\n',
-    "trailing commas": '{\n  "permissions": {"allow": ["Read",],},\n  "hooks": {\n    // none yet\n  },\n}',
+    "comments": (
+        '// Mine\n{\n  /* a */ "model": "x", // why\n'
+        '  "url": "https://example.com" // the last\n}\n'
+    ),
+    "trailing commas": (
+        '{\n  "permissions": {"allow": ["Read",],},\n  "hooks": {\n    // none yet\n  },\n}'
+    ),
     "empty object": "{}\n",
 }
 
@@ -125,23 +130,15 @@ def test_a_linked_settings_file_stays_a_link_with_its_mode(aw, settings_file):
     settings_file.parent.mkdir()
     settings_file.symlink_to(real)
     aw("setup")
-    assert (
-        settings_file.is_symlink(),
-        real.stat().st_mode & 0o777,
-        "afterwit" in real.read_text(),
-    ) == (
-        True,
-        0o640,
-        True,
-    )
+    assert settings_file.is_symlink()
+    assert real.stat().st_mode & 0o777 == 0o640
+    assert "afterwit" in real.read_text()
 
 
 def test_claude_config_dir_is_honoured_and_no_whole_server_is_approved(aw):
     aw("setup", "claude", env={"CLAUDE_CONFIG_DIR": str(aw.root / "moved")})
-    assert (sorted(tree(aw.root / "moved")), host_files(aw)) == (
-        [".claude.json", "settings.json"],
-        {},
-    )
+    assert sorted(tree(aw.root / "moved")) == [".claude.json", "settings.json"]
+    assert host_files(aw) == {}
     allowed = json.loads((aw.root / "moved/settings.json").read_text())["permissions"]["allow"]
     assert "mcp__afterwit__retain" in allowed
     assert not {
@@ -192,4 +189,5 @@ def test_the_drive_named_at_set_up_stays_the_drive(aw):
     aw("setup", "claude", "--drive", aw.home / "other")
     aw("setup", "claude")
     aw("retain", "Deploys go out on Fridays")
-    assert ("Fridays" in aw.hook(), aw.drive.exists()) == (True, False)
+    assert "Fridays" in aw.hook()
+    assert not aw.drive.exists()

@@ -15,14 +15,15 @@ from typing import NamedTuple
 from afterwit import hosts
 from afterwit.config.state import State
 from afterwit.hosts.host import Host
-from afterwit.hosts.wiring import Blank, Element, Member, OwnFile, Part, Programs
+from afterwit.hosts.install.json_parts import JsonFile
+from afterwit.hosts.wiring import Member, OwnFile, Part, Programs
 from afterwit.screen.masking import mask
 from afterwit.system import files
 from afterwit.system.errors import BadFile, BadInput, Busy
-from afterwit.system.jsonc import JsonText
 
-# Reading, and changes that are checked and can be taken back. A bare removal is left for the host to ask about.
-# Not `search_code`: it could show a file that the user has told the host not to read.
+# The tools that a host may call without asking: reading, and changes that are checked and can be
+# taken back. A bare removal is left for the host to ask about. So is `search_code`, which could
+# show a file that the user has told the host not to read.
 APPROVED_TOOLS = (
     "recall",
     "list",
@@ -37,12 +38,12 @@ APPROVED_TOOLS = (
     "sync",
     "dream",
 )
-_SET_UP, _FOLDERS = "(set up)", "(folders that set-up made)"
-_JsonPath = tuple[str | int, ...]
+# In the table `was_there`, the rows with this in place of a file list the folders that set-up made.
+_MADE_FOLDERS = "(folders that set-up made)"
 
 
 class FileChange(NamedTuple):
-    """None stands for a file that does not exist."""
+    """A planned change of one file. None stands for a file that does not exist."""
 
     host: str
     path: Path
@@ -53,30 +54,42 @@ class FileChange(NamedTuple):
 
     @property
     def diff(self) -> str:
-        """With no context lines, and masked all the same: these files hold other servers' tokens."""
-        before, after = ((text or "").splitlines() for text in (self.before, self.after))
-        lines = list(difflib.unified_diff(before, after, n=0, lineterm=""))[2:]
-        return "\n".join(mask(line) for line in lines if not line.startswith("@@"))
+        """The changed lines, masked and without context: these files hold other servers' tokens."""
+        before = (self.before or "").splitlines()
+        after = (self.after or "").splitlines()
+        lines = list(difflib.unified_diff(before, after, n=0, lineterm=""))
+        without_header = lines[2:]
+        return "\n".join(mask(line) for line in without_header if not line.startswith("@@"))
 
 
 def chosen_hosts(names: Sequence[str], *, removing: bool) -> list[Host]:
+    """Return the named hosts. With no names, return those installed, or all if `removing`."""
     supported = ", ".join(hosts.NAMES)
-    if unknown := [name for name in names if name.lower() not in hosts.NAMES]:
-        raise BadInput(f"afterwit cannot set up {unknown[0]!r}. It can set up: {supported}.")
+    for name in names:
+        if name.lower() not in hosts.NAMES:
+            raise BadInput(f"afterwit cannot set up {name!r}. It can set up: {supported}.")
     if names:
-        return [hosts.named(name) for name in dict.fromkeys(map(str.lower, names))]
-    if found := [host for host in map(hosts.named, hosts.NAMES) if removing or host.is_installed()]:
-        return found
-    raise BadInput(
-        f"No agent host was found. Install one, or name it: `afterwit setup HOST` with one of: {supported}."
-    )
+        distinct_names = dict.fromkeys(name.lower() for name in names)
+        return [hosts.named(name) for name in distinct_names]
+
+    found = [host for host in map(hosts.named, hosts.NAMES) if removing or host.is_installed()]
+    if not found:
+        raise BadInput(
+            "No agent host was found. Install one, or name it: "
+            f"`afterwit setup HOST` with one of: {supported}."
+        )
+    return found
 
 
 def plan_all(
     chosen: Sequence[Host], state: State, *, remove: bool
 ) -> tuple[list[FileChange], list[str]]:
-    """With what is wrong with the hosts that cannot be edited. One of those does not hold up the rest."""
-    changes, problems = [], []
+    """Return the changes for these hosts, and what is wrong with those that cannot be edited.
+
+    A host that cannot be edited does not hold up the rest.
+    """
+    changes = []
+    problems = []
     for host in chosen:
         try:
             changes += plan(host, state, remove=remove)
@@ -86,195 +99,135 @@ def plan_all(
 
 
 def plan(host: Host, state: State, *, remove: bool = False) -> list[FileChange]:
-    """Every file is read and checked before any is written."""
-    wiring = host.wiring(
-        Programs(_program("afterwit-hook"), _program("afterwit-mcp"), APPROVED_TOOLS)
+    """Return the changes that set up one host, or that undo its set-up.
+
+    This writes nothing, so every file is read and checked before any is written.
+    """
+    programs = Programs(
+        hook=_find_program("afterwit-hook"),
+        server=_find_program("afterwit-mcp"),
+        approved_tools=APPROVED_TOOLS,
     )
-    paths = dict.fromkeys(part.file for part in wiring)
-    planned = (
-        _plan_file(host, path, [part for part in wiring if part.file == path], state, remove)
-        for path in paths
-    )
-    return [change for change in planned if change.before != change.after]
+    parts_by_file: dict[Path, list[Part]] = {}
+    for part in host.wiring(programs):
+        parts_by_file.setdefault(part.file, []).append(part)
+
+    changes = []
+    for path, parts in parts_by_file.items():
+        change = _plan_file(host, path, parts, state, remove=remove)
+        if change.before != change.after:
+            changes.append(change)
+    return changes
 
 
 def apply(changes: Iterable[FileChange], state: State) -> None:
+    """Write the changes, and record what a later removal needs to know."""
     for change in changes:
         with state.change() as database:
-            database.execute("DELETE FROM was_there WHERE file = ?", (str(change.path),))
-            database.executemany(
-                "INSERT INTO was_there VALUES (?, ?)",
-                ((str(change.path), p) for p in change.was_there),
-            )
+            _store_marks(change, database)
             if _read(change.path) != change.before:
                 raise Busy(
                     f"{change.path} was saved by another program just now. Run set-up again."
                 )
-            made = [
-                (_FOLDERS, str(folder)) for folder in change.path.parents if not folder.exists()
-            ]
-            database.executemany("REPLACE INTO was_there VALUES (?, ?)", made)
+            _record_missing_folders(change.path, database)
             if change.after is None:
                 change.path.unlink()
                 _remove_empty_folders(change.path, database)
-            else:  # Through a link, as dotfile managers make them, and not over it.
+            else:
+                # Write through a link, as dotfile managers make them, and not over it.
                 files.replace(change.path.resolve(), change.after.encode(), new_mode=0o600)
 
 
+def _load_marks(file: Path, state: State) -> set[str]:
+    rows = state.rows("SELECT path FROM was_there WHERE file = ?", str(file))
+    return {mark for (mark,) in rows}
+
+
+def _store_marks(change: FileChange, database: sqlite3.Connection) -> None:
+    file = str(change.path)
+    database.execute("DELETE FROM was_there WHERE file = ?", (file,))
+    rows = [(file, mark) for mark in change.was_there]
+    database.executemany("INSERT INTO was_there VALUES (?, ?)", rows)
+
+
+def _record_missing_folders(file: Path, database: sqlite3.Connection) -> None:
+    """Record the folders that writing this file is about to make."""
+    rows = [(_MADE_FOLDERS, str(folder)) for folder in file.parents if not folder.exists()]
+    database.executemany("REPLACE INTO was_there VALUES (?, ?)", rows)
+
+
 def _remove_empty_folders(file: Path, database: sqlite3.Connection) -> None:
-    """One that is left behind would pass for an installed host."""
+    """Remove the empty folders that set-up made, which would pass for an installed host."""
     for folder in file.parents:
-        row = (_FOLDERS, str(folder))
-        if (
-            any(folder.iterdir())
-            or not database.execute(
-                "DELETE FROM was_there WHERE (file, path) = (?, ?)", row
-            ).rowcount
-        ):
+        if any(folder.iterdir()):
+            return
+        row = (_MADE_FOLDERS, str(folder))
+        deleted = database.execute("DELETE FROM was_there WHERE (file, path) = (?, ?)", row)
+        if not deleted.rowcount:  # Set-up did not make it.
             return
         folder.rmdir()
 
 
-def _plan_file(host: Host, path: Path, parts: list[Part], state: State, remove: bool) -> FileChange:
-    before, first = _read(path), parts[0]
-    if isinstance(first, OwnFile):
-        if before is not None and first.text.partition("\n")[0] not in before:
-            if not remove:
-                raise BadFile(
-                    f"{path} is not afterwit's, and has been left alone. Rename it, then try again."
-                )
-            return FileChange(host.name, path, before, before)
-        return FileChange(host.name, path, before, None if remove else first.text)
-    if isinstance(first, Member) and path.suffix == ".toml":
-        from afterwit.hosts.install import toml
-
-        after = (toml.without_table if remove else toml.with_table)(before or "", first)
-        if before and after != before and not after.strip() and not path.is_symlink():
-            return FileChange(host.name, path, before, None)
-        return FileChange(host.name, path, before, after if after or before is not None else None)
-    blank = first.text if isinstance(first, Blank) else "{}\n"
-    in_json = [part for part in parts if isinstance(part, Member | Element)]
-    return _plan_json(host, path, before, blank, in_json, state, remove)
-
-
-def _plan_json(
-    host: Host,
-    path: Path,
-    before: str | None,
-    blank: str,
-    parts: list[Member | Element],
-    state: State,
-    remove: bool,
+def _plan_file(
+    host: Host, path: Path, parts: list[Part], state: State, *, remove: bool
 ) -> FileChange:
-    is_blank = not (before or "").removeprefix(files.BOM).strip()
-    found = document = JsonText(str(path), blank if is_blank else before or "")
-    containers = {part.path[:depth] for part in parts for depth in range(len(part.path) + 1)}
-    was_there = {
-        name for (name,) in state.rows("SELECT path FROM was_there WHERE file = ?", str(path))
-    }
-    rules: dict[str, Member | Element]
-    rules = {
-        f"{'/'.join(p.path)}={p.value}": p
-        for p in parts
-        if isinstance(p, Element) and isinstance(p.value, str)
-    }
-    rules |= {f"{'/'.join(p.path)}={p.key}": p for p in parts if isinstance(p, Member)}
-    the_users = [rules[name] for name in was_there & rules.keys()]
-    for part in parts:
-        if not (remove and part in the_users):
-            document = _without(document, part) if remove else _with(document, part)
+    before = _read(path)
+    first = parts[0]
+    if isinstance(first, OwnFile):
+        return FileChange(host.name, path, before, _own_file_after(first, before, remove=remove))
+    if isinstance(first, Member) and path.suffix == ".toml":
+        return FileChange(host.name, path, before, _toml_file_after(first, before, remove=remove))
+
+    json_file = JsonFile(path, before, parts)
+    marks = _load_marks(path, state)
+    if remove:
+        return FileChange(host.name, path, before, json_file.without_parts(marks))
+    added = json_file.with_parts(marks)
+    return FileChange(host.name, path, before, added.text, added.marks)
+
+
+def _own_file_after(part: OwnFile, before: str | None, *, remove: bool) -> str | None:
+    """Return what a file that is all ours should hold, or None if there should be no file."""
+    first_line, _, _ = part.text.partition("\n")
+    is_someone_elses = before is not None and first_line not in before
+    if remove:
+        return before if is_someone_elses else None
+    if is_someone_elses:
+        raise BadFile(
+            f"{part.file} is not afterwit's, and has been left alone. Rename it, then try again."
+        )
+    return part.text
+
+
+def _toml_file_after(part: Member, before: str | None, *, remove: bool) -> str | None:
+    """Return what a TOML file should hold, or None if there should be no file."""
+    from afterwit.hosts.install import toml
+
     if not remove:
-        was_there |= {""} if before is not None and before.strip() == blank.strip() else set()
-        if _SET_UP not in was_there:
-            was_there |= {
-                _SET_UP,
-                *(name for name, rule in rules.items() if _is_the_users(found, rule, parts)),
-            }
-        was_there |= {"/".join(c) for c in containers if before is not None and found.is_bare(c)}
-        return FileChange(host.name, path, before, document.text, frozenset(was_there))
-    if document is found:
-        return FileChange(host.name, path, before, before, frozenset())
-    for container in sorted(containers - {()}, key=len, reverse=True):
-        if (
-            document.is_bare(container)
-            and not found.is_bare(container)
-            and "/".join(container) not in was_there
-        ):
-            document = document.without(container)
-    we_made_it = (
-        document.text.strip() == blank.strip() and "" not in was_there and not path.is_symlink()
-    )
-    return FileChange(host.name, path, before, None if we_made_it else document.text, frozenset())
-
-
-def _is_the_users(found: JsonText, part: Member | Element, parts: list[Member | Element]) -> bool:
-    """Rather than left by a set-up of which `state.db` knows nothing."""
-    if isinstance(part, Member):
-        present = found.get((*part.path, part.key))
-        return isinstance(present, dict) and (
-            present.keys() != part.value.keys() or bool(present.get("args"))
-        )
-    return bool(_ours(found, part)) and not any(
-        isinstance(p, Element) and p.group and _ours(found, p) for p in parts
-    )
-
-
-def _with(document: JsonText, part: Member | Element) -> JsonText:
-    if isinstance(part, Member):
-        path = (*part.path, part.key)
-        if not isinstance(present := document.get(path), dict):
-            return document.with_value(path, part.value)
-        for key, value in part.updates(present).items():
-            document = document.with_value((*path, key), value)
-        return document
-    if not (ours := _ours(document, part)):
-        return document.with_item(
-            part.path, {part.group: [part.value]} if part.group else part.value
-        )
-    return (
-        document
-        if document.get(ours[0]) == part.value
-        else document.with_value(ours[0], part.value)
-    )
-
-
-def _without(document: JsonText, part: Member | Element) -> JsonText:
-    if isinstance(part, Member):
-        own = (*part.path, part.key)
-        return (
-            document.without(own)
-            if document.has(own) and not part.is_foreign(document.get(own))
-            else document
-        )
-    for path in reversed(_ours(document, part)):
-        is_alone_in_its_group = part.group and len(document.get(path[:-1])) == 1
-        document = document.without(path[:-2] if is_alone_in_its_group else path)
-    return document
-
-
-def _ours(document: JsonText, part: Element) -> list[_JsonPath]:
-    def items(array: _JsonPath) -> list[_JsonPath]:
-        return (
-            [(*array, at) for at in range(len(found))]
-            if isinstance(found := document.get(array), list)
-            else []
-        )
-
-    arrays = [(*group, part.group) for group in items(part.path)] if part.group else [part.path]
-    return [item for array in arrays for item in items(array) if part.is_ours(document.get(item))]
+        return toml.with_table(before or "", part)
+    if before is None:
+        return None
+    after = toml.without_table(before, part)
+    we_emptied_it = after != before and not after.strip()
+    if we_emptied_it and not part.file.is_symlink():
+        return None
+    return after
 
 
 def _read(path: Path) -> str | None:
-    return files.decode(path.read_bytes(), path) if path.exists() else None
+    if not path.exists():
+        return None
+    return files.decode(path.read_bytes(), path)
 
 
-def _program(name: str) -> str:
-    """An absolute path, because a host started from the desktop does not have the shell's PATH."""
+def _find_program(name: str) -> str:
+    """Return a program's absolute path: a host started from the desktop lacks the shell's PATH."""
     folders = (
         str(Path(sys.argv[0]).absolute().parent),
         sysconfig.get_path("scripts"),
         os.environ.get("PATH", ""),
     )
-    if not (found := shutil.which(name, path=os.pathsep.join(folders))):
+    found = shutil.which(name, path=os.pathsep.join(folders))
+    if not found:
         raise BadInput(f"The program {name} is missing. Install afterwit again.")
     return Path(found).absolute().as_posix()

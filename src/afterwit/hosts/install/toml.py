@@ -12,56 +12,73 @@ from afterwit.hosts.wiring import Member
 from afterwit.system.errors import BadFile
 from afterwit.system.files import BOM, newline_of
 
+_TABLE_HEADER = re.compile(r"\s*\[+([^\[\]=,]+)\]+\s*(?:#.*)?$")
+
 
 def with_table(text: str, part: Member) -> str:
-    (section,), document = part.path, _parsed(text, part)
-    if not (present := document.get(section, {}).get(part.key)):
-        appended = text + _block(text, part, part.value)
-        if _holds(appended, part):
+    """Return the text with our table added, or brought up to date."""
+    (section,) = part.path
+    document = _parse(text, part)
+    table = document.get(section, {}).get(part.key)
+    if not table:
+        appended = text + _render_table(text, part, part.value)
+        if _is_valid(appended) and _has_table(appended, part):
             return appended
-        present = document.setdefault(section, {}).setdefault(part.key, tomlkit.inline_table())
-    for key, value in part.updates(present).items():
-        present[key] = _inline(value)
-    return _written(text, document)
+        # The section is an inline table, which cannot be added to from further down.
+        table = document.setdefault(section, {}).setdefault(part.key, tomlkit.inline_table())
+    for key, value in part.updates(table).items():
+        table[key] = _inline(value)
+    return _dump(document, text)
 
 
 def without_table(text: str, part: Member) -> str:
-    (section,), document = part.path, _parsed(text, part)
-    if part.key not in document.get(section, {}) or part.is_foreign(document[section][part.key]):
+    """Return the text without our table, unless the user starts the server in their own way."""
+    (section,) = part.path
+    document = _parse(text, part)
+    if part.key not in document.get(section, {}):
         return text
-    cut = text.replace(_block(text, part, document[section][part.key].unwrap()), "", 1)
-    del document[section][part.key]
-    for candidate in (cut, _without_lines(text, f"{section}.{part.key}")):
-        if (
-            candidate != text
-            and _is_valid(candidate)
-            and part.key not in _parsed(candidate, part).get(section, {})
-        ):
+    table = document[section][part.key]
+    if part.is_foreign(table):
+        return text
+
+    # Cutting text comes first, since tomlkit would take a comment above the next table with ours.
+    without_exact_text = text.replace(_render_table(text, part, table.unwrap()), "", 1)
+    without_its_lines = _without_lines(text, f"{section}.{part.key}")
+    for candidate in (without_exact_text, without_its_lines):
+        if candidate != text and _is_valid(candidate) and not _has_table(candidate, part):
             return candidate
-    return _written(text, document)
+    del document[section][part.key]
+    return _dump(document, text)
 
 
-def _without_lines(text: str, table: str) -> str:
-    """tomlkit would take a comment that stands above the next table with it."""
-    kept, is_ours = [], False
+def _without_lines(text: str, table_name: str) -> str:
+    """Remove the lines of a table and its subtables, but keep comments and blank lines."""
+    kept = []
+    is_in_table = False
     for line in text.splitlines(keepends=True):
-        if header := re.match(r"\s*\[+([^\[\]=,]+)\]+\s*(?:#.*)?$", line.rstrip()):
-            is_ours = f"{header[1].strip()}.".startswith(f"{table}.")
-        if not is_ours or line.lstrip().startswith("#") or not line.strip():
+        header = _TABLE_HEADER.match(line.rstrip())
+        if header:
+            name = header[1].strip()
+            is_in_table = name == table_name or name.startswith(f"{table_name}.")
+        if not is_in_table or line.lstrip().startswith("#") or not line.strip():
             kept.append(line)
     return "".join(kept)
 
 
-def _block(text: str, part: Member, values: Any) -> str:
-    rows = (
-        f"{tomlkit.key(key).as_string()} = {_inline(value).as_string()}"
-        for key, value in values.items()
-    )
-    lines = [f"[{part.path[0]}.{part.key}]", *rows, ""]
-    return newline_of(text).join(["", *lines] if text else lines)
+def _render_table(text: str, part: Member, values: Any) -> str:
+    """Return our table as it is appended to `text`."""
+    (section,) = part.path
+    lines = [f"[{section}.{part.key}]"]
+    for key, value in values.items():
+        lines.append(f"{tomlkit.key(key).as_string()} = {_inline(value).as_string()}")
+    if text:
+        lines.insert(0, "")
+    newline = newline_of(text)
+    return newline.join(lines) + newline
 
 
 def _inline(value: Any) -> Any:
+    """Return a value as a TOML item that fits on one line."""
     if not isinstance(value, dict):
         return tomlkit.item(value)
     table = tomlkit.inline_table()
@@ -69,9 +86,9 @@ def _inline(value: Any) -> Any:
     return table
 
 
-def _holds(text: str, part: Member) -> bool:
-    """An inline table cannot be added to from further down."""
-    return _is_valid(text) and part.key in _parsed(text, part)[part.path[0]]
+def _has_table(text: str, part: Member) -> bool:
+    (section,) = part.path
+    return part.key in _parse(text, part).get(section, {})
 
 
 def _is_valid(text: str) -> bool:
@@ -82,19 +99,25 @@ def _is_valid(text: str) -> bool:
     return True
 
 
-def _parsed(text: str, part: Member) -> Any:
+def _parse(text: str, part: Member) -> Any:
+    """Parse the file. Raise `BadFile` if it is not TOML, or has no place for our table."""
     try:
         document = tomlkit.parse(text.removeprefix(BOM))
     except TOMLKitError as error:
         raise BadFile(
             f"{part.file} cannot be edited: {error}. Nothing was changed. Correct it first."
         ) from None
-    if not isinstance(document.get(part.path[0], {}), dict):
+    (section,) = part.path
+    if not isinstance(document.get(section, {}), dict):
         raise BadFile(
-            f"{part.file} cannot be edited: {part.path[0]} is not a table. Nothing was changed."
+            f"{part.file} cannot be edited: {section} is not a table. Nothing was changed."
         )
     return document
 
 
-def _written(original: str, document: Any) -> str:
-    return BOM * original.startswith(BOM) + tomlkit.dumps(document)
+def _dump(document: Any, original: str) -> str:
+    """Return a document as text, with a BOM if the original had one."""
+    text = tomlkit.dumps(document)
+    if original.startswith(BOM):
+        return BOM + text
+    return text
