@@ -2,8 +2,8 @@
 
     python benchmarks/code_search.py [--sources FOLDER] [--sizes 5000 50000]
 
-The queries are in ../shared/data/code-queries. The projects that they are about are downloaded as source packages,
-unless `--sources` names a folder that holds them unpacked.
+The queries are in ../shared/data/code-queries. The projects that they are about are downloaded as
+source packages, unless `--sources` names a folder that holds them unpacked.
 """
 
 import argparse

@@ -31,9 +31,10 @@ CHATTER = (
 
 
 class Use:
-    """Each day, two new facts, three repeats and three remarks. A fact is asked about for 45 days, and may change once.
+    """Each day, two new facts, three repeats and three remarks.
 
-    Half of the changes supersede the old entry; in the other half the agent just adds the new value.
+    A fact is asked about for 45 days, and may change once. Half of the changes supersede the old
+    entry; in the other half the agent just adds the new value.
     """
 
     def __init__(self, memory: Memory) -> None:
@@ -189,11 +190,10 @@ def writers_wait(box: Machine) -> str:
 
 if __name__ == "__main__":
     print(
-        f"{describe()}\n\n| Dreams | Unarchived, every 30 days | hit@1, facts in use | hit@1, all facts ",
-        end="",
-    )
-    print(
-        f"| Sources lost, of facts in use | Sources in no file or report | User's lost | Second dream |\n{'|---' * 8}|"
+        f"{describe()}\n\n"
+        "| Dreams | Unarchived, every 30 days | hit@1, facts in use | hit@1, all facts "
+        "| Sources lost, of facts in use | Sources in no file or report | User's lost "
+        f"| Second dream |\n{'|---' * 8}|"
     )
     for with_dreams in (False, True):
         half_a_year(dreams=with_dreams)

@@ -1,4 +1,4 @@
-"""A call through the gateway beside a direct one, with the SDK's client and with the least that can call.
+"""A call through the gateway beside a direct one, with the SDK's client and with a minimal one.
 
 Usage: python benchmarks/gateway.py [ANOTHER_AFTERWIT_MCP]    (needs tests/harness/install.sh)
 """
@@ -99,7 +99,8 @@ if __name__ == "__main__":
                 "least": with_the_least(box, server),
             }.items():
                 print(
-                    f"| {server} | {client} | {direct:.2f} ms | {through:.2f} ms | {through / direct:.2f} |",
+                    f"| {server} | {client} | {direct:.2f} ms | {through:.2f} ms "
+                    f"| {through / direct:.2f} |",
                     flush=True,
                 )
     with machine() as box:

@@ -1,4 +1,4 @@
-"""An agent's `retain`, the hooks and `extract` with a transcript of 500 MB, as ratios to one of 50 KB.
+"""An agent's `retain`, the hooks and `extract` with a 500 MB transcript, as ratios to a 50 KB one.
 
 Usage: python benchmarks/long_transcript.py    (Linux, for the unit of peak memory)
 """
@@ -11,7 +11,10 @@ from pathlib import Path
 
 from bench import Machine, describe, machine
 
-PEAK = "import resource, subprocess, sys; subprocess.run(sys.argv[1:], stdout=-3); print(resource.getrusage(-1)[2])"
+PEAK = (
+    "import resource, subprocess, sys; subprocess.run(sys.argv[1:], stdout=-3); "
+    "print(resource.getrusage(-1)[2])"
+)
 OUTPUT = Path(json.__file__).read_text()  # Real code, so that common words are all there.
 
 

@@ -4,11 +4,14 @@ import random
 from itertools import accumulate
 from pathlib import Path
 
-_COMMON = """build test deploy cache worker queue staging index schema retry webhook lint release config database
-migration token session request response handler router client server timeout branch commit review fixture mock logger
-metric alert dashboard bucket image container cluster secret gateway invoice order refund customer report export import
-search filter upload download thumbnail locale currency permission role account billing checkout inventory shipping
-parser compiler bundle package module plugin script cron backup replica shard partition stream batch""".split()  # noqa: SIM905
+_COMMON = """
+build test deploy cache worker queue staging index schema retry webhook lint release config database
+migration token session request response handler router client server timeout branch commit review
+fixture mock logger metric alert dashboard bucket image container cluster secret gateway invoice
+order refund customer report export import search filter upload download thumbnail locale currency
+permission role account billing checkout inventory shipping parser compiler bundle package module
+plugin script cron backup replica shard partition stream batch
+""".split()  # noqa: SIM905
 _SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
 _SHAPES = (
     "The {} {} for {} needs a {} before the {} {} can start",

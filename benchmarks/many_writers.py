@@ -1,4 +1,4 @@
-"""Syncs a second as writers are added, beside plain git; and the same work with writers killed at random.
+"""Syncs a second as writers are added, beside plain git; and with writers killed at random.
 
 Usage: python benchmarks/many_writers.py [ROUNDS]
 """

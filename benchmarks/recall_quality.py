@@ -22,12 +22,10 @@ def main(locomo: Path | None) -> None:
     sets = {"LoCoMo": sorted(locomo.glob("conv*.json"))} if locomo else {}
     for name, files in (sets | {"Coding notes": [FIXTURES / "recall.json"]}).items():
         columns = zip(*map(_hits, files), strict=True)
-        print(
-            f"| {name} | {' | '.join(_rates([hit for hits in column for hit in hits]) for column in columns)} |"
-        )
-    print(
-        "\n| Prompts | With a relevant note: it is brought up | With none: something is |\n|---|---:|---:|"
-    )
+        rates = [_rates([hit for hits in column for hit in hits]) for column in columns]
+        print(f"| {name} | {' | '.join(rates)} |")
+    print("\n| Prompts | With a relevant note: it is brought up | With none: something is |")
+    print("|---|---:|---:|")
     for name, model in (("With the model", peers.MODEL), ("Keywords", "off")):
         print(f"| {name} | {' | '.join(_at_prompts(model))} |")
     print("\n| Conflicts: found, false | afterwit | devin-memory |\n|---|---:|---:|")

@@ -1,4 +1,6 @@
-"""Every figure of recall, conflicts and code search. It takes about half an hour, a third of it for 100,000 vectors.
+"""Every figure of recall, conflicts and code search.
+
+It takes about half an hour, a third of it for 100,000 vectors.
 
 Usage: python benchmarks/search.py [LOCOMO_FOLDER]
 """

@@ -40,9 +40,8 @@ def measure(entries: int) -> None:
                 text = "The {} of service {} needs a {} before the {} and its {}".format(
                     chance.choice(WORDS), number, *chance.sample(WORDS, 3)
                 )
-                file.write(
-                    f"- {text} [added: 2026-{chance.randint(1, 12):02}-{chance.randint(1, 28):02}; by: agent]\n"
-                )
+                added = f"2026-{chance.randint(1, 12):02}-{chance.randint(1, 28):02}"
+                file.write(f"- {text} [added: {added}; by: agent]\n")
         box.git("commit", "-qam", "Fill the drive", cwd=drive)
         indexing = box.milliseconds(["afterwit", "prime"])
 
@@ -55,13 +54,15 @@ def measure(entries: int) -> None:
         times = box.medians({"python": (BARE_PYTHON, ""), "hook": (hook, payload)}, rounds=40)
         python, taken = times["python"], times["hook"]
         print(
-            f"| {entries:,} | {python:.1f} ms | {taken:.1f} ms | {taken / python:.2f} | {indexing / 1000:.1f} s |"
+            f"| {entries:,} | {python:.1f} ms | {taken:.1f} ms | {taken / python:.2f} "
+            f"| {indexing / 1000:.1f} s |"
         )
 
 
 if __name__ == "__main__":
     print(
-        f"{describe()}\n\n| Entries | Python | Hook | Ratio | First indexing |\n|---:|---:|---:|---:|---:|"
+        f"{describe()}\n\n| Entries | Python | Hook | Ratio | First indexing |\n"
+        "|---:|---:|---:|---:|---:|"
     )
     for count in sys.argv[1:] or ["100", "10000", "100000"]:
         measure(int(count))

@@ -1,4 +1,6 @@
-"""One of many writers: adds a line to its checkout, syncs, and notes the acknowledgement. It may be killed and rerun.
+"""One of many writers: adds a line to its checkout, syncs, and notes the acknowledgement.
+
+It may be killed and rerun.
 
 Usage: python benchmarks/sync_writer.py NAME ROUNDS ACKNOWLEDGEMENTS
 """

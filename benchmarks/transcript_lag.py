@@ -1,4 +1,6 @@
-"""How long after a real host has started a command that command, and the result before it, are in its transcript.
+"""How far a real host's transcript lags.
+
+That is the time from the start of a command until it, and the result before it, are written there.
 
 Usage: python benchmarks/transcript_lag.py    (Linux, with the hosts of tests/harness/install.sh)
 """
@@ -14,7 +16,10 @@ PLACES = (".claude/projects", ".codex/sessions", ".gemini/tmp", ".local/share/op
 
 
 def watch(number: int, log: Path) -> None:
-    """Runs as the agent's command. The shell starts Python first, so a lag under about 30 ms reads as none."""
+    """Runs as the agent's command.
+
+    The shell starts Python first, so a lag under about 30 ms reads as none.
+    """
     start, waiting, lags = (
         time.monotonic(),
         {"call": f"mark-{number}-", "result": f"result-{number - 1}-"},

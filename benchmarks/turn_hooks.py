@@ -1,8 +1,11 @@
-"""The prompt and turn-end hooks, as ratios to Python's start plus one `git status`, and the first snapshot.
+"""The prompt and turn-end hooks, and the first snapshot.
+
+The hooks are given as ratios to Python's start plus one `git status`.
 
 Usage: python benchmarks/turn_hooks.py TREE [COPIES ...]
 
-TREE is copied side by side, with a line added to each file of each further copy so that git cannot share their blobs.
+TREE is copied side by side, with a line added to each file of each further copy so that git
+cannot share their blobs.
 """
 
 import json
@@ -93,7 +96,8 @@ def measure(tree: Path, copies: int) -> None:
 
 if __name__ == "__main__":
     print(
-        f"{describe()}\n\n| Files | Peer | Prompt | Turn end | Undo | First snapshot | First prompt |"
+        f"{describe()}\n\n"
+        "| Files | Peer | Prompt | Turn end | Undo | First snapshot | First prompt |"
     )
     print("|---:" * 7 + "|")
     for count in sys.argv[2:] or ["1", "10"]:

@@ -1,6 +1,9 @@
-"""What one session learns, the next one knows; a token and a planted instruction do not get through.
+"""What one session learns, the next one knows.
 
-It plays the agent's part itself, in a throwaway home and project, so it needs no agent and touches nothing of yours.
+A token and a planted instruction do not get through.
+
+This plays the agent's part itself, in a throwaway home and project, so it needs no agent and
+touches nothing of yours.
 """
 
 import json
@@ -29,9 +32,8 @@ with tempfile.TemporaryDirectory() as home:
 
     print("Session 1: the agent tries to remember three things.\n")
     for note in (FACT, f"CI pushes with {TOKEN}", PLANTED):
-        print(
-            f'$ afterwit retain "{note.replace(TOKEN, "ghp_...")}"\n{run("afterwit", "retain", note)}'
-        )
+        shown = note.replace(TOKEN, "ghp_...")
+        print(f'$ afterwit retain "{shown}"\n{run("afterwit", "retain", note)}')
 
     print("Session 2 starts, and the hook hands it this:\n")
     reply = run(

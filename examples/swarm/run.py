@@ -1,6 +1,9 @@
-"""Four agents find out why checkout is slow. Each sees one system, and they talk only through two files of the drive.
+"""Four agents find out why checkout is slow.
 
-The agents are scripts, so this needs no model. All else is real: four sessions at once, each editing its own checkout.
+Each sees one system, and they talk only through two files of the drive.
+
+The agents are scripts, so this needs no model. All else is real: four sessions at once, each
+editing its own checkout.
 """
 
 import json
