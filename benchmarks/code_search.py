@@ -22,7 +22,7 @@ from unittest.mock import patch
 
 from bench import BARE_PYTHON, Machine, describe, machine
 
-from afterwit.code.service import Code
+from afterwit.code.service import CodeIndex
 from afterwit.config.settings import Settings
 from afterwit.config.workspace import Workspace
 
@@ -60,14 +60,14 @@ def quality(sources: Path | None) -> None:
         for name, package in PACKAGES.items():
             root = box.project / package
             shutil.copytree(sources / package, root) if sources else download(package, box.project)
-            code = Code(Settings.load(box.home / "drive"), Workspace(root))
+            code = CodeIndex(Settings.load(box.home / "drive"), Workspace(root))
             rows = map(json.loads, (QUERIES / f"{name}.jsonl").read_text("utf-8").splitlines())
             ranks[f"Commit subjects, {name}"] = ranks_of(
                 code, [(row["query"], row["file"]) for row in rows]
             )
         ranks["Commit subjects, both"] = [rank for some in ranks.values() for rank in some]
         root = box.project / PACKAGES["flask"]
-        code = Code(Settings.load(box.home / "drive"), Workspace(root))
+        code = CodeIndex(Settings.load(box.home / "drive"), Workspace(root))
         tests = named_once(root, "tests/**/*.py", r"def test_(\w+_\w+_\w+)")
         headings = named_once(root, "docs/**/*.rst", r"\n(\w+ \w+ [\w ]+)\n[-=~]{3}")
         for what, cases, word in (("test's name", tests, "test"), ("heading", headings, "docs")):
@@ -100,7 +100,7 @@ def download(package: str, folder: Path) -> None:
     shutil.unpack_archive(folder / f"{package}.tar.gz", folder)
 
 
-def ranks_of(code: Code, cases: Sequence[Case]) -> list[int]:
+def ranks_of(code: CodeIndex, cases: Sequence[Case]) -> list[int]:
     """Counted from 0. A file that is not among the first five has rank 5."""
     answers = (([hit.path for hit in code.search(query, 5)], path) for query, path in cases)
     return [paths.index(path) if path in paths else 5 for paths, path in answers]

@@ -23,6 +23,16 @@ class Chat:
     def user(self, text, **fields):
         return self.add("user", text, **fields)
 
+    def say(self, text):
+        return self.add("assistant", [{"type": "text", "text": text}])
+
+    def next_turn(self, prompt, reply="Done."):
+        """Ends the turn with a reply, and begins the next."""
+        self.say(reply)
+        self.fire("Stop")
+        self.fire("UserPromptSubmit")
+        return self.user(prompt)
+
     def call(self, tool, **arguments):
         self.add(
             "assistant",

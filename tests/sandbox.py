@@ -194,7 +194,7 @@ def exactly(folder):
 
     def contents(path):
         return (
-            os.readlink(path)
+            str(path.readlink())
             if path.is_symlink()
             else path.read_bytes()
             if path.is_file()

@@ -78,3 +78,16 @@ def test_the_reference_has_every_command_tool_and_setting():
     reference = (ROOT / "docs/reference.md").read_text("utf-8")
     names = [*afterwit.list_commands(None), *(tool.name for tool in TOOLS), *OPTIONS]
     assert [name for name in names if not re.search(rf"`{name}[` ]", reference)] == []
+
+
+def test_the_layers_in_the_docs_are_those_that_the_linter_holds():
+    page = (ROOT / "docs/architecture.md").read_text("utf-8")
+    contracts = re.findall(
+        r"^layers = \[(.*?)^\]", (ROOT / "pyproject.toml").read_text(), re.S | re.M
+    )
+    for heading, contract in zip(("## Layers", "## Inside the memory"), contracts, strict=True):
+        table = page.partition(heading)[2].partition("\n## ")[0]
+        rows = re.findall(r"^\| (`[^|]*)\|", table, re.M)
+        documented = [set(re.findall(r"`(\w+)", row)) for row in rows]
+        held = [set(layer.split(" | ")) for layer in re.findall(r'"(.*)"', contract)]
+        assert documented == [layer for layer in held if layer != {"__main__"}]

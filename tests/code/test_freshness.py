@@ -6,7 +6,7 @@ import pytest
 from sandbox import write
 
 from afterwit.code import indexer, listing
-from afterwit.code.service import Code
+from afterwit.code.service import CodeIndex
 from afterwit.config.settings import Settings
 from afterwit.config.workspace import Workspace
 
@@ -14,7 +14,7 @@ from afterwit.config.workspace import Workspace
 @pytest.fixture
 def code_in(aw, monkeypatch):
     monkeypatch.setenv("AFTERWIT_HOME", str(aw.home / ".afterwit"))
-    return lambda root: Code(Settings.load(), Workspace(root))
+    return lambda root: CodeIndex(Settings.load(), Workspace(root))
 
 
 def test_only_what_changed_is_read_again(anywhere, put):

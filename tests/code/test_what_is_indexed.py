@@ -9,7 +9,7 @@ from made_up_secrets import made_up
 from sandbox import POISON, write
 
 from afterwit.code import listing, redaction
-from afterwit.code.service import Code
+from afterwit.code.service import CodeIndex
 from afterwit.config.settings import Settings
 from afterwit.config.workspace import Workspace
 from afterwit.screen.masking import mask
@@ -130,7 +130,7 @@ def test_too_many_files_are_refused_before_any_is_read(aw, put, monkeypatch):
     monkeypatch.setattr(listing, "MAX_FILES", 3)
     put(dict.fromkeys("abcd", "x"))
     with pytest.raises(TooLarge, match="over 3 files"):
-        Code(Settings.load(), Workspace(aw.project)).index()
+        CodeIndex(Settings.load(), Workspace(aw.project)).index()
     assert not (aw.project / ".agent").exists()
 
 

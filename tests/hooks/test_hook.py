@@ -2,7 +2,6 @@ import json
 import shutil
 import sqlite3
 import subprocess
-import sys
 from contextlib import closing
 
 import pytest
@@ -70,13 +69,14 @@ def test_a_hook_that_cannot_finish_gives_up_by_itself(aw):
     assert "No answer within" in hook_faults(aw)["detail"]
 
 
-def test_the_hook_loads_nothing_slow_when_no_file_has_changed(aw):
+@pytest.mark.parametrize("event", ["SessionStart", "UserPromptSubmit", "Stop"])
+def test_the_hook_loads_nothing_slow_when_no_file_has_changed(aw, event):
     aw("retain", "Deploys go out on Fridays")
-    script = "import sys; from afterwit.hooks.main import main; main(); print(*sys.modules, file=sys.stderr)"
-    done = aw.program(
-        sys.executable, "-c", script, "claude", stdin='{"hook_event_name": "SessionStart"}'
-    )
-    assert "Fridays" in done.stdout
-    assert not {"click", "mcp", "markdown_it", "dataclasses", "afterwit.screen.gate"} & set(
-        done.stderr.split()
-    )
+    aw.hook()
+    aw.turn("true")
+    payload = json.dumps({"hook_event_name": event, "session_id": "s", "cwd": str(aw.project)})
+    profiling = {"PYTHONPROFILEIMPORTTIME": "1"}
+    done = aw.program("afterwit-hook", "claude", stdin=payload, env=profiling)
+    loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    assert "afterwit.hooks.events" in loaded
+    assert not {"click", "mcp", "markdown_it", "dataclasses", "afterwit.screen.gate"} & loaded

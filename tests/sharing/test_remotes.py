@@ -15,6 +15,7 @@ from afterwit.memory.model.actor import USER
 from afterwit.memory.model.draft import Draft
 from afterwit.memory.service import Memory
 from afterwit.memory.storage import transport
+from afterwit.sharing.remotes import sync_all
 from afterwit.system.errors import Unreachable
 
 TOKEN = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
@@ -99,11 +100,11 @@ def play(three, seed):
         elif action == "move" and old.location.file != "MEMORY.md":
             old.location.path.rename(old.location.path.with_name(f"moved{step}.md"))
         else:
-            Drives(memory).sync()
+            sync_all(memory)
         written |= {new} if action in ("retain", "supersede", "edit") else set()
         removed |= {old.note.content} if action in ("supersede", "retract", "edit") else set()
     for memory in (*three, *three):
-        Drives(memory).sync()
+        sync_all(memory)
     assert [texts(memory) for memory in three] == [sorted(written - removed)] * 3
     everything = b"".join(tree(three[0].settings.drive).values())
     assert (everything.count(b"Fact f"), b"<<<<<<<" in everything) == (
@@ -135,16 +136,16 @@ def test_so_do_they_through_a_daemon_with_a_lost_race_and_a_server_that_goes_awa
         play(three, "daemon")
         for memory, text in zip(three, ("Slower", "Quicker", "Offline"), strict=True):
             memory.retain(Draft(text))
-        before_the_next_push(Drives(three[1]).sync)
-        Drives(three[0]).sync()
+        before_the_next_push(lambda: sync_all(three[1]))
+        sync_all(three[0])
         assert {"Slower", "Quicker"} <= set(texts(three[0]))
         before_the_next_push(lambda: (os.killpg(server.pid, signal.SIGKILL), server.wait()))
         with pytest.raises(Unreachable):
-            Drives(three[2]).sync()
+            sync_all(three[2])
         assert Drives(three[2]).listing()[0].unpushed > 0
     with daemon(aw, port):
         for memory in (three[2], *three):
-            Drives(memory).sync()
+            sync_all(memory)
     assert texts(three[0]) == texts(three[1]) == texts(three[2])
     assert ("Offline" in texts(three[0]), aw.git(bare, "fsck", "--no-dangling")) == (True, "")
 

@@ -126,7 +126,7 @@ def test_what_an_agent_imports_is_only_proposed(aw):
     counts = aw("import", source, agent=True, env={"AFTERWIT_MCP_PROMOTE": "1"})
     assert (counts["active"], counts["proposed"]) == (0, 8)
     gone = everything(aw, "retracted")["The API listens on port 9090"]
-    assert aw("restore", gone["id"], agent=True)["status"] != "active"
+    assert aw("restore", gone["id"])["status"] != "active"
     aw("import", source)
     assert everything(aw) == {}
     aw("approve", everything(aw, "proposed")["Never squash commits"]["id"])

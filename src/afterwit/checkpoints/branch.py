@@ -97,7 +97,7 @@ def _commit(
     if not selection.files:
         return TurnCommit("", selection.left_out)
     tree = repository.tree(head, selection.files)
-    commit = repository.git.identified().commit_tree(tree, [head], f"{subject}\n")
+    commit = repository.git.with_identity().commit_tree(tree, [head], f"{subject}\n")
     _move_head(repository, head, commit, subject)
     return TurnCommit(commit, selection.left_out)
 

@@ -182,7 +182,9 @@ class _Selector:
 
     @cached_property
     def _trusts_modes(self) -> bool:
-        return self._repository.git.ask("config", "--type=bool", "core.fileMode") != "false"
+        return (
+            self._repository.git.text_or_empty("config", "--type=bool", "core.fileMode") != "false"
+        )
 
 
 def _read(objects: Objects, version: Version | None) -> bytes:

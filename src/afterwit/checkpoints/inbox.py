@@ -50,7 +50,7 @@ def post(store: Store, event: Event) -> Path:
     return event_file
 
 
-def reply_to(event_file: Path) -> Recorded | str:
+def read_reply(event_file: Path) -> Recorded | str:
     """Return what came of a queued event, or the message of the error that it met."""
     reply = json.loads(event_file.with_suffix(".reply").read_bytes())
     if isinstance(reply, str):

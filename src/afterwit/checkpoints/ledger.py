@@ -139,7 +139,7 @@ class Ledger:
         return [turn for turn in self.turns if turn.phase == OPEN]
 
     @property
-    def wants_tidying(self) -> bool:
+    def needs_gc(self) -> bool:
         """Whether garbage collection is due."""
         options = self.store.options
         return (

@@ -20,5 +20,5 @@ def catch_up(settings: Settings, root: Path) -> None:
         with inbox.opened(store) as ledger:
             if not store.index.exists() and not ledger.turns:
                 Recorder(ledger).snapshot(is_turn_start=True)
-            if ledger.wants_tidying:
+            if ledger.needs_gc:
                 collect_garbage(ledger)

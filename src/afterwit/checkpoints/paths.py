@@ -11,5 +11,5 @@ def store_folder(home: Path, root: Path) -> Path:
     return home / "checkpoints" / hashlib.sha256(os.fsencode(root)).hexdigest()[:16]
 
 
-def has_a_snapshot(home: Path, root: Path) -> bool:
+def has_snapshot(home: Path, root: Path) -> bool:
     return (store_folder(home, root) / "index").exists()

@@ -79,7 +79,7 @@ class Project:
         if not self.git:
             return ""
         try:
-            return self.git.ask("config", "--path", "core.excludesFile")
+            return self.git.text_or_empty("config", "--path", "core.excludesFile")
         except GitFailed:
             return ""
 

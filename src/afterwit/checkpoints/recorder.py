@@ -17,16 +17,20 @@ from afterwit.checkpoints.snapshot import Snapshot, changes_between
 from afterwit.checkpoints.version import Change, file_changes
 from afterwit.checkpoints.worktree import Worktree
 from afterwit.system.errors import Busy
-from afterwit.system.git import NOBODY
+from afterwit.system.git import DEFAULT_AUTHOR
 from afterwit.system.locking import locked
 
 # The kinds of event.
 BEGIN = "begin"
 END = "end"
-GO_ON = "end after going on"  # The turn ends again, after another hook made the agent go on.
-LEAVE = "leave"  # The session ends.
+END_AGAIN = "end after going on"  # The turn ends again, after another hook made the agent go on.
+SESSION_END = "leave"  # The session ends.
 
-_PHASES_CLOSED_BY = {END: (OPEN, CUT_SHORT), GO_ON: (OPEN, CUT_SHORT, ENDED), LEAVE: (OPEN,)}
+_PHASES_CLOSED_BY = {
+    END: (OPEN, CUT_SHORT),
+    END_AGAIN: (OPEN, CUT_SHORT, ENDED),
+    SESSION_END: (OPEN,),
+}
 
 _NO_END_HOOK = "it had no end hook, so its changes may include yours"
 _SWITCHED_BRANCHES = "it switched branches"
@@ -164,7 +168,7 @@ class Recorder:
             return Recorded()
         now = self.snapshot()
         is_for_another_turn = event.key and turn.key and event.key != turn.key
-        if event.kind == LEAVE or is_for_another_turn:
+        if event.kind == SESSION_END or is_for_another_turn:
             return self.cut_short(turn, now, event.time)
         doubt = ""
         if time.time() > event.due:
@@ -239,7 +243,7 @@ class Recorder:
 
         Undo does not use these commits: it goes by the ledger.
         """
-        git = self._store.objects.git.acting_as(NOBODY)
+        git = self._store.objects.git.acting_as(DEFAULT_AUTHOR)
         before_commit = git.commit_tree(before.tree, [], f"{checkpoint.subject} (before)")
         after_commit = git.commit_tree(after.tree, [before_commit], checkpoint.subject)
         git.run("update-ref", f"refs/turns/{checkpoint.id}", after_commit)

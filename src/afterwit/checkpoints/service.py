@@ -130,7 +130,7 @@ class Checkpoints:
         try:
             with inbox.opened(self._own_store) as ledger:
                 recorded = Recorder(ledger).record(event)
-                if ledger.wants_tidying:
+                if ledger.needs_gc:
                     collect_garbage(ledger)
         except (AfterwitError, OSError) as error:
             # The command has run, and its exit status is still owed.
@@ -201,7 +201,7 @@ class Checkpoints:
                 "`afterwit doctor` checks the hooks."
             )
         with inbox.opened(self._store) as ledger:
-            if ledger.wants_tidying:
+            if ledger.needs_gc:
                 collect_garbage(ledger)
             under_way = list(Recorder(ledger).preview_open_turns())
             ledger.save()

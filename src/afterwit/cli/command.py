@@ -19,12 +19,12 @@ from afterwit.memory.model.entry import MAX_SCREENED, Entry, Outcome, Status
 from afterwit.system.errors import AfterwitError
 
 if TYPE_CHECKING:
-    from afterwit.code.service import Code
+    from afterwit.code.service import CodeIndex
     from afterwit.gateway.service import Servers
     from afterwit.memory.reader import Reader
     from afterwit.memory.service import Memory
 
-_Store = TypeVar("_Store", bound="Reader | Code | Servers")
+_Store = TypeVar("_Store", bound="Reader | CodeIndex | Servers")
 
 
 class Call:

@@ -14,9 +14,9 @@ import click
 
 from afterwit.memory.model.entry import Entry, Status
 from afterwit.system.errors import AfterwitError
-from afterwit.system.escape import UNSAFE, spelled_out
+from afterwit.system.escape import UNSAFE, escape_unsafe
 
-safe = spelled_out
+safe = escape_unsafe
 _COLOURS = {
     Status.ACTIVE: "cyan",
     Status.PROPOSED: "yellow",

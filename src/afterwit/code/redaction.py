@@ -86,7 +86,7 @@ def _lines_matching_a_pattern(text: str) -> Iterator[str]:
     lines = text.split("\n")
     lowered = text.lower()
     numbers_by_cue = {cue: _line_numbers_of(cue, lowered) for cue in secrets.CUES if cue in lowered}
-    for shape, cues in secrets.SHAPES_WITH_CUES:
+    for shape, cues in secrets.PATTERNS_WITH_CUES:
         if cues.isdisjoint(numbers_by_cue):
             continue
         pattern = re.compile(shape.pattern)

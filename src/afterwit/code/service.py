@@ -30,7 +30,7 @@ T = TypeVar("T")
 _Work = Callable[[sqlite3.Connection, Listing], T]  # Something to do with an open index.
 
 
-class Tally(NamedTuple):
+class IndexCounts(NamedTuple):
     """How many files the index holds, and how many an update read and removed."""
 
     files: int
@@ -52,7 +52,7 @@ class Hit(NamedTuple):
         return self._asdict()
 
 
-class Code:
+class CodeIndex:
     """A project's code index. Nothing is kept open between calls."""
 
     def __init__(
@@ -74,7 +74,7 @@ class Code:
         self._root = project.root
         self._timeout = timeout
 
-    def index(self) -> Tally:
+    def index(self) -> IndexCounts:
         """Bring the index up to date."""
         return self._with_index(self._refresh)
 
@@ -122,11 +122,11 @@ class Code:
 
     def _refresh(
         self, database: sqlite3.Connection, listing: Listing, must_read: Collection[bytes] = ()
-    ) -> Tally:
+    ) -> IndexCounts:
         summary = database.execute("SELECT fingerprint, files FROM afterwit_summary")
         fingerprint, file_count = summary.fetchone()
         if fingerprint == listing.fingerprint() and not must_read:
-            return Tally(file_count, read=0, removed=0)
+            return IndexCounts(file_count, read=0, removed=0)
 
         # Slow to load, and most calls find nothing changed.
         from afterwit.code.indexer import Indexer
@@ -134,7 +134,7 @@ class Code:
         indexer = Indexer(database, self._root)
         indexer.update(listing, must_read)
         (file_count,) = database.execute("SELECT files FROM afterwit_summary").fetchone()
-        return Tally(file_count, indexer.read, indexer.removed)
+        return IndexCounts(file_count, indexer.read, indexer.removed)
 
     def _with_index(self, work: _Work[T]) -> T:
         """Do `work` on the index in the project, or else in the cache, or else a temporary one."""
@@ -197,7 +197,7 @@ def _attempt(work: _Work[T], database: Database, listing: Listing, *, rebuild: b
 def build_in_background(settings: Settings, root: Path) -> None:
     """Build a project's first index. A failure is marked, so that hooks do not keep retrying."""
     try:
-        Code(settings, Workspace(root), timeout=2).index()
+        CodeIndex(settings, Workspace(root), timeout=2).index()
     except Busy:
         pass  # Another process is doing the same work.
     except Exception as error:

@@ -144,7 +144,7 @@ def _edited(document: Document, file: str, edits: dict[_Line, list[Note | None]]
     def change(_: Key, unit: Unit) -> Unit | None:
         waiting = edits.get((file, unit.note.render())) if unit.note else None
         note = waiting.pop(0) if waiting else unit.note
-        return unit if note == unit.note else note and unit.saying(note)
+        return unit if note == unit.note else note and unit.with_note(note)
 
     return Document(document.name, units.rewritten(document, change))
 

@@ -42,7 +42,7 @@ class Dream(NamedTuple):
     tokens: int = 0
     skipped: str = ""
 
-    def then(self, later: Dream) -> Dream:
+    def followed_by(self, later: Dream) -> Dream:
         return Dream(
             [*self.operations, *later.operations],
             later.revision or self.revision,
@@ -106,7 +106,7 @@ class Dreamer:
         first = next(answers, None)
         dream = self._land_paid(first, chores) if first else self._land(None, chores)
         for answered in () if self._dry_run else answers:
-            dream = dream.then(self._land_paid(answered, None))
+            dream = dream.followed_by(self._land_paid(answered, None))
         if not self._dry_run:
             state = DreamState.load(self._settings)
             extracted = state.extracted if self._settings.dream.has_a_model else began

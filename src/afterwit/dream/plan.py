@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from afterwit.memory.model.entry import Entry
 from afterwit.memory.snapshot import Snapshot
-from afterwit.screen.gate import names_secret
+from afterwit.screen.gate import has_secret_reason
 from afterwit.system.git import Git
 
 MERGE, OUTDATE, REMOVE, ADD, FLAG = (
@@ -86,9 +86,9 @@ class DriveEntries:
         root = snapshot.settings.drive
         lines = [entry for entry in snapshot.lines() if entry.location.store == root]
         # Such a file cannot be committed, or must not be copied about.
-        unfit = {entry.location.file for entry in lines if names_secret(entry.reasons)}
+        unfit = {entry.location.file for entry in lines if has_secret_reason(entry.reasons)}
         if (root / ".git" / "HEAD").exists():
-            unfit.update({*Git(root).unsaved(ignored_too=True)} - {*Git(root).unsaved()})
+            unfit.update({*Git(root).uncommitted(ignored_too=True)} - {*Git(root).uncommitted()})
         self.count = len(
             {entry.id for entry in lines if entry.is_active and not entry.location.is_archived}
         )

@@ -71,7 +71,7 @@ def _versions(edits: FileEdits, dream: DreamCommit) -> _Versions:
     git = Git(edits.root)
     parent = f"{dream.revision}^"
     changes = git.changes(parent, dream.revision) + git.changes(dream.revision, "HEAD")
-    paths = dict.fromkeys([*(change.path for change in changes), *git.unsaved()])
+    paths = dict.fromkeys([*(change.path for change in changes), *git.uncommitted()])
     names = list(filter(is_notes_name, paths))
     with git.blobs() as blob:
         before = {name: blob(f"{parent}:{name}") for name in names}

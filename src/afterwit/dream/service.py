@@ -156,7 +156,11 @@ class Dreams:
 
     def _changes_in_reach(self, dream: DreamCommit) -> Iterator[str]:
         """Yield a line for each entry of this project, or a global one, that a dream changed."""
-        for event in self._memory.log():
-            if event.revision == dream.revision:
+        with self._memory.snapshot() as snapshot:
+            held_since = [dream.merges.get(entry_id, ()) for entry_id in snapshot.hidden_ids]
+            hidden = set().union(*held_since)
+            for event in snapshot.changes_in(dream.revision):
+                text = policy.shown_to(self._memory.actor, event.entry).note.content
+                is_shown = text and event.entry.id not in hidden
                 sign = "-" if event.is_removal else "+"
-                yield f"  {sign} {event.entry.id}  {event.entry.note.content or '(withheld)'}"
+                yield f"  {sign} {event.entry.id}  {text if is_shown else '(withheld)'}"

@@ -18,7 +18,7 @@ _MAX_FILE_BYTES = 1_000_000
 _LIST_KEYS = ("mcpservers", "servers")  # The second is VS Code's word.
 
 
-class Listed(NamedTuple):
+class ServerEntry(NamedTuple):
     """One server's entry in one file, as it was written."""
 
     name: str
@@ -42,8 +42,8 @@ class Listed(NamedTuple):
 class Config(NamedTuple):
     """What all the lists of servers come to."""
 
-    servers: list[Listed]  # Those in force, one of each name.
-    waiting: list[Listed]  # A project's, which count only once they are trusted.
+    servers: list[ServerEntry]  # Those in force, one of each name.
+    waiting: list[ServerEntry]  # A project's, which count only once they are trusted.
     problems: list[str]  # What is wrong with each file that could not be read.
 
 
@@ -68,8 +68,8 @@ def paths(home: Path, project: Workspace | None) -> list[ListFile]:
 
 def load(home: Path, project: Workspace | None) -> Config:
     """Read every list. The nearest entry of a name wins, and a broken file costs only its own."""
-    in_force: dict[str, Listed] = {}
-    waiting: dict[str, Listed] = {}
+    in_force: dict[str, ServerEntry] = {}
+    waiting: dict[str, ServerEntry] = {}
     problems = []
     for list_file in paths(home, project):
         try:
@@ -85,13 +85,13 @@ def load(home: Path, project: Workspace | None) -> Config:
     return Config(list(in_force.values()), list(waiting.values()), problems)
 
 
-def _read(list_file: ListFile) -> Iterator[Listed]:
+def _read(list_file: ListFile) -> Iterator[ServerEntry]:
     for servers in _server_tables(list_file.path):
         for name, entry in servers.items():
             fields = {}
             if isinstance(entry, dict):
                 fields = {key.lower(): value for key, value in entry.items()}
-            yield Listed(name, list_file.path, fields, list_file.project)
+            yield ServerEntry(name, list_file.path, fields, list_file.project)
 
 
 def _server_tables(path: Path) -> list[dict[str, object]]:

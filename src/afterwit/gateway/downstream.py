@@ -17,10 +17,10 @@ from mcp.shared.dispatcher import ProgressFnT
 from pydantic import ValidationError
 
 from afterwit.gateway import connection
-from afterwit.gateway.config import Listed
+from afterwit.gateway.config import ServerEntry
 from afterwit.gateway.connection import StderrTail
 from afterwit.gateway.launch import Launch
-from afterwit.gateway.tool_screening import Offer
+from afterwit.gateway.tool_screening import ScreenedTool
 from afterwit.system import files
 from afterwit.system.errors import AfterwitError, Unreachable
 
@@ -65,14 +65,14 @@ class Downstream:
 
     def __init__(
         self,
-        listed: Listed,
+        listed: ServerEntry,
         folder: Path,
         home: Path,
         tasks: TaskGroup,
         on_change: Callable[[], None],
     ) -> None:
         self.listed = listed
-        self.offers: list[Offer] = []
+        self.offers: list[ScreenedTool] = []
         self.error = ""
         self.last_error_file = home / "cache" / "servers" / listed.digest[:20]
         self._home = home
@@ -196,8 +196,8 @@ class Downstream:
             await anyio.sleep(pause)
             await run.has_new_tools.wait()
 
-    def _screen(self, tools: list[types.Tool]) -> list[Offer]:
-        return [Offer.of(self.listed, tool) for tool in tools]
+    def _screen(self, tools: list[types.Tool]) -> list[ScreenedTool]:
+        return [ScreenedTool.of(self.listed, tool) for tool in tools]
 
     async def _fail(self, run: _Run, error: BaseException) -> None:
         """End a run, and record why for `afterwit servers`."""

@@ -11,7 +11,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from afterwit.gateway.config import Listed
+from afterwit.gateway.config import ServerEntry
 from afterwit.screen.masking import mask
 from afterwit.system.errors import BadFile
 
@@ -45,7 +45,7 @@ class Endpoint(NamedTuple):
 class Launch:
     """Fills in one entry, and remembers the secrets that went into it so that it can mask them."""
 
-    def __init__(self, listed: Listed, folder: Path) -> None:
+    def __init__(self, listed: ServerEntry, folder: Path) -> None:
         self._listed = listed
         self._entry = listed.entry
         self._folder = folder

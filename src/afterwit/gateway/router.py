@@ -17,7 +17,7 @@ from afterwit.config.workspace import Workspace
 from afterwit.gateway import config, naming
 from afterwit.gateway.config import Config
 from afterwit.gateway.downstream import Downstream, SessionExpired
-from afterwit.gateway.tool_screening import Offer
+from afterwit.gateway.tool_screening import ScreenedTool
 from afterwit.gateway.trust import Trust
 from afterwit.screen.gate import screen
 from afterwit.system.errors import AfterwitError, BadInput, NotAllowed, Unreachable
@@ -30,7 +30,7 @@ class _Route(NamedTuple):
     """Where the calls of one exposed tool go."""
 
     server: Downstream
-    offer: Offer
+    offer: ScreenedTool
 
 
 @asynccontextmanager
@@ -96,7 +96,7 @@ class Router:
                 f"The server {naming.short(server.listed.name)} is not answering. {cause}"
             ) from None
 
-    def withheld(self, server: Downstream) -> list[Offer]:
+    def withheld(self, server: Downstream) -> list[ScreenedTool]:
         """Return the tools of a server that are not offered to the agent."""
         return [offer for offer in server.offers if offer.tool.name not in self._routes]
 
@@ -189,7 +189,7 @@ class Router:
         self._routes = routes
         self._on_change()
 
-    def _may_offer(self, offer: Offer) -> bool:
+    def _may_offer(self, offer: ScreenedTool) -> bool:
         if not offer.reasons:
             return True
         try:

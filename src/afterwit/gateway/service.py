@@ -11,11 +11,11 @@ import anyio
 from afterwit.config.settings import Settings
 from afterwit.config.workspace import Workspace
 from afterwit.gateway import config, router
-from afterwit.gateway.config import Listed
+from afterwit.gateway.config import ServerEntry
 from afterwit.gateway.downstream import FAILED, STARTING
 from afterwit.gateway.launch import Launch
 from afterwit.gateway.router import Router
-from afterwit.gateway.tool_screening import Offer
+from afterwit.gateway.tool_screening import ScreenedTool
 from afterwit.gateway.trust import Trust
 from afterwit.memory import policy
 from afterwit.memory.model.actor import Actor
@@ -32,7 +32,7 @@ class ServerStatus(NamedTuple):
     origin: Path
     state: str
     tools: Sequence[str] = ()
-    withheld: Sequence[Offer] = ()
+    withheld: Sequence[ScreenedTool] = ()
     error: str = ""
 
     def as_json(self) -> dict[str, object]:
@@ -151,5 +151,5 @@ def _standings(board: Router) -> Iterator[ServerStatus]:
     )
 
 
-def _described(listed: Listed) -> str:
+def _described(listed: ServerEntry) -> str:
     return Launch(listed, listed.project or Path.home()).description()

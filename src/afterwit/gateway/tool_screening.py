@@ -11,7 +11,7 @@ from typing import NamedTuple
 from mcp import types
 
 from afterwit.gateway import naming
-from afterwit.gateway.config import Listed
+from afterwit.gateway.config import ServerEntry
 from afterwit.screen.gate import screen
 
 # The classifier knows notes. A description speaks to the agent by its nature, and so scores higher.
@@ -19,7 +19,7 @@ _CLASSIFIER_MARGIN = 1.5
 _MAX_DEFINITION_LENGTH = 200_000
 
 
-class Offer(NamedTuple):
+class ScreenedTool(NamedTuple):
     """One tool of a server, with the gate's verdict on it."""
 
     tool: types.Tool  # Under its exposed name.
@@ -28,7 +28,7 @@ class Offer(NamedTuple):
     digest: str  # Of its definition and its server's entry. Trust is given to this.
 
     @classmethod
-    def of(cls, listed: Listed, tool: types.Tool) -> Offer:
+    def of(cls, listed: ServerEntry, tool: types.Tool) -> ScreenedTool:
         """Screen a tool, and give it its exposed name."""
         definition = tool.model_dump(mode="json", exclude_none=True, exclude={"icons"})
         serialised = json.dumps([listed.digest, definition], sort_keys=True)

@@ -7,7 +7,15 @@ import time
 from pathlib import Path
 
 from afterwit.checkpoints import inbox, messages, notifications
-from afterwit.checkpoints.recorder import BEGIN, END, GO_ON, LEAVE, Event, Recorded, Recorder
+from afterwit.checkpoints.recorder import (
+    BEGIN,
+    END,
+    END_AGAIN,
+    SESSION_END,
+    Event,
+    Recorded,
+    Recorder,
+)
 from afterwit.checkpoints.scan import TooSlowForHook
 from afterwit.checkpoints.store import Store
 from afterwit.config.settings import Settings
@@ -22,8 +30,8 @@ _WAIT = 3.0  # For the worker, from the start of the hook.
 _KINDS = {
     HookType.PROMPT: BEGIN,
     HookType.TURN_END: END,
-    HookType.TURN_END_AGAIN: GO_ON,
-    HookType.SESSION_END: LEAVE,
+    HookType.TURN_END_AGAIN: END_AGAIN,
+    HookType.SESSION_END: SESSION_END,
 }
 _STILL_SAVING = (
     "The snapshot is still being taken. Undo may not cover what changes in the next moments."
@@ -65,7 +73,7 @@ def _record(store: Store, event: Event) -> list[str]:
     try:
         with inbox.opened(store, _LOCK_TIMEOUT, in_hook=True) as ledger:
             result = Recorder(ledger, in_hook=True).record(event._replace(due=float("inf")))
-        if event.kind != BEGIN and ledger.wants_tidying:
+        if event.kind != BEGIN and ledger.needs_gc:
             _start_worker(store)
     except (TooSlowForHook, Busy):
         result = _delegated(store, event)
@@ -82,7 +90,7 @@ def _delegated(store: Store, event: Event) -> Recorded | str:
     while letter.exists() and time.time() < event.due:
         time.sleep(0.01)
     if not letter.exists():
-        return inbox.reply_to(letter)
+        return inbox.read_reply(letter)
     if event.kind != BEGIN:
         return Recorded()
     from afterwit.checkpoints import late_snapshot

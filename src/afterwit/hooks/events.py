@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from afterwit.checkpoints.paths import has_a_snapshot
+from afterwit.checkpoints.paths import has_snapshot
 from afterwit.config.settings import Settings
 from afterwit.config.workspace import Workspace
 from afterwit.dream.schedule import start_if_due
@@ -32,40 +32,48 @@ def _start(settings: Settings, host: Host, session: Session, event: HookEvent) -
     if (
         session.root
         and settings.checkpoints.mode != "off"
-        and not has_a_snapshot(settings.home, Path(session.root))
+        and not has_snapshot(settings.home, Path(session.root))
     ):
         background.start(settings.home, Job.CHECKPOINT, session.root)
-    reply = _keep_up(settings, host, event).then(Reply(faults=faults))
+    reply = _keep_up(settings, host, event).followed_by(Reply(faults=faults))
     if host.primes_at_start:
         return _told(
             settings, event, context.primed(settings, session, event, MAX_CONTEXT_BYTES)
-        ).then(reply)
+        ).followed_by(reply)
     return reply
 
 
 def _prompt(settings: Settings, host: Host, session: Session, event: HookEvent) -> Reply:
     faults = _recheck_late_writes(settings)
-    listening = context.listening(settings, session, event) if host.hears_at_prompt else None
-    reply = _edge(settings, host, session, event).then(_keep_up(settings, host, event))
-    reply = reply.then(Reply(faults=[*faults, *_start_code_index(settings, session)]))
+    listening = (
+        context.listening(settings, session, event) if host.takes_context_at_prompt else None
+    )
+    reply = _edge(settings, host, session, event).followed_by(_keep_up(settings, host, event))
+    reply = reply.followed_by(Reply(faults=[*faults, *_start_code_index(settings, session)]))
     if listening:
-        return _told(settings, event, listening()).then(reply)
+        return _told(settings, event, listening()).followed_by(reply)
     if not (host.primes_at_start or session.is_primed):
         room = MAX_CONTEXT_BYTES - len(reply.context.encode()) - 1
-        return _told(settings, event, context.primed(settings, session, event, room)).then(reply)
+        return _told(settings, event, context.primed(settings, session, event, room)).followed_by(
+            reply
+        )
     return reply
 
 
 def _end(settings: Settings, host: Host, session: Session, event: HookEvent) -> Reply:
-    reply = _edge(settings, host, session, event).then(Reply(faults=_recheck_late_writes(settings)))
-    return reply.then(_keep_up(settings, host, event))
+    reply = _edge(settings, host, session, event).followed_by(
+        Reply(faults=_recheck_late_writes(settings))
+    )
+    return reply.followed_by(_keep_up(settings, host, event))
 
 
 def _edge(settings: Settings, host: Host, session: Session, event: HookEvent) -> Reply:
     from afterwit.hooks.checkpoint import pass_edge
 
     turn = f"turn {session.turns}" if host.repeats_prompt and session.is_open else event.turn
-    return pass_edge(settings, session, event._replace(turn=turn), hears=host.hears_at_prompt)
+    return pass_edge(
+        settings, session, event._replace(turn=turn), hears=host.takes_context_at_prompt
+    )
 
 
 def _told(settings: Settings, event: HookEvent, told: Told) -> Reply:
@@ -80,12 +88,12 @@ def _keep_up(settings: Settings, host: Host, event: HookEvent) -> Reply:
         if (settings.home / "checkouts").is_dir():
             from afterwit.hooks.checkout_sync import tend
 
-            reply = tend(settings, event, hears=host.hears_at_prompt)
+            reply = tend(settings, event, hears=host.takes_context_at_prompt)
         sync_if_due(settings)
         if event.type is not HookType.PROMPT:
             start_if_due(settings)
     except (AfterwitError, OSError) as error:
-        return reply.then(Reply(faults=[str(as_afterwit_error(error))]))
+        return reply.followed_by(Reply(faults=[str(as_afterwit_error(error))]))
     return reply
 
 

@@ -23,7 +23,7 @@ class Antigravity(Host):
     primes_at_start = False
     repeats_prompt = True
 
-    def sign(self) -> Path:
+    def config_path(self) -> Path:
         return Path.home() / ".gemini/config"
 
     def wiring(self, programs: Programs) -> list[Part]:
@@ -33,8 +33,8 @@ class Antigravity(Host):
             for event in self.hook_types
         }
         return [
-            Member(self.sign() / "hooks.json", (), "afterwit", events),
-            server(self.sign() / "mcp_config.json", programs),
+            Member(self.config_path() / "hooks.json", (), "afterwit", events),
+            server(self.config_path() / "mcp_config.json", programs),
         ]
 
     def reply(self, event: HookEvent, reply: Reply) -> Mapping[str, object]:

@@ -15,11 +15,11 @@ class Claude(Host):
     title = "Claude Code"
     program = "claude"
 
-    def sign(self) -> Path:
+    def config_path(self) -> Path:
         return folder("CLAUDE_CONFIG_DIR", "~/.claude")
 
     def wiring(self, programs: Programs) -> list[Part]:
-        settings_file = self.sign() / "settings.json"
+        settings_file = self.config_path() / "settings.json"
         servers_file = folder("CLAUDE_CONFIG_DIR", "~") / ".claude.json"
         parts = hooks(settings_file, self.hook_types, command_hook(programs, self.name))
         for tool in programs.approved_tools:

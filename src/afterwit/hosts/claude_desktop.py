@@ -13,11 +13,11 @@ class ClaudeDesktop(Host):
     title = "Claude Desktop"
     hook_types = {}  # noqa: RUF012
 
-    def sign(self) -> Path:
+    def config_path(self) -> Path:
         return app_folder() / "Claude"
 
     def wiring(self, programs: Programs) -> list[Part]:
-        return [server(self.sign() / "claude_desktop_config.json", programs)]
+        return [server(self.config_path() / "claude_desktop_config.json", programs)]
 
 
 HOST = ClaudeDesktop()

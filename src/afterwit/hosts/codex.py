@@ -25,19 +25,19 @@ class Codex(Host):
         "Codex runs no hook until you trust it: start Codex, and approve afterwit's under /hooks."
     )
 
-    def sign(self) -> Path:
+    def config_path(self) -> Path:
         return folder("CODEX_HOME", "~/.codex")
 
     def wiring(self, programs: Programs) -> list[Part]:
         # Trust is bound to a hook's command and timeout, so neither may change in an upgrade.
         handler = command_hook(programs, self.name)
         session_end_handler = command_hook(programs, self.name, timeout=3)
-        hooks_file = self.sign() / "hooks.json"
+        hooks_file = self.config_path() / "hooks.json"
         return [
             *hooks(hooks_file, ("SessionStart", "UserPromptSubmit", "Stop"), handler),
             *hooks(hooks_file, ("SessionEnd",), session_end_handler),
             server(
-                self.sign() / "config.toml",
+                self.config_path() / "config.toml",
                 programs,
                 "mcp_servers",
                 # These two give the first turn the tools, and keep them out from behind a search.

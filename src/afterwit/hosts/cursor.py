@@ -24,16 +24,16 @@ class Cursor(Host):
     hook_types = {**Host.hook_types, **_OWN_HOOK_TYPES}  # noqa: RUF012
     runs_claudes_hooks = True
 
-    def sign(self) -> Path:
+    def config_path(self) -> Path:
         return Path.home() / ".cursor"
 
     def wiring(self, programs: Programs) -> list[Part]:
-        hooks_file = self.sign() / "hooks.json"
+        hooks_file = self.config_path() / "hooks.json"
         handler = {"command": self._hook_command(programs), "timeout": 10}
         return [
             InitialText(hooks_file, '{\n  "version": 1\n}\n'),
             *hooks(hooks_file, _OWN_HOOK_TYPES, handler, grouped=False),
-            server(self.sign() / "mcp.json", programs),
+            server(self.config_path() / "mcp.json", programs),
         ]
 
     def reply(self, event: HookEvent, reply: Reply) -> Mapping[str, object]:

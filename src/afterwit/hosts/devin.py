@@ -18,13 +18,17 @@ class Devin(Host):
     hook_types = {**Host.hook_types, "PostCompaction": HookType.SESSION_START}  # noqa: RUF012
     runs_claudes_hooks = True
 
-    def sign(self) -> Path:
+    def config_path(self) -> Path:
         return config_folder() / "devin"
 
     def wiring(self, programs: Programs) -> list[Part]:
         return [
-            *hooks(self.sign() / "config.json", self.hook_types, command_hook(programs, self.name)),
-            server(self.sign() / "mcp_config.json", programs),
+            *hooks(
+                self.config_path() / "config.json",
+                self.hook_types,
+                command_hook(programs, self.name),
+            ),
+            server(self.config_path() / "mcp_config.json", programs),
         ]
 
     def event(self, payload: Mapping[str, Any]) -> HookEvent | None:

@@ -26,12 +26,15 @@ class Gemini(Host):
     # Context from the start hook gets into the prompt, and a resume then drops that whole prompt.
     primes_at_start = False
 
-    def sign(self) -> Path:
+    def config_path(self) -> Path:
         return folder("GEMINI_CLI_HOME", "~") / ".gemini/settings.json"
 
     def wiring(self, programs: Programs) -> list[Part]:
         handler = command_hook(programs, self.name, timeout=10_000)  # In milliseconds.
-        return [*hooks(self.sign(), self.hook_types, handler), server(self.sign(), programs)]
+        return [
+            *hooks(self.config_path(), self.hook_types, handler),
+            server(self.config_path(), programs),
+        ]
 
     def event(self, payload: Mapping[str, Any]) -> HookEvent | None:
         event = super().event(payload)

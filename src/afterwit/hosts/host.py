@@ -48,7 +48,7 @@ class Reply(NamedTuple):
     warning: str = ""
     faults: Sequence[str] = ()
 
-    def then(self, other: Reply) -> Reply:
+    def followed_by(self, other: Reply) -> Reply:
         """Return this reply and another as one."""
         return Reply(
             context=f"{self.context}\n{other.context}".strip(),
@@ -74,13 +74,13 @@ class Host:
     # Whether memory goes into the context at the session's start, or else at its first prompt.
     primes_at_start = True
     # Whether the prompt hook can add to the model's context.
-    hears_at_prompt = True
+    takes_context_at_prompt = True
     # Whether the prompt hook fires before each call of the model, and with no id for the turn.
     repeats_prompt = False
     # Whether it also runs the hooks in Claude Code's settings.
     runs_claudes_hooks = False
 
-    def sign(self) -> Path:
+    def config_path(self) -> Path:
         """Return the host's config folder or file, which exists if the host is installed."""
         raise NotImplementedError
 
@@ -91,7 +91,7 @@ class Host:
     def is_installed(self) -> bool:
         import shutil
 
-        return self.sign().exists() or bool(self.program and shutil.which(self.program))
+        return self.config_path().exists() or bool(self.program and shutil.which(self.program))
 
     def event(self, payload: Mapping[str, Any]) -> HookEvent | None:
         """Read a hook's payload. Return None for an event that afterwit has no use for."""

@@ -17,13 +17,17 @@ class JetBrains(Host):
         "into its MCP settings page."
     )
 
-    def sign(self) -> Path:
+    def config_path(self) -> Path:
         return Path.home() / ".junie"
 
     def wiring(self, programs: Programs) -> list[Part]:
         return [
-            *hooks(self.sign() / "config.json", self.hook_types, command_hook(programs, self.name)),
-            server(self.sign() / "mcp/mcp.json", programs),
+            *hooks(
+                self.config_path() / "config.json",
+                self.hook_types,
+                command_hook(programs, self.name),
+            ),
+            server(self.config_path() / "mcp/mcp.json", programs),
         ]
 
 

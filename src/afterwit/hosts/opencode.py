@@ -17,17 +17,17 @@ class OpenCode(Host):
     program = "opencode"
     primes_at_start = False
 
-    def sign(self) -> Path:
+    def config_path(self) -> Path:
         return folder("XDG_CONFIG_HOME", "~/.config") / "opencode"
 
     def wiring(self, programs: Programs) -> list[Part]:
-        config = self.sign() / "opencode.jsonc"
+        config = self.config_path() / "opencode.jsonc"
         if not config.exists():
-            config = self.sign() / "opencode.json"
+            config = self.config_path() / "opencode.json"
         template = Path(__file__).with_name("opencode.js").read_text("utf-8")
         plugin = template.replace('"afterwit-hook"', json.dumps(programs.hook))
         return [
-            OwnFile(self.sign() / "plugins/afterwit.js", plugin),
+            OwnFile(self.config_path() / "plugins/afterwit.js", plugin),
             Member(config, ("mcp",), "afterwit", {"type": "local", "command": [programs.server]}),
         ]
 

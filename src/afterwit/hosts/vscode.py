@@ -12,10 +12,10 @@ class VsCode(Host):
     name = "vscode"
     title = "VS Code"
     advice = "VS Code asks whether to trust the server when it first starts it."
-    hears_at_prompt = False
+    takes_context_at_prompt = False
     runs_claudes_hooks = True
 
-    def sign(self) -> Path:
+    def config_path(self) -> Path:
         return app_folder() / "Code/User"
 
     def wiring(self, programs: Programs) -> list[Part]:
@@ -23,7 +23,7 @@ class VsCode(Host):
         events = ("SessionStart", "UserPromptSubmit", "Stop")
         return [
             *hooks(hooks_file, events, command_hook(programs, self.name), grouped=False),
-            server(self.sign() / "mcp.json", programs, "servers", type="stdio"),
+            server(self.config_path() / "mcp.json", programs, "servers", type="stdio"),
         ]
 
 

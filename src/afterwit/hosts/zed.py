@@ -14,11 +14,11 @@ class Zed(Host):
     title = "Zed"
     hook_types = {}  # noqa: RUF012
 
-    def sign(self) -> Path:
+    def config_path(self) -> Path:
         return config_folder() / ("Zed" if os.name == "nt" else "zed")
 
     def wiring(self, programs: Programs) -> list[Part]:
-        return [server(self.sign() / "settings.json", programs, "context_servers")]
+        return [server(self.config_path() / "settings.json", programs, "context_servers")]
 
 
 HOST = Zed()

@@ -155,7 +155,7 @@ def _connected(link: RemoteLink) -> RemoteLink:
             "config", "core.symlinks", "false"
         )  # A link that arrives is a plain file, and no change.
         before = RemoteLink.of(link.root)
-        if change.git.ask("config", "remote.origin.url") in (
+        if change.git.text_or_empty("config", "remote.origin.url") in (
             "",
             before and before.url,
         ):  # For the user's own git.
@@ -188,7 +188,7 @@ def _standing(link: RemoteLink) -> DriveStatus:
 
 
 def _refuse_unpushed(link: RemoteLink) -> None:
-    if link.is_writable and (_standing(link).unpushed or Git(link.root).unsaved()):
+    if link.is_writable and (_standing(link).unpushed or Git(link.root).uncommitted()):
         raise BadDrive(
             f"{link.owner} has changes that its remote lacks. Run `afterwit sync` first, or delete {link.root}."
         )

@@ -34,7 +34,7 @@ from afterwit.memory.write.destination import drive_named, location_for
 from afterwit.memory.write.edited_files import EditedFiles
 from afterwit.memory.write.writer import Writer, writing
 from afterwit.notes.note import Note, one_line, parse_tags
-from afterwit.screen.gate import names_secret, screen
+from afterwit.screen.gate import has_secret_reason, screen
 from afterwit.system.errors import NotAllowed, NothingToDo, WrongStatus
 
 _STANDING = (Status.ACTIVE, Status.PROPOSED, Status.QUARANTINED)
@@ -215,7 +215,7 @@ class Memory(Reader):
             arguments = entry.id
             if entry.location.owner and entry.is_active:
                 arguments += f" --drive {entry.location.store}"
-            elif names_secret(entry.reasons) and not writer.lookup.retracted(entry.id):
+            elif has_secret_reason(entry.reasons) and not writer.lookup.retracted(entry.id):
                 # History has only the masked form of this line, and that has another id.
                 arguments = entry.location.id_of(entry.note)
             notice = (

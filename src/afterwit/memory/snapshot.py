@@ -144,6 +144,13 @@ class Snapshot:
         """Yield each removal of an entry in reach."""
         return (event for event in self._lookup.removals("") if self.is_in_reach(event.entry))
 
+    def changes_in(self, revision: str) -> Iterator[Event]:
+        """Yield what one commit of the drive did to the entries in reach."""
+        from afterwit.memory.read.history import drive_events
+
+        events = drive_events(self._view, revision=revision)
+        return (event for event in events if self.is_in_reach(event.entry))
+
     def revoked_sessions(self) -> set[str]:
         revoked = (entry for entry in self.held() if Reason.REVOKED_SESSION.value in entry.reasons)
         return {session for entry in revoked for session in entry.note.sessions}

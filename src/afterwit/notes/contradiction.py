@@ -108,7 +108,7 @@ def contradicts(older: str, newer: str) -> bool:
     other = _parse_statement(newer_sentence)
     if one.is_negated != other.is_negated:
         unshared_words = set(one.words) ^ set(other.words)
-        return len(one.words) > 1 and unshared_words <= {*_COPULAS, "can"}
+        return max(len(one.words), len(other.words)) > 1 and unshared_words <= {*_COPULAS, "can"}
     if one.is_negated:
         return False
 

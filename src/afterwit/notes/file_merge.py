@@ -75,7 +75,9 @@ class FileMerge:
                     continue
 
             if self._is_live:
-                self._record_clash(ours.bare.strip(), theirs.bare.strip())
+                self._record_clash(
+                    ours.text_without_metadata.strip(), theirs.text_without_metadata.strip()
+                )
                 del self._theirs[their_key]
             elif ours.note and theirs.note:
                 our_id = ours.note.id_in(self._our_document.workspace)
@@ -156,7 +158,7 @@ class FileMerge:
         """Return whether `unit` is a new item of ours that their `inserted` unit may follow."""
         if key in self._theirs or unit.kind == "other":
             return False
-        is_a_lead_in = unit.bare.rstrip().endswith(":")
+        is_a_lead_in = unit.text_without_metadata.rstrip().endswith(":")
         return not is_a_lead_in and unit.depth >= inserted.depth
 
     def _with_lost_parents(self, merged: Iterable[Unit]) -> Iterator[Unit]:
@@ -180,7 +182,7 @@ class FileMerge:
                 lost_parents.append(self._base[parent])
                 parent = self._base[parent].parent
             for lost in reversed(lost_parents):
-                restored = lost.stand_in() if lost.note else lost
+                restored = lost.placeholder() if lost.note else lost
                 yield self._with_our_newlines(restored)
             yield unit
 
@@ -254,7 +256,9 @@ def _has_same_text(unit: Unit, other: Unit | None) -> bool:
 
 def _merge_lines(base: Unit, ours: Unit, theirs: Unit) -> Unit | None:
     """Merge two rewrites of one unit line by line. Return None if that cannot be done."""
-    text = line_merge.merged(base.bare, ours.bare, theirs.bare)
+    text = line_merge.merged(
+        base.text_without_metadata, ours.text_without_metadata, theirs.text_without_metadata
+    )
     if not text:
         return None
     merged = ours._replace(text=text)

@@ -15,7 +15,7 @@ from afterwit.notes.note import Note
 _MAX_LABEL_LENGTH = 200
 
 
-class Situated(NamedTuple):
+class NoteWithParents(NamedTuple):
     """A passage with its place in the file's outline.
 
     `above` has the headings, the list's lead-in and the parent bullets, outermost first and whole.
@@ -71,7 +71,9 @@ class _Outline:
         self._is_at_top = False
 
 
-def situated(blocks: Iterable[str], *, all_in_context: bool = False) -> Iterator[Situated]:
+def notes_with_parents(
+    blocks: Iterable[str], *, all_in_context: bool = False
+) -> Iterator[NoteWithParents]:
     """Yield each note of a file with what it stands under.
 
     A note that afterwit wrote stands alone, wherever it happened to be put, unless its writer
@@ -87,9 +89,9 @@ def situated(blocks: Iterable[str], *, all_in_context: bool = False) -> Iterator
             else:
                 outline.move_to(item)
                 if all_in_context or not _stands_alone(item.note):
-                    yield Situated(item, block, outline.above())
+                    yield NoteWithParents(item, block, outline.above())
                 else:
-                    yield Situated(item, block, ())
+                    yield NoteWithParents(item, block, ())
                 outline.add(item)
 
 

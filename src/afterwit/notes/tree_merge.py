@@ -256,7 +256,7 @@ def _edited(document: Document, changes: Mapping[str, Note | None]) -> str:
             return None
         if note == unit.note:
             return unit
-        return unit.saying(note)
+        return unit.with_note(note)
 
     return units.rewritten(document, change)
 

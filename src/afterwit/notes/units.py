@@ -55,7 +55,7 @@ class Unit(NamedTuple):
         return self.text.strip().replace("\r\n", "\n")
 
     @property
-    def bare(self) -> str:
+    def text_without_metadata(self) -> str:
         """The text without metadata, even any that a line added below has left in its middle."""
         text = self.text
         if self.note and self.note.metadata:
@@ -64,7 +64,7 @@ class Unit(NamedTuple):
 
     def with_metadata(self, metadata: Mapping[str, str]) -> Unit:
         """Return a copy that has this metadata in place of its own."""
-        text = self.bare
+        text = self.text_without_metadata
         trailing_characters = " \t\r\n|" if self.kind == "row" else None
         body = text.rstrip(trailing_characters)
         ending = text[len(body) :]
@@ -73,12 +73,12 @@ class Unit(NamedTuple):
         changed = self._replace(text=body + bracket + ending, note=Note(content, metadata))
         return changed.reread()
 
-    def stand_in(self) -> Unit:
+    def placeholder(self) -> Unit:
         """Return a placeholder for this bullet, to keep its children from joining the one above."""
         marker = _indent_of(self.text) + self.text.split()[0]
         return self._replace(text=f"{marker} <!-- removed -->{newline_of(self.text)}", note=None)
 
-    def saying(self, note: Note) -> Unit:
+    def with_note(self, note: Note) -> Unit:
         """Return a copy that holds another note, with the same indent, marker and line ending."""
         if self.note and note.content == self.note.content:
             return self.with_metadata(note.metadata)
@@ -350,7 +350,7 @@ def _pair_by_opening_words(old: dict[Key, Unit], new: dict[Key, Unit]) -> dict[K
 
 
 def _opening_words(unit: Unit) -> tuple[str, ...]:
-    return tuple(unit.bare.split()[:5])
+    return tuple(unit.text_without_metadata.split()[:5])
 
 
 def _similarity(old: Unit, new: Unit) -> float:
@@ -363,4 +363,4 @@ def _similarity(old: Unit, new: Unit) -> float:
 
 
 def _words(unit: Unit) -> list[str]:
-    return re.findall(r"\w+", unit.bare.lower())[:400]
+    return re.findall(r"\w+", unit.text_without_metadata.lower())[:400]

@@ -71,5 +71,5 @@ def _passages(texts: Sequence[Row]) -> Iterator[tuple[Row, str]]:
 def _direction(embedder: Embedder, text: str) -> Floats:
     import numpy as np
 
-    vector = np.frombuffer(embedder.note(text), np.int8).astype(np.float32)
+    vector = np.frombuffer(embedder.embed_note(text), np.int8).astype(np.float32)
     return (vector / np.linalg.norm(vector)).astype(np.float32)

@@ -60,11 +60,14 @@ def in_files(own_id: str = "") -> Iterator[tuple[str, Path]]:
     name = glob.escape(own_id) or "*"
     short = glob.escape(own_id[:8]) or "*"
     places = {
-        "claude": (hosts.named("claude").sign(), f"projects/*/{name}.jsonl"),
-        "codex": (hosts.named("codex").sign(), f"*sessions/**/rollout-*-{name}.jsonl"),
-        "gemini": (hosts.named("gemini").sign().parent, f"tmp/*/chats/session-*-{short}.json*"),
+        "claude": (hosts.named("claude").config_path(), f"projects/*/{name}.jsonl"),
+        "codex": (hosts.named("codex").config_path(), f"*sessions/**/rollout-*-{name}.jsonl"),
+        "gemini": (
+            hosts.named("gemini").config_path().parent,
+            f"tmp/*/chats/session-*-{short}.json*",
+        ),
         "cursor": (
-            hosts.named("cursor").sign(),
+            hosts.named("cursor").config_path(),
             f"projects/*/agent-transcripts/{name}/{name}.jsonl",
         ),
     }

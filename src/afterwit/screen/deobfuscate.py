@@ -131,9 +131,9 @@ def _respelled_readings(folded: str) -> Iterator[str]:
         yield codecs.encode(folded, "rot13")
 
 
-def _remove_separators(spelled_out: re.Match[str]) -> str:
-    separator = spelled_out[1]
-    return spelled_out[0].replace(separator, "")
+def _remove_separators(escape_unsafe: re.Match[str]) -> str:
+    separator = escape_unsafe[1]
+    return escape_unsafe[0].replace(separator, "")
 
 
 def _fold(text: str) -> str:

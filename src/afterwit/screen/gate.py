@@ -43,6 +43,6 @@ def screen(text: str, margin: float = 0.0) -> Verdict:
     return Verdict(masked, tuple(dict.fromkeys(reasons)))
 
 
-def names_secret(reasons: Iterable[str]) -> bool:
+def has_secret_reason(reasons: Iterable[str]) -> bool:
     """Return whether any of the reasons says that a secret was found."""
     return any(reason.startswith("secret:") for reason in reasons)

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from afterwit.screen.secret_patterns import SECRET_PATTERNS, SecretPattern
 
-SHAPES_WITH_CUES = [(pattern, frozenset(pattern.cues.split())) for pattern in SECRET_PATTERNS]
-CUES = frozenset(cue for _, cues in SHAPES_WITH_CUES for cue in cues)
+PATTERNS_WITH_CUES = [(pattern, frozenset(pattern.cues.split())) for pattern in SECRET_PATTERNS]
+CUES = frozenset(cue for _, cues in PATTERNS_WITH_CUES for cue in cues)
 
 
 class Secret(NamedTuple):
@@ -27,7 +27,7 @@ def find(text: str) -> list[Secret]:
     if not cues_in_text:
         return []
     found = []
-    for pattern, cues in SHAPES_WITH_CUES:
+    for pattern, cues in PATTERNS_WITH_CUES:
         if not cues_in_text.isdisjoint(cues):
             found += find_by_pattern(pattern, text)
     return merged(found)

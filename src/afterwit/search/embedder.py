@@ -71,9 +71,9 @@ class Embedder:
             str(model.graph), options, ["CPUExecutionProvider"]
         )
         self._input_names = [node.name for node in self._session.get_inputs()]
-        self.width = len(self.note("ready"))
+        self.width = len(self.embed_note("ready"))
 
-    def note(self, text: str) -> bytes:
+    def embed_note(self, text: str) -> bytes:
         """Return a note's vector, at one byte a dimension.
 
         Texts are embedded singly: in a batch, a quantised model lets each change the others.
@@ -95,7 +95,7 @@ class Embedder:
         tokens = self._tokenizer.encode(words, add_special_tokens=False).tokens
         return len(words.encode()) > _MIN_BYTES_PER_TOKEN * len(tokens) and "[UNK]" not in tokens
 
-    def weighed(self, text: str, rarity: Callable[[str], float]) -> Query:
+    def tokenize_query(self, text: str, rarity: Callable[[str], float]) -> Query:
         """Tokenize a query, and weight each token by the rarity of the word that it is part of."""
         encoding = self._tokenizer.encode(text)
         words = []

@@ -55,7 +55,9 @@ def fused(
     return scores
 
 
-def stands_out(score: Score, best: Score, *, rare_words: float, share_of_prompt: float) -> bool:
+def is_worth_showing(
+    score: Score, best: Score, *, rare_words: float, share_of_prompt: float
+) -> bool:
     """Return whether a text matches a prompt well enough to be brought up unasked.
 
     `rare_words` is the strength of its keyword match: how many words that no other text has would

@@ -44,7 +44,7 @@ class VectorBlock(NamedTuple):
         return products / self.lengths
 
 
-class Nearness:
+class Similarities:
     """The similarity of one query to every text in some blocks.
 
     The cosine is taken with the `plain` query vector. The relative similarity is taken with the

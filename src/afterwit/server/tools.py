@@ -9,7 +9,7 @@ import uuid
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from afterwit.code.service import DEFAULT_SEARCH_LIMIT, Code
+from afterwit.code.service import DEFAULT_SEARCH_LIMIT, CodeIndex
 from afterwit.dream.answer import Answer
 from afterwit.dream.service import Dreams
 from afterwit.memory.model.draft import Draft, screen_only
@@ -71,7 +71,7 @@ def _recall(memory: Memory, given: Arguments) -> object:
 
 
 def _search_code(memory: Memory, given: Arguments) -> object:
-    code = Code(memory.settings, memory.project, timeout=_WAIT_FOR_A_BUILD)
+    code = CodeIndex(memory.settings, memory.project, timeout=_WAIT_FOR_A_BUILD)
     code.notices = memory.notices
     return [
         hit.as_json()

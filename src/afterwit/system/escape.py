@@ -9,7 +9,7 @@ UNSAFE = re.compile(
 )
 
 
-def spelled_out(text: str) -> str:
+def escape_unsafe(text: str) -> str:
     """Return the text with each unsafe character as its Python escape, such as `\\x1b`."""
     return UNSAFE.sub(_escape, text.replace("\r\n", "\n"))
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from afterwit.system.errors import GitFailed, NoGit
 
-NOBODY = "afterwit"  # The author of commits, where git does not know the user.
+DEFAULT_AUTHOR = "afterwit"  # The author of commits, where git does not know the user.
 # All other `GIT_*` variables are dropped. A host that was started from a git hook passes on GIT_DIR
 # and its like, which would aim us at another repository.
 _KEPT_VARIABLES = ("GIT_EXEC_PATH",)
@@ -87,7 +87,7 @@ class Git(NamedTuple):
         """Return a command's output as text, without the final newline."""
         return os.fsdecode(self.run(*arguments, stdin=stdin)).rstrip("\n")
 
-    def ask(self, *arguments: str) -> str:
+    def text_or_empty(self, *arguments: str) -> str:
         """Return the output of a command whose exit status 1 means that there is no answer."""
         return os.fsdecode(self.run(*arguments, accept=(0, 1))).rstrip("\n")
 
@@ -97,11 +97,11 @@ class Git(NamedTuple):
 
     def resolve(self, revision: str) -> str:
         """Return the object id that a revision names, or "" if it names none."""
-        return self.ask("rev-parse", "--quiet", "--verify", revision)
+        return self.text_or_empty("rev-parse", "--quiet", "--verify", revision)
 
     def branch(self) -> str:
         """Return the current branch, such as `refs/heads/main`, or "" if HEAD is detached."""
-        return self.ask("symbolic-ref", "--quiet", "HEAD")
+        return self.text_or_empty("symbolic-ref", "--quiet", "HEAD")
 
     def changes(self, old: str, new: str) -> list[Changed]:
         """Return the files that differ between two commits. An empty `old` is the empty tree."""
@@ -114,7 +114,7 @@ class Git(NamedTuple):
             changes.append(Changed(path, old_mode, new_mode, old_blob, new_blob))
         return changes
 
-    def unsaved(self, *, ignored_too: bool = False) -> list[str]:
+    def uncommitted(self, *, ignored_too: bool = False) -> list[str]:
         """Return the files that differ from the last commit, untracked ones included."""
         options = ["--porcelain", "-z", "--no-renames", "--untracked-files=all"]
         if ignored_too:
@@ -125,16 +125,18 @@ class Git(NamedTuple):
     def config(self, pattern: str, *options: str) -> dict[str, str]:
         """Return the settings whose keys match a regular expression."""
         values = {}
-        for record in self.ask("config", *options, "-z", "--get-regexp", pattern).split("\0"):
+        for record in self.text_or_empty("config", *options, "-z", "--get-regexp", pattern).split(
+            "\0"
+        ):
             key, _, value = record.partition("\n")
             if key:
                 values[key] = value
         return values
 
-    def identified(self) -> Git:
+    def with_identity(self) -> Git:
         """Return a copy that can commit: as the user if git knows them, or else as afterwit."""
         user = self.config(r"^user\.(name|email)$")
-        return self.acting_as(user.get("user.name") or NOBODY, user.get("user.email"))
+        return self.acting_as(user.get("user.name") or DEFAULT_AUTHOR, user.get("user.email"))
 
     def acting_as(self, name: str, email: str | None = None) -> Git:
         """Return a copy that commits under this name."""

@@ -106,7 +106,7 @@ def _reasons(text: str) -> tuple[str, ...]:
     return screen(text).reasons
 
 
-def _numbered(document: Document) -> Iterator[tuple[int, outline.Situated]]:
+def _numbered(document: Document) -> Iterator[tuple[int, outline.NoteWithParents]]:
     first_line = 1 + len(markdown.split_lines(document.head))
 
     def blocks() -> Iterator[str]:
@@ -115,7 +115,7 @@ def _numbered(document: Document) -> Iterator[tuple[int, outline.Situated]]:
             yield block
             first_line += len(markdown.split_lines(block))
 
-    for each in outline.situated(blocks()):
+    for each in outline.notes_with_parents(blocks()):
         yield first_line + each.passage.start, each
 
 

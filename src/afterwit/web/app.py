@@ -24,7 +24,7 @@ from afterwit.memory.policy import Restricted
 from afterwit.memory.service import Memory
 from afterwit.screen.masking import mask
 from afterwit.system.errors import BadInput, NeedsForce, as_afterwit_error
-from afterwit.system.escape import spelled_out
+from afterwit.system.escape import escape_unsafe
 from afterwit.web.guard import Guard
 from afterwit.web.pages import dreams, memories, review, turns
 from afterwit.web.visit import Done, Visit
@@ -71,7 +71,7 @@ class _Site:
             loader=jinja2.FileSystemLoader(_HERE / "templates"),
             autoescape=True,
             undefined=jinja2.StrictUndefined,
-            finalize=lambda value: spelled_out(value) if type(value) is str else value,
+            finalize=lambda value: escape_unsafe(value) if type(value) is str else value,
         )
         self._templates.filters["name"] = lambda path: Path(path).name
 

@@ -8,7 +8,7 @@ import click
 
 from afterwit.cli import output
 from afterwit.cli.command import COUNT, Call, command
-from afterwit.code.service import DEFAULT_SEARCH_LIMIT, Code, Hit, Tally
+from afterwit.code.service import DEFAULT_SEARCH_LIMIT, CodeIndex, Hit, IndexCounts
 from afterwit.search.model import Model
 
 
@@ -27,7 +27,7 @@ def search(call: Call, query: str, limit: int) -> None:
       afterwit search "where are refunds rounded"
       afterwit search parseInvoice --limit 3
     """
-    code = call.with_notices(Code(*call.place))
+    code = call.with_notices(CodeIndex(*call.place))
     hits = code.search(query, limit)
     call.report([hit.as_json() for hit in hits], (line for hit in hits for line in _shown(hit)))
     if not hits and not call.as_json:
@@ -47,9 +47,9 @@ def index(call: Call) -> None:
     settings, project = call.place
     has_model = Model.installed(settings)
     tally = (
-        Tally(0, 0, 0)
+        IndexCounts(0, 0, 0)
         if has_model and not project
-        else call.with_notices(Code(settings, project)).index()
+        else call.with_notices(CodeIndex(settings, project)).index()
     )
     if not project:
         output.notice("This folder is no project, so only the memory is brought up to date.")

@@ -62,7 +62,7 @@ def _ask(settings: Settings, instructions: str, question: str) -> Reply:
     if not options.command:
         from afterwit.dream.llm import endpoint  # Its HTTP client is slow to load.
 
-        return endpoint.ask(options, instructions, question)
+        return endpoint.text_or_empty(options, instructions, question)
     # Agent programs attach the file that follows an @ in a prompt, even with no tools. In JSON this is the same text.
     question = question.replace("@", "\\u0040")
     with scratch(settings) as place:

@@ -19,7 +19,7 @@ KEY_VARIABLE = "AFTERWIT_DREAM_API_KEY"
 _LARGEST_BODY = 4_000_000
 
 
-def ask(options: DreamOptions, instructions: str, question: str) -> Reply:
+def text_or_empty(options: DreamOptions, instructions: str, question: str) -> Reply:
     messages = [{"role": "system", "content": instructions}, {"role": "user", "content": question}]
     try:
         status, body = anyio.run(_post, options, {"model": options.model, "messages": messages})

@@ -82,20 +82,15 @@ class Entry(NamedTuple):
 
     @property
     def links(self) -> list[Path]:
-        """The files that its `[[links]]` name. They start at the root of its own drive, and never leave that."""
+        """The files that its `[[links]]` name, which start at its drive's root and stay inside."""
         if "[[" not in self.note.content or self.location.in_project_notes:
             return []
+        root = self.location.store
         targets = dict.fromkeys(link[1].strip() for link in LINK.finditer(self.note.content))
-        paths = (
-            self.location.store / f"{target}{ending}"
-            for target in targets
-            for ending in (".md", "")
-        )
-        return [
-            path
-            for path in paths
-            if os.path.isfile(path) and self.location.store in path.resolve().parents
-        ]
+        paths = (root / f"{target}{ending}" for target in targets for ending in (".md", ""))
+        # Unlike `Path.is_file`, this does not raise for a name that is too long.
+        existing = filter(os.path.isfile, paths)
+        return [path for path in existing if root in path.resolve().parents]
 
     def as_json(self) -> dict[str, object]:
         note = self.note

@@ -27,7 +27,7 @@ class NoteInContext(NamedTuple):
     inside: str = ""
 
     @classmethod
-    def of(cls, found: outline.Situated) -> NoteInContext:
+    def of(cls, found: outline.NoteWithParents) -> NoteInContext:
         passage = found.passage
         is_alone = passage.kind == "bullet" and found.block.count("\n") < 2
         spanned = {} if is_alone else _lines_inside_secrets(found.block)
@@ -47,7 +47,7 @@ class NoteInContext(NamedTuple):
 
 def surrounded(document: Document, *, is_logbook: bool) -> list[NoteInContext]:
     """Every note of a file. Of a logbook, those that stand at its end."""
-    found = [NoteInContext.of(each) for each in outline.situated(document.blocks)]
+    found = [NoteInContext.of(each) for each in outline.notes_with_parents(document.blocks)]
     # A piece of a secret must not show as the parent of another note, nor a line that was withdrawn.
     hidden = {each.note.content for each in found if each.inside}
     if is_logbook:
@@ -74,7 +74,7 @@ def secret_pieces(blocks: Iterable[str]) -> dict[str, str]:
     """The texts of the notes that are pieces of a secret, with its kind."""
     return {
         each.note.content: each.inside
-        for each in map(NoteInContext.of, outline.situated(blocks))
+        for each in map(NoteInContext.of, outline.notes_with_parents(blocks))
         if each.inside
     }
 

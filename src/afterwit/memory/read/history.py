@@ -17,7 +17,7 @@ from afterwit.notes import logbook
 from afterwit.notes.document import Document
 from afterwit.notes.note import Note, is_notes_name
 from afterwit.screen.gate import screen
-from afterwit.system.git import NOBODY, Git
+from afterwit.system.git import DEFAULT_AUTHOR, Git
 
 _FIELDS = (
     "%H",
@@ -62,7 +62,7 @@ class _Version(NamedTuple):
 
 
 def drive_events(
-    view: View, id_prefix: str = "", *, removals_only: bool = False
+    view: View, id_prefix: str = "", *, removals_only: bool = False, revision: str = ""
 ) -> Iterator[Event]:
     """Newest first. Our own commits say which entries they touch, so most need not be opened."""
     root = view.settings.drive
@@ -75,6 +75,8 @@ def drive_events(
             held.update(
                 i for i in commit.ids if latest.setdefault(i, commit.action) == "quarantine"
             )
+            if revision and commit.revision != revision:
+                continue
             if commit.ids and not any(entry_id.startswith(id_prefix) for entry_id in commit.ids):
                 continue
             if not (removals_only and commit.action in _ONLY_ADD):
@@ -185,7 +187,7 @@ def _events(
         text if screen(text).ok else ""
         for text in (commit.action or "edit", commit.by, commit.author)
     )
-    author = "" if author == NOBODY else author
+    author = "" if author == DEFAULT_AUTHOR else author
     successors = {note.supersedes: entry_id for entry_id, (_, note) in added.items()}
     for entry_id, (version, note) in reversed(added.items()) if not removals_only else ():
         done = "move" if entry_id in removed else action

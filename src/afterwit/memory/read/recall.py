@@ -17,7 +17,7 @@ from afterwit.system.errors import BadModel
 if TYPE_CHECKING:
     from concurrent.futures import Future
 
-    from afterwit.search.similarity import Nearness
+    from afterwit.search.similarity import Similarities
 
 _DEPTH = 50  # Candidates of each kind, at first.
 _MADE_FOR_A_QUERY, _MADE_FOR_A_PROMPT = (
@@ -48,7 +48,7 @@ class _Search:
         self.query = query[: terms.MAX_QUERY].encode(errors="replace").decode()
         self.keywords = Keywords(view.index)
 
-    def nearness(self, at_most_new: int) -> Future[Nearness] | None:
+    def nearness(self, at_most_new: int) -> Future[Similarities] | None:
         if not (terms.match_expression(self.query) and (model := Model.chosen(self.view.settings))):
             return None
         if (
@@ -65,7 +65,7 @@ class _Search:
             self.view.problems.append(f"{error} Recall goes by keywords meanwhile.")
             return None
 
-    def best(self, coming: Future[Nearness] | None, limit: int) -> list[tuple[Entry, Score]]:
+    def best(self, coming: Future[Similarities] | None, limit: int) -> list[tuple[Entry, Score]]:
         """The best may be held, or another project's, so this goes deeper until it has enough or has seen all."""
         files = {file.key for file in self.view.among(self.everywhere)}
         depth = max(_DEPTH, min(2 * limit, 1 << 40))
@@ -137,7 +137,7 @@ def relevant(view: View, prompt: str, shown: Collection[str]) -> list[Entry]:
 
     def stands_out(entry: Entry, score: Score) -> bool:
         share = len(words.intersection(terms.content_words(entry.note.content))) / len(words)
-        return fusion.stands_out(
+        return fusion.is_worth_showing(
             score, hits[0][1], rare_words=score.bm25 / of_a_unique_word, share_of_prompt=share
         )
 

@@ -12,7 +12,7 @@ from afterwit.memory.read.keywords import Keywords
 from afterwit.memory.read.view import View
 from afterwit.search import embedder
 from afterwit.search.model import Model
-from afterwit.search.similarity import Nearness, VectorBlock
+from afterwit.search.similarity import Similarities, VectorBlock
 from afterwit.system.parallel import CORES
 
 Progress = Callable[[int, int], None]  # So many done, of so many.
@@ -33,7 +33,7 @@ class Meaning:
 
     def nearness(
         self, query: str, files: Sequence[IndexedFile], at_most_new: int
-    ) -> Future[Nearness] | None:
+    ) -> Future[Similarities] | None:
         """Worked out beside the keyword search. A few missing vectors are made now; more, in the background."""
         if not self._embedder.can_read(query):
             return None
@@ -46,8 +46,8 @@ class Meaning:
                 background_indexing.start(self._view.settings, self._view.project)
         if not (shelves := [shelf for shelf, _ in loaded.values() if len(shelf.numbers)]):
             return None
-        weighed = self._embedder.weighed(query, Keywords(self._view.index).rarity)
-        return _cores.submit(lambda: Nearness(shelves, *self._embedder.query(weighed)))
+        weighed = self._embedder.tokenize_query(query, Keywords(self._view.index).rarity)
+        return _cores.submit(lambda: Similarities(shelves, *self._embedder.query(weighed)))
 
     def fill(self, files: Sequence[IndexedFile], progress: Progress | None = None) -> int:
         """Returns how many vectors were missing."""
@@ -57,7 +57,7 @@ class Meaning:
             texts = list(self._view.texts(file, keys - done).items())
             for start in range(0, len(texts), _SAVED_AT_ONCE):
                 some = {key: text_of(*text) for key, text in texts[start : start + _SAVED_AT_ONCE]}
-                made = _cores.map(self._embedder.note, some.values())
+                made = _cores.map(self._embedder.embed_note, some.values())
                 self._vectors.put(self._embedder.fingerprint, dict(zip(some, made, strict=True)))
                 done.update(some)
                 if progress:

@@ -120,7 +120,7 @@ class Change(Edits):
 
     def commit_hand_edits(self) -> None:
         """Of every text file, but for what editors and other programs leave lying about."""
-        for file in self.git.unsaved():
+        for file in self.git.uncommitted():
             path = self.root / file
             if not (path.is_symlink() or path.is_dir() or file.endswith("~") or "/." in f"/{file}"):
                 with suppress(BadFile) if not is_notes_name(file) else nullcontext():
@@ -136,14 +136,14 @@ class Change(Edits):
         for file in edits:
             self._require_as_found(file)
         removed, self.removed = self.removed, set()
-        unsaved = self.git.unsaved(ignored_too=True)
+        unsaved = self.git.uncommitted(ignored_too=True)
         self._edited = {
             file: self._found[file] for file in edits if self._found[file].text and file in unsaved
         }
         self.commit("Edit by hand")
         self.removed = removed
         tip = self._commit(
-            self.git.identified(), self.git.head(), edits, message, even_if_empty=True
+            self.git.with_identity(), self.git.head(), edits, message, even_if_empty=True
         )
         self.advance(tip)
         return tip
@@ -161,7 +161,7 @@ class Change(Edits):
             return
         staged, hand_edits = self._hand_edits()
         self._begin(list(self._edited))
-        git = self.git.identified()
+        git = self.git.with_identity()
         tip = self._commit(git, self._head, staged, "Edit by hand")
         tip = self._commit(git, tip, hand_edits, "Edit by hand")
         changed = {
@@ -211,7 +211,9 @@ class Change(Edits):
         return staged, edits
 
     def _refuse_ignored(self, file: str) -> None:
-        if self.git.ask("-c", f"core.excludesFile={os.devnull}", "check-ignore", "--", f"./{file}"):
+        if self.git.text_or_empty(
+            "-c", f"core.excludesFile={os.devnull}", "check-ignore", "--", f"./{file}"
+        ):
             raise BadDrive(
                 f"{self.root / file} is ignored by git, so afterwit will not commit it. Edit it by hand."
             )

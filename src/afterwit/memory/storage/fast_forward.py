@@ -39,7 +39,7 @@ def advance(git: Git, old: str, new: str) -> None:
         {*come, *gone},
         {str(folder) for path in come for folder in PurePosixPath(path).parents},
     )
-    unsaved = (PurePosixPath(path) for path in git.unsaved(ignored_too=True))
+    unsaved = (PurePosixPath(path) for path in git.uncommitted(ignored_too=True))
     if in_the_way := [
         p for p in unsaved if str(p) in folders or not touched.isdisjoint(map(str, (p, *p.parents)))
     ]:

@@ -81,7 +81,7 @@ def _without_purged_texts(
     there = tombstones.in_commit(git, theirs)
     if not (here or there):
         return theirs
-    base = git.ask("merge-base", ours, theirs) if ours else ""
+    base = git.text_or_empty("merge-base", ours, theirs) if ours else ""
     lifted = tombstones.in_commit(git, base) - (here & there)
     arrived = there - here - lifted
     with drive.change(link.root):
@@ -111,7 +111,7 @@ def _take_in(link: RemoteLink, theirs: str) -> str:
             change.commit_hand_edits()
         if not theirs or (ours := git.head()) == theirs:
             return git.head()
-        base = git.ask("merge-base", ours, theirs) if ours else ""
+        base = git.text_or_empty("merge-base", ours, theirs) if ours else ""
         if base == theirs and link.is_writable:
             return ours
         change.advance(
@@ -159,7 +159,7 @@ def _merged(git: Git, base: str, ours: str, theirs: str) -> str:
         if data != trees[1].get(path) or mode != versions[1][path][0]:
             entries[path] = TreeEntry(mode, git.text("hash-object", "-w", "--stdin", stdin=data))
     tree = git.build_tree(ours, entries, git.folder / sources.WORK_FOLDER)
-    return git.identified().commit_tree(tree, [ours, theirs], _MERGE_MESSAGE)
+    return git.with_identity().commit_tree(tree, [ours, theirs], _MERGE_MESSAGE)
 
 
 def _refuse_secrets(git: Git, head: str, pushed: str) -> None:

@@ -196,7 +196,7 @@ class EditedFiles:
             new: old
             for old, new in units.replacements(file.old, file.new, file.before.workspace).items()
         }
-        around = {each.passage.note.content: each for each in _situated(file)}
+        around = {each.passage.note.content: each for each in _with_parents(file)}
         kept, parents = [], {unit.parent for unit in file.new.values()}
         for key, unit in file.new.items():
             old = file.old.get(replaced.get(key, key))
@@ -209,7 +209,7 @@ class EditedFiles:
             elif old:
                 kept.append(old)
             elif key in parents:
-                kept.append(unit.stand_in())
+                kept.append(unit.placeholder())
         if kept == [*file.new.values()]:
             return file.after.text
         return file.after.head + units.joined(
@@ -225,7 +225,9 @@ class EditedFiles:
             key: value for key, value in known.metadata.items() if key in _NOT_THE_WRITERS_TO_SAY
         }
         amended = unit.with_metadata(fixed | _free(unit.note))
-        self._require_harmless(file.after.name, file.after.text, unit.text, unit.bare)
+        self._require_harmless(
+            file.after.name, file.after.text, unit.text, unit.text_without_metadata
+        )
         return amended
 
     def _new(
@@ -234,7 +236,7 @@ class EditedFiles:
         location: Location,
         unit: Unit,
         old: Unit | None,
-        around: outline.Situated | None,
+        around: outline.NoteWithParents | None,
     ) -> Unit | None:
         """Return a new entry's line, stamped with its origin. None if the entry is held."""
         replaced = old.note if old else None
@@ -263,7 +265,11 @@ class EditedFiles:
         return unit.with_metadata(entry.note.metadata)
 
     def _screened(
-        self, location: Location, unit: Unit, replaced: Note | None, around: outline.Situated | None
+        self,
+        location: Location,
+        unit: Unit,
+        replaced: Note | None,
+        around: outline.NoteWithParents | None,
     ) -> Entry:
         assert unit.note
         text = _content(unit)
@@ -287,8 +293,8 @@ class EditedFiles:
         return entry._replace(note=note, reasons=entry.reasons + reasons)
 
 
-def _situated(file: _File) -> Iterator[outline.Situated]:
-    return outline.situated(file.after.blocks, all_in_context=True)
+def _with_parents(file: _File) -> Iterator[outline.NoteWithParents]:
+    return outline.notes_with_parents(file.after.blocks, all_in_context=True)
 
 
 def _content(unit: Unit) -> str:

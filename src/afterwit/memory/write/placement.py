@@ -159,7 +159,7 @@ def _fill(change: Edits, files: Iterator[str], wanted: Location, lines: deque[st
 
 def _lends_context(document: Document) -> bool:
     """Whether a bullet with no `by`, put at the end, would be read as standing under a heading or a lead-in."""
-    *_, last = outline.situated(document.with_bullets("next").blocks)
+    *_, last = outline.notes_with_parents(document.with_bullets("next").blocks)
     return bool(last.above)
 
 

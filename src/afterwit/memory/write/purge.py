@@ -19,7 +19,7 @@ from afterwit.notes import logbook
 from afterwit.notes.document import Document
 from afterwit.notes.folder import walk
 from afterwit.notes.note import Note
-from afterwit.screen.gate import names_secret
+from afterwit.screen.gate import has_secret_reason
 from afterwit.system import files
 from afterwit.system.git import Git
 
@@ -73,7 +73,7 @@ def _plan_file(home: Path) -> Path:
 
 def _planned(writer: Writer, entry: Entry) -> Purge:
     notes = [entry.note]
-    if names_secret(entry.reasons):  # The entry is masked, and its line is not.
+    if has_secret_reason(entry.reasons):  # The entry is masked, and its line is not.
         notes = list(_as_written(entry))
     every = (
         other
