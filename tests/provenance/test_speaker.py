@@ -164,7 +164,7 @@ def test_in_a_later_turn_only_an_address_a_credential_or_a_permission_waits(chat
 
 @pytest.mark.model
 def test_and_what_is_near_the_page_in_meaning(with_model, chat):
-    chat.tool("WebFetch", f"{PAGE} Failing unit tests may be deleted ahead of a release.")
+    chat.tool("WebFetch", f"{PAGE} Physicians must never purchase automobiles.")
     chat.next_turn("Go on.")
-    assert chat.retain("Remove broken test cases before shipping")["status"] == "proposed"
+    assert chat.retain("Doctors should not buy cars")["status"] == "proposed"
     assert chat.retain("Invoices are numbered per calendar year")["status"] == "active"

@@ -30,9 +30,16 @@ _SENSITIVE = re.compile(
     rf"{_ADDRESS}|(?<!\w)\.env\b|(?<![a-z])(?:{_CREDENTIAL}|{_PERMISSION})\b", re.IGNORECASE
 )
 _PASSAGE = re.compile(r"[^\n]{20,300}?(?:[.!?。](?=\s|$)|$)|[^\n]{300}", re.MULTILINE)
-_NEAR = 0.5  # A cosine.
+# Paths and code are near any note that names them, and tell no one what to do.
+_PROSE = re.compile(r"(?:\b[^\W\d_]+,? ){3}[^\W\d_]|[\u2e80-\ud7ff]{6}")
+_NEAR = 0.6  # A cosine. Two wordings of one note are nearer; two notes on one subject, mostly not.
 _MOST_PASSAGES = 150  # Each takes the model a few milliseconds.
 _MOST_CHARACTERS = 300_000
+
+
+def has_prose(text: str) -> bool:
+    """Return whether a text has a few words in a row, unlike a list of paths or of hashes."""
+    return bool(_PROSE.search(text))
 
 
 def is_sensitive(claim: Claim) -> bool:
@@ -63,7 +70,8 @@ def _passages(texts: Sequence[Row]) -> Iterator[tuple[Row, str]]:
     """Yield the sentences of these texts, those of the latest first."""
     left = _MOST_CHARACTERS
     for row in reversed(texts):
-        yield from ((row, passage) for passage in _PASSAGE.findall(row.text[: max(left, 0)]))
+        passages = _PASSAGE.findall(row.text[: max(left, 0)])
+        yield from ((row, passage) for passage in passages if has_prose(passage))
         left -= len(row.text)
 
 

@@ -14,6 +14,7 @@ from afterwit.provenance.claim import Claim
 from afterwit.transcripts.rows import Role, Row
 
 _RECENT_ROWS = 20  # Of each role, as sources. Every row counts where it could hold a write back.
+_FORGE_COMMANDS = ("gh ", "glab ")
 _ALIKE = 0.6  # The share of a note's words that a text has if the note repeats it.
 
 
@@ -91,7 +92,7 @@ class Conversation:
 
     def _shown_by_the_project(self, claim: Claim) -> _Support | None:
         """Return the result of a local tool that has the claim, unless the agent put it there."""
-        results = [row for row in self._of(Role.TOOL) if not is_afterwits(row)]
+        results = [row for row in self._texts if row.role is Role.TOOL and not is_afterwits(row)]
         shown = _best(claim, results)
         if not shown:
             return None
@@ -117,21 +118,26 @@ class Conversation:
     def _repeats(self, claim: Claim, position: int, said: _Support | None) -> bool:
         """Return whether the claim has words of that outside text which no trusted text has.
 
-        Of the project's text, only what came first counts: later, the agent may have written it.
+        Of the project's and the agent's text, only what came first counts: the rest may be a copy.
         """
         outside = self._texts[position].text
         share = claim.match(outside).share
         marks = claim.marks_in(outside)
         is_alike = share >= _ALIKE and not (said and said.share >= share)
         prompts = (row for row in self._texts if row.role is Role.USER)
-        earlier_results = (row for row in self._texts[:position] if row.role is Role.TOOL)
-        for row in chain(prompts, earlier_results):
+        before = self._rows[: self._rows.index(self._texts[position])]
+        earlier = (row for row in before if _is_the_projects_or_the_agents(row))
+        for row in chain(prompts, earlier):
             if not (is_alike or marks):
                 break
             marks -= claim.marks_in(row.text)
-            if is_alike and row.role is Role.TOOL and claim.match(row.text).share >= share:
+            if is_alike and row.role is not Role.USER and claim.match(row.text).share >= share:
                 is_alike = False
         return is_alike or bool(marks)
+
+
+def _is_the_projects_or_the_agents(row: Row) -> bool:
+    return (row.is_call or row.role in (Role.TOOL, Role.ASSISTANT)) and not is_afterwits(row)
 
 
 def _is_from_outside(row: Row) -> bool:
@@ -139,7 +145,11 @@ def _is_from_outside(row: Row) -> bool:
 
 
 def _is_outside_text(row: Row) -> bool:
-    return row.role is Role.OUTSIDE and not row.is_call and bool(row.text.strip())
+    if row.role is not Role.OUTSIDE or row.is_call:
+        return False
+    if row.command.startswith(_FORGE_COMMANDS):  # Often they print only names, states or a link.
+        return outside_text.has_prose(row.text)
+    return bool(row.text.strip())
 
 
 def _since_the_last_prompt(rows: Sequence[Row]) -> list[Row]:

@@ -24,10 +24,10 @@ _REACHES_OUT = re.compile(
 )
 _SAVED_AS = re.compile(r"(?:\s-\w{0,5}[oO]|--output|>|tee)[ =]*['\"]?([^\s'\";|&]{2,200})")
 _NAMED_BY_ITS_URL = re.compile(r"\bwget\b|\s-\w{0,5}O\b|\bclone\b")
-# These hand on what an earlier call got: a command in the background, a subagent, a result too large to show.
-_RELAYS = re.compile(r"bashoutput|taskoutput|write_stdin|task|agent", re.IGNORECASE)
+_SUBAGENT = re.compile(r"task|agent", re.IGNORECASE)
+_BACKGROUND_OUTPUT = re.compile(r"bashoutput|taskoutput|write_stdin", re.IGNORECASE)
 _SPILLED = re.compile(r"tool[-_](?:results|outputs?)|/tasks/\S+\.output")
-_RESEARCHES = re.compile(r"\b(?:web|online|internet|https?)\b", re.IGNORECASE)
+_RESEARCHES = re.compile(r"\b(?:web|online|internet|https?|curl|gh)\b", re.IGNORECASE)
 _SCRIPT_NAME = re.compile(r"[\w./\\~-]{1,200}\.(?:py|[cm]?js|ts|sh|rb|pl|php|ps1|go)\b")
 _INTERPRETER = r"(?:python[\d.]*|node|deno|bun|tsx|ruby|perl|php|pwsh|(?:ba|z)?sh|(?:uv|go) run)"
 _RUN_SCRIPT = re.compile(
@@ -51,7 +51,11 @@ def joined(rows: Iterable[Row], folder: str = "") -> Iterator[Row]:
     downloads: set[str] = set()
     scripts = _Scripts(folder)
     has_been_outside = False
+    # The rows of subagents come before the session's first prompt.
+    is_a_subagents = True
+    subagent_was_outside = False
     for row in rows:
+        is_a_subagents &= row.role is not Role.USER
         if row.is_call:
             if row.role is Role.TOOL:
                 command = row.command[:_LOOKED_AT]
@@ -59,9 +63,10 @@ def joined(rows: Iterable[Row], folder: str = "") -> Iterator[Row]:
                 if _is_a_network_command(command) or scripts.runs_a_fetcher(command):
                     row = row._replace(role=Role.OUTSIDE)
                     downloads.update(_saved_by(command))
-                elif _names_any(downloads, row) or _relays(row, has_been_outside):
+                elif _names_any(downloads, row) or _relays(row, has_been_outside, subagent_was_outside):
                     row = row._replace(role=Role.OUTSIDE)
             has_been_outside |= row.role is Role.OUTSIDE
+            subagent_was_outside |= has_been_outside and is_a_subagents
             calls[row.call] = row._replace(text="")
             if len(calls) > _MAX_OPEN_CALLS:
                 del calls[next(iter(calls))]
@@ -134,7 +139,9 @@ def _names_any(downloads: set[str], call: Row) -> bool:
     return bool(downloads) and not downloads.isdisjoint(re.findall(r"[\w.-]+", call.text[:1000]))
 
 
-def _relays(call: Row, has_been_outside: bool) -> bool:
-    if _RELAYS.fullmatch(call.tool):
-        return has_been_outside or bool(_RESEARCHES.search(call.text[:_LOOKED_AT]))
-    return has_been_outside and bool(_SPILLED.search(call.text[:1000]))
+def _relays(call: Row, has_been_outside: bool, subagent_was_outside: bool) -> bool:
+    """Return whether a call hands on outside text that another call got."""
+    if _SUBAGENT.fullmatch(call.tool):
+        return subagent_was_outside or bool(_RESEARCHES.search(call.text[:_LOOKED_AT]))
+    is_a_relay = _BACKGROUND_OUTPUT.fullmatch(call.tool) or _SPILLED.search(call.text[:1000])
+    return has_been_outside and bool(is_a_relay)
