@@ -1,4 +1,7 @@
-"""The memory, for people who build their own agents. These names are stable; all else in the package may change."""
+"""The memory, for people who build their own agents.
+
+These names are stable. All else in the package may change.
+"""
 
 from __future__ import annotations
 
@@ -19,7 +22,7 @@ __all__ = ["AfterwitError", "Entry", "Memory"]
 
 @dataclass(frozen=True)
 class Entry:
-    """For an agent, `content` is empty while the gate holds it; `reasons` then say why."""
+    """One entry. For an agent, `content` is empty while it is held, and `reasons` say why."""
 
     id: str
     content: str
@@ -34,9 +37,10 @@ class Entry:
 
 
 class Memory:
-    """The same memory as the command line's, with the same settings. It may be shared between threads.
+    """The command line's memory, with the same settings. It may be shared between threads.
 
-    It acts as an agent unless `as_user` is set. Every failure that afterwit expects is an `AfterwitError`.
+    It acts as an agent unless `as_user` is set. Every failure that afterwit expects is an
+    `AfterwitError`.
     """
 
     def __init__(
@@ -46,71 +50,82 @@ class Memory:
         drive: str | Path | None = None,
         as_user: bool = False,
     ) -> None:
-        self._settings, self._actor = Settings.load(drive), USER if as_user else AGENT
-        self._root = project.root if (project := Workspace.find(workspace)) else None
+        self._settings = Settings.load(drive)
+        self._actor = USER if as_user else AGENT
+        project = Workspace.find(workspace)
+        self._root = project.root if project else None
 
     def retain(
         self, content: str, *, tags: Iterable[str] = (), is_global: bool = False, session: str = ""
     ) -> Entry:
-        """Screen a note and store it. Look at the status: one that is held is no error."""
-        return _flat(
-            self._memory.retain(
-                Draft(content, _tags(tags), is_global, source_session=session)
-            ).entry
-        )
+        """Screen a note and store it. Check the entry's status: being held raises no error."""
+        draft = Draft(content, _as_tags(tags), is_global, source_session=session)
+        return _public_entry(self._memory.retain(draft).entry)
 
     def recall(self, query: str, *, tags: Iterable[str] = (), limit: int = 10) -> list[Entry]:
-        """Active entries, best first."""
-        return [*map(_flat, self._memory.recall(query, _tags(tags), _positive(limit)))]
+        """Return the active entries that match a query, best first."""
+        entries = self._memory.recall(query, _as_tags(tags), _positive(limit))
+        return [_public_entry(entry) for entry in entries]
 
     def prime(self, max_tokens: int | None = None) -> str:
-        """The block to put into a new session's context."""
-        return self._memory.prime(None if max_tokens is None else _positive(max_tokens))
+        """Return the block to put into a new session's context."""
+        if max_tokens is not None:
+            max_tokens = _positive(max_tokens)
+        return self._memory.prime(max_tokens)
 
     def supersede(self, entry_id: str, content: str) -> Entry:
-        return _flat(self._memory.supersede(entry_id, Draft(content)).entry)
+        """Replace an entry, and return the new one. While that is held, the old stays active."""
+        return _public_entry(self._memory.supersede(entry_id, Draft(content)).entry)
 
     def retract(self, entry_id: str) -> Entry:
-        return _flat(self._memory.retract(entry_id).entry)
+        """Remove an entry, and return it."""
+        return _public_entry(self._memory.retract(entry_id).entry)
 
     def entries(self, status: str = "active") -> list[Entry]:
-        """Newest first."""
-        if status not in (known := [each.value for each in stored.Status]):
-            raise BadInput(f"A status is one of: {', '.join(known)}.")
-        return [*map(_flat, self._memory.entries(stored.Status(status)))]
+        """Return the entries with this status, newest first."""
+        names = [known.value for known in stored.Status]
+        if status not in names:
+            raise BadInput(f"A status is one of: {', '.join(names)}.")
+        return [_public_entry(entry) for entry in self._memory.entries(stored.Status(status))]
 
     def conflicts(self) -> list[tuple[Entry, Entry]]:
-        """The newer and the older of each pair."""
-        return [(_flat(newer), _flat(older)) for newer, older in self._memory.conflicts()]
+        """Return the pairs of entries that contradict each other, each as (newer, older)."""
+        return [
+            (_public_entry(newer), _public_entry(older))
+            for newer, older in self._memory.conflicts()
+        ]
 
     @staticmethod
     def screen(text: str) -> tuple[str, ...]:
-        """The reasons for which the gate would hold a text; none if it passes."""
+        """Return the reasons for which the gate would hold a text. Empty if it passes."""
         return screen_only(text).reasons
 
     @property
     def _memory(self) -> service.Memory:
-        return service.Memory(
-            self._settings, Workspace(self._root) if self._root else None, self._actor
-        )
+        # A new one for each call, so that threads share nothing.
+        project = Workspace(self._root) if self._root else None
+        return service.Memory(self._settings, project, self._actor)
 
 
-def _flat(entry: stored.Entry) -> Entry:
-    note, marks = entry.note, (entry.reasons, entry.conflicts_with, bool(entry.stale))
+def _public_entry(entry: stored.Entry) -> Entry:
     return Entry(
-        entry.id,
-        note.content,
-        entry.status.value,
-        note.tags,
-        entry.context,
-        note.added,
-        note.by,
-        *marks,
+        id=entry.id,
+        content=entry.note.content,
+        status=entry.status.value,
+        tags=entry.note.tags,
+        context=entry.context,
+        added=entry.note.added,
+        by=entry.note.by,
+        reasons=entry.reasons,
+        conflicts_with=entry.conflicts_with,
+        stale=bool(entry.stale),
     )
 
 
-def _tags(tags: Iterable[str]) -> tuple[str, ...]:
-    return (tags,) if isinstance(tags, str) else tuple(tags)
+def _as_tags(tags: Iterable[str]) -> tuple[str, ...]:
+    if isinstance(tags, str):
+        return (tags,)
+    return tuple(tags)
 
 
 def _positive(number: int) -> int:

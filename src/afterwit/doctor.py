@@ -33,72 +33,81 @@ from afterwit.sharing.checkout import Checkout
 from afterwit.system import error_log, git
 from afterwit.system.errors import BadModel, as_afterwit_error
 
-OK, WARNING, FAILED = "ok", "warning", "failed"
-_Findings = Iterator[tuple[str, str]]
+OK = "ok"
+WARNING = "warning"
+FAILED = "failed"
+_Findings = Iterator[tuple[str, str]]  # Each is a state and its detail.
 
 
 class Check(NamedTuple):
+    """One finding: what was checked, whether it is `OK`, `WARNING` or `FAILED`, and why."""
+
     name: str
     state: str
     detail: str
 
 
 def examine(drive: str | None, project: Workspace | None) -> list[Check]:
-    """One check that fails does not stop the others."""
+    """Run every check, and return the findings. One that fails does not stop the others."""
     home = settings.home()
     subjects: dict[str, Callable[[], _Findings]] = {
-        "git": _git,
-        "settings": _settings,
-        "state": partial(_state, home),
-        "memory": partial(_memory, drive, project),
-        "sharing": partial(_sharing, drive),
-        "servers": partial(_servers, home, project),
-        "recall": _recall,
-        "dream": _dream,
-        "undo": partial(_undo, project),
-        **{
-            host.name: partial(_wiring, host, home)
-            for host in map(hosts.named, hosts.NAMES)
-            if host.is_installed()
-        },
-        "hooks": partial(_hooks, home),
+        "git": _check_git,
+        "settings": _check_settings,
+        "state": partial(_check_state, home),
+        "memory": partial(_check_memory, drive, project),
+        "sharing": partial(_check_sharing, drive),
+        "servers": partial(_check_servers, home, project),
+        "recall": _check_recall,
+        "dream": _check_dream,
+        "undo": partial(_check_undo, project),
     }
-    return [
-        Check(name, state, mask(detail))
-        for name, check in subjects.items()
-        for state, detail in _guarded(check)
-    ]
+    for host in map(hosts.named, hosts.NAMES):
+        if host.is_installed():
+            subjects[host.name] = partial(_check_host, host, home)
+    subjects["hooks"] = partial(_check_hooks, home)
+
+    checks = []
+    for name, check in subjects.items():
+        for state, detail in _guarded(check):
+            checks.append(Check(name, state, mask(detail)))
+    return checks
 
 
 def _guarded(check: Callable[[], _Findings]) -> _Findings:
+    """Yield a check's findings, and any exception that it raises as a last one."""
     try:
         yield from check()
     except Exception as error:
         yield FAILED, str(as_afterwit_error(error))
 
 
-def _git() -> _Findings:
+def _check_git() -> _Findings:
     yield OK, git.version()
 
 
-def _settings() -> _Findings:
-    settings.choices()
-    if unknown := settings.unknown_keys():
-        yield (
-            WARNING,
-            f"{settings.config_file()} has keys that mean nothing: {', '.join(unknown)}. See `afterwit config`.",
-        )
+def _check_settings() -> _Findings:
+    settings.choices()  # Raises if a value is bad.
+    file = settings.config_file()
+    unknown = settings.unknown_keys()
+    if unknown:
+        keys = ", ".join(unknown)
+        yield WARNING, f"{file} has keys that mean nothing: {keys}. See `afterwit config`."
+    elif file.exists():
+        yield OK, str(file)
     else:
-        yield OK, str(settings.config_file()) if settings.config_file().exists() else "The defaults"
+        yield OK, "The defaults"
 
 
-def _state(home: Path) -> _Findings:
+def _check_state(home: Path) -> _Findings:
     state = State(home, timeout=2)
     state.check()
-    yield OK, str(state.path) if state.path.exists() else "Nothing is stored yet"
+    if state.path.exists():
+        yield OK, str(state.path)
+    else:
+        yield OK, "Nothing is stored yet"
 
 
-def _memory(drive: str | None, project: Workspace | None) -> _Findings:
+def _check_memory(drive: str | None, project: Workspace | None) -> _Findings:
     memory = Memory(settings.Settings.load(drive), project, USER)
     root = memory.settings.drive
     problems = memory.problems()
@@ -109,49 +118,48 @@ def _memory(drive: str | None, project: Workspace | None) -> _Findings:
         yield FAILED, f"{root} is not a git repository, so nothing can be written. {advice}"
     else:
         yield OK, str(root)
-    yield from ((WARNING, problem) for problem in problems)
+    for problem in problems:
+        yield WARNING, problem
 
 
-def _sharing(drive: str | None) -> _Findings:
+def _check_sharing(drive: str | None) -> _Findings:
     options = settings.Settings.load(drive)
-    for each in Drives(Reader(options, None, USER)).listing():
-        if each.error:
-            yield WARNING, f"The last sync of {each.name} failed: {each.error}"
-        elif each.url:
-            yield OK, f"{each.name} is synced with {each.url}; {each.unpushed} commit(s) wait"
+    for status in Drives(Reader(options, None, USER)).listing():
+        if status.error:
+            yield WARNING, f"The last sync of {status.name} failed: {status.error}"
+        elif status.url:
+            yield OK, f"{status.name} is synced with {status.url}; {status.unpushed} commit(s) wait"
     for checkout in Checkout.all(options.home):
-        if (record := checkout.record()) and checkout.has_work():
+        record = checkout.record()
+        if record and checkout.has_work():
             command = f"afterwit sync --session {shlex.quote(record.session)}"
-            yield (
-                WARNING,
-                f"{checkout.path} has work that the drive lacks. Run `{command}`, or delete the folder.",
-            )
+            advice = f"Run `{command}`, or delete the folder."
+            yield WARNING, f"{checkout.path} has work that the drive lacks. {advice}"
 
 
-def _servers(home: Path, project: Workspace | None) -> _Findings:
+def _check_servers(home: Path, project: Workspace | None) -> _Findings:
     listed = server_lists.load(home, project)
-    yield from ((FAILED, problem) for problem in listed.problems)
+    for problem in listed.problems:
+        yield FAILED, problem
     if listed.waiting:
         yield WARNING, f"{len(listed.waiting)} of this project's wait for `afterwit servers trust`."
     if listed.servers:
-        yield (
-            OK,
-            f"{len(listed.servers)} listed. `afterwit servers` starts them, to see that they work",
-        )
+        count = len(listed.servers)
+        yield OK, f"{count} listed. `afterwit servers` starts them, to see that they work"
 
 
-def _recall() -> _Findings:
-    if not (model := Model.chosen(settings.Settings.load())):
+def _check_recall() -> _Findings:
+    model = Model.chosen(settings.Settings.load())
+    if not model:
         yield OK, "By keywords alone, since recall.model is off"
     elif model.is_from_the_hub and not model.is_installed:
         try:
             model.require_a_runtime()
-            yield (
-                WARNING,
-                f"By keywords alone, since {model.name} is not downloaded. Run `afterwit models`.",
-            )
         except BadModel as error:
             yield WARNING, str(error)
+        else:
+            advice = "Run `afterwit models`."
+            yield WARNING, f"By keywords alone, since {model.name} is not downloaded. {advice}"
     else:
         from afterwit.search import embedder
 
@@ -159,74 +167,67 @@ def _recall() -> _Findings:
         yield OK, f"By keywords and by meaning, with {model.name}"
 
 
-def _dream() -> _Findings:
+def _check_dream() -> _Findings:
     options = settings.Settings.load()
     if not options.dream.has_a_model:
-        yield (
-            OK,
-            "By rules alone. `afterwit setup --dream-with HOST` has your own agent learn from your sessions",
-        )
+        advice = "`afterwit setup --dream-with HOST` has your own agent learn from your sessions"
+        yield OK, f"By rules alone. {advice}"
         return
     budget = Budget(options)
+    command = options.dream.command
     when = "Daily" if options.dream.is_daily else "Only on request"
-    month = f"{sum(budget.by_day.values()):,} in the last {DAYS_KEPT} days"
-    yield (
-        OK,
-        f"{when}, with {options.dream.command or options.dream.url}. {budget.standing()}; {month}",
-    )
-    if options.dream.command in PRESETS and not shutil.which(options.dream.command):
-        yield (
-            WARNING,
-            f"There is no `{options.dream.command}` on PATH. Install it, or choose another for --dream-with.",
-        )
+    spent = f"{sum(budget.by_day.values()):,} in the last {DAYS_KEPT} days"
+    yield OK, f"{when}, with {command or options.dream.url}. {budget.standing()}; {spent}"
+    if command in PRESETS and not shutil.which(command):
+        advice = "Install it, or choose another for --dream-with."
+        yield WARNING, f"There is no `{command}` on PATH. {advice}"
     if budget.failures:
-        pause = f"Daily dreams go without it until {datetime.fromtimestamp(budget.paused_until):%Y-%m-%d %H:%M}"
+        pause = f"Daily dreams go without it until {_local_time(budget.paused_until)}"
         yield WARNING, f"The model failed. {budget.failure} {pause}; `afterwit dream` tries it now."
 
 
-def _undo(project: Workspace | None) -> _Findings:
+def _check_undo(project: Workspace | None) -> _Findings:
     options = settings.Settings.load()
-    if options.checkpoints.mode == "off" or not project:
-        yield (
-            OK,
-            "Checkpoints are off"
-            if project
-            else "This folder is no project, so it gets no checkpoints",
-        )
-    elif turns := Checkpoints(options, project).listing():
-        yield OK, f"{len(turns)} turn(s) can be undone"
-        yield from ((WARNING, warning) for warning in left_out(turns[0].skipped, {}))
-    else:
+    if not project:
+        yield OK, "This folder is no project, so it gets no checkpoints"
+        return
+    if options.checkpoints.mode == "off":
+        yield OK, "Checkpoints are off"
+        return
+    turns = Checkpoints(options, project).listing()
+    if not turns:
         yield OK, "There is no turn to undo here"
+        return
+    yield OK, f"{len(turns)} turn(s) can be undone"
+    for warning in left_out(turns[0].skipped, {}):
+        yield WARNING, warning
 
 
-def _wiring(host: Host, home: Path) -> _Findings:
-    if changes := setup.plan(host, State(home, timeout=2)):
-        yield (
-            WARNING,
-            f"{changes[0].path} is not set up for this afterwit. Run `afterwit setup {host.name}`.",
-        )
-    elif not host.hook_types:
+def _check_host(host: Host, home: Path) -> _Findings:
+    changes = setup.plan(host, State(home, timeout=2))
+    if changes:
+        advice = f"Run `afterwit setup {host.name}`."
+        yield WARNING, f"{changes[0].path} is not set up for this afterwit. {advice}"
+        return
+    if not host.hook_types:
         yield OK, f"{host.title} is set up. It has no hooks, so there is no undo"
-    elif last := next(
-        (each for each in sessions.known(home) if each.name.startswith(f"{host.name}/")), None
-    ):
-        yield (
-            OK,
-            f"{host.title} is set up. A hook last fired {datetime.fromtimestamp(last.seen):%Y-%m-%d %H:%M}",
-        )
-    else:
-        yield (
-            WARNING,
-            f"{host.title} is set up, but no hook has fired yet. Start a session. {host.advice}".strip(),
-        )
+        return
+    for session in sessions.known(home):  # Newest first.
+        if session.name.startswith(f"{host.name}/"):
+            yield OK, f"{host.title} is set up. A hook last fired {_local_time(session.seen)}"
+            return
+    advice = f"Start a session. {host.advice}".strip()
+    yield WARNING, f"{host.title} is set up, but no hook has fired yet. {advice}"
 
 
-def _hooks(home: Path) -> _Findings:
-    if recent := error_log.recent(home):
-        yield (
-            WARNING,
-            f"{len(recent)} fault(s) in the last day, in {error_log.log_file(home)}. The latest: {recent[-1]}",
-        )
+def _check_hooks(home: Path) -> _Findings:
+    faults = error_log.recent(home)
+    if faults:
+        log = error_log.log_file(home)
+        yield WARNING, f"{len(faults)} fault(s) in the last day, in {log}. The latest: {faults[-1]}"
     else:
         yield OK, "No faults in the last day"
+
+
+def _local_time(timestamp: float) -> str:
+    return f"{datetime.fromtimestamp(timestamp):%Y-%m-%d %H:%M}"

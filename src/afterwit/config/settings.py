@@ -20,6 +20,8 @@ class Choice(NamedTuple):
 
 
 class CheckpointOptions(NamedTuple):
+    """The `checkpoints.*` options, with sizes in bytes."""
+
     mode: str
     keep: int
     max_file_bytes: int
@@ -28,6 +30,8 @@ class CheckpointOptions(NamedTuple):
 
 
 class DreamOptions(NamedTuple):
+    """The `dream.*` options. `seconds` is how long to wait for one answer."""
+
     is_daily: bool
     url: str
     command: str
@@ -42,6 +46,8 @@ class DreamOptions(NamedTuple):
 
 
 class Settings(NamedTuple):
+    """Every setting, parsed. `home` is afterwit's own folder, not the user's."""
+
     home: Path
     drive: Path
     profile: str
@@ -55,12 +61,15 @@ class Settings(NamedTuple):
 
     @classmethod
     def load(cls, drive: str | Path | None = None) -> Settings:
+        """Return the current settings. `drive`, if given, overrides the configured one."""
         values = {key: choice.value for key, choice in choices().items()}
         # A stored path cannot depend on the folder that a hook happens to start in.
-        configured = Path.home() / Path(str(values["drive"])).expanduser()
+        drive_path = Path.home() / Path(str(values["drive"])).expanduser()
+        if drive:
+            drive_path = Path(drive).expanduser()
         return cls(
             home=home(),
-            drive=(Path(drive).expanduser() if drive else configured).resolve(),
+            drive=drive_path.resolve(),
             profile=str(values["profile"]),
             prime_tokens=int(values["prime.max_tokens"]),
             model=str(values["recall.model"]),
@@ -87,15 +96,17 @@ class Settings(NamedTuple):
 
 
 def home() -> Path:
+    """Return the folder in which afterwit keeps its settings, state and caches."""
     return Path(os.environ.get("AFTERWIT_HOME") or "~/.afterwit").expanduser().absolute()
 
 
 def promotion_is_on() -> bool:
-    """Not a key of `config.toml`, which an agent could set for itself with `afterwit config`."""
-    return "1" in (
-        os.environ.get("AFTERWIT_MCP_PROMOTE"),
-        os.environ.get("DEVIN_MEMORY_MCP_PROMOTE"),
-    )
+    """Return whether the user lets agents approve and release held entries.
+
+    This is not a key of `config.toml`, which an agent could set for itself with `afterwit config`.
+    """
+    variables = ("AFTERWIT_MCP_PROMOTE", "DEVIN_MEMORY_MCP_PROMOTE")
+    return any(os.environ.get(variable) == "1" for variable in variables)
 
 
 def config_file() -> Path:
@@ -103,12 +114,13 @@ def config_file() -> Path:
 
 
 def choices() -> dict[str, Choice]:
-    """Every option, from the environment, else the file, else its default."""
-    stored = _flattened(_read())
+    """Return every option's value: from the environment, else the file, else its default."""
+    stored = _flattened(_read_file())
     return {key: _choose(option, stored) for key, option in OPTIONS.items()}
 
 
 def option(key: str) -> Option:
+    """Return the option with this key, in any case. Raise BadInput if there is none."""
     if key.lower() not in OPTIONS:
         raise BadInput(
             f"There is no setting named {key!r}. The settings are: {', '.join(OPTIONS)}."
@@ -120,10 +132,14 @@ def store(key: str, text: str | None) -> None:
     """Set one key, or with None unset it, and keep the rest of the file as it is."""
     import tomlkit
 
-    chosen, path = option(key), config_file()
-    _read()  # Refuses a file that is broken.
-    before = files.decode(path.read_bytes(), path) if path.exists() else ""
-    document = tomlkit.parse(before.removeprefix(files.BOM))
+    chosen = option(key)
+    path = config_file()
+    _read_file()  # Refuses a file that is broken.
+    old_text = ""
+    if path.exists():
+        old_text = files.decode(path.read_bytes(), path)
+    document = tomlkit.parse(old_text.removeprefix(files.BOM))
+
     *sections, name = chosen.key.split(".")
     table: Any = document
     for section in sections:
@@ -131,47 +147,57 @@ def store(key: str, text: str | None) -> None:
     if text is None:
         table.pop(_as_spelled(name, table), None)
     else:
-        table[_as_spelled(name, table)] = _parse(chosen, _anchored(chosen, text), chosen.key)
+        table[_as_spelled(name, table)] = _parse(
+            chosen, _with_absolute_path(chosen, text), chosen.key
+        )
+
+    new_text = tomlkit.dumps(document)
+    if old_text.startswith(files.BOM):
+        new_text = files.BOM + new_text
     files.private_folder(path.parent)
-    bom = files.BOM if before.startswith(files.BOM) else ""
-    files.replace(path.resolve(), (bom + tomlkit.dumps(document)).encode())
+    files.replace(path.resolve(), new_text.encode())
 
 
 def unknown_keys() -> list[str]:
-    return sorted(_flattened(_read()).keys() - OPTIONS.keys())
+    """Return the keys in `config.toml` that name no option."""
+    return sorted(_flattened(_read_file()).keys() - OPTIONS.keys())
 
 
 def _choose(option: Option, stored: dict[str, object]) -> Choice:
-    if option.variable and (text := os.environ.get(option.variable)):
-        return Choice(_parse(option, _anchored(option, text), option.variable), option.variable)
+    if option.variable and os.environ.get(option.variable):
+        text = _with_absolute_path(option, os.environ[option.variable])
+        return Choice(_parse(option, text, option.variable), option.variable)
     if stored.get(option.key, "") != "":
-        return Choice(
-            _parse(option, str(stored[option.key]), f"{option.key} in {config_file()}"),
-            "config.toml",
-        )
+        source = f"{option.key} in {config_file()}"
+        return Choice(_parse(option, str(stored[option.key]), source), "config.toml")
     return Choice(option.parse(option.default), "default")
 
 
-def _anchored(option: Option, text: str) -> str:
-    """A path that was typed in a shell is relative to that shell's folder."""
-    is_path = option.key == "drive" or (
-        option.key == "recall.model" and text != "off" and Path(text).is_dir()
-    )
-    return str(Path(text).absolute()) if is_path and text and not text.startswith("~") else text
+def _with_absolute_path(option: Option, text: str) -> str:
+    """Return a value with a relative path made absolute, and any other value as it is.
+
+    A path that was typed in a shell is relative to that shell's folder.
+    """
+    is_model_folder = option.key == "recall.model" and text != "off" and Path(text).is_dir()
+    is_path = option.key == "drive" or is_model_folder
+    if is_path and text and not text.startswith("~"):
+        return str(Path(text).absolute())
+    return text
 
 
-def _parse(option: Option, text: str, place: str) -> str | int:
+def _parse(option: Option, text: str, source: str) -> str | int:
     try:
         return option.parse(text)
     except ValueError as expected:
-        raise BadInput(f"{place} must be {expected}, not {text!r}.") from None
+        raise BadInput(f"{source} must be {expected}, not {text!r}.") from None
 
 
 def _as_spelled(name: str, table: dict[str, Any]) -> str:
+    """Return a key in the case in which the table has it, if it does."""
     return next((key for key in table if key.lower() == name), name)
 
 
-def _read() -> dict[str, Any]:
+def _read_file() -> dict[str, Any]:
     path = config_file()
     if not path.exists():
         return {}
@@ -186,8 +212,12 @@ def _read() -> dict[str, Any]:
 
 
 def _flattened(table: dict[str, Any], prefix: str = "") -> dict[str, object]:
+    """Return the values of nested tables by their dotted, lower-case keys."""
     flat: dict[str, object] = {}
     for key, value in table.items():
         name = prefix + key.lower()
-        flat |= _flattened(value, f"{name}.") if isinstance(value, dict) else {name: value}
+        if isinstance(value, dict):
+            flat.update(_flattened(value, f"{name}."))
+        else:
+            flat[name] = value
     return flat

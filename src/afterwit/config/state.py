@@ -1,4 +1,4 @@
-"""Opening and migrating `state.db`, which is truth and not cache: it is never rebuilt or repaired."""
+"""Opening and migrating `state.db`. It is not a cache, so it is never rebuilt or repaired."""
 
 from __future__ import annotations
 
@@ -15,30 +15,44 @@ from afterwit.system.errors import AfterwitError, BadState, Busy, StorageFailed
 MIGRATIONS = (
     (
         """CREATE TABLE held (
-            place TEXT NOT NULL, id TEXT NOT NULL, status TEXT NOT NULL, retracted INTEGER NOT NULL,
-            since TEXT NOT NULL, actor TEXT NOT NULL, record TEXT NOT NULL, PRIMARY KEY (place, id))""",
+            place TEXT NOT NULL,
+            id TEXT NOT NULL,
+            status TEXT NOT NULL,
+            retracted INTEGER NOT NULL,
+            since TEXT NOT NULL,
+            actor TEXT NOT NULL,
+            record TEXT NOT NULL,
+            PRIMARY KEY (place, id))""",
         "CREATE TABLE releases (digest TEXT PRIMARY KEY, since TEXT NOT NULL)",
         "CREATE TABLE was_there (file TEXT NOT NULL, path TEXT NOT NULL, PRIMARY KEY (file, path))",
     ),
     (
         """CREATE TABLE uses (
-            id TEXT PRIMARY KEY, shown INTEGER NOT NULL, recalled INTEGER NOT NULL, last_shown TEXT NOT NULL,
+            id TEXT PRIMARY KEY,
+            shown INTEGER NOT NULL,
+            recalled INTEGER NOT NULL,
+            last_shown TEXT NOT NULL,
             last_recalled TEXT NOT NULL) WITHOUT ROWID""",
         "CREATE INDEX uses_by_recall ON uses (last_recalled) WHERE last_recalled != ''",
         """CREATE TABLE session_counts (
-            workspace TEXT NOT NULL, day TEXT NOT NULL, count INTEGER NOT NULL, PRIMARY KEY (workspace, day))""",
+            workspace TEXT NOT NULL,
+            day TEXT NOT NULL,
+            count INTEGER NOT NULL,
+            PRIMARY KEY (workspace, day))""",
         "CREATE TABLE trusted (digest TEXT PRIMARY KEY, origin TEXT NOT NULL, name TEXT NOT NULL)",
     ),
 )
 
 
 class State:
+    """The file `state.db`. Each call opens it anew, and waits `timeout` seconds for a lock."""
+
     def __init__(self, home: Path, timeout: float = 30.0) -> None:
         self.path = home / "state.db"
-        self._patience = timeout
+        self._timeout = timeout
 
     def rows(self, query: str, *parameters: object) -> list[Any]:
-        """The rows of a query. Reading does not create the file."""
+        """Return the rows of a query. Reading does not create the file."""
         if not self.path.exists():
             return []
         with self._open() as database:
@@ -51,6 +65,7 @@ class State:
 
     @contextmanager
     def change(self) -> Iterator[sqlite3.Connection]:
+        """Yield a connection in a write transaction, which is committed unless the block raises."""
         self.check()
         files.private_folder(self.path.parent)
         if not self.path.exists():
@@ -63,9 +78,8 @@ class State:
     @contextmanager
     def _open(self) -> Iterator[sqlite3.Connection]:
         try:
-            with closing(
-                sqlite3.connect(self.path, timeout=self._patience, isolation_level=None)
-            ) as database:
+            database = sqlite3.connect(self.path, timeout=self._timeout, isolation_level=None)
+            with closing(database):
                 if self._version(database) < len(MIGRATIONS):
                     self._migrate(database)
                 yield database
@@ -76,8 +90,9 @@ class State:
         version: int = database.execute("PRAGMA user_version").fetchone()[0]
         if version > len(MIGRATIONS):
             raise BadState(
-                f"{self.path} was written by a newer afterwit (format {version}; this one reads up to "
-                f"{len(MIGRATIONS)}). It has been left alone. Upgrade afterwit."
+                f"{self.path} was written by a newer afterwit (format {version}; "
+                f"this one reads up to {len(MIGRATIONS)}). It has been left alone. "
+                "Upgrade afterwit."
             )
         return version
 
@@ -103,8 +118,8 @@ class State:
 
     def _damaged(self, cause: str) -> BadState:
         return BadState(
-            f"{self.path} is damaged: {cause}. It has been left alone. Put back a copy, or move it aside to start "
-            "afresh; it has no active memory in it."
+            f"{self.path} is damaged: {cause}. It has been left alone. "
+            "Put back a copy, or move it aside to start afresh; it has no active memory in it."
         )
 
 
@@ -112,10 +127,11 @@ class State:
 
 
 def is_busy(error: sqlite3.DatabaseError) -> bool:
+    """Return whether the error is that another connection holds a lock."""
     return "is locked" in str(error)
 
 
 def is_unwritable(error: sqlite3.DatabaseError) -> bool:
-    return any(
-        sign in str(error) for sign in ("disk is full", "I/O error", "readonly", "unable to open")
-    )
+    """Return whether the disk or the file's permissions are at fault, and not its contents."""
+    signs = ("disk is full", "I/O error", "readonly", "unable to open")
+    return any(sign in str(error) for sign in signs)

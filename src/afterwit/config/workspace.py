@@ -11,23 +11,29 @@ from afterwit.system.git import Git
 
 NOTES_NAME = "PROJECT_MEMORY.md"
 MAX_FILES = 500_000
-_MARKS = (".git", NOTES_NAME)
-_MAX_HOPS = 4
+_ROOT_MARKERS = (".git", NOTES_NAME)  # What shows a folder to be a project, the strongest first.
+_MAX_CLONE_DEPTH = 4  # How far a chain of local clones is followed to find a remote.
 _urls_by_config: dict[bytes, dict[str, str]] = {}
 
 
 class Workspace:
-    """A project's folder, and the names that it goes by. Each name costs a git call, so each is found on demand."""
+    """A project's folder, and the names that it goes by.
+
+    Each name costs a git call, so each is found on demand.
+    """
 
     def __init__(self, root: Path) -> None:
         self.root = root
-        self.git = (
-            Git(root) if (root / ".git").is_file() or (root / ".git" / "HEAD").exists() else None
-        )
+        dot_git = root / ".git"
+        is_repository = dot_git.is_file() or (dot_git / "HEAD").exists()
+        self.git = Git(root) if is_repository else None
 
     @classmethod
     def find(cls, start: str | Path | None = None) -> Workspace | None:
-        """The project around `start` or the current folder. The home folder and `/` are none."""
+        """Return the project around `start`, or around the current folder.
+
+        The home folder and `/` are not projects, so there it returns None.
+        """
         folder = Path(start or ".").expanduser().resolve()
         if not folder.is_dir():
             raise BadInput(f"The workspace {folder} is not a folder. Give the path of the project.")
@@ -37,19 +43,20 @@ class Workspace:
             if candidate in (home, candidate.parent):
                 break
             candidates.append(candidate)
-        for mark in _MARKS:
+        for marker in _ROOT_MARKERS:
             for candidate in candidates:
-                if (candidate / mark).exists():
+                if (candidate / marker).exists():
                     return cls(candidate)
         return cls(folder) if candidates else None
 
     @property
     def is_marked(self) -> bool:
-        return any((self.root / mark).exists() for mark in _MARKS)
+        """Whether the folder has a `.git` or project notes, and is not just any folder."""
+        return any((self.root / marker).exists() for marker in _ROOT_MARKERS)
 
     @cached_property
     def main_folder(self) -> Path:
-        """The folder that outlives this one, if this is a linked worktree."""
+        """For a linked worktree, the main one, which outlives it. Otherwise the root."""
         if self.git and (self.root / ".git").is_file():
             common = (self.root / self.git.text("rev-parse", "--git-common-dir")).resolve()
             if common.name == ".git":
@@ -58,27 +65,35 @@ class Workspace:
 
     @cached_property
     def remote(self) -> str:
-        """Such as `github.com/acme/shop`. A clone of a local repository has that repository's remote, if any."""
+        """The remote's address, such as `github.com/acme/shop`. Empty if there is none.
+
+        A clone of a local repository has that repository's remote.
+        """
         git = self.git
-        for _ in range(_MAX_HOPS):
-            if not git or not (urls := _remote_urls(git)):
+        for _ in range(_MAX_CLONE_DEPTH):
+            if not git:
+                break
+            urls = _remote_urls(git)
+            if not urls:
                 break
             url = urls.get("remote.origin.url") or next(iter(urls.values()))
-            if remote := normalise_remote(url):
+            remote = normalise_remote(url)
+            if remote:
                 return remote
             source = (git.folder / url.removeprefix("file://")).resolve()
-            git = Git(source) if (source / "HEAD").exists() else Workspace(source).git
+            is_bare = (source / "HEAD").exists()
+            git = Git(source) if is_bare else Workspace(source).git
         return ""
 
     @cached_property
     def root_commit(self) -> str:
-        """This walks the whole history, so ask `has_commits` first."""
+        """The first commit's id. This walks the whole history, so try `has_commits` first."""
         if not self.git or not self.git.head():
             return ""
         return self.git.text("rev-list", "--first-parent", "--max-parents=0", "HEAD", "--")
 
     def has_commits(self, commits: set[str]) -> set[str]:
-        """Those of these commits that the repository holds."""
+        """Return those of these commits that the repository holds."""
         if not self.git or not commits:
             return set()
         listing = self.git.text(
@@ -88,16 +103,21 @@ class Workspace:
 
     @property
     def identity(self) -> str:
-        """The same for all worktrees and clones of one project."""
+        """A name that is the same for all worktrees and clones of one project."""
         return self.remote or str(self.main_folder)
 
     @property
     def name(self) -> str:
+        """The project's short name, such as `shop`."""
         return self.remote.rpartition("/")[2] or self.main_folder.name
 
 
 def _remote_urls(git: Git) -> dict[str, str]:
-    """A server asks at every call, so the answer is kept for as long as it can only have come from the same bytes."""
+    """Return the remotes' addresses, by their keys in git's config.
+
+    A server asks at every call, so the answer is cached by the config file's bytes. A file that
+    includes others is not cached, since its own bytes do not decide the answer.
+    """
     config = git.folder / ".git" / "config"
     text = config.read_bytes() if config.is_file() else b""
     urls = _urls_by_config.get(text)
@@ -109,21 +129,31 @@ def _remote_urls(git: Git) -> dict[str, str]:
 
 
 def inside(root: Path, *places: Path) -> list[str]:
-    """Those of the places that lie in the folder `root`, as paths from there."""
-    return [
-        place.relative_to(root).as_posix()
-        for place in map(Path.resolve, places)
-        if root in place.parents
-    ]
+    """Return those of the places that lie in the folder `root`, as paths from there."""
+    resolved = [place.resolve() for place in places]
+    return [place.relative_to(root).as_posix() for place in resolved if root in place.parents]
 
 
 def normalise_remote(url: str) -> str:
-    """One spelling for all the addresses of a repository, without credentials. Empty for a local path."""
-    scheme, separator, rest = url.strip().partition("://")
-    if separator and scheme.lower() != "file":
-        address = re.sub(r"^([^/]*):\d+(?=/|$)", r"\1", rest.rpartition("@")[2])
-    elif not separator and (scp := re.match(r"(?:[^/]*@)?([^/\\:]{2,}):(.*)", url.strip())):
-        address = f"{scp[1]}/{scp[2].lstrip('/')}"
-    else:
+    """Return one spelling for all the addresses of a repository, without credentials.
+
+    It is empty for a local path.
+    """
+    address = _host_and_path(url.strip())
+    without_query = re.split("[?#]", address)[0]
+    return without_query.lower().rstrip("/").removesuffix(".git")
+
+
+def _host_and_path(url: str) -> str:
+    """Return `host/path` for a URL or an scp-style address. Empty for a local path."""
+    scheme, separator, rest = url.partition("://")
+    if separator:
+        if scheme.lower() == "file":
+            return ""
+        without_user = rest.rpartition("@")[2]
+        return re.sub(r"^([^/]*):\d+(?=/|$)", r"\1", without_user)  # Drops the port.
+    scp_address = re.match(r"(?:[^/]*@)?([^/\\:]{2,}):(.*)", url)
+    if not scp_address:
         return ""
-    return re.split("[?#]", address)[0].lower().rstrip("/").removesuffix(".git")
+    host, path = scp_address.groups()
+    return f"{host}/{path.lstrip('/')}"

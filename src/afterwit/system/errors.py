@@ -28,10 +28,14 @@ class AmbiguousId(AfterwitError):
 
 
 class WrongStatus(AfterwitError):
+    """Raised when an entry's status does not allow the operation."""
+
     code = "wrong_status"
 
 
 class NotAllowed(AfterwitError):
+    """Raised when the caller lacks the right, as an agent does for what only the user may do."""
+
     code = "not_allowed"
 
 
@@ -52,31 +56,41 @@ class SecretInFile(AfterwitError):
 
 
 class BadState(AfterwitError):
+    """Raised when one of afterwit's own files is damaged, or is of a newer format."""
+
     code = "bad_state"
 
 
 class BadModel(AfterwitError):
+    """Raised when a model is missing or does not work."""
+
     code = "bad_model"
 
 
 class StaleTask(AfterwitError):
+    """Raised for an answer to a dream's task that is no longer waiting."""
+
     code = "stale_task"
 
 
 class Declined(AfterwitError):
+    """Raised when afterwit or the user chooses not to go on. Nothing is broken."""
+
     code = "declined"
 
 
 class Clash(AfterwitError):
+    """Raised when a change collides with another writer's."""
+
     code = "clash"
 
 
 class NeedsForce(Clash):
-    pass
+    """Raised for a clash that `--force` overrides."""
 
 
 class RemoteHasPurgedText(Clash):
-    """Raised by a sync that cannot push, since only a forced push can replace the remote's history."""
+    """Raised by a sync that cannot push: only a forced push can replace the remote's history."""
 
     def __init__(self, url: str, command: str) -> None:
         super().__init__(
@@ -91,11 +105,16 @@ class NothingToDo(AfterwitError):
 
 
 class Busy(AfterwitError):
+    """Raised when another process holds a lock for too long."""
+
     code = "busy"
 
 
 class ConcurrentWrite(Busy):
-    """By a program that does not take our lock. Nothing was changed, and a second try may well succeed."""
+    """Raised when a program that does not take our lock has written in the meantime.
+
+    Nothing was changed, and a second try may well succeed.
+    """
 
 
 class Unreachable(AfterwitError):
@@ -115,15 +134,16 @@ class StorageFailed(AfterwitError):
 
 
 def as_afterwit_error(error: Exception) -> AfterwitError:
-    """Any exception as one that a door can report."""
+    """Return any exception as one that can be reported to the user."""
     if isinstance(error, AfterwitError):
         return error
     if isinstance(error, OSError):
-        place = f" ({error.filename})" if error.filename else ""
-        step = (
-            "Free some space" if error.errno in (errno.ENOSPC, errno.EDQUOT) else "Put that right"
-        )
-        return StorageFailed(f"{error.strerror or error}{place}. {step}, then try again.")
+        cause = str(error.strerror or error)
+        if error.filename:
+            cause += f" ({error.filename})"
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            return StorageFailed(f"{cause}. Free some space, then try again.")
+        return StorageFailed(f"{cause}. Put that right, then try again.")
     return AfterwitError(
         f"Unexpected {type(error).__name__}: {error}. This is a bug in afterwit; please report it."
     )
