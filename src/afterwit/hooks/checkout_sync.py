@@ -1,8 +1,10 @@
-"""What hooks do for checkouts: sync one when its turn ends, say how that went, and clear those that are done with."""
+"""What hooks do for checkouts.
+
+They sync one when its turn ends, say how that went, and remove those that are no longer needed.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,67 +14,94 @@ from afterwit.hosts.host import HookEvent, HookType, Reply
 from afterwit.sharing.checkout import Checkout, Record
 from afterwit.system.errors import AfterwitError, Busy, as_afterwit_error
 
-_NEWS_LENGTH = 1200
+_MAX_NOTICE_LENGTH = 1200
+_NOTICE_TAIL_LENGTH = 297  # The end of a notice says what to do, so shortening keeps it.
+_ELLIPSIS = " … "
 
 
-def tend(settings: Settings, event: HookEvent, *, hears: bool) -> Reply:
-    news, warnings = list[str](), []
-    for checkout, record in _checkouts(settings):
-        is_ours = event.session in record.owners or sessions.is_named(event.session, record.session)
-        if is_ours and event.type is HookType.PROMPT and hears and record.news and not news:
-            news.append(f"afterwit, on syncing your checkout: {record.news}")
-            _amend(checkout, news="")
-        is_an_end = event.type not in (HookType.PROMPT, HookType.SESSION_START)
-        if is_ours and is_an_end and checkout.changed() and (outcome := _synced(settings, record)):
-            warnings.append(f"afterwit: {outcome}")
-            _amend(checkout, news=outcome)
-        if is_ours and event.type is HookType.SESSION_END:
-            _clear(checkout, leaving=event.session)
-        elif event.type is HookType.SESSION_START and checkout.is_abandoned():
-            _clear(checkout)
-    return Reply("".join(news), " ".join(warnings))
+def update_checkouts(settings: Settings, event: HookEvent, *, takes_context: bool) -> Reply:
+    """Do what this event calls for in each checkout.
+
+    `takes_context` is whether the host lets a prompt hook speak to the model.
+    """
+    context = ""
+    warnings = []
+    for checkout in Checkout.all(settings.home):
+        record = checkout.record()
+        if not record:
+            continue
+        if event.type is HookType.SESSION_START:
+            if checkout.is_abandoned():
+                _release(checkout)
+        elif not _belongs_to(record, event.session):
+            continue
+        elif event.type is HookType.PROMPT:
+            if takes_context and record.news and not context:
+                context = f"afterwit, on syncing your checkout: {record.news}"
+                _save_news(checkout, "")
+        else:
+            notice = _end_turn(settings, checkout, record, event)
+            if notice:
+                warnings.append(f"afterwit: {notice}")
+    return Reply(context, " ".join(warnings))
 
 
-def _checkouts(settings: Settings) -> Iterator[tuple[Checkout, Record]]:
-    return (
-        (checkout, record)
-        for checkout in Checkout.all(settings.home)
-        if (record := checkout.record())
-    )
+def _belongs_to(record: Record, session: str) -> bool:
+    return session in record.owners or sessions.is_named(session, record.session)
 
 
-def _synced(settings: Settings, record: Record) -> str:
-    """Returns what did not land."""
+def _end_turn(settings: Settings, checkout: Checkout, record: Record, event: HookEvent) -> str:
+    """Sync a checkout, and release it if the session is over. Return the sync's notice."""
+    notice = ""
+    if checkout.changed():
+        notice = _shortened(_sync(settings, record))
+    if notice:
+        _save_news(checkout, notice)
+    if event.type is HookType.SESSION_END:
+        _release(checkout, ended_session=event.session)
+    return notice
+
+
+def _sync(settings: Settings, record: Record) -> str:
+    """Sync a checkout, and return a notice of what did not reach the drive, if anything."""
     from afterwit.memory.model.actor import AGENT
     from afterwit.memory.service import Memory
     from afterwit.screen.masking import mask
     from afterwit.sharing.checkouts import sync
 
     try:
-        outcome = sync(
-            Memory(settings._replace(drive=Path(record.drive)), None, AGENT), record.session
-        ).notice
+        memory = Memory(settings._replace(drive=Path(record.drive)), None, AGENT)
+        return sync(memory, record.session).notice
     except (AfterwitError, OSError) as error:
-        outcome = mask(str(as_afterwit_error(error)))
-    return (
-        outcome
-        if len(outcome) <= _NEWS_LENGTH
-        else f"{outcome[: _NEWS_LENGTH - 300]} … {outcome[-297:]}"
-    )
+        return mask(str(as_afterwit_error(error)))
 
 
-def _amend(checkout: Checkout, news: str) -> None:
+def _shortened(notice: str) -> str:
+    if len(notice) <= _MAX_NOTICE_LENGTH:
+        return notice
+    head_length = _MAX_NOTICE_LENGTH - len(_ELLIPSIS) - _NOTICE_TAIL_LENGTH
+    return notice[:head_length] + _ELLIPSIS + notice[-_NOTICE_TAIL_LENGTH:]
+
+
+def _save_news(checkout: Checkout, news: str) -> None:
+    """Set what the agent is told at its next prompt, unless the checkout is busy."""
     with suppress(Busy), checkout.locked(timeout=1):
-        if record := checkout.record():
+        record = checkout.record()
+        if record:
             checkout.save(record._replace(news=news))
 
 
-def _clear(checkout: Checkout, leaving: str = "") -> None:
+def _release(checkout: Checkout, ended_session: str = "") -> None:
+    """Take a session off a checkout's owners, or without one, all of them.
+
+    A checkout with no owner left is removed, unless it has work that the drive lacks.
+    """
     with suppress(Busy), checkout.locked(timeout=1):
-        if not (record := checkout.record()):
+        record = checkout.record()
+        if not record:
             return
-        others = [owner for owner in record.owners if leaving and owner != leaving]
-        if others:
-            checkout.save(record._replace(owners=others))
+        other_owners = [owner for owner in record.owners if owner != ended_session]
+        if ended_session and other_owners:
+            checkout.save(record._replace(owners=other_owners))
         elif not checkout.has_work():
             checkout.remove()

@@ -1,4 +1,7 @@
-"""A turn begins or ends. What cannot be done at once is left to a worker, and waited for only briefly."""
+"""Recording that a turn begins or ends.
+
+What cannot be done at once is left to a worker, and waited for only briefly.
+"""
 
 from __future__ import annotations
 
@@ -25,8 +28,8 @@ from afterwit.system import background
 from afterwit.system.background import Job
 from afterwit.system.errors import AfterwitError, Busy, Declined, as_afterwit_error
 
-_LOCK_TIMEOUT = 1.0  # For the lock.
-_WAIT = 3.0  # For the worker, from the start of the hook.
+_LOCK_TIMEOUT = 1.0
+_WORKER_TIMEOUT = 3.0  # Seconds from the start of the hook.
 _KINDS = {
     HookType.PROMPT: BEGIN,
     HookType.TURN_END: END,
@@ -41,34 +44,65 @@ _READ_AGAIN = (
 )
 
 
-def pass_edge(settings: Settings, session: Session, hook: HookEvent, *, hears: bool) -> Reply:
-    """`hears` is whether the host lets a prompt hook speak to the model."""
+def record_turn(
+    settings: Settings, session: Session, hook: HookEvent, *, takes_context: bool
+) -> Reply:
+    """Record the beginning or end of a turn, and at its beginning tell the agent of any undo.
+
+    `takes_context` is whether the host lets a prompt hook speak to the model.
+    """
     if settings.checkpoints.mode == "off":
         return Reply()
-    kind, now = _KINDS[hook.type], time.time()
-    told, faults = [], []
+    started = time.time()
+    undo_notices = []
+    faults = []
     try:
         if not session.root:
             raise Declined(messages.NO_PROJECT)
         store = Store(settings, Path(session.root))
-        subject = messages.subject_of(hook.prompt) if kind == BEGIN else ""
-        warnings = _record(
-            store, Event(kind, hook.session, hook.turn, subject, hook.transcript, now, now + _WAIT)
-        )
-        told = notifications.take(store, hook.session) if kind == BEGIN and hears else []
+        event = _event_for(hook, started)
+        warnings = _record(store, event)
+        if event.kind == BEGIN and takes_context:
+            undo_notices = notifications.take(store, hook.session)
     except (AfterwitError, OSError) as error:
         warnings = [f"This turn has no checkpoint. {as_afterwit_error(error)}"]
-        faults = [] if isinstance(error, Declined) else warnings
-    # The same warning at every turn would teach people to read none.
-    warned = hashlib.sha256(ascii(warnings).encode()).hexdigest() if warnings else session.warned
-    if warned != session.warned:
-        session._replace(warned=warned).save(settings.home)
-    warning = "afterwit: " + " ".join(warnings) if warned != session.warned else ""
-    return Reply("\n".join([_READ_AGAIN, *told]) if told else "", warning, faults)
+        if not isinstance(error, Declined):
+            faults = warnings
+    context = ""
+    if undo_notices:
+        context = "\n".join([_READ_AGAIN, *undo_notices])
+    return Reply(context, _warn_once(settings, session, warnings), faults)
+
+
+def _event_for(hook: HookEvent, started: float) -> Event:
+    kind = _KINDS[hook.type]
+    return Event(
+        kind=kind,
+        session=hook.session,
+        key=hook.turn,
+        subject=messages.subject_of(hook.prompt) if kind == BEGIN else "",
+        liveness_file=hook.transcript,
+        time=started,
+        due=started + _WORKER_TIMEOUT,
+    )
+
+
+def _warn_once(settings: Settings, session: Session, warnings: list[str]) -> str:
+    """Return the warnings as one text, unless they are the last that this session was given.
+
+    The same warning at every turn would teach people to read none.
+    """
+    if not warnings:
+        return ""
+    digest = hashlib.sha256(ascii(warnings).encode()).hexdigest()
+    if digest == session.warned:
+        return ""
+    session._replace(warned=digest).save(settings.home)
+    return "afterwit: " + " ".join(warnings)
 
 
 def _record(store: Store, event: Event) -> list[str]:
-    """Returns what the user should be warned of."""
+    """Record an event, here or through a worker. Return what the user should be warned of."""
     result: Recorded | str
     try:
         with inbox.opened(store, _LOCK_TIMEOUT, in_hook=True) as ledger:
@@ -76,21 +110,20 @@ def _record(store: Store, event: Event) -> list[str]:
         if event.kind != BEGIN and ledger.needs_gc:
             _start_worker(store)
     except (TooSlowForHook, Busy):
-        result = _delegated(store, event)
-    return (
-        [result]
-        if isinstance(result, str)
-        else messages.left_out(result.skipped, result.uncommitted)
-    )
+        result = _record_in_worker(store, event)
+    if isinstance(result, str):
+        return [result]
+    return messages.left_out(result.skipped, result.uncommitted)
 
 
-def _delegated(store: Store, event: Event) -> Recorded | str:
-    letter = inbox.post(store, event)
+def _record_in_worker(store: Store, event: Event) -> Recorded | str:
+    """Hand an event to a worker, and wait until it is due. Return the result, or a warning."""
+    posted_file = inbox.post(store, event)
     _start_worker(store)
-    while letter.exists() and time.time() < event.due:
+    while posted_file.exists() and time.time() < event.due:
         time.sleep(0.01)
-    if not letter.exists():
-        return inbox.read_reply(letter)
+    if not posted_file.exists():
+        return inbox.read_reply(posted_file)
     if event.kind != BEGIN:
         return Recorded()
     from afterwit.checkpoints import late_snapshot

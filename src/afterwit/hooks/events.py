@@ -9,7 +9,7 @@ from afterwit.config.settings import Settings
 from afterwit.config.workspace import Workspace
 from afterwit.dream.schedule import start_if_due
 from afterwit.hooks import context
-from afterwit.hooks.context import Told
+from afterwit.hooks.context import Context
 from afterwit.hosts.host import MAX_CONTEXT_BYTES, HookEvent, HookType, Host, Reply
 from afterwit.hosts.sessions import Session
 from afterwit.sharing.schedule import sync_if_due
@@ -19,76 +19,79 @@ from afterwit.system.errors import AfterwitError, as_afterwit_error
 
 
 def handle(settings: Settings, host: Host, event: HookEvent) -> Reply:
-    session = _updated(Session.load(settings.home, event.session), event)
-    session.save(
-        settings.home
-    )  # First, since a write that is made from now on is traced through it.
-    step = {HookType.SESSION_START: _start, HookType.PROMPT: _prompt}.get(event.type, _end)
-    return step(settings, host, session, event)
+    """Do all that an event calls for, and return the hook's reply."""
+    session = _session_after(Session.load(settings.home, event.session), event)
+    # Saved first, since any later write to the memory is traced through it.
+    session.save(settings.home)
+    if event.type is HookType.SESSION_START:
+        return _on_session_start(settings, host, session, event)
+    if event.type is HookType.PROMPT:
+        return _on_prompt(settings, host, session, event)
+    return _on_end(settings, host, session, event)
 
 
-def _start(settings: Settings, host: Host, session: Session, event: HookEvent) -> Reply:
+def _on_session_start(settings: Settings, host: Host, session: Session, event: HookEvent) -> Reply:
     faults = _recheck_late_writes(settings)
-    if (
-        session.root
-        and settings.checkpoints.mode != "off"
-        and not has_snapshot(settings.home, Path(session.root))
-    ):
-        background.start(settings.home, Job.CHECKPOINT, session.root)
-    reply = _keep_up(settings, host, event).followed_by(Reply(faults=faults))
+    _start_first_snapshot(settings, session)
+    reply = _do_upkeep(settings, host, event).followed_by(Reply(faults=faults))
     if host.primes_at_start:
-        return _told(
-            settings, event, context.primed(settings, session, event, MAX_CONTEXT_BYTES)
-        ).followed_by(reply)
+        primed = context.prime(settings, session, event, MAX_CONTEXT_BYTES)
+        return _tell(settings, event, primed).followed_by(reply)
     return reply
 
 
-def _prompt(settings: Settings, host: Host, session: Session, event: HookEvent) -> Reply:
+def _on_prompt(settings: Settings, host: Host, session: Session, event: HookEvent) -> Reply:
     faults = _recheck_late_writes(settings)
-    listening = (
-        context.listening(settings, session, event) if host.takes_context_at_prompt else None
-    )
-    reply = _edge(settings, host, session, event).followed_by(_keep_up(settings, host, event))
-    reply = reply.followed_by(Reply(faults=[*faults, *_start_code_index(settings, session)]))
-    if listening:
-        return _told(settings, event, listening()).followed_by(reply)
+    wait_for_lookup = None
+    if host.takes_context_at_prompt:
+        wait_for_lookup = context.start_lookup(settings, session, event)
+
+    reply = _checkpoint(settings, host, session, event)
+    reply = reply.followed_by(_do_upkeep(settings, host, event))
+    faults = faults + _start_code_index(settings, session)
+    reply = reply.followed_by(Reply(faults=faults))
+
+    if wait_for_lookup:
+        return _tell(settings, event, wait_for_lookup()).followed_by(reply)
     if not (host.primes_at_start or session.is_primed):
-        room = MAX_CONTEXT_BYTES - len(reply.context.encode()) - 1
-        return _told(settings, event, context.primed(settings, session, event, room)).followed_by(
-            reply
-        )
+        bytes_left = MAX_CONTEXT_BYTES - len(reply.context.encode()) - len("\n")
+        primed = context.prime(settings, session, event, bytes_left)
+        return _tell(settings, event, primed).followed_by(reply)
     return reply
 
 
-def _end(settings: Settings, host: Host, session: Session, event: HookEvent) -> Reply:
-    reply = _edge(settings, host, session, event).followed_by(
-        Reply(faults=_recheck_late_writes(settings))
-    )
-    return reply.followed_by(_keep_up(settings, host, event))
+def _on_end(settings: Settings, host: Host, session: Session, event: HookEvent) -> Reply:
+    """Handle the end of a turn or of the session."""
+    reply = _checkpoint(settings, host, session, event)
+    reply = reply.followed_by(Reply(faults=_recheck_late_writes(settings)))
+    return reply.followed_by(_do_upkeep(settings, host, event))
 
 
-def _edge(settings: Settings, host: Host, session: Session, event: HookEvent) -> Reply:
-    from afterwit.hooks.checkpoint import pass_edge
+def _checkpoint(settings: Settings, host: Host, session: Session, event: HookEvent) -> Reply:
+    from afterwit.hooks.checkpoint import record_turn
 
-    turn = f"turn {session.turns}" if host.repeats_prompt and session.is_open else event.turn
-    return pass_edge(
-        settings, session, event._replace(turn=turn), hears=host.takes_context_at_prompt
-    )
+    if host.repeats_prompt and session.is_open:
+        # With one id for all the prompt events of a turn, they begin that turn only once.
+        event = event._replace(turn=f"turn {session.turns}")
+    return record_turn(settings, session, event, takes_context=host.takes_context_at_prompt)
 
 
-def _told(settings: Settings, event: HookEvent, told: Told) -> Reply:
+def _tell(settings: Settings, event: HookEvent, told: Context) -> Reply:
+    """Return a context as a reply, and record that the session has been told it."""
     if told.heard_until:
-        told.noted_in(Session.load(settings.home, event.session)).save(settings.home)
+        session = Session.load(settings.home, event.session)
+        told.recorded_in(session).save(settings.home)
     return Reply(told.text, told.for_the_user, told.faults)
 
 
-def _keep_up(settings: Settings, host: Host, event: HookEvent) -> Reply:
+def _do_upkeep(settings: Settings, host: Host, event: HookEvent) -> Reply:
+    """Update the checkouts, and start a sync or a dream if one is due."""
     reply = Reply()
     try:
         if (settings.home / "checkouts").is_dir():
-            from afterwit.hooks.checkout_sync import tend
+            from afterwit.hooks.checkout_sync import update_checkouts
 
-            reply = tend(settings, event, hears=host.takes_context_at_prompt)
+            reply = update_checkouts(settings, event, takes_context=host.takes_context_at_prompt)
         sync_if_due(settings)
         if event.type is not HookType.PROMPT:
             start_if_due(settings)
@@ -97,8 +100,19 @@ def _keep_up(settings: Settings, host: Host, event: HookEvent) -> Reply:
     return reply
 
 
+def _start_first_snapshot(settings: Settings, session: Session) -> None:
+    """Have a worker take a project's first snapshot, which is the slow one."""
+    if not session.root or settings.checkpoints.mode == "off":
+        return
+    if not has_snapshot(settings.home, Path(session.root)):
+        background.start(settings.home, Job.CHECKPOINT, session.root)
+
+
 def _start_code_index(settings: Settings, session: Session) -> list[str]:
-    """At a session's first prompt, after the snapshot, which it would slow down."""
+    """Start building the code index at a session's first prompt, and return any faults.
+
+    Call it after the snapshot, which it would slow down.
+    """
     if settings.indexes_code and session.root and not session.turns:
         from afterwit.code.first_build import start_first_build
 
@@ -109,29 +123,39 @@ def _start_code_index(settings: Settings, session: Session) -> list[str]:
     return []
 
 
-def _updated(session: Session, event: HookEvent) -> Session:
-    session = session._replace(transcript=event.transcript or session.transcript)
-    is_an_end = event.type not in (HookType.SESSION_START, HookType.PROMPT)
-    # A compaction in the middle of a turn must not move that turn to another folder.
-    if not (
-        session.root and (is_an_end or (session.is_open and event.type is HookType.SESSION_START))
-    ):
-        session = session._replace(root=str(session.root_for(Workspace.find(event.folder)) or ""))
-    if is_an_end:
-        return session._replace(is_open=False, turns=session.turns + session.is_open)
+def _session_after(session: Session, event: HookEvent) -> Session:
+    """Return the session as this event leaves it."""
+    if event.transcript:
+        session = session._replace(transcript=event.transcript)
+    if not _keeps_its_root(session, event):
+        root = session.root_for(Workspace.find(event.folder))
+        session = session._replace(root=str(root or ""))
+
     if event.type is HookType.SESSION_START:
-        return (
-            session
-            if event.is_resumed
-            else session._replace(is_primed=False, has_more_to_hear=False, shown=())
-        )
-    transcript = Path(session.transcript)
-    return session._replace(
-        is_open=True, offset=transcript.stat().st_size if transcript.is_file() else 0
-    )
+        if event.is_resumed:
+            return session
+        return session._replace(is_primed=False, has_more_to_hear=False, shown=())
+    if event.type is HookType.PROMPT:
+        transcript = Path(session.transcript)
+        offset = transcript.stat().st_size if transcript.is_file() else 0
+        return session._replace(is_open=True, offset=offset)
+    if session.is_open:
+        return session._replace(is_open=False, turns=session.turns + 1)
+    return session
+
+
+def _keeps_its_root(session: Session, event: HookEvent) -> bool:
+    """Return whether the session stays in its project, whatever folder the event names."""
+    if not session.root or event.type is HookType.PROMPT:
+        return False
+    if event.type is HookType.SESSION_START:
+        # A compaction in the middle of a turn must not move that turn to another folder.
+        return session.is_open
+    return True
 
 
 def _recheck_late_writes(settings: Settings) -> list[str]:
+    """Trace again the writes that came before their transcript rows. Return any faults."""
     if not any((settings.home / "sessions").glob("*.unsettled")):
         return []
     from afterwit.provenance.recheck import recheck
