@@ -1,1 +1,4 @@
-"""Many writers on one memory: sessions through checkouts, machines through remotes, people through mounts."""
+"""Many writers on one memory.
+
+Sessions share it through checkouts, machines through remotes, and people through mounts.
+"""

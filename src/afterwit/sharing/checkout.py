@@ -1,4 +1,8 @@
-"""A session's own copy of the drive, beside a second copy of what it was given, which shows what it has changed."""
+"""A session's own copy of the drive.
+
+Beside it lies a second copy, the base, of the files as they were given to the session. What
+differs between the two is what the session has changed.
+"""
 
 from __future__ import annotations
 
@@ -17,50 +21,64 @@ from afterwit.system.errors import BadState
 from afterwit.system.locking import LOCK_TIMEOUT, locked
 
 FORMAT = 1
-REFUSED = ".refused"
-_ABANDONED = 7 * 86_400
+REFUSED = ".refused"  # The folder in a checkout that keeps the edits that a sync refused.
+_SECONDS_UNTIL_ABANDONED = 7 * 86_400
 
 
 class Record(NamedTuple):
+    """What is known of a checkout. The field names are the keys in `checkout.json`."""
+
     session: str
     drive: str
     project: str
-    owners: list[
-        str
-    ]  # The hosts' sessions whose turns sync it. An agent may have made its name up.
-    given: dict[str, str]  # For each file of the drive, its signature when it was last copied.
-    passed: Sequence[
-        str
-    ] = ()  # Ids that it once had or sent. If one turns up again, it may be from an old read.
-    news: str = ""  # What a hook's sync has yet to tell the agent.
+    # The hosts' sessions whose turns sync it. An agent may have made up the name in `session`.
+    owners: list[str]
+    # For each file of the drive, its signature when it was last copied.
+    given: dict[str, str]
+    # The ids that it once had or sent. One that turns up again may come from an old read.
+    passed: Sequence[str] = ()
+    # What a hook's sync has yet to tell the agent.
+    news: str = ""
 
 
 class Checkout:
+    """One checkout's files. `path` is the session's copy, and `base` what it was given."""
+
     def __init__(self, folder: Path) -> None:
-        self.folder, self.path, self.base = folder, folder / "memory", folder / "base"
-        self._record = folder / "checkout.json"
+        self.folder = folder
+        self.path = folder / "memory"
+        self.base = folder / "base"
+        self._record_file = folder / "checkout.json"
+        # While `give` is at work: the file's name, and its new contents for each of the copies.
+        self._pending_name = folder / "giving"
+        self._pending_for_session = folder / "for-the-session"
+        self._pending_for_base = folder / "for-the-base"
 
     @classmethod
     def of(cls, home: Path, drive: Path, session: str) -> Checkout:
-        return cls(
-            home
-            / "checkouts"
-            / hashlib.sha256(ascii((str(drive), session)).encode()).hexdigest()[:12]
-        )
+        """Return a session's checkout of a drive, whether or not it exists yet."""
+        key = ascii((str(drive), session)).encode()
+        return cls(home / "checkouts" / hashlib.sha256(key).hexdigest()[:12])
 
     @classmethod
     def all(cls, home: Path) -> list[Checkout]:
         return [cls(record.parent) for record in (home / "checkouts").glob("*/checkout.json")]
 
     def locked(self, timeout: float = LOCK_TIMEOUT) -> AbstractContextManager[int]:
-        """The lock outlives the checkout, so it lies with the sessions' files, which are cleared as they age."""
-        folder = files.private_folder(self.folder.parent.parent, "sessions")
-        (lock := folder / f"{self.folder.name}.lock").touch()
-        return locked(lock, timeout)
+        """Return a context manager that holds this checkout's lock.
+
+        The lock's file outlives the checkout, so it lies with the sessions' files, which are
+        cleared as they age.
+        """
+        home = self.folder.parent.parent
+        lock_file = files.private_folder(home, "sessions") / f"{self.folder.name}.lock"
+        lock_file.touch()
+        return locked(lock_file, timeout)
 
     def record(self) -> Record | None:
+        """Return the saved record, or None if there is no such checkout."""
         with suppress(FileNotFoundError):
-            stored = json.loads(self._record.read_bytes())
+            stored = json.loads(self._record_file.read_bytes())
             if stored.pop("format") != FORMAT:
                 raise BadState(
                     f"{self.folder} was made by a newer afterwit, and has been left alone. Upgrade."
@@ -69,92 +87,113 @@ class Checkout:
         return None
 
     def save(self, record: Record) -> None:
-        files.replace(self._record, json.dumps({"format": FORMAT, **record._asdict()}).encode())
+        files.replace(
+            self._record_file, json.dumps({"format": FORMAT, **record._asdict()}).encode()
+        )
 
     def changed(self) -> list[str]:
-        """A checkout that has been deleted whole is no wish to delete the memory."""
+        """Return the names of the files that the session has added, edited or deleted.
+
+        Deleting the whole checkout changes nothing: it is no wish to delete the memory.
+        """
         if not self.path.is_dir():
             return []
-        names = {*_names(self.path), *_names(self.base)}
-        return sorted(name for name in names if _read(self.path / name) != _read(self.base / name))
+        names = {*_file_names(self.path), *_file_names(self.base)}
+        return sorted(name for name in names if self._is_changed(name))
 
     def has_work(self) -> bool:
-        return bool(self.changed() or any(_names(self.path / REFUSED)))
+        """Return whether it has edits that the drive lacks, unsynced or refused."""
+        return bool(self.changed() or any(_file_names(self.path / REFUSED)))
 
     def is_abandoned(self) -> bool:
-        return time.time() - self._record.stat().st_mtime > _ABANDONED
+        return time.time() - self._record_file.stat().st_mtime > _SECONDS_UNTIL_ABANDONED
 
     def remove(self) -> None:
-        self._record.unlink(missing_ok=True)
+        self._record_file.unlink(missing_ok=True)
         shutil.rmtree(self.folder, ignore_errors=True)
 
     def settle(self, name: str, data: bytes | None) -> None:
-        """Count a version of a file as given."""
+        """Put a version of a file into the base, so that it counts as given. None deletes it."""
         if data is None:
             (self.base / name).unlink(missing_ok=True)
         else:
             files.replace(self.base / name, data, scratch=self.folder / "scratch", durable=False)
 
     def give(self, name: str, data: bytes | None) -> bool:
-        """Replace a file, unless the session has changed it.
+        """Replace or delete a file in both copies, and return whether that was done.
 
-        Were only the second copy replaced, what others added would look deleted by this session. So the two move in
-        an order that `recover` can finish.
+        It is not done if the session has changed the file, or if a link is in its path.
+
+        Were only the base replaced, what others added would look deleted by this session. So the
+        two copies move in an order that `recover` can finish.
         """
-        if _read(self.path / name) != _read(self.base / name) or (self.path / name).is_symlink():
+        file = self.path / name
+        if self._is_changed(name) or file.is_symlink():
             return False
-        if (self.path / name).parent.resolve() != self.path.resolve() / Path(name).parent:
+        is_behind_a_link = file.parent.resolve() != self.path.resolve() / Path(name).parent
+        if is_behind_a_link:
             return False
         if data is None:
-            (self.path / name).unlink(missing_ok=True)
+            file.unlink(missing_ok=True)
             (self.base / name).unlink(missing_ok=True)
         elif data != _read(self.base / name):
-            (self.folder / "for-the-session").write_bytes(data)
-            shutil.copyfile(self.folder / "for-the-session", self.folder / "for-the-base")
-            files.replace(self.folder / "giving", os.fsencode(name), durable=False)
-            (self.path / name).parent.mkdir(parents=True, exist_ok=True)
-            (self.folder / "for-the-session").replace(self.path / name)
+            self._pending_for_session.write_bytes(data)
+            shutil.copyfile(self._pending_for_session, self._pending_for_base)
+            files.replace(self._pending_name, os.fsencode(name), durable=False)
+            file.parent.mkdir(parents=True, exist_ok=True)
+            self._pending_for_session.replace(file)
             self.recover()
         return True
 
     def recover(self) -> None:
+        """Finish a `give` that has replaced the session's copy of a file, but not the base's."""
         with suppress(FileNotFoundError):
-            target = self.base / os.fsdecode((self.folder / "giving").read_bytes())
-            if (
-                not (self.folder / "for-the-session").exists()
-                and (self.folder / "for-the-base").exists()
-            ):
+            target = self.base / os.fsdecode(self._pending_name.read_bytes())
+            if not self._pending_for_session.exists() and self._pending_for_base.exists():
                 target.parent.mkdir(parents=True, exist_ok=True)
-                (self.folder / "for-the-base").replace(target)
-            (self.folder / "giving").unlink()
+                self._pending_for_base.replace(target)
+            self._pending_name.unlink()
 
-    def versions(self, names: list[str]) -> tuple[dict[str, bytes], dict[str, bytes]]:
-        """These files as they were given, and as they are."""
-        base, now = (
-            {n: data for n in names if (data := _read(top / n)) is not None}
-            for top in (self.base, self.path)
-        )
-        return base, now
+    def base_files(self, names: Sequence[str]) -> dict[str, bytes]:
+        """Return the contents of these files as they were given, without those that were not."""
+        return _read_files(self.base, names)
+
+    def edited_files(self, names: Sequence[str]) -> dict[str, bytes]:
+        """Return the contents of these files as the session has them, without those it lacks."""
+        return _read_files(self.path, names)
 
     def links(self) -> list[str]:
-        return [name for name in _names(self.path) if (self.path / name).is_symlink()]
+        """Return the names of the symbolic links in the session's copy."""
+        return [name for name in _file_names(self.path) if (self.path / name).is_symlink()]
+
+    def _is_changed(self, name: str) -> bool:
+        return _read(self.path / name) != _read(self.base / name)
 
 
-def _names(folder: Path, prefix: str = "") -> Iterator[str]:
-    """Without what editors and other programs leave lying about."""
+def _file_names(folder: Path, prefix: str = "") -> Iterator[str]:
+    """Yield the files below a folder, without what editors and other programs leave there."""
     with suppress(FileNotFoundError):
         for child in list(os.scandir(folder)):
-            if (
-                child.name.startswith(".")
-                or child.name.endswith("~")
-                or child.name == "__pycache__"
-            ):
+            name = child.name
+            if name.startswith(".") or name.endswith("~") or name == "__pycache__":
                 continue
             if child.is_dir(follow_symlinks=False):
-                yield from _names(Path(child), f"{prefix}{child.name}/")
+                yield from _file_names(Path(child), f"{prefix}{name}/")
             else:
-                yield prefix + child.name
+                yield prefix + name
+
+
+def _read_files(folder: Path, names: Sequence[str]) -> dict[str, bytes]:
+    contents = {}
+    for name in names:
+        data = _read(folder / name)
+        if data is not None:
+            contents[name] = data
+    return contents
 
 
 def _read(path: Path) -> bytes | None:
-    return path.read_bytes() if path.is_file() and not path.is_symlink() else None
+    """Return a plain file's contents. None for a link, or if there is no file."""
+    if path.is_file() and not path.is_symlink():
+        return path.read_bytes()
+    return None

@@ -10,20 +10,22 @@ from afterwit.memory import signatures
 from afterwit.system import background, files
 from afterwit.system.background import Job
 
-_SECONDS_BETWEEN_LOOKS = 60
+_SECONDS_BETWEEN_SYNCS = 60
 
 
 def sync_if_due(settings: Settings) -> None:
-    """At once if a drive has changed here; else once a minute, for what others have pushed."""
+    """Start a sync in the background if one is due.
+
+    That is at once if a drive has changed here. Else it is once a minute, for what others push.
+    """
     state = signatures.of_synced_drives(settings).encode()
     if not state:
         return
     stamp = settings.home / "cache" / "synced"
     with suppress(FileNotFoundError):
-        if (
-            stamp.read_bytes() == state
-            and 0 <= time.time() - stamp.stat().st_mtime < _SECONDS_BETWEEN_LOOKS
-        ):
+        is_unchanged = stamp.read_bytes() == state
+        age = time.time() - stamp.stat().st_mtime
+        if is_unchanged and 0 <= age < _SECONDS_BETWEEN_SYNCS:
             return
     files.private_folder(settings.home)
     files.replace(stamp, state, durable=False)
