@@ -1,4 +1,7 @@
-"""Telling the host that its list of tools is out of date, in whichever way its version of the protocol has."""
+"""Telling the host that its list of tools is out of date.
+
+How that is done depends on the host's version of the protocol.
+"""
 
 from __future__ import annotations
 
@@ -15,34 +18,48 @@ from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS
 
 
 class Announcer:
-    def __init__(self, offered: Callable[[], list[types.Tool]]) -> None:
-        self._offered, self._bus, self._nudged = offered, InMemorySubscriptionBus(), anyio.Event()
-        self._last: tuple[ServerRequestContext[Any], list[types.Tool]] | None = None
+    """Notifies the host when the other servers' tools differ from those that it was given."""
+
+    def __init__(self, current_tools: Callable[[], list[types.Tool]]) -> None:
+        self._current_tools = current_tools
+        self._bus = InMemorySubscriptionBus()
+        self._check_wanted = anyio.Event()
+        self._host_context: ServerRequestContext[Any] | None = None
+        self._host_tools: list[types.Tool] = []
         self.listen = ListenHandler(self._bus)
 
     @classmethod
     @asynccontextmanager
-    async def running(cls, offered: Callable[[], list[types.Tool]]) -> AsyncIterator[Announcer]:
+    async def running(
+        cls, current_tools: Callable[[], list[types.Tool]]
+    ) -> AsyncIterator[Announcer]:
+        """Yield an announcer that works in the background until the block ends."""
         async with anyio.create_task_group() as tasks:
-            tasks.start_soon((announcer := cls(offered))._announce)
+            announcer = cls(current_tools)
+            tasks.start_soon(announcer._announce_changes)
             try:
                 yield announcer
             finally:
                 tasks.cancel_scope.cancel()
 
-    def has_listed(self, context: ServerRequestContext[Any], tools: list[types.Tool]) -> None:
-        self._last = context, tools
+    def record_listing(self, context: ServerRequestContext[Any], tools: list[types.Tool]) -> None:
+        """Remember which tools the host was given, and how to reach it."""
+        self._host_context = context
+        self._host_tools = tools
 
-    def nudge(self) -> None:
-        self._nudged.set()
+    def check_soon(self) -> None:
+        """Have the tools compared with the host's, since they may have changed."""
+        self._check_wanted.set()
 
-    async def _announce(self) -> None:
+    async def _announce_changes(self) -> None:
         while True:
-            await self._nudged.wait()
-            self._nudged = anyio.Event()
-            if self._last and self._last[1] != self._offered():
-                self.has_listed(context := self._last[0], self._offered())
-                await self._bus.publish(ToolsListChanged())
-                if context.protocol_version in HANDSHAKE_PROTOCOL_VERSIONS:
-                    with suppress(MCPError, anyio.ClosedResourceError, anyio.BrokenResourceError):
-                        await context.session.send_tool_list_changed()
+            await self._check_wanted.wait()
+            self._check_wanted = anyio.Event()
+            context = self._host_context
+            if context is None or self._host_tools == self._current_tools():
+                continue
+            self._host_tools = self._current_tools()
+            await self._bus.publish(ToolsListChanged())
+            if context.protocol_version in HANDSHAKE_PROTOCOL_VERSIONS:
+                with suppress(MCPError, anyio.ClosedResourceError, anyio.BrokenResourceError):
+                    await context.session.send_tool_list_changed()

@@ -1,4 +1,4 @@
-"""Serving the tools with the official SDK: afterwit's own, and those of the user's other servers."""
+"""Serving the tools with the official SDK: afterwit's own, and those of other servers."""
 
 from __future__ import annotations
 
@@ -42,36 +42,46 @@ from afterwit.system.errors import AfterwitError, BadInput, as_afterwit_error
     help="The project, if not the one that the host starts the server in.",
 )
 def main(drive: str | None, workspace: str | None) -> None:
-    """Serve afterwit's tools to an agent host over stdio. `afterwit setup` has the host start it."""
+    """Serve afterwit's tools to an agent host over stdio.
+    `afterwit setup` has the host start it.
+    """
     gc.freeze()  # Or each collection would look through all that the SDK has loaded.
-    anyio.run(_Door(drive, workspace or os.environ.get("CLAUDE_PROJECT_DIR")).serve)
+    server = _ToolServer(drive, workspace or os.environ.get("CLAUDE_PROJECT_DIR"))
+    anyio.run(server.serve)
 
 
-class _Door:
+class _ToolServer:
+    """Answers for afterwit's own tools, and passes calls of other servers' tools on."""
+
     def __init__(self, drive: str | None, workspace: str | None) -> None:
-        self._drive, self._workspace = drive, workspace
+        self._drive = drive
+        self._workspace = workspace
         self._tools = {tool.name: tool for tool in TOOLS if promotion_is_on() or not tool.promotes}
         self._gateway: Router | None = None
 
     async def serve(self) -> None:
+        """Serve until the host closes standard input."""
         async with AsyncExitStack() as stack:
-            self._announcer = await stack.enter_async_context(Announcer.running(self._offered))
+            self._announcer = await stack.enter_async_context(Announcer.running(self._other_tools))
+            instructions = INSTRUCTIONS
             if not os.environ.get(BEHIND_A_GATEWAY):
                 opened = router.opened(
-                    settings.home(), self._project_at_start(), self._announcer.nudge
+                    settings.home(), self._project_at_start(), self._announcer.check_soon
                 )
                 self._gateway = await stack.enter_async_context(opened)
+                instructions = f"{INSTRUCTIONS} {self._gateway.news()}".strip()
             server: Server[Any] = Server(
                 "afterwit",
                 version=version("afterwit"),
-                instructions=f"{INSTRUCTIONS} {self._gateway.news() if self._gateway else ''}".strip(),
+                instructions=instructions,
                 on_list_tools=self._list_tools,
                 on_call_tool=self._call_tool,
                 on_subscriptions_listen=self._announcer.listen,
             )
-            server.middleware.clear()  # Tracing, which nothing here collects.
+            server.middleware.clear()  # It is only tracing, which nothing here collects.
             options = server.create_initialization_options(NotificationOptions(tools_changed=True))
-            async with stdio_server(*pipes.claimed()) as (incoming, outgoing):
+            stdin, stdout = pipes.claim_stdio()
+            async with stdio_server(stdin, stdout) as (incoming, outgoing):
                 await server.run(incoming, outgoing, options)
 
     def _project_at_start(self) -> Workspace | None:
@@ -79,54 +89,58 @@ class _Door:
             return Workspace.find(self._workspace)
         return None
 
-    def _offered(self) -> list[types.Tool]:
-        return self._gateway.offered if self._gateway else []
+    def _other_tools(self) -> list[types.Tool]:
+        if not self._gateway:
+            return []
+        return self._gateway.offered
 
     async def _list_tools(
         self, context: ServerRequestContext[Any], _: object
     ) -> types.ListToolsResult:
-        others = await self._gateway.tools() if self._gateway else []
-        self._announcer.has_listed(context, others)
-        return types.ListToolsResult(tools=[*map(_described, self._tools.values()), *others])
+        other_tools = []
+        if self._gateway:
+            other_tools = await self._gateway.tools()
+        self._announcer.record_listing(context, other_tools)
+        own_tools = [_as_mcp_tool(tool) for tool in self._tools.values()]
+        return types.ListToolsResult(tools=own_tools + other_tools)
 
     async def _call_tool(
         self, context: ServerRequestContext[Any], call: types.CallToolRequestParams
     ) -> types.CallToolResult:
         try:
-            if self._gateway and "__" in call.name:
-                progress = (
-                    context.session.report_progress
-                    if "progress_token" in (context.meta or {})
-                    else None
-                )
+            if self._gateway and "__" in call.name:  # Another server's tool is SERVER__TOOL.
+                wants_progress = "progress_token" in (context.meta or {})
+                progress = context.session.report_progress if wants_progress else None
                 return await self._gateway.call(call.name, call.arguments, progress)
-            result, failed = (
-                await anyio.to_thread.run_sync(self._answer, call.name, call.arguments or {}),
-                False,
+            data = await anyio.to_thread.run_sync(
+                self._call_own_tool, call.name, call.arguments or {}
             )
         except MCPError:
-            raise  # Another server's, which is passed on as it is.
+            raise  # It is another server's, and is passed on as it is.
         except Exception as cause:
             error = as_afterwit_error(cause)
-            result, failed = {"error": error.code, "detail": mask(str(error))}, True
-        text = json.dumps(result, ensure_ascii=False).encode(errors="replace").decode()
-        return types.CallToolResult(
-            content=[types.TextContent(type="text", text=text)], is_error=failed
-        )
+            return _json_result({"error": error.code, "detail": mask(str(error))}, is_error=True)
+        return _json_result(data, is_error=False)
 
-    def _answer(self, name: str, given: Mapping[str, object]) -> object:
-        """Settings and project are looked up anew each time: a server outlives `config` and `git remote add`."""
-        if not (tool := self._tools.get(name)):
+    def _call_own_tool(self, name: str, given: Mapping[str, object]) -> object:
+        """Run one of afterwit's tools, and return its result.
+
+        The settings and the project are looked up anew each time, since a server outlives
+        `afterwit config` and `git remote add`.
+        """
+        tool = self._tools.get(name)
+        if not tool:
             raise BadInput(
                 f"There is no tool named {name!r}. The tools are: {', '.join(self._tools)}."
             )
         arguments = Arguments(given, tool.required)
-        project = Workspace.find(
-            (arguments.text("workspace") if tool.takes_a_workspace else "") or self._workspace
-        )
+        workspace = self._workspace
+        if tool.takes_a_workspace:
+            workspace = arguments.text("workspace") or workspace
+        project = Workspace.find(workspace)
         memory = traced_memory(Settings.load(self._drive), project)
         result = tool.call(memory, arguments)
-        with suppress(OSError):  # Some hosts have no hooks to do it.
+        with suppress(OSError):  # Some hosts have no hooks to start these.
             sync_if_due(memory.settings)
             start_if_due(memory.settings)
         for notice in memory.notices:
@@ -134,15 +148,20 @@ class _Door:
         return result
 
 
-def _described(tool: Tool) -> types.Tool:
+def _json_result(data: object, *, is_error: bool) -> types.CallToolResult:
+    text = json.dumps(data, ensure_ascii=False)
+    text = text.encode(errors="replace").decode()  # A lone surrogate could not be sent.
+    content = types.TextContent(type="text", text=text)
+    return types.CallToolResult(content=[content], is_error=is_error)
+
+
+def _as_mcp_tool(tool: Tool) -> types.Tool:
     schema: dict[str, object] = {"type": "object", "properties": {**tool.required, **tool.optional}}
+    if tool.required:
+        schema["required"] = list(tool.required)
     hints = types.ToolAnnotations(read_only_hint=tool.reads_only, open_world_hint=False)
     if not tool.reads_only:
         hints.destructive_hint = tool.removes
-    required = {"required": [*tool.required]} if tool.required else {}
     return types.Tool(
-        name=tool.name,
-        description=tool.description,
-        input_schema=schema | required,
-        annotations=hints,
+        name=tool.name, description=tool.description, input_schema=schema, annotations=hints
     )

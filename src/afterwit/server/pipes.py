@@ -1,4 +1,7 @@
-"""Standard input and output on the event loop. The SDK's own go through a thread three times a call."""
+"""Standard input and output on the event loop.
+
+The SDK's own streams go through a thread three times a call.
+"""
 
 from __future__ import annotations
 
@@ -10,27 +13,39 @@ from typing import Any
 
 import anyio
 
+_STDIN = 0
+_STDOUT = 1
+_STDERR = 2
+_READ_BYTES = 256 * 1024
 
-def claimed() -> tuple[Any, Any]:
-    """What `stdio_server` takes for its streams; or None twice where they are no pipes, to leave that to the SDK."""
-    modes = [os.fstat(descriptor).st_mode for descriptor in (0, 1)]
-    if sys.platform == "win32" or not all(
-        stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode) for mode in modes
-    ):
+
+def claim_stdio() -> tuple[Any, Any]:
+    """Take over standard input and output, and return them as streams for `stdio_server`.
+
+    If they are not pipes, return None for both, so that the SDK makes its own.
+    """
+    if sys.platform == "win32" or not (_is_pipe(_STDIN) and _is_pipe(_STDOUT)):
         return None, None
-    incoming, outgoing = os.dup(0), os.dup(1)
-    os.dup2(2, 1)  # So that no stray print reaches the wire.
-    return _lines(incoming), _Writer(outgoing)
+    incoming = os.dup(_STDIN)
+    outgoing = os.dup(_STDOUT)
+    os.dup2(_STDERR, _STDOUT)  # So that no stray print reaches the host.
+    return _read_lines(incoming), _Writer(outgoing)
 
 
-async def _lines(pipe: int) -> AsyncIterator[str]:
-    pending: list[bytes] = []
+def _is_pipe(descriptor: int) -> bool:
+    mode = os.fstat(descriptor).st_mode
+    return stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode)
+
+
+async def _read_lines(pipe: int) -> AsyncIterator[str]:
+    pending: list[bytes] = []  # The pieces of a line whose end has not come yet.
     while True:
         await anyio.wait_readable(pipe)
-        if not (chunk := os.read(pipe, 1 << 18)):
+        chunk = os.read(pipe, _READ_BYTES)
+        if not chunk:
             break
-        *ends, rest = chunk.split(b"\n")
-        for end in ends:
+        *line_ends, rest = chunk.split(b"\n")
+        for end in line_ends:
             yield b"".join([*pending, end]).decode(errors="replace")
             pending.clear()
         pending.append(rest)
@@ -47,7 +62,8 @@ class _Writer:
         rest = memoryview(text.encode())
         while rest:
             try:
-                rest = rest[os.write(self._pipe, rest) :]
+                written = os.write(self._pipe, rest)
+                rest = rest[written:]
             except BlockingIOError:
                 await anyio.wait_writable(self._pipe)
 
