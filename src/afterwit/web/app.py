@@ -30,13 +30,14 @@ from afterwit.web.pages import dreams, memories, review, turns
 from afterwit.web.visit import Done, Visit
 
 Page = Callable[[Visit], Mapping[str, object]]
+# For each path: its template, and the function that returns the template's values.
 _PAGES: dict[str, tuple[str, Page]] = {
-    "/": ("memories", memories.shelf),
-    "/entry": ("entry", memories.entry),
-    "/told": ("told", memories.told),
-    "/review": ("review", review.waiting),
-    "/dreams": ("dreams", dreams.history),
-    "/turns": ("turns", turns.turns),
+    "/": ("memories", memories.list_page),
+    "/entry": ("entry", memories.entry_page),
+    "/told": ("told", memories.context_page),
+    "/review": ("review", review.page),
+    "/dreams": ("dreams", dreams.page),
+    "/turns": ("turns", turns.page),
 }
 _ACTIONS = {**memories.ACTIONS, **review.ACTIONS, **dreams.ACTIONS, **turns.ACTIONS}
 _HERE = Path(__file__).parent
@@ -44,6 +45,7 @@ _MESSAGES_KEPT = 20
 
 
 def serve(memory: Memory, port: int, announce: Callable[[str], None]) -> None:
+    """Serve the pages on loopback until Ctrl-C. `announce` is given the address to open."""
     memory.require(Restricted.OPEN_THE_PAGE)
     try:
         listener = socket.create_server(("127.0.0.1", port))
@@ -51,68 +53,93 @@ def serve(memory: Memory, port: int, announce: Callable[[str], None]) -> None:
         raise BadInput(
             f"Port {port} cannot be used: {error.strerror}. Leave out --port to get a free one."
         ) from None
-    site, token, port = _Site(memory), secrets.token_urlsafe(24), listener.getsockname()[1]
+    _, port = listener.getsockname()  # For port 0, the system has chosen one.
+    token = secrets.token_urlsafe(24)
+    site = _Site(memory)
     routes = [Route(path, partial(site.answer, path), methods=["GET", "POST"]) for path in _PAGES]
     static = Mount("/static", StaticFiles(directory=_HERE / "static"))
     app = Starlette(routes=[*routes, static], middleware=[Middleware(Guard, token, port)])
     announce(f"http://127.0.0.1:{port}/?token={token}")
     with listener, suppress(KeyboardInterrupt):
-        uvicorn.Server(uvicorn.Config(app, log_level="warning", lifespan="off", ws="none")).run(
-            [listener]
-        )
+        config = uvicorn.Config(app, log_level="warning", lifespan="off", ws="none")
+        uvicorn.Server(config).run([listener])
 
 
 class _Site:
-    """A form is sent to the page that it stands on, which is then asked for again."""
+    """Answers requests. A form is posted to its own page, and answered with a redirect."""
 
     def __init__(self, memory: Memory) -> None:
-        self._memory, self._messages = memory, dict[str, Done]()
+        self._memory = memory
+        self._messages: dict[str, Done] = {}  # Each waits for the request after its redirect.
         self._templates = jinja2.Environment(
             loader=jinja2.FileSystemLoader(_HERE / "templates"),
             autoescape=True,
             undefined=jinja2.StrictUndefined,
-            finalize=lambda value: escape_unsafe(value) if type(value) is str else value,
+            finalize=_escape_text,
         )
         self._templates.filters["name"] = lambda path: Path(path).name
 
     async def answer(self, path: str, request: Request) -> Response:
-        form = dict(parse_qsl((await request.body()).decode(errors="replace")))
-        respond = self._act if request.method == "POST" else self._show
-        return await run_in_threadpool(
-            lambda: respond(path, Visit(self._memory, dict(request.query_params), form))
-        )
+        body = await request.body()
+        form = dict(parse_qsl(body.decode(errors="replace")))
 
-    def _show(self, path: str, visit: Visit) -> Response:
-        (name, page), status = _PAGES[path], 200
+        def respond() -> Response:
+            visit = Visit(self._memory, dict(request.query_params), form)
+            if request.method == "POST":
+                return self._run_action(path, visit)
+            return self._show_page(path, visit)
+
+        return await run_in_threadpool(respond)
+
+    def _show_page(self, path: str, visit: Visit) -> Response:
+        template_name, page = _PAGES[path]
+        status = 200
         try:
-            shown = page(visit)
+            values = page(visit)
         except Exception as error:
-            name, shown, status = "failure", {"failure": mask(str(as_afterwit_error(error)))}, 400
-        around = {
-            "visit": visit,
-            "path": path,
-            "done": self._messages.pop(visit.query.get("done", ""), None),
-        }
-        notices = [*map(mask, visit.memory.notices)]
-        html = self._templates.get_template(f"{name}.html").render(
-            **around, notices=notices, **shown
+            template_name = "failure"
+            values = {"failure": _error_text(error)}
+            status = 400
+        html = self._templates.get_template(f"{template_name}.html").render(
+            visit=visit,
+            path=path,
+            done=self._messages.pop(visit.query.get("done", ""), None),
+            notices=[mask(notice) for notice in visit.memory.notices],
+            **values,
         )
         return HTMLResponse(html.encode(errors="replace"), status)
 
-    def _act(self, path: str, visit: Visit) -> Response:
+    def _run_action(self, path: str, visit: Visit) -> Response:
         try:
-            if not (action := _ACTIONS.get(visit.field("action"))):
+            action = _ACTIONS.get(visit.field("action"))
+            if not action:
                 raise BadInput("There is no such action.")
             done = action(visit)
         except Exception as error:
             done = Done(
-                mask(str(as_afterwit_error(error))),
+                _error_text(error),
                 is_error=True,
                 form=visit.form,
                 may_force=isinstance(error, NeedsForce),
             )
-        self._messages = dict(
-            [*self._messages.items(), (key := secrets.token_hex(4), done)][-_MESSAGES_KEPT:]
-        )
-        back = visit.same_url(path, page=visit.query.get("page"))
-        return RedirectResponse(f"{done.then or back}&done={key}", 303)
+        key = self._keep_message(done)
+        this_page = visit.same_url(path, page=visit.query.get("page"))
+        return RedirectResponse(f"{done.then or this_page}&done={key}", 303)
+
+    def _keep_message(self, done: Done) -> str:
+        """Keep a form's message among the latest few, and return its key."""
+        key = secrets.token_hex(4)
+        messages = [*self._messages.items(), (key, done)]
+        self._messages = dict(messages[-_MESSAGES_KEPT:])
+        return key
+
+
+def _escape_text(value: object) -> object:
+    # Not `isinstance`: a macro's Markup is a str too, and must stay Markup.
+    if type(value) is str:
+        return escape_unsafe(value)
+    return value
+
+
+def _error_text(error: Exception) -> str:
+    return mask(str(as_afterwit_error(error)))

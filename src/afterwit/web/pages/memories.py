@@ -15,20 +15,27 @@ from afterwit.provenance.verify import why
 from afterwit.web.visit import Done, Visit
 
 
-def shelf(visit: Visit) -> Mapping[str, object]:
-    query, project, drive, tag = (
-        visit.query.get(key, "") for key in ("q", "project", "drive", "tag")
+def list_page(visit: Visit) -> Mapping[str, object]:
+    """Return one page of the entries that match the search and the filters."""
+    wanted = Selection(
+        query=visit.query.get("q", ""),
+        project=visit.query.get("project", ""),
+        drive=visit.query.get("drive", ""),
+        tag=visit.query.get("tag", ""),
+        is_retracted="retracted" in visit.query,
+        page=visit.page_number(),
     )
-    wanted = Selection(query, project, drive, tag, "retracted" in visit.query, visit.page_number())
     writable = Drives(visit.memory).writable_mounts()
-    return {"wanted": wanted, "shelf": visit.memory.browse(wanted), "writable": writable}
+    return {"wanted": wanted, "listing": visit.memory.browse(wanted), "writable": writable}
 
 
-def entry(visit: Visit) -> Mapping[str, object]:
-    return {"account": why(visit.memory, visit.query.get("id", ""))}
+def entry_page(visit: Visit) -> Mapping[str, object]:
+    """Return one entry, with its origin, history and use."""
+    return {"explanation": why(visit.memory, visit.query.get("id", ""))}
 
 
-def told(visit: Visit) -> Mapping[str, object]:
+def context_page(visit: Visit) -> Mapping[str, object]:
+    """Return what the next session would be told, without counting that as use."""
     news = DreamState.load(visit.memory.settings).news
     with visit.memory.snapshot() as snapshot:
         text = snapshot.opening(news, MAX_CONTEXT_BYTES).text
@@ -44,28 +51,25 @@ def _add(visit: Visit) -> Done:
     draft = Draft(
         visit.field("content"), (visit.field("tags"),), is_global=scope == "global", to=to
     )
-    return _said(visit.memory.retain(draft), "Remembered.")
+    return _outcome_message(visit.memory.retain(draft), "Remembered.")
 
 
 def _edit(visit: Visit) -> Done:
-    old, tags = visit.field("id"), (visit.field("tags"),)
-    outcome = visit.memory.supersede(
-        old, Draft(visit.field("content"), tags, to=visit.field("to")), only_these_tags=True
-    )
-    return _said(outcome, "Saved.")._replace(then=visit.url("/entry", id=outcome.entry.id))
+    draft = Draft(visit.field("content"), tags=(visit.field("tags"),), to=visit.field("to"))
+    outcome = visit.memory.supersede(visit.field("id"), draft, only_these_tags=True)
+    done = _outcome_message(outcome, "Saved.")
+    return done._replace(then=visit.url("/entry", id=outcome.entry.id))
 
 
 def _retract(visit: Visit) -> Done:
-    entry, notice, _ = visit.memory.retract(visit.field("id"), visit.field("to"))
-    return (
-        Done(f"Retracted. {notice}", then=visit.url("/"))
-        if entry.location.owner
-        else Done("Retracted.", undo=entry.id)
-    )
+    outcome = visit.memory.retract(visit.field("id"), visit.field("to"))
+    if outcome.entry.location.owner:  # It was in a mounted drive.
+        return Done(f"Retracted. {outcome.notice}", then=visit.url("/"))
+    return Done("Retracted.", undo=outcome.entry.id)
 
 
 def _restore(visit: Visit) -> Done:
-    return _said(visit.memory.restore(visit.field("id")), "Restored.")
+    return _outcome_message(visit.memory.restore(visit.field("id")), "Restored.")
 
 
 def _quarantine(visit: Visit) -> Done:
@@ -73,12 +77,13 @@ def _quarantine(visit: Visit) -> Done:
     return Done("Held out of every prompt. It now waits under Review.")
 
 
-def _said(outcome: Outcome, plainly: str) -> Done:
+def _outcome_message(outcome: Outcome, success: str) -> Done:
+    """Return the message for a write. `success` is what to say if nothing is amiss."""
     if outcome.entry.is_held:
         return Done(f"Held for review: {', '.join(outcome.entry.reasons)}.")
     if outcome.entry.conflicts_with:
-        return Done(f"{plainly} It contradicts another entry; see Review.")
-    return Done(outcome.notice or plainly)
+        return Done(f"{success} It contradicts another entry; see Review.")
+    return Done(outcome.notice or success)
 
 
 ACTIONS = {

@@ -1,4 +1,4 @@
-"""All that waits for a person's word."""
+"""All that waits for a person's decision: held entries, conflicts and stale entries."""
 
 from __future__ import annotations
 
@@ -10,7 +10,8 @@ from afterwit.provenance.verify import Verdict, verify
 from afterwit.screen.locating import marked
 from afterwit.web.visit import Done, Visit
 
-_AT_ONCE = 25  # Of each kind. As they are settled, the next come up.
+_MAX_SHOWN = 25  # Of each kind. As they are settled, the next come up.
+# What each family of reasons means, by the word before a reason's colon.
 _MEANINGS = {
     "secret": "It held a secret, which has been masked",
     "override": "It would put itself above you, or above the agent's own instructions",
@@ -28,38 +29,47 @@ _MEANINGS = {
 }
 
 
-class Held(NamedTuple):
+class HeldCard(NamedTuple):
+    """What the page shows of one held entry."""
+
     entry: Entry
-    pieces: Sequence[tuple[str, bool]]
-    reasons: Sequence[tuple[str, str]]
+    pieces: Sequence[tuple[str, bool]]  # Its text, and whether each piece is a cause of the hold.
+    reasons: Sequence[tuple[str, str]]  # Each reason's meaning, and the reason itself.
     origin: Verdict
-    replaces: str
+    replaces: str  # The text of the entry that it would supersede, if any.
 
 
-def waiting(visit: Visit) -> Mapping[str, object]:
+def page(visit: Visit) -> Mapping[str, object]:
+    """Return the first few of each kind of thing that waits, and how many there are."""
     memory = visit.memory
-    held, pairs, stale = (
-        memory.waiting(everywhere=True),
-        memory.conflicts(everywhere=True),
-        memory.stale(),
-    )
-    shown = held[:_AT_ONCE]
-    cards = [
-        _held(visit, entry, origin)
-        for entry, origin in zip(shown, verify(memory, shown), strict=True)
-    ]
-    counts = {"held": len(held), "pairs": len(pairs), "stale": len(stale)}
-    return {"held": cards, "pairs": pairs[:_AT_ONCE], "stale": stale[:_AT_ONCE], "counts": counts}
+    held = memory.waiting(everywhere=True)
+    pairs = memory.conflicts(everywhere=True)
+    stale = memory.stale()
+    shown = held[:_MAX_SHOWN]
+    origins = verify(memory, shown)
+    cards = [_card(visit, entry, origin) for entry, origin in zip(shown, origins, strict=True)]
+    return {
+        "held": cards,
+        "pairs": pairs[:_MAX_SHOWN],
+        "stale": stale[:_MAX_SHOWN],
+        "counts": {"held": len(held), "pairs": len(pairs), "stale": len(stale)},
+    }
 
 
-def _held(visit: Visit, entry: Entry, origin: Verdict) -> Held:
-    reasons = [
-        (_MEANINGS.get(reason.partition(":")[0], "It is held"), reason) for reason in entry.reasons
-    ]
-    old = visit.memory.replaced_by(entry)
-    return Held(
-        entry, [*marked(entry.note.content)], reasons, origin, old.note.content if old else ""
+def _card(visit: Visit, entry: Entry, origin: Verdict) -> HeldCard:
+    replaced = visit.memory.replaced_by(entry)
+    return HeldCard(
+        entry=entry,
+        pieces=list(marked(entry.note.content)),
+        reasons=[(_meaning(reason), reason) for reason in entry.reasons],
+        origin=origin,
+        replaces=replaced.note.content if replaced else "",
     )
+
+
+def _meaning(reason: str) -> str:
+    family, _, _ = reason.partition(":")
+    return _MEANINGS.get(family, "It is held")
 
 
 def _accept(visit: Visit) -> Done:
