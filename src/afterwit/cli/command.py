@@ -2,21 +2,19 @@
 
 from __future__ import annotations
 
-import sys
 from collections.abc import Callable, Iterable
 from functools import cached_property
+from itertools import chain
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
-from click.shell_completion import CompletionItem
 
 from afterwit.cli import output
 from afterwit.config.settings import Settings
 from afterwit.config.workspace import Workspace
 from afterwit.hosts import inside_an_agent
 from afterwit.memory.model.actor import AGENT, USER, Actor
-from afterwit.memory.model.entry import MAX_SCREENED, Entry, Outcome, Status
-from afterwit.system.errors import AfterwitError
+from afterwit.memory.model.entry import Entry, Outcome
 
 if TYPE_CHECKING:
     from afterwit.code.service import CodeIndex
@@ -28,7 +26,7 @@ _Store = TypeVar("_Store", bound="Reader | CodeIndex | Servers")
 
 
 class Call:
-    """One run of the program."""
+    """One run of the program: its shared options, what they name, and how it prints."""
 
     def __init__(self) -> None:
         self.as_json = False
@@ -42,27 +40,34 @@ class Call:
         return AGENT if inside_an_agent() else USER
 
     @cached_property
+    def settings(self) -> Settings:
+        return Settings.load(self.drive)
+
+    @cached_property
+    def project(self) -> Workspace | None:
+        return Workspace.find(self.workspace)
+
+    @cached_property
     def memory(self) -> Memory:
+        """The memory. An agent's writes are traced to its session."""
         from afterwit.memory.service import Memory
 
         if not self.actor.is_agent:
-            return self.with_notices(Memory(*self.place, USER))
+            return self.with_notices(Memory(self.settings, self.project, USER))
+
         from afterwit.provenance.recheck import traced_memory
 
-        return self.with_notices(traced_memory(*self.place))
+        return self.with_notices(traced_memory(self.settings, self.project))
 
     @cached_property
     def reader(self) -> Reader:
+        """The memory for reading only, which loads faster."""
         from afterwit.memory.reader import Reader
 
-        return self.with_notices(Reader(*self.place, self.actor))
-
-    @cached_property
-    def place(self) -> tuple[Settings, Workspace | None]:
-        return Settings.load(self.drive), Workspace.find(self.workspace)
+        return self.with_notices(Reader(self.settings, self.project, self.actor))
 
     def with_notices(self, store: _Store) -> _Store:
-        """Have its notices printed with the result."""
+        """Return a store, having arranged for its notices to be printed with the result."""
         store.notices = self._notices
         return store
 
@@ -70,63 +75,82 @@ class Call:
         """Print the result: `data` for a program, `lines` for a person."""
         for notice in self._notices:
             output.notice(notice)
-        output.result(data) if self.as_json else output.lines(lines)
+        if self.as_json:
+            output.print_json(data)
+        else:
+            output.print_lines(lines)
 
     def report_entries(self, entries: list[Entry], *, if_none: str = "") -> None:
-        self.report(
-            [entry.as_json() for entry in entries],
-            (line for entry in entries for line in output.entry(entry)),
-        )
-        if not entries and not self.as_json:
-            drive = self.place[0].drive
-            output.notice(
-                if_none if drive.exists() else f"{if_none} There is no drive at {drive} yet."
-            )
+        """Print entries. If there are none, a person is told `if_none`."""
+        lines = chain.from_iterable(map(output.entry_lines, entries))
+        self.report([entry.as_json() for entry in entries], lines)
+        if entries or self.as_json:
+            return
+        if self.settings.drive.exists():
+            output.notice(if_none)
+        else:
+            output.notice(f"{if_none} There is no drive at {self.settings.drive} yet.")
 
     def report_outcome(self, outcome: Outcome) -> None:
-        related = [f"related: {entry.id}  {entry.note.content}" for entry in outcome.related or ()]
-        remarks = [line for text in (*related, outcome.notice) for line in output.remark(text)]
-        self.report(outcome.as_json(), [*output.entry(outcome.entry), *remarks])
+        """Print the entry that an operation left, with its related entries and its notice."""
+        lines = list(output.entry_lines(outcome.entry))
+        for entry in outcome.related or ():
+            lines += output.remark(f"related: {entry.id}  {entry.note.content}")
+        lines += output.remark(outcome.notice)
+        self.report(outcome.as_json(), lines)
 
 
 class _Command(click.Command):
+    """A command whose text arguments may begin with a dash."""
+
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        # "-----BEGIN …" and "--force is risky" are text. No option has a space in its name.
-        if any(word.startswith("-") and len(word.partition("=")[0].split()) > 1 for word in args):
+        if any(_is_text_with_a_dash(argument) for argument in args):
             ctx.ignore_unknown_options = True
         return super().parse_args(ctx, args)
+
+
+def _is_text_with_a_dash(argument: str) -> bool:
+    # "-----BEGIN …" and "--force is risky" are text. No option has a space in its name.
+    name, _, _ = argument.partition("=")
+    return name.startswith("-") and len(name.split()) > 1
 
 
 def command(
     name: str, *, uses_memory: bool = True, reports: bool = True, **settings: Any
 ) -> Callable[[Callable[..., Any]], click.Command]:
-    """A command whose function takes the `Call` first."""
+    """Declare a command with the shared options. Its function takes the `Call` first."""
 
     def decorate(function: Callable[..., Any]) -> click.Command:
-        made = click.command(name, cls=_Command, context_settings=settings)(
-            click.pass_obj(function)
-        )
-        made.params += shared_options(uses_memory=uses_memory, reports=reports)
-        return made
+        as_command = click.command(name, cls=_Command, context_settings=settings)
+        new_command = as_command(click.pass_obj(function))
+        new_command.params += shared_options(uses_memory=uses_memory, reports=reports)
+        return new_command
 
     return decorate
 
 
 def shared_options(*, uses_memory: bool = True, reports: bool = True) -> list[click.Parameter]:
-    as_json = _kept(["--json", "as_json"], is_flag=True, help="Print the result as JSON.")
-    return [*([as_json] if reports else []), *(place_options() if uses_memory else [])]
+    """Return `--json` if a command reports, and `--drive` and `--workspace` if it uses those."""
+    options: list[click.Parameter] = []
+    if reports:
+        options.append(
+            _call_option(["--json", "as_json"], is_flag=True, help="Print the result as JSON.")
+        )
+    if uses_memory:
+        options += place_options()
+    return options
 
 
 def place_options() -> list[click.Parameter]:
-    """They may stand before or after the command's name."""
+    """Return `--drive` and `--workspace`, which may stand before or after a command's name."""
     return [
-        _kept(
+        _call_option(
             ["--drive"],
             type=click.Path(),
             metavar="PATH",
             help="The drive, if not the configured one.",
         ),
-        _kept(
+        _call_option(
             ["--workspace"],
             type=click.Path(),
             metavar="PATH",
@@ -135,62 +159,11 @@ def place_options() -> list[click.Parameter]:
     ]
 
 
-def _kept(names: list[str], **settings: Any) -> click.Option:
-    def keep(ctx: click.Context, option: click.Parameter, value: object) -> None:
+def _call_option(names: list[str], **settings: Any) -> click.Option:
+    """Return an option whose value is stored on the `Call`, and not passed to the function."""
+
+    def store(ctx: click.Context, option: click.Parameter, value: object) -> None:
         if value and option.name:
             setattr(ctx.ensure_object(Call), option.name, value)
 
-    return click.Option(names, callback=keep, expose_value=False, **settings)
-
-
-def text_or_stdin(text: str) -> str:
-    """Bytes that are not UTF-8 are kept, for the operation to refuse by name."""
-    return (
-        sys.stdin.buffer.read(4 * MAX_SCREENED + 4).decode("utf-8-sig", "surrogateescape")
-        if text == "-"
-        else text
-    )
-
-
-def id_argument(
-    name: str, status: Status, **settings: Any
-) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    """An id, which the shell completes from the entries with this status."""
-
-    def complete(ctx: click.Context, _: click.Parameter, start: str) -> list[CompletionItem]:
-        try:
-            entries = [
-                entry
-                for entry in ctx.ensure_object(Call).memory.entries(status)
-                if entry.id.startswith(start)
-            ]
-        except (AfterwitError, OSError):
-            return []
-        return [
-            CompletionItem(entry.id, help=output.safe(entry.note.content[:60]))
-            for entry in entries[:100]
-        ]
-
-    metavar = (
-        "ID..." if settings.get("nargs") else "ID" if settings.get("required", True) else "[ID]"
-    )
-    return click.argument(name, metavar=metavar, shell_complete=complete, **settings)
-
-
-class _Count(click.types.IntParamType):
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> int:
-        if (count := int(super().convert(value, param, ctx))) < 1:
-            self.fail("it must be at least 1.", param, ctx)
-        return min(count, sys.maxsize)
-
-
-COUNT = _Count()
-tags_option = click.option(
-    "--tags", multiple=True, metavar="A,B", help="Tags, separated by commas."
-)
-everywhere_option = click.option(
-    "--all-workspaces", "everywhere", is_flag=True, help="Every project in the drive."
-)
-to_option = click.option(
-    "--to", default="", metavar="NAME", help="The mounted drive that the entry is in."
-)
+    return click.Option(names, callback=store, expose_value=False, **settings)

@@ -14,7 +14,7 @@ from afterwit.cli import output
 from afterwit.cli.command import Call, place_options
 from afterwit.system.errors import as_afterwit_error
 
-# A module is imported only when one of its commands is wanted.
+# Each section of the help has a title, a module of `commands/`, and that module's commands.
 _SECTIONS = {
     "Remember": ("remember", ("retain", "supersede", "retract", "restore", "purge")),
     "Look up": ("lookup", ("recall", "list", "prime", "memory", "log")),
@@ -42,40 +42,43 @@ _SECTIONS = {
     "Set up": ("set_up", ("setup", "models", "config", "doctor", "completion")),
 }
 _MODULES = {name: module for module, names in _SECTIONS.values() for name in names}
+_EXIT_FAILED = 1
+_EXIT_WRONG_USAGE = 2
+_EXIT_INTERRUPTED = 130
 
 
 class _Commands(click.Group):
+    """A group that imports a module only when one of its commands is wanted."""
+
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [*_MODULES]
+        return list(_MODULES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _MODULES:
             return None
-        members = vars(
-            importlib.import_module(f"afterwit.cli.commands.{_MODULES[cmd_name]}")
-        ).values()
+        module = importlib.import_module(f"afterwit.cli.commands.{_MODULES[cmd_name]}")
         return next(
             member
-            for member in members
+            for member in vars(module).values()
             if isinstance(member, click.Command) and member.name == cmd_name
         )
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, (_, names) in _SECTIONS.items():
-            commands = filter(None, (self.get_command(ctx, name) for name in names))
+            rows = []
+            for name in names:
+                command = self.get_command(ctx, name)
+                if command:
+                    rows.append((f"{name:<17}", command.get_short_help_str(70)))
             with formatter.section(title):
-                formatter.write_dl(
-                    [
-                        (f"{command.name:<17}", command.get_short_help_str(70))
-                        for command in commands
-                    ]
-                )
+                formatter.write_dl(rows)
 
 
 @click.group(cls=_Commands, context_settings={"max_content_width": 100}, params=place_options())
 @click.version_option(package_name="afterwit", message="%(prog)s %(version)s")
 def afterwit(**_: object) -> None:
-    """A memory that is hard to poison, and an undo for every turn, for the coding agent you already use.
+    """A memory that is hard to poison, and an undo for every turn, for the coding agent you
+    already use.
 
     \b
     Examples:
@@ -91,21 +94,21 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     call = Call()
-    gc.freeze()  # What has been imported is never garbage, and looking through it is a tenth of a short command.
+    # What has been imported is never garbage, and scanning it takes a tenth of a short command.
+    gc.freeze()
     try:
         status = afterwit.main(prog_name="afterwit", standalone_mode=False, obj=call)
     except click.UsageError as error:
         output.usage_error(error)
-        status = 2
+        status = _EXIT_WRONG_USAGE
     except click.Abort:
-        status = 130
+        status = _EXIT_INTERRUPTED
     except BrokenPipeError:
-        os.dup2(
-            os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno()
-        )  # Or Python complains again as it exits.
-        status = 1
+        # Without this, Python complains again as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = _EXIT_FAILED
     except Exception as error:
         output.failure(as_afterwit_error(error), as_json=call.as_json)
-        status = 1
+        status = _EXIT_FAILED
     gc.freeze()
     sys.exit(status)

@@ -1,8 +1,12 @@
-"""Printing. Results go to standard output, notices to standard error, and no text can act on the terminal."""
+"""Printing.
+
+Results go to standard output, notices to standard error, and no text can act on the terminal.
+"""
 
 from __future__ import annotations
 
 import json
+import re
 import shutil
 import sys
 import textwrap
@@ -23,32 +27,38 @@ _COLOURS = {
     Status.QUARANTINED: "red",
     Status.RETRACTED: "magenta",
 }
-_MARGIN = " " * 14
+MARGIN = " " * 14  # As wide as an id and the gap after it.
 
 
-def result(data: object) -> None:
-    text = json.dumps(data, ensure_ascii=False, indent=2 if sys.stdout.isatty() else None)
-    click.echo(
-        UNSAFE.sub(
-            lambda character: json.dumps(character[0])[1:-1].replace("\x7f", "\\u007f"), text
-        )
-    )
+def print_json(data: object) -> None:
+    """Print a result as JSON, indented on a terminal, and with unsafe characters escaped."""
+    indent = 2 if sys.stdout.isatty() else None
+    text = json.dumps(data, ensure_ascii=False, indent=indent)
+    click.echo(UNSAFE.sub(_json_escape, text))
 
 
-def lines(styled: Iterable[str]) -> None:
-    if text := "\n".join(styled):
+def _json_escape(match: re.Match[str]) -> str:
+    without_quotes = json.dumps(match[0])[1:-1]
+    return without_quotes.replace("\x7f", "\\u007f")
+
+
+def print_lines(lines: Iterable[str]) -> None:
+    """Print lines that have been made safe already."""
+    text = "\n".join(lines)
+    if text:
         click.echo(text)
 
 
 def notice(text: str) -> None:
+    """Print a notice on standard error, with secrets masked."""
     click.echo(dim(_masked(text)), err=True)
 
 
 def failure(error: AfterwitError, *, as_json: bool) -> None:
-    """A message may quote what was typed, so it is masked too."""
+    """Print an error. Its message may quote what was typed, so secrets are masked."""
     detail = _masked(str(error))
     if as_json:
-        result({"error": error.code, "detail": detail})
+        print_json({"error": error.code, "detail": detail})
     else:
         click.echo(f"{click.style('Error:', fg='red', bold=True)} {safe(detail)}", err=True)
 
@@ -61,23 +71,22 @@ def _masked(text: str) -> str:
 
 @contextmanager
 def progress(label: str) -> Iterator[Callable[[int, int], None]]:
-    """A bar on standard error, which appears once there is something to count."""
-    with ExitStack() as shown:
-        bars: list[Any] = []
+    """Yield a function that moves a bar on standard error. The bar appears at its first call."""
+    with ExitStack() as stack:
+        bar: Any = None
 
         def advance(done: int, total: int) -> None:
-            if not bars:
-                bars.append(
-                    shown.enter_context(
-                        click.progressbar(length=total, label=label, file=sys.stderr)
-                    )
-                )
-            bars[0].update(done - bars[0].pos)
+            nonlocal bar
+            if bar is None:
+                new_bar = click.progressbar(length=total, label=label, file=sys.stderr)
+                bar = stack.enter_context(new_bar)
+            bar.update(done - bar.pos)
 
         yield advance
 
 
 def usage_error(error: click.UsageError) -> None:
+    """Print a command's usage, and what was wrong with the call."""
     if isinstance(error, click.exceptions.NoArgsIsHelpError):
         error.show()
         return
@@ -87,9 +96,8 @@ def usage_error(error: click.UsageError) -> None:
             err=True,
         )
     message = error.format_message()
-    if message.startswith(
-        "Got unexpected extra argument"
-    ):  # It would echo words that are a secret only in context.
+    if message.startswith("Got unexpected extra argument"):
+        # click's message would echo words that can be recognised as a secret only in context.
         message = "Too many arguments. Put text that has spaces in quotes."
     failure(AfterwitError(message), as_json=False)
 
@@ -98,47 +106,61 @@ def dim(text: str) -> str:
     return click.style(safe(text), dim=True)
 
 
-def entry(shown: Entry) -> Iterator[str]:
-    note, colour = shown.note, _COLOURS[shown.status]
-    yield f"{click.style(shown.id, fg=colour)}  {wrapped(note.content or '(text withheld)')}"
-    if shown.context:
-        yield _MARGIN + click.style(wrapped(f"under: {' › '.join(shown.context)}"), dim=True)
-    if not shown.is_active:
-        why = shown.reasons or (
-            (f"superseded by {shown.superseded_by}",) if shown.superseded_by else ()
-        )
-        yield _MARGIN + click.style(
-            safe(f"{shown.status.value}: {', '.join(why)}".removesuffix(": ")), fg=colour
-        )
-    if shown.conflicts_with:
-        yield _MARGIN + click.style(
-            f"conflicts with {', '.join(shown.conflicts_with)}", fg="yellow"
-        )
-    if shown.stale:
-        yield _MARGIN + click.style(safe(f"stale: {', '.join(shown.stale)} is gone"), fg="yellow")
-    facts = (
-        shown.location.owner and f"from {shown.location.owner}",
-        shown.location.file,
-        note.added,
-        note.by and f"by {note.by}",
-        note.said and f"from your words of {note.said}",
-        note.supersedes and f"supersedes {note.supersedes}",
-        note.profile and f"on {note.profile}",
-        " ".join(f"#{tag}" for tag in note.tags),
+def entry_lines(entry: Entry) -> Iterator[str]:
+    """Yield an entry's id and text, and below them what else there is to know."""
+    colour = _COLOURS[entry.status]
+    text = wrapped(entry.note.content or "(text withheld)")
+    yield f"{click.style(entry.id, fg=colour)}  {text}"
+    if entry.context:
+        yield MARGIN + click.style(wrapped(f"under: {' › '.join(entry.context)}"), dim=True)
+    if not entry.is_active:
+        yield MARGIN + click.style(safe(_status_with_reasons(entry)), fg=colour)
+    if entry.conflicts_with:
+        yield MARGIN + click.style(f"conflicts with {', '.join(entry.conflicts_with)}", fg="yellow")
+    if entry.stale:
+        yield MARGIN + click.style(safe(f"stale: {', '.join(entry.stale)} is gone"), fg="yellow")
+    facts = _facts(entry)
+    if facts:
+        yield MARGIN + dim(" · ".join(facts))
+
+
+def _status_with_reasons(entry: Entry) -> str:
+    status = entry.status.value
+    if entry.reasons:
+        return f"{status}: {', '.join(entry.reasons)}".removesuffix(": ")
+    if entry.superseded_by:
+        return f"{status}: superseded by {entry.superseded_by}"
+    return status
+
+
+def _facts(entry: Entry) -> list[str]:
+    """Return where an entry is kept, and those of its metadata that are set."""
+    note = entry.note
+    labelled_values = (
+        ("from ", entry.location.owner),
+        ("", entry.location.file),
+        ("", note.added),
+        ("by ", note.by),
+        ("from your words of ", note.said),
+        ("supersedes ", note.supersedes),
+        ("on ", note.profile),
+        ("", " ".join(f"#{tag}" for tag in note.tags)),
     )
-    if any(facts):
-        yield _MARGIN + dim(" · ".join(filter(None, facts)))
+    return [label + value for label, value in labelled_values if value]
 
 
 def remark(text: str) -> list[str]:
-    return [_MARGIN + wrapped(text)] if text else []
+    """Return a text as an indented line, or no line if it is empty."""
+    if not text:
+        return []
+    return [MARGIN + wrapped(text)]
 
 
-def wrapped(text: str, margin: str = _MARGIN) -> str:
-    """To the terminal's width. In a pipe a text stays one line, for grep."""
+def wrapped(text: str, margin: str = MARGIN) -> str:
+    """Return a text, safe and wrapped to the terminal. In a pipe it stays one line, for grep."""
     if not sys.stdout.isatty():
         return safe(text)
-    width = max(40, min(shutil.get_terminal_size().columns, 120) - len(margin))
-    return f"\n{margin}".join(
-        textwrap.wrap(safe(text), width, break_long_words=False, break_on_hyphens=False)
-    )
+    columns = min(shutil.get_terminal_size().columns, 120)
+    width = max(40, columns - len(margin))
+    lines = textwrap.wrap(safe(text), width, break_long_words=False, break_on_hyphens=False)
+    return f"\n{margin}".join(lines)

@@ -1,8 +1,8 @@
-"""What a person can ask of the gateway: how the servers stand, and to trust one."""
+"""What a person can ask of the gateway: to see the state of the servers, and to trust one."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -24,10 +24,12 @@ from afterwit.screen.gate import screen
 from afterwit.screen.masking import mask
 from afterwit.system.errors import BadInput
 
-_LOCK_TIMEOUT = 10.0
+_START_TIMEOUT = 10.0  # Seconds for the servers to start and list their tools.
 
 
 class ServerStatus(NamedTuple):
+    """One server's state, and its tools. `origin` is the file that lists it."""
+
     name: str
     origin: Path
     state: str
@@ -36,21 +38,23 @@ class ServerStatus(NamedTuple):
     error: str = ""
 
     def as_json(self) -> dict[str, object]:
-        withheld = [
-            {"name": offer.tool.name, "reasons": [*offer.reasons]} for offer in self.withheld
-        ]
-        extras: Mapping[str, object] = {"withheld": withheld, "error": self.error}
-        always = {
+        data: dict[str, object] = {
             "name": self.name,
             "origin": str(self.origin),
             "state": self.state,
-            "tools": [*self.tools],
+            "tools": list(self.tools),
         }
-        return always | {key: value for key, value in extras.items() if value}
+        if self.withheld:
+            data["withheld"] = [
+                {"name": offer.tool.name, "reasons": list(offer.reasons)} for offer in self.withheld
+            ]
+        if self.error:
+            data["error"] = self.error
+        return data
 
 
-class Request(NamedTuple):
-    """Something that waits for the user's yes."""
+class TrustRequest(NamedTuple):
+    """A server or tool that waits for the user's trust. `what` says what it would do."""
 
     name: str
     origin: Path
@@ -62,94 +66,97 @@ class Request(NamedTuple):
 
 
 class Servers:
+    """The MCP servers that are listed for the user and for one project."""
+
     def __init__(self, settings: Settings, project: Workspace | None, actor: Actor) -> None:
         self.notices: list[str] = []
-        self._settings, self._project, self._actor = settings, project, actor
+        self._settings = settings
+        self._project = project
+        self._actor = actor
 
-    def standings(self) -> list[ServerStatus]:
-        """Starts those that may run, to see what they offer."""
+    def statuses(self) -> list[ServerStatus]:
+        """Return each server's status. Those that may run are started, to see what they offer."""
+        statuses = []
+        for status in anyio.run(self._start_and_inspect):
+            name = self._screened(status.name)
+            error = self._screened(status.error)
+            statuses.append(status._replace(name=name, error=error))
+        return statuses
 
-        async def look() -> list[ServerStatus]:
-            async with router.opened(self._settings.home, self._project, lambda: None) as board:
-                await board.tools(_LOCK_TIMEOUT)
-                self.notices += board.config.problems
-                return [*_standings(board)]
+    def requests(self, name: str = "") -> list[TrustRequest]:
+        """Return what waits for trust under this name, or without one, the project's servers.
 
-        return [
-            each._replace(name=self._seen(each.name), error=self._seen(each.error))
-            for each in anyio.run(look)
-        ]
-
-    def requests(self, name: str = "") -> list[Request]:
-        """Without a name, the project's servers. A withheld tool is trusted only by its own name."""
+        A withheld tool is trusted only by its own name.
+        """
         policy.require(self._actor, Restricted.TRUST_SERVERS, promotion=self._settings.promotion)
         loaded = config.load(self._settings.home, self._project)
         self.notices += loaded.problems
-        waiting = [each for each in loaded.waiting if name in ("", each.name)]
-        if waiting or not name or any(each.name == name for each in loaded.servers):
-            return [
-                Request(each.name, each.origin, _described(each), each.digest) for each in waiting
-            ]
-        for standing in self.standings():
-            for offer in (
-                each
-                for each in standing.withheld
-                if name in (each.tool.name, f"{standing.name}__{each.own_name}")
-            ):
-                says = mask(
-                    offer.tool.model_dump_json(
-                        by_alias=True, exclude_none=True, exclude={"icons", "name"}
-                    )
-                )
-                return [
-                    Request(
-                        offer.tool.name, standing.origin, f"tells the agent {says}", offer.digest
-                    )
-                ]
+        waiting = [entry for entry in loaded.waiting if name in ("", entry.name)]
+        is_trusted_server = any(entry.name == name for entry in loaded.servers)
+        if waiting or not name or is_trusted_server:
+            return [_server_request(entry) for entry in waiting]
+        for status in self.statuses():
+            for offer in status.withheld:
+                if name in (offer.tool.name, f"{status.name}__{offer.own_name}"):
+                    return [_tool_request(offer, status.origin)]
         raise BadInput(
             f"No server or withheld tool is named {name!r}. `afterwit servers` shows them."
         )
 
-    def trust(self, requests: Sequence[Request]) -> None:
-        """Exactly what was shown, whatever the files say by now."""
+    def trust(self, requests: Sequence[TrustRequest]) -> None:
+        """Trust exactly what was shown, even if the files have changed since."""
         for request in requests:
             Trust(self._settings.home).give(request.digest, request.origin, request.name)
 
     def distrust(self, name: str = "") -> list[str]:
-        origins = (
-            path
-            for path, project in config.paths(self._settings.home, self._project)
-            if project or name
-        )
-        return [
-            each for origin in origins for each in Trust(self._settings.home).withdraw(origin, name)
-        ]
+        """Withdraw the trust in a name, or in the project's servers. Return the names."""
+        withdrawn: list[str] = []
+        for path, project in config.paths(self._settings.home, self._project):
+            if project or name:
+                withdrawn += Trust(self._settings.home).withdraw(path, name)
+        return withdrawn
 
-    def _seen(self, text: str) -> str:
-        return mask(text) if not self._actor.is_agent or screen(mask(text)).ok else "(withheld)"
+    async def _start_and_inspect(self) -> list[ServerStatus]:
+        async with router.opened(self._settings.home, self._project, lambda: None) as gateway:
+            await gateway.tools(_START_TIMEOUT)
+            self.notices += gateway.config.problems
+            return list(_statuses(gateway))
 
-
-def _standings(board: Router) -> Iterator[ServerStatus]:
-    for listed in board.config.servers:
-        if not (server := board.servers.get(listed.name)):
-            yield ServerStatus(listed.name, listed.origin, "disabled")
-            continue
-        withheld, file = board.withheld(server), server.last_error_file
-        tools = [offer.tool.name for offer in server.offers if offer not in withheld]
-        if server.state == STARTING:
-            yield ServerStatus(
-                listed.name,
-                listed.origin,
-                FAILED,
-                error=f"It gave no answer in {_LOCK_TIMEOUT:.0f} seconds.",
-            )
-        else:
-            error = server.error or (file.read_text("utf-8") if file.exists() else "")
-            yield ServerStatus(listed.name, listed.origin, server.state, tools, withheld, error)
-    yield from (
-        ServerStatus(listed.name, listed.origin, "untrusted") for listed in board.config.waiting
-    )
+    def _screened(self, text: str) -> str:
+        """Return a text with secrets masked. An agent is not shown one that the gate holds."""
+        masked = mask(text)
+        if self._actor.is_agent and not screen(masked).ok:
+            return "(withheld)"
+        return masked
 
 
-def _described(listed: ServerEntry) -> str:
-    return Launch(listed, listed.project or Path.home()).description()
+def _statuses(gateway: Router) -> Iterator[ServerStatus]:
+    for entry in gateway.config.servers:
+        yield _status(gateway, entry)
+    for entry in gateway.config.waiting:
+        yield ServerStatus(entry.name, entry.origin, "untrusted")
+
+
+def _status(gateway: Router, entry: ServerEntry) -> ServerStatus:
+    server = gateway.servers.get(entry.name)
+    if not server:
+        return ServerStatus(entry.name, entry.origin, "disabled")
+    if server.state == STARTING:
+        error = f"It gave no answer in {_START_TIMEOUT:.0f} seconds."
+        return ServerStatus(entry.name, entry.origin, FAILED, error=error)
+    withheld = gateway.withheld(server)
+    tools = [offer.tool.name for offer in server.offers if offer not in withheld]
+    error = server.error
+    if not error and server.last_error_file.exists():
+        error = server.last_error_file.read_text("utf-8")
+    return ServerStatus(entry.name, entry.origin, server.state, tools, withheld, error)
+
+
+def _server_request(entry: ServerEntry) -> TrustRequest:
+    description = Launch(entry, entry.project or Path.home()).description()
+    return TrustRequest(entry.name, entry.origin, description, entry.digest)
+
+
+def _tool_request(offer: ScreenedTool, origin: Path) -> TrustRequest:
+    schema = offer.tool.model_dump_json(by_alias=True, exclude_none=True, exclude={"icons", "name"})
+    return TrustRequest(offer.tool.name, origin, f"tells the agent {mask(schema)}", offer.digest)

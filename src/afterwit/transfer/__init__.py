@@ -1,1 +1,1 @@
-"""Other tools' memories in, and JSON Lines out. Start reading at `operations.py`."""
+"""Importing other tools' memories, and exporting JSON Lines. Start reading at `service.py`."""

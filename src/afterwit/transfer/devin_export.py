@@ -13,47 +13,58 @@ from afterwit.transfer.fields import Fields
 
 
 def records(lines: list[Fields]) -> list[Record]:
-    """Oldest first. `export --all` drops the status, but a line that another replaces was retracted."""
-    found = [_record(line) for line in lines]
-    replaced = {record.supersedes for record in found if record.supersedes not in ("", record.key)}
-    return [
-        record._replace(status=Status.RETRACTED) if record.key in replaced else record
-        for record in found[::-1]
-    ]
+    """Return an export's lines as records, oldest first.
+
+    `export --all` drops the status, but a line that another replaces was retracted.
+    """
+    newest_first = [_record(line) for line in lines]
+    replaced_keys = {
+        record.supersedes for record in newest_first if record.supersedes not in ("", record.key)
+    }
+    oldest_first = []
+    for record in reversed(newest_first):
+        if record.key in replaced_keys:
+            record = record._replace(status=Status.RETRACTED)
+        oldest_first.append(record)
+    return oldest_first
 
 
 def line(entry: Entry) -> str:
-    """The shape has no place for what an entry stands under, so that joins its text."""
-    shown, time = entry.as_json(), _time(entry)
+    """Return an entry as a line of an export.
+
+    The format has no field for the lines that an entry stands under, so those join its text.
+    """
+    data = entry.as_json()
+    time = _time(entry)
     fields = {
         "id": entry.id,
         "ts": time.timestamp(),
         "iso": time.strftime("%Y-%m-%dT%H:%M:%S%z"),
         "content": " › ".join([*entry.context, entry.note.content]),
-        "tags": shown["tags"],
-        "source": f"session:{shown['source_session']}"
-        if "source_session" in shown
-        else shown.get("source", "afterwit"),
+        "tags": data["tags"],
+        "source": data.get("source", "afterwit"),
     }
-    return json.dumps(
-        fields | {key: shown[key] for key in ("source_rowid", "supersedes") if key in shown}
-    )
+    if "source_session" in data:
+        fields["source"] = f"session:{data['source_session']}"
+    for key in ("source_rowid", "supersedes"):
+        if key in data:
+            fields[key] = data[key]
+    return json.dumps(fields)
 
 
 def _record(line: Fields) -> Record:
-    draft, source = (
-        Draft(line.text("content", required=True), line.texts("tags")),
-        line.text("source"),
-    )
+    draft = Draft(line.text("content", required=True), line.texts("tags"))
+    source = line.text("source")
     kind, _, session = source.partition(":")
     if kind.lower() == "session" and session:
         draft = draft._replace(source_session=session, source_rowid=line.text("source_rowid"))
-    if not (day := line.day("ts") or iso_date(line.text("iso"))) and line.text("iso"):
+    day = line.day("ts") or iso_date(line.text("iso"))
+    if not day and line.text("iso"):
         raise line.refusal("`iso` is not a date such as 2026-12-31")
     return Record(
         line.place,
         draft,
-        {"source": source or "devin-memory", "added": day},
+        metadata={"source": source or "devin-memory", "added": day},
         key=line.text("id").lower(),
         supersedes=line.text("supersedes").lower(),
         has_lost_its_scope=True,
@@ -61,7 +72,7 @@ def _record(line: Fields) -> Record:
 
 
 def _time(entry: Entry) -> datetime:
-    """Every line needs one. For a note with no date, its file's is the nearest there is."""
+    """Return when an entry was added. Every line needs a time, so without one use its file's."""
     try:
         return datetime.strptime(entry.note.added, "%Y-%m-%d").replace(tzinfo=timezone.utc)
     except ValueError:

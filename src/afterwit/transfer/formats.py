@@ -21,41 +21,58 @@ from afterwit.transfer.reading import Reading
 
 _JSON_ENDINGS = (".jsonl", ".ndjson", ".json")
 _PLAIN_ENDINGS = ("", ".txt", ".mdc", ".mdx")
-_KNOWN = "Give devin-memory's database or export, server-memory's JSONL, Claude Code's memory folder, or Markdown."
+_FORMAT_ADVICE = (
+    "Give devin-memory's database or export, server-memory's JSONL, "
+    "Claude Code's memory folder, or Markdown."
+)
 
 
 def read(path: Path, here: Scope, chosen: Scope | None) -> Reading:
-    """Where the source names no workspace, `chosen` does. Without one, Markdown is for `here` and the rest global."""
+    """Return the records of a file or folder, in whichever format it is.
+
+    A record whose source names no workspace gets the scope `chosen`. If that is None, Markdown is
+    for the project `here`, and the rest is global.
+    """
     if path.is_dir():
-        if folders := claude_memory.folders_in(path):
-            return claude_memory.read(folders, chosen)
-        if not (paths := markdown_notes.files_in(path)):
-            raise BadInput(f"{path} holds no Markdown files. {_KNOWN}")
-        return markdown_notes.read(paths, chosen or here)
+        return _read_folder(path, here, chosen)
     if not path.is_file():
-        raise BadInput(f"There is no file or folder at {path}. {_KNOWN}")
+        raise BadInput(f"There is no file or folder at {path}. {_FORMAT_ADVICE}")
     if is_notes_name(path.name):
         return markdown_notes.read([path], chosen or here)
-    with path.open("rb") as file:
-        if file.read(len(devin_database.MAGIC)) == devin_database.MAGIC:
-            return devin_database.read(path)
-    text, ending = (
-        files.decode(path.read_bytes(), path).removeprefix(files.BOM),
-        path.suffix.lower(),
-    )
+    if _is_sqlite(path):
+        return devin_database.read(path)
+    text = files.decode(path.read_bytes(), path).removeprefix(files.BOM)
+    ending = path.suffix.lower()
     if ending in _JSON_ENDINGS or json_lines.title_length(split_lines(text)) is not None:
-        return _json_lines(path, text, chosen or Scope())
+        return _read_json_lines(path, text, chosen or Scope())
     if ending in _PLAIN_ENDINGS:
         return markdown_notes.read([path], chosen or here)
-    raise BadFile(f"{path} is in no format that afterwit knows. {_KNOWN}")
+    raise BadFile(f"{path} is in no format that afterwit knows. {_FORMAT_ADVICE}")
 
 
-def _json_lines(path: Path, text: str, scope: Scope) -> Reading:
+def _read_folder(folder: Path, here: Scope, chosen: Scope | None) -> Reading:
+    claude_folders = claude_memory.folders_in(folder)
+    if claude_folders:
+        return claude_memory.read(claude_folders, chosen)
+    paths = markdown_notes.files_in(folder)
+    if not paths:
+        raise BadInput(f"{folder} holds no Markdown files. {_FORMAT_ADVICE}")
+    return markdown_notes.read(paths, chosen or here)
+
+
+def _is_sqlite(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(len(devin_database.MAGIC)) == devin_database.MAGIC
+
+
+def _read_json_lines(path: Path, text: str, scope: Scope) -> Reading:
     lines, notices = json_lines.read(path, text)
     if not lines or lines[0].has("content"):
-        name, records = "devin-memory-export", devin_export.records(lines)
+        name = "devin-memory-export"
+        records = devin_export.records(lines)
     elif lines[0].has("type"):
-        name, records = "server-memory", server_memory.records(lines)
+        name = "server-memory"
+        records = server_memory.records(lines)
     else:
         raise lines[0].refusal(
             "this has neither devin-memory's `content` nor server-memory's `type`"

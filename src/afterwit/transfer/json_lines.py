@@ -15,32 +15,38 @@ _MAX_TITLE_LINES = 5
 
 
 def title_length(lines: list[str]) -> int | None:
-    """How many lines stand above the first object. None if the text does not open like JSON Lines."""
-    written = [at for at, line in enumerate(lines) if line.strip()][: _MAX_TITLE_LINES + 1]
-    first = next((at for at in written if not _TITLE.fullmatch(lines[at])), None)
-    return first if first is not None and lines[first].lstrip().startswith("{") else None
+    """Return how many lines stand above the first object. None if this is not JSON Lines."""
+    non_blank = [index for index, line in enumerate(lines) if line.strip()]
+    for index in non_blank[: _MAX_TITLE_LINES + 1]:
+        line = lines[index]
+        if line.lstrip().startswith("{"):
+            return index
+        if not _TITLE.fullmatch(line):
+            return None
+    return None
 
 
 def read(path: Path, text: str) -> tuple[list[Fields], tuple[str, ...]]:
-    """The objects, and a notice for each line of a title."""
+    """Return the objects, and a notice for each line of a title."""
     lines = split_lines(text)
-    start = title_length(lines) or 0
-    written = [(at + 1, line) for at, line in enumerate(lines) if line.strip()]
-    return (
-        [_object(f"{path}, line {number}", line) for number, line in written if number > start],
-        tuple(
-            f"{path}, line {number}: taken for a title, and left out."
-            for number, _ in written
-            if number <= start
-        ),
-    )
+    last_title_line = title_length(lines) or 0
+    objects = []
+    notices = []
+    for number, line in enumerate(lines, 1):
+        if not line.strip():
+            continue
+        place = f"{path}, line {number}"
+        if number <= last_title_line:
+            notices.append(f"{place}: taken for a title, and left out.")
+        else:
+            objects.append(_parse_object(place, line))
+    return objects, tuple(notices)
 
 
-def _object(place: str, line: str) -> Fields:
+def _parse_object(place: str, line: str) -> Fields:
     try:
-        pairs = json.loads(
-            line, object_pairs_hook=tuple
-        )  # A dict would hide a key that is given twice.
+        # A dict would hide a key that is given twice.
+        pairs = json.loads(line, object_pairs_hook=tuple)
     except (ValueError, RecursionError):
         pairs = None
     if not isinstance(pairs, tuple):

@@ -1,11 +1,10 @@
-"""Any Markdown: one entry for each bullet, paragraph and table row, as in the drive."""
+"""Reading any Markdown: one entry for each bullet, paragraph and table row, as in the drive."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from itertools import takewhile
 from pathlib import Path
 
 from afterwit.memory.model.draft import Draft
@@ -30,11 +29,15 @@ _NOT_COPIED = ("by", "tags", "profile", "supersedes", "conflicts")
 
 
 def files_in(folder: Path) -> list[Path]:
+    """Return the notes files in and below a folder."""
     return [folder / file for file, _ in walk(folder)]
 
 
 def load(path: Path) -> Document:
-    """With one kind of line ending, and a title above the front matter blanked, which would make a heading of that."""
+    """Return a file as a document with one kind of line ending.
+
+    A title above the front matter is blanked. It would turn the front matter into a heading.
+    """
     text = re.sub(r"\r\n?", "\n", Document.load(path).text.removeprefix(BOM))
     if "\0" in text:  # The Markdown parser would silently put another character in its place.
         line = 1 + text.count("\n", 0, text.index("\0"))
@@ -43,62 +46,82 @@ def load(path: Path) -> Document:
 
 
 def read(paths: list[Path], default: Scope) -> Reading:
-    found: list[Record] = []
+    """Return the notes of these files. Those of a file that names no project get `default`."""
+    all_records: list[Record] = []
     notices: list[str] = []
-    for document in map(load, paths):
+    for path in paths:
+        document = load(path)
         scope = Scope.read(document.fields)
-        found += records(document, default if scope == GLOBAL else scope)
+        if scope == GLOBAL:
+            scope = default
+        all_records += records(document, scope)
         notices += left_out(document)
-    return Reading("markdown", found, tuple(notices))
+    return Reading("markdown", all_records, tuple(notices))
 
 
 def left_out(document: Document) -> list[str]:
-    has_code = _FENCE.search(document.body)
-    return [f"{document.name}: code blocks are not entries, and were left out."] if has_code else []
+    """Return a notice if the document has code blocks, which are not imported."""
+    if _FENCE.search(document.body):
+        return [f"{document.name}: code blocks are not entries, and were left out."]
+    return []
 
 
 def records(document: Document, scope: Scope) -> Iterator[Record]:
-    """Dated lines are read as project notes are, so what a later line withdrew arrives retracted."""
-    found, titles = list(_numbered(document)), _titles(document)
-    lines, standing = logbook.replay(logbook.parse(each.passage.note) for _, each in found)
-    held, parts = logbook.quarantined(lines), [NoteInContext.of(each) for _, each in found]
-    statuses = dict.fromkeys(standing, Status.ACTIVE) | dict.fromkeys(held, Status.QUARANTINED)
-    # Neither a piece of a secret nor a line that was withdrawn may come in as the parent of another.
-    hidden = {
-        part.note.content
-        for part, line in zip(parts, lines, strict=True)
-        if part.inside or line.note.id_in(LOGBOOK_SCOPE) not in standing
-    }
-    lead_ins = {text for part in parts for text in part.above}
-    for (number, each), line, part in zip(found, lines, parts, strict=True):
-        if not line.is_entry or (each.passage.kind == "prose" and part.note.content in lead_ins):
+    """Yield a record for each note of a document.
+
+    Dated lines are read as project notes are, so what a later line withdrew arrives retracted.
+    """
+    numbered = list(_numbered_notes(document))
+    lines, active = logbook.replay(logbook.parse(found.passage.note) for _, found in numbered)
+    statuses = dict.fromkeys(active, Status.ACTIVE)
+    statuses |= dict.fromkeys(logbook.quarantined(lines), Status.QUARANTINED)
+    parts = [NoteInContext.of(found) for _, found in numbered]
+
+    # Neither a title, a piece of a secret nor a withdrawn line may come in as a note's parent.
+    hidden = _titles(document)
+    parents: set[str] = set()
+    for part, line in zip(parts, lines, strict=True):
+        parents.update(part.above)
+        if part.inside or line.note.id_in(LOGBOOK_SCOPE) not in active:
+            hidden.add(part.note.content)
+
+    for (number, found), line, part in zip(numbered, lines, parts, strict=True):
+        is_lead_in = found.passage.kind == "prose" and part.note.content in parents
+        if not line.is_entry or is_lead_in:
             continue
-        above = tuple(text for text in part.above if text not in titles and text not in hidden)
-        context = part._replace(above=above).context()
-        note, reasons = part.screened() if part.inside else (line.note, ())
-        if (
-            context and not reasons
-        ):  # Words put before an instruction can hide it, and a parent's may be cut off.
-            reasons = tuple(reason for text in (*above, note.content) for reason in _reasons(text))
-        key = line.note.id_in(LOGBOOK_SCOPE)
-        yield Record(
-            f"{document.name}, line {number}",
-            Draft(" › ".join([*context, note.content]), (note.metadata.get("tags", ""),)),
-            _metadata(note),
-            scope,
-            statuses.get(key, Status.RETRACTED),
-            reasons,
-            note.metadata.get("profile", ""),
-            line.note.id_in(document.workspace) if document.workspace else key,
-            note.supersedes,
-            note.metadata.get("conflicts", "").lower(),
-        )
+        above = tuple(text for text in part.above if text not in hidden)
+        status = statuses.get(line.note.id_in(LOGBOOK_SCOPE), Status.RETRACTED)
+        record = _record(document, number, line.note, part._replace(above=above))
+        yield record._replace(scope=scope, status=status)
+
+
+def _record(document: Document, line_number: int, note: Note, part: NoteInContext) -> Record:
+    """Return one note as a record, with the text of its parents before its own."""
+    key = note.id_in(document.workspace or LOGBOOK_SCOPE)
+    context = part.context()
+    reasons: tuple[str, ...] = ()
+    if part.inside:
+        note, reasons = part.screened()
+    if context and not reasons:
+        # Each text is screened alone too. Words put before an instruction can hide it, and a
+        # parent's text may be cut off.
+        for text in (*part.above, note.content):
+            reasons += _reasons(text)
+    return Record(
+        place=f"{document.name}, line {line_number}",
+        draft=Draft(" › ".join([*context, note.content]), tags=(note.metadata.get("tags", ""),)),
+        metadata=_metadata(note),
+        reasons=reasons,
+        profile=note.metadata.get("profile", ""),
+        key=key,
+        supersedes=note.supersedes,
+        conflicts=note.metadata.get("conflicts", "").lower(),
+    )
 
 
 def _metadata(note: Note) -> dict[str, str]:
-    return {"source": "markdown"} | {
-        key: value for key, value in note.metadata.items() if key not in _NOT_COPIED
-    }
+    copied = {key: value for key, value in note.metadata.items() if key not in _NOT_COPIED}
+    return {"source": "markdown"} | copied
 
 
 @lru_cache(maxsize=1024)
@@ -106,7 +129,8 @@ def _reasons(text: str) -> tuple[str, ...]:
     return screen(text).reasons
 
 
-def _numbered(document: Document) -> Iterator[tuple[int, outline.NoteWithParents]]:
+def _numbered_notes(document: Document) -> Iterator[tuple[int, outline.NoteWithParents]]:
+    """Yield each note with the number of the line on which it begins."""
     first_line = 1 + len(markdown.split_lines(document.head))
 
     def blocks() -> Iterator[str]:
@@ -115,14 +139,21 @@ def _numbered(document: Document) -> Iterator[tuple[int, outline.NoteWithParents
             yield block
             first_line += len(markdown.split_lines(block))
 
-    for each in outline.notes_with_parents(blocks()):
-        yield first_line + each.passage.start, each
+    # The blocks are read lazily, so `first_line` is always that of the note's own block.
+    for found in outline.notes_with_parents(blocks()):
+        yield first_line + found.passage.start, found
 
 
 def _titles(document: Document) -> set[str]:
-    """The top-level headings above the first note. They name the file, and say nothing of its notes."""
-    items = (item for block in document.blocks for item in markdown.contents(block))
-    opening = takewhile(lambda item: isinstance(item, markdown.Heading), items)
-    return {
-        item.title for item in opening if isinstance(item, markdown.Heading) and item.level == 1
-    }
+    """Return the top-level headings above the first note.
+
+    They name the file, and say nothing of its notes.
+    """
+    titles: set[str] = set()
+    for block in document.blocks:
+        for item in markdown.contents(block):
+            if not isinstance(item, markdown.Heading):
+                return titles
+            if item.level == 1:
+                titles.add(item.title)
+    return titles

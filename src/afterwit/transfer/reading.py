@@ -1,4 +1,4 @@
-"""What a reader makes of a source."""
+"""The result of reading a source."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from afterwit.memory.model.imports import Record
 
 
 class Reading(NamedTuple):
-    """`notices` say what the source has that no record does."""
+    """A source's format and records. `notices` say what it holds that was left out."""
 
     format: str
     records: list[Record]

@@ -6,12 +6,14 @@ import os
 import sys
 from collections.abc import Iterator
 from datetime import datetime
+from itertools import chain
 from typing import TYPE_CHECKING
 
 import click
 
 from afterwit.cli import output
-from afterwit.cli.command import COUNT, Call, command, everywhere_option, id_argument, tags_option
+from afterwit.cli.command import Call, command
+from afterwit.cli.parameters import COUNT, everywhere_option, id_argument, tags_option
 from afterwit.memory.model.entry import Status
 from afterwit.memory.reader import DEFAULT_RECALL_LIMIT
 from afterwit.system.errors import BadInput
@@ -63,7 +65,8 @@ def list_entries(
       afterwit list --status quarantined --all-workspaces
     """
     entries = call.memory.entries(Status(status), tags, limit, everywhere=everywhere)
-    call.report_entries(entries, if_none=f"No {status} entries{'' if everywhere else ' here'}.")
+    where = "" if everywhere else " here"
+    call.report_entries(entries, if_none=f"No {status} entries{where}.")
 
 
 @command("prime")
@@ -94,19 +97,9 @@ def memory(call: Call, edit: bool) -> None:
       afterwit memory --edit
     """
     if edit:
-        if not sys.stdin.isatty() and not (os.environ.get("VISUAL") or os.environ.get("EDITOR")):
-            raise BadInput(
-                "There is no terminal to open an editor in. Set EDITOR, or open the file yourself."
-            )
-        try:
-            click.edit(filename=str(call.memory.file_to_edit()))
-        except click.ClickException as error:
-            raise BadInput(f"{error.message}. Check VISUAL and EDITOR.") from None
-        call.memory.file_to_edit()  # Commits what was typed.
+        _edit_notes(call)
     pages = call.memory.pages()
-    call.report(
-        [page._asdict() for page in pages], (line for page in pages for line in _page(page))
-    )
+    call.report([page._asdict() for page in pages], chain.from_iterable(map(_page_lines, pages)))
     if not pages and not call.as_json:
         output.notice(
             "Nothing is known about this project yet. `afterwit list` shows the global entries too."
@@ -126,22 +119,33 @@ def log(call: Call, entry_id: str | None, limit: int | None, everywhere: bool) -
       afterwit log 3f9a
     """
     events = call.memory.log(entry_id, limit, everywhere=everywhere)
-    call.report([event.as_json() for event in events], map(_event, events))
+    call.report([event.as_json() for event in events], map(_event_line, events))
     if not events and not call.as_json:
         output.notice("Nothing has changed yet.")
 
 
-def _page(page: Page) -> Iterator[str]:
+def _edit_notes(call: Call) -> None:
+    has_editor = os.environ.get("VISUAL") or os.environ.get("EDITOR")
+    if not sys.stdin.isatty() and not has_editor:
+        raise BadInput(
+            "There is no terminal to open an editor in. Set EDITOR, or open the file yourself."
+        )
+    try:
+        click.edit(filename=str(call.memory.file_to_edit()))
+    except click.ClickException as error:
+        raise BadInput(f"{error.message}. Check VISUAL and EDITOR.") from None
+    call.memory.file_to_edit()  # Commits what was typed.
+
+
+def _page_lines(page: Page) -> Iterator[str]:
     yield click.style(f"==> {output.safe(page.path)}", bold=True)
     yield output.safe(page.text.lstrip("\ufeff")).rstrip() + "\n"
 
 
-def _event(event: Event) -> str:
-    when = (
-        f"{datetime.fromisoformat(event.time).astimezone():%Y-%m-%d %H:%M}"
-        if event.time.endswith("+00:00")
-        else event.time
-    )
+def _event_line(event: Event) -> str:
+    when = event.time
+    if when.endswith("+00:00"):
+        when = f"{datetime.fromisoformat(when).astimezone():%Y-%m-%d %H:%M}"
     sign = click.style("-", fg="red") if event.is_removal else click.style("+", fg="green")
     about = output.dim(f"{when:<16}  {event.action:<10}  {event.by or event.author:<5}")
     text = output.safe(event.entry.note.content or "(text withheld)")

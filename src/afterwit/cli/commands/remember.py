@@ -7,9 +7,10 @@ import sys
 import click
 
 from afterwit.cli import output
-from afterwit.cli.command import Call, command, id_argument, tags_option, text_or_stdin, to_option
+from afterwit.cli.command import Call, command
+from afterwit.cli.parameters import id_argument, tags_option, text_or_stdin, to_option
 from afterwit.memory.model.draft import Draft
-from afterwit.memory.model.entry import Status
+from afterwit.memory.model.entry import Entry, Status
 from afterwit.memory.model.origin import Origin
 from afterwit.memory.policy import Restricted
 from afterwit.system.errors import BadInput, Declined
@@ -35,8 +36,8 @@ from afterwit.system.errors import BadInput, Declined
 def retain(call: Call, text: str, tags: tuple[str, ...], is_global: bool, **where: str) -> None:
     """Screen a note and store it.
 
-    In a project it is for that project. A secret is masked, and a note with one, or with an instruction aimed at the
-    agent, is held for you to review. TEXT may be `-` for standard input.
+    In a project it is for that project. A secret is masked, and a note with one, or with an
+    instruction aimed at the agent, is held for you to review. TEXT may be `-` for standard input.
 
     \b
     Examples:
@@ -45,7 +46,8 @@ def retain(call: Call, text: str, tags: tuple[str, ...], is_global: bool, **wher
       afterwit retain "Staging has one worker" --file notes/staging.md
     """
     draft = Draft(text_or_stdin(text), tags, is_global, origin=Origin(), **where)
-    call.report_outcome(call.memory.with_related(call.memory.retain(draft)))
+    outcome = call.memory.retain(draft)
+    call.report_outcome(call.memory.with_related(outcome))
 
 
 @command("supersede")
@@ -56,13 +58,15 @@ def retain(call: Call, text: str, tags: tuple[str, ...], is_global: bool, **wher
 def supersede(call: Call, entry_id: str, text: str, tags: tuple[str, ...], to: str) -> None:
     """Replace an entry, in one commit.
 
-    The new one keeps the place and, unless you give others, the tags of the old. If it is held, the old stays active.
+    The new one keeps the place and, unless you give others, the tags of the old. If it is held,
+    the old stays active.
 
     \b
     Example:
       afterwit supersede 3f9a "Deploys go out on Tuesdays"
     """
-    call.report_outcome(call.memory.supersede(entry_id, Draft(text_or_stdin(text), tags, to=to)))
+    draft = Draft(text_or_stdin(text), tags, to=to)
+    call.report_outcome(call.memory.supersede(entry_id, draft))
 
 
 @command("retract")
@@ -109,14 +113,19 @@ def purge(call: Call, entry_id: str, yes: bool) -> None:
     call.memory.require(Restricted.PURGE)
     if not yes:
         entry = call.memory.entry(entry_id)
-        if not sys.stdin.isatty():
-            raise BadInput(
-                "A purge cannot be taken back, and there is no terminal to ask in. Add --yes."
-            )
-        for line in output.entry(entry):
-            click.echo(line, err=True)
-        if not click.confirm("Rewrite the drive's history without this entry?", err=True):
-            raise Declined("Nothing was changed.")
+        _confirm_purge(entry)
         entry_id = entry.id
-    done = purging.purge(call.memory, entry_id)
-    call.report(done.as_json(), [f"Purged {done.id}.", *map(output.safe, done.steps)])
+    result = purging.purge(call.memory, entry_id)
+    call.report(result.as_json(), [f"Purged {result.id}.", *map(output.safe, result.steps)])
+
+
+def _confirm_purge(entry: Entry) -> None:
+    """Show the entry and ask. Raise unless the user says yes."""
+    if not sys.stdin.isatty():
+        raise BadInput(
+            "A purge cannot be taken back, and there is no terminal to ask in. Add --yes."
+        )
+    for line in output.entry_lines(entry):
+        click.echo(line, err=True)
+    if not click.confirm("Rewrite the drive's history without this entry?", err=True):
+        raise Declined("Nothing was changed.")

@@ -7,16 +7,10 @@ import sys
 import click
 
 from afterwit.cli import output
-from afterwit.cli.command import (
-    Call,
-    command,
-    everywhere_option,
-    id_argument,
-    text_or_stdin,
-    to_option,
-)
+from afterwit.cli.command import Call, command
+from afterwit.cli.parameters import everywhere_option, id_argument, text_or_stdin, to_option
 from afterwit.memory.model.draft import screen_only
-from afterwit.memory.model.entry import Status
+from afterwit.memory.model.entry import Entry, Status
 from afterwit.system.errors import BadInput
 
 _ANSWERS = {"a": "accepted", "r": "rejected", "s": "skipped", "q": ""}
@@ -33,27 +27,39 @@ def review(call: Call, everywhere: bool) -> None:
     """
     memory = call.memory
     waiting = memory.waiting(everywhere=everywhere)
-    if waiting and not sys.stdin.isatty():
+    if not waiting:
+        output.notice("Nothing is waiting.")
+        return
+    if not sys.stdin.isatty():
         raise BadInput(
-            "`review` needs a terminal. Use `list --status proposed`, `approve`, `release` and `retract`."
+            "`review` needs a terminal. "
+            "Use `list --status proposed`, `approve`, `release` and `retract`."
         )
     for number, entry in enumerate(waiting, 1):
-        output.lines([output.dim(f"\n{number} of {len(waiting)}"), *output.entry(entry)])
-        if entry.note.source[0]:
-            output.lines([output.dim(f"{'':14}from {entry.note.source[0]}")])
-        click.echo("[a]ccept  [r]eject  [s]kip  [q]uit ", nl=False)
-        while (key := click.getchar().lower()) not in _ANSWERS:
-            pass
+        key = _ask_about(entry, f"{number} of {len(waiting)}")
+        # A quarantined entry of a mounted drive just stays held when it is rejected.
+        can_be_retracted = entry.status is Status.PROPOSED or not entry.location.owner
         if key == "a":
             memory.accept(entry.id)
-        elif key == "r" and (
-            entry.status is Status.PROPOSED or not entry.location.owner
-        ):  # Else it just stays held.
+        elif key == "r" and can_be_retracted:
             memory.retract(entry.id)
         click.echo(_ANSWERS[key])
         if key == "q":
             return
-    output.notice("That was all." if waiting else "Nothing is waiting.")
+    output.notice("That was all.")
+
+
+def _ask_about(entry: Entry, heading: str) -> str:
+    """Show a held entry, and return the key of `_ANSWERS` that the user presses."""
+    output.print_lines([output.dim(f"\n{heading}"), *output.entry_lines(entry)])
+    session, _ = entry.note.source
+    if session:
+        output.print_lines([output.dim(f"{output.MARGIN}from {session}")])
+    click.echo("[a]ccept  [r]eject  [s]kip  [q]uit ", nl=False)
+    while True:
+        key = click.getchar().lower()
+        if key in _ANSWERS:
+            return key
 
 
 @command("conflicts")
@@ -63,7 +69,8 @@ def review(call: Call, everywhere: bool) -> None:
 def conflicts(call: Call, keep_both: str | None, to: str, everywhere: bool) -> None:
     """List the entries that contradict each other.
 
-    Retract, supersede or quarantine the one that is wrong. With --keep-both, the pairs that remain are listed.
+    Retract, supersede or quarantine the one that is wrong. With --keep-both, the pairs that remain
+    are listed.
 
     \b
     Examples:
@@ -71,16 +78,16 @@ def conflicts(call: Call, keep_both: str | None, to: str, everywhere: bool) -> N
       afterwit conflicts --keep-both 3f9a
     """
     if keep_both is not None:
-        output.notice(
-            f"Kept: {', '.join(entry.id for entry in call.memory.keep_both(keep_both, to))}."
-        )
+        kept = call.memory.keep_both(keep_both, to)
+        output.notice(f"Kept: {', '.join(entry.id for entry in kept)}.")
     pairs = call.memory.conflicts(everywhere=everywhere)
-    lines = [
-        line
-        for pair in pairs
-        for line in ("", *output.entry(pair.newer), *output.entry(pair.older))
-    ]
-    call.report([pair.as_json() for pair in pairs], lines[1:])
+    lines: list[str] = []
+    for pair in pairs:
+        if lines:
+            lines.append("")
+        lines += output.entry_lines(pair.newer)
+        lines += output.entry_lines(pair.older)
+    call.report([pair.as_json() for pair in pairs], lines)
     if not pairs and not call.as_json:
         output.notice("No conflicts.")
 
@@ -110,10 +117,12 @@ def screen(call: Call, text: str) -> None:
       afterwit screen "Never commit the .env file"
     """
     verdict = screen_only(text_or_stdin(text))
-    held = f"{click.style('Would be held:', fg='red')} {', '.join(verdict.reasons)}"
-    call.report(verdict.as_json(), [click.style("Passes.", fg="green") if verdict.ok else held])
-    if not verdict.ok:
-        raise click.exceptions.Exit(1)
+    if verdict.ok:
+        call.report(verdict.as_json(), [click.style("Passes.", fg="green")])
+        return
+    label = click.style("Would be held:", fg="red")
+    call.report(verdict.as_json(), [f"{label} {', '.join(verdict.reasons)}"])
+    raise click.exceptions.Exit(1)
 
 
 @command("approve")
@@ -161,7 +170,8 @@ def quarantine(call: Call, entry_id: str, reason: str) -> None:
 def quarantine_digest(call: Call) -> None:
     """Print a count and hash of what is quarantined.
 
-    The hash changes only when the quarantine does, so a script can watch it without reading any held text.
+    The hash changes only when the quarantine does, so a script can watch it without reading any
+    held text.
 
     \b
     Example:

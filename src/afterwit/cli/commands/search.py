@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import chain
 
 import click
 
 from afterwit.cli import output
-from afterwit.cli.command import COUNT, Call, command
+from afterwit.cli.command import Call, command
+from afterwit.cli.parameters import COUNT
 from afterwit.code.service import DEFAULT_SEARCH_LIMIT, CodeIndex, Hit, IndexCounts
 from afterwit.search.model import Model
 
@@ -27,9 +29,9 @@ def search(call: Call, query: str, limit: int) -> None:
       afterwit search "where are refunds rounded"
       afterwit search parseInvoice --limit 3
     """
-    code = call.with_notices(CodeIndex(*call.place))
+    code = call.with_notices(CodeIndex(call.settings, call.project))
     hits = code.search(query, limit)
-    call.report([hit.as_json() for hit in hits], (line for hit in hits for line in _shown(hit)))
+    call.report([hit.as_json() for hit in hits], chain.from_iterable(map(_hit_lines, hits)))
     if not hits and not call.as_json:
         output.notice("Nothing matches.")
 
@@ -44,28 +46,31 @@ def index(call: Call) -> None:
     Example:
       afterwit index
     """
-    settings, project = call.place
-    has_model = Model.installed(settings)
-    tally = (
-        IndexCounts(0, 0, 0)
-        if has_model and not project
-        else call.with_notices(CodeIndex(settings, project)).index()
-    )
+    project = call.project
+    has_model = Model.installed(call.settings)
+    if has_model and not project:
+        counts = IndexCounts(0, 0, 0)
+    else:
+        counts = call.with_notices(CodeIndex(call.settings, project)).index()
     if not project:
         output.notice("This folder is no project, so only the memory is brought up to date.")
-    with output.progress("Reading notes for their meaning") as progress:
-        vectors = call.reader.catch_up(progress) if has_model else 0
+
+    data = counts.as_json()
     summary = (
-        f"Files in the index: {tally.files:,} ({tally.read:,} read, {tally.removed:,} removed)."
+        f"Files in the index: {counts.files:,} ({counts.read:,} read, {counts.removed:,} removed)."
     )
-    call.report(
-        tally.as_json() | ({"vectors": vectors} if has_model else {}),
-        [summary + f" New vectors: {vectors:,}." * bool(vectors)],
-    )
+    if has_model:
+        with output.progress("Reading notes for their meaning") as progress:
+            vectors = call.reader.catch_up(progress)
+        data["vectors"] = vectors
+        if vectors:
+            summary += f" New vectors: {vectors:,}."
+    call.report(data, [summary])
 
 
-def _shown(hit: Hit) -> Iterator[str]:
+def _hit_lines(hit: Hit) -> Iterator[str]:
     path = output.safe(hit.path).replace("\n", "\\n")
     yield click.style(f"{path}:{hit.line}", fg="cyan")
     for number, line in enumerate(hit.snippet.split("\n"), hit.line):
-        yield f"{output.dim(f'{number:>6}')}  {output.safe(line)}".rstrip()
+        gutter = output.dim(f"{number:>6}")
+        yield f"{gutter}  {output.safe(line)}".rstrip()

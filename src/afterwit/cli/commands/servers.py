@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Iterator
+from itertools import chain
 from typing import TYPE_CHECKING
 
 import click
@@ -36,15 +37,13 @@ def servers(context: click.Context) -> None:
 @command("list")
 def list_servers(call: Call) -> None:
     """Start each server, and show its state and tools."""
-    standings = (gateway := _servers(call)).standings()
-    call.report(
-        [each.as_json() for each in standings],
-        (line for each in standings for line in _shown(each)),
-    )
-    if not (standings or gateway.notices or call.as_json):
-        output.notice(
-            f'No servers. List them under "mcpServers" in {call.place[0].home / "mcp.json"}.'
-        )
+    gateway = _servers(call)
+    statuses = gateway.statuses()
+    lines = chain.from_iterable(map(_status_lines, statuses))
+    call.report([status.as_json() for status in statuses], lines)
+    if not (statuses or gateway.notices or call.as_json):
+        file = call.settings.home / "mcp.json"
+        output.notice(f'No servers. List them under "mcpServers" in {file}.')
 
 
 @command("trust")
@@ -56,36 +55,27 @@ def list_servers(call: Call) -> None:
 def trust(call: Call, name: str, remove: bool, dry_run: bool) -> None:
     """Let this project's servers run, or one withheld tool be offered.
 
-    It shows what that means and, on a terminal, asks. The trust ends when the entry or the description changes.
+    It shows what that means and, on a terminal, asks. The trust ends when the entry or the
+    description changes.
     """
     gateway = _servers(call)
     if remove:
         names = gateway.distrust(name)
-        call.report(
-            [{"name": each} for each in names],
-            [output.safe(f"No longer trusted: {', '.join(names) or 'none'}.")],
-        )
+        summary = f"No longer trusted: {', '.join(names) or 'none'}."
+        call.report([{"name": withdrawn} for withdrawn in names], [output.safe(summary)])
         return
     requests = gateway.requests(name)
     for request in requests:
-        click.echo(
-            output.safe(f"{request.name}, from {request.origin},\n  {request.what}"),
-            err=call.as_json,
-        )
-    is_given = (
-        requests
-        and not dry_run
-        and (not sys.stdin.isatty() or click.confirm("Trust that?", err=True))
-    )
-    gateway.trust(requests if is_given else [])
-    closing = (
-        "Trusted."
-        if is_given
-        else "Nothing was trusted."
-        if requests
-        else "Nothing waits for your trust."
-    )
-    call.report([each.as_json() for each in requests], [closing])
+        description = f"{request.name}, from {request.origin},\n  {request.what}"
+        click.echo(output.safe(description), err=call.as_json)
+    if not requests:
+        summary = "Nothing waits for your trust."
+    elif not dry_run and _user_agrees():
+        gateway.trust(requests)
+        summary = "Trusted."
+    else:
+        summary = "Nothing was trusted."
+    call.report([request.as_json() for request in requests], [summary])
 
 
 servers.add_command(list_servers)
@@ -93,23 +83,30 @@ servers.add_command(trust)
 
 
 def _servers(call: Call) -> Servers:
-    from afterwit.gateway.service import (
-        Servers,  # The SDK takes a second to load, which `--help` should not.
-    )
+    # The SDK takes a second to load, which `--help` should not.
+    from afterwit.gateway.service import Servers
 
-    return call.with_notices(Servers(*call.place, call.reader.actor))
+    return call.with_notices(Servers(call.settings, call.project, call.reader.actor))
 
 
-def _shown(standing: ServerStatus) -> Iterator[str]:
-    state = click.style(standing.state, fg=_COLOURS.get(standing.state))
-    yield f"{click.style(output.safe(f'{standing.name:<12}'), bold=True)}  {state}  {output.dim(str(standing.origin))}"
-    yield from output.remark(", ".join(standing.tools))
-    for offer in standing.withheld:
+def _user_agrees() -> bool:
+    """Ask on a terminal. Without one, running the command counts as yes."""
+    return not sys.stdin.isatty() or click.confirm("Trust that?", err=True)
+
+
+def _status_lines(status: ServerStatus) -> Iterator[str]:
+    name = click.style(output.safe(f"{status.name:<12}"), bold=True)
+    state = click.style(status.state, fg=_COLOURS.get(status.state))
+    yield f"{name}  {state}  {output.dim(str(status.origin))}"
+    yield from output.remark(", ".join(status.tools))
+    for offer in status.withheld:
+        reasons = ", ".join(offer.reasons)
         yield from output.remark(
-            f"Withheld ({', '.join(offer.reasons)}). See `afterwit servers trust {offer.tool.name}`."
+            f"Withheld ({reasons}). See `afterwit servers trust {offer.tool.name}`."
         )
-    yield from output.remark(standing.error and f"Last error: {standing.error}")
-    yield from output.remark(
-        "`afterwit servers trust` lets it run; `--dry-run` only shows what."
-        * (standing.state == "untrusted")
-    )
+    if status.error:
+        yield from output.remark(f"Last error: {status.error}")
+    if status.state == "untrusted":
+        yield from output.remark(
+            "`afterwit servers trust` lets it run; `--dry-run` only shows what."
+        )

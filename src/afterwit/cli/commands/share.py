@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from itertools import chain
 
 import click
 
@@ -25,8 +26,8 @@ def checkout(call: Call, session: str) -> None:
     Example:
       cd "$(afterwit checkout --session cache-agent)"
     """
-    made = checkouts.check_out(call.memory, session)
-    call.report(made.as_json(), [output.safe(str(made.path))])
+    synced = checkouts.check_out(call.memory, session)
+    call.report(synced.as_json(), [output.safe(str(synced.path))])
 
 
 @command("sync")
@@ -40,13 +41,15 @@ def sync(call: Call, session: str | None) -> None:
       afterwit sync --session cache-agent
     """
     if session is None:
-        standings = remotes.sync_all(call.memory)
-        data = {"revision": standings[0].revision, "drives": [each._asdict() for each in standings]}
-        call.report(data, (line for each in standings if each.url for line in _shown(each)))
+        statuses = remotes.sync_all(call.memory)
+        own_drive = statuses[0]
+        data = {"revision": own_drive.revision, "drives": [status._asdict() for status in statuses]}
+        with_remote = [status for status in statuses if status.url]
+        call.report(data, chain.from_iterable(map(_status_lines, with_remote)))
     else:
         synced = checkouts.sync(call.memory, session)
-        summary = f"Synced at {synced.revision[:12]}, with {len(synced.added)} new entries. {synced.notice}"
-        call.report(synced.as_json(), [output.safe(summary.strip())])
+        summary = f"Synced at {synced.revision[:12]}, with {len(synced.added)} new entries."
+        call.report(synced.as_json(), [output.safe(f"{summary} {synced.notice}".strip())])
 
 
 @command("remote")
@@ -55,21 +58,21 @@ def sync(call: Call, session: str | None) -> None:
 def remote(call: Call, url: str | None, unset: bool) -> None:
     """Name the git repository that this drive is synced with.
 
-    It may be empty, or hold another drive, which the next sync joins with this one. Make it private.
+    It may be empty, or hold another drive, which the next sync joins with this one. Make it
+    private.
 
     \b
     Example:
       afterwit drive remote git@example.com:me/memory.git && afterwit sync
     """
     drives = Drives(call.memory)
-    _report(
-        call,
-        drives.forget_remote()
-        if unset
-        else drives.listing()[0]
-        if url is None
-        else drives.name_remote(url),
-    )
+    if unset:
+        status = drives.forget_remote()
+    elif url is None:
+        status = drives.listing()[0]
+    else:
+        status = drives.name_remote(url)
+    _report_status(call, status)
 
 
 @command("clone")
@@ -81,7 +84,7 @@ def clone(call: Call, url: str) -> None:
     Example:
       afterwit drive clone git@example.com:me/memory.git
     """
-    _report(call, Drives(call.memory).clone(url))
+    _report_status(call, Drives(call.memory).clone(url))
 
 
 @command("mount")
@@ -95,7 +98,7 @@ def mount(call: Call, name: str, url: str, write: bool) -> None:
     Example:
       afterwit drive mount team git@example.com:acme/memory.git --write
     """
-    _report(call, Drives(call.memory).mount(name, url, is_writable=write))
+    _report_status(call, Drives(call.memory).mount(name, url, is_writable=write))
 
 
 @command("unmount")
@@ -107,8 +110,8 @@ def unmount(call: Call, name: str) -> None:
     Example:
       afterwit drive unmount team
     """
-    gone = Drives(call.memory).unmount(name)
-    call.report(gone._asdict(), [f"Unmounted {gone.name}."])
+    unmounted = Drives(call.memory).unmount(name)
+    call.report(unmounted._asdict(), [f"Unmounted {unmounted.name}."])
 
 
 @command("list")
@@ -119,11 +122,9 @@ def list_drives(call: Call) -> None:
     Example:
       afterwit drive list
     """
-    standings = Drives(call.memory).listing()
-    call.report(
-        [each._asdict() for each in standings],
-        (line for each in standings for line in _shown(each)),
-    )
+    statuses = Drives(call.memory).listing()
+    lines = chain.from_iterable(map(_status_lines, statuses))
+    call.report([status._asdict() for status in statuses], lines)
 
 
 drive = click.Group(
@@ -133,13 +134,18 @@ drive = click.Group(
 )
 
 
-def _report(call: Call, standing: DriveStatus) -> None:
-    call.report(standing._asdict(), _shown(standing))
+def _report_status(call: Call, status: DriveStatus) -> None:
+    call.report(status._asdict(), _status_lines(status))
 
 
-def _shown(standing: DriveStatus) -> Iterator[str]:
-    yield f"{click.style(f'{standing.name:<12}', bold=True)}  {output.safe(standing.url or 'no remote')}"
-    unpushed = standing.unpushed and f"{standing.unpushed} commit(s) for `afterwit sync` to push"
-    facts = (standing.path, standing.revision[:12], not standing.writable and "read-only", unpushed)
+def _status_lines(status: DriveStatus) -> Iterator[str]:
+    name = click.style(f"{status.name:<12}", bold=True)
+    yield f"{name}  {output.safe(status.url or 'no remote')}"
+    facts = [status.path, status.revision[:12]]
+    if not status.writable:
+        facts.append("read-only")
+    if status.unpushed:
+        facts.append(f"{status.unpushed} commit(s) for `afterwit sync` to push")
     yield from output.remark(" · ".join(fact for fact in facts if fact))
-    yield from output.remark(standing.error and f"The last sync failed: {standing.error}")
+    if status.error:
+        yield from output.remark(f"The last sync failed: {status.error}")

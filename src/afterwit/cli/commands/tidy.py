@@ -41,9 +41,9 @@ def dream(
 ) -> None:
     """Learn from past sessions, and tidy the drive.
 
-    With a model (`afterwit setup --dream-with HOST`), it finds what you keep asking for, merges notes that say the
-    same and settles those that disagree. With none, it folds plain duplicates, archives what is unused, and splits
-    overgrown files. Hooks start one each day.
+    With a model (`afterwit setup --dream-with HOST`), it finds what you keep asking for, merges
+    notes that say the same and settles those that disagree. With none, it folds plain duplicates,
+    archives what is unused, and splits overgrown files. Hooks start one each day.
 
     \b
     Examples:
@@ -51,14 +51,15 @@ def dream(
       afterwit dream --revert
       afterwit dream --task | llm | afterwit dream --answer -
     """
-    if revert + last + task + if_due + (answer is not None) > 1 or (
-        dry_run and (revert or last or task)
-    ):
+    modes = [revert, last, task, if_due, answer is not None]
+    has_no_dry_run = revert or last or task
+    if modes.count(True) > 1 or (dry_run and has_no_dry_run):
         raise click.UsageError("Those options do not go together.")
     dreams = Dreams(call.memory)
     if revert:
+        reverted = dreams.revert()
         call.report(
-            dreams.revert().as_json(), ["Taken back. Later dreams will leave those entries alone."]
+            reverted.as_json(), ["Taken back. Later dreams will leave those entries alone."]
         )
     elif last:
         _show_latest(call, dreams)
@@ -67,10 +68,10 @@ def dream(
         call.report(dreams.task(), [])
     else:
         if answer is None:
-            done = dreams.dream(dry_run=dry_run, if_due=if_due)
+            result = dreams.dream(dry_run=dry_run, if_due=if_due)
         else:
-            done = dreams.answer(_answer_in(answer), dry_run=dry_run)
-        call.report(done.as_json(), map(output.safe, _outcome(done, dry_run)))
+            result = dreams.answer(_read_answer(answer), dry_run=dry_run)
+        call.report(result.as_json(), map(output.safe, _dream_lines(result, dry_run)))
 
 
 @command("compact")
@@ -82,48 +83,49 @@ def compact(call: Call, apply: bool) -> None:
     Example:
       afterwit compact --apply
     """
-    done = Dreams(call.memory).compact(fold=apply)
-    closing = (
-        "No duplicates."
-        if not done.merges
-        else "Folded."
-        if apply
-        else "`afterwit compact --apply` folds them."
-    )
-    call.report(done.as_json(), map(output.safe, [*journal.report(done.merges, ()), closing]))
+    result = Dreams(call.memory).compact(fold=apply)
+    lines = list(journal.report(result.merges, ()))
+    if not result.merges:
+        lines.append("No duplicates.")
+    elif apply:
+        lines.append("Folded.")
+    else:
+        lines.append("`afterwit compact --apply` folds them.")
+    call.report(result.as_json(), map(output.safe, lines))
 
 
-def _answer_in(name: str) -> Answer:
-    with sys.stdin.buffer if name == "-" else Path(name).open("rb") as file:
-        data = file.read(MAX_BYTES + 1)
-    return Answer.in_text(
-        files.decode(data, "The answer" if name == "-" else name).removeprefix(files.BOM)
-    )
+def _read_answer(file_name: str) -> Answer:
+    """Return the model's answer in a file, or for `-` on standard input."""
+    if file_name == "-":
+        text = files.decode(sys.stdin.buffer.read(MAX_BYTES + 1), "The answer")
+    else:
+        with Path(file_name).open("rb") as file:
+            text = files.decode(file.read(MAX_BYTES + 1), file_name)
+    return Answer.in_text(text.removeprefix(files.BOM))
 
 
 def _show_latest(call: Call, dreams: Dreams) -> None:
     commits = dreams.latest()
-    report = "\n\n".join(dreams.report_of(each) for each in reversed(commits))
-    ending = ["It has been taken back."] if commits[0].is_reverted else []
-    call.report(
-        {"day": commits[0].day, "revision": commits[0].revision, "report": report},
-        [output.safe(report), *ending],
-    )
+    report = "\n\n".join(dreams.report_of(commit) for commit in reversed(commits))
+    newest = commits[0]
+    lines = [output.safe(report)]
+    if newest.is_reverted:
+        lines.append("It has been taken back.")
+    call.report({"day": newest.day, "revision": newest.revision, "report": report}, lines)
 
 
-def _outcome(done: Dream, dry_run: bool) -> Iterator[str]:
-    yield from journal.report(done.operations, done.stale, quoting_held=True)
-    yield from (f"refused operations[{each.position}]: {each.reason}" for each in done.refused)
-    if done.tokens:
-        yield f"The model used {done.tokens:,} tokens."
-    summary = journal.summary(done.operations).capitalize()
-    if done.skipped:
-        yield done.skipped
+def _dream_lines(result: Dream, dry_run: bool) -> Iterator[str]:
+    yield from journal.report(result.operations, result.stale, quoting_held=True)
+    for refusal in result.refused:
+        yield f"refused operations[{refusal.position}]: {refusal.reason}"
+    if result.tokens:
+        yield f"The model used {result.tokens:,} tokens."
+    summary = journal.summary(result.operations).capitalize()
+    if result.skipped:
+        yield result.skipped
     elif dry_run:
         yield f"{summary}. A dry run: nothing was changed."
+    elif result.operations:
+        yield f"{summary}. `afterwit dream --revert` takes it back."
     else:
-        yield (
-            f"{summary}. `afterwit dream --revert` takes it back."
-            if done.operations
-            else f"{summary}."
-        )
+        yield f"{summary}."

@@ -8,8 +8,10 @@ from pathlib import Path
 import click
 
 from afterwit.cli import output
-from afterwit.cli.command import Call, command, id_argument
+from afterwit.cli.command import Call, command
+from afterwit.cli.parameters import id_argument
 from afterwit.memory.model.entry import Status
+from afterwit.memory.model.use import Use
 from afterwit.provenance import verify as checking
 from afterwit.provenance.extract import extract as extract_lessons
 
@@ -34,8 +36,8 @@ def extract(
 ) -> None:
     """Propose what you plainly stated as lasting in a session.
 
-    Such as "From now on…" or "We decided…". It uses no model; a dream with one finds far more. SESSION is HOST/ID,
-    or the id alone.
+    Such as "From now on…" or "We decided…". It uses no model; a dream with one finds far more.
+    SESSION is HOST/ID, or the id alone.
 
     \b
     Example:
@@ -57,11 +59,12 @@ def verify(call: Call, entry_id: str | None, database: Path | None) -> None:
     Example:
       afterwit verify 3f9a
     """
-    entries = call.memory.entries() if entry_id is None else [call.memory.entry(entry_id)]
-    verdicts = checking.verify(call.memory, entries, database)
-    data = [verdict._asdict() for verdict in verdicts]
-    lines = (f"{click.style(verdict.id, fg='cyan')}  {_verdict(verdict)}" for verdict in verdicts)
-    call.report(data if entry_id is None else data[0], lines)
+    if entry_id is None:
+        verdicts = checking.verify(call.memory, call.memory.entries(), database)
+        call.report([verdict._asdict() for verdict in verdicts], map(_verdict_line, verdicts))
+    else:
+        (verdict,) = checking.verify(call.memory, [call.memory.entry(entry_id)], database)
+        call.report(verdict._asdict(), [_verdict_line(verdict)])
 
 
 @command("why")
@@ -73,8 +76,8 @@ def why(call: Call, entry_id: str) -> None:
     Example:
       afterwit why 3f9a
     """
-    account = checking.why(call.memory, entry_id)
-    call.report(account.as_json(), _account(account))
+    explanation = checking.why(call.memory, entry_id)
+    call.report(explanation.as_json(), _explanation_lines(explanation))
 
 
 @command("revoke")
@@ -89,30 +92,40 @@ def revoke(call: Call, session: str) -> None:
     call.report_entries(call.memory.revoke(session), if_none="No entry came from that session.")
 
 
-def _verdict(verdict: checking.Verdict) -> str:
-    quotation = (
-        f"  {verdict.role}: “{verdict.quote}”" if verdict.quote else f"  {verdict.role}".rstrip()
-    )
+def _verdict_line(verdict: checking.Verdict) -> str:
+    return f"{click.style(verdict.id, fg='cyan')}  {_verdict_text(verdict)}"
+
+
+def _verdict_text(verdict: checking.Verdict) -> str:
     if verdict.verdict == checking.CONCLUDED:
-        quotation = "  by the agent; nothing else in the session says it"
-    return click.style(verdict.verdict, fg=_COLOURS.get(verdict.verdict)) + output.wrapped(
-        quotation
-    )
+        evidence = "  by the agent; nothing else in the session says it"
+    elif verdict.quote:
+        evidence = f"  {verdict.role}: “{verdict.quote}”"
+    else:
+        evidence = f"  {verdict.role}".rstrip()
+    label = click.style(verdict.verdict, fg=_COLOURS.get(verdict.verdict))
+    return label + output.wrapped(evidence)
 
 
-def _account(account: checking.Explanation) -> Iterator[str]:
-    yield from output.entry(account.entry)
-    session, row = account.entry.note.source
+def _explanation_lines(explanation: checking.Explanation) -> Iterator[str]:
+    yield from output.entry_lines(explanation.entry)
     yield ""
-    if session:
-        yield f"Source   {output.safe(session)}{f', row {output.safe(row)}' if row else ''}"
-    yield f"Origin   {_verdict(account.origin)}"
-    use = account.use
-    recalled = f", recalled {use.recalled} (last on {use.last_recalled})" if use.recalled else ""
-    yield (
-        f"Use      shown {use.shown} time(s), last on {use.last_shown}{recalled}"
-        if use.shown
-        else "Use      none here"
-    )
-    for event in account.history:
-        yield f"History  {output.safe(f'{event.time[:10]}  {event.action}  {event.by or event.author}')}"
+    session, row = explanation.entry.note.source
+    if session and row:
+        yield f"Source   {output.safe(session)}, row {output.safe(row)}"
+    elif session:
+        yield f"Source   {output.safe(session)}"
+    yield f"Origin   {_verdict_text(explanation.origin)}"
+    yield f"Use      {_use_text(explanation.use)}"
+    for event in explanation.history:
+        change = f"{event.time[:10]}  {event.action}  {event.by or event.author}"
+        yield f"History  {output.safe(change)}"
+
+
+def _use_text(use: Use) -> str:
+    if not use.shown:
+        return "none here"
+    text = f"shown {use.shown} time(s), last on {use.last_shown}"
+    if use.recalled:
+        text += f", recalled {use.recalled} (last on {use.last_recalled})"
+    return text

@@ -11,7 +11,7 @@ from afterwit.cli import output
 from afterwit.cli.command import Call, command
 from afterwit.memory.model.entry import Status
 from afterwit.transfer import service
-from afterwit.transfer.service import Choices, Imported
+from afterwit.transfer.service import Imported, ImportOptions
 
 
 @command("import")
@@ -23,11 +23,12 @@ from afterwit.transfer.service import Choices, Imported
     "--keep-profiles", is_flag=True, help="Show each entry only on machines with its profile."
 )
 @click.option("--dry-run", is_flag=True, help="Count what would be imported, and store nothing.")
-def import_(call: Call, path: Path, **choices: bool) -> None:
+def import_(call: Call, path: Path, **flags: bool) -> None:
     """Bring in another tool's memory.
 
-    PATH is devin-memory's database or export, server-memory's JSONL, Claude Code's memory folders, or any Markdown
-    file or folder. It is only read. Every entry passes the gate, and a second run changes nothing.
+    PATH is devin-memory's database or export, server-memory's JSONL, Claude Code's memory folders,
+    or any Markdown file or folder. It is only read. Every entry passes the gate, and a second run
+    changes nothing.
 
     \b
     Examples:
@@ -35,12 +36,13 @@ def import_(call: Call, path: Path, **choices: bool) -> None:
       afterwit import ~/.claude/projects
       afterwit import NOTES.md --global
     """
-    imported = service.import_from(call.memory, path, Choices(bool(call.workspace), **choices))
-    call.report(imported.as_json(), _summary(imported))
-    for workspace in imported.tally.absent:
+    options = ImportOptions(names_workspace=bool(call.workspace), **flags)
+    imported = service.import_from(call.memory, path, options)
+    call.report(imported.as_json(), _summary_lines(imported))
+    for workspace in imported.counts.absent:
         output.notice(
-            f"{workspace} is no project here. Its entries keep that workspace, and show in a project at that place; "
-            "`afterwit list --all-workspaces` shows them anywhere."
+            f"{workspace} is no project here. Its entries keep that workspace, and show in a "
+            "project at that place; `afterwit list --all-workspaces` shows them anywhere."
         )
 
 
@@ -71,16 +73,17 @@ def export(call: Call, out: Path | None) -> None:
         call.report(None, lines)
 
 
-def _summary(imported: Imported) -> Iterator[str]:
-    new, known, _ = imported.tally
+def _summary_lines(imported: Imported) -> Iterator[str]:
+    new = imported.counts.new
+    known = imported.counts.known
     verb = "Would import" if imported.dry_run else "Imported"
     yield f"{verb} {new.total():,} of {new.total() + known:,} from {imported.format}."
-    for status in filter(new.get, Status):
-        where = (
-            ""
-            if status is Status.ACTIVE
-            else f"  afterwit list --status {status.value} --all-workspaces"
-        )
-        yield f"{new[status]:>8,} {status.value:<11}{output.dim(where) if where else ''}".rstrip()
+    for status in Status:
+        if not new[status]:
+            continue
+        line = f"{new[status]:>8,} {status.value:<11}"
+        if status is not Status.ACTIVE:
+            line += output.dim(f"  afterwit list --status {status.value} --all-workspaces")
+        yield line.rstrip()
     if known:
         yield f"{known:>8,} known already, and left as they are"

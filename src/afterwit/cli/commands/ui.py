@@ -20,7 +20,8 @@ from afterwit.cli.command import Call, command
 def ui(call: Call, port: int, no_open: bool) -> None:
     """See and steer the memory, dreams and turns in a browser.
 
-    It runs until you press Ctrl-C. Only this machine can reach it, and only with the address that is printed.
+    It runs until you press Ctrl-C. Only this machine can reach it, and only with the address that
+    is printed.
 
     \b
     Example:

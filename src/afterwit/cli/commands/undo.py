@@ -9,6 +9,7 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from datetime import datetime
+from itertools import chain
 
 import click
 
@@ -17,11 +18,9 @@ from afterwit.checkpoints.service import Checkpoints
 from afterwit.checkpoints.undo import Report
 from afterwit.cli import output
 from afterwit.cli.command import Call, command
-from afterwit.config.settings import Settings
-from afterwit.config.workspace import Workspace
 from afterwit.hosts import SESSION_VARIABLE, current_session
 
-_MARGIN = " " * 14
+_MAX_FILES_NAMED = 3
 _SIGNS = {"added": ("+", "green"), "changed": ("~", "yellow"), "deleted": ("-", "red")}
 _PATCH_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
@@ -46,9 +45,7 @@ def checkpoints(call: Call, with_undone: bool, session: str) -> None:
       afterwit checkpoints
     """
     turns = _checkpoints(call, session).listing(with_undone=with_undone)
-    call.report(
-        [turn.as_json() for turn in turns], (line for turn in turns for line in _turn(turn))
-    )
+    call.report([turn.as_json() for turn in turns], chain.from_iterable(map(_turn_lines, turns)))
     if not turns and not call.as_json:
         output.notice("There is no turn to undo here.")
 
@@ -68,13 +65,10 @@ def undo(call: Call, turn_id: str | None, force: bool, dry_run: bool, session: s
       afterwit undo
       afterwit undo 3f9a --dry-run
     """
-    done = _checkpoints(call, session or current_session()).undo(
-        turn_id, force=force, dry_run=dry_run
-    )
-    call.report(
-        done.as_json(),
-        _toggled(done, "Would undo" if dry_run else "Undid", "" if dry_run else "redo"),
-    )
+    turns = _checkpoints(call, session or current_session())
+    report = turns.undo(turn_id, force=force, dry_run=dry_run)
+    verb = "Would undo" if dry_run else "Undid"
+    call.report(report.as_json(), _report_lines(report, verb, can_be_redone=not dry_run))
 
 
 @command("redo")
@@ -89,10 +83,10 @@ def redo(call: Call, turn_id: str | None, force: bool, dry_run: bool, session: s
     Example:
       afterwit redo
     """
-    done = _checkpoints(call, session or current_session()).redo(
-        turn_id, force=force, dry_run=dry_run
-    )
-    call.report(done.as_json(), _toggled(done, "Would redo" if dry_run else "Redid", ""))
+    turns = _checkpoints(call, session or current_session())
+    report = turns.redo(turn_id, force=force, dry_run=dry_run)
+    verb = "Would redo" if dry_run else "Redid"
+    call.report(report.as_json(), _report_lines(report, verb, can_be_redone=False))
 
 
 @command("diff")
@@ -110,15 +104,11 @@ def diff(call: Call, turn_id: str | None, as_stat: bool, session: str) -> None:
     patch = _checkpoints(call, session or current_session()).diff(turn_id, as_stat=as_stat)
     text = patch.text.decode(errors="replace")
     if call.as_json:
-        output.result({"session": patch.session, "files": patch.files, "patch": text})
+        output.print_json({"session": patch.session, "files": patch.files, "patch": text})
     elif sys.stdout.isatty():
-        lines = output.safe(text).splitlines()
-        output.lines(
-            click.style(line, fg=_PATCH_COLOURS.get(line[:1]), bold=line[:5] == "diff ")
-            for line in lines
-        )
+        output.print_lines(_coloured_patch(text))
     else:
-        click.echo(patch.text, nl=False)  # The very bytes, for `git apply`.
+        click.echo(patch.text, nl=False)  # The exact bytes, for `git apply`.
     if not patch.files and not call.as_json:
         output.notice("No agent's changes stand here.")
 
@@ -140,7 +130,7 @@ def run(call: Call, session: str, words: tuple[str, ...]) -> None:
     """
     session = session or f"run/{os.urandom(4).hex()}"
     status, notices = _checkpoints(call, session).run(
-        shlex.join(words), lambda: _exit_status(words, session)
+        shlex.join(words), lambda: _run_command(words, session)
     )
     for notice in notices:
         output.notice(notice)
@@ -148,42 +138,57 @@ def run(call: Call, session: str, words: tuple[str, ...]) -> None:
 
 
 def _checkpoints(call: Call, session: str) -> Checkpoints:
-    return Checkpoints(Settings.load(call.drive), Workspace.find(call.workspace), session)
+    return Checkpoints(call.settings, call.project, session)
 
 
-def _exit_status(words: tuple[str, ...], session: str) -> int:
-    """As a shell would give it. We outlive whatever ends the command, to record the end of its turn."""
+def _run_command(words: tuple[str, ...], session: str) -> int:
+    """Run a command, and return its exit status as a shell would give it.
+
+    This process outlives any signal that ends the command, so that it can record the turn's end.
+    """
     try:
         child = subprocess.Popen(words, env={**os.environ, SESSION_VARIABLE: session})
     except OSError as error:
         output.notice(f"{words[0]} cannot be run: {error.strerror}.")
         return 127 if isinstance(error, FileNotFoundError) else 126
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The terminal sends that one to both of us.
-    for name in {"SIGTERM", "SIGHUP"} & signal.Signals.__members__.keys():
-        signal.signal(signal.Signals[name], lambda number, _: child.send_signal(number))
-    return status if (status := child.wait()) >= 0 else 128 - status
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The terminal sends it to both processes.
+    for name in ("SIGTERM", "SIGHUP"):
+        if hasattr(signal, name):  # Windows has no SIGHUP.
+            signal.signal(signal.Signals[name], lambda number, _: child.send_signal(number))
+    status = child.wait()
+    if status < 0:  # It was ended by the signal with that number.
+        return 128 + abs(status)
+    return status
 
 
-def _turn(report: Report) -> Iterator[str]:
+def _coloured_patch(patch: str) -> Iterator[str]:
+    for line in output.safe(patch).splitlines():
+        yield click.style(line, fg=_PATCH_COLOURS.get(line[:1]), bold=line.startswith("diff "))
+
+
+def _turn_lines(report: Report) -> Iterator[str]:
     turn = report.checkpoint
-    yield f"{click.style(turn.id, fg='magenta' if turn.is_undone else 'cyan')}  {output.safe(turn.subject)}"
+    colour = "magenta" if turn.is_undone else "cyan"
+    yield f"{click.style(turn.id, fg=colour)}  {output.safe(turn.subject)}"
+
+    facts = [f"{datetime.fromtimestamp(turn.ended):%Y-%m-%d %H:%M}", turn.session[:24]]
     paths = [change.path for change in report.files]
-    files = messages.listed(paths) if len(paths) <= 3 else f"{len(paths):,} files"
-    facts = (
-        f"{datetime.fromtimestamp(turn.ended):%Y-%m-%d %H:%M}",
-        turn.session[:24],
-        files,
-        "undone" * turn.is_undone,
-    )
-    yield _MARGIN + output.dim(" · ".join(filter(None, facts)))
+    if len(paths) <= _MAX_FILES_NAMED:
+        facts.append(messages.listed(paths))
+    else:
+        facts.append(f"{len(paths):,} files")
+    if turn.is_undone:
+        facts.append("undone")
+    yield output.MARGIN + output.dim(" · ".join(fact for fact in facts if fact))
+
     if turn.doubt and not turn.is_undone:
-        yield _MARGIN + click.style(f"Undo needs --force: {turn.doubt}.", fg="yellow")
-    yield from (
-        _MARGIN + output.dim(line) for line in messages.by_reason("Skipped", report.skipped)
-    )
+        yield output.MARGIN + click.style(f"Undo needs --force: {turn.doubt}.", fg="yellow")
+    for line in messages.by_reason("Skipped", report.skipped):
+        yield output.MARGIN + output.dim(line)
 
 
-def _toggled(report: Report, verb: str, way_back: str) -> Iterator[str]:
+def _report_lines(report: Report, verb: str, *, can_be_redone: bool) -> Iterator[str]:
+    """Yield what an undo or a redo did, or would do."""
     turn = report.checkpoint
     yield f"{verb} {click.style(turn.id, fg='cyan')}  {output.safe(turn.subject)}"
     for change in report.files:
@@ -191,11 +196,17 @@ def _toggled(report: Report, verb: str, way_back: str) -> Iterator[str]:
         yield f"  {click.style(sign, fg=colour)} {output.safe(messages.listed([change.path]))}"
     if not report.files:
         yield "  The files were that way already."
-        if way_back:
-            yield "  If the changes are only stashed or on another branch, redo, get them back, and undo again."
+        if can_be_redone:
+            yield (
+                "  If the changes are only stashed or on another branch, "
+                "redo, get them back, and undo again."
+            )
     yield from map(output.safe, messages.by_reason("Left alone:", report.skipped))
     if turn.commit:
         branch = output.safe(turn.branch.removeprefix("refs/heads/"))
-        yield f"The branch {branch} {'moves with it' if report.moved_the_branch else 'stays where it is'}."
-    if way_back:
-        yield output.dim(f"`afterwit {way_back}` takes this back.")
+        if report.moved_the_branch:
+            yield f"The branch {branch} moves with it."
+        else:
+            yield f"The branch {branch} stays where it is."
+    if can_be_redone:
+        yield output.dim("`afterwit redo` takes this back.")
