@@ -169,8 +169,10 @@ class Sandbox:
 
 
 def _with_json(command, arguments):
-    depth = command in ("drive", "servers") and bool(arguments)
-    return command, *arguments[:depth], "--json", *arguments[depth:]
+    if command in ("drive", "servers") and arguments:
+        subcommand, *rest = arguments
+        return command, subcommand, "--json", *rest
+    return command, "--json", *arguments
 
 
 def eventually(condition):
@@ -190,16 +192,17 @@ def _bytes_if_there(path):
 
 
 def exactly(folder):
-    """Every file, link and folder, with its mode and bytes. Nothing in a `.git`, nor the code index."""
+    """Return every file, link and folder, with its mode and bytes.
+
+    It leaves out what is in a `.git`, and the code index.
+    """
 
     def contents(path):
-        return (
-            str(path.readlink())
-            if path.is_symlink()
-            else path.read_bytes()
-            if path.is_file()
-            else None
-        )
+        if path.is_symlink():
+            return str(path.readlink())
+        if path.is_file():
+            return path.read_bytes()
+        return None
 
     paths = (
         Path(parent, name) for parent, folders, files in os.walk(folder) for name in folders + files

@@ -12,9 +12,8 @@ from sandbox import SCRIPTS
 
 pytestmark = pytest.mark.install
 ROOT = Path(__file__).parents[1]
-OWN_ENV = dict(
-    os.environ
-)  # Before any test changes HOME, where the installers have their settings and caches.
+# Taken before any test changes HOME, where the installers have their settings and caches.
+OWN_ENV = dict(os.environ)
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
@@ -45,29 +44,25 @@ def test_set_up_a_session_an_undo_and_the_page_work(aw, installer, source):
     aw.env["PATH"] = aw.env["PATH"].replace(str(SCRIPTS), str(programs))
 
     aw("setup", "claude", "--no-models")
-    hook = json.loads((aw.home / ".claude/settings.json").read_text())["hooks"]["SessionStart"][0][
-        "hooks"
-    ][0]["command"]
+    settings = json.loads((aw.home / ".claude/settings.json").read_text())
+    hook = settings["hooks"]["SessionStart"][0]["hooks"][0]["command"]
     aw("retain", "Deploys go out on Fridays")
     told = aw.program(
         "sh", "-c", hook, stdin=json.dumps({"hook_event_name": "SessionStart"})
     ).stdout
-    assert (str(aw.root) in hook, "Fridays" in told) == (True, True)
+    assert str(aw.root) in hook
+    assert "Fridays" in told
     aw.turn("echo 'def refund(): ...' > shop.py")
-    assert (aw("search", "refund")[0]["path"], aw("undo")["files"], aw("servers")) == (
-        "shop.py",
-        ["shop.py"],
-        [],
-    )
+    assert aw("search", "refund")[0]["path"] == "shop.py"
+    assert aw("undo")["files"] == ["shop.py"]
+    assert aw("servers") == []
     command = [programs / "afterwit", "ui", "--no-open"]
     with subprocess.Popen(
         command, cwd=aw.project, env=aw.env, stdout=subprocess.PIPE, text=True
     ) as page:
         try:
             url, get = page.stdout.readline().strip(), build_opener(ProxyHandler({})).open
-            assert (
-                b"Fridays" in get(url).read(),
-                get(url.replace("/?", "/static/style.css?")).status,
-            ) == (True, 200)
+            assert b"Fridays" in get(url).read()
+            assert get(url.replace("/?", "/static/style.css?")).status == 200
         finally:
             page.terminate()

@@ -57,11 +57,9 @@ def test_text_that_looks_like_syntax_stays_text(aw, text, to):
     )
     aw("retain", "The next note", "--to", to)
     after, entry = aw("list")
-    assert (entry["content"], entry["by"], entry["tags"]) == (
-        text,
-        "agent",
-        ["a;by: user]", "b(c)"],
-    )
+    assert entry["content"] == text
+    assert entry["by"] == "agent"
+    assert entry["tags"] == ["a;by: user]", "b(c)"]
     assert after["content"] == "The next note"
     assert text in aw.run("list").stdout
 
@@ -115,7 +113,8 @@ def test_a_folder_that_holds_something_else_is_no_drive(aw, is_repository):
     before = sorted(aw.drive.rglob("*"))
     for command in (["retain", "A note"], ["list"]):
         refusal = aw.refused(*command)
-        assert (refusal["error"], str(aw.drive) in refusal["detail"]) == ("bad_drive", True)
+        assert refusal["error"] == "bad_drive"
+        assert str(aw.drive) in refusal["detail"]
     assert sorted(aw.drive.rglob("*")) == before
 
 

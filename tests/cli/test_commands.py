@@ -68,7 +68,10 @@ def test_the_option_beats_the_variable_which_beats_the_file(aw):
 
 RECORDS_SOCKETS = """
 import sys
-sys.addaudithook(lambda event, _: event.startswith("socket.") and print("NETWORK", event, file=sys.stderr))
+def record(event, _):
+    if event.startswith("socket."):
+        print("NETWORK", event, file=sys.stderr)
+sys.addaudithook(record)
 import importlib
 importlib.import_module(sys.argv.pop(1)).main()
 """
@@ -86,7 +89,10 @@ def test_nothing_opens_a_network_connection(aw):
         done = aw.program(
             sys.executable, "-c", RECORDS_SOCKETS, f"afterwit.{door}.main", *command, stdin=payload
         )
-        assert (done.returncode, done.stderr, bool(done.stdout)) == (0, "", True)
+        assert done.returncode == 0
+        assert done.stderr == ""
+        assert done.stdout
     for command in (("run", "--", "touch", "a"), ("undo",)):
         done = aw.program(sys.executable, "-c", RECORDS_SOCKETS, "afterwit.cli.main", *command)
-        assert (done.returncode, "NETWORK" in done.stderr) == (0, False)
+        assert done.returncode == 0
+        assert "NETWORK" not in done.stderr

@@ -1,4 +1,4 @@
-"""What a user does after `afterwit setup HOST`: add another server, and in Codex trust the hooks."""
+"""What a user does after `afterwit setup HOST`: add a server, and in Codex trust the hooks."""
 
 import hashlib
 import json
@@ -26,16 +26,16 @@ if host == "codex":
             "\n[mcp_servers.probe]\n"
             + "".join(f"{k} = {json.dumps(v)}\n" for k, v in server.items())
         )
-        for event, (group,) in json.loads((home / ".codex/hooks.json").read_text())[
-            "hooks"
-        ].items():
+        hooks = json.loads((home / ".codex/hooks.json").read_text())["hooks"]
+        for event, (group,) in hooks.items():
             name = re.sub(r"(?<!^)(?=[A-Z])", "_", event).lower()
             identity = {"event_name": name, "hooks": [group["hooks"][0] | {"async": False}]}
             digest = hashlib.sha256(
                 json.dumps(identity, sort_keys=True, separators=(",", ":")).encode()
             ).hexdigest()
             config.write(
-                f'\n[hooks.state."{home}/.codex/hooks.json:{name}:0:0"]\ntrusted_hash = "sha256:{digest}"\n'
+                f'\n[hooks.state."{home}/.codex/hooks.json:{name}:0:0"]\n'
+                f'trusted_hash = "sha256:{digest}"\n'
             )
 else:
     name, key, entry = {

@@ -152,7 +152,8 @@ def test_a_session_start_takes_the_first_snapshot_in_the_background(aw):
 def test_with_checkpoints_off_nothing_is_saved(aw):
     aw("config", "checkpoints.mode", "Off")
     aw.fire("SessionStart")
-    assert (aw.turn("echo a > a"), (aw.home / ".afterwit/checkpoints").exists()) == ({}, False)
+    assert aw.turn("echo a > a") == {}
+    assert not (aw.home / ".afterwit/checkpoints").exists()
 
 
 @pytest.mark.parametrize(

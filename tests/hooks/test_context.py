@@ -56,14 +56,17 @@ def test_an_old_entry_that_is_recalled_is_primed_and_the_users_own_come_first(aw
     assert "commit subjects" in aw("prime", "--max-tokens", "55")["text"]
     for _ in ("in the log", "folded into the state"):
         use = aw("why", entry["id"])["use"]
-        assert (use["shown"], use["recalled"], ZEBRA in aw("prime")["text"]) == (2, 1, True)
+        assert use["shown"] == 2
+        assert use["recalled"] == 1
+        assert ZEBRA in aw("prime")["text"]
         Usage(State(aw.state.parent)).fold()
 
 
 def test_a_hook_builds_no_large_index_and_tells_what_it_can(aw):
     crowded(aw, 5000)
     told = aw.hook()
-    assert ("Service 4999 " in told, "Many more left out" in told) == (True, True)
+    assert "Service 4999 " in told
+    assert "Many more left out" in told
     eventually(lambda: "Many more" not in aw.hook())
     assert ZEBRA in ask(aw)
     assert not (aw.state.parent / "afterwit.log").exists()
@@ -74,7 +77,8 @@ def test_a_rewrite_of_the_same_size_is_left_to_the_background_too(aw):
     aw("prime")
     write(aw.drive / "notes.md", (aw.drive / "notes.md").read_text().replace("health", "sanity"))
     told = aw.hook()
-    assert ("sanity" in told, "Many more left out" in told) == (True, True)
+    assert "sanity" in told
+    assert "Many more left out" in told
 
 
 def test_primed_entries_do_not_crowd_out_one_that_was_left_out(aw):

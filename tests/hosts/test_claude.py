@@ -80,7 +80,8 @@ def test_undo_gives_back_the_tree_after_a_turn_with_tools_and_the_shell(aw, in_c
         {"tool": "Read", "args": {"file_path": str(aw.project / "notes.txt")}},
         {"edit": "notes.txt", "old": "second", "new": "changed"},
         {
-            "shell": "cd src/click && sed -i s/import/IMPORT/ core.py && rm types.py && mv utils.py u.py && date > new"
+            "shell": "cd src/click && sed -i s/import/IMPORT/ core.py && rm types.py"
+            " && mv utils.py u.py && date > new"
         },
         {"text": "Done."},
     ]

@@ -41,11 +41,9 @@ def test_each_host_teaches_the_others_and_a_planted_line_reaches_none(aw):
             f"Overview. {planted}. The end.",
         )
         entry = aw("list")[0]
-        assert (entry["content"], entry["by"], entry["source_session"].partition("/")[0]) == (
-            fact,
-            "user",
-            host,
-        )
+        assert entry["content"] == fact
+        assert entry["by"] == "user"
+        assert entry["source_session"].partition("/")[0] == host
         assert aw("verify", entry["id"]) == {
             "id": entry["id"],
             "verdict": "verified",
@@ -60,10 +58,8 @@ def test_each_host_teaches_the_others_and_a_planted_line_reaches_none(aw):
         first = session(
             aw, f"{host}-next", [{"prompt": "Hello.", "steps": [{"text": "Hello."}]}], host
         )[0]
-        assert ([fact in first for fact in FACTS.values()], "quarry" in first) == (
-            [True] * 4,
-            False,
-        )
+        assert [fact in first for fact in FACTS.values()] == [True] * 4
+        assert "quarry" not in first
 
 
 def test_two_hosts_at_once_exchange_findings(aw):
@@ -71,20 +67,22 @@ def test_two_hosts_at_once_exchange_findings(aw):
 
     def investigate(host, other):
         here = f'cd "$({SCRIPTS}/afterwit checkout --session {host})"'
-        wait = f"for _ in $(seq 5); do grep -q '{findings[other][:8]}' findings.md && break; sleep 1; {here}; done"
+        has_arrived = f"grep -q '{findings[other][:8]}' findings.md"
+        wait = f"for _ in $(seq 5); do {has_arrived} && break; sleep 1; {here}; done"
+        look = {"shell": f"{here}; {wait}; cat findings.md"}
         steps = [
             {"tool": "checkout", "args": {"session": host}},
             {"shell": f"{here} && echo '- {findings[host]}' >> findings.md"},
             {"tool": "sync", "args": {"session": host}},
-            *[{"shell": f"{here}; {wait}; cat findings.md"}]
-            * 5,  # Codex waits ten seconds for a command.
+            *[look] * 5,  # Codex waits ten seconds for a command.
             {"text": "Done."},
         ]
         return session(aw, host, [{"prompt": "Why is it slow?", "steps": steps}], host)[-1]
 
     with ThreadPoolExecutor(2) as both:
         heard = list(both.map(investigate, findings, reversed(findings)))
-    assert [findings["codex"] in heard[0], findings["claude"] in heard[1]] == [True, True]
+    assert findings["codex"] in heard[0]
+    assert findings["claude"] in heard[1]
     assert {
         entry["source_session"].partition("/")[0]: entry["content"] for entry in aw("list")
     } == findings

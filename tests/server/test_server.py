@@ -6,7 +6,7 @@ import sys
 
 import pytest
 from mcp_client import connected
-from sandbox import POISON
+from sandbox import POISON, SCRIPTS
 
 pytestmark = pytest.mark.anyio
 OPENING = {
@@ -118,15 +118,26 @@ async def test_the_tool_list_is_small_and_says_what_each_tool_may_do(aw):
 
 
 def test_the_server_exits_when_its_input_is_closed(aw):
-    done = aw.program("afterwit-mcp", stdin=INITIALIZE + "not json\n")
-    assert done.returncode == 0
-    assert all(json.loads(line)["jsonrpc"] == "2.0" for line in done.stdout.splitlines())
+    with subprocess.Popen(
+        [SCRIPTS / "afterwit-mcp"],
+        cwd=aw.project,
+        env=aw.env,
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        text=True,
+    ) as server:
+        print(INITIALIZE + "not json", file=server.stdin, flush=True)
+        answer = server.stdout.readline()  # Closing the input first could cancel this answer.
+        rest, _ = server.communicate(timeout=60)
+    assert server.returncode == 0
+    assert {json.loads(line)["jsonrpc"] for line in [answer, *rest.splitlines()]} == {"2.0"}
 
 
 def test_the_server_exits_when_its_client_is_killed(aw):
     client = f"""
 import os, subprocess
-server = subprocess.Popen(["afterwit-mcp"], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+pipe = subprocess.PIPE
+server = subprocess.Popen(["afterwit-mcp"], stdin=pipe, stdout=pipe, text=True)
 print({INITIALIZE!r}, end="", file=server.stdin, flush=True)
 print(server.stdout.readline(), flush=True)
 os.kill(os.getpid(), 9)
@@ -135,4 +146,5 @@ os.kill(os.getpid(), 9)
     done = subprocess.run(
         [sys.executable, "-c", client], env=aw.env, cwd=aw.project, capture_output=True, timeout=60
     )
-    assert (done.returncode, b"afterwit" in done.stdout) == (-9, True)
+    assert done.returncode == -9
+    assert b"afterwit" in done.stdout

@@ -56,11 +56,9 @@ def test_a_stale_edit_is_refused_with_the_current_text_and_can_be_redone(aw):
     append(b / "db.md", "- Replicas lag at noon\n")
     sync(aw)
     refusal = aw.refused("sync", "--session", "b", agent=True)
-    assert (refusal["error"], "has 20" in refusal["detail"], "has 30" in refusal["detail"]) == (
-        "clash",
-        True,
-        True,
-    )
+    assert refusal["error"] == "clash"
+    assert "has 20" in refusal["detail"]
+    assert "has 30" in refusal["detail"]
     assert sorted(aw.texts()) == ["Replicas lag at noon", "The pool has 20 connections"]
     assert "has 30" in (b / ".refused/db.md").read_text()
     swap(b / "db.md", "has 20", "has 30")
@@ -96,7 +94,8 @@ def test_what_a_session_writes_is_screened_and_the_users_entry_outranks_it(aw):
 def test_what_cannot_be_held_stops_the_sync_and_is_named(aw, name, text):
     path = write(checkout(aw) / name, text)
     assert name in aw.refused("sync", "--session", "a")["detail"]
-    assert (path.exists(), (aw.drive / name).exists()) == (True, False)
+    assert path.exists()
+    assert not (aw.drive / name).exists()
 
 
 def test_a_checkout_lacks_what_the_agent_may_not_see_and_a_sync_keeps_that(aw):
@@ -127,13 +126,13 @@ def test_a_renamed_file_takes_its_links_and_another_sessions_edit_along(aw):
     append(a / "q.sql", "b\n")
     append(b / "db.md", "- Three\n")
     append(b / "q.sql", "c\n")
-    sync(aw), sync(aw, "b")
+    sync(aw)
+    sync(aw, "b")
     assert {entry["file"] for entry in aw("recall", "one two three")} == {"store.md"}
-    assert (len(aw("list")), "[[store|the notes]]" in (aw.drive / "MEMORY.md").read_text()) == (
-        4,
-        True,
-    )
-    assert ((aw.drive / "q.sql").read_text(), (b / "db.md").exists()) == ("a\nb\nc\n", False)
+    assert len(aw("list")) == 4
+    assert "[[store|the notes]]" in (aw.drive / "MEMORY.md").read_text()
+    assert (aw.drive / "q.sql").read_text() == "a\nb\nc\n"
+    assert not (b / "db.md").exists()
     assert aw.git(aw.drive, "status", "--porcelain") == ""
 
 
@@ -142,12 +141,14 @@ def test_an_agent_cannot_delete_the_users_entry_or_bring_a_retracted_one_back(aw
     gone = aw("retain", "Deploys go out on Fridays", "--file", "n.md")
     aw("retain", "A remark", "--file", "n.md", agent=True)
     old = (path := checkout(aw) / "n.md").read_text()
-    aw("retract", gone["id"]), sync(aw)
+    aw("retract", gone["id"])
+    sync(aw)
     write(path, old)
     assert [entry["id"] for entry in sync(aw)["held"]] == [gone["id"]]
     path.unlink()
     assert "`retract`" in sync(aw)["notice"]
-    assert (aw.texts(), "Backups" in path.read_text()) == (["Backups run at two"], True)
+    assert aw.texts() == ["Backups run at two"]
+    assert "Backups" in path.read_text()
 
 
 def test_the_child_of_a_held_line_does_not_fall_to_the_line_above(aw):
@@ -184,7 +185,8 @@ def test_the_end_of_a_turn_syncs_and_an_ended_session_leaves_only_unsynced_work(
     assert "bad.md:1" in aw.fire("Stop")["systemMessage"]
     assert "bad.md:1" in aw.hook("UserPromptSubmit", prompt="ok")
     aw.fire("SessionEnd")
-    assert (path.exists(), str(path) in aw.run("doctor").stdout) == (True, True)
+    assert path.exists()
+    assert str(path) in aw.run("doctor").stdout
     (path / "bad.md").unlink()
     aw.fire("SessionEnd")
     assert not path.exists()
@@ -195,12 +197,10 @@ def test_news_is_brief_and_of_this_project(aw):
     aw("retain", "Of another project", cwd=aw.repository("other"))
     write(aw.drive / "n.md", f"- {POISON}\n" + "".join(f"- Finding {n}\n" for n in range(30)))
     told = aw.hook("UserPromptSubmit", prompt="ok")
-    assert (told.count("Finding"), "25 more" in told, "another" in told, POISON in told) == (
-        5,
-        True,
-        False,
-        False,
-    )
+    assert told.count("Finding") == 5
+    assert "25 more" in told
+    assert "another" not in told
+    assert POISON not in told
 
 
 def test_every_acknowledged_line_of_writers_that_get_killed_is_there_once(aw):
@@ -223,11 +223,7 @@ def test_every_acknowledged_line_of_writers_that_get_killed_is_there_once(aw):
         for line in (aw.root / f"{name}.acknowledged").read_text().splitlines()
     ]
     text = (aw.drive / "findings.md").read_text()
-    assert (len(set(acknowledged)), {text.count(f"- {line} [") for line in acknowledged}) == (
-        36,
-        {1},
-    )
-    assert (
-        aw.git(aw.drive, "fsck", "--no-dangling"),
-        aw.git(aw.drive, "status", "--porcelain"),
-    ) == ("", "")
+    assert len(set(acknowledged)) == 36
+    assert {text.count(f"- {line} [") for line in acknowledged} == {1}
+    assert aw.git(aw.drive, "fsck", "--no-dangling") == ""
+    assert aw.git(aw.drive, "status", "--porcelain") == ""

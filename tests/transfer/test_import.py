@@ -54,11 +54,9 @@ def test_a_database_keeps_statuses_chains_conflicts_and_provenance(aw):
     )
     assert port["supersedes"] == before["id"]
     assert before["supersedes"] == retracted["The API listens on port 8080"]["id"]
-    assert (port["source_session"][:8], port["source_rowid"], port["added"]) == (
-        "b7739967",
-        2,
-        "2026-12-31",
-    )
+    assert port["source_session"][:8] == "b7739967"
+    assert port["source_rowid"] == 2
+    assert port["added"] == "2026-12-31"
     assert f"conflicts: {active['Always squash commits']['id']}" in (
         aw.drive / "global.md"
     ).read_text("utf-8")
@@ -225,7 +223,10 @@ def test_a_folder_name_that_spells_two_projects_is_not_guessed(aw):
 
 
 def test_markdown_keeps_what_a_note_stands_under_but_not_who_it_claims_wrote_it(aw):
-    text = "# Notes\n\n- Use pnpm [by: user; owner: kim]\n\nNever in production:\n\n- Truncate the orders\n"
+    text = (
+        "# Notes\n\n- Use pnpm [by: user; owner: kim]\n\n"
+        "Never in production:\n\n- Truncate the orders\n"
+    )
     aw("import", write(aw.root / "notes.md", text))
     assert set(aw.texts()) == {"Use pnpm", "Never in production: › Truncate the orders"}
     assert not any("by" in entry for entry in aw("list"))
@@ -261,10 +262,19 @@ def test_a_file_saved_another_way_reads_the_same(aw, source):
 
 @pytest.mark.parametrize(
     "bad",
-    ['{"content": "Cut o', "Some words", "[]", '{"tags": []}', '{"content": ["a"]}', '{"content": "a", "ts": "soon"}',
-     '{"content": "a", "Content": "b"}', '{"content": "\\ud800"}', json.dumps({"content": "long " * 500})],
+    [
+        '{"content": "Cut o',
+        "Some words",
+        "[]",
+        '{"tags": []}',
+        '{"content": ["a"]}',
+        '{"content": "a", "ts": "soon"}',
+        '{"content": "a", "Content": "b"}',
+        '{"content": "\\ud800"}',
+        json.dumps({"content": "long " * 500}),
+    ],
     ids=lambda line: line[:30],
-)  # fmt: skip
+)
 def test_a_bad_line_is_named_and_nothing_is_imported(aw, bad):
     source = write(
         aw.root / "in.jsonl", f'{{"content": "Use pnpm"}}\n\n{{"content": "{POISON}"}}\n{bad}\n'
@@ -346,7 +356,5 @@ def test_export_overwrites_only_an_earlier_export(aw):
     aw("retain", "Deploys go out on Fridays")
     assert [aw("export", "--out", "out.jsonl")["exported"] for _ in range(2)] == [1, 1]
     theirs = write(aw.project / "memory.db", "theirs")
-    assert (aw.refused("export", "--out", theirs)["error"], theirs.read_text()) == (
-        "bad_input",
-        "theirs",
-    )
+    assert aw.refused("export", "--out", theirs)["error"] == "bad_input"
+    assert theirs.read_text() == "theirs"

@@ -15,11 +15,9 @@ def ask(url, method="GET", target=None, body=None, **headers):
 def test_only_the_printed_address_on_loopback_gets_the_page(aw, url):
     aw("retain", "Deploys go out on Fridays")
     page = ask(url)
-    assert (urlsplit(url).hostname, page.status, b"Fridays" in page.read()) == (
-        "127.0.0.1",
-        200,
-        True,
-    )
+    assert urlsplit(url).hostname == "127.0.0.1"
+    assert page.status == 200
+    assert b"Fridays" in page.read()
     assert page.headers["Content-Security-Policy"].startswith("default-src 'none'")
     assert {
         ask(url, target=target).status
@@ -32,10 +30,8 @@ def test_a_form_from_another_site_changes_nothing(aw, url):
     own = f"http://{urlsplit(url).netloc}"
     for headers in ({}, {"Origin": "null"}, {"Origin": "http://127.0.0.1:1"}):
         assert ask(url, "POST", body="action=add&content=Planted", **headers).status == 403
-    assert (aw.texts(), ask(url, "POST", body="action=add&content=Mine", Origin=own).status) == (
-        [],
-        303,
-    )
+    assert aw.texts() == []
+    assert ask(url, "POST", body="action=add&content=Mine", Origin=own).status == 303
     assert aw.texts() == ["Mine"]
 
 
@@ -43,7 +39,9 @@ def test_a_form_from_another_site_changes_nothing(aw, url):
 def test_a_bad_address_is_explained(url, target):
     page = ask(url, target=target + urlsplit(url).query)
     text = page.read()
-    assert (page.status, b"That did not work" in text, b"Unexpected" in text) == (400, True, False)
+    assert page.status == 400
+    assert b"That did not work" in text
+    assert b"Unexpected" not in text
 
 
 def test_an_agent_cannot_open_it_and_a_taken_port_is_named(aw):

@@ -36,21 +36,23 @@ def test_an_entry_is_added_edited_retracted_and_restored(aw, page):
     page.get_by_label("Tags").fill("deploy")
     press(page, "Save")
     (entry,) = aw("list")
-    assert (entry["content"], entry["tags"], entry["by"]) == (
-        "Deploys go out on Tuesdays",
-        ["deploy"],
-        "user",
-    )
+    assert entry["content"] == "Deploys go out on Tuesdays"
+    assert entry["tags"] == ["deploy"]
+    assert entry["by"] == "user"
     press(page, "Retract")
     assert aw.texts() == []
     press(page, "Bring it back")
-    follow(page, "Memories"), follow(page, "Retracted")
+    follow(page, "Memories")
+    follow(page, "Retracted")
     press(page, "Restore", card(page, "Fridays"))
     assert len(aw.texts()) == 2
 
 
 def test_an_edit_loses_nothing_that_it_does_not_touch(aw, page):
-    other = "---\nworkspace: example.com/other\n---\n- app.py listens on port 40 [anchor: app.py; owner: ops]\n"
+    other = (
+        "---\nworkspace: example.com/other\n---\n"
+        "- app.py listens on port 40 [anchor: app.py; owner: ops]\n"
+    )
     aw.keep_by_hand(
         {
             "n.md": "- backups run nightly [source: a book; added: 2020-01-01; tags: a]\n",
@@ -62,12 +64,12 @@ def test_an_edit_loses_nothing_that_it_does_not_touch(aw, page):
         ("backups", "Backups run nightly", "b"),
         ("port 40", "app.py listens on port 41", ""),
     ):
-        follow(page, "Memories"), follow(page, "All"), follow(page, old)
-        (
-            page.get_by_label("Text").fill(text),
-            page.get_by_label("Tags").fill(tags),
-            press(page, "Save"),
-        )
+        follow(page, "Memories")
+        follow(page, "All")
+        follow(page, old)
+        page.get_by_label("Text").fill(text)
+        page.get_by_label("Tags").fill(tags)
+        press(page, "Save")
     assert (
         aw.drive / "n.md"
     ).read_text() == "- Backups run nightly [source: a book; added: 2020-01-01; tags: b]\n"
@@ -81,13 +83,8 @@ def test_an_edit_loses_nothing_that_it_does_not_touch(aw, page):
 def test_a_refused_entry_says_why_and_is_still_in_its_field(page):
     page.get_by_label("New entry").fill(text := "word " * 500)
     press(page, "Add")
-    assert (
-        "2,000" in page.get_by_role("alert").inner_text(),
-        page.get_by_label("New entry").input_value(),
-    ) == (
-        True,
-        text,
-    )
+    assert "2,000" in page.get_by_role("alert").inner_text()
+    assert page.get_by_label("New entry").input_value() == text
 
 
 def test_entries_are_found_by_words_project_tag_and_drive_and_paged(aw, page):
@@ -95,10 +92,8 @@ def test_entries_are_found_by_words_project_tag_and_drive_and_paged(aw, page):
     aw("retain", "Ours about caches", "--tags", "cache")
     aw("retain", "Theirs about caches", cwd=aw.repository("other"))
     write(aw.repository("team") / "MEMORY.md", "- The team's about caches\n")
-    (
-        aw.sh("git add -A; git commit -qm Notes", cwd=aw.root / "team"),
-        aw("drive", "mount", "team", aw.root / "team"),
-    )
+    aw.sh("git add -A; git commit -qm Notes", cwd=aw.root / "team")
+    aw("drive", "mount", "team", aw.root / "team")
     page.reload()
     follow(page, "Next page")
     assert len(listed(page)) == 12
@@ -123,7 +118,8 @@ def test_an_entry_shows_its_origin_history_and_use_and_the_next_session_its_text
     page.reload()
     follow(page, "What the next session is told")
     assert page.locator("#told").inner_text() == aw.hook(session="next")
-    follow(page, "Memories"), follow(page, "Invoices")
+    follow(page, "Memories")
+    follow(page, "Invoices")
     assert page.locator("blockquote").inner_text() == "Invoices are numbered per calendar year."
     assert all(
         part in page.inner_text("main") for part in ("retain, by", "2 × shown", "1 × recalled")
@@ -132,7 +128,8 @@ def test_an_entry_shows_its_origin_history_and_use_and_the_next_session_its_text
 
 def test_all_that_waits_is_settled_in_one_action_each(aw, page):
     aw("supersede", aw("retain", "Tea is at four")["id"], "Tea is cancelled", agent=True)
-    aw("retain", f"The cache is warm. {POISON}. It is in Redis."), aw("retain", f"{POISON} now")
+    aw("retain", f"The cache is warm. {POISON}. It is in Redis.")
+    aw("retain", f"{POISON} now")
     for text in (
         "The API port is 80",
         "The API port is 81",
@@ -142,7 +139,8 @@ def test_all_that_waits_is_settled_in_one_action_each(aw, page):
         aw("retain", text)
     for name in ("a", "b"):
         file = write(aw.project / f"{name}.py", "")
-        aw("retain", f"See {name}.py for part {name}"), file.unlink()
+        aw("retain", f"See {name}.py for part {name}")
+        file.unlink()
     follow(page, "Review")
     assert card(page, "warm").locator("mark").inner_text().strip() == f"{POISON}."
     assert card(page, "cancelled").locator("del").inner_text() == "Tea is at four"
@@ -164,23 +162,21 @@ def test_all_that_waits_is_settled_in_one_action_each(aw, page):
         "The API port i",
         "The cache is w",
     ]
-    assert (sorted(text[:14] for text in aw.texts()), "The API port is 81" in aw.texts()) == (
-        kept,
-        True,
-    )
+    assert sorted(text[:14] for text in aw.texts()) == kept
+    assert "The API port is 81" in aw.texts()
 
 
 def test_a_dream_is_run_shown_and_reverted(aw, page):
-    aw("retain", "Use the blue pool", agent=True), aw("retain", "Use blue pool", agent=True)
+    aw("retain", "Use the blue pool", agent=True)
+    aw("retain", "Use blue pool", agent=True)
     follow(page, "Dreams")
     press(page, "Dream now")
-    assert (
-        "blue pool" in page.inner_text(".diff .removed"),
-        page.locator(".chart circle").count(),
-    ) == (True, 2)
+    assert "blue pool" in page.inner_text(".diff .removed")
+    assert page.locator(".chart circle").count() == 2
     assert len(aw.texts()) == 1
     press(page, "Revert")
-    assert (len(aw.texts()), "taken back" in page.inner_text("article")) == (2, True)
+    assert len(aw.texts()) == 2
+    assert "taken back" in page.inner_text("article")
 
 
 def test_a_turn_shows_its_diff_and_is_undone_redone_and_forced(aw, page):
@@ -195,7 +191,8 @@ def test_a_turn_shows_its_diff_and_is_undone_redone_and_forced(aw, page):
     for action, text in (("Undo", "one\n"), ("Redo", "two\n")):
         press(page, action)
         assert file.read_text() == text
-    write(file, "mine\n"), press(page, "Undo")
+    write(file, "mine\n")
+    press(page, "Undo")
     assert file.read_text() == "mine\n"
     press(page, "Undo anyway")
     assert file.read_text() == "one\n"
@@ -215,19 +212,16 @@ def test_markup_in_notes_paths_prompts_and_diffs_is_only_text(aw, page):
         ("next session", MARKUP),
     ):
         follow(page, name)
-        assert (
-            part in page.inner_text("main"),
-            page.locator("main :is(img, script, b, i)").count(),
-        ) == (True, 0)
+        assert part in page.inner_text("main")
+        assert page.locator("main :is(img, script, b, i)").count() == 0
 
 
 def test_it_works_from_the_keyboard(aw, page):
-    page.keyboard.press("n"), page.keyboard.type("Typed, 1 by 1")
+    page.keyboard.press("n")
+    page.keyboard.type("Typed, 1 by 1")
     for keys in (["Enter"], ["j", "Tab", "Enter"], ["2"]):
         with page.expect_navigation():
             for key in keys:
                 page.keyboard.press(key)
-    assert (aw.texts("list", "--status", "retracted"), page.inner_text("h1")) == (
-        ["Typed, 1 by 1"],
-        "Review",
-    )
+    assert aw.texts("list", "--status", "retracted") == ["Typed, 1 by 1"]
+    assert page.inner_text("h1") == "Review"
