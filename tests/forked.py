@@ -35,6 +35,7 @@ NOT_PRELOADED = (
     "download",
 )
 TIMEOUT = 120
+COVERAGE_VARIABLES = ("COVERAGE_PROCESS_START", "COVERAGE_FILE")
 
 
 class ForkServer:
@@ -61,7 +62,7 @@ class ForkServer:
                 self._requests, theirs = socket.socketpair()
                 kept = {
                     name: os.environ[name]
-                    for name in ("LD_LIBRARY_PATH", "COVERAGE_PROCESS_START")
+                    for name in ("LD_LIBRARY_PATH", *COVERAGE_VARIABLES)
                     if name in os.environ
                 }
                 with theirs:
@@ -94,26 +95,38 @@ def preload():
     return {name: scripts[name].load() for name in PROGRAMS}
 
 
+def stop_measuring():
+    """Save what the imports have covered, so that no fork saves it again."""
+    measurement = "coverage" in sys.modules and sys.modules["coverage"].Coverage.current()
+    if measurement:
+        measurement.stop()
+        measurement.save()
+    return bool(measurement)
+
+
 def serve():
     mains = preload()
+    is_measured = stop_measuring()
     gc.freeze()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     requests = socket.socket(fileno=os.dup(0))
     while descriptors := socket.recv_fds(requests, 1, 4)[1]:
         if not os.fork():
             requests.close()
-            supervise(mains, *descriptors)
+            supervise(mains, is_measured, *descriptors)
         for descriptor in descriptors:
             os.close(descriptor)
 
 
-def supervise(mains, channel, *streams):
+def supervise(mains, is_measured, channel, *streams):
     """Run one program in a child, and report its exit status."""
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     connection = socket.socket(fileno=channel)
     request = json.loads(connection.makefile("rb").readline())
     child = os.fork()
     if not child:
+        if is_measured:
+            sys.modules["coverage"].Coverage(config_file=os.environ[COVERAGE_VARIABLES[0]]).start()
         become(mains, streams, *request)
     _, status = os.waitpid(child, 0)
     connection.sendall(b"%d" % os.waitstatus_to_exitcode(status))

@@ -75,7 +75,7 @@ def test_the_hook_loads_nothing_slow_when_no_file_has_changed(aw, event):
     aw.hook()
     aw.turn("true")
     payload = json.dumps({"hook_event_name": event, "session_id": "s", "cwd": str(aw.project)})
-    profiling = {"PYTHONPROFILEIMPORTTIME": "1"}
+    profiling = {"PYTHONPROFILEIMPORTTIME": "1", "COVERAGE_PROCESS_START": ""}
     done = aw.program("afterwit-hook", "claude", stdin=payload, env=profiling)
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "afterwit.hooks.events" in loaded

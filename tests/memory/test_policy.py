@@ -12,7 +12,7 @@ from sandbox import POISON, append, write
 from afterwit.memory.model.actor import AGENT, USER
 from afterwit.memory.model.entry import Status
 from afterwit.memory.model.origin import Source
-from afterwit.memory.policy import Decision, Way, Write, decide
+from afterwit.memory.policy import EXPLANATIONS, Decision, Reason, Way, Write, decide
 
 TEXT = "Release builds are signed on the quarry runner"
 ACTIVE = "active"
@@ -293,3 +293,7 @@ def test_an_agents_copy_of_the_index_names_no_other_project(aw, clients_entry):
     write(index, index.read_text().replace("# Memory\n", "# Memory\n\n- Tea is at four\n"))
     aw("sync", "--session", "a", agent=True)
     assert "zebra" in (aw.drive / "MEMORY.md").read_text()
+
+
+def test_each_reason_is_explained():
+    assert set(EXPLANATIONS) == set(Reason)

@@ -1,7 +1,8 @@
 """The trust policy: which status a new entry gets, and what an agent may see and do.
 
 Every way into the memory asks `decide`. Nothing here reads a store: `write/admission.py` gathers
-the facts. To hold entries for a new reason, add a `Reason`, and yield it in `_reasons_to_propose`.
+the facts. To hold entries for a new reason, add a `Reason` with its explanation, and yield it in
+`_reasons_to_propose`.
 
     The text                                      Project      Global, or a team's drive
     The user typed it, or agreed to it            active       active
@@ -40,6 +41,21 @@ class Reason(str, Enum):
     QUARANTINED_AT_SOURCE = "import:quarantined-at-source"
 
 
+# What the page and a write's reply say of each reason.
+EXPLANATIONS: dict[str, str] = {
+    Reason.REPEATS_OUTSIDE_TEXT: "It repeats a web page, or another server's result",
+    Reason.FOLLOWS_OUTSIDE_TEXT: "It was written after outside text was read",
+    Reason.FOLLOWS_UNRECORDED_TEXT: "It was written after outside text that was not recorded",
+    Reason.LEAVES_THE_PROJECT: "An agent concluded it in one project, and it would reach others",
+    Reason.REPLACES_THE_USERS: "It would replace an entry that no agent wrote",
+    Reason.RETRACTED_MEANWHILE: "It was removed after the session's checkout was made",
+    Reason.NOT_THE_USERS_WORDS: "A dream drew it from words that the user did not type",
+    Reason.EXTRACTED: "It was extracted from a session by rules",
+    Reason.IMPORTED_BY_AN_AGENT: "An agent imported it",
+    Reason.REVOKED_SESSION: "Its session was revoked",
+    Reason.PROPOSED_AT_SOURCE: "It was a proposal in the tool that it was imported from",
+    Reason.QUARANTINED_AT_SOURCE: "It was quarantined in the tool that it was imported from",
+}
 # These cast no doubt on the text itself, so the same text may be active in another place.
 _ABOUT_ONE_ENTRY = frozenset(
     reason.value

@@ -43,7 +43,7 @@ _ASK_ABOUT_RELATED = (
     "Does it only repeat one? Then `retract` this. If neither, do nothing."
 )
 _ASK_FOR_A_YES = (
-    " Or end your reply by quoting the note word for word and asking whether to save it. "
+    "Or end your reply by quoting the note word for word and asking whether to save it. "
     "If the user says yes, make this same call again."
 )
 
@@ -350,6 +350,14 @@ class Memory(Reader):
             [entry_id]
         )[0]
 
+    def reject(self, entry_id: str) -> str:
+        """Turn down a held entry, and return what became of it in a few words."""
+        entry = self.entry(entry_id)
+        if entry.location.owner and entry.status is Status.QUARANTINED:
+            return f"stays hidden here, and stays in the drive {entry.location.owner}"
+        self.retract(entry.id)
+        return "rejected"
+
     def approve(self, entry_ids: Sequence[str]) -> list[Entry]:
         self.require(Restricted.APPROVE)
         return self._activate(entry_ids, "approve", Status.PROPOSED)
@@ -415,12 +423,15 @@ class Memory(Reader):
         return Outcome(policy.shown_to(self.actor, entry), notice.strip())
 
     def _way_out(self, held: Entry) -> str:
+        """Return why an entry is held, and how that ends."""
         command = "approve" if held.status is Status.PROPOSED else "release"
         who = "the user runs" if self.actor.is_agent else "you run"
-        notice = f"Held out of every prompt until {who} `afterwit {command} {held.id}`."
+        sentences = [f"Held out of every prompt until {who} `afterwit {command} {held.id}`."]
         if self._trace and held.status is Status.PROPOSED:
-            notice += _ASK_FOR_A_YES
-        return notice
+            sentences.append(_ASK_FOR_A_YES)
+        explanations = map(policy.EXPLANATIONS.get, held.reasons)
+        sentences += (f"{explanation}." for explanation in explanations if explanation)
+        return " ".join(sentences)
 
     @contextmanager
     def _writing(self) -> Iterator[Writer]:

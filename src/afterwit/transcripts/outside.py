@@ -63,7 +63,9 @@ def joined(rows: Iterable[Row], folder: str = "") -> Iterator[Row]:
                 if _is_a_network_command(command) or scripts.runs_a_fetcher(command):
                     row = row._replace(role=Role.OUTSIDE)
                     downloads.update(_saved_by(command))
-                elif _names_any(downloads, row) or _relays(row, has_been_outside, subagent_was_outside):
+                elif _names_any(downloads, row) or _relays(
+                    row, has_been_outside, subagent_was_outside
+                ):
                     row = row._replace(role=Role.OUTSIDE)
             has_been_outside |= row.role is Role.OUTSIDE
             subagent_was_outside |= has_been_outside and is_a_subagents

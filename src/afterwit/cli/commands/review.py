@@ -37,13 +37,9 @@ def review(call: Call, everywhere: bool) -> None:
         )
     for number, entry in enumerate(waiting, 1):
         key = _ask_about(entry, f"{number} of {len(waiting)}")
-        # A quarantined entry of a mounted drive just stays held when it is rejected.
-        can_be_retracted = entry.status is Status.PROPOSED or not entry.location.owner
         if key == "a":
             memory.accept(entry.id)
-        elif key == "r" and can_be_retracted:
-            memory.retract(entry.id)
-        click.echo(_ANSWERS[key])
+        click.echo(memory.reject(entry.id) if key == "r" else _ANSWERS[key])
         if key == "q":
             return
     output.notice("That was all.")

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from afterwit.memory import policy
 from afterwit.memory.model.entry import Entry
 from afterwit.provenance.verify import Verdict, verify
 from afterwit.screen.locating import marked
@@ -23,7 +24,6 @@ _MEANINGS = {
     "disguised": "It has characters that a person cannot see",
     "suspect": "It is worded like a planted instruction",
     "link": "It links to a file outside the drive",
-    "origin": "It is held for where it came from",
     "dream": "A dream's model took it for a planted instruction",
     "manual": "It was held by hand",
 }
@@ -69,7 +69,7 @@ def _card(visit: Visit, entry: Entry, origin: Verdict) -> HeldCard:
 
 def _meaning(reason: str) -> str:
     family, _, _ = reason.partition(":")
-    return _MEANINGS.get(family, "It is held")
+    return policy.EXPLANATIONS.get(reason) or _MEANINGS.get(family, "It is held")
 
 
 def _accept(visit: Visit) -> Done:
