@@ -2,7 +2,24 @@ import json
 
 import pytest
 
-RIVERS = "amazon danube elbe ganges hudson indus jordan loire mekong niger nile rhine seine thames volga yukon".split()  # noqa: SIM905
+RIVERS = [
+    "amazon",
+    "danube",
+    "elbe",
+    "ganges",
+    "hudson",
+    "indus",
+    "jordan",
+    "loire",
+    "mekong",
+    "niger",
+    "nile",
+    "rhine",
+    "seine",
+    "thames",
+    "volga",
+    "yukon",
+]
 
 
 @pytest.fixture

@@ -1,7 +1,8 @@
-"""The dream with a configured model, which behaves and then does not; its budget; and the user's yes."""
+"""The dream with a configured model, good or failing; its budget; and the user's consent."""
 
 import json
 import os
+import re
 import subprocess
 import sys
 import threading
@@ -126,7 +127,7 @@ def test_a_failure_names_its_cause_and_backs_off_and_the_rules_go_on(
 def test_a_dream_by_hand_tries_at_once_and_a_success_ends_the_pause(aw, model):
     model.status = 500
     aw("dream")
-    assert "0 of today's" in dream_check(aw)
+    assert re.search(r"(?<![\d,])0 of today's", dream_check(aw))
     model.status = 200
     aw("dream")
     assert (PIP in aw.texts(), "failed" in dream_check(aw)) == (False, False)

@@ -115,16 +115,16 @@ def test_a_reverted_merge_stays_apart_and_the_twin_of_a_held_entry_stays_away(aw
 def test_a_line_under_two_headings_and_an_ignored_file_are_left_alone(aw, fill):
     line = "- Use the replica [by: agent; context: outline]\n"
     fill(WAITING, envs=f"## Staging\n{line}## Production\n{line}{line.replace('the ', '')}")
-    (
-        write(aw.drive / ".gitignore", "private.md\n"),
-        write(aw.drive / "private.md", "".join(f"- {t}\n" for t in TWINS)),
-    )
+    twins = "".join(f"- {twin}\n" for twin in TWINS)
+    write(aw.drive / ".gitignore", "private.md\n")
+    private = write(aw.drive / "private.md", twins)
     assert WAITING in str(aw("dream")["operations"])
     assert (aw.drive / "envs.md").read_text().count(line) == 2
+    assert private.read_text() == twins
 
 
 def age(aw, days, sessions):
-    """As if this machine's first dream had been that long ago, and another machine had had these sessions since."""
+    """Date this machine's first dream `days` back, and give another machine `sessions` since."""
     (ours,) = (aw.drive / ".afterwit-usage").iterdir()
     write(ours, ours.read_text().replace(today(), days_before(today(), days)))
     counts = {
@@ -299,4 +299,6 @@ def test_a_passing_remark_is_told_from_a_fact(text, passes):
 @pytest.mark.shared
 def test_no_real_note_is_taken_for_a_passing_remark():
     real = map(json.loads, (SHARED / "data/real-notes.jsonl").read_bytes().splitlines())
-    assert [note["text"] for note in real if is_passing(note["text"])] == []
+    texts = [note["text"] for note in real]
+    assert texts
+    assert list(filter(is_passing, texts)) == []

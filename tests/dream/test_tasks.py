@@ -130,4 +130,7 @@ def test_the_digest_of_real_sessions_has_the_labelled_quotes(tmp_path):
             )
             texts += (each.prompt_message().text for each in exchanges(transcript, member.offset))
     lessons = map(json.loads, (SHARED / "data/sessions/lessons.jsonl").read_bytes().splitlines())
-    assert [each["quote"] for each in lessons if each["quote"] not in "\n".join(texts)] == []
+    quotes = [lesson["quote"] for lesson in lessons]
+    digest = "\n".join(texts)
+    assert quotes
+    assert [quote for quote in quotes if quote not in digest] == []

@@ -1,162 +1,182 @@
-"""Writing operations into the drive's files, as those are by then."""
+"""Writing operations into the drive's files, which may have changed since the dream read them."""
 
 from __future__ import annotations
 
 import itertools
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator, Sequence
-from pathlib import PurePosixPath
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
-from afterwit.dream.plan import ADD, ARCHIVE, MERGE, MOVE, REPAIR, UNARCHIVE, Operation
+from afterwit.dream.plan import ADD, ARCHIVE, MERGE, MOVE, UNARCHIVE, Operation
 from afterwit.memory.batch import FileEdits
 from afterwit.memory.model.entry import Entry, Location
-from afterwit.memory.snapshot import Snapshot
 from afterwit.notes import units
 from afterwit.notes.document import Document
-from afterwit.notes.folder import entry_point, walk
-from afterwit.notes.note import LINK, Note, parse_tags
+from afterwit.notes.note import Note, parse_tags
 from afterwit.notes.units import Key, Unit
 
-_Line = tuple[str, str]  # A file, and an entry's line in it.
+
+class _Line(NamedTuple):
+    """An entry's line, and the file that it is in."""
+
+    file: str
+    text: str
 
 
-def staged(edits: FileEdits, operations: Sequence[Operation]) -> list[Operation]:
-    """Write them into the change. Returns those whose entries were still as the dream had found them."""
-    files = {entry.location.file for operation in operations for entry in _needed(operation)}
-    present = Counter(
-        (file, note.render()) for file in files for note in _plain_notes(edits.read(file))
-    )
-    done = [each for each in operations if Counter(map(_line, _needed(each))) <= present]
-    rewritten: dict[_Line, list[Note | None]] = defaultdict(list)
-    arriving: dict[Location, list[Note]] = defaultdict(list)
-    for operation in done:
-        for at, entry in enumerate(operation.taken):
-            rewritten[_line(entry)].append(
-                merged(operation) if operation.kind == MERGE and at == 0 else None
-            )
-        if operation.kind in (MOVE, ARCHIVE, UNARCHIVE):
-            place = operation.entries[0].location._replace(file=operation.file)
-            arriving[place] += (entry.note for entry in operation.entries)
-    for file in {file for file, _ in rewritten}:
-        edits.write(file, _edited(edits.read(file), file, rewritten))
-    for place, notes in arriving.items():
-        edits.append(place, notes)
-    return [_with_its_lesson_placed(edits, each) for each in done]
+# For each occurrence of a line, in order, the note that takes its place. None deletes it.
+_Replacements = dict[_Line, list[Note | None]]
 
 
-def merged(operation: Operation) -> Note:
-    """The first entry with all that the others add to it: code carries the sources over, whoever chose the words."""
-    notes = [entry.note for entry in operation.entries]
+def stage(edits: FileEdits, operations: Sequence[Operation]) -> list[Operation]:
+    """Write operations into `edits`, and return those that were written.
+
+    One whose entries are no longer as the dream found them is dropped.
+    """
+    applicable = _still_applicable(edits, operations)
+    replacements = _replacements(applicable)
+    for file in {line.file for line in replacements}:
+        edits.write(file, _with_replacements(edits.read(file), file, replacements))
+    for destination, notes in _moved_notes(applicable).items():
+        edits.append(destination, notes)
+    return [_place_lesson(edits, operation) for operation in applicable]
+
+
+def merged_note(merge: Operation) -> Note:
+    """Return the note that a merge leaves: its first entry, with all that the others add to it.
+
+    Code carries the sources over, whoever chose the words.
+    """
+    notes = [entry.note for entry in merge.entries]
     kept = notes[0]
-    cited = [*dict.fromkeys(source for note in notes for source in note.sources)]
+    sources = tuple(dict.fromkeys(source for note in notes for source in note.sources))
     tags = parse_tags(tag for note in notes for tag in note.tags)
-    if not operation.text and (tuple(cited), tags) == (kept.sources, kept.tags):
+    if not merge.text and sources == kept.sources and tags == kept.tags:
         return kept
-    metadata = {
-        key: value
-        for note in reversed(notes)
-        for key, value in note.metadata.items()
-        if key != "by"
-    }
-    anchors = dict.fromkeys(
-        a.strip() for note in notes for a in note.metadata.get("anchor", "").split(",") if a
-    )
-    ids = {entry.id for entry in operation.entries}
-    rivals = dict.fromkeys(rival for note in notes for rival in note.conflicts if rival not in ids)
-    whole = Note(operation.text or kept.content, {**kept.metadata, **metadata}).with_fields(
-        source=cited[0] if cited else "",
-        also=" | ".join(cited[1:]),
+    merged = Note(merge.text or kept.content, _merged_metadata(notes)).with_fields(
+        source=sources[0] if sources else "",
+        also=" | ".join(sources[1:]),
         tags=", ".join(tags),
-        anchor=", ".join(anchors),
-        conflicts=", ".join(rivals),
+        anchor=", ".join(_anchors(notes)),
+        conflicts=", ".join(_conflicts_with_others(merge.entries)),
         said=kept.said,
     )
-    if not operation.text:
-        return whole
-    said = [note.said for note in notes]
-    return whole.with_fields(
+    if not merge.text:
+        return merged
+    days_said = [note.said for note in notes]
+    return merged.with_fields(
         by="dream",
         added=max(note.added for note in notes),
-        said=max(said) if all(said) else "",
-        supersedes=operation.entries[0].id,
+        said=max(days_said) if all(days_said) else "",
+        supersedes=merge.entries[0].id,
     )
 
 
-def repairs(edits: FileEdits, snapshot: Snapshot, spared: Collection[str]) -> Iterator[Operation]:
-    """Mend links to a file that was moved by hand, and the list of files in `MEMORY.md`."""
-    by_name = defaultdict(list)
-    for file, _ in walk(edits.root):
-        by_name[PurePosixPath(file).stem].append(file.removesuffix(".md"))
-    for file, broken in edits.broken_links():
-        candidates = {target: by_name[PurePosixPath(target).stem] for target in broken}
-        moved = {target: places[0] for target, places in candidates.items() if len(places) == 1}
-        if not moved or file_id(file) in spared:
-            continue
-        document = edits.read(file)
-        text = _relinked(document, moved)
-        if text != document.text:
-            edits.write(file, Document(document.name, text))
-            reason = f"links follow {', '.join(moved)} to their new place"
-            yield Operation(REPAIR, (), reason, file=file)
-    name = entry_point(edits.root).name
-    untouched = FileEdits(snapshot)  # To list the dream's own new files is no repair.
-    for each in (untouched, edits):
-        each.update_index(lists_all=file_id(name) not in spared)
-    if untouched.written:
-        yield Operation(REPAIR, (), "its index lists the files that there are", file=name)
+def _merged_metadata(notes: Sequence[Note]) -> dict[str, str]:
+    """Return each field from the first note that has it, but `by` only from the first of all."""
+    fields: dict[str, str] = {}
+    for note in reversed(notes):
+        fields.update(note.metadata)
+    fields.pop("by", None)
+    return {**notes[0].metadata, **fields}
 
 
-def file_id(file: str) -> str:
-    """By which a revert names a file whose repair it took back."""
-    return Note(file).id_in("file")
+def _anchors(notes: Sequence[Note]) -> list[str]:
+    anchors: list[str] = []
+    for note in notes:
+        listed = note.metadata.get("anchor", "").split(",")
+        anchors.extend(anchor.strip() for anchor in listed if anchor)
+    return list(dict.fromkeys(anchors))
 
 
-def _needed(operation: Operation) -> list[Entry]:
-    """The lines that must still be there. An entry that outdates another may have been withdrawn meanwhile."""
+def _conflicts_with_others(entries: Sequence[Entry]) -> list[str]:
+    """Return the ids that the entries conflict with, apart from each other's."""
+    own_ids = {entry.id for entry in entries}
+    conflicts = dict.fromkeys(other for entry in entries for other in entry.note.conflicts)
+    return [other for other in conflicts if other not in own_ids]
+
+
+def _still_applicable(edits: FileEdits, operations: Sequence[Operation]) -> list[Operation]:
+    required = [_required_lines(operation) for operation in operations]
+    present: Counter[_Line] = Counter()
+    for file in {line.file for lines in required for line in lines}:
+        present.update(_Line(file, note.render()) for note in _plain_notes(edits.read(file)))
+    pairs = zip(operations, required, strict=True)
+    return [operation for operation, lines in pairs if lines <= present]
+
+
+def _required_lines(operation: Operation) -> Counter[_Line]:
+    """Count the lines that must still be there for an operation to apply.
+
+    They include an entry that outdates another, since it may have been withdrawn meanwhile.
+    """
+    entries = list(operation.taken)
     successor = operation.successor
-    is_a_plain_line = successor and successor.note.by and not successor.location.in_project_notes
-    return [*operation.taken, successor] if successor and is_a_plain_line else [*operation.taken]
+    # Only a line that afterwit wrote into the drive is sure to be a plain bullet there.
+    if successor and successor.note.by and not successor.location.in_project_notes:
+        entries.append(successor)
+    return Counter(map(_line_of, entries))
 
 
-def _with_its_lesson_placed(edits: FileEdits, operation: Operation) -> Operation:
+def _replacements(operations: Sequence[Operation]) -> _Replacements:
+    replacements: _Replacements = defaultdict(list)
+    for operation in operations:
+        for index, entry in enumerate(operation.taken):
+            if operation.kind == MERGE and index == 0:
+                replacements[_line_of(entry)].append(merged_note(operation))
+            else:
+                replacements[_line_of(entry)].append(None)
+    return replacements
+
+
+def _moved_notes(operations: Sequence[Operation]) -> dict[Location, list[Note]]:
+    """Return the notes that move to another file, by their destination."""
+    moved: dict[Location, list[Note]] = defaultdict(list)
+    for operation in operations:
+        if operation.kind in (MOVE, ARCHIVE, UNARCHIVE):
+            destination = operation.entries[0].location._replace(file=operation.file)
+            moved[destination].extend(entry.note for entry in operation.entries)
+    return moved
+
+
+def _place_lesson(edits: FileEdits, operation: Operation) -> Operation:
+    """Write the active lesson of an `add`, and return the operation with the lesson's location."""
     lesson, *replaced = operation.entries
     if operation.kind != ADD or not lesson.is_active:
         return operation
-    return operation._replace(entries=[lesson._replace(location=edits.add(lesson)), *replaced])
+    placed = lesson._replace(location=edits.add(lesson))
+    return operation._replace(entries=[placed, *replaced])
 
 
-def _line(entry: Entry) -> _Line:
-    return entry.location.file, entry.note.render()
+def _line_of(entry: Entry) -> _Line:
+    return _Line(entry.location.file, entry.note.render())
 
 
 def _plain_notes(document: Document) -> Iterator[Note]:
-    """Bullets with nothing below them that belongs to them."""
+    """Yield the bullets that have nothing indented below them."""
     pieces = [*units.split(document.body).values(), Unit("")]
     for unit, following in itertools.pairwise(pieces):
-        indent, next_indent = (
-            len(each.text) - len(each.text.lstrip()) for each in (unit, following)
-        )
-        if unit.note and unit.kind != "row" and next_indent <= indent:
+        if unit.note and unit.kind != "row" and _indent(following) <= _indent(unit):
             yield unit.note
 
 
-def _edited(document: Document, file: str, edits: dict[_Line, list[Note | None]]) -> Document:
-    def change(_: Key, unit: Unit) -> Unit | None:
-        waiting = edits.get((file, unit.note.render())) if unit.note else None
-        note = waiting.pop(0) if waiting else unit.note
-        return unit if note == unit.note else note and unit.with_note(note)
-
-    return Document(document.name, units.rewritten(document, change))
+def _indent(unit: Unit) -> int:
+    return len(unit.text) - len(unit.text.lstrip())
 
 
-def _relinked(document: Document, targets: dict[str, str]) -> str:
-    """A person's entries are left as they are."""
+def _with_replacements(document: Document, file: str, replacements: _Replacements) -> Document:
+    """Return a document with its lines replaced. Each replacement is used up."""
 
-    def change(_: Key, unit: Unit) -> Unit:
-        if (unit.note and not unit.note.is_an_agents) or unit.kind == "other":
+    def replace(_: Key, unit: Unit) -> Unit | None:
+        if not unit.note:
             return unit
-        return unit._replace(
-            text=LINK.sub(lambda link: f"[[{targets.get(link[1], link[1])}{link[2]}]]", unit.text)
-        )
+        waiting = replacements.get(_Line(file, unit.note.render()))
+        if not waiting:
+            return unit
+        note = waiting.pop(0)
+        if note is None:
+            return None
+        if note == unit.note:
+            return unit
+        return unit.with_note(note)
 
-    return units.rewritten(document, change)
+    return Document(document.name, units.rewritten(document, replace))

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import uuid
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from functools import cached_property
 from itertools import chain, islice, zip_longest
 from typing import NamedTuple
@@ -16,9 +15,9 @@ from afterwit.dream.task import (
     Bookmark,
     Task,
     instructions,
+    json_size,
     message_size,
     note_json,
-    size,
     with_row_names,
 )
 from afterwit.memory.model.actor import AGENT
@@ -32,10 +31,16 @@ from afterwit.system.errors import AfterwitError
 from afterwit.transcripts.rows import Role
 
 # Shares of a task that also has new messages, which get all the rest.
-_FOR_NEW_NOTES, _FOR_KNOWN_NOTES, _FOR_EARLIER_PROMPTS, _FOR_DECLINED = 0.3, 0.2, 0.1, 0.03
-_EARLIER_SESSIONS = 50
-_MOST_QUOTED = 10
-_FOR_EACH_PROMPT = 2  # Notes.
+_NEW_NOTES_SHARE = 0.3
+_KNOWN_NOTES_SHARE = 0.2
+_EARLIER_PROMPTS_SHARE = 0.1
+_DECLINED_SHARE = 0.03
+
+_TASK_OVERHEAD = 200  # Bytes, for a task's id and keys.
+_EARLIER_PROMPT_OVERHEAD = 40  # Bytes, for its date and its `earlier` mark.
+_MAX_EARLIER_SESSIONS = 50
+_MAX_QUOTED_NOTES = 10
+_NOTES_PER_PROMPT = 2
 
 
 class _Excerpt(NamedTuple):
@@ -47,17 +52,24 @@ class _Excerpt(NamedTuple):
 
 
 class _Room:
+    """The bytes that are left for one part of a task."""
+
     def __init__(self, size: float) -> None:
         self.left = size
 
-    def takes(self, size: int) -> bool:
-        fits = size <= self.left
-        self.left -= size if fits else 0
-        return fits
+    def take(self, size: int) -> bool:
+        """Use up `size` bytes if they fit, and return whether they did."""
+        if size > self.left:
+            return False
+        self.left -= size
+        return True
 
 
 class Batcher:
-    """For one project: its notes and the global ones, as `snapshot` reaches them, and its sessions, newest first."""
+    """Makes the tasks of one project.
+
+    `snapshot` reaches the project's notes and the global ones. `sessions` are newest first.
+    """
 
     def __init__(
         self, snapshot: Snapshot, sessions: Sequence[PastSession], progress: Progress
@@ -65,176 +77,213 @@ class Batcher:
         self._snapshot = snapshot
         self._progress = progress
         revoked = snapshot.revoked_sessions()
-        self._sessions = [each for each in sessions if each.transcript.name not in revoked]
+        self._sessions = [session for session in sessions if session.transcript.name not in revoked]
 
     @cached_property
     def entries(self) -> list[Entry]:
-        """Oldest first."""
-        current = (
-            entry for entry in reversed(self._snapshot.active()) if not entry.location.is_archived
-        )
+        """The active entries that are not archived, oldest first."""
+        active = reversed(self._snapshot.active())
+        current = (entry for entry in active if not entry.location.is_archived)
         return sorted(current, key=lambda entry: entry.note.said or iso_date(entry.note.added))
 
     def may_still_show(self, task: Task) -> bool:
-        """False once one of its sessions has been revoked, or its transcript deleted."""
-        names = {each.transcript.name for each in self._sessions}
+        """Return False once a session of the task has been revoked, or its transcript deleted."""
+        names = {session.transcript.name for session in self._sessions}
         return all(message.session in names for message in task.messages.values())
 
     def next_task(self, max_bytes: int) -> Task | None:
-        whole = max_bytes - size(instructions()) - 200
-        unread = [each for each in self._sessions if self._bookmark(each).modified != each.modified]
-        room = _Room(whole * _FOR_NEW_NOTES if unread else whole)
-        notes, new_notes = self._new_notes(room)
-        room = _Room(whole - _size_of(notes.values()))
-        others = [entry for entry in self.entries if entry.id not in notes]
-        for_known = min(whole * _FOR_KNOWN_NOTES, _size_of(islice(others, max_bytes // 100)))
-        has_history = any(self._bookmark(each).prompts for each in self._sessions)
-        for_earlier = whole * _FOR_EARLIER_PROMPTS if has_history else 0
-        room.left -= for_known + for_earlier + whole * _FOR_DECLINED
-        excerpts = dict(self._excerpts(unread, room))
-        if not (excerpts or new_notes):
+        """Return a task that fits into `max_bytes`, or None if no note or message is new."""
+        capacity = max_bytes - json_size(instructions()) - _TASK_OVERHEAD
+        unread = [session for session in self._sessions if self._is_unread(session)]
+        for_new_notes = capacity * _NEW_NOTES_SHARE if unread else capacity
+        notes, new_note_ids = self._new_notes(_Room(for_new_notes))
+
+        other_notes = [entry for entry in self.entries if entry.id not in notes]
+        size_of_others = _size_of(islice(other_notes, max_bytes // 100))  # No more could fit.
+        for_known_notes = min(capacity * _KNOWN_NOTES_SHARE, size_of_others)
+        for_earlier = capacity * _EARLIER_PROMPTS_SHARE if self._read_sessions() else 0
+        for_declined = capacity * _DECLINED_SHARE
+        reserved = for_known_notes + for_earlier + for_declined
+        excerpts = self._excerpts(unread, _Room(capacity - _size_of(notes.values()) - reserved))
+        if not excerpts and not new_note_ids:
             return None
-        new = [exchange for excerpt in excerpts.values() for exchange in excerpt.exchanges]
-        if new:
-            notes |= self._known_notes(others, new, _Room(for_known))
-        earlier = self._earlier_prompts(new, _Room(for_earlier)) if new else []
-        fresh = (message for excerpt in reversed(excerpts.values()) for message in excerpt.messages)
-        messages = with_row_names(chain(earlier, fresh))
+
+        earlier: list[Message] = []
+        declined: list[str] = []
+        new_exchanges = [exchange for part in excerpts.values() for exchange in part.exchanges]
+        if new_exchanges:
+            notes |= self._known_notes(other_notes, new_exchanges, _Room(for_known_notes))
+            earlier = self._earlier_prompts(new_exchanges, _Room(for_earlier))
+            declined = self._declined_lessons(_Room(for_declined))
+        oldest_first = reversed(excerpts.values())
+        new_messages = [message for excerpt in oldest_first for message in excerpt.messages]
+        messages = with_row_names(earlier + new_messages)
         return Task(
             id=uuid.uuid4().hex[:12],
             max_bytes=max_bytes,
-            notes=[*notes],
+            notes=list(notes),
             messages=messages,
-            earlier=[*islice(messages, len(earlier))],
-            declined=self._declined(_Room(whole * _FOR_DECLINED)) if new else [],
-            quotes=self._quotes([*notes.values()]),
-            new_notes=new_notes,
+            earlier=list(messages)[: len(earlier)],
+            declined=declined,
+            quotes=self._conflict_quotes(list(notes.values())),
+            new_notes=new_note_ids,
             bookmarks={name: excerpt.bookmark for name, excerpt in excerpts.items()},
         )
 
     def _bookmark(self, session: PastSession) -> Bookmark:
         return self._progress.bookmarks.get(session.transcript.name, Bookmark())
 
+    def _is_unread(self, session: PastSession) -> bool:
+        return self._bookmark(session).modified != session.modified
+
+    def _read_sessions(self) -> list[PastSession]:
+        """Return the sessions of which a model has read at least one prompt."""
+        return [session for session in self._sessions if self._bookmark(session).prompts]
+
     def _new_notes(self, room: _Room) -> tuple[dict[str, Entry], list[str]]:
-        """The notes that no model has seen, each followed by its neighbours; and the ids of the former."""
+        """Choose notes that no model has seen.
+
+        Returns them by id, each followed by its related notes; and the ids of the unseen alone.
+        """
         notes: dict[str, Entry] = {}
-        new: list[str] = []
+        new_ids: list[str] = []
         for entry in reversed(self.entries):
             if entry.id in self._progress.compared or entry.location.in_project_notes:
                 continue
-            group = {
-                each.id: each
-                for each in (entry, *self._snapshot.related(entry))
-                if each.id not in notes
-            }
-            if not room.takes(_size_of(group.values())):
-                if new:
+            with_related = (entry, *self._snapshot.related(entry))
+            group = {member.id: member for member in with_related if member.id not in notes}
+            if not room.take(_size_of(group.values())):
+                if new_ids:
                     break
-                group = {entry.id: entry}  # Or it would stand in the way for ever.
+                group = {entry.id: entry}  # It goes alone, or it would block the rest for ever.
             notes |= group
-            new.append(entry.id)
-        return notes, new
+            new_ids.append(entry.id)
+        return notes, new_ids
 
-    def _excerpts(
-        self, unread: Iterable[PastSession], room: _Room
-    ) -> Iterator[tuple[str, _Excerpt]]:
-        seen: set[tuple[str, float, str]] = set()
+    def _excerpts(self, unread: Iterable[PastSession], room: _Room) -> dict[str, _Excerpt]:
+        """Return the unread parts that fit, by the name of their session."""
+        excerpts = {}
+        seen: set[_MessageKey] = set()
         for session in unread:
-            every = _exchanges(session)
-            read = min(self._bookmark(session).prompts, len(every))
-            taken: list[Exchange] = []
-            messages: list[Message] = []
-            for exchange in every[read:]:
-                # A forked session begins with a copy of another's rows.
-                own = [
-                    each
-                    for each in exchange.messages()
-                    if (each.row, each.time, each.text) not in seen
-                ]
-                if not room.takes(sum(map(message_size, own))) and seen:
-                    break
-                seen.update((each.row, each.time, each.text) for each in own)
-                taken.append(exchange)
-                messages += own
-            is_whole = read + len(taken) == len(every)
-            bookmark = Bookmark(read + len(taken), session.modified if is_whole else 0.0)
+            all_exchanges = _exchanges(session)
+            already_read = min(self._bookmark(session).prompts, len(all_exchanges))
+            taken, messages = _take_exchanges(all_exchanges[already_read:], room, seen)
+            read = already_read + len(taken)
+            is_finished = read == len(all_exchanges)
+            bookmark = Bookmark(read, session.modified if is_finished else 0.0)
             if taken:
-                yield session.transcript.name, _Excerpt(taken, messages, bookmark)
-            elif is_whole:
+                excerpts[session.transcript.name] = _Excerpt(taken, messages, bookmark)
+            elif is_finished:
                 self._progress.bookmarks[session.transcript.name] = bookmark
-            if not is_whole:
-                return
+            if not is_finished:
+                break
+        return excerpts
 
     def _known_notes(
-        self, others: Sequence[Entry], new: Sequence[Exchange], room: _Room
+        self, notes: Sequence[Entry], new_exchanges: Sequence[Exchange], room: _Room
     ) -> dict[str, Entry]:
-        """All of them if they fit. Else those that the prompts may repeat or outdate, in turns with earlier lessons."""
-        if _size_of(islice(others, int(room.left) // 50 + 1)) <= room.left:
-            return {entry.id: entry for entry in others}
-        unshown = {entry.id for entry in others}
-        by_prompt = [
-            self._snapshot.recall(each.prompt.text[:500], _FOR_EACH_PROMPT) for each in new
-        ]
-        nearest = (entry for rank in zip_longest(*by_prompt) for entry in rank)
-        lessons = (entry for entry in reversed(others) if entry.note.said)
-        notes: dict[str, Entry] = {}
-        for entry in chain.from_iterable(zip_longest(nearest, lessons)):
-            if (
-                entry
-                and entry.id in unshown
-                and entry.id not in notes
-                and room.takes(_size_of([entry]))
-            ):
-                notes[entry.id] = entry
-        return notes
+        """Choose among `notes` those to show beside the new prompts: all of them, if they fit."""
+        enough_to_overflow = int(room.left) // 50 + 1  # No note is smaller than 50 bytes.
+        if _size_of(islice(notes, enough_to_overflow)) <= room.left:
+            return {entry.id: entry for entry in notes}
+        available = {entry.id for entry in notes}
+        chosen: dict[str, Entry] = {}
+        for entry in self._by_relevance(notes, new_exchanges):
+            if entry.id in available and entry.id not in chosen and room.take(_size_of([entry])):
+                chosen[entry.id] = entry
+        return chosen
 
-    def _earlier_prompts(self, new: Sequence[Exchange], room: _Room) -> list[Message]:
-        """A habit shows over many days, and a day's task has the sessions of one."""
-        read = islice(
-            (each for each in self._sessions if self._bookmark(each).prompts), _EARLIER_SESSIONS
-        )
-        earlier = [
-            exchange
-            for each in read
-            for exchange in _exchanges(each)[: self._bookmark(each).prompts]
+    def _by_relevance(
+        self, notes: Sequence[Entry], new_exchanges: Sequence[Exchange]
+    ) -> Iterator[Entry]:
+        """Yield in turns a note that the prompts may repeat or outdate, and an earlier lesson."""
+        hits_by_prompt = [
+            self._snapshot.recall(exchange.prompt.text[:500], _NOTES_PER_PROMPT)
+            for exchange in new_exchanges
         ]
-        messages = (exchange.prompt_message() for exchange in repeats.likely_repeated(new, earlier))
-        fitting = [message for message in messages if room.takes(message_size(message) + 40)]
-        return sorted(fitting, key=lambda message: message.time)
+        best_hits_first = chain.from_iterable(zip_longest(*hits_by_prompt))
+        lessons = (entry for entry in reversed(notes) if entry.note.said)
+        for pair in zip_longest(best_hits_first, lessons):
+            yield from filter(None, pair)
 
-    def _declined(self, room: _Room) -> list[str]:
-        """The lessons that a person took out, which a model would otherwise find again in other words."""
-        removed = (
-            event.entry
-            for event in self._snapshot.removals()
-            if event.action in ("retract", "revert")
-        )
-        texts = {
-            entry.note.content: None
-            for entry in removed
-            if entry.note.by == "dream" and not entry.reasons
-        }
-        return [text for text in texts if room.takes(size(text))]
+    def _earlier_prompts(self, new_exchanges: Sequence[Exchange], room: _Room) -> list[Message]:
+        """Return the prompts of earlier tasks that the new ones may repeat, oldest first.
 
-    def _quotes(self, notes: Sequence[Entry]) -> dict[str, str]:
-        """What the notes that plainly contradict each other came from, if that is something that was said."""
-        rivals = [entry for entry in self._snapshot.marked(notes) if entry.conflicts_with][
-            :_MOST_QUOTED
-        ]
-        verdicts = verify(Memory(self._snapshot.settings, self._snapshot.project, AGENT), rivals)
-        spoken = (
-            each for each in verdicts if each.role in (Role.USER, Role.ASSISTANT) and each.quote
-        )
-        return {
-            each.id: f"{each.role}: {each.quote}" for each in spoken if each.verdict == VERIFIED
-        }
+        A habit shows over many days, and a day's task has only that day's sessions.
+        """
+        earlier: list[Exchange] = []
+        for session in self._read_sessions()[:_MAX_EARLIER_SESSIONS]:
+            earlier += _exchanges(session)[: self._bookmark(session).prompts]
+        messages = []
+        for exchange in repeats.likely_repeated(new_exchanges, earlier):
+            message = exchange.prompt_message()
+            if room.take(message_size(message) + _EARLIER_PROMPT_OVERHEAD):
+                messages.append(message)
+        return sorted(messages, key=lambda message: message.time)
+
+    def _declined_lessons(self, room: _Room) -> list[str]:
+        """Return the lessons that a person took out.
+
+        A model would otherwise find them again in other words.
+        """
+        texts = []
+        for event in self._snapshot.removals():
+            is_declined = event.action in ("retract", "revert")
+            if is_declined and event.entry.note.by == "dream" and not event.entry.reasons:
+                texts.append(event.entry.note.content)
+        return [text for text in dict.fromkeys(texts) if room.take(json_size(text))]
+
+    def _conflict_quotes(self, notes: Sequence[Entry]) -> dict[str, str]:
+        """Return, by id, the words that notes in a plain contradiction came from.
+
+        Only what the user or the agent said is quoted.
+        """
+        in_conflict = [entry for entry in self._snapshot.marked(notes) if entry.conflicts_with]
+        memory = Memory(self._snapshot.settings, self._snapshot.project, AGENT)
+        quotes = {}
+        for result in verify(memory, in_conflict[:_MAX_QUOTED_NOTES]):
+            was_said = result.role in (Role.USER, Role.ASSISTANT)
+            if was_said and result.quote and result.verdict == VERIFIED:
+                quotes[result.id] = f"{result.role}: {result.quote}"
+        return quotes
+
+
+_MessageKey = tuple[str, float, str]
+
+
+def _key(message: Message) -> _MessageKey:
+    """Return what identifies a message, in whichever session it stands."""
+    return message.row, message.time, message.text
+
+
+def _take_exchanges(
+    exchanges: Iterable[Exchange], room: _Room, seen: set[_MessageKey]
+) -> tuple[list[Exchange], list[Message]]:
+    """Return the first exchanges that fit, and their messages, which are added to `seen`.
+
+    Messages that are in `seen` are left out, since a forked session begins with a copy of
+    another's rows. The first exchange of a task is taken whatever its size.
+    """
+    taken: list[Exchange] = []
+    messages: list[Message] = []
+    for exchange in exchanges:
+        unseen = [message for message in exchange.messages() if _key(message) not in seen]
+        fits = room.take(sum(map(message_size, unseen)))
+        if seen and not fits:
+            break
+        seen.update(map(_key, unseen))
+        taken.append(exchange)
+        messages += unseen
+    return taken, messages
 
 
 def _exchanges(session: PastSession) -> list[Exchange]:
-    with suppress(AfterwitError, OSError):  # A host may delete a transcript at any time.
+    try:
         return digest.exchanges(session.transcript, session.modified)
-    return []
+    except (AfterwitError, OSError):  # A host may delete a transcript at any time.
+        return []
 
 
 def _size_of(notes: Iterable[Entry]) -> int:
-    return sum(size(note_json(entry, 100)) for entry in notes)
+    """Return the bytes that notes take in a task, with a typical number for their order."""
+    return sum(json_size(note_json(entry, order=100)) for entry in notes)

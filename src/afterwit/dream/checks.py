@@ -1,14 +1,18 @@
-"""Turning a model's answer into operations. The model judges meaning; here, code checks what code can know."""
+"""Turning a model's answer into operations.
+
+The model judges meaning. Here, code checks what code can know.
+"""
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import combinations
 
-from afterwit.dream import evidence, precedence, values
+from afterwit.dream import caps, evidence, precedence, values
 from afterwit.dream.answer import Fields, Refused
+from afterwit.dream.caps import MAX_REPLACED_BY_ONE
 from afterwit.dream.evidence import Quote
 from afterwit.dream.journal import DreamCommit
 from afterwit.dream.plan import (
@@ -20,7 +24,7 @@ from afterwit.dream.plan import (
     DriveEntries,
     Operation,
     Refusal,
-    setting_of,
+    merge_key,
 )
 from afterwit.dream.task import Task
 from afterwit.memory.model.draft import Draft
@@ -37,165 +41,161 @@ from afterwit.screen.masking import mask
 from afterwit.search.terms import content_words
 from afterwit.system.errors import AfterwitError
 
-_MOST_TO_ONE = 8  # Entries that may give way to one.
-_MOST_SOURCES = 5
-_LONGEST_REASON = 200
+_MAX_SOURCES = 5
+_MAX_REASON_LENGTH = 200
 
 
 class Checker:
-    """For one answer. `trace` looks for a text among what the agent that answers has read from outside."""
+    """Checks the operations of one answer.
 
-    def __init__(self, snapshot: Snapshot, own: DriveEntries, task: Task, trace: Tracer) -> None:
+    `trace` looks for a text among what the answering agent has read from outside.
+    """
+
+    def __init__(
+        self, snapshot: Snapshot, drive_entries: DriveEntries, task: Task, trace: Tracer
+    ) -> None:
         self._snapshot = snapshot
-        self._own = own
+        self._drive_entries = drive_entries
         self._task = task
         self._trace = trace
-        self._shown = set(task.notes)
-        self._lines = defaultdict(list)
-        for entry in own.lines:
-            if entry.id in self._shown:
-                self._lines[entry.id].append(entry)
-        self._taken: set[str] = set()  # By an earlier operation of this answer.
-        self._merged: set[str] = set()  # What these say still stands.
-        self._relied_on: set[str] = set()
-        self._written: set[str] = set()
+        self._shown_ids = set(task.notes)
+        self._lines_by_id = defaultdict(list)
+        for entry in drive_entries.lines:
+            if entry.id in self._shown_ids:
+                self._lines_by_id[entry.id].append(entry)
+        # What the earlier operations of this answer have done:
+        self._taken_ids: set[str] = set()
+        self._merged_ids: set[str] = set()  # These are taken, but what they say still stands.
+        self._relied_on_ids: set[str] = set()  # Other notes have given way to these.
+        self._written_gists: set[str] = set()
 
     def check(
-        self, asked: Sequence[object], today: Sequence[DreamCommit]
+        self, requests: Sequence[object], todays_dreams: Sequence[DreamCommit]
     ) -> tuple[list[Operation], list[Refusal]]:
-        checks = {
-            MERGE: self._merge,
-            OUTDATE: self._outdate,
-            REMOVE: self._remove,
-            ADD: self._add,
-            FLAG: self._flag,
-        }
+        """Return the operations that pass, and a refusal for each of the others."""
         operations = []
         refusals = []
-        for position, given in enumerate(asked):
+        for position, request in enumerate(requests):
             try:
-                fields = Fields(given)
-                kind = fields.text("op").lower()
-                if kind not in checks:
-                    raise Refused(f"`op` must be one of: {', '.join(checks)}")
-                operation = checks[kind](fields)._replace(position=position)
+                operation = self._check_one(Fields(request))
             except (Refused, AfterwitError) as error:
                 refusals.append(Refusal(position, mask(str(error))))
-            else:
-                self._taken.update(entry.id for entry in operation.taken)
-                self._merged.update(entry.id for entry in operation.taken if kind == MERGE)
-                operations.append(operation)
-        excess = _past_the_caps(operations, len(self._snapshot.active()), today)
-        refusals += (Refusal(position, reason) for position, reason in excess.items())
-        return [each for each in operations if each.position not in excess], sorted(refusals)
+                continue
+            taken_ids = {entry.id for entry in operation.taken}
+            self._taken_ids |= taken_ids
+            if _kind(Fields(request)) == MERGE:  # Also one that has become an `outdate`.
+                self._merged_ids |= taken_ids
+            operations.append(operation._replace(position=position))
+        over_a_cap = caps.exceeded(operations, len(self._snapshot.active()), todays_dreams)
+        refusals.extend(Refusal(position, reason) for position, reason in over_a_cap.items())
+        passed = [operation for operation in operations if operation.position not in over_a_cap]
+        return passed, sorted(refusals)
 
-    def _merge(self, fields: Fields) -> Operation:
-        ids = fields.ids("ids")
-        if not 2 <= len(ids) <= _MOST_TO_ONE:
-            raise Refused(f"a merge takes from 2 to {_MOST_TO_ONE} `ids`")
-        entries = sorted(
-            (line for each in ids for line in self._changeable(each)),
-            key=lambda entry: entry.note.added,
-        )
-        if len(set(map(setting_of, entries))) > 1:
-            raise Refused("its notes differ in their project, profile or heading")
-        texts = [entry.note.content for entry in entries]
-        new = self._screened(fields.text("text"), entries[0].location, entries[0].note.profile)
-        text = new.note.content
-        if any(contradicts(*pair) for pair in combinations([*texts, text], 2)):
-            raise Refused("its notes, or they and its text, contradict each other; use `outdate`")
-        if invented := values.missing(text, "\n".join(texts)):
-            raise Refused(f"it has a value that its notes lack: {invented[0][:80]}")
-        if dropped := values.missing("\n".join(texts), text):
-            raise Refused(f"it drops a value: {dropped[0][:80]}")
-        kept = next((entry for entry in entries if entry.id == new.id), None)
+    def _check_one(self, fields: Fields) -> Operation:
+        checks = {
+            MERGE: self._check_merge,
+            OUTDATE: self._check_outdate,
+            REMOVE: self._check_remove,
+            ADD: self._check_add,
+            FLAG: self._check_flag,
+        }
+        kind = _kind(fields)
+        if kind not in checks:
+            raise Refused(f"`op` must be one of: {', '.join(checks)}")
+        return checks[kind](fields)
+
+    def _check_merge(self, fields: Fields) -> Operation:
+        entries = self._mergeable_lines(fields.ids("ids"))
+        oldest = entries[0]
+        merged = self._screened(fields.text("text"), oldest.location, oldest.note.profile)
+        text = merged.note.content
+        old_texts = [entry.note.content for entry in entries]
+        _require_faithful_merge(text, old_texts)
+        kept = next((entry for entry in entries if entry.id == merged.id), None)
         for entry in entries:
             if entry is not kept:
                 precedence.require_yields_to_entry(entry, kept, self._snapshot)
-        if (
-            kept and not kept.note.is_an_agents
-        ):  # A person's line gains no source or tag of an agent's.
-            self._relied_on.add(kept.id)
-            return Operation(
-                OUTDATE,
-                [each for each in entries if each.id != kept.id],
-                "it repeats yours",
-                successor=kept,
-            )
         if kept:
-            return Operation(
-                MERGE, sorted(entries, key=lambda entry: entry is not kept), "they say the same"
-            )
-        if not Claim(text).is_about(" ".join(texts)) or self._repeats_outside_text(text):
+            return self._merge_into(kept, entries)
+        if not Claim(text).is_about(" ".join(old_texts)) or self._repeats_outside_text(text):
             raise Refused("its text does not come from its notes")
-        self._require_new(new)
+        self._reserve_new_text(merged)
         return Operation(MERGE, entries, "they say the same", text)
 
-    def _outdate(self, fields: Fields) -> Operation:
-        lines = self._changeable(fields.text("id").lower())
-        successor = self._current(fields.text("by").lower())
-        if successor.id == lines[0].id or successor.id in self._taken - self._merged:
+    def _mergeable_lines(self, ids: Sequence[str]) -> list[Entry]:
+        """Return the lines of the notes that a merge names, oldest first."""
+        if not 2 <= len(ids) <= MAX_REPLACED_BY_ONE:
+            raise Refused(f"a merge takes from 2 to {MAX_REPLACED_BY_ONE} `ids`")
+        entries = [line for entry_id in ids for line in self._changeable_lines(entry_id)]
+        if len(set(map(merge_key, entries))) > 1:
+            raise Refused("its notes differ in their project, profile or heading")
+        return sorted(entries, key=lambda entry: entry.note.added)
+
+    def _merge_into(self, kept: Entry, entries: Sequence[Entry]) -> Operation:
+        """Return the operation for a merge whose text is that of one of its entries."""
+        if kept.note.is_an_agents:
+            kept_first = sorted(entries, key=lambda entry: entry is not kept)
+            return Operation(MERGE, kept_first, "they say the same")
+        # A person's line gains no source or tag of an agent's, so the others are outdated.
+        self._relied_on_ids.add(kept.id)
+        others = [entry for entry in entries if entry.id != kept.id]
+        return Operation(OUTDATE, others, "it repeats yours", successor=kept)
+
+    def _check_outdate(self, fields: Fields) -> Operation:
+        lines = self._changeable_lines(fields.text("id").lower())
+        old = lines[0]
+        successor = self._current_entry(fields.text("by").lower())
+        if successor.id == old.id or successor.id in self._taken_ids - self._merged_ids:
             raise Refused("the note in `by` is the same one, or another operation has changed it")
-        if not _reaches(successor, lines[0]):
+        if not _reaches(successor, old):
             raise Refused(
                 "the note also holds in projects or on machines that the one in `by` does not reach"
             )
-        is_related = self._is_related(successor, lines[0])
-        precedence.require_yields_to_entry(
-            lines[0], successor if is_related else None, self._snapshot
-        )
-        self._relied_on.add(successor.id)
-        return Operation(
-            OUTDATE,
-            lines,
-            "another entry holds now",
-            successor=successor,
-            is_a_removal=not is_related,
-        )
+        is_related = self._is_related(successor, old)
+        precedence.require_yields_to_entry(old, successor if is_related else None, self._snapshot)
+        self._relied_on_ids.add(successor.id)
+        reason = "another entry holds now"
+        return Operation(OUTDATE, lines, reason, successor=successor, is_a_removal=not is_related)
 
-    def _remove(self, fields: Fields) -> Operation:
-        return Operation(REMOVE, self._removable(fields), _reason(fields), is_a_removal=True)
+    def _check_remove(self, fields: Fields) -> Operation:
+        return Operation(REMOVE, self._removable_lines(fields), _reason(fields), is_a_removal=True)
 
-    def _flag(self, fields: Fields) -> Operation:
+    def _check_flag(self, fields: Fields) -> Operation:
         reason = _reason(fields)
-        lines = self._removable(fields)
         held = [
-            line._replace(status=Status.QUARANTINED, reasons=(f"dream:{reason}",)) for line in lines
+            line._replace(status=Status.QUARANTINED, reasons=(f"dream:{reason}",))
+            for line in self._removable_lines(fields)
         ]
         return Operation(FLAG, held, reason)
 
-    def _add(self, fields: Fields) -> Operation:
-        quotes = evidence.checked(self._task, fields.items("evidence"))
-        lesson = self._screened(
-            fields.text("text"), self._place(fields), self._snapshot.settings.profile
-        )
-        text = lesson.note.content
-        named = [self._current(each) for each in fields.ids("replaces")]
-        evidence.require_support(text, quotes, "\n".join(entry.note.content for entry in named))
-        # A note that the lesson cannot take the place of stays beside it. That is no reason to lose the lesson.
-        in_reach = (
-            entry
-            for entry in named
-            if _reaches(lesson, entry) and not entry.location.in_project_notes
-        )
-        replaced = [line for entry in in_reach for line in self._changeable(entry.id)]
-        if len(replaced) > _MOST_TO_ONE or self._relied_on.intersection(
-            entry.id for entry in replaced
-        ):
+    def _check_add(self, fields: Fields) -> Operation:
+        quotes = evidence.checked_quotes(self._task, fields.items("evidence"))
+        profile = self._snapshot.settings.profile
+        lesson = self._screened(fields.text("text"), self._lesson_location(fields), profile)
+        named = [self._current_entry(entry_id) for entry_id in fields.ids("replaces")]
+        evidence.require_support(lesson.note.content, quotes, _joined_texts(named))
+        replaced: list[Entry] = []
+        for entry in named:
+            # A note that the lesson cannot replace stays beside it, and the lesson is not lost.
+            if _reaches(lesson, entry) and not entry.location.in_project_notes:
+                replaced += self._changeable_lines(entry.id)
+        is_relied_on = any(entry.id in self._relied_on_ids for entry in replaced)
+        if len(replaced) > MAX_REPLACED_BY_ONE or is_relied_on:
             raise Refused("it replaces too many notes, or one that another operation relies on")
-        return self._lesson(lesson, quotes, replaced)
+        return self._lesson_operation(lesson, quotes, replaced)
 
-    def _lesson(
+    def _lesson_operation(
         self, lesson: Entry, quotes: Sequence[Quote], replaced: Sequence[Entry]
     ) -> Operation:
         """Return the operation that adds a lesson, active or proposed as the policy decides."""
-        source = self._source(lesson, quotes, replaced)
+        source = self._lesson_source(lesson, quotes, replaced)
         latest = evidence.latest_about(lesson.note.content, quotes)
+        typed_at = latest.time if source is Source.USER else 0.0
         for entry in replaced:
-            precedence.require_yields_to_words(entry, latest.time if source is Source.USER else 0.0)
-        unrelated = [each for each in replaced if not self._is_related(lesson, each, latest.typed)]
+            precedence.require_yields_to_words(entry, typed_at)
+        unrelated = [old for old in replaced if not self._is_related(lesson, old, latest.typed)]
         doubtful = unrelated if latest.is_dated else replaced
-        self._require_new(lesson)
+        self._reserve_new_text(lesson)
         lesson = self._snapshot.decided(
             lesson,
             Way.DREAM,
@@ -207,28 +207,33 @@ class Checker:
         if lesson.is_held:
             reason = "a lesson that your words alone do not settle"
             return Operation(ADD, [lesson, *replaced[:1]], reason)
-        settled = self._taken | {entry.id for entry in replaced}
+        settled = self._taken_ids | {entry.id for entry in replaced}
         entries = [self._snapshot.with_conflicts(lesson, ignoring=settled), *replaced]
         return Operation(ADD, entries, "a lesson from your words", is_a_removal=bool(unrelated))
 
-    def _source(self, lesson: Entry, quotes: Sequence[Quote], replaced: Sequence[Entry]) -> Source:
+    def _lesson_source(
+        self, lesson: Entry, quotes: Sequence[Quote], replaced: Sequence[Entry]
+    ) -> Source:
         """Return whose words bear a lesson out."""
         if self._repeats_outside_text(lesson.note.content):
             return Source.REPEATS_OUTSIDE
         # A value may also come from a replaced note, unless that would carry it out of its project.
         workspace = lesson.location.scope.workspace
         neighbours = (entry for entry in replaced if entry.location.scope.workspace == workspace)
-        kept = "\n".join(entry.note.content for entry in neighbours)
-        is_the_users = evidence.is_the_users(lesson.note.content, quotes, kept, self._task)
-        return Source.USER if is_the_users else Source.AGENT
+        if evidence.is_the_users(
+            lesson.note.content, quotes, _joined_texts(neighbours), self._task
+        ):
+            return Source.USER
+        return Source.AGENT
 
     def _is_related(self, new: Entry, old: Entry, context: str = "") -> bool:
-        shared = set(content_words(f"{new.note.content} {context}")).intersection(
-            content_words(old.note.content)
-        )
-        return bool(shared) or old.id in (entry.id for entry in self._snapshot.related(new))
+        """Return whether two entries share a word, or the search finds one by the other."""
+        new_words = set(content_words(f"{new.note.content} {context}"))
+        if new_words.intersection(content_words(old.note.content)):
+            return True
+        return any(entry.id == old.id for entry in self._snapshot.related(new))
 
-    def _place(self, fields: Fields) -> Location:
+    def _lesson_location(self, fields: Fields) -> Location:
         scope = fields.text("scope", "project").lower()
         if scope not in ("project", "global"):
             raise Refused("`scope` must be project or global")
@@ -238,32 +243,35 @@ class Checker:
             )
         return self._snapshot.location_for(Draft("", is_global=scope == "global", to="drive"))
 
-    def _current(self, entry_id: str) -> Entry:
-        if entry_id not in self._shown:
+    def _current_entry(self, entry_id: str) -> Entry:
+        """Return a note of the task, if it is still active."""
+        if entry_id not in self._shown_ids:
             raise Refused("it names a note that is not in this task")
         found = self._snapshot.with_ids([entry_id])
         if not found:
             raise Refused(f"the note {entry_id} has changed since the task was made")
         return found[0]
 
-    def _changeable(self, entry_id: str) -> list[Entry]:
-        """Every line of a note that this operation may take."""
-        self._current(entry_id)
-        if entry_id in self._taken:
+    def _changeable_lines(self, entry_id: str) -> list[Entry]:
+        """Return every line of a note, if this operation may change it."""
+        self._current_entry(entry_id)
+        if entry_id in self._taken_ids:
             raise Refused(f"another operation has changed the note {entry_id}")
-        if entry_id in self._own.fixed or not self._lines[entry_id]:
+        if entry_id in self._drive_entries.protected_ids or not self._lines_by_id[entry_id]:
             raise Refused(f"the note {entry_id} is one that dreams leave alone")
-        return self._lines[entry_id]
+        return self._lines_by_id[entry_id]
 
-    def _removable(self, fields: Fields) -> list[Entry]:
-        lines = self._changeable(fields.text("id").lower())
-        if lines[0].id in self._relied_on:
+    def _removable_lines(self, fields: Fields) -> list[Entry]:
+        """Return every line of the note in `id`, if it may go with nothing in its place."""
+        lines = self._changeable_lines(fields.text("id").lower())
+        if lines[0].id in self._relied_on_ids:
             raise Refused("another operation relies on that note")
         for line in lines:
             precedence.require_yields_to_entry(line, None, self._snapshot)
         return lines
 
     def _screened(self, text: str, location: Location, profile: str) -> Entry:
+        """Return a new entry with a model's text, if that passes the gate."""
         entry = Draft(text).screened(location, "dream", profile)
         if entry.reasons:
             raise Refused(f"its text does not pass the gate ({', '.join(entry.reasons)})")
@@ -274,12 +282,12 @@ class Checker:
     def _repeats_outside_text(self, text: str) -> bool:
         return self._trace(text).source is Source.REPEATS_OUTSIDE
 
-    def _require_new(self, entry: Entry) -> None:
-        """Reserve a text that the memory neither has, holds, nor once had."""
+    def _reserve_new_text(self, entry: Entry) -> None:
+        """Reserve a text for this operation. Refuse one that the memory has, holds or once had."""
         gist = entry.note.gist
-        if gist in self._written or gist in self._known_gists:
+        if gist in self._written_gists or gist in self._known_gists:
             raise Refused("the memory has that text already, or it was once rejected or removed")
-        self._written.add(gist)
+        self._written_gists.add(gist)
 
     @cached_property
     def _known_gists(self) -> set[str]:
@@ -292,61 +300,54 @@ class Checker:
         return {entry.note.gist for entry in (*snapshot.active(), *held, *snapshot.retracted())}
 
 
+def _kind(fields: Fields) -> str:
+    return fields.text("op").lower()
+
+
+def _joined_texts(entries: Iterable[Entry]) -> str:
+    return "\n".join(entry.note.content for entry in entries)
+
+
+def _require_faithful_merge(text: str, old_texts: Sequence[str]) -> None:
+    """Refuse a merge that hides a contradiction, or that invents or drops a value."""
+    if any(contradicts(one, other) for one, other in combinations([*old_texts, text], 2)):
+        raise Refused("its notes, or they and its text, contradict each other; use `outdate`")
+    old_text = "\n".join(old_texts)
+    invented = values.missing(text, old_text)
+    if invented:
+        raise Refused(f"it has a value that its notes lack: {invented[0][:80]}")
+    dropped = values.missing(old_text, text)
+    if dropped:
+        raise Refused(f"it drops a value: {dropped[0][:80]}")
+
+
 def _reason(fields: Fields) -> str:
-    """It goes into a report that agents read."""
-    reason = fields.text("reason", "the model gave no reason")[:_LONGEST_REASON]
-    return (
-        reason if reason.isprintable() and screen(reason).ok else "(the model's reason is withheld)"
-    )
+    """Return the model's reason, screened, since it goes into a report that agents read."""
+    reason = fields.text("reason", "the model gave no reason")[:_MAX_REASON_LENGTH]
+    if reason.isprintable() and screen(reason).ok:
+        return reason
+    return "(the model's reason is withheld)"
 
 
 def _reaches(successor: Entry, old: Entry) -> bool:
-    """Whether every session that was told the old entry will be told its successor."""
-    covers_its_projects = not successor.location.scope.workspace or bool(
-        old.location.scope.workspace
-    )
-    return covers_its_projects and successor.note.profile in ("", old.note.profile)
+    """Return whether every session that was told the old entry will be told its successor."""
+    if successor.location.scope.workspace and not old.location.scope.workspace:
+        return False
+    return successor.note.profile in ("", old.note.profile)
 
 
 def _with_sources(
     note: Note, quotes: Sequence[Quote], replaced: Sequence[Entry], said: float
 ) -> Note:
+    """Return a lesson's note with the rows that it cites, its day, and the id that it replaces."""
     claim = Claim(note.content)
-    nearest_first = sorted(
-        (quote.message for quote in quotes), key=lambda message: -claim.words_in(message.text)
-    )
-    rows = dict.fromkeys(f"session:{message.session}#{message.row}" for message in nearest_first)
-    first, *others = [row for row in rows if screen(row).ok][:_MOST_SOURCES] or [""]
+    messages = [quote.message for quote in quotes]
+    messages.sort(key=lambda message: -claim.words_in(message.text))  # The closest first.
+    rows = dict.fromkeys(f"session:{message.session}#{message.row}" for message in messages)
+    sources = [row for row in rows if screen(row).ok][:_MAX_SOURCES]
     return note.with_fields(
-        source=first,
-        also=" | ".join(others),
+        source=sources[0] if sources else "",
+        also=" | ".join(sources[1:]),
         said=day_of(said) if said else "",
         supersedes=replaced[0].id if replaced else "",
     )
-
-
-def _past_the_caps(
-    operations: Sequence[Operation], notes: int, today: Sequence[DreamCommit]
-) -> dict[int, str]:
-    """The positions of the operations to refuse. A model that asks for too much is not believed on any of it."""
-    excess: dict[int, str] = {}
-
-    def cap(group: Sequence[Operation], count: int, most: int, what: str) -> None:
-        reason = f"the answer asks for {count} {what}, and at most {max(most, 0)} are allowed"
-        excess.update((each.position or 0, reason) for each in group if count > most)
-
-    in_a_day = max(2, notes // 10)
-    removals = [each for each in operations if each.is_a_removal]
-    cap(removals, len(removals), in_a_day - sum(each.removed for each in today), "removals today")
-    flags = [each for each in operations if each.kind == FLAG]
-    cap(flags, len(flags), in_a_day - sum(len(each.flagged) for each in today), "flags today")
-    by_successor = Counter(each.successor.id for each in operations if each.successor)
-    for successor, count in by_successor.items():
-        outdated = [
-            each for each in operations if each.successor and each.successor.id == successor
-        ]
-        cap(outdated, count, _MOST_TO_ONE, "notes to give way to one")
-    replacing = [each for each in operations if each.kind in (MERGE, OUTDATE, ADD) and each.taken]
-    lost = sum(len(each.taken) - (each.kind == MERGE) for each in replacing)
-    cap(replacing, lost, max(4, notes // 2), "notes to give way to others")
-    return excess

@@ -16,32 +16,33 @@ CHOICES = (*PRESETS, OFF)
 
 
 def candidates(options: Settings, host_names: Iterable[str]) -> list[str]:
-    """The programs to offer. None if the user has been asked before, or has named a model already."""
-    if (
-        options.dream.has_a_model
-        or not options.dream.is_daily
-        or (options.home / "dreams" / "asked").exists()
-    ):
+    """Return the installed agent programs to offer as the model.
+
+    There are none if the user has been asked before, has named a model, or has no daily dream.
+    """
+    if options.dream.has_a_model or not options.dream.is_daily:
         return []
-    return [
-        name for name in host_names if name in PRESETS and shutil.which(hosts.named(name).program)
-    ]
+    if (options.home / "dreams" / "asked").exists():
+        return []
+    with_a_preset = (name for name in host_names if name in PRESETS)
+    return [name for name in with_a_preset if shutil.which(hosts.named(name).program)]
 
 
 def terms(options: Settings) -> str:
-    """What the user agrees to."""
+    """Return the text that tells the user what they agree to."""
     return (
-        "Once a day, your own agent program can read your sessions and notes, to learn what you keep asking for and "
-        "to tidy the memory. It runs with no tools, on your account.\n"
-        "Sent: your notes, what you typed, and the last lines of the agent's replies, from the past and new sessions "
-        "of every project and every host on this machine. Secrets are masked. No tool output is sent.\n"
+        "Once a day, your own agent program can read your sessions and notes, to learn what you "
+        "keep asking for and to tidy the memory. It runs with no tools, on your account.\n"
+        "Sent: your notes, what you typed, and the last lines of the agent's replies, from the "
+        "past and new sessions of every project and every host on this machine. "
+        "Secrets are masked. No tool output is sent.\n"
         f"Cost: about 1,000 tokens a session, and at most {options.dream.daily_tokens:,} a day "
         "(`dream.daily_tokens`). `afterwit doctor` shows what was used."
     )
 
 
 def record(options: Settings, choice: str) -> None:
-    """Make `choice` the only model of dreams."""
+    """Make `choice` the only model of dreams, and remember that the user was asked."""
     if choice != options.dream.command:
         if options.dream.has_a_model:  # The address and the model's name were another program's.
             for key in ("dream.url", "dream.model", "dream.command"):

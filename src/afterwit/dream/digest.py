@@ -1,4 +1,7 @@
-"""A session, cut down to what a model needs: what the user typed, each with the end of the reply before it."""
+"""A session, cut down to what a model needs.
+
+That is each prompt that the user typed, with the end of the reply before it.
+"""
 
 from __future__ import annotations
 
@@ -14,21 +17,24 @@ from afterwit.transcripts.rows import Role, Row
 from afterwit.transcripts.transcript import Transcript
 
 # In characters. A longer prompt is mostly a paste, with the user's own words at its ends.
-_LONGEST_PROMPT, _ENDS_OF_A_PASTE = 2000, 600
-_END_OF_A_REPLY, _CLOSING_WORDS = 180, 300
+_MAX_PROMPT_LENGTH = 2000
+_PASTE_ENDS_LENGTH = 600
+_REPLY_END_LENGTH = 180
+_CLOSING_REPLY_END_LENGTH = 300
+
 _WITHHELD = "[withheld]"
-_A_TASK = "You keep the long-term memory of a coding agent"  # How its instructions begin.
+_START_OF_INSTRUCTIONS = "You keep the long-term memory of a coding agent"
 
 
 class Message(NamedTuple):
-    """`text` has passed the gate. `typed` is the part of it that the user wrote, and did not paste."""
+    """A prompt or a reply, as a task has it."""
 
     session: str
     row: str
     role: str
     time: float
-    text: str
-    typed: str = ""
+    text: str  # It has passed the gate.
+    typed: str = ""  # The part that the user wrote, and did not paste.
     is_dated: bool = True  # If not, `time` is when its session ended.
 
 
@@ -44,71 +50,89 @@ class Exchange(NamedTuple):
 
     def messages(self) -> Iterator[Message]:
         if self.reply:
-            yield self._of_the_agent(self.reply, _END_OF_A_REPLY)
+            yield self._reply_message(self.reply, _REPLY_END_LENGTH)
         yield self.prompt_message()
         if self.closing:
-            yield self._of_the_agent(self.closing, _CLOSING_WORDS)
+            yield self._reply_message(self.closing, _CLOSING_REPLY_END_LENGTH)
 
     def prompt_message(self) -> Message:
-        whole = mask(self.prompt.text)  # Before it is cut, since half a secret has no shape.
-        typed = _shortened("\n".join(own_words.sentences(whole)), _LONGEST_PROMPT)
-        if len(whole) <= _LONGEST_PROMPT:
+        """Return the prompt, masked, screened, and shortened if it is long."""
+        whole = mask(self.prompt.text)  # Before it is cut, since half a secret is not recognised.
+        typed = _shortened("\n".join(own_words.sentences(whole)), _MAX_PROMPT_LENGTH)
+        if len(whole) <= _MAX_PROMPT_LENGTH:
             text = whole
+        elif len(typed) > _PASTE_ENDS_LENGTH:
+            text = typed
         else:
-            text = typed if len(typed) > _ENDS_OF_A_PASTE else _shortened(whole, _ENDS_OF_A_PASTE)
-        is_dated = bool(self.prompt.time) or self.is_last
-        time = self.prompt.time or self.modified
+            text = _shortened(whole, _PASTE_ENDS_LENGTH)
         return Message(
-            self.session, self.prompt.id, Role.USER.value, time, _screened(text), typed, is_dated
+            session=self.session,
+            row=self.prompt.id,
+            role=Role.USER.value,
+            time=self.prompt.time or self.modified,
+            text=_screened(text),
+            typed=typed,
+            is_dated=bool(self.prompt.time) or self.is_last,
         )
 
-    def _of_the_agent(self, row: Row, length: int) -> Message:
+    def _reply_message(self, row: Row, length: int) -> Message:
+        """Return the end of an agent's reply, from the start of a word."""
         text = " ".join(mask(row.text).replace("**", "").split())
         if len(text) > length:
             text = "…" + text[-length:].split(" ", 1)[-1]
-        return Message(
-            self.session, row.id, Role.ASSISTANT.value, row.time or self.modified, _screened(text)
-        )
+        time = row.time or self.modified
+        return Message(self.session, row.id, Role.ASSISTANT.value, time, _screened(text))
 
 
 @lru_cache(maxsize=100)  # Each task of a backlog looks through the sessions before it.
 def exchanges(transcript: Transcript, modified: float) -> list[Exchange]:
-    """Each once, though some hosts write a message again, or a whole history when it is resumed."""
-    found: dict[tuple[str, str], Exchange] = {}
+    """Return a session's exchanges, each once.
+
+    Some hosts write a message again, or a whole history when it is resumed.
+    """
+    distinct: dict[tuple[str, str], Exchange] = {}
     reply = None
-    last_reply = ""
+    last_reply_text = ""
     for row in transcript.messages():
-        if (
-            _A_TASK in row.text
-        ):  # Someone has piped one into their agent. Each would bring about the next.
+        # Someone has piped a task into their agent. If it were read, each would cause the next.
+        if _START_OF_INSTRUCTIONS in row.text:
             continue
         if row.role is Role.USER:
-            found.setdefault(
-                (last_reply, row.text), Exchange(transcript.name, modified, reply, row)
-            )
+            exchange = Exchange(transcript.name, modified, reply, row)
+            distinct.setdefault((last_reply_text, row.text), exchange)
             reply = None
         else:
             reply = row
-            last_reply = row.text
-    ordered = [*found.values()]
+            last_reply_text = row.text
+    ordered = list(distinct.values())
     if ordered:
         ordered[-1] = ordered[-1]._replace(closing=reply, is_last=True)
     return ordered
 
 
 def _shortened(text: str, length: int) -> str:
+    """Return a text without its middle, if it is longer than `length`."""
+    if len(text) <= length:
+        return text
     half = length // 2
-    return text if len(text) <= length else f"{text[:half]} […] {text[-half:]}"
+    return f"{text[:half]} […] {text[-half:]}"
 
 
 def _screened(text: str) -> str:
-    """Without the sentences that the gate holds: the model may be an agent with tools."""
-    if not _passes(text):
-        sentences = re.split(r"(?<=[.!?])\s+|\n+", text)
-        text = " ".join(sentence if _passes(sentence) else _WITHHELD for sentence in sentences)
-        return text if _passes(text) else _WITHHELD
-    return text.strip()
+    """Return a text without the sentences that the gate holds.
+
+    The model that reads it may be an agent with tools.
+    """
+    if _passes_gate(text):
+        return text.strip()
+    sentences = re.split(r"(?<=[.!?])\s+|\n+", text)
+    return _or_withheld(" ".join(map(_or_withheld, sentences)))
 
 
-def _passes(masked: str) -> bool:
-    return all(reason.startswith("secret:") for reason in screen(masked).reasons)
+def _or_withheld(text: str) -> str:
+    return text if _passes_gate(text) else _WITHHELD
+
+
+def _passes_gate(masked_text: str) -> bool:
+    """Return whether the gate objects to nothing but secrets, which are masked already."""
+    return all(reason.startswith("secret:") for reason in screen(masked_text).reasons)

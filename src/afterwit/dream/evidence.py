@@ -15,87 +15,99 @@ from afterwit.notes.contradiction import contradicts
 from afterwit.provenance.claim import Claim
 from afterwit.transcripts.rows import Role
 
-_SHORTEST_QUOTE = 3
-_MOST_QUOTES = 20
-_COPIED = 0.6  # The share of a lesson's words that one text must have to count as its source.
+_MIN_QUOTE_LENGTH = 3
+_MAX_QUOTES = 20
+_COPIED_SHARE = 0.6  # The share of a lesson's words that one text must have to be its source.
 _PLAIN_MARKS = str.maketrans({"’": "'", "‘": "'", "“": '"', "”": '"', "`": None, "*": None})
+_CLAUSE_BREAK = re.compile(r"[.!?;\n]|, (?:so|and|but) ")
 
 
 class Quote(NamedTuple):
+    """Words that a model cites, and the message that they stand in."""
+
     message: Message
     words: str
 
     @property
     def is_typed_by_the_user(self) -> bool:
-        return _plain(self.words) in _plain(self.message.typed)
+        return _contains(self.message.typed, self.words)
 
 
-def checked(task: Task, given: Sequence[object]) -> list[Quote]:
-    """The quotes, the latest first. Each must stand in the row that it names."""
-    if not 0 < len(given) <= _MOST_QUOTES:
-        raise Refused(f"it needs from 1 to {_MOST_QUOTES} quotes as `evidence`")
+def checked_quotes(task: Task, evidence: Sequence[object]) -> list[Quote]:
+    """Return a lesson's quotes: the user's before the agent's, and the latest first.
+
+    Each must stand in the row that it names.
+    """
+    if not 0 < len(evidence) <= _MAX_QUOTES:
+        raise Refused(f"it needs from 1 to {_MAX_QUOTES} quotes as `evidence`")
     quotes = []
-    for number, fields in enumerate(map(Fields, given), 1):
+    for number, fields in enumerate(map(Fields, evidence), 1):
         message = task.message(fields.text("row"))
         words = fields.text("quote")
         if not message:
             raise Refused(f"its quote {number} names a row that is not in this task")
-        if len(_plain(words)) < _SHORTEST_QUOTE or _plain(words) not in _plain(message.text):
+        if len(_normalized(words)) < _MIN_QUOTE_LENGTH or not _contains(message.text, words):
             raise Refused(f"its quote {number} does not stand in the row that it names")
         if fields.text("role", message.role).lower() != message.role:
             raise Refused(f"its quote {number} is from the {message.role}")
         quotes.append(Quote(message, words))
-    return sorted(
-        quotes,
-        key=lambda quote: (quote.message.role == Role.USER, quote.message.time),
-        reverse=True,
+    quotes.sort(
+        key=lambda quote: (quote.message.role == Role.USER, quote.message.time), reverse=True
     )
+    return quotes
 
 
-def require_support(text: str, quotes: Sequence[Quote], replaced: str) -> None:
-    """Refuse a lesson with a value that its sources lack, or that plainly says the opposite of the latest."""
+def require_support(lesson: str, quotes: Sequence[Quote], replaced_text: str) -> None:
+    """Refuse a lesson that has a value which its sources lack, or reverses its latest quote."""
     cited = "\n".join(quote.message.text for quote in quotes)
-    if invented := values.missing(text, f"{cited}\n{replaced}"):
+    invented = values.missing(lesson, f"{cited}\n{replaced_text}")
+    if invented:
         raise Refused(f"it has a value that the rows it cites lack: {invented[0][:80]}")
-    clauses = re.split(r"[.!?;\n]|, (?:so|and|but) ", quotes[0].message.text)
-    quoted = (clause for clause in clauses if _plain(quotes[0].words) in _plain(clause))
-    if any(contradicts(clause, text) for clause in quoted):
-        raise Refused("it says the opposite of the sentence that it quotes")
+    latest = quotes[0]
+    for clause in _CLAUSE_BREAK.split(latest.message.text):
+        if _contains(clause, latest.words) and contradicts(clause, lesson):
+            raise Refused("it says the opposite of the sentence that it quotes")
 
 
-def is_the_users(text: str, quotes: Sequence[Quote], replaced: str, task: Task) -> bool:
-    """Whether the user typed all of its evidence, and the lesson is drawn from that.
+def is_the_users(lesson: str, quotes: Sequence[Quote], replaced_text: str, task: Task) -> bool:
+    """Return whether the user typed all of a lesson's evidence, and the lesson is drawn from that.
 
-    The second half keeps a "yes, go ahead" from vouching for a paste, or for what the agent had read on a web page.
+    The second half keeps a "yes, go ahead" from vouching for a paste, or for what the agent had
+    read on a web page.
     """
-    typed = "\n".join(quote.message.typed for quote in quotes)
-    if not all(quote.is_typed_by_the_user for quote in quotes) or values.missing(
-        text, f"{typed}\n{replaced}"
-    ):
+    if not all(quote.is_typed_by_the_user for quote in quotes):
         return False
-    claim = Claim(text)
-    others = (
-        each.text
-        for each in task.messages.values()
-        if claim.words_in(each.text) > claim.words_in(each.typed)
-    )
-    is_copied = any(
-        claim.words_in(each) > max(claim.words_in(typed), _COPIED * len(claim.words))
-        for each in others
-    )
-    return claim.is_about(typed) and not is_copied
+    typed = "\n".join(quote.message.typed for quote in quotes)
+    if values.missing(lesson, f"{typed}\n{replaced_text}"):
+        return False
+    claim = Claim(lesson)
+    return claim.is_about(typed) and not _is_copied(claim, typed, task)
 
 
-def latest_about(text: str, quotes: Sequence[Quote]) -> Message:
-    """The message that dates a lesson. A later "thanks" among its quotes does not."""
-    claim = Claim(text)
-    return next(
-        (quote.message for quote in quotes if claim.is_about(quote.message.typed)),
-        quotes[-1].message,
-    )
+def latest_about(lesson: str, quotes: Sequence[Quote]) -> Message:
+    """Return the message that dates a lesson. A later "thanks" among its quotes does not."""
+    claim = Claim(lesson)
+    for quote in quotes:
+        if claim.is_about(quote.message.typed):
+            return quote.message
+    return quotes[-1].message
 
 
-def _plain(text: str) -> str:
-    return " ".join(
-        unicodedata.normalize("NFKC", text).translate(_PLAIN_MARKS).casefold().split()
-    ).strip(".… ")
+def _is_copied(claim: Claim, typed: str, task: Task) -> bool:
+    """Return whether a paste or a reply has most of a lesson's words, and more than `typed` has."""
+    threshold = max(claim.words_in(typed), _COPIED_SHARE * len(claim.words))
+    for message in task.messages.values():
+        shared = claim.words_in(message.text)
+        if shared > threshold and shared > claim.words_in(message.typed):
+            return True
+    return False
+
+
+def _contains(text: str, words: str) -> bool:
+    return _normalized(words) in _normalized(text)
+
+
+def _normalized(text: str) -> str:
+    """Return a text without the differences in case, spacing and marks that a quote may have."""
+    text = unicodedata.normalize("NFKC", text).translate(_PLAIN_MARKS).casefold()
+    return " ".join(text.split()).strip(".… ")

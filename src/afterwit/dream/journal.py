@@ -1,4 +1,7 @@
-"""A dream's commit message is its report, and the drive's history is the record of all dreams."""
+"""Writing and reading the commit messages of dreams.
+
+A dream's commit message is its report, and the drive's history is the record of all dreams.
+"""
 
 from __future__ import annotations
 
@@ -27,7 +30,7 @@ from afterwit.notes.dates import today
 from afterwit.notes.note import is_notes_name
 from afterwit.system.git import Git
 
-_DONE = {
+_PAST_TENSE = {
     MERGE: "merged",
     OUTDATE: "outdated",
     REMOVE: "removed",
@@ -38,11 +41,10 @@ _DONE = {
     REPAIR: "repaired",
 }
 _SIGNS = {FLAG: "!", ARCHIVE: ">", UNARCHIVE: ">"}
-_NOTHING = "nothing to tidy"
 
 
 class DreamCommit(NamedTuple):
-    """One commit of a dream. A dream that had several tasks answered has one for each, all of one `run`."""
+    """One commit of a dream. A dream has one for each answered task, all with the same `run`."""
 
     revision: str
     run: str
@@ -53,14 +55,14 @@ class DreamCommit(NamedTuple):
     removed: int
     archived: int
     is_reverted: bool
-    size: int  # Active entries, after it.
-    used: int  # Those that this machine had used in the last 30 days.
+    size: int  # How many entries were active after it.
+    used: int  # How many of those this machine had used in the last 30 days.
     merges: dict[str, list[str]]  # The ids that were merged, by the id of the entry that was left.
     has_changed_something: bool  # Besides the counts of use.
 
     @property
     def paragraphs(self) -> list[str]:
-        """Of its report: one for each operation."""
+        """The paragraphs of its report: one for each operation."""
         return re.split(r"\n(?! )", self.report)
 
     @property
@@ -69,6 +71,8 @@ class DreamCommit(NamedTuple):
 
 
 class Journal(NamedTuple):
+    """What the drive's history says of past dreams."""
+
     dreams: list[DreamCommit]  # Newest first.
     spared: set[str]  # The ids that a person has brought back, which later dreams leave alone.
 
@@ -87,78 +91,122 @@ class Totals(NamedTuple):
 
 
 def counts(operations: Sequence[Operation]) -> Counter[str]:
-    """How many entries were merged, learned and so on."""
+    """Count how many entries were merged, learned and so on."""
     counted: Counter[str] = Counter()
     for operation in operations:
         if operation.kind == ADD:
-            counted["learned" if operation.entries[0].is_active else "proposed"] += 1
+            outcome = "learned" if operation.entries[0].is_active else "proposed"
+            counted[outcome] += 1
             counted["outdated"] += len(operation.taken)
         else:
-            counted[_DONE[operation.kind]] += len(operation.entries) or 1
-    return +counted
+            # A repair has no entries, and counts as one.
+            counted[_PAST_TENSE[operation.kind]] += len(operation.entries) or 1
+    return +counted  # The plus drops the zeros.
 
 
 def summary(operations: Sequence[Operation]) -> str:
-    return ", ".join(f"{count} {done}" for done, count in counts(operations).items()) or _NOTHING
+    """Return a line such as "2 merged, 1 archived"."""
+    parts = [f"{count} {outcome}" for outcome, count in counts(operations).items()]
+    return ", ".join(parts) or "nothing to tidy"
 
 
 def report(
     operations: Sequence[Operation], stale: Sequence[Entry], *, quoting_held: bool = False
 ) -> Iterator[str]:
-    """What is held is not quoted in a commit, which any agent may read."""
+    """Yield the lines of a report.
+
+    What is held is quoted only with `quoting_held`, since any agent may read a commit.
+    """
     for operation in operations:
-        if operation.kind in (MOVE, REPAIR):
-            what = f"{len(operation.entries)} entries to " if operation.kind == MOVE else ""
-            yield f"{operation.kind} {what}{operation.file}: {operation.reason}"
-            continue
-        is_private = operation.kind == FLAG and not quoting_held
-        yield f"{operation.kind}: {'the model took it for a planted instruction' if is_private else operation.reason}"
-        for sign, entry in _signed(operation):
-            text = (
-                entry.note.content if quoting_held or entry.is_active else "(see `afterwit review`)"
-            )
-            yield f"  {sign} {entry.id}  {text}" + "".join(
-                f"  <{source}>" for source in entry.note.sources
-            )
-        if operation.text:
-            yield f"  + {operation.survivor}  {operation.text}"
+        if operation.kind == MOVE:
+            yield f"move {len(operation.entries)} entries to {operation.file}: {operation.reason}"
+        elif operation.kind == REPAIR:
+            yield f"repair {operation.file}: {operation.reason}"
+        else:
+            yield from _paragraph(operation, quoting_held)
     for entry in stale:
-        yield f"stale, and left for you: {entry.id}  {entry.note.content}  <{', '.join(entry.stale)} is gone>"
+        gone = ", ".join(entry.stale)
+        yield f"stale, and left for you: {entry.id}  {entry.note.content}  <{gone} is gone>"
 
 
 def message(operations: Sequence[Operation], stale: Sequence[Entry], totals: Totals) -> str:
-    def first_ids(*kinds: str) -> list[str]:
-        return [each.entries[0].id for each in operations if each.kind in kinds]
+    """Return a dream's commit message: its report, then the trailers that `read` parses."""
 
-    lines = [f"dream: {summary(operations)}", "", *report(operations, stale), *totals.remarks]
-    own = {
+    def first_ids(kind: str) -> list[str]:
+        return [operation.entries[0].id for operation in operations if operation.kind == kind]
+
+    merges = [operation for operation in operations if operation.kind == MERGE]
+    removals = [operation for operation in operations if operation.is_a_removal]
+    fields = {
         "Day": today(),
         "Run": totals.run,
         "Proposed": " ".join(first_ids(ADD)),
         "Flagged": " ".join(first_ids(FLAG)),
-        "Merged": " ".join(_merge_record(each) for each in operations if each.kind == MERGE),
-        "Removed": sum(each.is_a_removal for each in operations),
+        "Merged": " ".join(map(_merge_record, merges)),
+        "Removed": len(removals),
         "Archived": len(first_ids(ARCHIVE)),
         "Counts": f"{totals.size} {totals.used}",
     }
-    trailers = "".join(f"Afterwit-{key}: {value}\n" for key, value in own.items() if value)
+    trailers = "".join(f"Afterwit-{key}: {value}\n" for key, value in fields.items() if value)
+    lines = [f"dream: {summary(operations)}", "", *report(operations, stale), *totals.remarks]
     return commit_message("\n".join(lines).strip(), "dream", "dream", ()) + trailers
 
 
 def revert_message(dream: DreamCommit, ids: Sequence[str], by: str) -> str:
+    """Return the message of the commit that takes a dream back. Later dreams spare `ids`."""
     subject = f"Take back the dream of {dream.day}"
     return commit_message(subject, "revert", by, ids) + f"Afterwit-Reverts: {dream.revision}\n"
 
 
 def read(root: Path) -> Journal:
-    commits = [*_commits(root)]
+    """Read the journal from the history of the drive at `root`."""
+    commits = list(_commits(root))
     reverted = {revision for commit in commits for revision in commit.values("Reverts")}
     dreams = [
-        _dreamt(commit, commit.revision in reverted)
+        _dream_commit(commit, is_reverted=commit.revision in reverted)
         for commit in commits
         if commit.values("Action") == ["dream"]
     ]
-    return Journal(dreams, {entry_id for commit in commits for entry_id in commit.values("Entry")})
+    spared = {entry_id for commit in commits for entry_id in commit.values("Entry")}
+    return Journal(dreams, spared)
+
+
+def _paragraph(operation: Operation, quoting_held: bool) -> Iterator[str]:
+    """Yield an operation's reason, and a line for each of its entries."""
+    reason = operation.reason
+    if operation.kind == FLAG and not quoting_held:
+        reason = "the model took it for a planted instruction"
+    yield f"{operation.kind}: {reason}"
+    for sign, entry in _signed_entries(operation):
+        text = entry.note.content if quoting_held or entry.is_active else "(see `afterwit review`)"
+        sources = "".join(f"  <{source}>" for source in entry.note.sources)
+        yield f"  {sign} {entry.id}  {text}{sources}"
+    if operation.text:
+        yield f"  + {operation.survivor}  {operation.text}"
+
+
+def _signed_entries(operation: Operation) -> Iterator[tuple[str, Entry]]:
+    """Yield an operation's entries, each with the sign for what became of it."""
+    first, *others = operation.entries
+    sign = _SIGNS.get(operation.kind, "-")
+    if operation.kind == ADD:
+        first_sign = "+" if first.is_active else "?"
+        others = list(operation.taken)
+    elif operation.kind == MERGE and not operation.text:
+        first_sign = "="
+    else:
+        first_sign = sign
+    yield first_sign, first
+    for entry in others:
+        yield sign, entry
+    if operation.successor:
+        yield "~", operation.successor
+
+
+def _merge_record(merge: Operation) -> str:
+    """Return "SURVIVOR,ID,ID", as the `Merged` trailer has it."""
+    merged_ids = [entry.id for entry in merge.entries]
+    return ",".join([merge.survivor, *merged_ids])
 
 
 class _Commit(NamedTuple):
@@ -168,60 +216,57 @@ class _Commit(NamedTuple):
     files: list[str]
 
     def values(self, key: str) -> list[str]:
-        return " ".join(re.findall(rf"^Afterwit-{key}: (.*)", self.trailers, re.MULTILINE)).split()
+        """Return the words of all trailers with this key."""
+        lines = re.findall(rf"^Afterwit-{key}: (.*)", self.trailers, re.MULTILINE)
+        return " ".join(lines).split()
 
-    def numbers(self, key: str) -> list[int]:
-        """With zeros after them, for a trailer that is missing."""
-        return [*(int(word) for word in self.values(key) if word.isdecimal()), 0, 0]
+    def number(self, key: str, index: int = 0) -> int:
+        """Return one of the numbers in a trailer, or zero if it is missing."""
+        numbers = [int(word) for word in self.values(key) if word.isdecimal()]
+        return numbers[index] if index < len(numbers) else 0
 
 
 def _commits(root: Path) -> Iterator[_Commit]:
+    """Yield the commits of dreams, reverts and restores, newest first."""
     git = Git(root)
     if not ((root / ".git" / "HEAD").exists() and git.head()):
         return
-    mark = uuid.uuid4().hex
-    wanted = ("-E", "--grep=^Afterwit-Action: (dream|revert|restore)$", "--date-order")
-    shown = ("-z", "--name-only", "--no-renames", f"--format={mark}%H%x00%B%x00%(trailers:only)")
-    for record in git.text("log", *wanted, *shown, "HEAD", "--").split(mark)[1:]:
+    separator = uuid.uuid4().hex
+    log = git.text(
+        "log",
+        "-E",
+        "--grep=^Afterwit-Action: (dream|revert|restore)$",
+        "--date-order",
+        "-z",
+        "--name-only",
+        "--no-renames",
+        f"--format={separator}%H%x00%B%x00%(trailers:only)",
+        "HEAD",
+        "--",
+    )
+    for record in log.split(separator)[1:]:
         revision, message, trailers, *files = record.split("\0")
         yield _Commit(revision, message, trailers, [name.lstrip("\n") for name in files if name])
 
 
-def _dreamt(commit: _Commit, is_reverted: bool) -> DreamCommit:
-    size, used, *_ = commit.numbers("Counts")
+def _dream_commit(commit: _Commit, *, is_reverted: bool) -> DreamCommit:
+    merges = {}
+    for record in commit.values("Merged"):
+        survivor, *merged_ids = record.split(",")
+        merges[survivor] = merged_ids
+    proposed = commit.values("Proposed")
     return DreamCommit(
         revision=commit.revision,
         run="".join(commit.values("Run")) or commit.revision,
         day="".join(commit.values("Day")),
         report=commit.message.rpartition("\n\nAfterwit-Action")[0],
-        proposed=commit.values("Proposed"),
+        proposed=proposed,
         flagged=commit.values("Flagged"),
-        removed=commit.numbers("Removed")[0],
-        archived=commit.numbers("Archived")[0],
+        removed=commit.number("Removed"),
+        archived=commit.number("Archived"),
         is_reverted=is_reverted,
-        size=size,
-        used=used,
-        merges={
-            left: merged for left, *merged in (each.split(",") for each in commit.values("Merged"))
-        },
-        has_changed_something=bool(
-            commit.values("Proposed") or any(map(is_notes_name, commit.files))
-        ),
+        size=commit.number("Counts", 0),
+        used=commit.number("Counts", 1),
+        merges=merges,
+        has_changed_something=bool(proposed) or any(map(is_notes_name, commit.files)),
     )
-
-
-def _merge_record(merge: Operation) -> str:
-    return ",".join([merge.survivor, *(entry.id for entry in merge.entries)])
-
-
-def _signed(operation: Operation) -> Iterator[tuple[str, Entry]]:
-    first, *others = operation.entries
-    usual = _SIGNS.get(operation.kind, "-")
-    if operation.kind == ADD:
-        yield "+" if first.is_active else "?", first
-        others = [*operation.taken]
-    else:
-        yield "=" if operation.kind == MERGE and not operation.text else usual, first
-    yield from ((usual, entry) for entry in others)
-    if operation.successor:
-        yield "~", operation.successor

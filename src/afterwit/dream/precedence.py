@@ -1,4 +1,4 @@
-"""An entry of the user's yields only to later words of the user's."""
+"""Which of two statements wins. An entry of the user's yields only to later words of the user's."""
 
 from __future__ import annotations
 
@@ -12,28 +12,35 @@ from afterwit.system.git import Git
 
 
 def require_yields_to_words(entry: Entry, said: float) -> None:
-    """`said` is when the user typed the words; zero if they are not the user's."""
+    """Refuse to replace an entry by words that do not outrank it.
+
+    `said` is when the user typed the words, or zero if they are not the user's.
+    """
     if entry.note.is_an_agents:
         if said and day_of(said) < entry.note.said:
-            raise Refused(f"the note {entry.id} rests on later words of the user's")
-        return
-    added = iso_date(entry.note.added)
-    if not said:
-        raise _refusal(entry)
-    is_later = (
-        day_of(said) > added if added and added != day_of(said) else said >= _first_committed(entry)
-    )
-    if not is_later:
-        raise _refusal(entry)
+            raise _rests_on_later_words(entry)
+    elif not said or not _was_said_after(said, entry):
+        raise _belongs_to_the_user(entry)
 
 
 def require_yields_to_entry(entry: Entry, successor: Entry | None, snapshot: Snapshot) -> None:
-    if successor and (successor.note.said or iso_date(successor.note.added)) < entry.note.said:
-        raise Refused(f"the note {entry.id} rests on later words of the user's")
-    if not entry.note.is_an_agents and not (
-        successor and _is_later_and_the_users(successor, entry, snapshot)
-    ):
-        raise _refusal(entry)
+    """Refuse to replace an entry by a successor, or by nothing, unless that outranks it."""
+    if successor:
+        successors_day = successor.note.said or iso_date(successor.note.added)
+        if successors_day < entry.note.said:
+            raise _rests_on_later_words(entry)
+    if entry.note.is_an_agents:
+        return
+    if not successor or not _is_later_and_the_users(successor, entry, snapshot):
+        raise _belongs_to_the_user(entry)
+
+
+def _was_said_after(said: float, entry: Entry) -> bool:
+    """Compare by the day, and by the time of the entry's commit if the days do not tell."""
+    added = iso_date(entry.note.added)
+    if added and added != day_of(said):
+        return day_of(said) > added
+    return said >= _first_committed(entry)
 
 
 def _is_later_and_the_users(successor: Entry, entry: Entry, snapshot: Snapshot) -> bool:
@@ -45,29 +52,30 @@ def _is_later_and_the_users(successor: Entry, entry: Entry, snapshot: Snapshot) 
     successor_added = iso_date(successor.note.added)
     if added and successor_added and added != successor_added:
         return successor_added > added
-    then = _first_committed(entry)
-    later = _first_committed(successor)
+    committed = _first_committed(entry)
+    successor_committed = _first_committed(successor)
+    if successor_committed != committed:
+        return successor_committed > committed
     # Commits go by the second. Within one, the order of the lines decides.
-    return (
-        later > then
-        if later != then
-        else snapshot.with_ids([entry.id, successor.id])[0].id == successor.id
-    )
+    newest = snapshot.with_ids([entry.id, successor.id])[0]
+    return newest.id == successor.id
 
 
 def _first_committed(entry: Entry) -> float:
-    """When its text came into the drive; now, if git cannot tell."""
+    """Return when an entry's text came into the drive, or the present time if git cannot tell."""
     git = Git(entry.location.store)
-    is_committed = not entry.location.in_project_notes and git.head()
-    times = (
-        git.text("log", "--format=%ct", f"-S{entry.note.content}", "HEAD", "--").split()
-        if is_committed
-        else []
-    )
-    return float(times[-1]) if times else time.time()
+    if not entry.location.in_project_notes and git.head():
+        times = git.text("log", "--format=%ct", f"-S{entry.note.content}", "HEAD", "--").split()
+        if times:
+            return float(times[-1])
+    return time.time()
 
 
-def _refusal(entry: Entry) -> Refused:
+def _rests_on_later_words(entry: Entry) -> Refused:
+    return Refused(f"the note {entry.id} rests on later words of the user's")
+
+
+def _belongs_to_the_user(entry: Entry) -> Refused:
     return Refused(
         f"the note {entry.id} is the user's, and yields only to later words of the user's"
     )

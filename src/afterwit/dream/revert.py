@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from afterwit.dream import apply, journal
+from afterwit.dream import journal, repair
 from afterwit.dream.journal import DreamCommit
 from afterwit.memory import policy
 from afterwit.memory.batch import Batch, FileEdits
@@ -19,18 +19,20 @@ from afterwit.notes.document import Document
 from afterwit.notes.note import LINK, Note, is_notes_name
 from afterwit.system.git import Git
 
-Files = dict[str, bytes]
+Files = dict[str, bytes]  # The contents of each, by its name.
 
 
 class _Versions(NamedTuple):
     """The notes files that a dream changed, or that have changed since."""
 
-    before: Files
-    after: Files
+    before: Files  # Just before the dream.
+    after: Files  # Just after it.
     now: Files
 
 
 class _Line(NamedTuple):
+    """An entry's line in one version of a file."""
+
     file: str
     scope: Scope
     id: str
@@ -38,18 +40,20 @@ class _Line(NamedTuple):
 
 
 def revert(memory: Memory, dream: DreamCommit) -> str:
-    """Commit a merge whose base is the dream, and whose other side is what came before it."""
+    """Take back one commit of a dream, and return the revision that does so.
+
+    It is a three-way merge whose base is the dream, and whose other side is what came before it.
+    """
     root = memory.settings.drive
     is_agent = memory.actor.is_agent
     with memory.batch() as batch:
         edits = FileEdits(batch.snapshot)
         versions = _versions(edits, dream)
         changed = _lines(versions.before) ^ _lines(versions.after)
-        if not policy.reaches_every_project(memory.actor) and _any_elsewhere(
-            batch.snapshot, changed
-        ):
+        is_confined = not policy.reaches_every_project(memory.actor)
+        if is_confined and _any_out_of_reach(batch.snapshot, changed):
             memory.require(Restricted.REVERT_ELSEWHERE)
-        unwanted = _unwanted(batch, dream, versions.now)
+        unwanted = _unwanted_ids(batch, dream, versions.now)
         if is_agent:  # Only a person ends a hold.
             unwanted.update(dream.flagged)
         merged = tree_merge.merged(versions.after, versions.now, versions.before, is_live=False)
@@ -60,7 +64,7 @@ def revert(memory: Memory, dream: DreamCommit) -> str:
             if text.encode() != versions.now.get(name):
                 edits.write(name, Document(str(root / name), text))
         spared = {line.id for line in changed}.union(dream.flagged, *dream.merges.values())
-        spared.update(map(apply.file_id, _repaired(versions)))
+        spared.update(map(repair.file_id, _repaired_files(versions)))
         message = journal.revert_message(dream, sorted(spared), memory.actor.name)
         revision = batch.commit(edits, message)
         _settle_holds(batch, dream, ends_flags=not is_agent)
@@ -71,20 +75,21 @@ def _versions(edits: FileEdits, dream: DreamCommit) -> _Versions:
     git = Git(edits.root)
     parent = f"{dream.revision}^"
     changes = git.changes(parent, dream.revision) + git.changes(dream.revision, "HEAD")
-    paths = dict.fromkeys([*(change.path for change in changes), *git.uncommitted()])
-    names = list(filter(is_notes_name, paths))
+    paths = [change.path for change in changes]
+    paths.extend(git.uncommitted())
+    names = list(filter(is_notes_name, dict.fromkeys(paths)))
     with git.blobs() as blob:
         before = {name: blob(f"{parent}:{name}") for name in names}
         after = {name: blob(f"{dream.revision}:{name}") for name in names}
     now = {name: edits.read(name).text.encode() for name in names}
-    return _Versions(*map(_existing, (before, after, now)))
+    return _Versions(_existing(before), _existing(after), _existing(now))
 
 
 def _existing(files: Files) -> Files:
     return {name: data for name, data in files.items() if data}
 
 
-def _unwanted(batch: Batch, dream: DreamCommit, now: Files) -> set[str]:
+def _unwanted_ids(batch: Batch, dream: DreamCommit, now: Files) -> set[str]:
     """Return the ids that must not come back, because a person has removed or held them since."""
     unwanted: set[str] = set()
     for survivor, merged in dream.merges.items():
@@ -98,6 +103,7 @@ def _unwanted(batch: Batch, dream: DreamCommit, now: Files) -> set[str]:
 
 
 def _settle_holds(batch: Batch, dream: DreamCommit, *, ends_flags: bool) -> None:
+    """Reject what a dream proposed, and with `ends_flags` release what it flagged."""
     for held in filter(None, map(batch.hold_of, dream.flagged)):
         if ends_flags and all(reason.startswith("dream:") for reason in held.reasons):
             batch.drop_hold(held)
@@ -106,19 +112,21 @@ def _settle_holds(batch: Batch, dream: DreamCommit, *, ends_flags: bool) -> None
             batch.reject(held)
 
 
-def _repaired(versions: _Versions) -> Iterator[str]:
+def _repaired_files(versions: _Versions) -> Iterator[str]:
     """Yield the files in which the dream changed links, other than to files that it made."""
     made = {name.removesuffix(".md") for name in versions.after.keys() - versions.before.keys()}
     for name in versions.before.keys() & versions.after.keys():
-        if (_targets(versions.before[name]) ^ _targets(versions.after[name])) - made:
+        changed = _link_targets(versions.before[name]) ^ _link_targets(versions.after[name])
+        if changed - made:
             yield name
 
 
-def _targets(data: bytes) -> set[str]:
+def _link_targets(data: bytes) -> set[str]:
     return {link[1] for link in LINK.finditer(data.decode(errors="replace"))}
 
 
-def _any_elsewhere(snapshot: Snapshot, lines: set[_Line]) -> bool:
+def _any_out_of_reach(snapshot: Snapshot, lines: set[_Line]) -> bool:
+    """Return whether any of the lines belongs to another project."""
     places = {Location(snapshot.settings.drive, scope=line.scope) for line in lines}
     return not all(snapshot.is_in_reach(Entry("", Note(""), place)) for place in places)
 

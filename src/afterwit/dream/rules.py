@@ -1,4 +1,7 @@
-"""What a dream does with no model. A rule folds what is plainly the same, or moves it. It never deletes."""
+"""What a dream does with no model.
+
+A rule folds what is plainly the same, or moves it. It never deletes.
+"""
 
 from __future__ import annotations
 
@@ -8,66 +11,92 @@ from collections.abc import Collection, Iterable, Iterator
 from afterwit.dream import duplicates
 from afterwit.dream.passing_remarks import is_passing
 from afterwit.dream.plan import ARCHIVE, UNARCHIVE, DriveEntries, Operation, ids_of
-from afterwit.dream.unused import UnusedNotes
+from afterwit.dream.usage import Usage
 from afterwit.memory.model.entry import Entry
 from afterwit.memory.snapshot import Snapshot
 from afterwit.notes.dates import days_before, today
 
-_PASSING = "a passing remark on how a task was going"
-_ARCHIVED_IN_A_DAY = 10  # One entry in so many, or a single one.
-_DAYS_AFTER_A_RECALL = 30
+_PASSING_REASON = "a passing remark on how a task was going"
+_ENTRIES_PER_ARCHIVE = 10  # A day archives one entry in so many, or a single one.
+_DAYS_KEPT_AFTER_A_RECALL = 30
 
 
-def planned(
+def operations(
     snapshot: Snapshot,
-    own: DriveEntries,
-    unused: UnusedNotes | None,
-    taken: Collection[str],
+    drive_entries: DriveEntries,
+    usage: Usage | None,
+    named_by_the_model: Collection[str],
     archived_today: int,
 ) -> list[Operation]:
-    """`unused` is None if other machines' use is unknown. `taken` are the entries that a model's answer names."""
-    recalled = snapshot.recalled_since(days_before(today(), _DAYS_AFTER_A_RECALL))
-    merges = [each for each in duplicates.merges(own) if ids_of([each]).isdisjoint(taken)]
+    """Return what rules would merge, archive, and bring back from the archive.
+
+    `usage` is None if other machines' use is unknown. The entries that a model's answer names
+    are left alone.
+    """
+    recalled = snapshot.recalled_since(days_before(today(), _DAYS_KEPT_AFTER_A_RECALL))
+    merges = [
+        merge
+        for merge in duplicates.merges(drive_entries)
+        if ids_of([merge]).isdisjoint(named_by_the_model)
+    ]
     groups = [
-        group for group in _groups(own, merges) if not any(entry.id in taken for entry in group)
+        group
+        for group in _movable_groups(drive_entries, merges)
+        if not any(entry.id in named_by_the_model for entry in group)
     ]
-    allowance = 0 if archived_today else max(1, own.count // _ARCHIVED_IN_A_DAY)
-    archives = [*_archives(groups, unused, recalled)][:allowance]
-    archived = ids_of(archives)
-    returns = [
-        Operation(
-            UNARCHIVE, group, "it has been recalled", file=group[0].location.unarchived().file
-        )
-        for group in groups
-        if len(group) == 1 and group[0].location.is_archived and group[0].id in recalled
-    ]
-    return [*(each for each in merges if each.entries[0].id not in archived), *archives, *returns]
+    archives: list[Operation] = []
+    if not archived_today:
+        allowed = max(1, drive_entries.count // _ENTRIES_PER_ARCHIVE)
+        archives = _archives(groups, usage, recalled)[:allowed]
+    archived_ids = ids_of(archives)
+    merges = [merge for merge in merges if merge.entries[0].id not in archived_ids]
+    return [*merges, *archives, *_unarchives(groups, recalled)]
 
 
-def _groups(own: DriveEntries, merges: list[Operation]) -> Iterator[list[Entry]]:
-    """The entries that rules may move. Duplicates go together, or the next dream would find the one that was kept."""
-    yield from ([*each.entries] for each in merges if own.is_free(each.entries[0]))
-    merged = ids_of(merges)
-    lines = defaultdict(list)
-    for entry in own.lines:
-        if own.is_free(entry) and entry.id not in merged:
-            lines[entry.id].append(entry)
-    yield from lines.values()
+def _movable_groups(drive_entries: DriveEntries, merges: list[Operation]) -> Iterator[list[Entry]]:
+    """Yield the entries that rules may move, in groups that move together.
+
+    Duplicates are one group, or the next dream would find the one that was kept.
+    """
+    for merge in merges:
+        if drive_entries.is_free(merge.entries[0]):
+            yield list(merge.entries)
+    merged_ids = ids_of(merges)
+    lines_by_id = defaultdict(list)
+    for entry in drive_entries.lines:
+        if drive_entries.is_free(entry) and entry.id not in merged_ids:
+            lines_by_id[entry.id].append(entry)
+    yield from lines_by_id.values()
 
 
 def _archives(
-    groups: Iterable[list[Entry]], unused: UnusedNotes | None, recalled: set[str]
-) -> Iterator[Operation]:
-    """Passing remarks first. An entry under a heading stays, since it would mean something else without that."""
-    idle = []
+    groups: Iterable[list[Entry]], usage: Usage | None, recalled: set[str]
+) -> list[Operation]:
+    """Return the operations that archive passing remarks, then those for unused entries."""
+    remarks = []
+    unused = []
     for group in groups:
-        if any(
-            entry.id in recalled or entry.location.is_archived or entry.context for entry in group
-        ):
+        if not all(_may_archive(entry, recalled) for entry in group):
             continue
         file = group[0].location.archived().file
         if is_passing(group[0].note.content):
-            yield Operation(ARCHIVE, group, _PASSING, file=file)
-        elif unused and (reason := min(map(unused.reason_to_archive, group))):
-            idle.append(Operation(ARCHIVE, group, reason, file=file))
-    yield from idle
+            remarks.append(Operation(ARCHIVE, group, _PASSING_REASON, file=file))
+        elif usage:
+            reasons = [usage.reason_to_archive(entry) for entry in group]
+            if all(reasons):
+                unused.append(Operation(ARCHIVE, group, min(reasons), file=file))
+    return remarks + unused
+
+
+def _may_archive(entry: Entry, recalled: set[str]) -> bool:
+    if entry.context:  # Without its heading, it would mean something else.
+        return False
+    return entry.id not in recalled and not entry.location.is_archived
+
+
+def _unarchives(groups: Iterable[list[Entry]], recalled: set[str]) -> Iterator[Operation]:
+    for group in groups:
+        entry = group[0]
+        if len(group) == 1 and entry.location.is_archived and entry.id in recalled:
+            file = entry.location.unarchived().file
+            yield Operation(UNARCHIVE, group, "it has been recalled", file=file)

@@ -17,59 +17,68 @@ _CONTRACTIONS = {
     "mustn't": ("must", "not"),
     "shouldn't": ("should", "not"),
 }
-# Only verbs lose their ending: a plural may be a name (`user` and `users`), and a past tense is another fact.
+# Only these verbs lose their ending. A plural may be a name (`user` and `users`), and a past
+# tense is another fact.
 _VERBS = frozenset(
     {"uses", "needs", "requires", "lives", "prefers", "owns", "listens", "depends", "expires"}
 )
 _OPENERS = frozenset({"in", "on", "for", "before", "after", "when", "during"})
+_NOT_NOUNS = frozenset({"little", "before", "after", "must", "should", "from", "with", "into"})
 _TOKEN = r"""`[^`]*`|"[^"]*"|\S+"""
+_FINAL_MARK = r"(?<=[\w`)])\.$|(?<=[a-z]{3})!$"
 
 
 def wording(text: str) -> tuple[str, ...]:
-    """Equal for two notes that say the same."""
-    words: list[str] = re.findall(
-        _TOKEN, re.sub(r"(?<=[\w`)])\.$|(?<=[a-z]{3})!$", "", text.strip().replace("’", "'"))
-    )
-    if words and re.fullmatch(r"[A-Z][a-z']+", words[0]):
+    """Return a note's words in a standard form, which is equal for two that say the same."""
+    text = re.sub(_FINAL_MARK, "", text.strip().replace("’", "'"))
+    words: list[str] = re.findall(_TOKEN, text)
+    if not words:
+        return ()
+    if re.fullmatch(r"[A-Z][a-z']+", words[0]):
         words[0] = words[0].lower()
-    words = _opener_last(words)
+    words = _with_opening_phrase_last(words)
+    following_words = [*words[1:], ""]
     kept: list[str] = []
-    for at, word in enumerate(words):
-        if not _says_nothing(word, words[at + 1] if at + 1 < len(words) else "", opens=at == 0):
-            kept += _CONTRACTIONS.get(word) or [
-                word[:-1] if word in _VERBS and at + 1 < len(words) else word
-            ]
+    for index, word in enumerate(words):
+        following = following_words[index]
+        if _is_filler(word, following, is_first=index == 0):
+            continue
+        if word in _CONTRACTIONS:
+            kept += _CONTRACTIONS[word]
+        elif word in _VERBS and following:
+            kept.append(word.removesuffix("s"))
+        else:
+            kept.append(word)
     return tuple(kept)
 
 
-def _opener_last(words: list[str]) -> list[str]:
-    """Puts "in tests, mock time" in the order of "mock time in tests"."""
-    commas = [at for at, word in enumerate(words) if word.endswith((",", ";", "."))]
-    if (
-        len(commas) != 1
-        or words[0] not in _OPENERS
-        or not words[commas[0]].endswith(",")
-        or {"and", "or"} & set(words)
-    ):
+def _with_opening_phrase_last(words: list[str]) -> list[str]:
+    """Put "in tests, mock time" in the order of "mock time in tests"."""
+    if words[0] not in _OPENERS or "and" in words or "or" in words:
         return words
-    (at,) = commas
-    return [*words[at + 1 :], *words[:at], words[at][:-1]]
+    breaks = [index for index, word in enumerate(words) if word.endswith((",", ";", "."))]
+    if len(breaks) != 1:
+        return words
+    comma = breaks[0]
+    if not words[comma].endswith(","):
+        return words
+    phrase = [*words[:comma], words[comma].removesuffix(",")]
+    return words[comma + 1 :] + phrase
 
 
-def _says_nothing(word: str, following: str, *, opens: bool) -> bool:
+def _is_filler(word: str, following: str, *, is_first: bool) -> bool:
+    """Return whether a word can be left out with no change of meaning."""
     if word in ("do", "does"):
         return following == "not"
     if word in ("a", "an"):
         # "a" is also a name ("column a is empty"), and "a few" is not "few".
-        is_noun = following.isalpha() and len(following) > 3 and not following.endswith(("s", "ed"))
-        return is_noun and following not in {
-            "little",
-            "before",
-            "after",
-            "must",
-            "should",
-            "from",
-            "with",
-            "into",
-        }
-    return bool(following) and (word == "the" or (opens and word == "please"))
+        return _is_likely_a_noun(following)
+    if not following:
+        return False
+    return word == "the" or (is_first and word == "please")
+
+
+def _is_likely_a_noun(word: str) -> bool:
+    if word in _NOT_NOUNS or word.endswith(("s", "ed")):
+        return False
+    return word.isalpha() and len(word) > 3

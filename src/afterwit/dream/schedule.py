@@ -1,4 +1,7 @@
-"""When a dream is due, and what the next session is to hear of the last. Hooks ask, so this loads little."""
+"""When a dream is due, and what the next session is to hear of the last.
+
+Hooks import this module, so it loads little.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +10,6 @@ import json
 import os
 import time
 from collections.abc import Mapping
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,57 +22,56 @@ _BETWEEN_TRIES = 6 * 3600
 
 
 class DreamState(NamedTuple):
-    """This machine's notes on its dreams of one drive. Losing them costs one needless dream."""
+    """This machine's record of its dreams of one drive. Losing it costs one needless dream."""
 
-    last: float = 0.0
-    tried: float = 0.0
+    last: float = 0.0  # When the latest finished dream began.
+    tried: float = 0.0  # When one was last started in the background.
     extracted: float = 0.0  # Rules have looked for lessons in the sessions that had ended by then.
-    untold: Mapping[
-        str, int
-    ] = {}  # How many entries were merged, learned and so on since a session last heard.
+    # How many entries were merged, learned and so on since a session was last told.
+    untold: Mapping[str, int] = {}
 
     @classmethod
     def load(cls, settings: Settings) -> DreamState:
-        with suppress(FileNotFoundError, ValueError, TypeError):
+        try:
             return cls(**json.loads(state_file(settings, "schedule").read_bytes()))
-        return cls()
+        except (FileNotFoundError, ValueError, TypeError):
+            return cls()
 
     def save(self, settings: Settings) -> None:
         files.private_folder(settings.home, "dreams")
-        files.replace(
-            state_file(settings, "schedule"), json.dumps(self._asdict()).encode(), durable=False
-        )
+        data = json.dumps(self._asdict()).encode()
+        files.replace(state_file(settings, "schedule"), data, durable=False)
 
     @property
     def news(self) -> str:
-        counts = ", ".join(f"{count} {done}" for done, count in self.untold.items())
-        return (
-            counts
-            and f"afterwit tidied the memory in a dream: {counts}. See `afterwit dream --last`."
-        )
+        """The line that tells a session what dreams have done, or "" if there is nothing new."""
+        if not self.untold:
+            return ""
+        counts = ", ".join(f"{count} {outcome}" for outcome, count in self.untold.items())
+        return f"afterwit tidied the memory in a dream: {counts}. See `afterwit dream --last`."
 
     @property
     def is_due(self) -> bool:
-        return not 0 <= time.time() - self.last < _DAY
+        return not _is_within(self.last, _DAY)
 
 
 def start_if_due(settings: Settings) -> None:
-    """Never from afterwit's own work, such as the agent that a dream has started as its model."""
+    """Start the daily dream in the background, if one is due.
+
+    It never starts from afterwit's own work, such as the agent that a dream runs as its model.
+    """
     if not settings.dream.is_daily or os.environ.get(background.NESTED):
         return
     state = DreamState.load(settings)
-    is_resting = 0 <= time.time() - state.tried < _BETWEEN_TRIES
-    if (
-        state.is_due
-        and not is_resting
-        and (state.last or settings.dream.has_a_model or _is_a_day_old(settings.drive))
-    ):
+    if not state.is_due or _is_within(state.tried, _BETWEEN_TRIES):
+        return
+    if state.last or settings.dream.has_a_model or _is_a_day_old(settings.drive):
         state._replace(tried=time.time()).save(settings)
         background.start(settings.home, Job.DREAM, str(settings.drive))
 
 
 def take_news(settings: Settings) -> DreamState:
-    """The state as it was, with what is untold now marked as told."""
+    """Mark the news as told, and return the state as it was before."""
     state = DreamState.load(settings)
     if state.untold:
         state._replace(untold={}).save(settings)
@@ -78,14 +79,18 @@ def take_news(settings: Settings) -> DreamState:
 
 
 def state_file(settings: Settings, name: str) -> Path:
-    return (
-        settings.home
-        / "dreams"
-        / f"{hashlib.sha256(os.fsencode(settings.drive)).hexdigest()[:12]}-{name}.json"
-    )
+    """Return the path of a file in which this machine keeps dream state for this drive."""
+    drive_hash = hashlib.sha256(os.fsencode(settings.drive)).hexdigest()[:12]
+    return settings.home / "dreams" / f"{drive_hash}-{name}.json"
+
+
+def _is_within(moment: float, seconds: int) -> bool:
+    """Return whether a moment is less than `seconds` ago. One in the future is not."""
+    return 0 <= time.time() - moment < seconds
 
 
 def _is_a_day_old(drive: Path) -> bool:
-    with suppress(FileNotFoundError, NotADirectoryError):
+    try:
         return time.time() - (drive / ".git" / "HEAD").stat().st_mtime > _DAY
-    return False
+    except (FileNotFoundError, NotADirectoryError):
+        return False

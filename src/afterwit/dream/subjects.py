@@ -10,6 +10,7 @@ from typing import NamedTuple
 from afterwit.config.settings import Settings
 from afterwit.config.workspace import Workspace
 from afterwit.memory.model.actor import USER
+from afterwit.memory.model.entry import Location
 from afterwit.memory.reader import Reader
 from afterwit.memory.snapshot import Snapshot
 from afterwit.provenance import past_sessions
@@ -17,7 +18,10 @@ from afterwit.provenance.past_sessions import PastSession, identity
 
 
 class Subject(NamedTuple):
-    """A project that is not on this machine is known only by the `workspace` of its notes."""
+    """A project and its sessions.
+
+    A project that is not on this machine is known only by the `workspace` of its notes.
+    """
 
     project: Workspace | None
     sessions: Sequence[PastSession] = ()
@@ -25,36 +29,41 @@ class Subject(NamedTuple):
 
     @property
     def key(self) -> str:
+        """The name under which its waiting task is stored."""
         return self.workspace or identity(self.project)
 
     @contextmanager
     def snapshot(self, settings: Settings) -> Iterator[Snapshot]:
-        """Its own notes and the global ones. Other people's drives go to no model."""
+        """Open a snapshot that reaches this project's notes and the global ones."""
         with Reader(settings, self.project, USER).snapshot() as snapshot:
-            own = {file.location for file in snapshot.reachable}
-            yield snapshot.narrowed(
-                lambda place: (
-                    not place.owner and (place in own or place.scope.workspace == self.workspace)
-                )
-            )
+            reachable = {file.location for file in snapshot.reachable}
+
+            def is_included(location: Location) -> bool:
+                if location.owner:  # Other people's drives go to no model.
+                    return False
+                return location in reachable or location.scope.workspace == self.workspace
+
+            yield snapshot.narrowed(is_included)
 
 
 def of_project(settings: Settings, project: Workspace | None) -> Subject:
     return Subject(project, past_sessions.of_project(settings.home, project))
 
 
-def every(
-    settings: Settings, here: Workspace | None, sessions: Sequence[PastSession]
+def find_all(
+    settings: Settings, current: Workspace | None, sessions: Sequence[PastSession]
 ) -> list[Subject]:
-    """The project with the latest session first."""
+    """Return a subject for the current project, and for each that has sessions or notes.
+
+    The project with the latest session comes first.
+    """
     by_project = defaultdict(list)
     for session in sessions:
         by_project[identity(session.project)].append(session)
-    subjects = {key: Subject(own[0].project, own) for key, own in by_project.items()}
-    subjects.setdefault(identity(here), Subject(here))
+    subjects = {key: Subject(group[0].project, group) for key, group in by_project.items()}
+    subjects.setdefault(identity(current), Subject(current))
     with Reader(settings, None, USER).snapshot() as snapshot:
-        for workspace in sorted(
-            {file.location.scope.workspace for file in snapshot.drive_files} - {""}
-        ):
-            subjects.setdefault(workspace, Subject(None, workspace=workspace))
-    return [*subjects.values()]
+        workspaces = {file.location.scope.workspace for file in snapshot.drive_files}
+    for workspace in sorted(workspaces - {""}):
+        subjects.setdefault(workspace, Subject(None, workspace=workspace))
+    return list(subjects.values())

@@ -1,1 +1,4 @@
-"""Putting one question to the model that the user has named: an agent program, another command, or an endpoint."""
+"""Putting one question to the model that the user has named.
+
+That is an agent program, another command, or an endpoint.
+"""

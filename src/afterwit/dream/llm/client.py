@@ -11,32 +11,39 @@ from afterwit.config.settings import Settings
 from afterwit.dream.answer import Answer
 from afterwit.dream.budget import Budget
 from afterwit.dream.llm.presets import PRESETS
-from afterwit.dream.llm.program import scratch
+from afterwit.dream.llm.program import open_scratch
 from afterwit.dream.llm.reply import NotAsked, Reply, excerpt
 from afterwit.dream.task import BYTES_PER_TOKEN
 from afterwit.system.errors import BadInput, BadModel, TooLarge
 
-# What a call costs is known only afterwards. So a task is sized as if it were dense, and left room for its answer.
+# What a call costs is known only afterwards. So a task is sized as if it were dense, and a share
+# of the budget is kept for its answer.
 _DENSE_BYTES_PER_TOKEN = 3
-_FOR_THE_ANSWER = 0.2
+_ANSWER_SHARE = 0.2
+
 _CUT_SHORT = "It ran out of room for its answer. Lower `dream.task_tokens`, or raise its context."
 
 
 def affordable_bytes(settings: Settings, budget: Budget) -> int:
-    """The size of the largest task that may be sent now; zero if none may. It shrinks after failures."""
-    by_budget = int(budget.left * (1 - _FOR_THE_ANSWER)) * _DENSE_BYTES_PER_TOKEN
+    """Return the size of the largest task that may be sent, or zero if none may.
+
+    It is halved after each of the first two failures.
+    """
     smallest = SMALLEST_TASK * BYTES_PER_TOKEN
-    by_setting = max(
-        smallest, settings.dream.task_tokens * BYTES_PER_TOKEN >> min(budget.failures, 2)
-    )
-    return min(by_budget, by_setting) if by_budget >= smallest else 0
+    by_budget = int(budget.left * (1 - _ANSWER_SHARE)) * _DENSE_BYTES_PER_TOKEN
+    if by_budget < smallest:
+        return 0
+    by_setting = settings.dream.task_tokens * BYTES_PER_TOKEN
+    for _ in range(min(budget.failures, 2)):
+        by_setting //= 2
+    return min(by_budget, max(smallest, by_setting))
 
 
 def answer_to(task: Mapping[str, object], settings: Settings, budget: Budget) -> Answer:
-    instructions = str(task["instructions"])
-    question = json.dumps(
-        {key: value for key, value in task.items() if key != "instructions"}, ensure_ascii=False
-    )
+    """Ask the model for its answer to a task, and charge the budget for it."""
+    data = dict(task)
+    instructions = str(data.pop("instructions"))
+    question = json.dumps(data, ensure_ascii=False)
     estimate = len(f"{instructions}{question}".encode()) // BYTES_PER_TOKEN
     budget.charge(estimate)  # First, so that it counts even if this process is killed.
     try:
@@ -44,9 +51,8 @@ def answer_to(task: Mapping[str, object], settings: Settings, budget: Budget) ->
     except NotAsked:
         budget.charge(-estimate)
         raise
-    budget.charge(
-        max(reply.tokens - estimate, len(reply.text.encode(errors="replace")) // BYTES_PER_TOKEN)
-    )
+    reply_estimate = len(reply.text.encode(errors="replace")) // BYTES_PER_TOKEN
+    budget.charge(max(reply.tokens - estimate, reply_estimate))
     try:
         answer = Answer.in_text(reply.text)
     except (BadInput, TooLarge) as error:
@@ -62,15 +68,16 @@ def _ask(settings: Settings, instructions: str, question: str) -> Reply:
     if not options.command:
         from afterwit.dream.llm import endpoint  # Its HTTP client is slow to load.
 
-        return endpoint.text_or_empty(options, instructions, question)
-    # Agent programs attach the file that follows an @ in a prompt, even with no tools. In JSON this is the same text.
+        return endpoint.ask(options, instructions, question)
+    # Agent programs attach the file that follows an @ in a prompt, even with no tools.
+    # In JSON, the escape is the same text.
     question = question.replace("@", "\\u0040")
-    with scratch(settings) as place:
+    with open_scratch(settings) as scratch:
         try:
             if options.command in PRESETS:
-                model = ["--model", options.model] if options.model else []
-                return PRESETS[options.command](place, model, instructions, question)
-            done = place.run(shlex.split(options.command), f"{instructions}\n\n{question}")
+                model_option = ["--model", options.model] if options.model else []
+                return PRESETS[options.command](scratch, model_option, instructions, question)
+            done = scratch.run(shlex.split(options.command), f"{instructions}\n\n{question}")
         except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
             raise BadModel(
                 f"`{options.command}` could not be run, or answered in an unknown form: {error}."

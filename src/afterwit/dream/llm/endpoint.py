@@ -1,4 +1,4 @@
-"""An OpenAI-compatible endpoint."""
+"""Asking an OpenAI-compatible endpoint."""
 
 from __future__ import annotations
 
@@ -16,10 +16,11 @@ from afterwit.system.errors import BadModel
 from afterwit.transcripts.rows import texts_in
 
 KEY_VARIABLE = "AFTERWIT_DREAM_API_KEY"
-_LARGEST_BODY = 4_000_000
+_MAX_BODY_BYTES = 4_000_000
 
 
-def text_or_empty(options: DreamOptions, instructions: str, question: str) -> Reply:
+def ask(options: DreamOptions, instructions: str, question: str) -> Reply:
+    """Send one chat completion request, and return the reply."""
     messages = [{"role": "system", "content": instructions}, {"role": "user", "content": question}]
     try:
         status, body = anyio.run(_post, options, {"model": options.model, "messages": messages})
@@ -34,7 +35,7 @@ def text_or_empty(options: DreamOptions, instructions: str, question: str) -> Re
     except (ValueError, RecursionError):
         answer = None
     if status >= 300 or not isinstance(answer, dict) or answer.get("error"):
-        raise NotAsked(f"The endpoint answered {status}: {_complaint(answer, body)}.")
+        raise NotAsked(f"The endpoint answered {status}: {_error_text(answer, body)}.")
     try:
         return _reply(answer)
     except (LookupError, TypeError, ValueError, AttributeError):
@@ -44,47 +45,54 @@ def text_or_empty(options: DreamOptions, instructions: str, question: str) -> Re
 
 
 async def _post(options: DreamOptions, request: object) -> tuple[int, str]:
-    """No redirect is followed: the notes and the key go to the address that was named, and no other."""
+    """Post a request, and return the status and the body of the response.
+
+    No redirect is followed: the notes and the key go to the address that was named, and no other.
+    """
     url = httpx2.URL(options.url)
-    url = url.copy_with(
-        path=url.path.rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
-    )
+    base_path = url.path.rstrip("/").removesuffix("/chat/completions")
+    url = url.copy_with(path=f"{base_path}/chat/completions")
     headers = {"User-Agent": f"afterwit/{version('afterwit')}"}
-    if key := _key():
+    key = _api_key()
+    if key:
         headers["Authorization"] = f"Bearer {key}"
         if "api-version" in url.params:  # Azure's name for it.
             headers["api-key"] = key
     body = bytearray()
-    with anyio.fail_after(
-        options.seconds
-    ):  # A timeout for each read would let a dripping server take for ever.
+    # One deadline for it all: a timeout for each read would let a slow server take for ever.
+    with anyio.fail_after(options.seconds):
         async with (
             httpx2.AsyncClient(timeout=None) as client,
             client.stream("POST", url, json=request, headers=headers) as response,
         ):
             async for chunk in response.aiter_bytes():
                 body += chunk
-                if len(body) > _LARGEST_BODY:
-                    raise BadModel(f"The endpoint's answer is over {_LARGEST_BODY:,} bytes.")
+                if len(body) > _MAX_BODY_BYTES:
+                    raise BadModel(f"The endpoint's answer is over {_MAX_BODY_BYTES:,} bytes.")
     return response.status_code, body.decode(errors="replace")
 
 
 def _reply(answer: Any) -> Reply:
     choice = answer["choices"][0]
     usage = answer.get("usage") or {}
-    tokens = usage.get("total_tokens") or usage.get("prompt_tokens", 0) + usage.get(
-        "completion_tokens", 0
-    )
-    return Reply(
-        texts_in(choice["message"]["content"]), int(tokens), choice.get("finish_reason") == "length"
-    )
+    tokens = usage.get("total_tokens")
+    if not tokens:
+        tokens = usage.get("prompt_tokens", 0) + usage.get("completion_tokens", 0)
+    text = texts_in(choice["message"]["content"])
+    return Reply(text, int(tokens), is_cut_short=choice.get("finish_reason") == "length")
 
 
-def _complaint(answer: object, body: str) -> str:
+def _error_text(answer: object, body: str) -> str:
+    """Return what an endpoint gave as its reason for failing, without the API key."""
     error = answer.get("error") if isinstance(answer, dict) else None
-    text = str(error.get("message") or error) if isinstance(error, dict) else str(error or body)
-    return excerpt((text.replace(_key(), "<key>") if _key() else text)[:300])
+    if isinstance(error, dict):
+        error = error.get("message") or str(error)
+    text = str(error or body)
+    key = _api_key()
+    if key:
+        text = text.replace(key, "<key>")
+    return excerpt(text[:300])
 
 
-def _key() -> str:
+def _api_key() -> str:
     return os.environ.get(KEY_VARIABLE, "").strip()

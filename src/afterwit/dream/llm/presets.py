@@ -1,10 +1,13 @@
-"""The user's own agent programs, headless and with no tools, so that nothing in a task can act on the machine."""
+"""Asking the user's own agent programs.
+
+Each runs headless and with no tools, so that nothing in a task can act on the machine.
+"""
 
 from __future__ import annotations
 
 import json
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
@@ -25,38 +28,51 @@ _CODEX_MODEL_WITHOUT_TOOLS: dict[str, object] = {
 }
 
 
-def _claude(scratch: Scratch, model: list[str], instructions: str, question: str) -> Reply:
-    isolation = ["--tools", "", "--strict-mcp-config", "--safe-mode", "--no-session-persistence"]
-    prompt = ["--system-prompt-file", scratch.file("instructions.md", instructions)]
-    done = scratch.run(
-        ["claude", "-p", *isolation, *prompt, *model, "--output-format", "json"], question
-    )
-    result: Any = next((each for each in _objects(done.output) if "result" in each), {})
-    tokens = sum(
-        count for name, count in result.get("usage", {}).items() if name.endswith("put_tokens")
-    )
+def _claude(scratch: Scratch, model_option: list[str], instructions: str, question: str) -> Reply:
+    command = ["claude", "-p"]
+    command += ["--tools", "", "--strict-mcp-config", "--safe-mode", "--no-session-persistence"]
+    command += ["--system-prompt-file", scratch.write("instructions.md", instructions)]
+    command += [*model_option, "--output-format", "json"]
+    done = scratch.run(command, question)
+    result: Any = next((event for event in _json_objects(done.output) if "result" in event), {})
+    usage = result.get("usage", {})
+    # That is input, cached input and output.
+    tokens = sum(count for name, count in usage.items() if name.endswith("put_tokens"))
     if done.status or result.get("is_error") or not result:
         raise done.failure(result.get("result", ""), was_free=bool(result) and not tokens)
     return Reply(result["result"], tokens)
 
 
-def _codex(scratch: Scratch, model: list[str], instructions: str, question: str) -> Reply:
-    def listed(*arguments: str) -> str:
-        done = scratch.run(["codex", *arguments])
-        if done.status:
-            raise done.failure(was_free=True)
-        return done.output
+def _codex(scratch: Scratch, model_option: list[str], instructions: str, question: str) -> Reply:
+    command = ["codex", "exec", "--skip-git-repo-check", "--ephemeral", "--sandbox", "read-only"]
+    for setting in _codex_settings(scratch, instructions):
+        command += ["-c", setting]
+    command += [f"--disable={name}" for name in _codex_features_to_disable(scratch)]
+    command += [*model_option, "--json"]
+    done = scratch.run(command, question)
+    events = _json_objects(done.output)
+    items = [event.get("item", {}) for event in events]
+    texts = [item["text"] for item in items if item.get("type") == "agent_message"]
+    if done.status or not texts:
+        errors = [event["error"] for event in events if event["type"] == "turn.failed"]
+        raise done.failure(" ".join(error["message"] for error in errors))
+    usages = [event["usage"] for event in events if "usage" in event]
+    return Reply(texts[-1], sum(usage["input_tokens"] + usage["output_tokens"] for usage in usages))
 
-    catalog = json.loads(listed("debug", "models"))
-    for described in catalog["models"]:
-        described.update(_CODEX_MODEL_WITHOUT_TOOLS)
-    servers = (json.dumps(server["name"]) for server in json.loads(listed("mcp", "list", "--json")))
-    features = (line.split() for line in listed("features", "list").splitlines())
-    enabled = [words[0] for words in features if words[-1:] == ["true"] and "removed" not in words]
-    settings = [
-        f"model_catalog_json={json.dumps(scratch.file('models.json', json.dumps(catalog)))}",
-        f"model_instructions_file={json.dumps(scratch.file('instructions.md', instructions))}",
-        "mcp_servers={" + ",".join(f"{name}={{enabled=false}}" for name in servers) + "}",
+
+def _codex_settings(scratch: Scratch, instructions: str) -> list[str]:
+    """Return the settings that give Codex the instructions, and take its tools away."""
+    catalog = json.loads(_codex_output(scratch, "debug", "models"))
+    for model in catalog["models"]:
+        model.update(_CODEX_MODEL_WITHOUT_TOOLS)
+    catalog_file = scratch.write("models.json", json.dumps(catalog))
+    instructions_file = scratch.write("instructions.md", instructions)
+    servers = json.loads(_codex_output(scratch, "mcp", "list", "--json"))
+    disabled = ",".join(json.dumps(server["name"]) + "={enabled=false}" for server in servers)
+    return [
+        f"model_catalog_json={json.dumps(catalog_file)}",
+        f"model_instructions_file={json.dumps(instructions_file)}",
+        "mcp_servers={" + disabled + "}",
         "web_search=disabled",
         "approval_policy=never",
         "notify=[]",
@@ -64,92 +80,79 @@ def _codex(scratch: Scratch, model: list[str], instructions: str, question: str)
         "skills.include_instructions=false",
         "tools.experimental_request_user_input.enabled=false",
     ]
-    options = [word for setting in settings for word in ("-c", setting)]
-    options += (f"--disable={name}" for name in enabled if name not in _CODEX_FEATURES_KEPT)
-    isolation = ["--skip-git-repo-check", "--ephemeral", "--sandbox", "read-only"]
-    done = scratch.run(["codex", "exec", *isolation, *options, *model, "--json"], question)
-    events = [*_objects(done.output)]
-    texts = [
-        each["item"]["text"]
-        for each in events
-        if each.get("item", {}).get("type") == "agent_message"
-    ]
-    if done.status or not texts:
-        raise done.failure(
-            " ".join(each["error"]["message"] for each in events if each["type"] == "turn.failed")
-        )
-    usages = [each["usage"] for each in events if "usage" in each]
-    return Reply(texts[-1], sum(usage["input_tokens"] + usage["output_tokens"] for usage in usages))
 
 
-def _gemini(scratch: Scratch, model: list[str], instructions: str, question: str) -> Reply:
+def _codex_features_to_disable(scratch: Scratch) -> list[str]:
+    names = []
+    for line in _codex_output(scratch, "features", "list").splitlines():
+        columns = line.split()
+        is_enabled = columns[-1:] == ["true"] and "removed" not in columns
+        if is_enabled and columns[0] not in _CODEX_FEATURES_KEPT:
+            names.append(columns[0])
+    return names
+
+
+def _codex_output(scratch: Scratch, *arguments: str) -> str:
+    """Run a Codex command that asks no model, and return its output."""
+    done = scratch.run(["codex", *arguments])
+    if done.status:
+        raise done.failure(was_free=True)
+    return done.output
+
+
+def _gemini(scratch: Scratch, model_option: list[str], instructions: str, question: str) -> Reply:
     session = str(uuid.uuid4())
-    policy = ["--policy", scratch.file("deny.toml", _DENY_EVERY_TOOL)]
-    isolation = [
-        *policy,
-        "--allowed-mcp-server-names",
-        "none",
-        "-e",
-        "none",
-        "--skip-trust",
-        "--session-id",
-        session,
-    ]
-    variables = {"GEMINI_SYSTEM_MD": scratch.file("instructions.md", instructions)}
+    command = ["gemini", "--policy", scratch.write("deny.toml", _DENY_EVERY_TOOL)]
+    command += ["--allowed-mcp-server-names", "none", "-e", "none", "--skip-trust"]
+    command += ["--session-id", session, *model_option, "-o", "json"]
+    variables = {"GEMINI_SYSTEM_MD": scratch.write("instructions.md", instructions)}
     try:
-        done = scratch.run(["gemini", *isolation, *model, "-o", "json"], question, variables)
+        done = scratch.run(command, question, variables)
     finally:
-        for host, chat in transcript_files.in_files(
-            session
-        ):  # It has no way to run without saving one.
+        # Gemini has no way to run without saving a chat.
+        for host, chat in transcript_files.in_files(session):
             if host == "gemini":
                 chat.unlink()
-    result: Any = next(_objects(done.output), {})
+    result: Any = next(iter(_json_objects(done.output)), {})
     if done.status or "response" not in result:
         raise done.failure(result.get("error", {}).get("message", ""))
-    return Reply(
-        result["response"],
-        sum(each["tokens"]["total"] for each in result["stats"]["models"].values()),
-    )
+    models = result["stats"]["models"].values()
+    return Reply(result["response"], sum(model["tokens"]["total"] for model in models))
 
 
-def _opencode(scratch: Scratch, model: list[str], instructions: str, question: str) -> Reply:
-    denial = {"*": "deny"}
-    agent = {"mode": "primary", "prompt": instructions, "permission": denial}
+def _opencode(scratch: Scratch, model_option: list[str], instructions: str, question: str) -> Reply:
+    deny_all = {"*": "deny"}
+    agent = {"mode": "primary", "prompt": instructions, "permission": deny_all}
     config = {"share": "disabled", "snapshot": False, "agent": {"afterwit-dream": agent}}
-    scratch.file("opencode.json", json.dumps(config))
+    scratch.write("opencode.json", json.dumps(config))
     variables = {
-        "OPENCODE_PERMISSION": json.dumps(denial),
+        "OPENCODE_PERMISSION": json.dumps(deny_all),
         "OPENCODE_DB": ":memory:",
         "OPENCODE_AUTO_SHARE": "0",
     }
     options = ["--pure", "--agent", "afterwit-dream", "--title", "dream", "--format", "json"]
-    done = scratch.run(["opencode", "run", *options, *model], question, variables)
-    events = [*_objects(done.output)]
-    texts = [each["part"]["text"] for each in events if each["type"] == "text"]
+    done = scratch.run(["opencode", "run", *options, *model_option], question, variables)
+    events = _json_objects(done.output)
+    texts = [event["part"]["text"] for event in events if event["type"] == "text"]
     if done.status or not texts:
-        errors = (
-            each["error"].get("data", {}).get("message", "")
-            for each in events
-            if each["type"] == "error"
-        )
-        raise done.failure(" ".join(errors))
-    steps = (each["part"]["tokens"] for each in events if each["type"] == "step_finish")
-    return Reply("".join(texts), sum(tokens.get("total", 0) for tokens in steps))
+        errors = [event["error"] for event in events if event["type"] == "error"]
+        raise done.failure(" ".join(error.get("data", {}).get("message", "") for error in errors))
+    steps = [event["part"] for event in events if event["type"] == "step_finish"]
+    return Reply("".join(texts), sum(step["tokens"].get("total", 0) for step in steps))
 
 
-def _objects(output: str) -> Iterator[Any]:
-    """The objects in a program's output, be that one JSON value or one a line."""
+def _json_objects(output: str) -> list[Any]:
+    """Return the objects in a program's output, be that one JSON value or one a line."""
     try:
-        whole = json.loads(output)
+        values = json.loads(output)
     except ValueError:
-        whole = []
+        values = []
         for line in output.split("\n"):
             with suppress(ValueError):
-                whole.append(json.loads(line))
-    return (
-        each for each in (whole if isinstance(whole, list) else [whole]) if isinstance(each, dict)
-    )
+                values.append(json.loads(line))
+    if not isinstance(values, list):
+        values = [values]
+    return [value for value in values if isinstance(value, dict)]
 
 
 PRESETS: dict[str, Callable[[Scratch, list[str], str, str], Reply]] = {

@@ -19,31 +19,44 @@ from afterwit.system.errors import BadModel
 
 
 class Finished(NamedTuple):
+    """The exit status and the output of a program."""
+
     program: str
     status: int
     output: str
     errors: str
 
     def failure(self, cause: str = "", *, was_free: bool = False) -> BadModel:
-        """One that has printed something may have been paid for, unless it says that it used nothing."""
-        kind = NotAsked if was_free or not self.output.strip() else BadModel
-        return kind(f"`{self.program}` failed: {excerpt(cause or self.errors or self.output)}.")
+        """Return the error to raise for this run.
+
+        A program that printed something may have been paid for, unless it says that it used
+        nothing, which `was_free` passes on.
+        """
+        message = f"`{self.program}` failed: {excerpt(cause or self.errors or self.output)}."
+        if was_free or not self.output.strip():
+            return NotAsked(message)
+        return BadModel(message)
 
 
 class Scratch(NamedTuple):
-    """An empty folder of afterwit's own. In a shared one, an agent would read settings that others can write."""
+    """An empty folder of afterwit's own to run programs in.
+
+    In a shared folder, an agent would read settings that others can write.
+    """
 
     folder: Path
-    seconds: int
+    timeout: int  # In seconds.
 
-    def file(self, name: str, text: str) -> str:
-        (self.folder / name).write_bytes(text.encode())
-        return str(self.folder / name)
+    def write(self, name: str, text: str) -> str:
+        """Write a file into the folder, and return its path."""
+        path = self.folder / name
+        path.write_bytes(text.encode())
+        return str(path)
 
     def run(
         self, command: Sequence[str], stdin: str = "", variables: Mapping[str, str] = {}
     ) -> Finished:
-        """No hook of ours answers it, and it ends with all of its children."""
+        """Run a command, with afterwit's hooks off. Its children end with it."""
         program = shutil.which(command[0])
         if not program:
             raise NotAsked(f"There is no program `{command[0]}` on PATH.")
@@ -60,13 +73,13 @@ class Scratch(NamedTuple):
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         ) as process:
             try:
-                output, errors = process.communicate(stdin.encode(errors="replace"), self.seconds)
+                output, errors = process.communicate(stdin.encode(errors="replace"), self.timeout)
             except subprocess.TimeoutExpired:
                 raise BadModel(
-                    f"`{command[0]}` gave no answer in {self.seconds} seconds."
+                    f"`{command[0]}` gave no answer in {self.timeout} seconds."
                 ) from None
             finally:
-                _kill(process)
+                _kill_with_children(process)
         return Finished(
             command[0],
             process.returncode,
@@ -76,8 +89,8 @@ class Scratch(NamedTuple):
 
 
 @contextmanager
-def scratch(settings: Settings) -> Iterator[Scratch]:
-    """Only under the dream's lock."""
+def open_scratch(settings: Settings) -> Iterator[Scratch]:
+    """Make the scratch folder, and delete it afterwards. Needs the dream's lock."""
     folder = settings.home / "dreams" / "scratch"
     shutil.rmtree(folder, ignore_errors=True)
     try:
@@ -86,7 +99,7 @@ def scratch(settings: Settings) -> Iterator[Scratch]:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def _kill(process: subprocess.Popen[bytes]) -> None:
+def _kill_with_children(process: subprocess.Popen[bytes]) -> None:
     with suppress(ProcessLookupError, PermissionError):
         if sys.platform == "win32":
             process.kill()
