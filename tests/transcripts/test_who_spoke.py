@@ -1,4 +1,4 @@
-"""All that the user typed, by any channel, and nothing that a host or an agent put into a user's row."""
+"""A user's row has all that they typed, by any channel, and nothing of a host's or an agent's."""
 
 import json
 import sqlite3
@@ -11,7 +11,10 @@ from afterwit.transcripts.rows import Role
 from afterwit.transcripts.transcript import Transcript
 
 RULE = "Always use tabs"
-REJECTED = "The user doesn't want to proceed with this tool use. To tell you how to proceed, the user said:\n"
+REJECTED = (
+    "The user doesn't want to proceed with this tool use. "
+    "To tell you how to proceed, the user said:\n"
+)
 QUESTIONS = [{"question": "Which?", "options": [{"label": "Spaces"}, {"label": "Both"}]}]
 
 
@@ -141,9 +144,11 @@ def test_gemini(tmp_path):
         return {"id": name, "name": name, "args": {"questions": QUESTIONS}, "result": response}
 
     prompts = [
-        "User steering update:\n<user_input>\nOne\n</user_input>\nInternal instruction: Re-evaluate the plan.",
+        "User steering update:\n<user_input>\nOne\n</user_input>\n"
+        "Internal instruction: Re-evaluate the plan.",
         "Please continue.",
-        f"I ran the following shell command:\n```sh\nls\n```\n\nThis produced the following result:\n{RULE}",
+        "I ran the following shell command:\n```sh\nls\n```\n\n"
+        f"This produced the following result:\n{RULE}",
     ]
     feedback = "Plan rejected. User feedback: Three\n\nThe plan is stored at: plan.md"
     tools = [

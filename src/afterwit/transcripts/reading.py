@@ -12,51 +12,61 @@ from typing import Any, TypeVar
 from afterwit.system.errors import BadFile
 from afterwit.transcripts.rows import Row
 
-_MAX_LINE = 12_000_000  # A longer one is an image or a dump, and parsing it would take ten times that in memory.
-_LENIENT = json.JSONDecoder(strict=False)
+# A longer line is an image or a dump, and parsing it would take ten times that in memory.
+_MAX_LINE = 12_000_000
+_LENIENT_DECODER = json.JSONDecoder(strict=False)
 T = TypeVar("T")
 
 
 def records(path: Path, start: int = 0) -> Iterator[Any]:
-    """The objects of a JSON Lines file from the byte `start` on, or the one object of a `.json` file."""
+    """Yield a JSON Lines file's objects from the byte `start` on, or a `.json` file's only one."""
     if path.suffix == ".json":
         with suppress(ValueError, RecursionError):
-            whole = parsed(path.read_bytes())
+            whole = parse_json(path.read_bytes())
             return iter([whole] if isinstance(whole, dict) else [])
     return _json_lines(path, start)
 
 
 def _json_lines(path: Path, start: int) -> Iterator[Any]:
-    """A line that is cut, at either end, is skipped. Each object gains `line`, its number counted from `start`."""
+    """Yield each line's object, with `line` added: its number, counted from `start`.
+
+    A line that is cut, at either end, is skipped.
+    """
     with path.open("rb") as file:
         file.seek(start)
         number = 1
-        while line := file.readline(_MAX_LINE):
+        for line in iter(lambda: file.readline(_MAX_LINE), b""):
             with suppress(ValueError, RecursionError):
-                if isinstance(record := parsed(line), dict):
+                record = parse_json(line)
+                if isinstance(record, dict):
                     yield {"line": number, **record}
-            number += line.endswith(b"\n")
+            if line.endswith(b"\n"):  # An overlong line comes in several pieces.
+                number += 1
 
 
-def parsed(data: bytes | str) -> Any:
-    """JSON in which a bad byte or a raw control character costs only itself."""
+def parse_json(data: bytes | str) -> Any:
+    """Parse JSON, in which a bad byte or a raw control character spoils only itself."""
     text = data.decode(errors="replace") if isinstance(data, bytes) else data
-    return _LENIENT.decode(text.lstrip("\ufeff\0"))  # A crash can leave zeros before the next row.
+    text = text.lstrip("\ufeff\0")  # A crash can leave zeros before the next row.
+    return _LENIENT_DECODER.decode(text)
 
 
 def query(path: Path, select: str, *parameters: object) -> Iterator[Any]:
+    """Yield the rows of a query on a host's database, which is opened read-only."""
     try:
-        with closing(
-            sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True, timeout=2)
-        ) as database:
+        uri = f"{path.resolve().as_uri()}?mode=ro"
+        with closing(sqlite3.connect(uri, uri=True, timeout=2)) as database:
             database.text_factory = lambda data: data.decode(errors="replace")
             yield from database.execute(select, parameters)
     except sqlite3.DatabaseError as error:
         raise BadFile(f"{path} cannot be read as a host's database of sessions: {error}.") from None
 
 
-def understood(records: Iterable[T], parse: Callable[[T], Iterable[Row]]) -> Iterator[Row]:
-    """No host promises a stable format, so a record of an unknown shape is skipped."""
+def parse_each(records: Iterable[T], parse: Callable[[T], Iterable[Row]]) -> Iterator[Row]:
+    """Yield the rows that `parse` makes of each record.
+
+    No host promises a stable format, so a record of an unknown shape is skipped.
+    """
     for record in records:
         with suppress(AttributeError, LookupError, TypeError, ValueError, RecursionError):
             yield from parse(record)

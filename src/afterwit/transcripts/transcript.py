@@ -1,4 +1,4 @@
-"""One session's transcript, and the reader that it takes."""
+"""One session's transcript, and the choice of a reader for it."""
 
 from __future__ import annotations
 
@@ -20,93 +20,125 @@ LINE_READERS = {
     "gemini": gemini.rows,
 }
 DATABASE_READERS = {"opencode": opencode, "devin": devin}
-_LEAST_RECENT, _MOST_RECENT = 8_000_000, 16_000_000  # Bytes.
-_RECENT_ROWS = 600
+
+# How much `recent_rows` reads.
+_MIN_RECENT_BYTES = 8_000_000
+_MAX_RECENT_BYTES = 16_000_000
+_RECENT_DATABASE_ROWS = 600
 _RECENT_SUBAGENTS = 8
+_RECENT_BYTES_PER_SUBAGENT = _MIN_RECENT_BYTES // _RECENT_SUBAGENTS
+
+_OPENING_RECORDS = 200  # How many are read to tell which host wrote a file.
+_NO_LIMIT = -1
 
 
 class Transcript(NamedTuple):
+    """One session of a host, and the file or database that has it."""
+
     host: str
     session: str
     path: Path
 
     @classmethod
     def in_file(cls, path: Path, session: str = "") -> Transcript:
-        """The host is told by the contents. In a database, the session is the latest unless it is named."""
+        """Return the transcript in a file, whose contents tell the host.
+
+        In a database, the session is the latest unless it is named.
+        """
         with path.open("rb") as file:
             is_a_database = file.read(6) == b"SQLite"
         if is_a_database:
-            tables = {name for (name,) in query(path, "SELECT name FROM sqlite_master")}
-            for host, reader in DATABASE_READERS.items():
-                if tables.issuperset([reader.TABLE]):
-                    return cls(host, session or next(query(path, reader.SESSIONS), [""])[0], path)
+            host = _host_of_database(path)
+            if host:
+                return cls(host, session or _latest_session(path, host), path)
         else:
-            opening = list(islice(records(path), 200))
-            for host in ("codex", "gemini", "claude"):
-                if next(LINE_READERS[host](opening), None):
-                    is_cursors = host == "claude" and not any(
-                        "uuid" in record for record in opening
-                    )
-                    return cls(
-                        "cursor" if is_cursors else host,
-                        session or _session_in(opening) or path.stem,
-                        path,
-                    )
-        raise BadFile(
-            f"{path} is no transcript of {', '.join([*LINE_READERS, *DATABASE_READERS])}, or it is empty."
-        )
+            opening = list(islice(records(path), _OPENING_RECORDS))
+            host = _host_of_records(opening)
+            if host:
+                return cls(host, session or _session_in(opening) or path.stem, path)
+        hosts = ", ".join([*LINE_READERS, *DATABASE_READERS])
+        raise BadFile(f"{path} is no transcript of {hosts}, or it is empty.")
 
     @property
     def name(self) -> str:
         return f"{self.host}/{self.session}"
 
     def rows(self) -> Iterator[Row]:
-        return joined(self._rows(0, -1, self._subagents()))
+        """Yield all rows, with those of its subagents."""
+        return joined(self._read(self._subagent_files()))
 
     def messages(self) -> Iterator[Row]:
-        """What the user and the agent said to each other."""
-        return (row for row in self._rows(0, -1, []) if row.role in (Role.USER, Role.ASSISTANT))
+        """Yield what the user and the agent said to each other."""
+        return (row for row in self._read([]) if row.role in (Role.USER, Role.ASSISTANT))
 
     def recent_rows(self, turn_start: int, folder: str = "") -> Iterator[Row]:
-        """The open turn and a stretch before it, at a cost that does not grow with the transcript."""
+        """Yield the open turn, which begins at the byte `turn_start`, and a stretch before it.
+
+        The cost does not grow with the transcript.
+        """
         size = self.path.stat().st_size
-        start = max(0, size - _MOST_RECENT, min(turn_start, size - _LEAST_RECENT))
-        start = (
-            0 if self.host == "cursor" and size < _MOST_RECENT else start
-        )  # Its rows go by line number.
-        return joined(
-            self._rows(start, _RECENT_ROWS, self._subagents()[-_RECENT_SUBAGENTS:]), folder
-        )
+        start = max(0, size - _MAX_RECENT_BYTES, min(turn_start, size - _MIN_RECENT_BYTES))
+        if self.host == "cursor" and size < _MAX_RECENT_BYTES:
+            start = 0  # Its rows go by line number.
+        subagent_files = self._subagent_files()[-_RECENT_SUBAGENTS:]
+        return joined(self._read(subagent_files, start, only_recent=True), folder)
 
-    def _rows(self, start: int, latest: int, subagents: list[Path]) -> Iterator[Row]:
+    def _read(
+        self, subagent_files: list[Path], start: int = 0, *, only_recent: bool = False
+    ) -> Iterator[Row]:
+        """Yield the rows of the subagents' files, then its own from the byte `start` on."""
         if self.host in DATABASE_READERS:
-            rows: Iterator[Row] = DATABASE_READERS[self.host].rows(self.path, self.session, latest)
+            limit = _RECENT_DATABASE_ROWS if only_recent else _NO_LIMIT
+            rows: Iterator[Row] = DATABASE_READERS[self.host].rows(self.path, self.session, limit)
             return rows
-        tails = [
-            (
-                path,
-                0
-                if latest < 0
-                else max(0, path.stat().st_size - _LEAST_RECENT // _RECENT_SUBAGENTS),
-            )
-            for path in subagents
-        ]
-        files = (*tails, (self.path, start))
-        return LINE_READERS[self.host](chain.from_iterable(records(*each) for each in files))
+        starts = dict.fromkeys(subagent_files, 0)
+        if only_recent:
+            for path in subagent_files:
+                starts[path] = max(0, path.stat().st_size - _RECENT_BYTES_PER_SUBAGENT)
+        starts[self.path] = start
+        by_file = (records(path, offset) for path, offset in starts.items())
+        return LINE_READERS[self.host](chain.from_iterable(by_file))
 
-    def _subagents(self) -> list[Path]:
-        found = self.path.with_suffix("").glob("subagents/*.jsonl") if self.host == "claude" else ()
-        return sorted(found, key=lambda path: path.stat().st_mtime)
+    def _subagent_files(self) -> list[Path]:
+        """Return the files in which Claude Code keeps this session's subagents, oldest first."""
+        if self.host != "claude":
+            return []
+        files = self.path.with_suffix("").glob("subagents/*.jsonl")
+        return sorted(files, key=lambda path: path.stat().st_mtime)
+
+
+def _host_of_database(path: Path) -> str | None:
+    tables = {name for (name,) in query(path, "SELECT name FROM sqlite_master")}
+    for host, reader in DATABASE_READERS.items():
+        if reader.TABLE in tables:
+            return host
+    return None
+
+
+def _latest_session(path: Path, host: str) -> str:
+    newest_first = query(path, DATABASE_READERS[host].SESSIONS)
+    return next((session for session, _folder, _modified in newest_first), "")
+
+
+def _host_of_records(opening: list[dict[str, object]]) -> str | None:
+    """Return the first host whose reader makes a row of these records."""
+    for host in ("codex", "gemini", "claude"):
+        if next(LINE_READERS[host](opening), None):
+            if host == "claude" and not any("uuid" in record for record in opening):
+                return "cursor"
+            return host
+    return None
 
 
 def _session_in(opening: list[dict[str, object]]) -> str:
-    headers = (
-        record.get("payload") if record.get("type") == "session_meta" else record
-        for record in opening
-    )
-    ids = (
-        h.get("sessionId") or ("cwd" in h and "line" not in h and h.get("id"))
-        for h in headers
-        if isinstance(h, dict)
-    )
-    return str(next(filter(None, ids), ""))
+    """Return the session id that a file's first records name, or "" if they name none."""
+    for record in opening:
+        header = record.get("payload") if record.get("type") == "session_meta" else record
+        if not isinstance(header, dict):
+            continue
+        if header.get("sessionId"):
+            return str(header["sessionId"])
+        # Codex's header is a payload, and so has no `line`. The `id` of a record is its own.
+        if "cwd" in header and "line" not in header and header.get("id"):
+            return str(header["id"])
+    return ""
