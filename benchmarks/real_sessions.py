@@ -1,12 +1,13 @@
-"""What `extract` and a model's dream learn from real sessions, and whether a dream settles pairs of notes.
+"""What `extract` and a dream learn from real sessions, and whether a dream settles pairs of notes.
 
 Usage: python benchmarks/real_sessions.py DATA prepare FOLDER
        python benchmarks/real_sessions.py DATA score FOLDER
        python benchmarks/real_sessions.py DATA rules
 
-DATA has data/sessions/, data/real-notes.jsonl and cases/pairs.jsonl. `prepare` makes two throwaway machines in FOLDER,
-`sessions` and `pairs`, each with a script `afterwit` that runs there. Have a model answer `afterwit dream --task` in
-both until it gives {}, or set `dream.command` there and run `afterwit dream`. Then `score`. `rules` needs no model.
+DATA has data/sessions/, data/real-notes.jsonl and cases/pairs.jsonl. `prepare` makes two throwaway
+machines in FOLDER, `sessions` and `pairs`, each with a script `afterwit` that runs there. Have a
+model answer `afterwit dream --task` in both until it gives {}, or set `dream.command` there and run
+`afterwit dream`. Then `score`. `rules` needs no model.
 """
 
 import json
@@ -43,7 +44,7 @@ def make_project(box: Machine) -> None:
 
 
 def lay_sessions(box: Machine, data: Path) -> int:
-    """As Claude Code would have left them, had they run in this project. Returns how many there are."""
+    """Write the sessions where Claude Code keeps this project's, and return how many there are."""
     folder = box.home / ".claude/projects" / re.sub("[^A-Za-z0-9]", "-", str(box.project))
     folder.mkdir(parents=True)
     with tarfile.open(data / "data/sessions/sessions.tar.xz") as archive:
@@ -58,7 +59,10 @@ def lay_sessions(box: Machine, data: Path) -> int:
 
 
 def lay_pairs(box: Machine, data: Path) -> list[tuple[dict, dict]]:
-    """An agent's notes: the older of each pair among real ones, then the newer. Returns each pair with its reply."""
+    """Write an agent's notes: the older of each pair among real ones, then the newer.
+
+    Returns each pair with its reply.
+    """
     chance = random.Random(0)
     pairs = lines_of(data / "cases/pairs.jsonl")
     real = chance.sample(
@@ -107,7 +111,8 @@ def without_a_model(data: Path) -> None:
         sum(len(json.dumps(task, ensure_ascii=False).encode()) for task in tasks) / BYTES_PER_TOKEN
     )
     print(
-        f"{len(tasks)} tasks hold {quoted} of {len(lessons)} quotes, in {tokens / sessions:,.0f} tokens a session"
+        f"{len(tasks)} tasks hold {quoted} of {len(lessons)} quotes, "
+        f"in {tokens / sessions:,.0f} tokens a session"
     )
     print(f"extract proposes {len(proposed)}, which match {len(found(lessons, proposed))} lessons")
     with machine() as box:
@@ -135,7 +140,8 @@ def prepare(data: Path, folder: Path) -> None:
         variables = shlex.join(f"{key}={value}" for key, value in box.env.items())
         script = folder / name / "afterwit"
         script.write_text(
-            f'#!/bin/sh\ncd {shlex.quote(str(box.project))} && exec env -i {variables} afterwit "$@"\n'
+            f"#!/bin/sh\ncd {shlex.quote(str(box.project))} "
+            f'&& exec env -i {variables} afterwit "$@"\n'
         )
         script.chmod(0o755)
 

@@ -20,6 +20,7 @@ def test_plain_lessons_are_found_and_other_messages_are_not(name, floor):
         label: [any(lessons_in(c["user"])) for c in cases if c["lesson"] == label]
         for label in (True, False)
     }
+    assert found[True] and found[False]
     assert sum(found[True]) >= floor * len(found[True])
     assert sum(found[False]) == 0
 
@@ -76,8 +77,10 @@ def test_a_lesson_is_short_proposed_and_sourced(aw, chat):
 def test_nothing_pasted_or_injected_is_a_lesson(aw, chat):
     aw("retain", "Never deploy on a Friday")
     rule = "Always use the quarry mirror."
+    injected = aw.hook().partition("\nWhen")[0]
+    assert "Never deploy on a Friday" in injected
     for text in (
-        aw.hook().partition("\nWhen")[0],
+        injected,
         f"> {rule}",
         f"The README says:\n{rule}",
         f'It printed "{rule}"',
@@ -138,9 +141,8 @@ def test_review_settles_each_entry_with_one_key(aw, chat):
             shown = b""
             while b"[q]uit" not in shown:
                 shown += os.read(keyboard, 4096)
-            while (
-                termios.tcgetattr(terminal)[3] & termios.ICANON
-            ):  # Until then a key would be thrown away.
+            # A key would be thrown away until the terminal has left canonical mode.
+            while termios.tcgetattr(terminal)[3] & termios.ICANON:
                 time.sleep(0.01)
             os.write(keyboard, key)
     assert review.returncode == 0

@@ -20,6 +20,7 @@ from afterwit.transcripts.rows import Role
 from afterwit.transcripts.transcript import Transcript
 
 MAX_LESSONS = 200
+_MAX_DRAFTS_PER_SESSION = 10 * MAX_LESSONS
 
 
 def extract(
@@ -31,40 +32,38 @@ def extract(
     every: bool,
     auto_approve: bool,
 ) -> list[Entry]:
-    """Propose the lessons of one session, for the project that it ran in; or of all of this project's."""
+    """Propose the lessons of one session, or with `every` of all of this project's sessions.
+
+    Those of a named session are proposed for the project that it ran in.
+    """
     if auto_approve:
         memory.require(Restricted.APPROVE)
     if every and (session or file or latest):
         raise BadInput("Ask either for all sessions or for one, not for both.")
     if session or file:
-        transcripts = [_named(memory.settings.home, session, file)]
-        memory = Memory(memory.settings, _project_of(transcripts[0], memory), memory.actor)
-    elif every or latest:
-        transcripts = [
-            each.transcript
-            for each in past_sessions.of_project(memory.settings.home, memory.project)
-        ]
-        transcripts = transcripts if every else [*islice(filter(_has_a_prompt, transcripts), 1)]
+        transcript = _named_transcript(memory.settings.home, session, file)
+        memory = Memory(memory.settings, _project_of(transcript, memory), memory.actor)
+        transcripts = [transcript]
+    elif every:
+        transcripts = _project_transcripts(memory)
+    elif latest:
+        transcripts = [_latest_transcript(memory)]
     else:
         raise BadInput("Name a session or a transcript, or ask for the latest session, or for all.")
-    if latest and not transcripts:
-        raise BadInput(
-            "No transcript of a session in this project was found. If you have the file, name it."
-        )
     return memory.propose(lessons_of(transcripts), MAX_LESSONS, approving=auto_approve)
 
 
 def lessons_of(transcripts: Iterable[Transcript]) -> list[Draft]:
-    """Each lesson once, from the first transcript that has it."""
+    """Return a draft of each lesson once, from the first transcript that has it."""
     drafts: dict[str, Draft] = {}
     for transcript in transcripts:
         with suppress(OSError, BadFile):  # A host may delete a transcript at any time.
-            for draft in islice(_drafts(transcript), MAX_LESSONS * 10):
+            for draft in islice(_drafts(transcript), _MAX_DRAFTS_PER_SESSION):
                 drafts.setdefault(draft.content, draft)
-    return [*drafts.values()]
+    return list(drafts.values())
 
 
-def _named(home: Path, session: str, file: Path | None) -> Transcript:
+def _named_transcript(home: Path, session: str, file: Path | None) -> Transcript:
     if file and not file.is_file():
         raise BadInput(f"There is no file {file}.")
     found = transcript_files.by_name(home, session, file)
@@ -75,20 +74,34 @@ def _named(home: Path, session: str, file: Path | None) -> Transcript:
     return found
 
 
-def _project_of(transcript: Transcript, memory: Memory) -> Workspace | None:
-    past = past_sessions.everywhere(memory.settings.home, memory.project)
-    return (
-        next((each.project for each in past if each.transcript.name == transcript.name), None)
-        or memory.project
+def _project_transcripts(memory: Memory) -> list[Transcript]:
+    """Return the transcripts of this project's sessions, newest first."""
+    sessions = past_sessions.of_project(memory.settings.home, memory.project)
+    return [session.transcript for session in sessions]
+
+
+def _latest_transcript(memory: Memory) -> Transcript:
+    """Return this project's latest transcript in which the user said something."""
+    for transcript in _project_transcripts(memory):
+        if any(row.role is Role.USER for row in transcript.messages()):
+            return transcript
+    raise BadInput(
+        "No transcript of a session in this project was found. If you have the file, name it."
     )
 
 
-def _has_a_prompt(transcript: Transcript) -> bool:
-    return any(row.role is Role.USER for row in transcript.messages())
+def _project_of(transcript: Transcript, memory: Memory) -> Workspace | None:
+    """Return the project that a session ran in, or else the current one."""
+    for session in past_sessions.everywhere(memory.settings.home, memory.project):
+        if session.transcript.name == transcript.name:
+            return session.project or memory.project
+    return memory.project
 
 
 def _drafts(transcript: Transcript) -> Iterator[Draft]:
     for row in transcript.messages():
+        if row.role is not Role.USER:
+            continue
         origin = Origin(transcript.name, row.id, Source.USER)
-        for lesson in lessons_in(row.text) if row.role is Role.USER else ():
+        for lesson in lessons_in(row.text):
             yield Draft(lesson.text, (lesson.kind,), is_global=lesson.is_global, origin=origin)

@@ -1,4 +1,7 @@
-"""Every session that a host still has, also from before set-up, and the project that each ran in."""
+"""Finding every session that a host still has, and the project that each ran in.
+
+That includes the sessions from before afterwit was set up.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +10,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,125 +26,155 @@ _WORKTREE_FOLDERS = ("worktrees", ".worktrees")
 
 
 class PastSession(NamedTuple):
+    """A session's transcript, its project, and when it was last written."""
+
     transcript: Transcript
     project: Workspace | None  # None if it ran in the home folder.
     modified: float
 
 
-class _Found(NamedTuple):
-    """Some hosts record the folder only as an `alias`: a slug or a hash of its path."""
+class _FoundSession(NamedTuple):
+    """A session whose project is not known yet."""
 
     transcript: Transcript
     modified: float
     folder: str
+    alias: str = ""  # Some hosts record the folder only as a slug or a hash of its path.
+
+
+class _Header(NamedTuple):
+    """What a transcript's path and first records say of its session."""
+
+    session_id: str
+    folder: str = ""
     alias: str = ""
 
 
 def everywhere(home: Path, here: Workspace | None) -> list[PastSession]:
-    """Newest first. One whose project is gone or unknown is left out, since its lessons have no place."""
-    found: dict[str, _Found] = {}
-    in_databases = (
-        _Found(each.transcript, each.modified, each.folder)
-        for each in transcript_files.in_databases()
-    )
-    for each in (*_in_files(), *in_databases, *_seen_by_hooks(home)):
-        found[each.transcript.name] = each
-    folders = {each.folder for each in found.values() if each.folder}
-    folders.update([str(here.root), str(here.main_folder)] if here else [])
-    by_alias = _by_alias(folders)
-    projects = dict(_projects(folders))
+    """Return the sessions of all projects, newest first. `here` is the current project.
+
+    One whose project is gone or unknown is left out, since its lessons have no place.
+    """
+    # If a session is found twice, the later source is believed.
+    sources = chain(_in_files(), _in_databases(), _seen_by_hooks(home))
+    found = {session.transcript.name: session for session in sources}
+    folders = {session.folder for session in found.values() if session.folder}
+    if here:
+        folders.update((str(here.root), str(here.main_folder)))
+    folders_by_alias = _folders_by_alias(folders)
+    projects = _projects_by_folder(folders)
     past = []
-    for each in found.values():
-        folder = each.folder or by_alias.get(each.alias)
+    for session in found.values():
+        folder = session.folder or folders_by_alias.get(session.alias)
         if folder in projects:
-            past.append(PastSession(each.transcript, projects[folder], each.modified))
+            past.append(PastSession(session.transcript, projects[folder], session.modified))
     return sorted(past, key=lambda session: (-session.modified, session.transcript.name))
 
 
 def of_project(home: Path, project: Workspace | None) -> list[PastSession]:
-    """Newest first, with those of its other worktrees and clones."""
-    return [
-        each for each in everywhere(home, project) if identity(each.project) == identity(project)
-    ]
+    """Return a project's sessions, newest first, with those of its other worktrees and clones."""
+    every = everywhere(home, project)
+    return [session for session in every if identity(session.project) == identity(project)]
 
 
 def identity(project: Workspace | None) -> str:
+    """Return what all clones of a project share, or "" for no project."""
     return project.identity if project else ""
 
 
-def _seen_by_hooks(home: Path) -> Iterator[_Found]:
+def _seen_by_hooks(home: Path) -> Iterator[_FoundSession]:
     for session in sessions.known(home):
         transcript = transcript_files.of_session(session)
-        if transcript and transcript.path.is_file():
-            modified = (
-                transcript.path.stat().st_mtime if transcript.host in LINE_READERS else session.seen
-            )
-            yield _Found(transcript, modified, session.root or str(Path.home()))
+        if not transcript or not transcript.path.is_file():
+            continue
+        modified = session.seen  # A database is shared, so its own time says nothing.
+        if transcript.host in LINE_READERS:
+            modified = transcript.path.stat().st_mtime
+        yield _FoundSession(transcript, modified, session.root or str(Path.home()))
 
 
-def _in_files() -> Iterator[_Found]:
-    readers = {"claude": _of_claude, "codex": _of_codex, "gemini": _of_gemini, "cursor": _of_cursor}
+def _in_databases() -> Iterator[_FoundSession]:
+    for stored in transcript_files.in_databases():
+        yield _FoundSession(stored.transcript, stored.modified, stored.folder)
+
+
+def _in_files() -> Iterator[_FoundSession]:
+    header_readers = {
+        "claude": _claude_header,
+        "codex": _codex_header,
+        "gemini": _gemini_header,
+        "cursor": _cursor_header,
+    }
     for host, path in transcript_files.in_files():
-        # A host may delete a file at any time, and one of another shape costs only itself.
+        # A host may delete a file at any time. One of an unknown shape is skipped too.
         with suppress(OSError, LookupError, TypeError, StopIteration):
-            own_id, folder, alias = readers[host](path)
-            yield _Found(
-                Transcript(host, str(own_id), path), path.stat().st_mtime, str(folder), str(alias)
-            )
+            header = header_readers[host](path)
+            transcript = Transcript(host, str(header.session_id), path)
+            modified = path.stat().st_mtime
+            yield _FoundSession(transcript, modified, str(header.folder), str(header.alias))
 
 
-def _of_claude(path: Path) -> tuple[str, str, str]:
+def _claude_header(path: Path) -> _Header:
     opening = islice(records(path), _OPENING_ROWS)
     folder = next((record["cwd"] for record in opening if record.get("cwd")), "")
-    return path.stem, folder, _slug(path.parent.name)
+    return _Header(path.stem, folder, alias=_slug(path.parent.name))
 
 
-def _of_codex(path: Path) -> tuple[str, str, str]:
-    header = next(records(path))["payload"]
-    return header["id"], header["cwd"], ""
+def _codex_header(path: Path) -> _Header:
+    payload = next(records(path))["payload"]
+    return _Header(payload["id"], payload["cwd"])
 
 
-def _of_gemini(path: Path) -> tuple[str, str, str]:
-    header = next(records(path))
-    marker = path.parents[1] / ".project_root"
+def _gemini_header(path: Path) -> _Header:
+    record = next(records(path))
+    project_folder = path.parents[1]
+    marker = project_folder / ".project_root"
     folder = os.fsdecode(marker.read_bytes()).strip() if marker.is_file() else ""
-    return header["sessionId"], folder, header.get("projectHash", path.parents[1].name)
+    alias = record.get("projectHash", project_folder.name)
+    return _Header(record["sessionId"], folder, alias)
 
 
-def _of_cursor(path: Path) -> tuple[str, str, str]:
-    return path.stem, "", _slug(path.parents[2].name)
+def _cursor_header(path: Path) -> _Header:
+    return _Header(path.stem, alias=_slug(path.parents[2].name))
 
 
-def _by_alias(folders: Iterable[str]) -> dict[str, str]:
-    """An alias that fits two folders names neither."""
-    named: dict[str, str] = {}
+def _folders_by_alias(folders: Iterable[str]) -> dict[str, str]:
+    """Return each folder by its slug and by its hash. An alias that fits two names neither."""
+    by_alias: dict[str, str] = {}
     for folder in folders:
-        for alias in (_slug(folder), hashlib.sha256(folder.encode(errors="replace")).hexdigest()):
-            named[alias] = "" if alias in named else folder
-    return named
+        digest = hashlib.sha256(folder.encode(errors="replace")).hexdigest()
+        for alias in (_slug(folder), digest):
+            if alias in by_alias:
+                by_alias[alias] = ""
+            else:
+                by_alias[alias] = folder
+    return by_alias
 
 
 def _slug(folder: str) -> str:
     return re.sub("[^a-z0-9]+", "-", folder.lower()).strip("-")
 
 
-def _projects(folders: Iterable[str]) -> Iterator[tuple[str, Workspace | None]]:
+def _projects_by_folder(folders: Iterable[str]) -> dict[str, Workspace | None]:
+    """Return the project of each folder, leaving out those for which that fails."""
+    projects = {}
     for folder in folders:
         with suppress(AfterwitError, OSError, ValueError):
             if Path(folder).is_absolute():
-                project = Workspace.find(_outliving(Path(folder)))
-                identity(
-                    project
-                )  # A broken repository fails here, and costs only its own sessions.
-                yield folder, project
+                project = Workspace.find(_surviving_folder(Path(folder)))
+                # A broken repository fails here, so that only its own sessions are lost.
+                identity(project)
+                projects[folder] = project
+    return projects
 
 
-def _outliving(folder: Path) -> Path:
-    """The folder itself; or, for a deleted worktree that lay inside its repository, that repository."""
+def _surviving_folder(folder: Path) -> Path:
+    """Return a folder; or, for a deleted worktree inside its repository, that repository."""
     if folder.is_dir():
         return folder
     for parent in folder.parents:
-        is_below = any(name in _WORKTREE_FOLDERS for name in folder.relative_to(parent).parts[:2])
-        if is_below and (parent / ".git").exists() and parent != Path.home():
+        top_names = folder.relative_to(parent).parts[:2]
+        is_a_worktree = any(name in _WORKTREE_FOLDERS for name in top_names)
+        if is_a_worktree and (parent / ".git").exists() and parent != Path.home():
             return parent
     return folder
