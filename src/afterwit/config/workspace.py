@@ -92,7 +92,7 @@ class Workspace:
             return ""
         return self.git.text("rev-list", "--first-parent", "--max-parents=0", "HEAD", "--")
 
-    def has_commits(self, commits: set[str]) -> set[str]:
+    def commits_present(self, commits: set[str]) -> set[str]:
         """Return those of these commits that the repository holds."""
         if not self.git or not commits:
             return set()

@@ -101,7 +101,7 @@ class Dreamer:
         With `respects_pause`, a model that has failed lately is not asked.
         """
         began = time.time()
-        sessions = past_sessions.everywhere(self._settings.home, self._memory.project)
+        sessions = past_sessions.find_all(self._settings.home, self._memory.project)
         all_subjects = subjects.find_all(self._settings, self._memory.project, sessions)
         rule_inputs = _RuleInputs(
             knows_all_usage=self._dry_run or self._try_to_sync(),

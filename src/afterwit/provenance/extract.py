@@ -92,7 +92,7 @@ def _latest_transcript(memory: Memory) -> Transcript:
 
 def _project_of(transcript: Transcript, memory: Memory) -> Workspace | None:
     """Return the project that a session ran in, or else the current one."""
-    for session in past_sessions.everywhere(memory.settings.home, memory.project):
+    for session in past_sessions.find_all(memory.settings.home, memory.project):
         if session.transcript.name == transcript.name:
             return session.project or memory.project
     return memory.project

@@ -64,7 +64,7 @@ def sentences(message: str) -> Iterator[str]:
 
 def statements(message: str) -> str:
     """Return the user's own sentences, one a line, without their questions."""
-    kept = (sentence for sentence in sentences(message) if not sentence.endswith("?"))
+    kept = (sentence for sentence in sentences(message) if not sentence.endswith(("?", "？")))
     return "\n".join(kept)
 
 

@@ -50,7 +50,7 @@ class _Header(NamedTuple):
     alias: str = ""
 
 
-def everywhere(home: Path, here: Workspace | None) -> list[PastSession]:
+def find_all(home: Path, here: Workspace | None) -> list[PastSession]:
     """Return the sessions of all projects, newest first. `here` is the current project.
 
     One whose project is gone or unknown is left out, since its lessons have no place.
@@ -73,7 +73,7 @@ def everywhere(home: Path, here: Workspace | None) -> list[PastSession]:
 
 def of_project(home: Path, project: Workspace | None) -> list[PastSession]:
     """Return a project's sessions, newest first, with those of its other worktrees and clones."""
-    every = everywhere(home, project)
+    every = find_all(home, project)
     return [session for session in every if identity(session.project) == identity(project)]
 
 

@@ -45,7 +45,7 @@ _MAX_OPEN_CALLS = 1000
 _LOOKED_AT = 10_000
 
 
-def joined(rows: Iterable[Row], folder: str = "") -> Iterator[Row]:
+def with_roles_of_calls(rows: Iterable[Row], folder: str = "") -> Iterator[Row]:
     """Give each result the role of its call. `folder` is where the session's scripts are."""
     calls: dict[str, Row] = {}
     downloads: set[str] = set()

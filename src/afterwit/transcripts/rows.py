@@ -138,7 +138,7 @@ def _shell_command(arguments: object) -> str:
 def result_row(row_id: object, call: object, result: object, *, failed: bool = False) -> Row:
     """Return the row for a tool's result.
 
-    It counts as outside text until `outside.joined` finds its call.
+    It counts as outside text until `outside.with_roles_of_calls` finds its call.
     """
     return Row(str(row_id), Role.OUTSIDE, text_of(result), str(call), failed=failed)
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from afterwit.system.errors import BadFile
 from afterwit.transcripts import claude, codex, devin, gemini, opencode
-from afterwit.transcripts.outside import joined
+from afterwit.transcripts.outside import with_roles_of_calls
 from afterwit.transcripts.reading import query, records
 from afterwit.transcripts.rows import Role, Row
 
@@ -65,7 +65,7 @@ class Transcript(NamedTuple):
 
     def rows(self) -> Iterator[Row]:
         """Yield all rows, with those of its subagents."""
-        return joined(self._read(self._subagent_files()))
+        return with_roles_of_calls(self._read(self._subagent_files()))
 
     def messages(self) -> Iterator[Row]:
         """Yield what the user and the agent said to each other."""
@@ -81,7 +81,7 @@ class Transcript(NamedTuple):
         if self.host == "cursor" and size < _MAX_RECENT_BYTES:
             start = 0  # Its rows go by line number.
         subagent_files = self._subagent_files()[-_RECENT_SUBAGENTS:]
-        return joined(self._read(subagent_files, start, only_recent=True), folder)
+        return with_roles_of_calls(self._read(subagent_files, start, only_recent=True), folder)
 
     def _read(
         self, subagent_files: list[Path], start: int = 0, *, only_recent: bool = False

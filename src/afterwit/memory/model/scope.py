@@ -97,7 +97,7 @@ def in_reach(project: Workspace | None, scopes: Iterable[Scope]) -> set[Scope]:
         for scope in candidates
         if not scope.remote and re.fullmatch("[0-9a-f]+", scope.commit)
     }
-    held = project.has_commits(unclaimed)
+    held = project.commits_present(unclaimed)
     return {GLOBAL, *(scope for scope in candidates if scope._belongs_to(project, held))}
 
 
