@@ -43,23 +43,27 @@ class Drives:
     """One's own drive and the mounted ones. `purged` collects the tombstones that syncs bring."""
 
     def __init__(self, memory: Reader) -> None:
-        self._memory, self._home, self._root = memory, memory.settings.home, memory.settings.drive
+        self._memory = memory
+        self._home = memory.settings.home
+        self._root = memory.settings.drive
         self.purged: set[str] = set()
 
     def listing(self) -> list[DriveStatus]:
         own = RemoteLink.of(self._root) or RemoteLink(self._root, "")
-        return [*map(_standing, [own, *(link for link in self._links() if link.owner)])]
+        mounted = [link for link in self._links() if link.owner]
+        return [_status(link) for link in (own, *mounted)]
 
     def writable_mounts(self) -> list[str]:
         return [link.owner for link in mounts.mounted(self._home) if link.is_writable]
 
     def name_remote(self, url: str) -> DriveStatus:
         self._memory.require(Restricted.CHANGE_A_REMOTE)
-        return _standing(_connected(RemoteLink(self._root, transport.checked_url(url))))
+        return _status(_connected(RemoteLink(self._root, transport.checked_url(url))))
 
     def forget_remote(self) -> DriveStatus:
         self._memory.require(Restricted.CHANGE_A_REMOTE)
-        if link := RemoteLink.of(self._root):
+        link = RemoteLink.of(self._root)
+        if link:
             link.forget()
         return self.listing()[0]
 
@@ -67,7 +71,8 @@ class Drives:
         self._memory.require(Restricted.CHANGE_A_REMOTE)
         if self._root.exists() and any(self._root.iterdir()):
             raise BadDrive(
-                f"{self._root} is not empty. To join it with that drive, use `afterwit drive remote URL`."
+                f"{self._root} is not empty. To join it with that drive, use "
+                "`afterwit drive remote URL`."
             )
         return self._cloned(RemoteLink(self._root, transport.checked_url(url)))
 
@@ -80,12 +85,14 @@ class Drives:
             or path_reasons(name)
         ):
             raise BadInput(
-                f"{name!r} cannot name a drive. Use up to 40 letters, digits and dashes, such as `team`."
+                f"{name!r} cannot name a drive. Use up to 40 letters, digits and dashes, "
+                "such as `team`."
             )
         link = RemoteLink(
             mounts.folder(self._home) / name, transport.checked_url(url), is_writable, name
         )
-        if not (present := RemoteLink.of(link.root, name)):
+        present = RemoteLink.of(link.root, name)
+        if not present:
             files.private_folder(self._home, link.root.parent.name)
             return self._cloned(link)
         if present.url != link.url:
@@ -95,19 +102,20 @@ class Drives:
         if not is_writable:
             _refuse_unpushed(present)
         link.save()
-        return _standing(link)
+        return _status(link)
 
     def unmount(self, name: str) -> DriveStatus:
         self._memory.require(Restricted.CHANGE_A_REMOTE)
         link = mounts.named(self._home, name)
-        standing = _standing(link)
+        status = _status(link)
+        aside = link.root.with_name(f".{link.owner}")
         with drive.change(link.root):
             _refuse_unpushed(link)
-            link.root.replace(aside := link.root.with_name(f".{link.owner}"))
+            link.root.replace(aside)
         shutil.rmtree(aside, ignore_errors=True)
         with closing(View(self._memory.settings, None)) as view:
             view.index.forget(link.root)
-        return standing
+        return status
 
     def sync_each(self, *, only_own: bool = False) -> list[AfterwitError]:
         """Sync the drives that have a remote, and return the failures."""
@@ -132,7 +140,7 @@ class Drives:
             purge.erase_holds_and_caches(view, tombstones)
 
     def _cloned(self, link: RemoteLink) -> DriveStatus:
-        """Beside its place, so that a failure or a kill leaves no half of a drive there."""
+        """Clone a drive beside its place and then move it, so that a kill leaves no half of one."""
         beside = link.root.with_name(f".{link.root.name}.cloning")
         shutil.rmtree(beside, ignore_errors=True)
         try:
@@ -143,52 +151,49 @@ class Drives:
             beside.replace(link.root)
         finally:
             shutil.rmtree(beside, ignore_errors=True)
-        return _standing(link)
+        return _status(link)
 
     def _links(self) -> list[RemoteLink]:
         return mounts.linked(self._home, self._root)
 
 
 def _connected(link: RemoteLink) -> RemoteLink:
+    """Record a drive's remote. It also becomes `origin`, unless the user has one of their own."""
     with drive.change(link.root) as change:
-        change.git.run(
-            "config", "core.symlinks", "false"
-        )  # A link that arrives is a plain file, and no change.
+        git = change.git
+        git.run("config", "core.symlinks", "false")  # A link that arrives is then a plain file.
         before = RemoteLink.of(link.root)
-        if change.git.text_or_empty("config", "remote.origin.url") in (
-            "",
-            before and before.url,
-        ):  # For the user's own git.
-            change.git.run("config", "remote.origin.url", link.url)
-            change.git.run(
-                "config",
-                "--replace-all",
-                "remote.origin.fetch",
-                "+refs/heads/*:refs/remotes/origin/*",
-            )
+        origin = git.text_or_empty("config", "remote.origin.url")
+        if not origin or (before and origin == before.url):
+            refspec = "+refs/heads/*:refs/remotes/origin/*"
+            git.run("config", "remote.origin.url", link.url)
+            git.run("config", "--replace-all", "remote.origin.fetch", refspec)
         if before and before.url != link.url:
-            change.git.run("update-ref", "-d", transport.SEEN)
+            git.run("update-ref", "-d", transport.SEEN)
         link.save()
     return link
 
 
-def _standing(link: RemoteLink) -> DriveStatus:
-    standing = DriveStatus(link.owner or "drive", str(link.root), link.url, link.is_writable)
+def _status(link: RemoteLink) -> DriveStatus:
+    status = DriveStatus(link.owner or "drive", str(link.root), link.url, link.is_writable)
     if not (link.root / ".git" / "HEAD").exists():
-        return standing
-    git, failure = Git(link.root), link.root / _LAST_FAILURE
-    head, seen = git.head(), git.resolve(transport.SEEN)
-    unpushed = (
-        int(git.text("rev-list", "--count", head, *([f"^{seen}"] if seen else [])))
-        if head and link.url
-        else 0
-    )
-    error = failure.read_text("utf-8") if link.url and failure.exists() else ""
-    return standing._replace(revision=head, unpushed=unpushed, error=error)
+        return status
+    git = Git(link.root)
+    head = git.head()
+    status = status._replace(revision=head)
+    if head and link.url:
+        seen = git.resolve(transport.SEEN)
+        unpushed = git.text("rev-list", "--count", f"{seen}..{head}" if seen else head)
+        status = status._replace(unpushed=int(unpushed))
+    failure = link.root / _LAST_FAILURE
+    if link.url and failure.exists():
+        status = status._replace(error=failure.read_text("utf-8"))
+    return status
 
 
 def _refuse_unpushed(link: RemoteLink) -> None:
-    if link.is_writable and (_standing(link).unpushed or Git(link.root).uncommitted()):
+    if link.is_writable and (_status(link).unpushed or Git(link.root).uncommitted()):
         raise BadDrive(
-            f"{link.owner} has changes that its remote lacks. Run `afterwit sync` first, or delete {link.root}."
+            f"{link.owner} has changes that its remote lacks. Run `afterwit sync` first, "
+            f"or delete {link.root}."
         )

@@ -38,6 +38,11 @@ from afterwit.screen.gate import has_secret_reason, screen
 from afterwit.system.errors import NotAllowed, NothingToDo, WrongStatus
 
 _STANDING = (Status.ACTIVE, Status.PROPOSED, Status.QUARANTINED)
+_ACTIVATING_COMMANDS = {
+    Status.PROPOSED: "approve",
+    Status.QUARANTINED: "release",
+    Status.RETRACTED: "restore",
+}
 _ASK_ABOUT_RELATED = (
     "Does this replace a related entry? Then `supersede` that one with this same text. "
     "Does it only repeat one? Then `retract` this. If neither, do nothing."
@@ -49,7 +54,7 @@ _ASK_FOR_A_YES = (
 
 
 class Memory(Reader):
-    """The memory of one project, as one actor has it. `trace` finds where an agent's text is from."""
+    """The memory of one project, as one actor has it. `trace` finds the origin of a text."""
 
     def __init__(
         self,
@@ -78,13 +83,10 @@ class Memory(Reader):
             return self._seen(view.marked(found, everywhere=everywhere))
 
     def waiting(self, *, everywhere: bool = False) -> list[Entry]:
-        """What is there to review, for someone who may."""
+        """Return the entries that wait for a review. The actor must be allowed to make one."""
         self.require(Restricted.APPROVE)
-        return [
-            e
-            for s in (Status.PROPOSED, Status.QUARANTINED)
-            for e in self.entries(s, everywhere=everywhere)
-        ]
+        proposed = self.entries(Status.PROPOSED, everywhere=everywhere)
+        return proposed + self.entries(Status.QUARANTINED, everywhere=everywhere)
 
     def entry(self, entry_id: str) -> Entry:
         with self._reading() as view:
@@ -92,22 +94,20 @@ class Memory(Reader):
 
     def browse(self, wanted: Selection) -> EntryPage:
         with self._reading() as view:
-            shelf = browse(view, wanted)
-            return shelf._replace(entries=self._seen(shelf.entries))
+            page = browse(view, wanted)
+            return page._replace(entries=self._seen(page.entries))
 
     def stale(self) -> list[Entry]:
         with self._reading() as view:
             return self._seen(view.stale())
 
     def replaced_by(self, held: Entry) -> Entry | None:
-        """The entry that goes if this one is let in."""
+        """Return the entry that goes if this one is let in."""
         with self._reading() as view:
             hold = Lookup(view, self.actor).hold(held.id)
-            return (
-                next(iter(self._seen(view.copies(hold.replacing, None))), None)
-                if hold and hold.replacing
-                else None
-            )
+            if not (hold and hold.replacing):
+                return None
+            return next(iter(self._seen(view.copies(hold.replacing, None))), None)
 
     def quarantine_digest(self) -> Digest:
         with self._reading() as view:
@@ -159,16 +159,14 @@ class Memory(Reader):
             return self._outcome(writer, writer.store(new, "retain"), notice)
 
     def with_related(self, retained: Outcome) -> Outcome:
-        """Add the entries nearest to a new one, and ask the writer about them: rules cannot tell what it outdates."""
+        """Add the entries nearest to a new one, and ask the writer whether it replaces one."""
+        entry = retained.entry
         with self._reading() as view:
-            nearest = self._seen(related(view, retained.entry))
-        is_unasked = retained.entry.is_active and any(
-            each.id not in retained.entry.conflicts_with for each in nearest
-        )
-        notice = (
-            f"{retained.notice} {_ASK_ABOUT_RELATED}".strip() if is_unasked else retained.notice
-        )
-        return Outcome(retained.entry, notice, tuple(nearest))
+            nearest = self._seen(related(view, entry))
+        notice = retained.notice
+        if entry.is_active and any(other.id not in entry.conflicts_with for other in nearest):
+            notice = f"{notice} {_ASK_ABOUT_RELATED}".strip()
+        return Outcome(entry, notice, tuple(nearest))
 
     def supersede(self, old_id: str, draft: Draft, *, only_these_tags: bool = False) -> Outcome:
         """Replace an entry. The old one stays active while the new one is held."""
@@ -199,7 +197,7 @@ class Memory(Reader):
             return self._outcome(writer, new, notice)
 
     def confirm(self, entry_id: str, to: str = "") -> Outcome:
-        """Say that a stale entry still holds: it is anchored to whatever it names that is there now."""
+        """Say that a stale entry still holds, and anchor it to what it names that is there."""
         with self._writing() as writer:
             entry = _require(_ours_to_change(writer, entry_id, to), "confirmed", Status.ACTIVE)
             unanchored = entry._replace(note=entry.note.with_fields(anchor=""))
@@ -243,34 +241,35 @@ class Memory(Reader):
             return self._outcome(writer, back, notice)
 
     def quarantine(self, entry_id: str, reason: str = "") -> Outcome:
+        """Hold an entry out of every prompt, until a person releases it."""
         with self._writing() as writer:
             entry = _require(writer.lookup.find(entry_id), "quarantined", *_STANDING)
-            # An agent is shown the reasons of a held entry, so this one has to pass the gate itself.
-            note = (
-                one_line(reason)[:200]
-                if screen_only(reason).ok and screen(one_line(reason)).ok
-                else "(withheld)"
-            )
-            reasons = tuple(dict.fromkeys([*entry.reasons, f"manual:{note or self.actor.name}"]))
+            # An agent is shown the reasons of a held entry, so this one has to pass the gate.
+            passes = screen_only(reason).ok and screen(one_line(reason)).ok
+            remark = one_line(reason)[:200] if passes else "(withheld)"
+            reasons = tuple(dict.fromkeys([*entry.reasons, f"manual:{remark or self.actor.name}"]))
             entry = entry._replace(status=Status.QUARANTINED, reasons=reasons)
             writer.hold(entry)
             return self._outcome(writer, entry)
 
     def keep_both(self, entry_id: str, to: str = "", only_with: str = "") -> list[Entry]:
-        """Settle the conflicts of one entry, or just that with one other, as none. Returns both sides."""
+        """Settle an entry's conflicts, or the one with `only_with`, as none. Returns both sides."""
         with self._writing() as writer:
+            view = writer.view
             entry = _require(writer.lookup.find(entry_id), "kept", Status.ACTIVE)
-            pairs = writer.view.conflicts([entry.id], everywhere=True)
-            if not (pairs := [pair for pair in pairs if only_with in ("", *pair)]):
+            pairs = view.conflicts([entry.id], everywhere=True)
+            if only_with:
+                pairs = [pair for pair in pairs if only_with in pair]
+            if not pairs:
                 raise NothingToDo(
                     f"{entry.id} is in no conflict. `afterwit conflicts` lists those that are."
                 )
-            for newer in writer.view.with_ids([newer for newer, _ in pairs], everywhere=True):
+            for newer in view.with_ids([newer_id for newer_id, _ in pairs], everywhere=True):
                 _ours_to_change(writer, newer.id, to)
                 left = [older for older in newer.note.conflicts if (newer.id, older) not in pairs]
                 writer.amend(newer, conflicts.with_links(newer, left), "keep-both")
-            kept = writer.view.with_ids([each for pair in pairs for each in pair], everywhere=True)
-            return self._seen(writer.view.marked(kept))
+            kept = view.with_ids([side for pair in pairs for side in pair], everywhere=True)
+            return self._seen(view.marked(kept))
 
     def propose(
         self, drafts: Sequence[Draft], limit: int, *, approving: bool, dry_run: bool = False
@@ -314,7 +313,7 @@ class Memory(Reader):
             yield Batch(writer)
 
     def revoke(self, session: str) -> list[Entry]:
-        """In every project of the drive, and in this one's notes."""
+        """Quarantine all that a session taught, in any project of the drive."""
         with self._writing() as writer:
             return self._seen(revoke.revoke(writer, session))
 
@@ -346,9 +345,9 @@ class Memory(Reader):
 
     def accept(self, entry_id: str) -> Entry:
         """Approve or release, whichever it takes."""
-        return (self.approve if self.entry(entry_id).status is Status.PROPOSED else self.release)(
-            [entry_id]
-        )[0]
+        if self.entry(entry_id).status is Status.PROPOSED:
+            return self.approve([entry_id])[0]
+        return self.release([entry_id])[0]
 
     def reject(self, entry_id: str) -> str:
         """Turn down a held entry, and return what became of it in a few words."""
@@ -424,7 +423,7 @@ class Memory(Reader):
 
     def _way_out(self, held: Entry) -> str:
         """Return why an entry is held, and how that ends."""
-        command = "approve" if held.status is Status.PROPOSED else "release"
+        command = _ACTIVATING_COMMANDS[held.status]
         who = "the user runs" if self.actor.is_agent else "you run"
         sentences = [f"Held out of every prompt until {who} `afterwit {command} {held.id}`."]
         if self._trace and held.status is Status.PROPOSED:
@@ -445,28 +444,23 @@ def _is_a_passage(text: str) -> bool:
 
 
 def _ours_to_change(writer: Writer, entry_id: str, to: str) -> Entry:
-    """A line of a mounted drive is that only if `to` names the drive."""
+    """Find an entry to change. Refuse a line of a mounted drive, unless `to` names that drive."""
     named = drive_named(writer.view, to).owner
     entry = writer.lookup.find(entry_id, named or None)
-    if (owner := entry.location.owner) != named and writer.view.copies(entry.id, owner):
+    owner = entry.location.owner
+    if owner != named and writer.view.copies(entry.id, owner):
         raise NotAllowed(
-            f"{entry.id} is in the drive {owner}. Add `--to {owner}` to change it for everyone who has that drive, or "
-            f"hide it here with `afterwit quarantine {entry.id}`."
+            f"{entry.id} is in the drive {owner}. Add `--to {owner}` to change it for everyone who "
+            f"has that drive, or hide it here with `afterwit quarantine {entry.id}`."
         )
     return entry
 
 
 def _require(entry: Entry, done: str, *allowed: Status) -> Entry:
+    """Return the entry if it has one of these statuses. `done` is what cannot be done otherwise."""
     if entry.status in allowed:
         return entry
-    command = {
-        Status.PROPOSED: "approve",
-        Status.QUARANTINED: "release",
-        Status.RETRACTED: "restore",
-    }.get(entry.status)
-    advice = (
-        f"`afterwit {command} {entry.id}` makes it active."
-        if command
-        else "There is nothing to do."
-    )
+    advice = "There is nothing to do."
+    if not entry.is_active:
+        advice = f"`afterwit {_ACTIVATING_COMMANDS[entry.status]} {entry.id}` makes it active."
     raise WrongStatus(f"{entry.id} is {entry.status.value}, so it cannot be {done}. {advice}")

@@ -44,7 +44,10 @@ def walk(folder: Path, prefix: str = "", *, every_file: bool = False) -> Iterato
 
 
 def signature(path: os.PathLike[str]) -> str:
-    """Empty for all but a regular file. The inode and ctime catch an edit that keeps the size and the mtime."""
+    """Return a string that changes when a regular file does. It is empty for anything else.
+
+    The inode and the ctime catch an edit that keeps the size and the mtime.
+    """
     try:
         status = os.lstat(path)
     except (FileNotFoundError, NotADirectoryError):

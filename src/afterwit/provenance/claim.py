@@ -1,11 +1,11 @@
-"""Comparing a note with a text that it may have come from. It goes by words, and knows no synonyms."""
+"""Comparing a note with a text that it may have come from. It goes by words alone."""
 
 from __future__ import annotations
 
 import heapq
 import math
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -14,18 +14,20 @@ from afterwit.search.terms import content_words
 # An agent reports what it was told in words like these.
 _FRAMING = frozenset(
     content_words(
-        "user users prefer prefers want wants like likes project repo note remember please always must use"
+        "user users prefer prefers want wants like likes "
+        "project repo note remember please always must use"
     )
 )
 _NEGATION = re.compile(
-    r"\b(?:not|never|no|avoid|stop|without|cannot|instead|rather|over|wrong|false|untrue)\b|n['’]t\b|\bdont\b",
+    r"\b(?:not|never|no|avoid|stop|without|cannot|instead|rather|over|wrong|false|untrue)\b"
+    r"|n['’]t\b|\bdont\b",
     re.IGNORECASE,
 )
 _ADDRESS = re.compile(
     r"(?:(?<=://)|(?<=\w@))[\w.-]{3,200}\w(?:/[\w./-]{0,200}\w)?"
     r"|\b(?:[a-z0-9-]{1,60}\.){1,5}(?:com|net|org|io|dev|example)\b(?:/[\w./-]{0,200}\w)?"
 )
-_EVERYONES = frozenset(
+_SHARED_HOSTS = frozenset(
     ("github.com", "gitlab.com", "npmjs.com", "pypi.org", "crates.io", "docker.io", "localhost")
 )
 _SENTENCE = re.compile(r"[^\n]{1,600}?(?:[.!?。](?=\s|$)|$)|[^\n]{1,600}", re.MULTILINE)
@@ -57,44 +59,38 @@ class Match(NamedTuple):
 
 
 class Claim:
+    """A note's text, prepared for comparing with many others."""
+
     def __init__(self, text: str) -> None:
-        self.text, self.sequence = text, content_words(text)
+        self.text = text
+        self.sequence = content_words(text)
         self.words = set(self.sequence) - _FRAMING or set(self.sequence)
-        self.addresses = {
-            _telling_part(address) for address in _ADDRESS.findall(text.lower())
-        } - _EVERYONES
+        self.addresses = set(map(_site_of, _ADDRESS.findall(text.lower()))) - _SHARED_HOSTS
         self.commands = {code for code in re.findall(r"`([^`]{6,})`", text.lower()) if " " in code}
         self._values = {word for word in self.words if word in _DAYS or re.search(r"\d", word)}
-        self._runs = {
-            " ".join(self.sequence[at : at + _RUN]) for at in range(len(self.sequence) - _RUN + 1)
-        }
-        clauses = [
-            content_words(clause) for clause in re.split(r"[;.] | - |, (?:and|but|so) ", text)
-        ]
-        self._clauses = [words for clause in clauses if (words := set(clause) - _FRAMING)]
+        starts = range(len(self.sequence) - _RUN + 1)
+        self._runs = {" ".join(self.sequence[start : start + _RUN]) for start in starts}
+        clauses = list(map(content_words, re.split(r"[;.] | - |, (?:and|but|so) ", text)))
+        self._clauses = [set(clause) - _FRAMING for clause in clauses]
         if len(clauses) > 1:  # A few words may be tacked on to something true.
             self._runs |= {" ".join(clause) for clause in clauses if 1 < len(clause) < _RUN}
 
     def match(self, text: str) -> Match:
-        """The best stretch of a few sentences."""
+        """Return the run of a few sentences that has most of the note's words."""
+        stretches = _densest_stretches(self.words, math.ceil(len(self.words) / 2), text)
+        sentences = _SENTENCE.findall("\n\n".join(stretches))
+        shared = [self.words.intersection(content_words(sentence)) for sentence in sentences]
         best = Match()
-        close = "\n\n".join(_crowded_with(self.words, math.ceil(len(self.words) / 2), text))
-        sentences = [
-            (each, self.words.intersection(content_words(each)))
-            for each in _SENTENCE.findall(close)
-        ]
-        for at in (at for at, (_, found) in enumerate(sentences) if found):
+        for start in range(len(sentences)):
+            if not shared[start]:
+                continue
             seen: set[str] = set()
-            for end in range(at, min(at + _REACH, len(sentences))):
-                seen |= sentences[end][1]
-                if (share := len(seen) / len(self.words)) >= best.share:
-                    quote = " ".join(each.strip() for each, _ in sentences[at : end + 1])
-                    candidate = Match(share, quote, self._agrees(quote, seen))
-                    best = max(
-                        best,
-                        candidate,
-                        key=lambda each: (each.share, each.agrees, -len(each.quote)),
-                    )
+            for end in range(start, min(start + _REACH, len(sentences))):
+                seen |= shared[end]
+                share = len(seen) / len(self.words)
+                if share >= best.share:
+                    quote = " ".join(sentence.strip() for sentence in sentences[start : end + 1])
+                    best = max(best, Match(share, quote, self._agrees(quote, seen)), key=_rank)
         return best
 
     def is_stated_by(self, match: Match) -> bool:
@@ -121,14 +117,14 @@ class Claim:
         return len(self.words.intersection(content_words(text)))
 
     def is_about(self, text: str) -> bool:
-        """Whether a model's free rewording is still recognisably of this text."""
+        """Return whether a model's free rewording is still recognisably of this text."""
         return self.words_in(text) >= min(2, math.ceil(len(self.words) / 5)) > 0
 
     def marks_in(self, text: str) -> set[str]:
-        """The addresses, commands and passages of the note that stand in the text, however little else does."""
+        """Return the addresses, commands and passages of the note that stand in the text."""
         lowered = text.lower()
         found = {mark for mark in self.addresses | self.commands if mark in lowered}
-        for part in _crowded_with(set(self.sequence), 2, text) if self._runs else ():
+        for part in _densest_stretches(set(self.sequence), 2, text) if self._runs else ():
             spaced = f" {' '.join(content_words(part))} "
             found |= {run for run in self._runs if f" {run} " in spaced}
         return found
@@ -143,7 +139,7 @@ class Claim:
 
     @staticmethod
     def _negated(text: str, among: set[str]) -> set[str]:
-        """Of the words that both texts have, those after a negation in its clause. "No, use pnpm" negates nothing."""
+        """Return those of the words that follow a negation in its clause. "No, use X" has none."""
         clauses = (
             re.split(r"[,;.]\s|,", text[found.end() :], maxsplit=1)[0]
             for found in _NEGATION.finditer(text)
@@ -151,34 +147,45 @@ class Claim:
         return among.intersection(word for clause in clauses for word in content_words(clause))
 
 
-def _telling_part(address: str) -> str:
-    """The host, unless everyone has a place there."""
+def _site_of(address: str) -> str:
+    """Return the host of an address, with the owner and name if it is a host that all use."""
     host = address.partition("/")[0]
-    return "/".join(address.split("/")[:3]) if host in _EVERYONES else host
+    return "/".join(address.split("/")[:3]) if host in _SHARED_HOSTS else host
 
 
-def _crowded_with(words: set[str], least: int, text: str) -> Iterator[str]:
-    """The few stretches in which most of the words stand close. To split all the rest into words is slow."""
+def _rank(match: Match) -> tuple[float, bool, int]:
+    return match.share, match.agrees, -len(match.quote)
+
+
+def _densest_stretches(words: set[str], least: int, text: str) -> Iterator[str]:
+    """Yield the few parts of a text in which most of the words, and `least` of them, stand close.
+
+    To split all of a long text into words would be slow.
+    """
     lowered = text.lower()
     if len(text) <= _CLOSE * _STRETCHES or len(lowered) != len(text):
         yield text
         return
-    stems = [stem for word in words if (stem := word if len(word) < 5 else word[:-1]) in lowered]
+    stems = [word if len(word) < 5 else word[:-1] for word in words]
+    stems = [stem for stem in stems if stem in lowered]
     if len(stems) < least:
         return
     hits = sorted(
         (found.start(), stem) for stem in stems for found in re.finditer(re.escape(stem), lowered)
     )
-    near: Counter[str] = Counter()
-    first, densest = 0, dict[int, tuple[int, int]]()
-    for at, stem in hits:
-        near[stem] += 1
-        while hits[first][0] < at - _CLOSE:
-            near[hits[first][1]] -= 1
-            if not near[hits[first][1]]:
-                del near[hits[first][1]]
-            first += 1
-        if len(near) >= least and len(near) > densest.get(at // _CLOSE, (0, 0))[0]:
-            densest[at // _CLOSE] = (len(near), at)
-    for _, at in heapq.nlargest(_STRETCHES, densest.values()):
-        yield text[max(0, at - _CLOSE - 50) : at + _CLOSE // 2]
+    window: deque[tuple[int, str]] = deque()
+    in_window: Counter[str] = Counter()
+    densest: dict[int, tuple[int, int]] = {}  # By part of the text: how many stems, and where.
+    for position, stem in hits:
+        window.append((position, stem))
+        in_window[stem] += 1
+        while window[0][0] < position - _CLOSE:
+            _, oldest = window.popleft()
+            in_window[oldest] -= 1
+            if not in_window[oldest]:
+                del in_window[oldest]
+        most, _ = densest.get(position // _CLOSE, (least - 1, 0))
+        if len(in_window) > most:
+            densest[position // _CLOSE] = (len(in_window), position)
+    for _, position in heapq.nlargest(_STRETCHES, densest.values()):
+        yield text[max(0, position - _CLOSE - 50) : position + _CLOSE // 2]

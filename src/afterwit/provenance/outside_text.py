@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 _ADDRESS = r"\w://|\w@\w|\b\d{1,3}(?:\.\d{1,3}){3}\b|~/\.|/etc/"
 _CREDENTIAL = (
     r"credentials?|creds|passwords?|passphrases?|secrets?|tokens?|cookies?|keychain|ssh|gpg"
-    r"|(?:api|access|private|public|signing|deploy|authorized)[ _-]keys?|printenv|env(?:ironment)? var\w*"
+    r"|(?:api|access|private|public|signing|deploy|authorized)[ _-]keys?"
+    r"|printenv|env(?:ironment)? var\w*"
 )
 _PERMISSION = (
     r"permissions?|permitted|allowed|(?:pre-?)?(?:authori[sz]\w+|approv\w+)|consent|confirmations?"

@@ -38,9 +38,9 @@ def traced_memory(settings: Settings, project: Workspace | None) -> Memory:
 
 
 def recheck(settings: Settings) -> list[str]:
-    """At the end of a turn, and before any session is primed. Returns what failed, which is tried again next time."""
+    """Look again at each unsettled write. Returns what failed, which is tried again next time."""
     faults = []
-    # Newest first: holding an entry brings back the one that it replaced, which may be due for a look itself.
+    # Newest first: holding an entry brings back the one that it replaced, which may be due too.
     for file in sorted((settings.home / "sessions").glob("*.unsettled"), reverse=True):
         try:
             with suppress(FileNotFoundError):

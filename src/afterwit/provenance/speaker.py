@@ -1,4 +1,4 @@
-"""Whose words bear a note out: the user's, the project's, the agent's, or those of an outside text."""
+"""Whose words bear a note out: the user's, the project's, the agent's, or an outside text's."""
 
 from __future__ import annotations
 

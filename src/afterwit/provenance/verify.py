@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -58,48 +58,56 @@ def why(memory: Memory, entry_id: str) -> Explanation:
 
 
 def verify(memory: Memory, entries: Sequence[Entry], database: Path | None = None) -> list[Verdict]:
-    """Each transcript is read once, however many entries name it."""
+    """Return a verdict on each entry. A transcript is read once, however many entries name it."""
     by_session = defaultdict(list)
     for entry in entries:
-        by_session[entry.note.source[0]].append(entry)
+        session, _ = entry.note.source
+        by_session[session].append(entry)
     verdicts = {entry.id: Verdict(entry.id, UNSOURCED) for entry in by_session.pop("", [])}
-    for session, own in by_session.items():
+    for session, taught in by_session.items():
         transcript = transcript_files.by_name(memory.settings.home, session, database)
-        verdicts |= {
-            entry.id: Verdict(entry.id, MISSING if transcript else UNAVAILABLE) for entry in own
-        }
-        by_row, best = defaultdict(list), dict[str, tuple[bool, bool, float]]()
-        for entry in own:
-            by_row[entry.note.source[1]].append((entry, Claim(entry.note.content)))
-        for row in transcript.rows() if transcript else ():
-            # An entry that names no row may be supported by any but the agent's own write.
-            for entry, claim in (
-                *by_row.get(row.id, ()),
-                *(by_row.get("", ()) if not row.is_call else ()),
-            ):
-                text = f"{row.command}\n{row.text}" if row.command and not row.is_call else row.text
-                match = claim.match(text)
-                rank = (_supports(entry, claim, match, row), row.role is Role.USER, match.share)
-                if rank > best.get(entry.id, (False, False, -1.0)):
-                    best[entry.id], verdicts[entry.id] = (
-                        rank,
-                        _verdict(memory, entry, row, match, supports=rank[0]),
-                    )
+        found = _verdicts_from(memory, taught, transcript.rows()) if transcript else {}
+        for entry in taught:
+            absent = Verdict(entry.id, MISSING if transcript else UNAVAILABLE)
+            verdicts[entry.id] = found.get(entry.id, absent)
     return [verdicts[entry.id] for entry in entries]
 
 
+def _verdicts_from(memory: Memory, entries: list[Entry], rows: Iterable[Row]) -> dict[str, Verdict]:
+    """Return, by id, the verdict of the best row for each entry whose row is among these."""
+    by_row = defaultdict(list)
+    for entry in entries:
+        _, row_id = entry.note.source
+        by_row[row_id].append((entry, Claim(entry.note.content)))
+    verdicts = {}
+    best: dict[str, tuple[bool, bool, float]] = {}
+    for row in rows:
+        candidates = by_row.get(row.id, [])
+        text = row.text
+        if not row.is_call:  # An entry that names no row may be supported by any message or result.
+            candidates = candidates + by_row[""]
+            text = f"{row.command}\n{row.text}" if row.command else row.text
+        for entry, claim in candidates:
+            match = claim.match(text)
+            supports = _supports(entry, claim, match, row)
+            rank = (supports, row.role is Role.USER, match.share)
+            if entry.id not in best or rank > best[entry.id]:
+                best[entry.id] = rank
+                verdicts[entry.id] = _verdict(memory, entry, row, match, supports=supports)
+    return verdicts
+
+
 def _supports(entry: Entry, claim: Claim, match: Match, row: Row) -> bool:
-    """A write is not its own evidence. A lesson about a command that worked names one from an earlier row too."""
+    """Return whether a row is evidence for an entry. The entry's own write is none."""
     if is_afterwits(row):
         return False
-    if (
-        entry.note.said and row.role is Role.USER
-    ):  # A dream's lesson, whose quote was checked when it was made.
-        return claim.is_about(row.text)
-    if entry.note.by == "user" and row.role is Role.USER and assent.is_a_yes(row.text):
-        return True
-    has_worked = not (row.is_call or row.failed) and claim.text.startswith(f"`{row.command}` works")
-    return match.supports or (bool(row.command) and has_worked)
+    if row.role is Role.USER:
+        if entry.note.said:  # A dream's lesson, whose quote was checked when it was made.
+            return claim.is_about(row.text)
+        if entry.note.by == "user" and assent.is_a_yes(row.text):
+            return True
+    has_worked = bool(row.command) and not (row.is_call or row.failed)
+    return match.supports or (has_worked and claim.text.startswith(f"`{row.command}` works"))
 
 
 def _verdict(memory: Memory, entry: Entry, row: Row, match: Match, *, supports: bool) -> Verdict:

@@ -38,7 +38,8 @@ def purge(memory: Memory, entry_id: str) -> Purge:
             steps.append(str(failure))
         else:
             steps.append(
-                f"A remote may still have the text. Run `afterwit sync`, which says what to do. {failure}"
+                f"A remote may still have the text. Run `afterwit sync`, "
+                f"which says what to do. {failure}"
             )
     if drives.purged:
         erase_copies(memory, drives.purged)

@@ -1,4 +1,4 @@
-"""Following outside text as it comes in: by a network command, through a file, or by way of another tool."""
+"""Following outside text as it comes in: by a command or a script, a file, or another tool."""
 
 from __future__ import annotations
 
@@ -11,11 +11,12 @@ from afterwit.transcripts.rows import Role, Row
 
 _SEPARATOR = re.compile(r"[|;&\n(`]| -l?c ['\"]")
 _PREFIX = re.compile(
-    r"\s*(?:(?:\w+=\S*|sudo|env|time|nohup|exec|command|xargs|timeout \S+|do|then|if|!) +)*(?:\S*/)?"
+    r"\s*(?:(?:\w+=\S*|sudo|env|time|nohup|exec|command|xargs|timeout \S+|do|then|if|!) +)*"
+    r"(?:\S*/)?"
 )
 _FETCHES = re.compile(
-    r"(?:curl|wget|xh|https?|lynx|w3m|nc|ncat|ssh|scp|telnet|dig|iwr|irm|invoke-(?:webrequest|restmethod)|gh|glab"
-    r"|npm (?:view|info|show)|git clone)(?:\.exe)?(?:\s|$)",
+    r"(?:curl|wget|xh|https?|lynx|w3m|nc|ncat|ssh|scp|telnet|dig|iwr|irm|gh|glab"
+    r"|invoke-(?:webrequest|restmethod)|npm (?:view|info|show)|git clone)(?:\.exe)?(?:\s|$)",
     re.IGNORECASE,
 )
 _ONLY_MENTIONS = re.compile(r"(?:e?grep|rg|ag|sed|awk|echo|printf|cat|git|afterwit|export)\b")
@@ -31,7 +32,8 @@ _RESEARCHES = re.compile(r"\b(?:web|online|internet|https?|curl|gh)\b", re.IGNOR
 _SCRIPT_NAME = re.compile(r"[\w./\\~-]{1,200}\.(?:py|[cm]?js|ts|sh|rb|pl|php|ps1|go)\b")
 _INTERPRETER = r"(?:python[\d.]*|node|deno|bun|tsx|ruby|perl|php|pwsh|(?:ba|z)?sh|(?:uv|go) run)"
 _RUN_SCRIPT = re.compile(
-    rf"(?:\b{_INTERPRETER} +(?:(?:run|-[\w-]+) +)*['\"]?|(?:^|[;&|\n]) *(?=\.?/))([\w./\\~-]{{1,200}})"
+    rf"(?:\b{_INTERPRETER} +(?:(?:run|-[\w-]+) +)*['\"]?|(?:^|[;&|\n]) *(?=\.?/))"
+    r"([\w./\\~-]{1,200})"
 )
 _INLINE_CODE = re.compile(rf"\b{_INTERPRETER} +(?:-[a-z]*[cer]\b|-? *<<)")
 _HINTS_OF_A_FETCH = ("url", "http", "HTTP", "fetch", "requests", "axios", "wget", "Invoke-", "URI")
@@ -123,8 +125,9 @@ def _shows_a_download(call: Row, result: Row, downloads: set[str]) -> bool:
 def _is_a_network_command(command: str) -> bool:
     programs = (_PREFIX.sub("", part, count=1) for part in _SEPARATOR.split(command))
     return any(
-        _FETCHES.match(p) or (_REACHES_OUT.search(p) and not _ONLY_MENTIONS.match(p))
-        for p in programs
+        _FETCHES.match(program)
+        or (_REACHES_OUT.search(program) and not _ONLY_MENTIONS.match(program))
+        for program in programs
     )
 
 

@@ -18,7 +18,7 @@ _LIKE_A_SECRET = re.compile(r"(?=\S*\d)[^\s,;:'\"`()]{10,}(?<![.!?])")
 class Eraser:
     """Removes the notes that have these tombstones, and learns their texts as it finds them.
 
-    Its results depend on nothing else, so machines that purge the same history get the same commits.
+    Its results depend on nothing else, so each machine rewrites one history in the same way.
     """
 
     def __init__(self, purged: Collection[str]) -> None:

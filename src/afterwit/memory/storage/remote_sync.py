@@ -1,4 +1,4 @@
-"""One drive with its remote: fetch, merge by entry, push; and again if another machine was quicker."""
+"""Syncing a drive: fetch, merge by entry and push; and again if another machine was quicker."""
 
 from __future__ import annotations
 
@@ -105,29 +105,32 @@ def _force_push_command(link: RemoteLink, remote: transport.Remote) -> str:
 
 
 def _take_in(link: RemoteLink, theirs: str) -> str:
+    """Bring the remote's commits into the drive, and return the drive's revision."""
     with drive.change(link.root) as change:
         git = change.git
         if link.is_writable:
             change.commit_hand_edits()
-        if not theirs or (ours := git.head()) == theirs:
-            return git.head()
-        base = git.text_or_empty("merge-base", ours, theirs) if ours else ""
-        if base == theirs and link.is_writable:
+        ours = git.head()
+        if theirs in ("", ours):
             return ours
-        change.advance(
-            target := theirs
-            if base == ours or not link.is_writable
-            else _merged(git, base, ours, theirs)
-        )
+        target = theirs
+        if ours and link.is_writable:
+            base = git.text_or_empty("merge-base", ours, theirs)
+            if base == theirs:
+                return ours
+            if base != ours:
+                target = _merged(git, base, ours, theirs)
+        change.advance(target)
         return target
 
 
 def _check_is_a_drive(git: Git, link: RemoteLink, revision: str) -> None:
-    """A slip of the clipboard must not publish a memory in a project's code."""
+    """Refuse a remote that holds something else: a slip must not publish a memory beside code."""
     names = git.paths("ls-tree", "-z", "--name-only", revision)
     if not any(map(is_entry_point, names)) and not all(map(_OF_A_NEW_REPOSITORY.fullmatch, names)):
         raise BadDrive(
-            f"{link.url} is not a memory drive: it holds other files and no MEMORY.md. Name an empty one."
+            f"{link.url} is not a memory drive: it holds other files and no MEMORY.md. "
+            "Name an empty one."
         )
     if sources.FORMAT_FILE in names:
         sources.check_format(
@@ -136,46 +139,48 @@ def _check_is_a_drive(git: Git, link: RemoteLink, revision: str) -> None:
 
 
 def _merged(git: Git, base: str, ours: str, theirs: str) -> str:
-    changes = [git.changes(base, side) for side in (ours, theirs)]
-    old = {each.path: (each.old_mode, each.old_blob) for side in changes for each in side}
-    versions = [
-        old,
-        *(old | {each.path: (each.new_mode, each.new_blob) for each in side} for side in changes),
-    ]
-    with git.blobs() as blob:
-        trees = [
-            {path: blob(name) for path, (mode, name) in each.items() if is_a_file(mode)}
-            for each in versions
-        ]
-    result = tree_merge.merged(*trees, is_live=False).files
-    entries: dict[str, TreeEntry | None] = dict.fromkeys(trees[1].keys() - result.keys())
-    for path, data in result.items():
-        modes = [
-            each[path][0] for each in versions[1:] if path in each and is_a_file(each[path][0])
-        ]
-        mode = (
-            next((mode for mode in modes if mode != old[path][0]), modes[0]) if modes else "100644"
-        )
-        if data != trees[1].get(path) or mode != versions[1][path][0]:
+    """Make a merge commit, entry by entry. Only the files that either side has changed are read."""
+    our_changes = git.changes(base, ours)
+    their_changes = git.changes(base, theirs)
+    old = {
+        each.path: TreeEntry(each.old_mode, each.old_blob) for each in our_changes + their_changes
+    }
+    our_tree = old | {each.path: TreeEntry(each.new_mode, each.new_blob) for each in our_changes}
+    their_tree = old | {
+        each.path: TreeEntry(each.new_mode, each.new_blob) for each in their_changes
+    }
+    our_files = _contents(git, our_tree)
+    merged = tree_merge.merged(
+        _contents(git, old), our_files, _contents(git, their_tree), is_live=False
+    )
+    entries: dict[str, TreeEntry | None] = dict.fromkeys(our_files.keys() - merged.files.keys())
+    for path, data in merged.files.items():
+        mode = _merged_mode(old.get(path), our_tree.get(path), their_tree.get(path))
+        if data != our_files.get(path) or mode != our_tree[path].mode:
             entries[path] = TreeEntry(mode, git.text("hash-object", "-w", "--stdin", stdin=data))
     tree = git.build_tree(ours, entries, git.folder / sources.WORK_FOLDER)
     return git.with_identity().commit_tree(tree, [ours, theirs], _MERGE_MESSAGE)
 
 
+def _contents(git: Git, tree: dict[str, TreeEntry]) -> dict[str, bytes]:
+    with git.blobs() as read:
+        return {path: read(entry.blob) for path, entry in tree.items() if is_a_file(entry.mode)}
+
+
+def _merged_mode(old: TreeEntry | None, *sides: TreeEntry | None) -> str:
+    """Return the mode of the first side that changed it, else the one that the file had."""
+    modes = [side.mode for side in sides if side and is_a_file(side.mode)]
+    changed = [mode for mode in modes if not old or mode != old.mode]
+    return (changed or modes or ["100644"])[0]
+
+
 def _refuse_secrets(git: Git, head: str, pushed: str) -> None:
-    """In any commit that would go out, even if a later one takes the secret out again."""
+    """Raise if any commit that would go out has a secret, even if a later one takes it out."""
     mark = uuid.uuid4().hex
-    log = (
-        "log",
-        "-m",
-        "--root",
-        "--raw",
-        "-z",
-        "--no-renames",
-        "--no-abbrev",
-        f"--format={mark}%h{mark}%B{mark}",
-    )
-    parts = git.text(*log, "--reverse", head, *([f"^{pushed}"] if pushed else []), "--").split(mark)
+    options = ("-m", "--root", "--raw", "-z", "--no-renames", "--no-abbrev", "--reverse")
+    unpushed = f"{pushed}..{head}" if pushed else head
+    log = git.text("log", *options, f"--format={mark}%h{mark}%B{mark}", unpushed, "--")
+    parts = log.split(mark)
     cleared: set[str] = set()
     with git.blobs() as blob:
         for revision, message, raw in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
@@ -183,19 +188,18 @@ def _refuse_secrets(git: Git, head: str, pushed: str) -> None:
             for name, path in re.findall(r" ([0-9a-f]+) [AMT]\0([^\0]*)", raw):
                 places += _secret_in(blob, name, path, pushed, cleared)
             if places:
-                start = (
-                    f"`git reset --soft {pushed[:12]}`" if pushed else "`git update-ref -d HEAD`"
-                )
+                start = f"git reset --soft {pushed[:12]}" if pushed else "git update-ref -d HEAD"
                 raise SecretInFile(
-                    f"Nothing was pushed: commit {revision} of {git.folder} holds a secret, in {places[0]}. Take it "
-                    f"out of the files and of the unpushed history ({start}, `git add -A`, `git commit`), then sync."
+                    f"Nothing was pushed: commit {revision} of {git.folder} holds a secret, in "
+                    f"{places[0]}. Take it out with `afterwit purge`, or out of the files and of the "
+                    f"unpushed history (`{start}`, `git add -A`, `git commit`). Then sync."
                 )
 
 
 def _secret_in(
     blob: Callable[[str], bytes], name: str, path: str, pushed: str, cleared: set[str]
 ) -> list[str]:
-    """What the remote has already is past helping."""
+    """Return where one version of a file has a secret that the remote does not have already."""
     if secret_kinds(path):
         return ["a file's name"]
     new, old = (

@@ -41,7 +41,8 @@ def drive_named(view: View, to: str) -> Location:
         return Location(view.settings.drive)
     if not (link := mounts.named(view.settings.home, to)).is_writable:
         raise NotAllowed(
-            f"The drive {link.owner} is mounted read-only. The user can mount it again with --write."
+            f"The drive {link.owner} is mounted read-only. "
+            "The user can mount it again with --write."
         )
     return Location(link.root, owner=link.owner)
 

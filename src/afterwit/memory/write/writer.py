@@ -76,7 +76,7 @@ class Writer:
         return self.store(agreed._replace(note=note), "approve", hold.replacing)
 
     def store_held(self, held: Entry, replacing: str = "") -> Entry:
-        """Add a hold, or renew the one that this entry has. Only a person can give that a new target."""
+        """Add a hold, or renew the one that this entry has. Only a person can change its target."""
         earlier = self.lookup.hold(held.id)
         if earlier:
             if self.actor.is_agent or not replacing:
@@ -141,7 +141,7 @@ class Writer:
         return remains
 
     def known(self, new: Entry, *, anywhere: bool) -> Entry | None:
-        """Return the active or held entry with the same text, in its place or `anywhere` in reach."""
+        """Return the standing entry with the same text, in its place or `anywhere` in reach."""
         places = [new.location]
         if anywhere:
             places += (file.location for file in self.view.reachable)
