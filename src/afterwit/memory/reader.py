@@ -1,4 +1,7 @@
-"""Asking the memory what it knows. This half of `Memory` loads quickly, since it needs neither the gate nor history."""
+"""Asking the memory what it knows.
+
+This half of `Memory` loads quickly, since it needs neither the gate nor history.
+"""
 
 from __future__ import annotations
 
@@ -23,14 +26,19 @@ from afterwit.system.errors import AfterwitError, Busy
 from afterwit.system.locking import locked
 
 DEFAULT_RECALL_LIMIT = 10
-_COUNTED_AS_RECALLED = 3  # The others were only shown.
+_COUNTED_AS_RECALLED = 3  # Of a recall's results. The later ones count only as shown.
 
 
 class Reader:
-    """Holds nothing between calls but `notices`: what went wrong without stopping one."""
+    """The operations that read the memory of one project, as one actor.
+
+    It keeps nothing between calls but `notices`: what went wrong without stopping one.
+    """
 
     def __init__(self, settings: Settings, project: Workspace | None, actor: Actor) -> None:
-        self.settings, self.project, self.actor = settings, project, actor
+        self.settings = settings
+        self.project = project
+        self.actor = actor
         self.notices: list[str] = []
 
     def require(self, action: Restricted) -> None:
@@ -52,52 +60,54 @@ class Reader:
         everywhere: bool = False,
         keywords_only: bool = False,
     ) -> list[Entry]:
-        """Active entries, best first. Tags alone give the newest that have any of them."""
+        """Return the active entries that match, best first.
+
+        With tags and no query, return the newest entries that have any of the tags.
+        """
         from afterwit.memory.read.recall import recall
 
-        wanted, limit = parse_tags(tags), limit or DEFAULT_RECALL_LIMIT
+        tags = parse_tags(tags)
+        limit = limit or DEFAULT_RECALL_LIMIT
         with self._reading() as view:
-            if wanted and not query.strip():
-                found = view.active(wanted, limit, everywhere=everywhere)
+            if tags and not query.strip():
+                found = view.active(tags, limit, everywhere=everywhere)
             else:
                 found = recall(
-                    view, query, wanted, limit, everywhere=everywhere, keywords_only=keywords_only
+                    view, query, tags, limit, everywhere=everywhere, keywords_only=keywords_only
                 )
             ids = [entry.id for entry in found[:DEFAULT_RECALL_LIMIT]]
-            view.usage.record(ids, ids[:_COUNTED_AS_RECALLED])
+            view.usage.record(shown=ids, recalled=ids[:_COUNTED_AS_RECALLED])
             found = view.marked(found, everywhere=everywhere)
-        archived = [
-            entry.id for entry in found[:_COUNTED_AS_RECALLED] if entry.location.is_archived
-        ]
-        if archived:
-            self._unarchive(archived)
+        best = found[:_COUNTED_AS_RECALLED]
+        archived_ids = [entry.id for entry in best if entry.location.is_archived]
+        if archived_ids:
+            self._unarchive(archived_ids)
         return self._seen(found)
 
     def prime(self, max_tokens: int | None = None) -> str:
-        """When a person asks, it is only a preview, and no use."""
+        """Return the block of memory that a session starts with."""
+        max_bytes = (max_tokens or self.settings.prime_tokens) * BYTES_PER_TOKEN
         with self._reading() as view:
-            primed = prime.prime(view, (max_tokens or self.settings.prime_tokens) * BYTES_PER_TOKEN)
-            if self.actor.is_agent:
+            primed = prime.prime(view, max_bytes)
+            if self.actor.is_agent:  # For a person it is only a preview, and does not count as use.
                 view.usage.record(primed.shown, workspaces=view.workspaces)
             return primed.text
 
     def conflicts(self, *, everywhere: bool = False) -> list[Conflict]:
-        """The latest first."""
+        """Return the pairs of active entries that contradict each other, the latest first."""
         with self._reading() as view:
             pairs = view.conflicts(everywhere=everywhere)
-            found = view.with_ids(
-                [entry_id for pair in pairs for entry_id in pair], everywhere=everywhere
-            )
-            entries = {
-                entry.id: entry for entry in self._seen(view.marked(found, everywhere=everywhere))
-            }
+            ids = [entry_id for pair in pairs for entry_id in pair]
+            entries = view.marked(view.with_ids(ids, everywhere=everywhere), everywhere=everywhere)
+            by_id = {entry.id: entry for entry in self._seen(entries)}
             return [
-                Conflict(entries[new], entries[old])
-                for new, old in pairs
-                if new in entries and old in entries
+                Conflict(by_id[newer], by_id[older])
+                for newer, older in pairs
+                if newer in by_id and older in by_id
             ]
 
     def use(self, entry_id: str) -> Use:
+        """Return how often an entry has been shown and recalled."""
         with self._reading() as view:
             return view.usage.of(entry_id)
 
@@ -107,21 +117,22 @@ class Reader:
         from afterwit.search.model import Model
 
         with self._reading() as view:
-            if not (model := Model.installed(self.settings)):
+            model = Model.installed(self.settings)
+            if not model:
                 return 0
-            vectors, wanted = Vectors(self.settings.home), set(view.text_keys().values())
+            vectors = Vectors(self.settings.home)
+            wanted = set(view.text_keys().values())
             present = vectors.keys(model.fingerprint)
             vectors.forget(present - wanted)
             if wanted <= present:
                 return 0
-            from afterwit.memory.read.semantic import Meaning
+            from afterwit.memory.read.semantic import SemanticSearch
 
-            return Meaning(view, model).fill(
-                [*dict.fromkeys([*view.reachable, *view.files])], progress
-            )
+            this_project_first = list(dict.fromkeys(view.reachable + view.files))
+            return SemanticSearch(view, model).make_missing_vectors(this_project_first, progress)
 
     def catch_up_in_background(self) -> None:
-        """Do the same, unless another process is at it."""
+        """Run `catch_up` as the worker, unless another process is doing so."""
         with suppress(Busy), locked(background_indexing.lock_file(self.settings.home), timeout=1):
             self.catch_up()
 
@@ -130,21 +141,27 @@ class Reader:
         background_indexing.start(self.settings, self.project)
 
     def _unarchive(self, entry_ids: Sequence[str]) -> None:
-        """A read must not fail for this. The recall is on record, so the next dream does what is not done now."""
+        """Move recalled entries out of the archive, if that can be done at once.
+
+        A read must not fail over this. The recall is on record, so the next dream does what is
+        left undone.
+        """
         from afterwit.memory.write.writer import writing
 
         with (
             suppress(AfterwitError, OSError),
-            writing(self.settings, self.project, self.actor, timeout=1) as write,
+            writing(self.settings, self.project, self.actor, timeout=1) as writer,
         ):
-            for entry in write.view.with_ids(entry_ids, everywhere=True):
-                write.unarchive(entry)
+            for entry in writer.view.with_ids(entry_ids, everywhere=True):
+                writer.unarchive(entry)
 
     def _seen(self, entries: Sequence[Entry]) -> list[Entry]:
+        """Return the entries as this actor may see them."""
         return [policy.shown_to(self.actor, entry) for entry in entries]
 
     @contextmanager
     def _reading(self) -> Iterator[View]:
+        """Open a view for one operation, and keep its notices afterwards."""
         with closing(View(self.settings, self.project)) as view:
             yield view
             self._keep_notices(view)

@@ -14,8 +14,8 @@ from afterwit.config.workspace import Workspace
 from afterwit.memory.index.limits import ROW_BITS, TooSlowForHook
 from afterwit.memory.index.vectors import text_key
 from afterwit.memory.model.entry import Entry, Location
-from afterwit.memory.model.note_context import NoteInContext, surrounded
-from afterwit.memory.model.scope import Scope, in_reach
+from afterwit.memory.model.note_context import NoteInContext, notes_in_context
+from afterwit.memory.model.scope import GLOBAL, Scope, in_reach
 from afterwit.memory.model.screening import path_reasons
 from afterwit.memory.storage.sources import Source
 from afterwit.notes.dates import iso_date, today
@@ -26,50 +26,84 @@ from afterwit.system.errors import AfterwitError, as_afterwit_error
 
 _SCHEMA = (
     """CREATE TABLE files (
-        key INTEGER PRIMARY KEY, store TEXT, file TEXT, signature TEXT, scope TEXT, size INTEGER, problem TEXT)""",
+        key INTEGER PRIMARY KEY, store TEXT, file TEXT, signature TEXT, scope TEXT, size INTEGER,
+        problem TEXT)""",
+    # `_NoteRow` describes the columns. `seen` is when the id was first indexed, in nanoseconds.
     """CREATE TABLE notes (
-        number INTEGER PRIMARY KEY,
-        file INTEGER, position INTEGER, fingerprint BLOB, id TEXT, by_user INTEGER, added TEXT, profile TEXT,
-        reasons TEXT, digest TEXT, text_key INTEGER, tags TEXT, context TEXT, content TEXT, metadata TEXT,
-        seen INTEGER)""",
+        number INTEGER PRIMARY KEY, file INTEGER, position INTEGER, fingerprint BLOB, id TEXT,
+        by_user INTEGER, added TEXT, profile TEXT, reasons TEXT, digest TEXT, text_key INTEGER,
+        tags TEXT, context TEXT, content TEXT, metadata TEXT, seen INTEGER)""",
     "CREATE INDEX odd_notes ON notes (file) WHERE reasons != '' OR profile != ''",
     "CREATE INDEX notes_by_age ON notes (seen) WHERE seen > 0",
     "CREATE INDEX notes_by_id ON notes (id)",
-    "CREATE INDEX notes_by_worth ON notes (file, by_user, added, position, profile, reasons, digest, id)",
-    "CREATE TABLE conflicts (note INTEGER, newer TEXT, older TEXT, PRIMARY KEY (note, older)) WITHOUT ROWID",
+    """CREATE INDEX notes_by_worth
+        ON notes (file, by_user, added, position, profile, reasons, digest, id)""",
+    """CREATE TABLE conflicts (
+        note INTEGER, newer TEXT, older TEXT, PRIMARY KEY (note, older)) WITHOUT ROWID""",
     "CREATE INDEX conflicts_by_newer ON conflicts (newer)",
     "CREATE INDEX conflicts_by_older ON conflicts (older)",
     f"CREATE VIRTUAL TABLE words USING fts5 (text, content = '', tokenize = '{terms.TOKENIZER}')",
 )
-_BATCH = 250
-_SAMPLED_NOTES = 400  # Of one file: more than a session can be told.
-_SAMPLED_IN_ALL = 1500
+_NOTES_PER_BATCH = 250
+_MAX_NOTES_IN_HOOK = 1500
+_SAMPLED_NOTES_PER_FILE = 400  # This is more than a session can be told.
 _SAMPLED_BYTES = 3_000_000
 
 
-class _Parsed(NamedTuple):
+class _ParsedFile(NamedTuple):
     location: Location
     notes: Sequence[NoteInContext] = ()
     size: int = 0
     problem: str = ""
 
 
-class _Batch(NamedTuple):
-    """Notes of one file that the index lacks, each with its row, position and fingerprint."""
+class _NewNote(NamedTuple):
+    """A note that the index lacks, and the row that it will get."""
 
-    file: int
-    location: Location
-    notes: list[tuple[int, int, bytes, NoteInContext]]
-
-
-class _Row(NamedTuple):
     number: int
-    columns: tuple[object, ...]
+    position: int
+    fingerprint: bytes
+    in_context: NoteInContext
+
+
+class _Batch(NamedTuple):
+    """Some new notes of one file, to be screened together."""
+
+    file_key: int
+    location: Location
+    notes: list[_NewNote]
+
+
+class _NoteRow(NamedTuple):
+    """A row of the `notes` table, without its last column."""
+
+    number: int
+    file: int
+    position: int  # Among the notes of its file.
+    fingerprint: bytes  # It changes whenever the note or its context does.
+    id: str
+    by_user: bool
+    added: str
+    profile: str
+    reasons: str  # Separated by spaces.
+    digest: str  # Only if there are reasons: it is what a release names.
+    text_key: int  # The key of its vector.
+    tags: str  # With a comma before and after each.
+    context: str  # A line for each parent.
+    content: str
+    metadata: str  # As JSON.
+
+
+class _ScreenedNote(NamedTuple):
+    """All that the index stores for one note."""
+
+    row: _NoteRow
     words: str
-    conflicts: list[tuple[str, str]]
+    conflicts_with: list[str]
 
 
-def start_afresh(database: sqlite3.Connection, version: int) -> None:
+def reset(database: sqlite3.Connection, version: int) -> None:
+    """Drop every table, and create empty ones that are marked with this version."""
     # Virtual tables first: each takes its shadow tables with it.
     query = "SELECT name FROM sqlite_master WHERE type = 'table' ORDER BY rootpage"
     for (name,) in database.execute(query).fetchall():
@@ -83,175 +117,225 @@ def update(
     database: sqlite3.Connection,
     changed: dict[int, Source],
     gone: Iterable[int],
-    now: int,
+    seen_at: int,
     *,
-    is_much: bool,
+    in_parallel: bool,
     in_hook: bool,
 ) -> set[int]:
-    """Returns the keys of the texts that no note has any more."""
-    outdated: list[int] = []
+    """Index the `changed` files, and remove those whose keys are in `gone`.
+
+    Returns the keys of the texts that no note has any more.
+    """
+    outdated_rows: list[int] = []
     for key in gone:
-        outdated += (
-            row for (row,) in database.execute("SELECT rowid FROM notes WHERE file = ?", (key,))
-        )
+        rows = database.execute("SELECT rowid FROM notes WHERE file = ?", (key,))
+        outdated_rows += (number for (number,) in rows)
         database.execute("DELETE FROM files WHERE key = ?", (key,))
-    batches: Iterable[_Batch] = (
-        batch
-        for key, source in sorted(changed.items())  # FTS5 is quickest with rising row numbers.
-        for batch in _compared(database, key, source, _parse(source.location), outdated)
-    )
-    if in_hook:  # A rewrite keeps a file's size, so only now is the work known.
+
+    def new_batches() -> Iterator[_Batch]:
+        for key, source in sorted(changed.items()):  # FTS5 is quickest with rising row numbers.
+            yield from _record_file(database, key, source, _parse(source.location), outdated_rows)
+
+    batches: Iterable[_Batch] = new_batches()
+    if in_hook:  # A file can be rewritten and keep its size, so only here is the work known.
         batches = list(batches)
-        if sum(len(batch.notes) for batch in batches) + len(outdated) > _SAMPLED_IN_ALL:
+        new_notes = sum(len(batch.notes) for batch in batches)
+        if new_notes + len(outdated_rows) > _MAX_NOTES_IN_HOOK:
             raise TooSlowForHook
-    if is_much:
+    if in_parallel:
         from afterwit.system.parallel import mapped
 
-        _insert(database, mapped(_screened, batches), now)
+        _insert(database, mapped(_screen_batch, batches), seen_at)
     else:
-        _insert(database, map(_screened, batches), now)
-    return _remove(database, outdated) if outdated else set()
+        _insert(database, map(_screen_batch, batches), seen_at)
+    return _remove(database, outdated_rows)
 
 
 def sample(
     database: sqlite3.Connection, found: dict[int, Source], project: Workspace | None
 ) -> None:
-    """Fill an empty index with a little: the last notes of the files that a session in this project would see first."""
-    scopes = {key: _scope(source.location) for key, source in found.items()}
+    """Fill an empty index with as much as a hook has time for.
+
+    That is the last notes of the files that a session in this project would see first.
+    """
+    scopes = {key: _read_scope(source.location) for key, source in found.items()}
     reach = in_reach(project, scopes.values())
-    wanted = [(key, source) for key, source in found.items() if scopes[key] in reach]
-    wanted.sort(
-        key=lambda file: (not is_entry_point(file[1].location.file), not scopes[file[0]].workspace)
-    )
-    notes_left, bytes_left = _SAMPLED_IN_ALL, _SAMPLED_BYTES
-    for key, source in wanted:
-        if notes_left > 0 and source.size <= bytes_left:
-            parsed = _parse(source.location)
-            parsed = parsed._replace(notes=parsed.notes[-_SAMPLED_NOTES:])
-            _insert(database, map(_screened, _compared(database, key, source, parsed, [])), 0)
-            notes_left, bytes_left = notes_left - len(parsed.notes), bytes_left - source.size
+
+    def entry_point_then_project(key: int) -> tuple[bool, bool]:
+        return not is_entry_point(found[key].location.file), not scopes[key].workspace
+
+    keys = [key for key in found if scopes[key] in reach]
+    notes_left = _MAX_NOTES_IN_HOOK
+    bytes_left = _SAMPLED_BYTES
+    for key in sorted(keys, key=entry_point_then_project):
+        source = found[key]
+        if notes_left <= 0 or source.size > bytes_left:
+            continue
+        parsed = _parse(source.location)
+        parsed = parsed._replace(notes=parsed.notes[-_SAMPLED_NOTES_PER_FILE:])
+        batches = _record_file(database, key, source, parsed, outdated_rows=[])
+        _insert(database, map(_screen_batch, batches), seen_at=0)
+        notes_left -= len(parsed.notes)
+        bytes_left -= source.size
 
 
-def _scope(location: Location) -> Scope:
+def _read_scope(location: Location) -> Scope:
+    """Return the scope in a file's front matter. Project notes and broken files count as global."""
+    if location.in_project_notes:
+        return GLOBAL
     try:
-        return (
-            Scope()
-            if location.in_project_notes
-            else Scope.read(Document.load(location.path).fields)
-        )
+        return Scope.read(Document.load(location.path).fields)
     except (AfterwitError, OSError):
-        return Scope()
+        return GLOBAL
 
 
-def _parse(location: Location) -> _Parsed:
+def _parse(location: Location) -> _ParsedFile:
     try:
         document = Document.load(location.path)
     except (AfterwitError, OSError) as error:
-        is_nameable = not path_reasons(location.file)  # An agent reads the notice.
-        problem = (
-            str(as_afterwit_error(error))
-            if is_nameable
-            else "a file whose name does not pass the gate."
-        )
-        return _Parsed(location, problem=problem)
+        if path_reasons(location.file):  # The error names the file, and an agent reads it.
+            return _ParsedFile(location, problem="a file whose name does not pass the gate.")
+        return _ParsedFile(location, problem=str(as_afterwit_error(error)))
     if not location.in_project_notes:
         location = location._replace(scope=Scope.read(document.fields))
-    return _Parsed(
-        location, surrounded(document, is_logbook=location.in_project_notes), len(document.text)
-    )
+    notes = notes_in_context(document, is_logbook=location.in_project_notes)
+    return _ParsedFile(location, notes, len(document.text))
 
 
-def _compared(
-    database: sqlite3.Connection, key: int, source: Source, parsed: _Parsed, outdated: list[int]
+def _record_file(
+    database: sqlite3.Connection,
+    key: int,
+    source: Source,
+    parsed: _ParsedFile,
+    outdated_rows: list[int],
 ) -> Iterator[_Batch]:
-    """Record the file, add the rows whose notes are gone to `outdated`, and give the notes that are new."""
-    location, known, new = parsed.location, defaultdict(list), []
-    for fingerprint, *place in database.execute(
-        "SELECT fingerprint, rowid, position FROM notes WHERE file = ?", [key]
-    ):
-        known[fingerprint].append(place)
-    taken = {row for places in known.values() for row, _ in places}
-    free = (row for row in itertools.count(key << ROW_BITS) if row not in taken)
-    for position, found in enumerate(parsed.notes):
-        fingerprint = hashlib.blake2b(
-            repr((location.scope.workspace, *found)).encode(), digest_size=8
-        ).digest()
-        if not known[fingerprint]:
-            new.append((next(free), position, fingerprint, found))
-        elif (place := known[fingerprint].pop())[1] != position:
-            database.execute("UPDATE notes SET position = ? WHERE rowid = ?", (position, place[0]))
-    about = (source.signature, json.dumps(location.scope), parsed.size, parsed.problem)
+    """Store a file's own row, and return its new notes in batches.
+
+    The rows of the notes that it no longer has are added to `outdated_rows`.
+    """
+    location = parsed.location
+    new_notes, unmatched_rows = _match_rows(database, key, parsed)
+    outdated_rows += unmatched_rows
+    store = ascii(str(location.store))
+    scope = json.dumps(location.scope)
     database.execute(
         "REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?)",
-        (key, ascii(str(location.store)), location.file, *about),
+        (key, store, location.file, source.signature, scope, parsed.size, parsed.problem),
     )
-    outdated += (row for places in known.values() for row, _ in places)
-    return (
-        _Batch(key, location, new[start : start + _BATCH]) for start in range(0, len(new), _BATCH)
-    )
+    starts = range(0, len(new_notes), _NOTES_PER_BATCH)
+    return (_Batch(key, location, new_notes[start : start + _NOTES_PER_BATCH]) for start in starts)
 
 
-def _screened(batch: _Batch) -> list[_Row]:
-    location, rows, next_year = batch.location, [], str(int(today()[:4]) + 1)
-    of_the_file = (
-        () if location.in_project_notes else path_reasons(location.file, location.scope.workspace)
-    )
-    for number, position, fingerprint, found in batch.notes:
-        note, reasons = found.screened()
-        entry_id, held = location.id_of(found.note), " ".join(dict.fromkeys(reasons + of_the_file))
-        tags, context = f",{','.join(note.tags)},", "\n".join(found.context())
-        by_user, added = Entry(entry_id, note, location).is_the_users, iso_date(note.added)
-        columns = (
-            *(
-                batch.file,
-                position,
-                fingerprint,
-                entry_id,
-                by_user,
-                added if added[:4] <= next_year else "",
-                note.profile,
-            ),
-            *(held, note.digest if held else "", text_key(context, note.content)),
-            *(tags, context, note.content, json.dumps(note.metadata)),
+def _match_rows(
+    database: sqlite3.Connection, key: int, parsed: _ParsedFile
+) -> tuple[list[_NewNote], list[int]]:
+    """Match a file's notes with its rows, and update the position of each that has moved.
+
+    Returns the notes that have no row, and the rows that have no note.
+    """
+    unmatched: dict[bytes, list[int]] = defaultdict(list)  # Row numbers, by fingerprint.
+    position_by_row: dict[int, int] = {}
+    query = "SELECT fingerprint, rowid, position FROM notes WHERE file = ?"
+    for fingerprint, number, position in database.execute(query, (key,)):
+        unmatched[fingerprint].append(number)
+        position_by_row[number] = position
+    free_rows = (row for row in itertools.count(key << ROW_BITS) if row not in position_by_row)
+
+    workspace = parsed.location.scope.workspace
+    new_notes = []
+    for position, note in enumerate(parsed.notes):
+        fingerprint = hashlib.blake2b(repr((workspace, *note)).encode(), digest_size=8).digest()
+        if not unmatched[fingerprint]:
+            new_notes.append(_NewNote(next(free_rows), position, fingerprint, note))
+            continue
+        number = unmatched[fingerprint].pop()
+        if position_by_row[number] != position:
+            database.execute("UPDATE notes SET position = ? WHERE rowid = ?", (position, number))
+    return new_notes, list(itertools.chain.from_iterable(unmatched.values()))
+
+
+def _screen_batch(batch: _Batch) -> list[_ScreenedNote]:
+    """Put each note through the gate, and work out its row. This may run in another process."""
+    location = batch.location
+    next_year = str(int(today()[:4]) + 1)
+    file_reasons: tuple[str, ...] = ()
+    if not location.in_project_notes:
+        file_reasons = path_reasons(location.file, location.scope.workspace)
+    screened = []
+    for number, position, fingerprint, in_context in batch.notes:
+        note, note_reasons = in_context.screened()
+        entry_id = location.id_of(in_context.note)
+        reasons = " ".join(dict.fromkeys(note_reasons + file_reasons))
+        tags = f",{','.join(note.tags)},"
+        context = "\n".join(in_context.context())
+        added = iso_date(note.added)
+        if added[:4] > next_year:  # A date far in the future would outrank every real one.
+            added = ""
+        row = _NoteRow(
+            number=number,
+            file=batch.file_key,
+            position=position,
+            fingerprint=fingerprint,
+            id=entry_id,
+            by_user=Entry(entry_id, note, location).is_the_users,
+            added=added,
+            profile=note.profile,
+            reasons=reasons,
+            digest=note.digest if reasons else "",
+            text_key=text_key(context, note.content),
+            tags=tags,
+            context=context,
+            content=note.content,
+            metadata=json.dumps(note.metadata),
         )
-        conflicts = [(entry_id, older) for older in note.conflicts if older != entry_id]
-        rows.append(_Row(number, columns, _words(tags, context, note.content), conflicts))
-    return rows
+        words = _search_terms(tags, context, note.content)
+        conflicts_with = [older for older in note.conflicts if older != entry_id]
+        screened.append(_ScreenedNote(row, words, conflicts_with))
+    return screened
 
 
-def _insert(database: sqlite3.Connection, batches: Iterable[list[_Row]], now: int) -> None:
-    """An entry that has only moved, or gained a tag, keeps the time at which it was first seen."""
-    seen = f"coalesce((SELECT min(seen) FROM notes WHERE id = ?5), {now})" if now else "0"
-    values = ", ".join(f"?{number}" for number in range(1, 16))
-    for rows in batches:
-        database.executemany(
-            f"INSERT INTO notes VALUES ({values}, {seen})",
-            ((row.number, *row.columns) for row in rows),
+def _insert(
+    database: sqlite3.Connection, batches: Iterable[list[_ScreenedNote]], seen_at: int
+) -> None:
+    """Add the notes to every table."""
+    parameters = {column: f"?{number}" for number, column in enumerate(_NoteRow._fields, 1)}
+    seen = "0"
+    if seen_at:
+        # An entry that has only moved, or gained a tag, keeps the time at which it was first seen.
+        seen = f"coalesce((SELECT min(seen) FROM notes WHERE id = {parameters['id']}), {seen_at})"
+    insert_note = f"INSERT INTO notes VALUES ({', '.join(parameters.values())}, {seen})"
+    for notes in batches:
+        database.executemany(insert_note, (note.row for note in notes))
+        words = ((note.row.number, note.words) for note in notes)
+        database.executemany("INSERT INTO words (rowid, text) VALUES (?, ?)", words)
+        conflicts = (
+            (note.row.number, note.row.id, older) for note in notes for older in note.conflicts_with
         )
-        database.executemany(
-            "INSERT INTO words (rowid, text) VALUES (?, ?)",
-            ((row.number, row.words) for row in rows),
-        )
-        pairs = ((row.number, *pair) for row in rows for pair in row.conflicts)
-        database.executemany("INSERT INTO conflicts VALUES (?, ?, ?)", pairs)
+        database.executemany("INSERT INTO conflicts VALUES (?, ?, ?)", conflicts)
 
 
-def _remove(database: sqlite3.Connection, rows: list[int]) -> set[int]:
-    keys = set()
-    for row in rows:
+def _remove(database: sqlite3.Connection, row_numbers: list[int]) -> set[int]:
+    """Delete notes from every table. Returns the keys of the texts that no other note has."""
+    if not row_numbers:
+        return set()
+    text_keys = set()
+    for number in row_numbers:
         query = "SELECT text_key, tags, context, content FROM notes WHERE rowid = ?"
-        key, *texts = database.execute(query, (row,)).fetchone()
+        key, tags, context, content = database.execute(query, (number,)).fetchone()
         database.execute(
-            "INSERT INTO words (words, rowid, text) VALUES ('delete', ?, ?)", (row, _words(*texts))
+            "INSERT INTO words (words, rowid, text) VALUES ('delete', ?, ?)",
+            (number, _search_terms(tags, context, content)),
         )
-        database.execute("DELETE FROM notes WHERE rowid = ?", (row,))
-        database.execute("DELETE FROM conflicts WHERE note = ?", (row,))
-        keys.add(key)
-    # FTS5 only marks a deletion. The words of a forgotten note stay in the file until its segments are merged.
+        database.execute("DELETE FROM notes WHERE rowid = ?", (number,))
+        database.execute("DELETE FROM conflicts WHERE note = ?", (number,))
+        text_keys.add(key)
+    # FTS5 only marks a deletion. The words of a forgotten note stay in the file until its segments
+    # are merged.
     database.execute("INSERT INTO words (words) VALUES ('optimize')")
     query = "SELECT text_key FROM notes WHERE text_key IN (SELECT value FROM json_each(?))"
-    return keys - {key for (key,) in database.execute(query, (json.dumps([*keys]),))}
+    still_used = {key for (key,) in database.execute(query, (json.dumps(list(text_keys)),))}
+    return text_keys - still_used
 
 
-def _words(*texts: str) -> str:
-    return terms.index_terms(" ".join(texts))
+def _search_terms(tags: str, context: str, content: str) -> str:
+    return terms.index_terms(f"{tags} {context} {content}")

@@ -1,6 +1,7 @@
 """Limits that the index and the code which fills it both know."""
 
-# A note's row number is its file's key and then this many bits, so a search can tell the file by it.
+# A note's row number is its file's key followed by this many bits, so a search can tell the file
+# from the row number alone.
 ROW_BITS = 24
 
 

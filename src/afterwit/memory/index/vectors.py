@@ -1,4 +1,7 @@
-"""The cache of what each text means to the model. It is a file of its own, to outlast a rebuild of the index."""
+"""The cache of each text's vector.
+
+It is a file of its own, so that it outlasts a rebuild of the index.
+"""
 
 from __future__ import annotations
 
@@ -13,56 +16,61 @@ from typing import Any
 from afterwit.config import state
 
 _LOCK_TIMEOUT = 2.0
-_AMONG = "key IN (SELECT value FROM json_each(?))"
+_KEY_IN_LIST = "key IN (SELECT value FROM json_each(?))"
 
 
 def text_of(context: str, content: str) -> str:
+    """Return the text from which a note's vector is made."""
     return f"{context}\n{content}".strip()
 
 
 def text_key(context: str, content: str) -> int:
+    """Return the key under which a note's vector is stored."""
     digest = hashlib.blake2b(text_of(context, content).encode(), digest_size=8).digest()
     return int.from_bytes(digest, "big", signed=True)
 
 
 class Vectors:
-    """Whatever cannot be read counts as missing, and whatever cannot be written is made again when it is wanted.
+    """The stored vectors of one model. `model` is always that model's fingerprint.
 
-    `model` is the fingerprint of the one that makes them.
+    A vector that cannot be read counts as missing, and one that cannot be written is made again
+    when it is wanted.
     """
 
     def __init__(self, home: Path) -> None:
         self.path = home / "cache" / "vectors.db"
 
     def keys(self, model: int) -> set[int]:
+        """Return the keys of the texts that have a vector."""
         return {key for (key,) in self._rows(model, "SELECT key FROM vectors")}
 
     def get(self, model: int, keys: Collection[int]) -> dict[int, bytes]:
-        return dict(
-            self._rows(
-                model, f"SELECT key, vector FROM vectors WHERE {_AMONG}", json.dumps([*keys])
-            )
-        )
+        """Return the vectors of those of these keys that have one."""
+        query = f"SELECT key, vector FROM vectors WHERE {_KEY_IN_LIST}"
+        return dict(self._rows(model, query, json.dumps(list(keys))))
 
     def put(self, model: int, vectors: Mapping[int, bytes]) -> None:
-        with self._forgiving(), closing(self._connect()) as database, database:
+        """Store vectors. Any that another model has made are dropped."""
+        with self._ignoring_errors(), closing(self._connect()) as database, database:
             database.execute("BEGIN IMMEDIATE")
-            if not _is_by(database, model):
+            if not _is_made_by(database, model):
                 database.execute("DROP TABLE IF EXISTS vectors")
                 database.execute("CREATE TABLE vectors (key INTEGER PRIMARY KEY, vector BLOB)")
                 database.execute(f"PRAGMA user_version = {model}")
             database.executemany("REPLACE INTO vectors VALUES (?, ?)", vectors.items())
 
     def forget(self, keys: Collection[int]) -> None:
-        """A vector gives much of its text away, so it goes with the note."""
-        if keys and self.path.exists():
-            with self._forgiving(), closing(self._connect()) as database:
-                database.execute(f"DELETE FROM vectors WHERE {_AMONG}", (json.dumps([*keys]),))
+        """Delete vectors. A vector gives much of its text away, so it must go with its note."""
+        if not keys or not self.path.exists():
+            return
+        with self._ignoring_errors(), closing(self._connect()) as database:
+            database.execute(f"DELETE FROM vectors WHERE {_KEY_IN_LIST}", (json.dumps(list(keys)),))
 
     def _rows(self, model: int, query: str, *parameters: str) -> list[Any]:
         rows: list[Any] = []
-        with self._forgiving(), closing(self._connect()) as database:
-            rows += database.execute(query, parameters) if _is_by(database, model) else ()
+        with self._ignoring_errors(), closing(self._connect()) as database:
+            if _is_made_by(database, model):
+                rows += database.execute(query, parameters)
         return rows
 
     def _connect(self) -> sqlite3.Connection:
@@ -71,7 +79,8 @@ class Vectors:
         return database
 
     @contextmanager
-    def _forgiving(self) -> Iterator[None]:
+    def _ignoring_errors(self) -> Iterator[None]:
+        """Suppress errors of the database or the disk, and delete the file if it is damaged."""
         with suppress(OSError):
             try:
                 yield
@@ -80,5 +89,6 @@ class Vectors:
                     self.path.unlink(missing_ok=True)
 
 
-def _is_by(database: sqlite3.Connection, model: int) -> bool:
-    return bool(database.execute("PRAGMA user_version").fetchone()[0] == model)
+def _is_made_by(database: sqlite3.Connection, model: int) -> bool:
+    (fingerprint,) = database.execute("PRAGMA user_version").fetchone()
+    return bool(fingerprint == model)

@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 
 class Actor(NamedTuple):
+    """The user, or an agent."""
+
     is_agent: bool
 
     @property

@@ -18,6 +18,8 @@ MAX_FIELD_LENGTH = 200
 
 
 class Draft(NamedTuple):
+    """A note as its writer gave it, not yet screened."""
+
     content: str
     tags: tuple[str, ...] = ()
     is_global: bool = False
@@ -25,7 +27,7 @@ class Draft(NamedTuple):
     to: str = ""
     source_session: str = ""
     source_rowid: str = ""
-    origin: Origin = Origin()  # It outranks the source that the writer gave.
+    origin: Origin = Origin()  # If it has a session, that outranks the two fields above.
 
     def screened(self, location: Location, by: str, profile: str, supersedes: str = "") -> Entry:
         """Return the entry with its secrets masked, and the gate's findings as its reasons.
@@ -39,10 +41,12 @@ class Draft(NamedTuple):
         # a secret's shape.
         content = screen(text)
         tags = screen(checked_text(", ".join(self.tags), _MAX_TAGS_LENGTH, "The list of tags"))
+        if self.origin.source is Source.USER:
+            by = "user"
         note = Note(one_line(content.masked)).with_fields(
             source=self._source_field(),
             added=today(),
-            by="user" if self.origin.source is Source.USER else by,
+            by=by,
             tags=", ".join(parse_tags([tags.masked])),
             profile=profile,
             supersedes=supersedes,
@@ -52,6 +56,7 @@ class Draft(NamedTuple):
         return Entry(location.id_of(note), note, location, Status.PROPOSED, reasons)
 
     def _source_field(self) -> str:
+        """Return the note's `source` field, as `session:ID#ROW`. It is empty if that is unknown."""
         origin = self.origin
         if not origin.session:
             origin = Origin(self.source_session, self.source_rowid)
@@ -61,14 +66,16 @@ class Draft(NamedTuple):
 
 
 def screen_only(text: str) -> Verdict:
-    """The gate alone, for a text of any use."""
+    """Return the gate's verdict on any text, without making an entry of it."""
     return screen(checked_text(text, MAX_SCREENED, "A text to screen"))
 
 
 def checked_text(text: str, limit: int, what: str) -> str:
+    """Return the text, or raise if it is too long or not UTF-8. `what` names it in the error."""
     if len(text) > MAX_SCREENED or len(one_line(text)) > limit:
         raise TooLarge(
-            f"{what} may have {limit:,} characters at most. Nothing was stored: shorten or split it."
+            f"{what} may have {limit:,} characters at most. "
+            "Nothing was stored: shorten or split it."
         )
     if re.search("[\0\ud800-\udfff]", text):
         raise BadInput(

@@ -8,15 +8,19 @@ from collections.abc import Iterable
 from afterwit.memory.model.scope import Scope
 from afterwit.memory.model.screening import path_reasons
 
-ENTRY_POINT_SIZE = 4000  # Past this, entries go to another file: every session loads `MEMORY.md`.
+# Past this size, entries go to another file, because every session loads `MEMORY.md`.
+ENTRY_POINT_SIZE = 4000
+_MAX_SLUG_LENGTH = 50
+_MAX_SUMMARY_LENGTH = 60
 
 
 def slug(scope: Scope) -> str:
-    name = re.sub(r"\W+", "-", scope.name.lower()).strip("-")[:50]
+    """Return the stem of a project's file name, or "project" if its own name cannot be used."""
+    name = re.sub(r"\W+", "-", scope.name.lower()).strip("-")[:_MAX_SLUG_LENGTH]
     is_reserved_on_windows = re.fullmatch(r"con|prn|aux|nul|com\d|lpt\d", name)
-    return (
-        name if name and not is_reserved_on_windows and not path_reasons(scope.name) else "project"
-    )
+    if not name or is_reserved_on_windows or path_reasons(scope.name):
+        return "project"
+    return name
 
 
 def commit_message(text: str, action: str, by: str, ids: Iterable[str] = ()) -> str:
@@ -28,4 +32,6 @@ def commit_message(text: str, action: str, by: str, ids: Iterable[str] = ()) -> 
 
 def summary_of(text: str) -> str:
     """Return as much of an entry as a commit's subject shows."""
-    return text if len(text) <= 60 else f"{text[:59]}…"
+    if len(text) <= _MAX_SUMMARY_LENGTH:
+        return text
+    return text[: _MAX_SUMMARY_LENGTH - 1] + "…"

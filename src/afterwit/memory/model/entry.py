@@ -10,9 +10,10 @@ from typing import NamedTuple
 from afterwit.memory.model.scope import GLOBAL, Scope
 from afterwit.notes.note import LINK, LOGBOOK_SCOPE, Note
 
-MAX_CHARACTERS = 2000
-MAX_SCREENED = 1_000_000
+MAX_CHARACTERS = 2000  # The longest entry that can be written.
+MAX_SCREENED = 1_000_000  # The longest text that is given to the gate, in characters.
 ARCHIVE = "archive/"  # Below it, each file has the path that its entries had in the drive.
+_MAX_EXACT_DIGITS = 15  # A longer number may lose digits in a reader of JSON.
 
 
 class Status(str, Enum):
@@ -23,21 +24,27 @@ class Status(str, Enum):
 
 
 class Location(NamedTuple):
-    """`store` is the drive's folder or a project notes file. An empty `file` leaves the choice to the drive."""
+    """The file that an entry is in, or is meant for."""
 
-    store: Path
-    file: str = ""
+    store: Path  # The drive's folder, or a project notes file.
+    file: str = ""  # Empty leaves the choice to the drive.
     scope: Scope = GLOBAL
     in_project_notes: bool = False
     owner: str = ""  # The name of the mounted drive that it is in.
 
     @property
     def path(self) -> Path:
-        return self.store if self.in_project_notes else self.store / self.file
+        if self.in_project_notes:
+            return self.store
+        return self.store / self.file
 
     @property
     def is_shared(self) -> bool:
-        """A mounted drive, or the notes file at a project's root, which travels with its code."""
+        """Whether others have the file too.
+
+        That is so in a mounted drive, and for the notes file at a project's root, which travels
+        with its code.
+        """
         return bool(self.owner) or (self.in_project_notes and self.file == LOGBOOK_SCOPE)
 
     @property
@@ -45,25 +52,30 @@ class Location(NamedTuple):
         return self.file.startswith(ARCHIVE)
 
     def archived(self) -> Location:
+        """Return the matching location in the archive."""
         return self._replace(file=ARCHIVE + self.file)
 
     def unarchived(self) -> Location:
+        """Return the matching location outside the archive."""
         return self._replace(file=self.file.removeprefix(ARCHIVE))
 
     def id_of(self, note: Note) -> str:
-        return note.id_in(LOGBOOK_SCOPE if self.in_project_notes else self.scope.workspace)
+        """Return the id that a note has in this location."""
+        if self.in_project_notes:
+            return note.id_in(LOGBOOK_SCOPE)
+        return note.id_in(self.scope.workspace)
 
 
 class Entry(NamedTuple):
-    """`note` has its secrets masked. `reasons` say why it is, or was, held. `context` is what it stands under."""
+    """A note with its id, location and status."""
 
     id: str
-    note: Note
+    note: Note  # With its secrets masked.
     location: Location
     status: Status = Status.ACTIVE
-    reasons: tuple[str, ...] = ()
+    reasons: tuple[str, ...] = ()  # Why it is, or was, held.
     superseded_by: str = ""
-    context: tuple[str, ...] = ()
+    context: tuple[str, ...] = ()  # The headings and bullets that it stands under.
     conflicts_with: tuple[str, ...] = ()
     stale: tuple[str, ...] = ()  # Its anchors that are gone from the project.
 
@@ -77,7 +89,7 @@ class Entry(NamedTuple):
 
     @property
     def is_the_users(self) -> bool:
-        """In a file that others write too, "the user" may be anyone."""
+        """Whether this user wrote it. In a shared file, `by: user` may mean anyone."""
         return self.note.by == "user" and not self.location.is_shared
 
     @property
@@ -93,20 +105,37 @@ class Entry(NamedTuple):
         return [path for path in existing if root in path.resolve().parents]
 
     def as_json(self) -> dict[str, object]:
+        data: dict[str, object] = {"id": self.id, "status": self.status.value}
+        data.update(self._filled_fields())
+        data["tags"] = list(self.note.tags)
+        data["reasons"] = list(self.reasons)
+        links = self.links
+        if links:
+            data["links"] = [str(path) for path in links]
+        if self.conflicts_with:
+            data["conflicts_with"] = list(self.conflicts_with)
+        if len(self.note.sources) > 1:
+            data["sources"] = list(self.note.sources)
+        if self.stale:
+            data["stale"] = True
+        if self.location.is_archived:
+            data["archived"] = True
+        return data
+
+    def _filled_fields(self) -> dict[str, object]:
+        """Return the single-valued fields for JSON, without those that are empty."""
         note = self.note
-        source = note.metadata.get("source", "")
         session, row = note.source
-        optional = {
+        other_source = "" if session or row else note.metadata.get("source", "")
+        fields = {
             "content": note.content,
             "context": " › ".join(self.context),
             "workspace": self.location.scope.workspace,
             "file": self.location.file,
             "owner": self.location.owner,
-            "source": "" if session or row else source,
+            "source": other_source,
             "source_session": session,
-            "source_rowid": int(row)
-            if row.isascii() and row.isdigit() and len(row) < 16 and str(int(row)) == row
-            else row,
+            "source_rowid": _as_number_if_exact(row),
             "added": note.added,
             "by": note.by,
             "said": note.said,
@@ -115,22 +144,15 @@ class Entry(NamedTuple):
             "supersedes": note.supersedes,
             "superseded_by": self.superseded_by,
         }
-        present = {key: value for key, value in optional.items() if value != ""}
-        lists = {"tags": [*note.tags], "reasons": [*self.reasons]}
-        if links := self.links:
-            lists["links"] = [*map(str, links)]
-        if self.conflicts_with:
-            lists["conflicts_with"] = [*self.conflicts_with]
-        if len(note.sources) > 1:
-            lists["sources"] = [*note.sources]
-        return {
-            "id": self.id,
-            "status": self.status.value,
-            **present,
-            **lists,
-            **({"stale": True} if self.stale else {}),
-            **({"archived": True} if self.location.is_archived else {}),
-        }
+        return {key: value for key, value in fields.items() if value != ""}
+
+
+def _as_number_if_exact(text: str) -> int | str:
+    """Return the text as a number if that loses nothing, such as a leading zero."""
+    is_short_number = text.isascii() and text.isdigit() and len(text) <= _MAX_EXACT_DIGITS
+    if is_short_number and str(int(text)) == text:
+        return int(text)
+    return text
 
 
 class Outcome(NamedTuple):
@@ -152,9 +174,9 @@ class Outcome(NamedTuple):
 
 
 class Edit(NamedTuple):
-    """One change to a store: `new` is added, in the place of `old` if there is one. `old` has every copy of one id."""
+    """One change to a store: an entry is added, removed, or put in the place of another."""
 
     action: str
     by: str
-    new: Entry | None = None
-    old: tuple[Entry, ...] = ()
+    new: Entry | None = None  # The entry to add.
+    old: tuple[Entry, ...] = ()  # Every copy of the one id to remove.

@@ -7,9 +7,11 @@ from typing import NamedTuple
 from afterwit.memory.model.entry import Entry
 from afterwit.notes.document import Document
 
+_ENTRY_KEYS = frozenset({"id", "content", "file", "workspace", "supersedes", "superseded_by"})
+
 
 class Event(NamedTuple):
-    """One entry came or went. `versions` is its file before and after, if it was the only thing that changed there."""
+    """The addition or removal of one entry."""
 
     time: str
     action: str
@@ -18,18 +20,18 @@ class Event(NamedTuple):
     is_removal: bool
     revision: str = ""
     author: str = ""
+    # The entry's file before and after, if nothing else changed in it.
     versions: tuple[Document, Document] | None = None
 
     def as_json(self) -> dict[str, object]:
-        shown = {"id", "content", "file", "workspace", "supersedes", "superseded_by"}
-        about = {key: value for key, value in self.entry.as_json().items() if key in shown}
-        change = "removed" if self.is_removal else "added"
-        own = {
+        event_fields = {
             "time": self.time,
             "action": self.action,
-            "change": change,
+            "change": "removed" if self.is_removal else "added",
             "by": self.by,
             "author": self.author,
             "revision": self.revision,
         }
-        return {key: value for key, value in own.items() if value} | about
+        filled = {key: value for key, value in event_fields.items() if value}
+        of_entry = {key: value for key, value in self.entry.as_json().items() if key in _ENTRY_KEYS}
+        return filled | of_entry

@@ -12,9 +12,9 @@ from afterwit.memory.model.scope import GLOBAL, Scope
 
 
 class Record(NamedTuple):
-    """An entry as another tool kept it, not yet screened. `place` is its file and line, for a refusal to name."""
+    """An entry as another tool kept it, not yet screened."""
 
-    place: str
+    place: str  # Its file and line, for a refusal to name.
     draft: Draft
     metadata: Mapping[str, str] = {}
     scope: Scope = GLOBAL
@@ -24,12 +24,12 @@ class Record(NamedTuple):
     key: str = ""  # What other records call this one, in the next two fields.
     supersedes: str = ""
     conflicts: str = ""
-    has_lost_its_scope: bool = False  # So it is known already if any project knows it.
+    has_lost_its_scope: bool = False  # If so, it is a duplicate of that text in any project.
 
 
 class ImportCounts(NamedTuple):
-    """`absent` are the workspaces that name no project on this machine."""
+    """How many records an import stored, and how many the memory knew already."""
 
     new: Counter[Status]
     known: int
-    absent: tuple[str, ...]
+    absent: tuple[str, ...]  # The workspaces that name no project on this machine.

@@ -1,4 +1,7 @@
-"""A note together with the lines around it, which can change its meaning or show it to be part of a secret."""
+"""A note together with the lines around it.
+
+Those lines can change its meaning, or show it to be part of a secret.
+"""
 
 from __future__ import annotations
 
@@ -17,87 +20,110 @@ from afterwit.screen.gate import screen
 from afterwit.screen.masking import secret_kinds
 
 _WITHHELD = "(withheld)"
+_LEAD_IN_CHARACTERS = 200  # How much of the line above is searched for the start of a secret.
 
 
 class NoteInContext(NamedTuple):
-    """`inside` is the kind of secret that the note is only a piece of, such as a key with a blank line in it."""
+    """A note, with what the lines around it say about it."""
 
     note: Note
-    above: tuple[str, ...] = ()
+    above: tuple[str, ...] = ()  # The headings and bullets that it stands under.
+    # The kind of secret that the note is only a piece of, such as a key with a blank line in it.
     inside: str = ""
 
     @classmethod
-    def of(cls, found: outline.NoteWithParents) -> NoteInContext:
-        passage = found.passage
-        is_alone = passage.kind == "bullet" and found.block.count("\n") < 2
-        spanned = {} if is_alone else _lines_inside_secrets(found.block)
-        inside = spanned.get(passage.start, "")
-        if not inside and found.above and found.above[-1].rstrip("*_").endswith((":", "=", " is")):
-            inside = _completed_secret(found.above[-1], passage.note.content)
-        return cls(passage.note, found.above, inside)
+    def of(cls, parsed: outline.NoteWithParents) -> NoteInContext:
+        """Make one from a parsed note, working out whether it is a piece of a secret."""
+        return cls(parsed.passage.note, parsed.above, _enclosing_secret(parsed))
 
     def screened(self) -> tuple[Note, tuple[str, ...]]:
+        """Return the note with its secrets masked, and the reasons to hold it."""
         if self.inside:
             return Note(f"<masked:{self.inside}>"), (f"secret:{self.inside}",)
         return screened(self.note)
 
     def context(self) -> list[str]:
-        return [_shown(text) for text in self.above]
+        """Return what the note stands under, as it may be shown."""
+        return [_screened_label(text) for text in self.above]
 
 
-def surrounded(document: Document, *, is_logbook: bool) -> list[NoteInContext]:
-    """Every note of a file. Of a logbook, those that stand at its end."""
-    found = [NoteInContext.of(each) for each in outline.notes_with_parents(document.blocks)]
-    # A piece of a secret must not show as the parent of another note, nor a line that was withdrawn.
-    hidden = {each.note.content for each in found if each.inside}
+def notes_in_context(document: Document, *, is_logbook: bool) -> list[NoteInContext]:
+    """Return every note of a file. Of a logbook, return only those that were not withdrawn."""
+    notes = [NoteInContext.of(parsed) for parsed in outline.notes_with_parents(document.blocks)]
+    # Neither a piece of a secret nor a withdrawn line may show as the parent of another note.
+    hidden = {found.note.content for found in notes if found.inside}
     if is_logbook:
-        notes = [logbook.parse(each.note) for each in found]
-        _, standing = logbook.replay(notes)
-        kept = [standing.get(note.id_in(LOGBOOK_SCOPE)) is note for note in notes]
-        hidden |= {
-            each.note.content for each, is_kept in zip(found, kept, strict=True) if not is_kept
-        }
-        found = [
-            each._replace(note=note)
-            for each, note, is_kept in zip(found, notes, kept, strict=True)
-            if is_kept
-        ]
-    return [
-        each._replace(above=tuple(_WITHHELD if text in hidden else text for text in each.above))
-        if each.above
-        else each
-        for each in found
-    ]
+        notes, withdrawn = _replay(notes)
+        hidden |= withdrawn
+    return [_with_parents_hidden(found, hidden) for found in notes]
 
 
 def secret_pieces(blocks: Iterable[str]) -> dict[str, str]:
-    """The texts of the notes that are pieces of a secret, with its kind."""
-    return {
-        each.note.content: each.inside
-        for each in map(NoteInContext.of, outline.notes_with_parents(blocks))
-        if each.inside
-    }
+    """Map the text of each note that is a piece of a secret to the kind of that secret."""
+    notes = map(NoteInContext.of, outline.notes_with_parents(blocks))
+    return {found.note.content: found.inside for found in notes if found.inside}
+
+
+def _replay(lines: list[NoteInContext]) -> tuple[list[NoteInContext], set[str]]:
+    """Return the notes that stand at the end of a logbook, and the texts of its other lines."""
+    notes = [logbook.parse(line.note) for line in lines]
+    _, standing = logbook.replay(notes)
+    kept = []
+    withdrawn = set()
+    for line, note in zip(lines, notes, strict=True):
+        if standing.get(note.id_in(LOGBOOK_SCOPE)) is note:
+            kept.append(line._replace(note=note))
+        else:
+            withdrawn.add(line.note.content)
+    return kept, withdrawn
+
+
+def _with_parents_hidden(found: NoteInContext, hidden: set[str]) -> NoteInContext:
+    if not found.above:
+        return found
+    above = tuple(_WITHHELD if text in hidden else text for text in found.above)
+    return found._replace(above=above)
+
+
+def _enclosing_secret(parsed: outline.NoteWithParents) -> str:
+    """Return the kind of the secret that begins above a note and runs into it, or ""."""
+    passage = parsed.passage
+    is_alone_in_block = passage.kind == "bullet" and parsed.block.count("\n") < 2
+    if not is_alone_in_block:
+        kind = _lines_inside_secrets(parsed.block).get(passage.start)
+        if kind:
+            return kind
+    if parsed.above and parsed.above[-1].rstrip("*_").endswith((":", "=", " is")):
+        return _secret_after_lead_in(parsed.above[-1], passage.note.content)
+    return ""
 
 
 @lru_cache(maxsize=1)
 def _lines_inside_secrets(block: str) -> dict[int, str]:
-    """The lines of a block that a secret reaches from a line above, with its kind."""
-    starts = [0, *accumulate(map(len, markdown.split_lines(block)))]
-    return {
-        line: secret.kind
-        for secret in secrets.find(block)
-        for line in range(bisect_right(starts, secret.start), bisect_right(starts, secret.end - 1))
-    }
+    """Map each line of a block that continues a secret from above to the kind of that secret."""
+    line_starts = list(accumulate(map(len, markdown.split_lines(block)), initial=0))
+    kinds = {}
+    for secret in secrets.find(block):
+        second_line = bisect_right(line_starts, secret.start)
+        end_line = bisect_right(line_starts, secret.end - 1)
+        for line in range(second_line, end_line):
+            kinds[line] = secret.kind
+    return kinds
 
 
-def _completed_secret(opening: str, text: str) -> str:
-    """A line that ends in "password:" makes a secret of the next."""
-    opening = opening[-200:]
-    if secret_kinds(opening) or secret_kinds(text):
+def _secret_after_lead_in(lead_in: str, text: str) -> str:
+    """Return the kind of secret that two lines make only together, or "".
+
+    A line that ends in "password:", for example, makes a secret of the next.
+    """
+    lead_in = lead_in[-_LEAD_IN_CHARACTERS:]
+    if secret_kinds(lead_in) or secret_kinds(text):
         return ""
-    return next(iter(secret_kinds(f"{opening} {text}")), "")
+    return next(iter(secret_kinds(f"{lead_in} {text}")), "")
 
 
 @lru_cache(maxsize=1024)
-def _shown(text: str) -> str:
-    return outline.label(text) if screen(text).ok else _WITHHELD
+def _screened_label(text: str) -> str:
+    if not screen(text).ok:
+        return _WITHHELD
+    return outline.label(text)

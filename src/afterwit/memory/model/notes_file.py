@@ -8,13 +8,17 @@ from afterwit.memory.model.entry import Location
 
 
 class IndexedFile(NamedTuple):
+    """A notes file as the index knows it."""
+
     key: int
     location: Location
     size: int
-    signature: str
+    signature: str  # It changes whenever the file does.
     problem: str  # Why it could not be read, if it could not.
 
 
 class Page(NamedTuple):
+    """A whole notes file as it may be shown."""
+
     path: str
     text: str

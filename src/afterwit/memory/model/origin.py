@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 
 class Source(Enum):
-    """Whose words bear a text out."""
+    """Whose words a text is based on."""
 
     UNKNOWN = auto()  # There is no transcript to look in.
     USER = auto()  # The user typed it in the chat, or agreed to it there after seeing it.
@@ -32,4 +32,5 @@ class Origin(NamedTuple):
     unsettled_in: tuple[str, ...] = ()  # The sessions whose transcripts may not have caught up.
 
 
+# Finds the origin of a text.
 Tracer = Callable[[str], Origin]

@@ -1,4 +1,4 @@
-"""How entries stand in a prompt: as data, in a frame that none of them can close."""
+"""Formatting entries for a prompt: as data, in a frame that none of them can close."""
 
 from __future__ import annotations
 
@@ -9,8 +9,9 @@ from typing import NamedTuple
 from afterwit.memory.model.entry import Entry
 from afterwit.notes.dates import iso_date
 
-Trail = tuple[str, ...]  # The texts that a note stands under, and then its own.
-_MARKED_RIVALS = 3
+# A path through the outline: the texts that a note stands under, and then its own.
+OutlinePath = tuple[str, ...]
+_MAX_CONFLICTS_SHOWN = 3
 
 BYTES_PER_TOKEN = 4
 PREAMBLE = (
@@ -19,12 +20,15 @@ PREAMBLE = (
 
 
 class Primed(NamedTuple):
+    """The block of memory that a session starts with."""
+
     text: str
-    shown: list[str]
-    is_whole: bool
+    shown: list[str]  # The ids of the entries in it.
+    is_whole: bool  # Whether no entry was left out.
 
 
 def framed(lines: Sequence[str]) -> str:
+    """Join the lines, between an opening and a closing tag."""
     body = "\n".join(lines)
     # No text can contain its own hash, so no note can spell the closing tag.
     tag = f"memory-{hashlib.sha256(body.encode()).hexdigest()[:12]}"
@@ -32,20 +36,26 @@ def framed(lines: Sequence[str]) -> str:
 
 
 def outline(entries: Sequence[Entry]) -> list[str]:
-    """In the order given, but each below what it stands under."""
-    lines: dict[Trail, list[str]] = {}
+    """Return the entries as nested bullets: in the order given, but each below its parents."""
+    lines_at: dict[OutlinePath, list[str]] = {}
     for entry in entries:
-        for parent in parents(entry):
-            lines.setdefault(parent, [])
-        lines.setdefault(trail(entry), []).append(line(entry))
-    rank = {each: at for at, each in enumerate(lines)}
-    outlined = sorted(
-        lines, key=lambda each: [rank[each[: depth + 1]] for depth in range(len(each))]
-    )
-    return [text for each in outlined for text in lines[each] or [bullet(each)]]
+        for parent in parent_paths(entry):
+            lines_at.setdefault(parent, [])
+        lines_at.setdefault(path_of(entry), []).append(entry_line(entry))
+    first_seen = {path: index for index, path in enumerate(lines_at)}
+
+    def outline_order(path: OutlinePath) -> list[int]:
+        return [first_seen[path[: depth + 1]] for depth in range(len(path))]
+
+    lines = []
+    for path in sorted(lines_at, key=outline_order):
+        # A parent that is not among the entries gets a plain bullet.
+        lines += lines_at[path] or [bullet(path)]
+    return lines
 
 
 def fitting(entries: Sequence[Entry], room: int) -> list[Entry]:
+    """Return the entries whose outline fits in `room` bytes, preferring the earlier ones."""
     chosen: list[Entry] = []
     for entry in entries:
         if size("\n".join(outline([*chosen, entry]))) <= room:
@@ -53,40 +63,51 @@ def fitting(entries: Sequence[Entry], room: int) -> list[Entry]:
     return chosen
 
 
-def trail(entry: Entry) -> Trail:
+def path_of(entry: Entry) -> OutlinePath:
+    """Return the entry's own path in the outline."""
     return (*entry.context, entry.note.content)
 
 
-def parents(entry: Entry) -> list[Trail]:
+def parent_paths(entry: Entry) -> list[OutlinePath]:
+    """Return the path of each line that the entry stands under, outermost first."""
     return [entry.context[: depth + 1] for depth in range(len(entry.context))]
 
 
-def line(entry: Entry) -> str:
-    rivals, owner = ", ".join(entry.conflicts_with[:_MARKED_RIVALS]), entry.location.owner
-    marks = (
-        entry.id,
-        entry.note.said or iso_date(entry.note.added),
-        speaker(entry),
-        owner and f"from {owner}",
-        owner and "[[" in entry.note.content and f"its links start at {entry.location.store}",
-        rivals and f"conflicts with {rivals}",
-        "stale: the code that it names is gone" if entry.stale else "",
-    )
-    return f"{bullet(trail(entry))} ({'; '.join(mark for mark in marks if mark)})"
+def entry_line(entry: Entry) -> str:
+    """Return the entry's bullet, followed by its id, date, author and warnings."""
+    note = entry.note
+    location = entry.location
+    labels = [entry.id, note.said or iso_date(note.added), _attribution(entry)]
+    if location.owner:
+        labels.append(f"from {location.owner}")
+        if "[[" in note.content:
+            labels.append(f"its links start at {location.store}")
+    conflicting = ", ".join(entry.conflicts_with[:_MAX_CONFLICTS_SHOWN])
+    if conflicting:
+        labels.append(f"conflicts with {conflicting}")
+    if entry.stale:
+        labels.append("stale: the code that it names is gone")
+    details = "; ".join(label for label in labels if label)
+    return f"{bullet(path_of(entry))} ({details})"
 
 
-def speaker(entry: Entry) -> str:
-    """Who stands behind an entry, as far as that is known."""
+def _attribution(entry: Entry) -> str:
+    """Return who stands behind an entry, or "" if that is not known."""
     if entry.is_the_users:
         return "by user"
     if entry.note.said and not entry.location.is_shared:
         return "user said"
-    return "by agent" if entry.note.is_an_agents else ""
+    if entry.note.is_an_agents:
+        return "by agent"
+    return ""
 
 
-def bullet(of: Trail) -> str:
-    return f"{'  ' * (len(of) - 1)}- {of[-1]}"
+def bullet(path: OutlinePath) -> str:
+    """Return the last text of a path as a bullet, indented to its depth."""
+    indent = "  " * (len(path) - 1)
+    return f"{indent}- {path[-1]}"
 
 
 def size(text: str) -> int:
+    """Return the size of a text in bytes."""
     return len(text.encode())

@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 
 class Conflict(NamedTuple):
+    """Two active entries that contradict each other."""
+
     newer: Entry
     older: Entry
 
@@ -20,6 +22,8 @@ class Conflict(NamedTuple):
 
 
 class Digest(NamedTuple):
+    """How many entries are quarantined, and a hash that changes whenever they do."""
+
     entries: int
     digest: str
 

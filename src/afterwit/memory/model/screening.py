@@ -11,7 +11,7 @@ from afterwit.screen.gate import Verdict, screen
 
 
 def screened(note: Note) -> tuple[Note, tuple[str, ...]]:
-    """The note with its secrets masked, and the reasons to hold it."""
+    """Return the note with its secrets masked, and the reasons to hold it."""
     content, reasons = screen(note.content)
     if "[[" in content and any(map(_leaves_the_drive, LINK.finditer(content))):
         reasons += ("link:leaves-the-drive",)
@@ -25,22 +25,26 @@ def screened(note: Note) -> tuple[Note, tuple[str, ...]]:
 
 
 def _leaves_the_drive(link: re.Match[str]) -> bool:
-    """An agent follows links, and this one would have it read some other file of the machine."""
+    """Return whether a link points outside the drive.
+
+    An agent follows links, so such a link would have it read some other file of the machine.
+    """
     target = link[1].replace("\\", "/")
-    return bool(re.match(r"[/~]\S*/|[A-Za-z]:/|file:", target)) or posixpath.normpath(
-        target
-    ).startswith("../")
+    is_absolute = bool(re.match(r"[/~]\S*/|[A-Za-z]:/|file:", target))
+    return is_absolute or posixpath.normpath(target).startswith("../")
 
 
 @lru_cache(maxsize=256)
 def path_reasons(file: str, workspace: str = "") -> tuple[str, ...]:
-    """A file's name and workspace are shown beside each of its notes."""
-    spelled_out = re.sub(r"[-_/.]", " ", file)
-    return tuple(
-        dict.fromkeys(
-            reason for text in (file, spelled_out, workspace) for reason in screen(text).reasons
-        )
-    )
+    """Return what the gate finds in a file's name and workspace.
+
+    Both are shown beside each of the file's notes.
+    """
+    name_as_words = re.sub(r"[-_/.]", " ", file)
+    reasons: list[str] = []
+    for text in (file, name_as_words, workspace):
+        reasons += screen(text).reasons
+    return tuple(dict.fromkeys(reasons))
 
 
 @lru_cache(maxsize=4096)

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 
 class Use(NamedTuple):
-    """`shown` counts every time that an entry was given out; `recalled`, those at which it was among the best."""
+    """How often an entry was given out, and on which day it last was."""
 
-    shown: int = 0
-    recalled: int = 0
+    shown: int = 0  # Every time that it was given out.
+    recalled: int = 0  # Only the times that it was among the best results.
     last_shown: str = ""
     last_recalled: str = ""

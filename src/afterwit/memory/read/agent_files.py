@@ -14,28 +14,35 @@ from afterwit.screen.gate import screen
 from afterwit.system.files import BOM
 
 
-def passes(text: str) -> bool:
+def passes_gate(text: str) -> bool:
+    """Return whether a text of any number of lines passes the gate and has no secret."""
     return screen(one_line(text)).ok and not leaks.kinds(text)
 
 
 def notes_file(view: View, file: IndexedFile) -> bytes | None:
-    """Return a notes file without its withheld lines, or None if its front matter fails the gate."""
+    """Return a notes file without its withheld lines. None if its front matter fails the gate."""
     document = Document.load(file.location.path)
-    if not passes(document.head.strip(BOM)):
+    if not passes_gate(document.head.strip(BOM)):
         return None
-    passing = view.passing_ids(file)
+    passing_ids = view.passing_ids(file)
     out_of_reach = files_out_of_reach(view)
     withheld: set[Key | None] = set()
 
-    def shown(key: Key, unit: Unit) -> Unit | None:
-        is_fit = unit.note.id_in(document.workspace) in passing if unit.note else passes(unit.text)
+    def may_be_shown(unit: Unit) -> bool:
         # What stands under a withheld line goes too, or it would seem to be under the one above.
-        if is_fit and unit.parent not in withheld and links.listed(unit.text) not in out_of_reach:
+        if unit.parent in withheld or links.listed_file(unit.text) in out_of_reach:
+            return False
+        if unit.note:
+            return unit.note.id_in(document.workspace) in passing_ids
+        return passes_gate(unit.text)
+
+    def keep_or_drop(key: Key, unit: Unit) -> Unit | None:
+        if may_be_shown(unit):
             return unit
         withheld.add(key)
         return None
 
-    return units.rewritten(document, shown).encode()
+    return units.rewritten(document, keep_or_drop).encode()
 
 
 def other_file(view: View, name: str) -> bytes | None:
@@ -45,7 +52,10 @@ def other_file(view: View, name: str) -> bytes | None:
         return None
     data = path.read_bytes()
     text = data.decode("utf-8-sig", "replace")
-    return data if "\ufffd" not in text and passes(text) else None
+    is_utf8 = "\ufffd" not in text
+    if is_utf8 and passes_gate(text):
+        return data
+    return None
 
 
 def files_out_of_reach(view: View) -> set[str]:

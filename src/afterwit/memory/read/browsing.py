@@ -3,52 +3,64 @@
 from __future__ import annotations
 
 from collections import Counter
+from functools import partial
 
 from afterwit.memory.model.browsing import EVERYWHERE, GLOBAL, HERE, OWN, EntryPage, Selection
-from afterwit.memory.model.entry import Location, Status
+from afterwit.memory.model.entry import Entry, Location, Status
 from afterwit.memory.read.lookup import Lookup
 from afterwit.memory.read.recall import recall
 from afterwit.memory.read.view import View
 
 PER_PAGE = 50
-_MOST_TAGS = 30
+_MAX_TAGS = 30
 
 
 def browse(view: View, wanted: Selection) -> EntryPage:
-    def is_wanted(location: Location) -> bool:
-        workspace = location.scope.workspace or GLOBAL
-        is_here = location.in_project_notes or location.scope in view.scopes
-        is_in_project = (
-            is_here if wanted.project == HERE else wanted.project in (EVERYWHERE, workspace)
-        )
-        return is_in_project and wanted.drive in ("", location.owner or OWN)
-
-    view = view.narrowed(is_wanted)
-    tags, end = [wanted.tag] if wanted.tag else [], wanted.page * PER_PAGE
-    if wanted.is_retracted:
-        gone = Lookup(view).with_status(Status.RETRACTED, tags, None, everywhere=True)
-        found = [
-            e
-            for e in gone
-            if is_wanted(e.location) and wanted.query.casefold() in e.note.content.casefold()
-        ]
-    elif wanted.query.strip():
-        found = recall(view, wanted.query, tags, end + 1)
-    else:
-        found = view.active(tags, end + 1)
-    scopes = (file.location.scope for file in view.files if not file.location.in_project_notes)
-    counts: Counter[str] = Counter()
-    for written, count in view.tag_lists():
-        counts.update(dict.fromkeys(filter(None, written.split(",")), count))
+    """Return one page of the selected entries."""
+    view = view.narrowed(partial(_is_selected, view, wanted))
+    end = wanted.page * PER_PAGE
+    found = _matching(view, wanted, limit=end + 1)  # One more shows whether there is a next page.
     return EntryPage(
-        view.marked(found[end - PER_PAGE : end], everywhere=True),
-        len(found) > end,
-        view.count_active(view.reachable),
-        {
-            scope.workspace: scope.name
-            for scope in sorted(set(scopes), key=lambda each: each.name)
-            if scope.workspace
-        },
-        [drive.owner for drive in view.index.drives if drive.owner],
-        counts.most_common(_MOST_TAGS),
+        entries=view.marked(found[end - PER_PAGE : end], everywhere=True),
+        has_more=len(found) > end,
+        total=view.count_active(view.reachable),
+        projects=_project_names(view),
+        drives=[drive.owner for drive in view.index.drives if drive.owner],
+        tags=_tag_counts(view).most_common(_MAX_TAGS),
     )
+
+
+def _is_selected(view: View, wanted: Selection, location: Location) -> bool:
+    """Return whether a location is in the selected drive and project."""
+    if wanted.drive not in ("", location.owner or OWN):
+        return False
+    if wanted.project == HERE:
+        return view.is_in_reach(location)
+    return wanted.project in (EVERYWHERE, location.scope.workspace or GLOBAL)
+
+
+def _matching(view: View, wanted: Selection, limit: int) -> list[Entry]:
+    """Return the selected entries, in order. Retracted ones are not limited."""
+    tags = [wanted.tag] if wanted.tag else []
+    if wanted.is_retracted:
+        retracted = Lookup(view).with_status(Status.RETRACTED, tags, None, everywhere=True)
+        selected = [entry for entry in retracted if _is_selected(view, wanted, entry.location)]
+        query = wanted.query.casefold()
+        return [entry for entry in selected if query in entry.note.content.casefold()]
+    if wanted.query.strip():
+        return recall(view, wanted.query, tags, limit)
+    return view.active(tags, limit)
+
+
+def _project_names(view: View) -> dict[str, str]:
+    """Return the name of each project in the drives, by workspace, in order of name."""
+    scopes = {file.location.scope for file in view.files if not file.location.in_project_notes}
+    by_name = sorted(scopes, key=lambda scope: scope.name)
+    return {scope.workspace: scope.name for scope in by_name if scope.workspace}
+
+
+def _tag_counts(view: View) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    for tag_list, count in view.tag_lists():
+        counts.update({tag: count for tag in tag_list.split(",") if tag})
+    return counts

@@ -4,24 +4,21 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from afterwit.memory.model.entry import Status
+from afterwit.memory.model.entry import Location, Status
 from afterwit.memory.read.lookup import Lookup
 from afterwit.memory.read.view import View
 from afterwit.memory.storage import leaks, links
 from afterwit.notes.document import Document
 
+_MAX_LINKS_NAMED = 5
+
 
 def problems(view: View) -> Iterator[str]:
     """Describe each thing that a person should see to."""
     yield from view.notices
-    for location in (file.location for file in view.files if not file.problem):
-        document = Document.load(location.path)
-        if leaks.has_secret(document):
-            yield f"{location.path} holds a secret. Take it out; `afterwit memory` shows where."
-        broken = [] if location.in_project_notes else links.broken_links(document, location.store)
-        if broken:
-            some = ", ".join(broken[:5])
-            yield f"{location.path} links to nothing: {some}. Correct or remove that."
+    for file in view.files:
+        if not file.problem:
+            yield from _problems_in(file.location)
     pairs = view.conflicts()
     if pairs:
         yield f"{len(pairs)} pair(s) of entries contradict each other. See `afterwit conflicts`."
@@ -30,3 +27,15 @@ def problems(view: View) -> Iterator[str]:
         if held:
             command = f"afterwit list --status {status.value} --all-workspaces"
             yield f"{len(held)} {status.value}. See `{command}`."
+
+
+def _problems_in(location: Location) -> Iterator[str]:
+    document = Document.load(location.path)
+    if leaks.has_secret(document):
+        yield f"{location.path} holds a secret. Take it out; `afterwit memory` shows where."
+    if location.in_project_notes:
+        return
+    broken = links.broken_links(document, location.store)
+    if broken:
+        named = ", ".join(broken[:_MAX_LINKS_NAMED])
+        yield f"{location.path} links to nothing: {named}. Correct or remove that."

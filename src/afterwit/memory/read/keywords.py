@@ -10,35 +10,48 @@ from afterwit.memory.index.database import Index
 from afterwit.memory.index.limits import ROW_BITS
 from afterwit.search.terms import content_words, match_expression
 
-_COMMONPLACE = 1.0  # The rarity of a word that says nothing by itself, about that of one in a third of the notes.
+# The rarity given to a word that says nothing by itself: about that of one in a third of the notes.
+_STOP_WORD_RARITY = 1.0
 
 
 class Keywords:
+    """Keyword search over the index."""
+
     def __init__(self, index: Index) -> None:
         self._index = index
 
-    def best(self, query: str, files: Collection[int], limit: int) -> dict[str, float]:
-        """BM25 by id, whatever the note's status. Ranking before the join is what keeps this quick."""
-        if not (expression := match_expression(query)):
+    def best(self, query: str, file_keys: Collection[int], limit: int) -> dict[str, float]:
+        """Return, by id, the BM25 score of the best matches in these files, active or not."""
+        expression = match_expression(query)
+        if not expression:
             return {}
-        ours = f"rowid >> {ROW_BITS} IN ({', '.join(map(str, files))})"
-        ranked = f"SELECT rowid AS row, -bm25(words) AS score FROM words WHERE words MATCH :expression AND {ours}"
-        copies, order = 0, "ORDER BY score DESC, row DESC"
-        query = f"SELECT id, score FROM ({ranked} {order} LIMIT :limit) CROSS JOIN notes ON notes.rowid = row"
-        while True:  # One line may stand in several files.
-            rows = self._index.rows(query, {"expression": expression, "limit": limit + copies})
-            if len(scores := dict(reversed(rows))) >= limit or len(rows) < limit + copies:
+        keys = ", ".join(map(str, file_keys))
+        # Ranking before the join is what keeps this quick.
+        ranked = f"""SELECT rowid AS row, -bm25(words) AS score FROM words
+            WHERE words MATCH :expression AND rowid >> {ROW_BITS} IN ({keys})
+            ORDER BY score DESC, row DESC LIMIT :limit"""
+        select = f"SELECT id, score FROM ({ranked}) CROSS JOIN notes ON notes.rowid = row"
+        row_limit = limit
+        while True:
+            rows = self._index.rows(select, {"expression": expression, "limit": row_limit})
+            # One line may stand in several files. Going backwards leaves each id its best score.
+            scores = dict(reversed(rows))
+            if len(scores) >= limit or len(rows) < row_limit:
                 return dict(reversed(scores.items()))
-            copies = 4 * (len(rows) - len(scores))
+            repeats = len(rows) - len(scores)
+            row_limit = limit + 4 * repeats
 
     def rarity(self, word: str) -> float:
-        """Inverse document frequency."""
+        """Return a word's inverse document frequency."""
         if not content_words(word):
-            return _COMMONPLACE
+            return _STOP_WORD_RARITY
         query = "SELECT count(*) FROM words WHERE words MATCH :expression"
-        having = self._index.rows(query, {"expression": match_expression(word)})[0][0]
-        return math.log(1 + (self.count - having + 0.5) / (having + 0.5))
+        [(with_word,)] = self._index.rows(query, {"expression": match_expression(word)})
+        without_word = self.note_count - with_word
+        return math.log(1 + (without_word + 0.5) / (with_word + 0.5))
 
     @cached_property
-    def count(self) -> int:
-        return int(self._index.rows("SELECT count(*) FROM notes", {})[0][0])
+    def note_count(self) -> int:
+        """The number of notes in the whole index."""
+        [(count,)] = self._index.rows("SELECT count(*) FROM notes", {})
+        return int(count)

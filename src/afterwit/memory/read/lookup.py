@@ -7,6 +7,7 @@ import heapq
 import itertools
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from operator import attrgetter
 
 from afterwit.memory import policy
 from afterwit.memory.model.actor import USER, Actor
@@ -19,155 +20,160 @@ from afterwit.memory.read.view import View
 from afterwit.memory.storage.holds import Hold
 from afterwit.system.errors import AmbiguousId, UnknownId
 
+_MAX_MATCHES_NAMED = 5
+
 
 class Lookup:
+    """Finds entries by id or by status, as far as one actor may."""
+
     def __init__(self, view: View, actor: Actor = USER) -> None:
         self._view = view
         self._finds_everywhere = policy.reaches_every_project(actor)
-        self._reach: dict[Scope, bool] = {}
+        self._is_in_reach_by_scope: dict[Scope, bool] = {}
 
     def hold(self, entry_id: str) -> Hold | None:
+        """Return an entry's latest hold, retracted or not, or None if it has none."""
         return next(iter(self._view.holds.all(entry_id)), None)
 
     def standing(self, id_prefix: str, owner: str | None = None) -> list[Entry]:
-        """The entries with such an id that are active or held. A hold outranks a line with its id."""
+        """Return the entries whose ids start like this, and that are active or held.
+
+        Of the copies of one id, a hold outranks a line, one's own line outranks that of a mounted
+        drive, and a withheld line outranks an active one.
+        """
         holds = [hold.entry for hold in self._view.holds.all(id_prefix) if not hold.retracted]
         lines = self._view.copies(id_prefix, owner)
-        return _distinct(
-            [
-                *holds,
-                *sorted(lines, key=lambda entry: (bool(entry.location.owner), entry.is_active)),
-            ]
-        )
+        lines.sort(key=lambda entry: (bool(entry.location.owner), entry.is_active))
+        return _first_of_each_id(holds + lines)
 
     def find(self, given: str, owner: str | None = None) -> Entry:
         """Return the one entry that an id or its start names. History is searched last."""
-        prefix = _prefix(given)
+        prefix = _checked_prefix(given)
         standing = self._findable(self.standing(prefix, owner))
-        return _only(given, standing or self._findable(self.retracted(prefix)))
+        return _only_match(given, standing or self._findable(self.retracted(prefix)))
 
     def find_retracted(self, given: str) -> Entry:
-        """Like `find`, but history is searched first."""
-        prefix = _prefix(given)
+        """Return the one entry that an id or its start names. History is searched first."""
+        prefix = _checked_prefix(given)
         retracted = self._findable(self.retracted(prefix))
-        return _only(given, retracted or self._findable(self.standing(prefix)))
-
-    def _findable(self, entries: list[Entry]) -> list[Entry]:
-        if self._finds_everywhere:
-            return entries
-        return [entry for entry in entries if self.is_visible(entry, everywhere=False)]
+        return _only_match(given, retracted or self._findable(self.standing(prefix)))
 
     def removals(self, id_prefix: str) -> Iterator[Event]:
-        yield from (
-            e
-            for e in history.notes_events(self._view)
-            if e.is_removal and e.entry.id.startswith(id_prefix)
-        )
+        """Yield each removal of such an id: from the project notes, and then from the drive."""
+        for event in history.notes_events(self._view):
+            if event.is_removal and event.entry.id.startswith(id_prefix):
+                yield event
         yield from history.drive_events(self._view, id_prefix, removals_only=True)
 
     def retracted(self, id_prefix: str = "") -> list[Entry]:
-        gone = [
-            *(hold.current for hold in self._view.holds.all(id_prefix)),
-            *(event.entry for event in self.removals(id_prefix)),
-        ]
+        """Return the entries that were removed, and are neither held nor back in a file."""
+        candidates = [hold.current for hold in self._view.holds.all(id_prefix)]
+        candidates += (event.entry for event in self.removals(id_prefix))
         return [
             entry
-            for entry in _distinct(gone)
+            for entry in _first_of_each_id(candidates)
             if not entry.is_held and not self._view.copies(entry.id)
         ]
 
     def with_status(
         self, status: Status, tags: Sequence[str], limit: int | None, *, everywhere: bool
     ) -> list[Entry]:
+        """Return the entries that have a status. With tags, only those that have any of them."""
         if status is Status.ACTIVE:
             return self._view.active(tags, limit, everywhere=everywhere)
         if status is Status.RETRACTED:
             found = self.retracted()
         else:
-            found = [
-                hold.current for hold in self._view.holds.all() if hold.current.status is status
-            ]
-            found += (
-                self._view.withheld(everywhere=everywhere) if status is Status.QUARANTINED else []
-            )
-        shown = (entry for entry in _distinct(found) if self.is_visible(entry, everywhere))
-        return [entry for entry in shown if not tags or set(tags) & set(entry.note.tags)][:limit]
+            held = (hold.current for hold in self._view.holds.all())
+            found = [entry for entry in held if entry.status is status]
+        if status is Status.QUARANTINED:
+            found += self._view.withheld(everywhere=everywhere)
+        found = [entry for entry in _first_of_each_id(found) if self.is_visible(entry, everywhere)]
+        if tags:
+            found = [entry for entry in found if set(tags) & set(entry.note.tags)]
+        return found[:limit]
 
     def quarantine_digest(self) -> Digest:
+        """Return the count and a hash of the quarantined entries of every project."""
         held = self.with_status(Status.QUARANTINED, (), None, everywhere=True)
-        lines = sorted(
-            f"{entry.id} {entry.note.digest} {sorted(entry.reasons)}\n" for entry in held
-        )
-        return Digest(len(held), hashlib.sha256("".join(lines).encode()).hexdigest())
+        lines = [f"{entry.id} {entry.note.digest} {sorted(entry.reasons)}\n" for entry in held]
+        return Digest(len(held), hashlib.sha256("".join(sorted(lines)).encode()).hexdigest())
 
     def log(self, given: str | None, limit: int | None, *, everywhere: bool) -> list[Event]:
-        entry_id = self.find(given).id if given is not None else ""
-        holds = [
-            Event(
-                hold.since,
-                "retract" if hold.retracted else "hold",
-                hold.by,
-                hold.current,
-                hold.retracted,
-            )
-            for hold in self._view.holds.all()
-        ]
-        notes = sorted(history.notes_events(self._view), key=lambda event: event.time, reverse=True)
-        events = heapq.merge(
-            holds,
-            history.drive_events(self._view, entry_id),
-            notes,
-            key=lambda e: e.time,
-            reverse=True,
-        )
-        wanted = (
-            e
-            for e in events
-            if (e.entry.id == entry_id if entry_id else self.is_visible(e.entry, everywhere))
-        )
-        return list(itertools.islice(wanted, limit))
+        """Return the history of the entry with the given id, or of all entries, newest first."""
+        entry_id = "" if given is None else self.find(given).id
+        by_time = attrgetter("time")
+        of_holds = [_hold_event(hold) for hold in self._view.holds.all()]
+        of_drive = history.drive_events(self._view, entry_id)
+        of_notes = sorted(history.notes_events(self._view), key=by_time, reverse=True)
+        events = heapq.merge(of_holds, of_drive, of_notes, key=by_time, reverse=True)
+
+        def is_wanted(event: Event) -> bool:
+            if entry_id:
+                return event.entry.id == entry_id
+            return self.is_visible(event.entry, everywhere)
+
+        return list(itertools.islice(filter(is_wanted, events), limit))
 
     def is_visible(self, entry: Entry, everywhere: bool) -> bool:
+        """Return whether an entry of any status fits this machine's profile and is in reach."""
         if entry.note.profile not in ("", self._view.settings.profile):
             return False
-        scope = entry.location.scope
         if everywhere or entry.location.in_project_notes:
             return True
-        if scope not in self._reach:
-            # The files know better than an old record: they have the remote that the project gained since.
-            known = {
-                f.location.scope
-                for f in self._view.files
-                if f.location.scope.workspace == scope.workspace
-            }
-            self._reach[scope] = not (known or {scope}).isdisjoint(
-                in_reach(self._view.project, known or {scope})
-            )
-        return self._reach[scope]
+        scope = entry.location.scope
+        if scope not in self._is_in_reach_by_scope:
+            self._is_in_reach_by_scope[scope] = self._is_in_reach(scope)
+        return self._is_in_reach_by_scope[scope]
+
+    def _is_in_reach(self, recorded: Scope) -> bool:
+        # The files know better than an old record: they have any remote that was gained since.
+        of_files = (file.location.scope for file in self._view.files)
+        scopes = {scope for scope in of_files if scope.workspace == recorded.workspace}
+        if not scopes:
+            scopes = {recorded}
+        return bool(scopes & in_reach(self._view.project, scopes))
+
+    def _findable(self, entries: list[Entry]) -> list[Entry]:
+        """Return those of the entries that this actor may find by id."""
+        if self._finds_everywhere:
+            return entries
+        return [entry for entry in entries if self.is_visible(entry, everywhere=False)]
 
 
-def _distinct(entries: Iterable[Entry]) -> list[Entry]:
+def _hold_event(hold: Hold) -> Event:
+    action = "retract" if hold.retracted else "hold"
+    return Event(hold.since, action, hold.by, hold.current, is_removal=hold.retracted)
+
+
+def _first_of_each_id(entries: Iterable[Entry]) -> list[Entry]:
     first: dict[str, Entry] = {}
     for entry in entries:
         first.setdefault(entry.id, entry)
     return list(first.values())
 
 
-def _prefix(given: str) -> str:
+def _checked_prefix(given: str) -> str:
+    """Return an id or its start in lower case, or raise `UnknownId` if it cannot be one."""
     prefix = given.strip().lower()
     if not re.fullmatch("[0-9a-f]{1,12}", prefix):
         raise UnknownId(
-            f"{given[:200]!r} is not an id. An id is 12 hex digits, or the start of one; `list` shows them."
+            f"{given[:200]!r} is not an id. "
+            "An id is 12 hex digits, or the start of one; `list` shows them."
         )
     return prefix
 
 
-def _only(given: str, matches: list[Entry]) -> Entry:
+def _only_match(given: str, matches: list[Entry]) -> Entry:
+    """Return the one match, or raise if there is none or more than one."""
     if not matches:
         raise UnknownId(f"No entry has the id {given}. `list` and `recall` show ids.")
     if len(matches) > 1:
-        some = ", ".join(entry.id for entry in matches[:5]) + (", …" if len(matches) > 5 else "")
+        ids = ", ".join(entry.id for entry in matches[:_MAX_MATCHES_NAMED])
+        if len(matches) > _MAX_MATCHES_NAMED:
+            ids += ", …"
         raise AmbiguousId(
-            f"The id {given} is ambiguous: {len(matches)} entries start with it ({some}). Give more of it."
+            f"The id {given} is ambiguous: {len(matches)} entries start with it ({ids}). "
+            "Give more of it."
         )
     return matches[0]

@@ -1,4 +1,7 @@
-"""Whole files, as `afterwit memory` shows them. Headings, code and comments are no notes, but pass the gate too."""
+"""Whole files, as `afterwit memory` shows them.
+
+Headings, code and comments are not notes, but they have to pass the gate too.
+"""
 
 from __future__ import annotations
 
@@ -14,49 +17,79 @@ from afterwit.memory.read.view import View
 from afterwit.memory.storage import leaks, links
 from afterwit.notes import logbook, markdown
 from afterwit.notes.document import Document
-from afterwit.notes.note import one_line
+from afterwit.notes.note import Note, one_line
 from afterwit.screen.gate import screen
 
 
 def pages(view: View, actor: Actor) -> list[Page]:
-    """The project's notes, then its part of the drive. Outside a project, the global files."""
-    places = [
-        f.location
-        for f in view.reachable
-        if not f.problem and bool(f.location.scope.workspace) == bool(view.project)
-    ]
-    shown = [place for place in places if not (actor.is_agent and path_reasons(place.file))]
-    shown.sort(key=lambda place: not place.in_project_notes)
-    return [Page(str(place.path), "".join(_parts(view, place, actor))) for place in shown]
-
-
-def _parts(view: View, location: Location, actor: Actor) -> Iterator[str]:
-    document = Document.load(location.path)
-    if not actor.is_agent:
-        yield from map(leaks.masked, [document.head, *document.blocks])
-        return
-    yield _unless_flagged(document.head)
-    held = logbook.quarantined(logbook.read(document) if location.in_project_notes else ()).union(
-        view.quarantined
-    )
-    pieces = secret_pieces(document.blocks)
-    out_of_reach = files_out_of_reach(view)
-    for block in document.blocks:
-        if links.listed(block) in out_of_reach:
+    """Return the project's notes and then its part of the drive, or else the global files."""
+    locations = []
+    for file in view.reachable:
+        is_of_a_project = bool(file.location.scope.workspace)
+        if file.problem or is_of_a_project != bool(view.project):
             continue
-        lines, at = markdown.split_lines(block), 0
+        if actor.is_agent and path_reasons(file.location.file):
+            continue
+        locations.append(file.location)
+    locations.sort(key=lambda location: not location.in_project_notes)
+    return [Page(str(location.path), _text(view, location, actor)) for location in locations]
+
+
+def _text(view: View, location: Location, actor: Actor) -> str:
+    """Return a file's text. A person sees all of it but its secrets."""
+    document = Document.load(location.path)
+    if actor.is_agent:
+        return "".join(_AgentPage(view, location, document).parts())
+    return "".join(leaks.masked(part) for part in [document.head, *document.blocks])
+
+
+class _AgentPage:
+    """One file as an agent may see it."""
+
+    def __init__(self, view: View, location: Location, document: Document) -> None:
+        self._view = view
+        self._location = location
+        self._document = document
+        self._secret_pieces = secret_pieces(document.blocks)
+        self._held_ids = set(view.quarantined)
+        if location.in_project_notes:
+            self._held_ids |= logbook.quarantined(logbook.read(document))
+
+    def parts(self) -> Iterator[str]:
+        yield _unless_flagged(self._document.head)
+        out_of_reach = files_out_of_reach(self._view)
+        for block in self._document.blocks:
+            if links.listed_file(block) not in out_of_reach:
+                yield from self._block_parts(block)
+
+    def _block_parts(self, block: str) -> Iterator[str]:
+        """Yield each note of a block, and the lines between the notes."""
+        lines = markdown.split_lines(block)
+        next_line = 0
         for passage in markdown.passages(block):
-            yield _unless_flagged("".join(lines[at : passage.start]))
-            text, at = "".join(lines[passage.start : passage.end]), passage.end
-            raw = logbook.parse(passage.note) if location.in_project_notes else passage.note
-            note, reasons = screened(raw)
-            is_held = location.id_of(raw) in held or (reasons and note.digest not in view.released)
-            if is_held or passage.note.content in pieces:
-                yield f"{passage.marker}(withheld: {location.id_of(raw)})\n"
-            elif raw.profile in ("", view.settings.profile):
-                yield leaks.masked(text) if reasons else _unless_flagged(text)
-        yield _unless_flagged("".join(lines[at:]))
+            yield _unless_flagged("".join(lines[next_line : passage.start]))
+            text = "".join(lines[passage.start : passage.end])
+            yield self._note_text(passage.note, passage.marker, text)
+            next_line = passage.end
+        yield _unless_flagged("".join(lines[next_line:]))
+
+    def _note_text(self, written: Note, marker: str, text: str) -> str:
+        """Return a note's lines, or a placeholder if it is held, or "" for another profile's."""
+        note = logbook.parse(written) if self._location.in_project_notes else written
+        entry_id = self._location.id_of(note)
+        masked_note, reasons = screened(note)
+        fails_gate = bool(reasons) and masked_note.digest not in self._view.released
+        if entry_id in self._held_ids or fails_gate or written.content in self._secret_pieces:
+            return f"{marker}(withheld: {entry_id})\n"
+        if note.profile not in ("", self._view.settings.profile):
+            return ""
+        if reasons:  # A person has released it.
+            return leaks.masked(text)
+        return _unless_flagged(text)
 
 
 def _unless_flagged(text: str) -> str:
-    return text if screen(one_line(text)).ok else "(withheld)\n"
+    """Return the text if it passes the gate, or else a placeholder."""
+    if screen(one_line(text)).ok:
+        return text
+    return "(withheld)\n"

@@ -1,10 +1,13 @@
-"""Finding the entries that a question or a prompt is about: by keywords, and by meaning if there is a model."""
+"""Finding the entries that a question or a prompt is about.
+
+The search goes by keywords, and also by meaning if there is a model.
+"""
 
 from __future__ import annotations
 
 import math
 from collections.abc import Collection, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from afterwit.memory.model.entry import Entry
 from afterwit.memory.read.keywords import Keywords
@@ -19,81 +22,103 @@ if TYPE_CHECKING:
 
     from afterwit.search.similarity import Similarities
 
-_DEPTH = 50  # Candidates of each kind, at first.
-_MADE_FOR_A_QUERY, _MADE_FOR_A_PROMPT = (
-    400,
-    40,
-)  # The vectors that a search may wait for: about 1 s, and 0.1 s.
-_UNASKED = 3  # Entries for one prompt.
-_RELATED = 3
-_RELATED_COSINE = 0.3
+_FIRST_CANDIDATES = 50  # How many the keywords and the vectors each give at first.
+_NO_LIMIT = 1 << 40  # More candidates than there can be, and still an integer to SQLite.
+# How many missing vectors a search may wait for: about 1 s for a query, and 0.1 s for a prompt.
+_NEW_VECTORS_PER_QUERY = 400
+_NEW_VECTORS_PER_PROMPT = 40
+_MAX_PER_PROMPT = 3
+_MAX_RELATED = 3
+_MIN_RELATED_COSINE = 0.3
+_MIN_RELATED_SHARE_OF_WORDS = 0.25
 _SMALL_TALK = frozenset(
     terms.content_words(
-        "yes no ok okay sure thanks thank please go ahead continue proceed again good great looks lgtm"
+        "yes no ok okay sure thanks thank please go ahead continue proceed again "
+        "good great looks lgtm"
     )
 )
 
 
+class _Hit(NamedTuple):
+    entry: Entry
+    score: Score
+
+
 class _Search:
+    """One query against the active entries."""
+
     def __init__(
         self,
         view: View,
         query: str,
         tags: Sequence[str] = (),
         everywhere: bool = False,
-        leaving_out: str = "",
+        excluded_id: str = "",
     ) -> None:
-        self.view, self.tags, self.everywhere = view, tags, everywhere
-        self._left_out = leaving_out  # A note that is its own query would dwarf every other score.
+        self._view = view
+        self._tags = tags
+        self._everywhere = everywhere
+        # A note that is its own query would dwarf every other score, so it can be left out.
+        self._excluded_id = excluded_id
         self.query = query[: terms.MAX_QUERY].encode(errors="replace").decode()
         self.keywords = Keywords(view.index)
 
-    def nearness(self, at_most_new: int) -> Future[Similarities] | None:
-        if not (terms.match_expression(self.query) and (model := Model.chosen(self.view.settings))):
+    def start_semantic(self, max_new_vectors: int) -> Future[Similarities] | None:
+        """Start the search by meaning in a thread. Returns None if it cannot be done."""
+        if not terms.match_expression(self.query):
             return None
-        if (
-            model.is_from_the_hub and not model.is_installed
-        ):  # The user may have wanted no download.
+        model = Model.chosen(self._view.settings)
+        if not model:
             return None
-        from afterwit.memory.read.semantic import Meaning
+        if model.is_from_the_hub and not model.is_installed:
+            return None  # This is no problem to report: the user may have wanted no download.
+        from afterwit.memory.read.semantic import SemanticSearch
 
+        files = self._view.searched_files(self._everywhere)
         try:
-            return Meaning(self.view, model).nearness(
-                self.query, self.view.among(self.everywhere), at_most_new
-            )
+            return SemanticSearch(self._view, model).start(self.query, files, max_new_vectors)
         except BadModel as error:
-            self.view.problems.append(f"{error} Recall goes by keywords meanwhile.")
+            self._view.problems.append(f"{error} Recall goes by keywords meanwhile.")
             return None
 
-    def best(self, coming: Future[Similarities] | None, limit: int) -> list[tuple[Entry, Score]]:
-        """The best may be held, or another project's, so this goes deeper until it has enough or has seen all."""
-        files = {file.key for file in self.view.among(self.everywhere)}
-        depth = max(_DEPTH, min(2 * limit, 1 << 40))
+    def best(self, semantic: Future[Similarities] | None, limit: int) -> list[_Hit]:
+        """Return up to `limit` active entries, best first.
+
+        The best candidates may be held, or another project's, so this takes more and more of them
+        until it has enough or has seen all.
+        """
+        file_keys = {file.key for file in self._view.searched_files(self._everywhere)}
+        depth = max(_FIRST_CANDIDATES, min(2 * limit, _NO_LIMIT))
         while True:
-            matches = self.keywords.best(self.query, files, depth)
-            nearness = coming.result() if coming else None
-            near = nearness.of(matches, and_nearest=depth) if nearness else {}
-            is_exhausted = len(matches) < depth and (
-                not self.tags or not nearness or len(nearness) <= depth
-            )
-            matches.pop(self._left_out, None)
-            near.pop(self._left_out, None)
-            found = self._active(fusion.fused(self.query, matches, near), limit)
-            if is_exhausted or len(found) == limit:
-                return found
+            by_keyword = self.keywords.best(self.query, file_keys, depth)
+            has_more = len(by_keyword) >= depth
+            by_meaning = {}
+            similarities = semantic.result() if semantic else None
+            if similarities:
+                by_meaning = similarities.of(by_keyword, and_nearest=depth)
+                if self._tags and len(similarities) > depth:
+                    has_more = True
+            by_keyword.pop(self._excluded_id, None)
+            by_meaning.pop(self._excluded_id, None)
+            hits = self._best_active(fusion.fused(self.query, by_keyword, by_meaning), limit)
+            if not has_more or len(hits) == limit:
+                return hits
             depth *= 16
 
-    def _active(self, scores: dict[str, Score], limit: int) -> list[tuple[Entry, Score]]:
-        ranked, found = sorted(scores, key=lambda entry_id: -scores[entry_id].total), list[Entry]()
-        start, size = 0, limit
-        while start < len(ranked) and len(found) < limit:
-            found += self.view.with_ids(
-                ranked[start : start + size], self.tags, everywhere=self.everywhere
-            )
-            start, size = start + size, size * 4
-        return sorted(
-            ((entry, scores[entry.id]) for entry in found), key=lambda hit: -hit[1].total
-        )[:limit]
+    def _best_active(self, scores: dict[str, Score], limit: int) -> list[_Hit]:
+        """Look up the ids in order of score, in growing batches, until enough are active."""
+        ranked_ids = sorted(scores, key=lambda entry_id: -scores[entry_id].total)
+        entries: list[Entry] = []
+        start = 0
+        batch_size = limit
+        while start < len(ranked_ids) and len(entries) < limit:
+            ids = ranked_ids[start : start + batch_size]
+            entries += self._view.with_ids(ids, self._tags, everywhere=self._everywhere)
+            start += batch_size
+            batch_size *= 4
+        hits = [_Hit(entry, scores[entry.id]) for entry in entries]
+        hits.sort(key=lambda hit: -hit.score.total)
+        return hits[:limit]
 
 
 def recall(
@@ -105,42 +130,47 @@ def recall(
     everywhere: bool = False,
     keywords_only: bool = False,
 ) -> list[Entry]:
+    """Return the active entries that best match a query, best first."""
     search = _Search(view, query, tags, everywhere)
-    return [
-        entry
-        for entry, _ in search.best(
-            None if keywords_only else search.nearness(_MADE_FOR_A_QUERY), limit
-        )
-    ]
+    semantic = None if keywords_only else search.start_semantic(_NEW_VECTORS_PER_QUERY)
+    return [hit.entry for hit in search.best(semantic, limit)]
 
 
 def related(view: View, entry: Entry) -> list[Entry]:
-    """The few entries that a new one may repeat or replace."""
-    search = _Search(view, entry.note.content, leaving_out=entry.id)
-    hits = search.best(search.nearness(_MADE_FOR_A_QUERY), _RELATED)
+    """Return the few entries that a new one may repeat or replace."""
+    search = _Search(view, entry.note.content, excluded_id=entry.id)
+    hits = search.best(search.start_semantic(_NEW_VECTORS_PER_QUERY), _MAX_RELATED)
     words = set(terms.content_words(entry.note.content))
 
-    def is_near(other: Entry, score: Score) -> bool:
-        shared = words.intersection(terms.content_words(other.note.content))
-        return score.cosine >= _RELATED_COSINE if score.cosine else 4 * len(shared) >= len(words)
+    def is_related(hit: _Hit) -> bool:
+        if hit.score.cosine:
+            return hit.score.cosine >= _MIN_RELATED_COSINE
+        return _count_shared(words, hit.entry) >= _MIN_RELATED_SHARE_OF_WORDS * len(words)
 
-    return [other for other, score in hits if is_near(other, score)]
+    return [hit.entry for hit in hits if is_related(hit)]
 
 
 def relevant(view: View, prompt: str, shown: Collection[str]) -> list[Entry]:
-    """The few entries that are worth bringing up unasked. For most prompts there is none."""
+    """Return the few entries that are worth bringing up unasked. Most prompts have none."""
     search = _Search(view, prompt)
-    if not (words := set(terms.content_words(search.query)) - _SMALL_TALK):
+    words = set(terms.content_words(search.query)) - _SMALL_TALK
+    if not words:
         return []
-    hits = search.best(search.nearness(_MADE_FOR_A_PROMPT), 4 * _UNASKED)
-    of_a_unique_word = math.log(search.keywords.count + 2)  # About its BM25.
+    hits = search.best(search.start_semantic(_NEW_VECTORS_PER_PROMPT), 4 * _MAX_PER_PROMPT)
+    unique_word_bm25 = math.log(search.keywords.note_count + 2)  # Roughly.
 
-    def stands_out(entry: Entry, score: Score) -> bool:
-        share = len(words.intersection(terms.content_words(entry.note.content))) / len(words)
+    def stands_out(hit: _Hit) -> bool:
         return fusion.is_worth_showing(
-            score, hits[0][1], rare_words=score.bm25 / of_a_unique_word, share_of_prompt=share
+            hit.score,
+            hits[0].score,
+            rare_words=hit.score.bm25 / unique_word_bm25,
+            share_of_prompt=_count_shared(words, hit.entry) / len(words),
         )
 
-    return [entry for entry, score in hits if entry.id not in shown and stands_out(entry, score)][
-        :_UNASKED
-    ]
+    entries = [hit.entry for hit in hits if hit.entry.id not in shown and stands_out(hit)]
+    return entries[:_MAX_PER_PROMPT]
+
+
+def _count_shared(words: set[str], entry: Entry) -> int:
+    """Return how many of the words the entry has."""
+    return len(words.intersection(terms.content_words(entry.note.content)))

@@ -1,9 +1,14 @@
-"""The notes' vectors: made when they are missing, and kept at hand for as long as their file stays the same."""
+"""Searching by meaning.
+
+The notes' vectors are made when they are missing, and kept in memory for as long as their file
+stays the same.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from typing import NamedTuple
 
 from afterwit.memory.index import background_indexing
 from afterwit.memory.index.vectors import Vectors, text_of
@@ -15,67 +20,100 @@ from afterwit.search.model import Model
 from afterwit.search.similarity import Similarities, VectorBlock
 from afterwit.system.parallel import CORES
 
-Progress = Callable[[int, int], None]  # So many done, of so many.
-_SAVED_AT_ONCE = 200
-_cores = ThreadPoolExecutor(CORES)
-_shelves: dict[
-    int, tuple[tuple[str, int], VectorBlock]
-] = {}  # By file, with its signature and the model's. For a server.
+Progress = Callable[[int, int], None]  # Called with how many are done, and the total.
+_VECTORS_PER_SAVE = 200
 
 
-class Meaning:
+class _FileVectors(NamedTuple):
+    block: VectorBlock
+    missing_keys: set[int]  # The keys of the file's texts that have no vector yet.
+
+
+class _CachedBlock(NamedTuple):
+    version: tuple[str, int]  # The file's signature, and the model's fingerprint.
+    block: VectorBlock
+
+
+_threads = ThreadPoolExecutor(CORES)
+# By file key. It pays off in a server, which answers many queries.
+_cached_blocks: dict[int, _CachedBlock] = {}
+
+
+class SemanticSearch:
+    """Compares queries with the notes of one view, using one model."""
+
     def __init__(self, view: View, model: Model) -> None:
-        self._view, self._vectors, self._embedder = (
-            view,
-            Vectors(view.settings.home),
-            embedder.load(model),
-        )
+        self._view = view
+        self._vectors = Vectors(view.settings.home)
+        self._embedder = embedder.load(model)
 
-    def nearness(
-        self, query: str, files: Sequence[IndexedFile], at_most_new: int
+    def start(
+        self, query: str, files: Sequence[IndexedFile], max_new_vectors: int
     ) -> Future[Similarities] | None:
-        """Worked out beside the keyword search. A few missing vectors are made now; more, in the background."""
+        """Start comparing a query with these files' notes, beside the caller's keyword search.
+
+        Returns None if the model cannot read the query, or there are no vectors.
+        """
         if not self._embedder.can_read(query):
             return None
-        loaded = {file: self._shelf(file) for file in files}
-        if lacking := [file for file, (_, missing) in loaded.items() if missing]:
-            if sum(len(missing) for _, missing in loaded.values()) <= at_most_new:
-                self.fill(lacking)
-                loaded |= {file: self._shelf(file) for file in lacking}
-            else:
-                background_indexing.start(self._view.settings, self._view.project)
-        if not (shelves := [shelf for shelf, _ in loaded.values() if len(shelf.numbers)]):
+        blocks = self._blocks(files, max_new_vectors)
+        if not blocks:
             return None
-        weighed = self._embedder.tokenize_query(query, Keywords(self._view.index).rarity)
-        return _cores.submit(lambda: Similarities(shelves, *self._embedder.query(weighed)))
+        weighted_tokens = self._embedder.tokenize_query(query, Keywords(self._view.index).rarity)
 
-    def fill(self, files: Sequence[IndexedFile], progress: Progress | None = None) -> int:
-        """Returns how many vectors were missing."""
-        missing = {file: self._shelf(file)[1] for file in files}
-        total, done = len(set().union(*missing.values())), set[int]()
+        def compare() -> Similarities:
+            plain, weighted = self._embedder.query(weighted_tokens)
+            return Similarities(blocks, plain, weighted)
+
+        return _threads.submit(compare)
+
+    def make_missing_vectors(
+        self, files: Sequence[IndexedFile], progress: Progress | None = None
+    ) -> int:
+        """Make and store the vectors that these files' notes lack. Returns how many there were."""
+        missing = {file: self._load(file).missing_keys for file in files}
+        total = len({key for keys in missing.values() for key in keys})
+        done: set[int] = set()
         for file, keys in missing.items():
             texts = list(self._view.texts(file, keys - done).items())
-            for start in range(0, len(texts), _SAVED_AT_ONCE):
-                some = {key: text_of(*text) for key, text in texts[start : start + _SAVED_AT_ONCE]}
-                made = _cores.map(self._embedder.embed_note, some.values())
-                self._vectors.put(self._embedder.fingerprint, dict(zip(some, made, strict=True)))
-                done.update(some)
+            for start in range(0, len(texts), _VECTORS_PER_SAVE):
+                batch = dict(texts[start : start + _VECTORS_PER_SAVE])
+                self._embed_and_save(batch)
+                done.update(batch)
                 if progress:
                     progress(len(done), total)
         return total
 
-    def _shelf(self, file: IndexedFile) -> tuple[VectorBlock, set[int]]:
-        """With the keys of the texts that it lacks."""
-        stamp = (file.signature, self._embedder.fingerprint)
-        if (kept := _shelves.get(file.key)) and kept[0] == stamp:
-            return kept[1], set()
-        keys = self._view.text_keys(file)
-        stored = self._vectors.get(self._embedder.fingerprint, keys.values())
-        stored = {
-            key: vector for key, vector in stored.items() if len(vector) == self._embedder.width
-        }
-        present = {entry_id: stored[key] for entry_id, key in keys.items() if key in stored}
-        shelf = VectorBlock.of(present, self._embedder.width)
-        if len(present) == len(keys) and not self._view.is_sample:
-            _shelves[file.key] = (stamp, shelf)
-        return shelf, set(keys.values()) - stored.keys()
+    def _embed_and_save(self, notes: dict[int, tuple[str, str]]) -> None:
+        texts = [text_of(context, content) for context, content in notes.values()]
+        vectors = _threads.map(self._embedder.embed_note, texts)
+        self._vectors.put(self._embedder.fingerprint, dict(zip(notes, vectors, strict=True)))
+
+    def _blocks(self, files: Sequence[IndexedFile], max_new_vectors: int) -> list[VectorBlock]:
+        """Return the files' vectors. A few missing ones are made first; more, in the background."""
+        loaded = {file: self._load(file) for file in files}
+        missing_count = sum(len(vectors.missing_keys) for vectors in loaded.values())
+        if missing_count > max_new_vectors:
+            background_indexing.start(self._view.settings, self._view.project)
+        elif missing_count:
+            incomplete = [file for file, vectors in loaded.items() if vectors.missing_keys]
+            self.make_missing_vectors(incomplete)
+            loaded |= {file: self._load(file) for file in incomplete}
+        return [vectors.block for vectors in loaded.values() if len(vectors.block.numbers)]
+
+    def _load(self, file: IndexedFile) -> _FileVectors:
+        """Return the vectors that a file's notes have, from memory or else from disk."""
+        version = (file.signature, self._embedder.fingerprint)
+        cached = _cached_blocks.get(file.key)
+        if cached and cached.version == version:
+            return _FileVectors(cached.block, set())
+        width = self._embedder.width
+        key_by_id = self._view.text_keys(file)
+        stored = self._vectors.get(self._embedder.fingerprint, key_by_id.values())
+        usable = {key: vector for key, vector in stored.items() if len(vector) == width}
+        by_id = {entry_id: usable[key] for entry_id, key in key_by_id.items() if key in usable}
+        block = VectorBlock.of(by_id, width)
+        missing_keys = set(key_by_id.values()) - usable.keys()
+        if not missing_keys and not self._view.is_sample:
+            _cached_blocks[file.key] = _CachedBlock(version, block)
+        return _FileVectors(block, missing_keys)

@@ -1,8 +1,14 @@
-"""The notes as they stand in the files right now, seen from one project on one machine."""
+"""The notes as they stand in the files right now, seen from one project on one machine.
+
+A file is "in reach" if it is global or this project's. With `everywhere`, a method looks at the
+files of every project. In the queries, a `+` before a column keeps SQLite from using that
+column's index, where another one is quicker.
+"""
 
 from __future__ import annotations
 
 import json
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property
@@ -26,12 +32,31 @@ from afterwit.system.errors import AfterwitError
 if TYPE_CHECKING:
     from afterwit.memory.read.anchors import Anchors
 
-_COLUMNS = "file, id, content, metadata, reasons, digest, context"
-_PASSES = "(reasons = '' OR digest IN (SELECT value FROM json_each(:released)))"
-_ACTIVE = f"{_PASSES} AND id NOT IN (SELECT value FROM json_each(:quarantined))"
-_NAMED = "id IN (SELECT value FROM json_each(:ids))"
-_TAGGED = "(:tags = '[]' OR EXISTS (SELECT 1 FROM json_each(:tags) WHERE instr(tags, ',' || value || ',')))"
+_PASSES_GATE = "(reasons = '' OR digest IN (SELECT value FROM json_each(:released)))"
+_QUARANTINED_IDS = "(SELECT value FROM json_each(:quarantined))"
+_IS_ACTIVE = f"{_PASSES_GATE} AND id NOT IN {_QUARANTINED_IDS}"
+_FITS_PROFILE = "profile IN ('', :profile)"
+_GIVEN_IDS = "(SELECT value FROM json_each(:ids))"
+_HAS_A_GIVEN_TAG = """(:tags = '[]'
+    OR EXISTS (SELECT 1 FROM json_each(:tags) WHERE instr(tags, ',' || value || ',')))"""
 _NEWEST_FIRST = "ORDER BY added DESC, file, position DESC"
+
+_NO_LIMIT = 1 << 40  # More rows than there can be, and still an integer to SQLite.
+_MAX_RECENTLY_SEEN = 1000
+_LONGEST_PRIMED = 2 * MAX_CHARACTERS  # An entry that was written by hand can be of any length.
+
+
+class _Row(NamedTuple):
+    """The columns of the `notes` table from which an entry is made."""
+
+    file: int
+    id: str
+    content: str
+    metadata: str
+    reasons: str
+    digest: str
+    context: str
+    position: int
 
 
 class Placed(NamedTuple):
@@ -42,48 +67,49 @@ class Placed(NamedTuple):
 
 
 class View:
-    """Call `refresh` to see later changes, and `close` when done."""
+    """Queries the index. Call `refresh` to see later changes, and `close` when done."""
 
     def __init__(
         self, settings: Settings, project: Workspace | None, *, in_hook: bool = False
     ) -> None:
-        self.settings, self.project = settings, project
+        self.settings = settings
+        self.project = project
         self.state = State(settings.home, lock_timeout(in_hook))
         self.project_notes = sources.project_notes(project)
         self.usage = Usage(self.state)
         sources.check_drive(settings.drive)
-        if (settings.drive / sources.ARRIVAL).exists():
-            _see_it_finished(settings.drive, in_hook)
+        if (settings.drive / sources.FAST_FORWARD_PLAN).exists():
+            _finish_fast_forward(settings.drive, in_hook)
         self.index = Index(settings.home, settings.drive, project, in_hook=in_hook)
-        self.holds = Holds(
-            self.state, self.index.drives, (place.store for place in self.project_notes)
-        )
+        notes_files = [place.store for place in self.project_notes]
+        self.holds = Holds(self.state, self.index.drives, notes_files)
         self.refresh()
         if self.is_sample:
             background_indexing.start(settings, project)
 
     def refresh(self) -> None:
+        """Catch up with the files, the holds and the releases."""
         self.files = self.index.refresh()
-        self.scopes = in_reach(
-            self.project, (f.location.scope for f in self.files if not f.location.in_project_notes)
-        )
-        self.reachable = [
-            f for f in self.files if f.location.in_project_notes or f.location.scope in self.scopes
-        ]
-        self._locations = {file.key: file.location for file in self.files}
+        self._location_by_key = {file.key: file.location for file in self.files}
+        in_drives = (file.location for file in self.files if not file.location.in_project_notes)
+        self.scopes = in_reach(self.project, (location.scope for location in in_drives))
+        self.reachable = [file for file in self.files if self.is_in_reach(file.location)]
         self.problems: list[str] = []
         try:
-            self.released, self.quarantined = (
-                set(self.holds.releases()),
-                self.holds.quarantined_ids(),
-            )
-        except AfterwitError as error:  # What is active does not depend on it, so reading goes on.
-            self.released, self.quarantined = set(), {}
+            self.released = set(self.holds.releases())
+            self.quarantined = self.holds.quarantined_ids()
+        except AfterwitError as error:
+            # Active entries are in the files, so reading can go on without `state.db`.
+            self.released = set()
+            self.quarantined = {}
             self.problems.append(str(error))
+
+    def close(self) -> None:
+        self.index.close()
 
     @property
     def workspaces(self) -> list[str]:
-        """Those in reach; the global one is the empty name."""
+        """The workspaces in reach. The global one is the empty name."""
         return sorted({scope.workspace for scope in self.scopes})
 
     @property
@@ -91,22 +117,21 @@ class View:
         """Whether there are more notes than this view knows of, which are being indexed."""
         return self.index.is_sample
 
-    def close(self) -> None:
-        self.index.close()
-
     @property
     def notices(self) -> list[str]:
         """What went wrong without stopping the read."""
-        skipped = [f"Skipped: {file.problem}" for file in self.files if file.problem]
-        links = [
-            f"Skipped: {p.store} is behind a link."
-            for p in self.project_notes
-            if sources.is_linked(p) and p.store.exists()
+        unreadable = [f"Skipped: {file.problem}" for file in self.files if file.problem]
+        linked = [
+            f"Skipped: {place.store} is behind a link."
+            for place in self.project_notes
+            if sources.is_linked(place) and place.store.exists()
         ]
-        return [*self.index.notices, *self.problems, *skipped, *links]
+        return self.index.notices + self.problems + unreadable + linked
+
+    # Files
 
     def narrowed(self, is_wanted: Callable[[Location], bool]) -> View:
-        """The same moment, with other files in reach. It needs no closing."""
+        """Return a copy of this view in which other files are in reach. It needs no closing."""
         from copy import copy
 
         other = copy(self)
@@ -114,225 +139,262 @@ class View:
         return other
 
     def files_in(self, store: Path) -> list[IndexedFile]:
+        """Return the files of one drive, of every project."""
         return [file for file in self.files if file.location.store == store]
 
-    def among(self, everywhere: bool) -> list[IndexedFile]:
+    def searched_files(self, everywhere: bool) -> list[IndexedFile]:
+        """Return the files in reach, or with `everywhere` all of them."""
         return self.files if everywhere else self.reachable
+
+    def is_in_reach(self, location: Location) -> bool:
+        """Return whether a location is global or this project's."""
+        return location.in_project_notes or location.scope in self.scopes
+
+    def is_of_the_project(self, location: Location) -> bool:
+        """Return whether a location is this project's, and not global."""
+        return bool(location.scope.workspace) and self.is_in_reach(location)
+
+    # Entries
 
     def with_ids(
         self, ids: Sequence[str], tags: Sequence[str] = (), *, everywhere: bool = False
     ) -> list[Entry]:
-        """Those that are active, newest first."""
-        where = f"{_NAMED} AND +{self._among(everywhere)} AND {_ACTIVE} AND {_TAGGED}"
-        select = f"SELECT {_COLUMNS} FROM notes WHERE {where} {_NEWEST_FIRST}"
-        return self._distinct(select, None, ids=json.dumps(ids), tags=json.dumps(tags))
+        """Return the active entries that have these ids and any of the tags, newest first."""
+        is_active = f"+{self._is_searched(everywhere)} AND {_IS_ACTIVE}"
+        where = f"id IN {_GIVEN_IDS} AND {is_active} AND {_HAS_A_GIVEN_TAG}"
+        return self._distinct_entries(where, ids=json.dumps(ids), tags=json.dumps(tags))
 
     def active(
         self, tags: Sequence[str] = (), limit: int | None = None, *, everywhere: bool = False
     ) -> list[Entry]:
-        where = f"{self._among(everywhere)} AND {_ACTIVE} AND {_TAGGED}"
-        return self._distinct(
-            f"SELECT {_COLUMNS} FROM notes WHERE {where} {_NEWEST_FIRST}",
-            limit,
-            tags=json.dumps(tags),
-        )
+        """Return the active entries, newest first. With tags, only those that have any of them."""
+        where = f"{self._is_searched(everywhere)} AND {_IS_ACTIVE} AND {_HAS_A_GIVEN_TAG}"
+        return self._distinct_entries(where, limit=limit, tags=json.dumps(tags))
 
     def withheld(self, *, everywhere: bool = False) -> list[Entry]:
-        """Text that is already in a file, and that the gate does not pass."""
-        where = f"{self._among(everywhere)} AND NOT {_PASSES}"
-        return self._distinct(f"SELECT {_COLUMNS} FROM notes WHERE {where} {_NEWEST_FIRST}", None)
+        """Return the entries that are in a file already, and that the gate does not pass."""
+        return self._distinct_entries(f"{self._is_searched(everywhere)} AND NOT {_PASSES_GATE}")
 
     def seen_after(self, nanoseconds: int) -> list[Entry]:
-        """The active entries in reach that have come since then, the latest first."""
-        where = f"seen > 0 AND seen > {nanoseconds} AND +{self._among(False)} AND {_ACTIVE}"
-        return self._distinct(
-            f"SELECT {_COLUMNS} FROM notes WHERE {where} ORDER BY seen DESC, position DESC", 1000
-        )
+        """Return the active entries in reach that were first indexed since then, latest first."""
+        is_recent = f"seen > 0 AND seen > {nanoseconds}"  # The first half selects a partial index.
+        where = f"{is_recent} AND +{self._is_searched(everywhere=False)} AND {_IS_ACTIVE}"
+        order = "ORDER BY seen DESC, position DESC"
+        return self._distinct_entries(where, order, _MAX_RECENTLY_SEEN)
 
     def passing_ids(self, file: IndexedFile) -> set[str]:
-        """Of the entries whose lines may be shown as they stand in the file."""
-        is_fit = f"reasons = '' AND profile IN ('', :profile) AND {_ACTIVE}"
-        query = f"SELECT id FROM notes WHERE file = {file.key} GROUP BY id HAVING min({is_fit})"
-        return {entry_id for (entry_id,) in self._rows(query)}
+        """Return the ids of the entries whose lines may be shown as they stand in the file."""
+        may_be_shown = f"reasons = '' AND {_FITS_PROFILE} AND {_IS_ACTIVE}"
+        query = f"""SELECT id FROM notes WHERE file = {file.key}
+            GROUP BY id HAVING min({may_be_shown})"""
+        return {entry_id for (entry_id,) in self._query(query)}
 
     def copies(self, id_prefix: str, owner: str | None = "") -> list[Entry]:
-        """Every line with such an id, whatever the gate says of it: in one's own files, one mounted drive, or all."""
-        among = (file for file in self.files if owner in (None, file.location.owner))
-        where = f"id >= :prefix AND id < :prefix || 'g' AND +file IN ({_keys(among)})"
-        return [
-            self._entry(row)
-            for row in self._rows(f"SELECT {_COLUMNS} FROM notes WHERE {where}", prefix=id_prefix)
-        ]
+        """Return every line whose id starts like this, whatever the gate says of it.
 
-    def foremost(
-        self, among: Sequence[IndexedFile], limit: int, also: Sequence[str]
+        `owner` is "" for one's own files, the name of one mounted drive, or None for all files.
+        """
+        files = (file for file in self.files if owner in (None, file.location.owner))
+        has_prefix = "id >= :prefix AND id < :prefix || 'g'"  # Ids are hex digits.
+        rows = self._note_rows(f"{has_prefix} AND +{_is_in(files)}", prefix=id_prefix)
+        return [self._entry(row) for row in rows]
+
+    def prime_candidates(
+        self, files: Sequence[IndexedFile], limit: int, extra_ids: Sequence[str]
     ) -> tuple[list[Placed], int]:
-        """The user's own entries, then the newest, and those of `also`; and how many active ones these files have."""
-        where = f"file IN ({_keys(among)}) AND profile IN ('', :profile) AND {_ACTIVE}"
-        select, order = (
-            f"SELECT {_COLUMNS}, position FROM notes",
-            "ORDER BY by_user DESC, added DESC, position DESC",
-        )
-        rows = self._rows(f"{select} WHERE {where} {order} LIMIT {limit}")
-        if (is_cut := len(rows) == limit) and also:
-            rows += self._rows(f"{select} WHERE {_NAMED} AND +{where}", ids=json.dumps(also))
-        distinct = {row[1]: row for row in rows}.values()
-        found = map(
-            Placed, self.marked([*map(self._entry, distinct)]), (row[-1] for row in distinct)
-        )
-        total = self.count_active(among) if is_cut else len(distinct)
-        return [
-            placed for placed in found if len(placed.entry.note.content) <= 2 * MAX_CHARACTERS
-        ], total
+        """Return the entries of these files that may be primed, and how many are active in all.
+
+        The user's own come first and then the newest, up to `limit`. Those with `extra_ids` are
+        added even if they are beyond it.
+        """
+        where = f"{_is_in(files)} AND {_FITS_PROFILE} AND {_IS_ACTIVE}"
+        order = "ORDER BY by_user DESC, added DESC, position DESC"
+        rows = self._note_rows(f"{where} {order} LIMIT {limit}")
+        is_cut = len(rows) == limit
+        if is_cut and extra_ids:
+            rows += self._note_rows(f"id IN {_GIVEN_IDS} AND +{where}", ids=json.dumps(extra_ids))
+        distinct = {row.id: row for row in rows}.values()
+        entries = self.marked([self._entry(row) for row in distinct])
+        candidates = [
+            Placed(entry, row.position)
+            for entry, row in zip(entries, distinct, strict=True)
+            if len(entry.note.content) <= _LONGEST_PRIMED
+        ]
+        total = self.count_active(files) if is_cut else len(distinct)
+        return candidates, total
+
+    def count_active(self, files: Sequence[IndexedFile]) -> int:
+        """Return how many active notes these files have.
+
+        It counts all of them and subtracts the few that are not active, which spares a look at
+        the released and quarantined lists for each row.
+        """
+        if not files:
+            return 0
+        in_files = _is_in(files)
+        inactive = f"""
+            SELECT rowid FROM notes INDEXED BY odd_notes
+            WHERE {in_files} AND (reasons != '' OR profile != '')
+                AND NOT ({_FITS_PROFILE} AND {_PASSES_GATE})
+            UNION SELECT rowid FROM notes WHERE +{in_files} AND id IN {_QUARANTINED_IDS}"""
+        total = f"SELECT count(*) FROM notes WHERE {in_files}"
+        [(count,)] = self._query(f"SELECT ({total}) - count(*) FROM ({inactive})")
+        return int(count)
+
+    def tag_lists(self) -> list[tuple[str, int]]:
+        """Return each comma-separated list of tags in reach, with how many entries have it."""
+        where = f"tags != ',,' AND {self._is_searched(everywhere=False)} AND {_IS_ACTIVE}"
+        return self._query(f"SELECT tags, count(*) FROM notes WHERE {where} GROUP BY tags")
+
+    # Conflicts and anchors
 
     def conflicts(
         self, ids: Sequence[str] | None = None, *, everywhere: bool = False
     ) -> list[tuple[str, str]]:
-        """The newer and the older id of each pair in which both are active. With `ids`, only the pairs of those."""
-        named = "newer IN (SELECT value FROM json_each(:ids)) OR older IN (SELECT value FROM json_each(:ids))"
-        stands = f"+{self._among(everywhere)} AND {_ACTIVE}"
-        query = f"""SELECT DISTINCT newer, older FROM conflicts WHERE ({"1" if ids is None else named})
-            AND EXISTS (SELECT 1 FROM notes WHERE rowid = note AND {stands})
-            AND EXISTS (SELECT 1 FROM notes WHERE id = older AND {stands})
+        """Return the newer and the older id of each conflict between two active entries.
+
+        With `ids`, return only the conflicts that involve one of them.
+        """
+        is_wanted = "1" if ids is None else f"newer IN {_GIVEN_IDS} OR older IN {_GIVEN_IDS}"
+        is_active = f"+{self._is_searched(everywhere)} AND {_IS_ACTIVE}"
+        query = f"""SELECT DISTINCT newer, older FROM conflicts WHERE ({is_wanted})
+            AND EXISTS (SELECT 1 FROM notes WHERE rowid = note AND {is_active})
+            AND EXISTS (SELECT 1 FROM notes WHERE id = older AND {is_active})
             ORDER BY (SELECT added FROM notes WHERE rowid = note) DESC, note DESC"""
-        return self._rows(query, ids=json.dumps(ids))
+        return self._query(query, ids=json.dumps(ids))
 
     def marked(self, entries: Sequence[Entry], *, everywhere: bool = False) -> list[Entry]:
-        """Each with the active entries that it conflicts with, and with its anchors that are gone."""
-        rivals: dict[str, dict[str, None]] = {}
+        """Return the entries with their `conflicts_with` and `stale` filled in."""
+        conflicting: dict[str, list[str]] = defaultdict(list)
         for newer, older in self.conflicts([entry.id for entry in entries], everywhere=everywhere):
-            rivals.setdefault(newer, {})[older] = rivals.setdefault(older, {})[newer] = None
-        return [
-            entry._replace(conflicts_with=tuple(rivals.get(entry.id, ())), stale=self._gone(entry))
-            if entry.id in rivals or "anchor" in entry.note.metadata
-            else entry
-            for entry in entries
-        ]
+            conflicting[newer].append(older)
+            conflicting[older].append(newer)
+
+        def with_marks(entry: Entry) -> Entry:
+            if entry.id not in conflicting and "anchor" not in entry.note.metadata:
+                return entry
+            others = tuple(dict.fromkeys(conflicting.get(entry.id, ())))
+            return entry._replace(conflicts_with=others, stale=self._lost_anchors(entry))
+
+        return [with_marks(entry) for entry in entries]
 
     def stale(self) -> list[Entry]:
-        where = f"{self._among(False)} AND {_ACTIVE} AND instr(metadata, '\"anchor\"')"
-        anchored = self._distinct(
-            f"SELECT {_COLUMNS} FROM notes WHERE {where} {_NEWEST_FIRST}", None
-        )
-        return [entry for entry in self.marked(anchored) if entry.stale]
-
-    def is_of_the_project(self, location: Location) -> bool:
-        return bool(location.scope.workspace) and (
-            location.in_project_notes or location.scope in self.scopes
-        )
-
-    @cached_property
-    def anchors(self) -> Anchors | None:
-        from afterwit.memory.read.anchors import Anchors
-
-        return Anchors(self.project) if self.project else None
+        """Return the active entries in reach that name code which is gone."""
+        has_anchor = """instr(metadata, '"anchor"')"""
+        where = f"{self._is_searched(everywhere=False)} AND {_IS_ACTIVE} AND {has_anchor}"
+        return [entry for entry in self.marked(self._distinct_entries(where)) if entry.stale]
 
     def anchored(self, new: Entry) -> Entry:
-        """The entry, tied to the files and symbols of this project that it names."""
+        """Return the entry, tied to the files and symbols of this project that it names."""
         from afterwit.screen.gate import screen
 
-        named = (
-            self.anchors.named_in(new.note.content)
-            if self.anchors and new.location.scope.workspace
-            else ""
-        )
+        if not self._anchors or not new.location.scope.workspace:
+            return new
+        anchors = self._anchors.named_in(new.note.content)
+        # A file that does not exist yet is about to be made for this project.
         is_ours = self.is_of_the_project(new.location) or not new.location.path.is_file()
-        return (
-            new._replace(note=new.note.with_fields(anchor=named))
-            if named and is_ours and screen(named).ok
-            else new
-        )
+        if anchors and is_ours and screen(anchors).ok:
+            return new._replace(note=new.note.with_fields(anchor=anchors))
+        return new
 
-    def _gone(self, entry: Entry) -> tuple[str, ...]:
-        named = entry.note.metadata.get("anchor", "")
-        return (
-            tuple(self.anchors.gone(named))
-            if named and self.is_of_the_project(entry.location) and self.anchors
-            else ()
-        )
+    @cached_property
+    def _anchors(self) -> Anchors | None:
+        from afterwit.memory.read.anchors import Anchors
 
-    def tag_lists(self) -> list[tuple[str, int]]:
-        """Each way in which entries in reach are tagged, with how many are."""
-        return self._rows(
-            f"SELECT tags, count(*) FROM notes WHERE tags != ',,' AND {self._among(False)} AND {_ACTIVE} GROUP BY tags"
-        )
+        if not self.project:
+            return None
+        return Anchors(self.project)
+
+    def _lost_anchors(self, entry: Entry) -> tuple[str, ...]:
+        anchors = entry.note.metadata.get("anchor", "")
+        if anchors and self.is_of_the_project(entry.location) and self._anchors:
+            return tuple(self._anchors.missing(anchors))
+        return ()
+
+    # Texts, for making vectors
 
     def text_keys(self, file: IndexedFile | None = None) -> dict[str, int]:
-        """By id. Without a file, of every note that the index has, in any project or drive."""
-        return dict(
-            self._rows(
-                "SELECT id, text_key FROM notes" + (f" WHERE file = {file.key}" if file else "")
-            )
-        )
+        """Return the text key of each note of a file, by id.
+
+        Without a file, return those of every note that the index has, in any project or drive.
+        """
+        query = "SELECT id, text_key FROM notes"
+        if file:
+            query += f" WHERE file = {file.key}"
+        return dict(self._query(query))
 
     def texts(self, file: IndexedFile, keys: Collection[int]) -> dict[int, tuple[str, str]]:
-        """The context and the content under each of these text keys."""
-        query = f"SELECT text_key, context, content FROM notes WHERE file = {file.key}"
-        return {
-            key: (context, content)
-            for key, context, content in (self._rows(query) if keys else ())
-            if key in keys
-        }
+        """Return the context and the content that each of these text keys stands for."""
+        if not keys:
+            return {}
+        rows = self._query(f"SELECT text_key, context, content FROM notes WHERE file = {file.key}")
+        return {key: (context, content) for key, context, content in rows if key in keys}
 
-    def count_active(self, among: Sequence[IndexedFile]) -> int:
-        """All, less the few that are not: that spares a look at the lists for each row."""
-        if not among:
-            return 0
-        where = f"file IN ({_keys(among)})"
-        odd = f"{where} AND (reasons != '' OR profile != '') AND NOT (profile IN ('', :profile) AND {_PASSES})"
-        held = f"+{where} AND id IN (SELECT value FROM json_each(:quarantined))"
-        others = f"SELECT rowid FROM notes INDEXED BY odd_notes WHERE {odd} UNION SELECT rowid FROM notes WHERE {held}"
-        return int(
-            self._rows(
-                f"SELECT (SELECT count(*) FROM notes WHERE {where}) - count(*) FROM ({others})"
-            )[0][0]
-        )
+    # Running queries
 
-    def _among(self, everywhere: bool) -> str:
-        return f"file IN ({_keys(self.among(everywhere))}) AND profile IN ('', :profile)"
+    def _is_searched(self, everywhere: bool) -> str:
+        """Return the SQL condition for a note in the searched files that fits this machine."""
+        return f"{_is_in(self.searched_files(everywhere))} AND {_FITS_PROFILE}"
 
-    def _distinct(self, select: str, limit: int | None, **parameters: object) -> list[Entry]:
-        """One line may stand in several files. That is rare, so more rows are fetched only when it happens."""
-        wanted = min(limit or 1 << 40, 1 << 40)
-        fetch = wanted
+    def _distinct_entries(
+        self, where: str, order: str = _NEWEST_FIRST, limit: int | None = None, **parameters: object
+    ) -> list[Entry]:
+        """Return up to `limit` matching entries, with each id once.
+
+        One line may stand in several files. That is rare, so more rows are fetched only when it
+        happens.
+        """
+        limit = min(limit or _NO_LIMIT, _NO_LIMIT)
+        row_limit = limit
         while True:
-            rows = self._rows(f"{select} LIMIT {fetch}", **parameters)
-            entries = list(
-                {row[1]: self._entry(row) for row in (*rows, *self._our_own(rows))}.values()
-            )
-            if len(entries) >= wanted or len(rows) < fetch:
-                return entries[:wanted]
-            fetch *= 4
+            rows = self._note_rows(f"{where} {order} LIMIT {row_limit}", **parameters)
+            distinct = self._one_row_per_id(rows)
+            if len(distinct) >= limit or len(rows) < row_limit:
+                return [self._entry(row) for row in distinct[:limit]]
+            row_limit *= 4
 
-    def _our_own(self, rows: Sequence[Any]) -> Iterable[Any]:
-        """An entry that a mounted drive has too is shown as one's own."""
-        return (
-            (row for row in rows if not self._locations[row[0]].owner)
-            if len(self.index.drives) > 1
-            else ()
-        )
+    def _one_row_per_id(self, rows: list[_Row]) -> list[_Row]:
+        """Drop repeated ids. An entry that a mounted drive has too is shown as one's own."""
+        by_id = {row.id: row for row in rows}
+        if len(self.index.drives) > 1:
+            by_id.update((row.id, row) for row in rows if not self._location_by_key[row.file].owner)
+        return list(by_id.values())
 
-    def _rows(self, query: str, **parameters: object) -> list[Any]:
+    def _note_rows(self, where: str, **parameters: object) -> list[_Row]:
+        query = f"SELECT {', '.join(_Row._fields)} FROM notes WHERE {where}"
+        return list(map(_Row._make, self._query(query, **parameters)))
+
+    def _query(self, query: str, **parameters: object) -> list[Any]:
+        """Run a query, which may also use `:profile`, `:released` and `:quarantined`."""
         waiting = [entry_id for entry_id, retracted in self.quarantined.items() if not retracted]
-        lists = {"released": json.dumps([*self.released]), "quarantined": json.dumps(waiting)}
-        return self.index.rows(query, {"profile": self.settings.profile, **lists, **parameters})
+        common: dict[str, object] = {
+            "profile": self.settings.profile,
+            "released": json.dumps(list(self.released)),
+            "quarantined": json.dumps(waiting),
+        }
+        return self.index.rows(query, common | parameters)
 
-    def _entry(self, row: Sequence[Any]) -> Entry:
-        file, entry_id, content, metadata, reasons, digest, context = row[:7]
-        note = Note(content, json.loads(metadata))
-        entry = Entry(entry_id, note, self._locations[file], context=tuple(context.splitlines()))
-        if reasons and digest not in self.released:
-            return entry._replace(status=Status.QUARANTINED, reasons=tuple(reasons.split()))
+    def _entry(self, row: _Row) -> Entry:
+        note = Note(row.content, json.loads(row.metadata))
+        location = self._location_by_key[row.file]
+        entry = Entry(row.id, note, location, context=tuple(row.context.splitlines()))
+        if row.reasons and row.digest not in self.released:
+            return entry._replace(status=Status.QUARANTINED, reasons=tuple(row.reasons.split()))
         return entry
 
 
-def _see_it_finished(root: Path, in_hook: bool) -> None:
-    """Half of a dream or a pull is no state to be read. Taking the drive's lock waits for it, or finishes it."""
+def _finish_fast_forward(root: Path, in_hook: bool) -> None:
+    """Keep a read from seeing half of a dream or a pull.
+
+    Taking the drive's lock waits for the writer, or finishes its work if it was killed.
+    """
     from afterwit.memory.storage import drive
 
     with suppress(AfterwitError, OSError), drive.change(root, lock_timeout(in_hook)):
         pass
 
 
-def _keys(files: Iterable[IndexedFile]) -> str:
-    return ", ".join(str(file.key) for file in files)
+def _is_in(files: Iterable[IndexedFile]) -> str:
+    """Return the SQL condition for a note in one of these files."""
+    keys = ", ".join(str(file.key) for file in files)
+    return f"file IN ({keys})"

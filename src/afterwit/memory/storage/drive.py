@@ -1,15 +1,18 @@
-"""The one way in which the drive is written: lock, commit hand edits, replace the files, commit."""
+"""The one way in which the drive is written.
+
+A write takes the lock, commits any hand edits, replaces the files, and moves the branch.
+"""
 
 from __future__ import annotations
 
 import json
 import os
-import time
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
 
-from afterwit.memory.storage import fast_forward, leaks, sources
+from afterwit.memory.storage import fast_forward, git_locks, leaks, sources
 from afterwit.notes.document import Document, check_size
 from afterwit.notes.folder import entry_point
 from afterwit.notes.note import is_notes_name
@@ -25,8 +28,7 @@ from afterwit.system.errors import (
 from afterwit.system.git import Git, TreeEntry, operation_under_way
 from afterwit.system.locking import LOCK_TIMEOUT, locked
 
-_SECONDS_UNTIL_STALE = 3.0
-_SLOWEST_ADD = 60.0
+_HAND_EDIT_MESSAGE = "Edit by hand"
 
 
 @contextmanager
@@ -36,53 +38,81 @@ def change(root: Path, timeout: float = LOCK_TIMEOUT) -> Iterator[Change]:
     if not (root / ".git").is_dir():
         if root.exists() and entry_point(root).exists():
             raise BadDrive(
-                f"{root} is not a git repository of its own. Run `git init` there, or name another drive."
+                f"{root} is not a git repository of its own. "
+                "Run `git init` there, or name another drive."
             )
         Git(Path(root.anchor)).run("--version")  # Without git, leave no half-made drive behind.
-    work = files.private_folder(root) / sources.WORK_FOLDER
-    work.mkdir(parents=True, exist_ok=True)
-    with locked(work / "lock", timeout) as lock:
+    work_folder = files.private_folder(root) / sources.WORK_FOLDER
+    work_folder.mkdir(parents=True, exist_ok=True)
+    with locked(work_folder / "lock", timeout) as lock:
         yield Change(root, Git(root, lock=lock))
 
 
 class Edits:
-    """New versions of the drive's files, in memory. It takes no lock, so long work can be done on it first."""
+    """New versions of the drive's files, in memory.
+
+    It takes no lock, so long work can be done on it before a `Change` adopts it.
+    """
 
     def __init__(self, root: Path) -> None:
         self.root = root
-        self.is_new = False
+        self.is_new = False  # Whether this write is the one that makes the drive.
         self.removed: set[str] = set()
-        self._found: dict[str, Document] = {}
+        self._original: dict[str, Document] = {}  # Each file as it was first read.
         self._edited: dict[str, Document] = {}
-        self._has_no_new_secret = False
+        self._is_checked_for_secrets = False
 
     def read(self, file: str) -> Document:
-        if file not in self._found:
-            if (self.root / file).resolve() != self.root / file:
+        """Return a file with the edits so far. One that does not exist is an empty document."""
+        if file not in self._original:
+            path = self.root / file
+            if path.resolve() != path:
                 raise BadDrive(
-                    f"{self.root / file} is behind a link, and afterwit writes through none. Replace the link."
+                    f"{path} is behind a link, and afterwit writes through none. Replace the link."
                 )
-            self._found[file] = Document.load(self.root / file)
-        return self._edited.get(file) or self._found[file]
+            self._original[file] = Document.load(path)
+        return self._edited.get(file) or self._original[file]
 
     def write(self, file: str, document: Document) -> None:
-        self.read(file)
+        """Set the new version of a file."""
+        self.read(file)  # To have the original.
         check_size(document.name, len(document.text.encode()))
         self._edited[file] = document
-        self._has_no_new_secret = False
+        self._is_checked_for_secrets = False
 
     def remove(self, file: str) -> None:
+        """Mark a file for deletion."""
         self.write(file, Document(str(self.root / file), ""))
         self.removed.add(file)
 
     @property
     def written(self) -> list[str]:
-        return [*self._edited]
+        """The files that have been written or removed."""
+        return list(self._edited)
 
     def refuse_new_secrets(self) -> None:
-        for file, edited in self._edited.items() if not self._has_no_new_secret else ():
-            leaks.refuse_new_secrets(edited, self._found[file], self._found[file])
-        self._has_no_new_secret = True
+        """Raise `SecretInFile` if the edits add a secret to a file."""
+        if self._is_checked_for_secrets:
+            return
+        for file, edited in self._edited.items():
+            original = self._original[file]
+            leaks.refuse_new_secrets(edited, on_disk=original, committed=original)
+        self._is_checked_for_secrets = True
+
+    def _changed(self) -> dict[str, Document]:
+        """Return the edited files that differ from their originals."""
+        return {
+            file: document
+            for file, document in self._edited.items()
+            if document.text != self._original[file].text
+        }
+
+
+class _HandEdits(NamedTuple):
+    """The versions of some files that the user has made and git has no commit of."""
+
+    staged: dict[str, Document]
+    on_disk: dict[str, Document]
 
 
 class Change(Edits):
@@ -91,96 +121,119 @@ class Change(Edits):
     def __init__(self, root: Path, git: Git) -> None:
         super().__init__(root)
         self.git = git
-        self._work = root / sources.WORK_FOLDER
-        self._journal = (
-            self._work / "writing"
-        )  # Lists the files of a write for as long as that write is under way.
-        self._interrupted = self._recover()
+        self._work_folder = root / sources.WORK_FOLDER
+        # The journal lists the files of a write for as long as that write is under way.
+        self._journal = self._work_folder / "writing"
+        self._interrupted_files = self._recover()
         fast_forward.finish(git)
         self._head = git.head()
         self.is_new = not self._head and not entry_point(root).exists()
 
     def adopt(self, prepared: Edits) -> bool:
-        """Take over edits that were made without the lock, unless a file has since changed but for new last bullets."""
+        """Take over edits that were made without the lock, and return whether that was possible.
+
+        It is not if a file has changed since, other than by gaining bullets at its end.
+        """
         rebased = {}
         for file, edited in prepared._edited.items():
-            then = prepared._found[file].text
-            now = self.read(file).text
-            added = now[len(then) :]
-            is_appended = (
-                then.endswith("\n") and edited.text.endswith("\n") and added.startswith("- ")
-            )
-            if not now.startswith(then) or (added and not is_appended):
+            original = prepared._original[file].text
+            current = self.read(file).text
+            if not current.startswith(original):
+                return False
+            added = current[len(original) :]
+            can_append = original.endswith("\n") and edited.text.endswith("\n")
+            if added and not (can_append and added.startswith("- ")):
                 return False
             rebased[file] = Document(edited.name, edited.text + added)
         self._edited = rebased
         self.removed = prepared.removed
-        self._has_no_new_secret = prepared._has_no_new_secret
+        self._is_checked_for_secrets = prepared._is_checked_for_secrets
         return True
 
     def commit_hand_edits(self) -> None:
-        """Of every text file, but for what editors and other programs leave lying about."""
+        """Commit every changed text file, except what editors and other programs leave behind."""
         for file in self.git.uncommitted():
             path = self.root / file
-            if not (path.is_symlink() or path.is_dir() or file.endswith("~") or "/." in f"/{file}"):
-                with suppress(BadFile) if not is_notes_name(file) else nullcontext():
-                    self.write(file, self.read(file)) if path.exists() else self.remove(file)
-        self.commit("Edit by hand")
+            is_backup_or_hidden = file.endswith("~") or "/." in f"/{file}"
+            if path.is_symlink() or path.is_dir() or is_backup_or_hidden:
+                continue
+            try:
+                if path.exists():
+                    self.write(file, self.read(file))
+                else:
+                    self.remove(file)
+            except BadFile:
+                if is_notes_name(file):  # Any other file need not be text.
+                    raise
+        self.commit(_HAND_EDIT_MESSAGE)
 
     def commit_whole(self, message: str) -> str:
-        """For an edit of many files, which a crash must not leave half done. Returns the revision."""
-        edits = {
-            file: each for file, each in self._edited.items() if each.text != self._found[file].text
-        }
+        """Commit an edit of many files so that a crash cannot leave it half done.
+
+        Returns the new revision.
+        """
+        changed = self._changed()
         self.refuse_new_secrets()
-        for file in edits:
-            self._require_as_found(file)
-        removed, self.removed = self.removed, set()
-        unsaved = self.git.uncommitted(ignored_too=True)
-        self._edited = {
-            file: self._found[file] for file in edits if self._found[file].text and file in unsaved
-        }
-        self.commit("Edit by hand")
-        self.removed = removed
-        tip = self._commit(
-            self.git.with_identity(), self.git.head(), edits, message, even_if_empty=True
-        )
+        for file in changed:
+            self._require_unchanged_on_disk(file)
+        self._commit_originals(changed)
+        git = self.git.with_identity()
+        tip = self._build_commit(git, self.git.head(), changed, message, even_if_empty=True)
         self.advance(tip)
         return tip
 
     def advance(self, commit: str) -> None:
+        """Move the branch and the files to a commit."""
         fast_forward.advance(self.git, self.git.head(), commit)
 
     def commit(self, message: str) -> None:
-        """The commits are made first, out of sight, so that a refusal or a full disk changes nothing."""
-        for file in self._interrupted:
-            with suppress(AfterwitError):
-                if (document := self.read(file)).text and not leaks.has_secret(document):
-                    self.write(file, document)
+        """Write the edits to disk and commit them, after a commit of any hand edits.
+
+        The commits are built before a file or the branch is touched, so that a refusal or a full
+        disk changes nothing.
+        """
+        self._include_interrupted_files()
         if not self._edited:
             return
-        staged, hand_edits = self._hand_edits()
-        self._begin(list(self._edited))
+        hand_edits = self._hand_edits()
+        self._replace_file(self._journal, json.dumps(self.written))
         git = self.git.with_identity()
-        tip = self._commit(git, self._head, staged, "Edit by hand")
-        tip = self._commit(git, tip, hand_edits, "Edit by hand")
-        changed = {
-            file: document
-            for file, document in self._edited.items()
-            if document.text != self._found[file].text
-        }
-        tip = self._commit(git, tip, changed, message)
-        with self._replaced(changed):
+        tip = self._build_commit(git, self._head, hand_edits.staged, _HAND_EDIT_MESSAGE)
+        tip = self._build_commit(git, tip, hand_edits.on_disk, _HAND_EDIT_MESSAGE)
+        changed = self._changed()
+        tip = self._build_commit(git, tip, changed, message)
+        with self._files_replaced(changed):
             if tip:
                 self._move_head(tip)
-        # The write stands now. If this fails the journal stays, and the next write does it again.
+        # The write stands. If tidying up fails, the journal stays, and the next write tries again.
         with suppress(AfterwitError):
             self.git.run("--literal-pathspecs", "reset", "--quiet", "--", *self._edited)
             self._journal.unlink()
             self.git._replace(lock=None).run("gc", "--auto", "--quiet")
 
+    def _commit_originals(self, changed: dict[str, Document]) -> None:
+        """Commit the hand edits in these files, and none of our own edits."""
+        uncommitted = self.git.uncommitted(ignored_too=True)
+        self._edited = {
+            file: self._original[file]
+            for file in changed
+            if self._original[file].text and file in uncommitted
+        }
+        removed = self.removed
+        self.removed = set()
+        self.commit(_HAND_EDIT_MESSAGE)
+        self.removed = removed
+
+    def _include_interrupted_files(self) -> None:
+        """Add the files of a write that was killed, so that they get committed too."""
+        for file in self._interrupted_files:
+            with suppress(AfterwitError):
+                document = self.read(file)
+                if document.text and not leaks.has_secret(document):
+                    self.write(file, document)
+
     def _move_head(self, tip: str) -> None:
-        """Only from where it was when this change began."""
+        """Move the branch, but only from where it was when this change began."""
         try:
             self.git.run("update-ref", "-m", "afterwit", "HEAD", tip, self._head)
         except GitFailed:
@@ -190,35 +243,37 @@ class Change(Edits):
                 ) from None
             raise
 
-    def _hand_edits(self) -> tuple[dict[str, Document], dict[str, Document]]:
-        """The files as staged and as found, where git has no commit of that. Refuses to commit a secret."""
-        staged, edits = {}, {}
-        with self.git.blobs() as blob:
+    def _hand_edits(self) -> _HandEdits:
+        """Return the uncommitted versions of the edited files, with their new secrets masked.
+
+        Raises if this change would commit a secret, or a file that git ignores.
+        """
+        staged = {}
+        on_disk = {}
+        with self.git.blobs() as read_blob:
             for file, edited in self._edited.items():
-                found = self._found[file]
-                committed = Document(file, blob(f"HEAD:{file}").decode(errors="replace"))
-                leaks.refuse_new_secrets(edited, found, committed)
-                if found.text and not committed.text:
+                original = self._original[file]
+                committed = Document(file, read_blob(f"HEAD:{file}").decode(errors="replace"))
+                leaks.refuse_new_secrets(edited, original, committed)
+                if original.text and not committed.text:
                     self._refuse_ignored(file)
-                in_index = Document(file, blob(f":0:{file}").decode(errors="replace"))
-                if (
-                    in_index.text not in ("", committed.text, found.text)
-                    and file not in self._interrupted
-                ):
+                in_index = Document(file, read_blob(f":0:{file}").decode(errors="replace"))
+                is_only_in_index = in_index.text not in ("", committed.text, original.text)
+                if is_only_in_index and file not in self._interrupted_files:
                     staged[file] = leaks.with_new_secrets_masked(in_index, committed)
-                if found.text != committed.text or (found.text and file in staged):
-                    edits[file] = leaks.with_new_secrets_masked(found, committed)
-        return staged, edits
+                if original.text != committed.text or (original.text and file in staged):
+                    on_disk[file] = leaks.with_new_secrets_masked(original, committed)
+        return _HandEdits(staged, on_disk)
 
     def _refuse_ignored(self, file: str) -> None:
-        if self.git.text_or_empty(
-            "-c", f"core.excludesFile={os.devnull}", "check-ignore", "--", f"./{file}"
-        ):
+        no_global_ignores = f"core.excludesFile={os.devnull}"
+        if self.git.text_or_empty("-c", no_global_ignores, "check-ignore", "--", f"./{file}"):
             raise BadDrive(
-                f"{self.root / file} is ignored by git, so afterwit will not commit it. Edit it by hand."
+                f"{self.root / file} is ignored by git, so afterwit will not commit it. "
+                "Edit it by hand."
             )
 
-    def _commit(
+    def _build_commit(
         self,
         git: Git,
         parent: str,
@@ -227,11 +282,16 @@ class Change(Edits):
         *,
         even_if_empty: bool = False,
     ) -> str:
-        """Through an index of our own, so that what the user has staged is neither committed nor lost."""
+        """Return a new commit of the documents, or `parent` if there are none. No branch moves.
+
+        It is built in an index of our own, so what the user has staged is neither committed nor
+        lost.
+        """
         if not (documents or even_if_empty):
             return parent
         entries = {file: self._tree_entry(file, document) for file, document in documents.items()}
-        return git.commit_tree(git.build_tree(parent, entries, self._work), [parent], message)
+        tree = git.build_tree(parent, entries, self._work_folder)
+        return git.commit_tree(tree, [parent], message)
 
     def _tree_entry(self, file: str, document: Document) -> TreeEntry | None:
         """Store a document as a blob. Returns None for a file that is being removed."""
@@ -240,90 +300,70 @@ class Change(Edits):
         data = document.text.encode()
         blob = self.git.text("hash-object", "-w", "--stdin", f"--path={file}", stdin=data)
         is_executable = os.name == "posix" and os.access(self.root / file, os.X_OK)
-        return TreeEntry("100755" if is_executable and not is_notes_name(file) else "100644", blob)
+        if is_executable and not is_notes_name(file):
+            return TreeEntry("100755", blob)
+        return TreeEntry("100644", blob)
 
-    def _require_as_found(self, file: str) -> None:
-        if Document.load(self.root / file).text != self._found[file].text:
+    def _require_unchanged_on_disk(self, file: str) -> None:
+        if Document.load(self.root / file).text != self._original[file].text:
             raise ConcurrentWrite(
                 f"{self.root / file} was saved by another program just now. Try again."
             )
 
     @contextmanager
-    def _replaced(self, documents: dict[str, Document]) -> Iterator[None]:
-        """Those that grow come first, so that a crash leaves a moved entry twice and not nowhere."""
-        done = []
+    def _files_replaced(self, documents: dict[str, Document]) -> Iterator[None]:
+        """Write the documents to disk, and put the originals back if that or the block fails."""
+
+        def shrinks(file: str) -> bool:
+            return len(documents[file].text) < len(self._original[file].text)
+
+        replaced = []
         try:
-            for file, document in sorted(
-                documents.items(), key=lambda each: len(each[1].text) < self._size(each[0])
-            ):
-                self._require_as_found(file)
+            # Files that grow come first, so a crash leaves a moved entry twice and not nowhere.
+            for file in sorted(documents, key=shrinks):
+                self._require_unchanged_on_disk(file)
                 if file in self.removed:
                     (self.root / file).unlink()
                 else:
-                    files.replace(
-                        self.root / file, document.text.encode(), scratch=self._work / "next"
-                    )
-                done.append(file)
+                    self._replace_file(self.root / file, documents[file].text)
+                replaced.append(file)
             yield
         except Exception:
-            for file in done:
-                if text := self._found[file].text:
-                    files.replace(self.root / file, text.encode(), scratch=self._work / "next")
-                else:
-                    (self.root / file).unlink()
+            for file in replaced:
+                self._restore_original(file)
             raise
 
-    def _size(self, file: str) -> int:
-        return len(self._found[file].text)
+    def _restore_original(self, file: str) -> None:
+        text = self._original[file].text
+        if text:
+            self._replace_file(self.root / file, text)
+        else:
+            (self.root / file).unlink()
 
-    def _begin(self, touched: list[str]) -> None:
-        files.replace(self._journal, json.dumps(touched).encode(), scratch=self._work / "next")
+    def _replace_file(self, path: Path, text: str) -> None:
+        files.replace(path, text.encode(), scratch=self._work_folder / "next")
 
     def _recover(self) -> list[str]:
-        """Clear up after a writer that was killed. Returns the files that it may have left uncommitted."""
+        """Clear up after a writer that was killed, and check that the drive can be written.
+
+        Returns the files that the writer may have left uncommitted.
+        """
         git_dir = self.root / ".git"
-        interrupted: list[str] = (
-            json.loads(self._journal.read_bytes()) if self._journal.exists() else []
-        )
-        (self._work / "index.lock").unlink(missing_ok=True)
-        for lock in [
-            *(git_dir / f"{name}.lock" for name in ("index", "HEAD", "config")),
-            *git_dir.glob("refs/heads/**/*.lock"),
-        ]:
-            self._outlast(lock)
+        interrupted: list[str] = []
+        if self._journal.exists():
+            interrupted = json.loads(self._journal.read_bytes())
+        (self._work_folder / "index.lock").unlink(missing_ok=True)
+        git_locks.clear_stale(self.root, self._journal)
         if not (git_dir / "HEAD").exists() or not (git_dir / "objects").exists():
             self.git.run("-c", "init.defaultBranch=main", "init", "--quiet", "--template=")
-        if operation := operation_under_way(git_dir):
+        operation = operation_under_way(git_dir)
+        if operation:
             raise Busy(
                 f"A {operation} is under way in {self.root}. Finish or abort it, then try again."
             )
         if not self.git.branch():
             raise BadDrive(
-                f"{self.root} is on no branch, where a commit would be lost. Run `git switch -` there."
+                f"{self.root} is on no branch, where a commit would be lost. "
+                "Run `git switch -` there."
             )
         return interrupted
-
-    def _outlast(self, lock: Path) -> None:
-        """Wait for a lock of git's own, and remove it if its holder is dead.
-
-        Git does not say who holds one, but only the index's is kept for long: full while `git commit` has its editor
-        open, and empty while a slow `git add` runs. We can write without it, and bring the index up to date next time.
-        """
-        deadline = time.monotonic() + _SECONDS_UNTIL_STALE
-        with suppress(FileNotFoundError):
-            while (
-                time.time() - (status := lock.stat()).st_mtime < _SECONDS_UNTIL_STALE
-                and time.monotonic() < deadline
-            ):
-                time.sleep(0.02)
-            is_ours = (
-                self._journal.exists() and 0 <= status.st_mtime - self._journal.stat().st_mtime < 60
-            )
-            if not is_ours and lock.name == "index.lock":
-                if status.st_size >= len(b"DIRC") + 28:
-                    raise Busy(
-                        f"Git is at work in {self.root}. Let it finish; if it is not, delete {lock}."
-                    )
-                if time.time() - status.st_mtime < _SLOWEST_ADD:
-                    return
-            lock.unlink()

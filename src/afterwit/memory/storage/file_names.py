@@ -10,44 +10,47 @@ from afterwit.notes.folder import walk
 from afterwit.notes.note import is_notes_name
 from afterwit.system.errors import BadInput
 
+_FORBIDDEN_CHARACTERS = frozenset('[]|#<>:"*?\\')
+
 
 def checked_file(root: Path, given: str) -> str:
-    """A Markdown file inside the drive, as a path from its root."""
+    """Return the path of a Markdown file from the drive's root, or raise `BadInput`."""
     path = root / Path(given.replace("\\", "/")).expanduser()
-    path = path if is_notes_name(path.name) or path.suffix else Path(f"{path}.md")
-    plain = Path(os.path.normpath(path))
-    if not plain.is_relative_to(root) or plain.resolve() != plain:
+    if not is_notes_name(path.name) and not path.suffix:
+        path = Path(f"{path}.md")
+    path = Path(os.path.normpath(path))
+    if not path.is_relative_to(root) or path.resolve() != path:
         raise BadInput(
-            f"{given} is outside the drive {root}, or behind a link. Give a path such as notes/deploy.md."
+            f"{given} is outside the drive {root}, or behind a link. "
+            "Give a path such as notes/deploy.md."
         )
-    file = plain.relative_to(root).as_posix()
-    if not is_notes_name(file) or not _is_portable(file) or plain.is_dir():
+    file = path.relative_to(root).as_posix()
+    if not is_notes_name(file) or not _is_portable(file) or path.is_dir():
         raise BadInput(
-            f"{given!r} cannot hold notes. Name a Markdown file that is not hidden, such as notes/deploy.md."
+            f"{given!r} cannot hold notes. "
+            "Name a Markdown file that is not hidden, such as notes/deploy.md."
         )
     # Two names that differ only in case would be one file on another machine.
-    return next(
-        (known for known, _ in walk(root) if known.lower() == file.lower() and not plain.exists()),
-        file,
-    )
+    for existing, _ in walk(root):
+        if existing.lower() == file.lower() and not path.exists():
+            return existing
+    return file
 
 
 def check_names(root: Path, new: Collection[str]) -> None:
-    """Of new files of any kind."""
-    taken = {known.lower(): known for known, _ in walk(root, every_file=True)} if new else {}
+    """Raise `BadInput` unless these new files, Markdown or not, can exist on every system."""
+    if not new:
+        return
+    spellings = {existing.lower(): existing for existing, _ in walk(root, every_file=True)}
     for file in new:
-        if (
-            not _is_portable(file)
-            or taken.setdefault(file.lower(), file) != file
-            or (root / file).is_dir()
-        ):
+        differs_only_in_case = spellings.setdefault(file.lower(), file) != file
+        if not _is_portable(file) or differs_only_in_case or (root / file).is_dir():
             raise BadInput(
                 f"{file!r} could not be a file of the drive on every system. Give it another name."
             )
 
 
 def _is_portable(file: str) -> bool:
-    is_hidden = any(
-        part.startswith(".") or part.lower().startswith("git~") for part in file.split("/")
-    )
-    return not is_hidden and file.isprintable() and not set(file) & set('[]|#<>:"*?\\')
+    # On Windows, `git~1` is another name for `.git`.
+    is_hidden = any(part.lower().startswith((".", "git~")) for part in file.split("/"))
+    return not is_hidden and file.isprintable() and _FORBIDDEN_CHARACTERS.isdisjoint(file)

@@ -1,4 +1,7 @@
-"""The drives that git connects: which have a remote, and which are mounted. Hooks ask, so no git runs."""
+"""Which drives have a remote, and which are mounted.
+
+Hooks ask this, so nothing here runs git.
+"""
 
 from __future__ import annotations
 
@@ -10,56 +13,63 @@ from typing import NamedTuple
 from afterwit.system import files
 from afterwit.system.errors import BadInput
 
-_RECORD = ".git/afterwit/remote.json"  # Not a file of the drive, so nothing that is pulled can aim a push.
+# This is not a file of the drive, so nothing that is pulled can redirect a push.
+_RECORD = ".git/afterwit/remote.json"
 
 
 class RemoteLink(NamedTuple):
+    """A drive, and the remote that it syncs with."""
+
     root: Path
     url: str
     is_writable: bool = True
-    owner: str = ""  # Empty for one's own drive.
+    owner: str = ""  # The name that it is mounted under. Empty for one's own drive.
 
     @classmethod
     def of(cls, root: Path, owner: str = "") -> RemoteLink | None:
+        """Return the saved link of a drive, or None if it has no remote."""
         with suppress(FileNotFoundError, NotADirectoryError):
             record = json.loads((root / _RECORD).read_bytes())
             return cls(root, record["url"], record["writable"], owner)
         return None
 
     def save(self) -> None:
-        files.replace(
-            self.root / _RECORD,
-            json.dumps({"url": self.url, "writable": self.is_writable}).encode(),
-        )
+        record = {"url": self.url, "writable": self.is_writable}
+        files.replace(self.root / _RECORD, json.dumps(record).encode())
 
     def forget(self) -> None:
+        """Delete the saved link."""
         (self.root / _RECORD).unlink()
 
 
 def folder(home: Path) -> Path:
+    """Return the folder that holds the mounted drives."""
     return home.resolve() / "mounts"
 
 
 def mounted(home: Path) -> list[RemoteLink]:
-    roots = sorted(folder(home).iterdir()) if folder(home).is_dir() else []
-    return [
-        link
-        for root in roots
-        if not root.name.startswith(".") and (link := RemoteLink.of(root, root.name))
-    ]
+    """Return the mounted drives, in order of name."""
+    if not folder(home).is_dir():
+        return []
+    roots = [root for root in sorted(folder(home).iterdir()) if not root.name.startswith(".")]
+    links = [RemoteLink.of(root, root.name) for root in roots]
+    return [link for link in links if link]
 
 
 def named(home: Path, name: str) -> RemoteLink:
+    """Return the drive that is mounted under a name, or raise `BadInput`."""
     links = {link.owner: link for link in mounted(home)}
-    if not (link := links.get(name.strip().lower())):
-        raise BadInput(
-            f"No drive is mounted as {name!r}. Those that are: {', '.join(links) or 'none'}."
-        )
+    link = links.get(name.strip().lower())
+    if not link:
+        names = ", ".join(links) or "none"
+        raise BadInput(f"No drive is mounted as {name!r}. Those that are: {names}.")
     return link
 
 
 def linked(home: Path, drive: Path) -> list[RemoteLink]:
-    return [
-        *filter(None, [RemoteLink.of(drive)]),
-        *(link for link in mounted(home) if link.root != drive),
-    ]
+    """Return every drive that has a remote, one's own first."""
+    own = RemoteLink.of(drive)
+    others = [link for link in mounted(home) if link.root != drive]
+    if own:
+        return [own, *others]
+    return others

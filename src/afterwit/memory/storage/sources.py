@@ -16,13 +16,16 @@ FORMAT = 1
 FORMAT_FILE = ".afterwit-format"
 PRIVATE_NOTES = f".agent/{NOTES_NAME}"
 WORK_FOLDER = ".git/afterwit"
-ARRIVAL = f"{WORK_FOLDER}/arrival"  # The plan of a change to many files, for as long as that is under way.
-_LITTER = {".git", ".DS_Store", "Thumbs.db", "desktop.ini"}
+# The plan of a change to many files. It exists for as long as that change is under way.
+FAST_FORWARD_PLAN = f"{WORK_FOLDER}/arrival"
+_ALLOWED_IN_AN_EMPTY_DRIVE = {".git", ".DS_Store", "Thumbs.db", "desktop.ini"}
 
 
 class Source(NamedTuple):
+    """A notes file as it is on disk."""
+
     location: Location
-    signature: str
+    signature: str  # It changes whenever the file does.
 
     @property
     def size(self) -> int:
@@ -30,6 +33,7 @@ class Source(NamedTuple):
 
 
 def size_in(signature: str) -> int:
+    """Return the file size that a signature records, or 0 if it is empty."""
     return int(signature.partition(" ")[0] or 0)
 
 
@@ -40,7 +44,7 @@ def check_drive(root: Path) -> None:
         return
     if not root.is_dir():
         raise BadDrive(f"The drive {root} is a file, not a folder. {advice}")
-    names = {child.name for child in root.iterdir()} - _LITTER
+    names = {child.name for child in root.iterdir()} - _ALLOWED_IN_AN_EMPTY_DRIVE
     if names and not entry_point(root).is_file() and not (root / WORK_FOLDER).is_dir():
         raise BadDrive(
             f"{root} is not a memory drive: it holds other files and no {ENTRY_POINT}. {advice}"
@@ -50,6 +54,7 @@ def check_drive(root: Path) -> None:
 
 
 def check_format(stated: bytes, place: object) -> None:
+    """Raise `BadDrive` unless the contents of a format file name the format that we know."""
     if stated.decode("utf-8-sig", "replace").strip() != str(FORMAT):
         raise BadDrive(
             f"{place} names a format other than {FORMAT}. Upgrade afterwit to use this drive."
@@ -57,7 +62,10 @@ def check_format(stated: bytes, place: object) -> None:
 
 
 def project_notes(project: Workspace | None) -> list[Location]:
-    """Where a project's notes may be: the shared file, then the private one that outlives a worktree."""
+    """Return where a project's notes may be.
+
+    The shared file comes first, then the private one that outlives a worktree.
+    """
     if not project:
         return []
     scope = Scope(str(project.main_folder))
@@ -73,26 +81,26 @@ def project_notes(project: Workspace | None) -> list[Location]:
 
 
 def is_linked(notes: Location) -> bool:
-    """A cloned project could otherwise have any file on this machine read into a prompt, or appended to."""
+    """Return whether a project notes file is behind a symbolic link, and so must not be used.
+
+    Through a link, a cloned project could have any file on this machine read into a prompt, or
+    appended to.
+    """
     return notes.store.is_symlink() or notes.store.parent.is_symlink()
 
 
 def drives(home: Path, own: Path) -> list[Location]:
-    return [
-        Location(own),
-        *(
-            Location(link.root, owner=link.owner)
-            for link in mounts.mounted(home)
-            if link.root != own
-        ),
-    ]
+    """Return the root of one's own drive, and then of each mounted one."""
+    links = [link for link in mounts.mounted(home) if link.root != own]
+    return [Location(own)] + [Location(link.root, owner=link.owner) for link in links]
 
 
 def scan(roots: list[Location], notes: list[Location]) -> list[Source]:
+    """Return the notes files in these drives, and those of the project notes that exist."""
     found = [
-        Source(root._replace(file=file), stamp)
+        Source(root._replace(file=file), file_signature)
         for root in roots
-        for file, stamp in walk(root.store)
+        for file, file_signature in walk(root.store)
     ]
     found += [Source(place, signature(place.store)) for place in notes if not is_linked(place)]
     return [source for source in found if source.signature]

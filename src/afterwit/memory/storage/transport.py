@@ -13,8 +13,10 @@ from afterwit.system.errors import BadInput, GitFailed, Unreachable
 from afterwit.system.git import Git
 
 SEEN = "refs/afterwit/remote"  # What the remote had at the last contact.
-_SECONDS = 300.0
-_HOW_TO_CONNECT = (
+_TIMEOUT_SECONDS = 300.0
+_MAX_ERROR_LENGTH = 600
+# The prefixes of the user's `GIT_*` variables that say how to connect, and so are passed on.
+_CONNECTION_VARIABLES = (
     "GIT_SSH",
     "GIT_SSL_",
     "GIT_PROXY_",
@@ -37,11 +39,14 @@ _SETTINGS = (
 
 
 class Remote(NamedTuple):
+    """The branch of a remote that the drive syncs with."""
+
     branch: str
     tip: str  # Empty while it has no commit.
 
 
 def checked_url(given: str) -> str:
+    """Return a remote's URL, or its absolute path. Raise `BadInput` if it is not safe to use."""
     url = given.strip()
     if not url or url.startswith("-") or not url.isprintable() or re.match(r"\w+::", url):
         raise BadInput(
@@ -49,62 +54,62 @@ def checked_url(given: str) -> str:
         )
     if secret_kinds(url) or re.match(r"\w+://[^/@]*:[^/@]*@", url):
         raise BadInput(
-            "The address holds a password or token. Leave that to git's credential helper, or use SSH."
+            "The address holds a password or token. "
+            "Leave that to git's credential helper, or use SSH."
         )
-    return url if re.match(r"[^/\\]{2,}:", url) else str(Path(url).expanduser().resolve())
+    has_scheme_or_host = re.match(r"[^/\\]{2,}:", url)  # One letter would be a drive on Windows.
+    if has_scheme_or_host:
+        return url
+    return str(Path(url).expanduser().resolve())
 
 
 def fetch(link: RemoteLink) -> Remote:
+    """Fetch the remote's branch into `SEEN`, and return it.
+
+    That branch is the remote's default, or else the one with our branch's name, or else its first.
+    """
     git = Git(link.root)
     listing = _run(link, "ls-remote", "--symref", "--", link.url, "HEAD", "refs/heads/*")
-    heads = {
-        name: tip
-        for tip, name in re.findall(r"^([0-9a-f]+)\t(refs/heads/.*)", listing, re.MULTILINE)
-    }
-    preferred = [*re.findall(r"^ref: (\S+)\tHEAD", listing, re.MULTILINE), git.branch(), *heads]
-    if not (branch := next((name for name in preferred if name in heads), "")):
+    tips_and_names = re.findall(r"^([0-9a-f]+)\t(refs/heads/.*)", listing, re.MULTILINE)
+    tips = {name: tip for tip, name in tips_and_names}
+    default_branch = re.findall(r"^ref: (\S+)\tHEAD", listing, re.MULTILINE)
+    preferred = [*default_branch, git.branch(), *tips]
+    branch = next((name for name in preferred if name in tips), "")
+    if not branch:
         return Remote(preferred[0], "")
-    if heads[branch] != git.resolve(SEEN):
-        (link.root / ".git" / f"{SEEN}.lock").unlink(
-            missing_ok=True
-        )  # Only a sync writes it, and we hold its lock.
-        _run(
-            link,
-            "fetch",
-            "--quiet",
-            "--no-tags",
-            "--no-recurse-submodules",
-            "--",
-            link.url,
-            f"+{branch}:{SEEN}",
-        )
+    if tips[branch] != git.resolve(SEEN):
+        _unlock_seen(link)
+        options = ("--quiet", "--no-tags", "--no-recurse-submodules")
+        _run(link, "fetch", *options, "--", link.url, f"+{branch}:{SEEN}")
     return Remote(branch, git.resolve(SEEN))
 
 
 def push(link: RemoteLink, commit: str, branch: str) -> None:
-    _run(
-        link,
-        "push",
-        "--quiet",
-        "--no-follow-tags",
-        "--no-signed",
-        "--",
-        link.url,
-        f"{commit}:{branch}",
-    )
-    (link.root / ".git" / f"{SEEN}.lock").unlink(missing_ok=True)
+    """Push a commit to a branch of the remote, and record it in `SEEN`."""
+    options = ("--quiet", "--no-follow-tags", "--no-signed")
+    _run(link, "push", *options, "--", link.url, f"{commit}:{branch}")
+    _unlock_seen(link)
     Git(link.root).run("update-ref", SEEN, commit)
 
 
+def _unlock_seen(link: RemoteLink) -> None:
+    """Remove a leftover lock on `SEEN`. Only a sync writes that ref, and we hold the sync lock."""
+    (link.root / ".git" / f"{SEEN}.lock").unlink(missing_ok=True)
+
+
 def _run(link: RemoteLink, *arguments: str) -> str:
+    """Run a git command that contacts the remote. Raise `Unreachable` if it fails."""
     variables = {
-        name: value for name, value in os.environ.items() if name.startswith(_HOW_TO_CONNECT)
+        name: value for name, value in os.environ.items() if name.startswith(_CONNECTION_VARIABLES)
     }
-    settings = (word for setting in _SETTINGS for word in ("-c", setting))
+    options = []
+    for setting in _SETTINGS:
+        options += ["-c", setting]
+    git = Git(link.root, variables | _NO_PROMPTS, timeout=_TIMEOUT_SECONDS)
     try:
-        return Git(link.root, variables | _NO_PROMPTS, timeout=_SECONDS).text(*settings, *arguments)
+        return git.text(*options, *arguments)
     except GitFailed as error:
-        cause = str(error).removeprefix(f"git failed in {link.root}: ")[:600]
+        cause = str(error).removeprefix(f"git failed in {link.root}: ")[:_MAX_ERROR_LENGTH]
         raise Unreachable(
             f"{link.url}: {cause} Nothing is lost; the next `afterwit sync` goes on from here."
         ) from None

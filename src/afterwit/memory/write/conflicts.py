@@ -1,4 +1,7 @@
-"""Noticing that a new entry contradicts an older one. Both stay active, since either may be the wrong one."""
+"""Noticing that a new entry contradicts an older one.
+
+Both stay active, since either may be the wrong one.
+"""
 
 from __future__ import annotations
 
@@ -10,38 +13,44 @@ from afterwit.memory.read.view import View
 from afterwit.notes.contradiction import contradicts
 
 _CANDIDATES = 40
-_MOST = 3
+_MAX_CONFLICTS = 3
+_MAX_QUOTED_CHARACTERS = 200
 
 
 def linked(view: View, new: Entry, ignoring: Collection[str]) -> Entry:
-    """The entry, naming those in reach that it contradicts."""
-    if (
-        (scope := new.location.scope).workspace
-        and not view.is_of_the_project(new.location)
-        and new.location.file
-    ):
-        view = view.narrowed(
-            lambda place: place.scope.workspace in ("", scope.workspace)
-        )  # Another project's.
-    nearest = recall(view, new.note.content, (), _CANDIDATES, keywords_only=True)
-    others = (
-        old
-        for old in nearest
-        if old.id != new.id and old.id not in ignoring and new.id not in old.note.conflicts
-    )
-    found = [old.id for old in others if contradicts(old.note.content, new.note.content)][:_MOST]
-    return with_links(new, [*dict.fromkeys([*new.note.conflicts, *found])]) if found else new
+    """Return a new entry with the ids of the entries in reach that it contradicts."""
+    location = new.location
+    workspace = location.scope.workspace
+    is_of_another_project = workspace and location.file and not view.is_of_the_project(location)
+    if is_of_another_project:
+        view = view.narrowed(lambda other: other.scope.workspace in ("", workspace))
+    found = []
+    for old in recall(view, new.note.content, (), _CANDIDATES, keywords_only=True):
+        if old.id == new.id or old.id in ignoring or new.id in old.note.conflicts:
+            continue
+        if contradicts(old.note.content, new.note.content):
+            found.append(old.id)
+    if not found:
+        return new
+    older_ids = dict.fromkeys([*new.note.conflicts, *found[:_MAX_CONFLICTS]])
+    return with_links(new, list(older_ids))
 
 
 def with_links(entry: Entry, older_ids: Sequence[str]) -> Entry:
+    """Return the entry with exactly these ids as those that it contradicts."""
     return entry._replace(note=entry.note.with_fields(conflicts=", ".join(older_ids)))
 
 
-def notice(entry: Entry, rivals: Sequence[Entry]) -> str:
-    if not rivals:
+def notice(entry: Entry, contradicted: Sequence[Entry]) -> str:
+    """Return what to tell the writer of an entry that contradicts others. It is empty for none."""
+    if not contradicted:
         return ""
-    named = " and ".join(f"{rival.id} (“{rival.note.content[:200]}”)" for rival in rivals[:_MOST])
+    named = " and ".join(
+        f"{other.id} (“{other.note.content[:_MAX_QUOTED_CHARACTERS]}”)"
+        for other in contradicted[:_MAX_CONFLICTS]
+    )
     return (
-        f"This contradicts {named}. Both stay active until that is settled: `retract` or `supersede` the one that is "
-        f"wrong, or run `afterwit conflicts --keep-both {entry.id}` if both hold."
+        f"This contradicts {named}. Both stay active until that is settled: `retract` or "
+        f"`supersede` the one that is wrong, or run `afterwit conflicts --keep-both {entry.id}` "
+        "if both hold."
     )

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from afterwit.config.settings import Settings
@@ -29,25 +29,38 @@ from afterwit.system import files
 from afterwit.system.errors import BadFile, BadInput, TooLarge
 
 MAX_NEW = 2000
-_COMPARED_FOR_CONFLICTS = 50
-_HARMLESS_WORDS = 5  # As in a heading.
-_NOT_THE_WRITERS_TO_SAY = frozenset(OUR_KEYS) - {"tags"}
+_COMPARED_FOR_CONFLICTS = 50  # Only so many new entries of one sync are checked for conflicts.
+_MAX_UNTRACED_WORDS = 5  # A text this short, such as a heading, is not traced.
+_PROTECTED_KEYS = frozenset(OUR_KEYS) - {"tags"}  # The metadata that a session may not set.
 
 
 class Versions(NamedTuple):
+    """The contents of some files by name, before and after a session's edits."""
+
     base: dict[str, bytes]
     edited: dict[str, bytes]
 
 
-class _File(NamedTuple):
+class _NotesFile(NamedTuple):
+    """A Markdown file before and after a session's edits."""
+
     before: Document
     after: Document
-    old: dict[Key, Unit]
-    new: dict[Key, Unit]
+    old_units: dict[Key, Unit]
+    new_units: dict[Key, Unit]
+
+    @classmethod
+    def of(cls, before: Document, after: Document) -> _NotesFile:
+        old_units = units.split(before.body)
+        return cls(before, after, old_units, units.split(after.body, old_units))
 
 
 class EditedFiles:
-    """Making one refuses what cannot be held, and traces the rest. That takes no lock."""
+    """The files that a session has edited.
+
+    Making one traces the origin of each new entry, and refuses any bad text that cannot be held
+    for review. That takes no lock. `admitted` then applies the policy, under the lock.
+    """
 
     def __init__(
         self,
@@ -64,103 +77,105 @@ class EditedFiles:
         self._actor = actor
         self._session = session
         self._trace = trace
-        self._base, self._edited = base, edited
-        self.kept: list[str] = []  # The user's entries that an agent deleted.
-        self._replaced: set[str] = set()
-        self.held: list[Entry] = []
+        self._base = base
+        self._edited = edited
         self.added: list[Entry] = []
-        was_called = {new: old for old, new in tree_merge.renames(base, edited).items()}
-        self._files: dict[str, _File] = {}
-        for name, data in edited.items():
-            check_size(name, len(data))
-            before = base.get(was_called.get(name, name), b"").decode()
-            if reasons := path_reasons(name):
-                raise BadInput(
-                    f"A file's name does not pass the gate ({', '.join(reasons)}). Rename it, then sync."
-                )
-            if is_notes_name(name):
-                documents = Document(name, before), Document(name, files.decode(data, name))
-                self._files[name] = _File(
-                    *documents,
-                    old := units.split(documents[0].body),
-                    units.split(documents[1].body, old),
-                )
-            elif (text := files.decode(data, name)) != before:
-                self._require_harmless(name, text, text, before)
-        given = (
-            Document(name, data.decode()) for name, data in base.items() if is_notes_name(name)
+        self.held: list[Entry] = []
+        self.kept: list[str] = []  # The ids of the user's entries that an agent deleted.
+        self._replaced_ids: set[str] = set()
+        self._origin_by_text: dict[str, Origin] = {}
+        self._notes_files = self._parse_edited_files()
+        self._base_notes = _notes_by_id(
+            [Document(name, data.decode()) for name, data in base.items() if is_notes_name(name)]
         )
-        self._given = {
-            note.id_in(document.workspace): note for document in given for note in document.notes()
-        }
-        self._origins: dict[str, Origin] = {}
-        for file in self._files.values():
-            self._examine(file)
+        for file in self._notes_files.values():
+            self._check_and_trace(file)
 
     @property
     def new_ids(self) -> list[str]:
-        notes = (
-            (unit.note, file.after.workspace)
-            for file in self._files.values()
-            for unit in file.new.values()
-        )
-        return [
-            each
-            for note, workspace in notes
-            if note and (each := note.id_in(workspace)) not in self._given
-        ]
+        """The ids of the entries that the session has written."""
+        ids = []
+        for file in self._notes_files.values():
+            notes = [unit.note for unit in file.new_units.values() if unit.note]
+            ids += [note.id_in(file.after.workspace) for note in notes]
+        return [entry_id for entry_id in ids if entry_id not in self._base_notes]
 
     def admitted(self, writer: Writer, had_before: Collection[str]) -> Versions:
-        """The edits with their new entries stamped, and without those that are held."""
+        """Return the edits with their new entries stamped, and without those that are held.
+
+        `had_before` are the ids of the entries that the session once had. This also fills
+        `added`, `held` and `kept`.
+        """
         self._had_before = had_before
         self._admission = Admission(writer.view, self._actor)
-        edited = {name: self._admitted(writer, file) for name, file in self._files.items()}
-        documents = [Document(name, text) for name, text in edited.items()]
-        standing = {
-            note.id_in(each.workspace) for each in documents for note in each.notes()
-        } | self._replaced
+        texts = {name: self._admit_file(writer, file) for name, file in self._notes_files.items()}
         if self._actor.is_agent:
-            self.kept = [
-                each
-                for each, note in self._given.items()
-                if each not in standing and not note.is_an_agents
-            ]
-        base = {name: self._without_the_kept(name, data) for name, data in self._base.items()}
-        return Versions(
-            base, {**self._edited, **{name: text.encode() for name, text in edited.items()}}
-        )
+            self.kept = self._users_entries_missing_from(texts)
+        base = {name: self._without_kept_entries(name, data) for name, data in self._base.items()}
+        edited = dict(self._edited)
+        edited.update((name, text.encode()) for name, text in texts.items())
+        return Versions(base, edited)
 
-    def _without_the_kept(self, name: str, data: bytes) -> bytes:
-        """What the base lacks, the session cannot have deleted. `retract` can, since the host asks the user first."""
-        if not (self.kept and is_notes_name(name)):
-            return data
-        return units.without(Document(name, data.decode()), set(self.kept)).encode()
+    # Before the lock
 
-    def _examine(self, file: _File) -> None:
-        before, after = file.before, file.after
+    def _parse_edited_files(self) -> dict[str, _NotesFile]:
+        """Check each file's size and name, and return those that are Markdown.
+
+        Any other file is checked whole, since it has no entries.
+        """
+        old_names = {new: old for old, new in tree_merge.renames(self._base, self._edited).items()}
+        notes_files = {}
+        for name, data in self._edited.items():
+            check_size(name, len(data))
+            before = self._base.get(old_names.get(name, name), b"").decode()
+            reasons = path_reasons(name)
+            if reasons:
+                raise BadInput(
+                    f"A file's name does not pass the gate ({', '.join(reasons)}). "
+                    "Rename it, then sync."
+                )
+            after = files.decode(data, name)
+            if is_notes_name(name):
+                notes_files[name] = _NotesFile.of(Document(name, before), Document(name, after))
+            elif after != before:
+                self._require_harmless(name, whole=after, part=after, before=before)
+        return notes_files
+
+    def _check_and_trace(self, file: _NotesFile) -> None:
+        """Check the new text of a file that is no entry, and trace each new entry."""
+        before = file.before
+        after = file.after
         if before.text and Scope.read(before.fields) != Scope.read(after.fields):
             raise BadInput(
-                f"{after.name}: the front matter says whose notes these are. Put it back, then sync."
+                f"{after.name}: the front matter says whose notes these are. "
+                "Put it back, then sync."
             )
         if after.head != before.head:
             self._require_harmless(after.name, after.text, after.head.strip(files.BOM), before.head)
-        for key, unit in file.new.items():
-            if not unit.note and key not in file.old:
+        for key, unit in file.new_units.items():
+            if not unit.note and key not in file.old_units:
                 self._require_harmless(after.name, after.text, unit.text)
-            elif unit.note and unit.note.id_in(after.workspace) not in self._given:
-                if len(self._origins) >= MAX_NEW:
-                    raise TooLarge(
-                        f"One sync takes {MAX_NEW:,} new entries at most. Use `afterwit import` for more."
-                    )
-                if len(text := _content(unit)) > MAX_CHARACTERS:
-                    place = _place(after.name, after.text, unit.text)
-                    raise TooLarge(
-                        f"{place}: an entry may have {MAX_CHARACTERS:,} characters at most. Split it."
-                    )
-                self._origins[text] = self._trace(text)
+            elif unit.note and unit.note.id_in(after.workspace) not in self._base_notes:
+                self._trace_new_entry(after, unit)
+
+    def _trace_new_entry(self, document: Document, unit: Unit) -> None:
+        if len(self._origin_by_text) >= MAX_NEW:
+            raise TooLarge(
+                f"One sync takes {MAX_NEW:,} new entries at most. Use `afterwit import` for more."
+            )
+        text = _content(unit)
+        if len(text) > MAX_CHARACTERS:
+            place = _file_and_line(document.name, document.text, unit.text)
+            raise TooLarge(
+                f"{place}: an entry may have {MAX_CHARACTERS:,} characters at most. Split it."
+            )
+        self._origin_by_text[text] = self._trace(text)
 
     def _require_harmless(self, name: str, whole: str, part: str, before: str = "") -> None:
-        """Refuse a text that is no entry if the policy would hold it: only an entry can wait."""
+        """Refuse a text that is no entry if the policy would hold it: only an entry can wait.
+
+        `part` is that text, `whole` is its file, and lines that are in `before` are not traced.
+        """
         if len(part) > MAX_SCREENED:
             raise TooLarge(
                 f"{name} is too long to be screened ({MAX_SCREENED:,} characters at most). "
@@ -168,100 +183,113 @@ class EditedFiles:
             )
         reasons = list(screen(one_line(part)).reasons)
         reasons += (f"secret:{kind}" for kind in leaks.kinds(part))
-        known = set(before.splitlines())
-        new = one_line(" ".join(line for line in part.splitlines() if line not in known))
-        if len(LINK.sub("", new).split()) > _HARMLESS_WORDS:
+        old_lines = set(before.splitlines())
+        new_text = one_line(" ".join(line for line in part.splitlines() if line not in old_lines))
+        if len(LINK.sub("", new_text).split()) > _MAX_UNTRACED_WORDS:
             # Every project is given the files that are not Markdown, but none is told of them.
-            is_global = is_notes_name(name) and not self._is_the_projects(Document(name, whole))
-            for start in range(0, len(new), MAX_CHARACTERS):
-                source = self._trace(new[start : start + MAX_CHARACTERS]).source
-                write = Write(Way.SYNC, self._actor, source, leaves_the_project=is_global)
-                reasons += policy.decide(write).reasons
+            is_global = is_notes_name(name) and not self._is_of_the_project(Document(name, whole))
+            reasons += self._reasons_from_origin(new_text, is_global)
         if reasons:
             why = ", ".join(dict.fromkeys(reasons))
             raise BadFile(
-                f"{_place(name, whole, part)} does not pass the gate ({why}), and only a bullet "
-                "can be held for review. Nothing was synced. Take it out, then sync."
+                f"{_file_and_line(name, whole, part)} does not pass the gate ({why}), and only a "
+                "bullet can be held for review. Nothing was synced. Take it out, then sync."
             )
 
-    def _is_the_projects(self, document: Document) -> bool:
+    def _reasons_from_origin(self, text: str, is_global: bool) -> list[str]:
+        """Trace a text in pieces of an entry's size, and return why the policy would hold them."""
+        reasons: list[str] = []
+        for start in range(0, len(text), MAX_CHARACTERS):
+            source = self._trace(text[start : start + MAX_CHARACTERS]).source
+            write = Write(Way.SYNC, self._actor, source, leaves_the_project=is_global)
+            reasons += policy.decide(write).reasons
+        return reasons
+
+    def _is_of_the_project(self, document: Document) -> bool:
         scope = Scope.read(document.fields)
         return scope != GLOBAL and scope in in_reach(self._project, [scope])
 
-    def _admitted(self, writer: Writer, file: _File) -> str:
-        location = Location(
-            writer.view.settings.drive, file.after.name, Scope.read(file.after.fields)
-        )
-        replaced = {
-            new: old
-            for old, new in units.replacements(file.old, file.new, file.before.workspace).items()
-        }
-        around = {each.passage.note.content: each for each in _with_parents(file)}
-        kept, parents = [], {unit.parent for unit in file.new.values()}
-        for key, unit in file.new.items():
-            old = file.old.get(replaced.get(key, key))
-            if not unit.note or (old and unit.text == old.text):
-                kept.append(unit)
-            elif known := self._given.get(location.id_of(unit.note)):
-                kept.append(self._amended(file, unit, known))
-            elif new := self._new(writer, location, unit, old, around.get(unit.note.content)):
-                kept.append(new)
-            elif old:
-                kept.append(old)
-            elif key in parents:
-                kept.append(unit.placeholder())
-        if kept == [*file.new.values()]:
-            return file.after.text
-        return file.after.head + units.joined(
-            kept, files.newline_of(file.after.text), units.neighbours(file.new)
-        )
+    # Under the lock
 
-    def _amended(self, file: _File, unit: Unit, known: Note) -> Unit:
-        """An entry that was there already, and may have been moved or given other tags."""
+    def _admit_file(self, writer: Writer, file: _NotesFile) -> str:
+        """Return a file's text with its new entries stamped, and without those that are held."""
+        after = file.after
+        location = Location(writer.view.settings.drive, after.name, Scope.read(after.fields))
+        replacements = units.replacements(file.old_units, file.new_units, file.before.workspace)
+        old_keys = {new: old for old, new in replacements.items()}
+        parsed_notes = outline.notes_with_parents(after.blocks, all_in_context=True)
+        parsed_by_content = {parsed.passage.note.content: parsed for parsed in parsed_notes}
+        parent_keys = {unit.parent for unit in file.new_units.values()}
+
+        result = []
+        for key, unit in file.new_units.items():
+            old = file.old_units.get(old_keys.get(key, key))
+            if not unit.note or (old and unit.text == old.text):
+                result.append(unit)
+                continue
+            base_note = self._base_notes.get(location.id_of(unit.note))
+            if base_note:
+                result.append(self._admit_known_entry(file, unit, base_note))
+                continue
+            parsed = parsed_by_content.get(unit.note.content)
+            stamped = self._admit_new_entry(writer, location, unit, old, parsed)
+            if stamped:
+                result.append(stamped)
+            elif old:  # It stays while its replacement is held.
+                result.append(old)
+            elif key in parent_keys:  # Its children must not seem to be under the line above.
+                result.append(unit.placeholder())
+
+        if result == list(file.new_units.values()):
+            return after.text
+        newline = files.newline_of(after.text)
+        return after.head + units.joined(result, newline, units.neighbours(file.new_units))
+
+    def _admit_known_entry(self, file: _NotesFile, unit: Unit, base_note: Note) -> Unit:
+        """Return the line of an entry that was there already, with its protected metadata intact.
+
+        The session may have moved it, or given it other tags.
+        """
         assert unit.note
-        if unit.note == known:
+        if unit.note == base_note:
             return unit
-        fixed = {
-            key: value for key, value in known.metadata.items() if key in _NOT_THE_WRITERS_TO_SAY
-        }
-        amended = unit.with_metadata(fixed | _free(unit.note))
-        self._require_harmless(
-            file.after.name, file.after.text, unit.text, unit.text_without_metadata
-        )
+        amended = unit.with_metadata(_protected_fields(base_note) | _free_fields(unit.note))
+        after = file.after
+        self._require_harmless(after.name, after.text, unit.text, unit.text_without_metadata)
         return amended
 
-    def _new(
+    def _admit_new_entry(
         self,
         writer: Writer,
         location: Location,
         unit: Unit,
         old: Unit | None,
-        around: outline.NoteWithParents | None,
+        parsed: outline.NoteWithParents | None,
     ) -> Unit | None:
         """Return a new entry's line, stamped with its origin. None if the entry is held."""
         replaced = old.note if old else None
-        replacing = location.id_of(replaced) if replaced else ""
-        entry = self._screened(location, unit, replaced, around)
-        is_back = entry.id in self._had_before and bool(writer.lookup.retracted(entry.id))
+        replaced_id = location.id_of(replaced) if replaced else ""
+        entry = self._screened(location, unit, replaced, parsed)
+        was_retracted = entry.id in self._had_before and bool(writer.lookup.retracted(entry.id))
         entry = self._admission.decided(
             writer.view.anchored(entry),
             Way.SYNC,
-            self._origins[_content(unit)],
+            self._origin_by_text[_content(unit)],
             replaces_the_users=bool(replaced and not replaced.is_an_agents),
-            was_retracted_meanwhile=is_back,
+            was_retracted_meanwhile=was_retracted,
         )
         if entry.is_held:
-            self.held.append(writer.store_held(entry, replacing))
+            self.held.append(writer.store_held(entry, replaced_id))
             return None
         if writer.lookup.hold(entry.id):  # The user has agreed to it since.
             writer.view.holds.drop(entry)
-        twins = writer.view.copies(entry.id)
-        if twins:  # Another session was first, or this one before it was killed.
-            entry = entry._replace(note=twins[0].note)
+        copies = writer.view.copies(entry.id)
+        if copies:  # Another session was first, or this one before it was killed.
+            entry = entry._replace(note=copies[0].note)
         elif len(self.added) < _COMPARED_FOR_CONFLICTS:
-            entry = conflicts.linked(writer.view, entry, ignoring=[replacing])
+            entry = conflicts.linked(writer.view, entry, ignoring=[replaced_id])
         self.added.append(entry)
-        self._replaced.add(replacing)
+        self._replaced_ids.add(replaced_id)
         return unit.with_metadata(entry.note.metadata)
 
     def _screened(
@@ -269,43 +297,71 @@ class EditedFiles:
         location: Location,
         unit: Unit,
         replaced: Note | None,
-        around: outline.NoteWithParents | None,
+        parsed: outline.NoteWithParents | None,
     ) -> Entry:
+        """Return a new line as an entry, with what the gate finds in it and around it."""
         assert unit.note
         text = _content(unit)
-        secret = NoteInContext.of(around).inside if around else ""
-        draft = Draft(
-            f"<masked:{secret}>" if secret else text,
-            unit.note.tags,
-            source_session=self._session,
-            origin=self._origins[text],
-        )
+        origin = self._origin_by_text[text]
+        free, reasons = screened(Note("", _free_fields(unit.note)))
+        secret_kind = NoteInContext.of(parsed).inside if parsed else ""
+        if secret_kind:
+            text = f"<masked:{secret_kind}>"
+            reasons += (f"secret:{secret_kind}",)
+        draft = Draft(text, unit.note.tags, source_session=self._session, origin=origin)
         if replaced:
             entry = draft.screened(location, AGENT.name, replaced.profile, location.id_of(replaced))
         else:
             entry = draft.screened(location, AGENT.name, self._settings.profile)
-        free, reasons = screened(Note("", _free(unit.note)))
-        if secret:
-            reasons += (f"secret:{secret}",)
-        is_under_a_heading = around and around.above not in ((), ("Index",))
+        is_under_a_heading = parsed and parsed.above not in ((), ("Index",))
         note = Note(entry.note.content, {**free.metadata, **entry.note.metadata})
         note = note.with_fields(context="outline" if is_under_a_heading else "")
         return entry._replace(note=note, reasons=entry.reasons + reasons)
 
+    def _users_entries_missing_from(self, texts: dict[str, str]) -> list[str]:
+        """Return the ids of the user's entries that these files neither have nor replace."""
+        present = _notes_by_id([Document(name, text) for name, text in texts.items()])
+        accounted_for = present.keys() | self._replaced_ids
+        return [
+            entry_id
+            for entry_id, note in self._base_notes.items()
+            if entry_id not in accounted_for and not note.is_an_agents
+        ]
 
-def _with_parents(file: _File) -> Iterator[outline.NoteWithParents]:
-    return outline.notes_with_parents(file.after.blocks, all_in_context=True)
+    def _without_kept_entries(self, name: str, data: bytes) -> bytes:
+        """Return a base file without the entries in `kept`, so that the merge keeps them.
+
+        What the base lacks, the session cannot have deleted. `retract` can delete them, since the
+        host asks the user first.
+        """
+        if not (self.kept and is_notes_name(name)):
+            return data
+        return units.without(Document(name, data.decode()), set(self.kept)).encode()
 
 
-def _content(unit: Unit) -> str:
-    return (unit.with_metadata({}).note or Note("")).content
-
-
-def _free(note: Note) -> dict[str, str]:
+def _notes_by_id(documents: list[Document]) -> dict[str, Note]:
     return {
-        key: value for key, value in note.metadata.items() if key not in _NOT_THE_WRITERS_TO_SAY
+        note.id_in(document.workspace): note for document in documents for note in document.notes()
     }
 
 
-def _place(name: str, whole: str, part: str) -> str:
-    return f"{name}:{whole.count(chr(10), 0, max(whole.find(part), 0)) + 1}"
+def _content(unit: Unit) -> str:
+    """Return an entry's text, as it reads once the metadata is taken off its line."""
+    note = unit.with_metadata({}).note
+    return note.content if note else ""
+
+
+def _protected_fields(note: Note) -> dict[str, str]:
+    return {key: value for key, value in note.metadata.items() if key in _PROTECTED_KEYS}
+
+
+def _free_fields(note: Note) -> dict[str, str]:
+    """Return the metadata that a session may set."""
+    return {key: value for key, value in note.metadata.items() if key not in _PROTECTED_KEYS}
+
+
+def _file_and_line(name: str, whole: str, part: str) -> str:
+    """Return `name:line` for where a part of a file begins. If it is not found, the line is 1."""
+    start = max(whole.find(part), 0)
+    line = whole.count("\n", 0, start) + 1
+    return f"{name}:{line}"

@@ -1,10 +1,13 @@
-"""Taking in many entries at once: all are screened first, then stored in one commit and one transaction."""
+"""Importing many entries at once.
+
+All are screened first, and then stored in one commit and one transaction.
+"""
 
 from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,89 +35,70 @@ _PRECEDENCE = (Status.QUARANTINED, Status.ACTIVE, Status.PROPOSED, Status.RETRAC
 
 
 class _Target(NamedTuple):
-    """Where a workspace's entries go, and the workspaces whose entries are shown there."""
+    """Where the records of one scope go."""
 
     location: Location
-    reach: frozenset[str]
-    reasons: tuple[str, ...] = ()
-    is_absent: bool = False
+    reach: frozenset[str]  # The workspaces whose entries are shown there. "" is the global one.
+    reasons: tuple[str, ...] = ()  # What the gate found in the scope itself.
+    is_absent: bool = False  # Whether the scope names no project on this machine.
 
 
-class _Arrival(NamedTuple):
-    """`entry` has the status that it would have if it were not retracted."""
+class _Incoming(NamedTuple):
+    """A record on its way into the memory."""
 
     record: Record
-    entry: Entry
+    entry: Entry  # It has the status that it would have if it were not retracted.
     target: _Target
 
     @property
     def status(self) -> Status:
-        return Status.RETRACTED if self.record.status is Status.RETRACTED else self.entry.status
+        if self.record.status is Status.RETRACTED:
+            return Status.RETRACTED
+        return self.entry.status
+
+
+def screened_entry(record: Record, settings: Settings, actor: Actor) -> Entry:
+    """Return a record as an entry, with what the gate found in any of its fields."""
+    # Whatever the file claims, it is not the word of the user.
+    by = actor.name if actor.is_agent else ""
+    try:
+        _check_fields(record)
+        profile = screen(record.profile)
+        profile_name = one_line(profile.masked).lower()
+        entry = record.draft.screened(Location(settings.drive), by, profile_name)
+    except (BadInput, TooLarge) as error:
+        raise type(error)(f"{record.place}: {error}") from None
+    fields, field_reasons = _screened_metadata(record)
+    note = Note(entry.note.content, {**fields.metadata, **entry.note.metadata})
+    note = note.with_fields(added=fields.added or today())
+    reasons = entry.reasons + record.reasons + profile.reasons + field_reasons
+    return entry._replace(note=note, reasons=tuple(dict.fromkeys(reasons)))
 
 
 def take_in(
     writer: Writer, records: Sequence[Record], entries: Sequence[Entry], *, dry_run: bool
 ) -> ImportCounts:
     """Store the screened entries of these records. It ends no hold, and brings nothing back."""
-    past = _Past(writer)
+    known = _KnownEntries(writer)
     scopes = {record.scope for record in records}
-    targets = {scope: _target(writer.view, scope, past.scopes) for scope in scopes}
-    arrivals = [
-        _placed(record, entry, targets[record.scope])
+    targets = {scope: _target(writer.view, scope, known.scopes) for scope in scopes}
+    incoming = [
+        _sent_to(targets[record.scope], record, entry)
         for record, entry in zip(records, entries, strict=True)
     ]
-    decided = _decided(list(_linked(arrivals)), Admission(writer.view, writer.actor))
-    distinct: dict[str, _Arrival] = {}
-    for arrival in sorted(decided, key=lambda arrival: _PRECEDENCE.index(arrival.status)):
-        distinct.setdefault(arrival.entry.id, arrival)
-    new = [arrival for arrival in distinct.values() if not past.has(arrival)]
-    if not dry_run:
-        active = {each.entry.id for each in distinct.values() if each.status is Status.ACTIVE}
-        _store(writer.view, new, writer.actor, replaceable=active)
+    incoming = _with_our_ids_in_links(incoming)
+    incoming = _decided(incoming, Admission(writer.view, writer.actor))
+    incoming = _one_per_id(incoming)
+    new = [item for item in incoming if not known.has(item)]
+    if new and not dry_run:
+        active_ids = {item.entry.id for item in incoming if item.status is Status.ACTIVE}
+        _store(writer.view, new, writer.actor, replaceable_ids=active_ids)
     absent = {target.location.scope.workspace for target in targets.values() if target.is_absent}
-    counts = Counter(arrival.status for arrival in new)
-    return ImportCounts(counts, len(records) - len(new), tuple(sorted(absent)))
-
-
-def _decided(arrivals: list[_Arrival], admission: Admission) -> list[_Arrival]:
-    """Return the arrivals with the status that the policy gives each, and without purged ones."""
-
-    def decided(arrival: _Arrival) -> Entry:
-        return admission.decided(
-            arrival.entry, Way.IMPORT, Origin(), status_at_source=arrival.record.status
-        )
-
-    arrivals = [arrival for arrival in arrivals if not admission.was_purged(arrival.entry)]
-    for arrival in arrivals:  # A text that one record has quarantined is so in the others too.
-        if arrival.entry.reasons or arrival.record.status is Status.QUARANTINED:
-            admission.count_as_held(decided(arrival))
-    return [arrival._replace(entry=decided(arrival)) for arrival in arrivals]
-
-
-def screened_entry(record: Record, settings: Settings, actor: Actor) -> Entry:
-    """Return a record as an entry, with what the gate found in any of its fields."""
-    try:
-        _check_fields(record)
-        profile = screen(record.profile)
-        by = (
-            actor.name if actor.is_agent else ""
-        )  # Whatever the file claims, it is not the word of the user.
-        entry = record.draft.screened(
-            Location(settings.drive), by, one_line(profile.masked).lower()
-        )
-    except (BadInput, TooLarge) as error:
-        raise type(error)(f"{record.place}: {error}") from None
-    # As typed and as stored, since joining lines can both hide a secret's shape and complete it.
-    typed, found = screened(
-        Note("", {key: value for key, value in record.metadata.items() if value})
+    return ImportCounts(
+        new=Counter(item.status for item in new),
+        known=len(records) - len(new),
+        absent=tuple(sorted(absent)),
     )
-    rest, found_joined = screened(
-        Note("", {key: one_line(value) for key, value in typed.metadata.items()})
-    )
-    note = Note(entry.note.content, {**rest.metadata, **entry.note.metadata})
-    note = note.with_fields(added=rest.added or today())
-    reasons = (*entry.reasons, *record.reasons, *profile.reasons, *found, *found_joined)
-    return entry._replace(note=note, reasons=tuple(dict.fromkeys(reasons)))
 
 
 def _check_fields(record: Record) -> None:
@@ -122,45 +106,71 @@ def _check_fields(record: Record) -> None:
         raise BadInput(
             "A workspace must be one line, with no control characters. Nothing was stored."
         )
-    values = (record.profile, *record.scope, *record.metadata.values())
-    if any(
-        len(value) > MAX_CHARACTERS or re.search("[\0\ud800-\udfff]", value) for value in values
-    ):
-        raise BadInput(
-            f"Each field must be UTF-8 text of {MAX_CHARACTERS:,} characters at most. Nothing was stored."
-        )
+    for value in (record.profile, *record.scope, *record.metadata.values()):
+        if len(value) > MAX_CHARACTERS or re.search("[\0\ud800-\udfff]", value):
+            raise BadInput(
+                f"Each field must be UTF-8 text of {MAX_CHARACTERS:,} characters at most. "
+                "Nothing was stored."
+            )
 
 
-def _target(view: View, given: Scope, scopes: set[Scope]) -> _Target:
+def _screened_metadata(record: Record) -> tuple[Note, tuple[str, ...]]:
+    """Return an empty note with a record's masked metadata, and what the gate found in that.
+
+    It is screened both as typed and as stored, since joining lines can hide a secret's shape, and
+    can also complete it.
+    """
+    filled = {key: value for key, value in record.metadata.items() if value}
+    as_typed, reasons_as_typed = screened(Note("", filled))
+    joined = {key: one_line(value) for key, value in as_typed.metadata.items()}
+    as_stored, reasons_as_stored = screened(Note("", joined))
+    return as_stored, reasons_as_typed + reasons_as_stored
+
+
+def _target(view: View, given: Scope, known_scopes: set[Scope]) -> _Target:
+    """Work out where on this machine the records of a scope belong."""
     drive = view.settings.drive
     verdicts = [screen(field) for field in given]
-    if reasons := tuple(reason for verdict in verdicts for reason in verdict.reasons):
-        masked = Scope(*(one_line(verdict.masked) for verdict in verdicts))
-        return _Target(Location(drive, scope=masked), frozenset(("", masked.workspace)), reasons)
-    folder = Path(given.folder.replace("~", str(Path.home()), given.folder.startswith("~/")))
+    reasons = tuple(reason for verdict in verdicts for reason in verdict.reasons)
+    if reasons:
+        masked = Scope._make(one_line(verdict.masked) for verdict in verdicts)
+        return _Target(Location(drive, scope=masked), frozenset({"", masked.workspace}), reasons)
+    folder = _with_home_expanded(given.folder)
     if not given.remote and folder.is_absolute() and _is_folder(folder):
         project = Workspace.find(folder)
-    elif view.project and given in in_reach(view.project, [given]) - {GLOBAL}:
-        project = view.project
-    else:
-        filed = (file.location.scope for file in view.files_in(view.settings.drive))
-        scope = next((scope for scope in filed if scope.workspace == given.workspace), given)
-        return _Target(
-            Location(drive, scope=scope),
-            frozenset(("", given.workspace)),
-            is_absent=given != GLOBAL,
-        )
-    if not project:
-        return _Target(Location(drive), frozenset(("",)))
-    reached = in_reach(project, scopes)
-    filed = (
-        file.location.scope for file in view.files if file.location.scope in reached - {GLOBAL}
-    )
-    own = next((scope for scope in sorted(filed) if scope.kept_up_with(project)), None) or Scope.of(
-        project
-    )
-    names = (own.workspace, str(project.main_folder), *(scope.workspace for scope in reached))
-    return _Target(Location(drive, scope=own), frozenset(names))
+        if not project:
+            return _Target(Location(drive), frozenset({""}))
+        return _project_target(view, project, known_scopes)
+    if view.project and given != GLOBAL and given in in_reach(view.project, [given]):
+        return _project_target(view, view.project, known_scopes)
+    return _workspace_target(view, given)
+
+
+def _project_target(view: View, project: Workspace, known_scopes: set[Scope]) -> _Target:
+    """Return the target for a project on this machine, in the scope of its files if it has any."""
+    reached = in_reach(project, known_scopes)
+    of_files = {file.location.scope for file in view.files}
+    of_its_files = sorted((of_files & reached) - {GLOBAL})
+    claimable = (scope for scope in of_its_files if scope.kept_up_with(project))
+    own = next(claimable, None) or Scope.of(project)
+    reach = {scope.workspace for scope in reached} | {own.workspace, str(project.main_folder)}
+    return _Target(Location(view.settings.drive, scope=own), frozenset(reach))
+
+
+def _workspace_target(view: View, given: Scope) -> _Target:
+    """Return the target for the global scope, or for a project that is not on this machine."""
+    drive = view.settings.drive
+    of_files = (file.location.scope for file in view.files_in(drive))
+    scope = next((scope for scope in of_files if scope.workspace == given.workspace), given)
+    reach = frozenset({"", given.workspace})
+    return _Target(Location(drive, scope=scope), reach, is_absent=given != GLOBAL)
+
+
+def _with_home_expanded(folder: str) -> Path:
+    """Return a folder with a leading `~/` expanded. Unlike `expanduser`, this ignores `~name`."""
+    if folder.startswith("~/"):
+        return Path(str(Path.home()) + folder.removeprefix("~"))
+    return Path(folder)
 
 
 def _is_folder(path: Path) -> bool:
@@ -170,84 +180,115 @@ def _is_folder(path: Path) -> bool:
         return False
 
 
-def _placed(record: Record, entry: Entry, target: _Target) -> _Arrival:
+def _sent_to(target: _Target, record: Record, entry: Entry) -> _Incoming:
+    """Give an entry its target's location, and the id and reasons that go with that."""
     entry = entry._replace(id=target.location.id_of(entry.note), location=target.location)
     if target.reasons:
         entry = entry._replace(reasons=tuple(dict.fromkeys(entry.reasons + target.reasons)))
-    return _Arrival(record, entry, target)
+    return _Incoming(record, entry, target)
 
 
-def _linked(arrivals: list[_Arrival]) -> Iterable[_Arrival]:
-    """With the source's links turned into our ids. A link to an absent record is kept if it could be an id."""
-    ids = {arrival.record.key: arrival.entry.id for arrival in arrivals if arrival.record.key}
+def _with_our_ids_in_links(incoming: list[_Incoming]) -> list[_Incoming]:
+    """Turn the keys by which records name each other into our ids.
 
-    def link(key: str, entry: Entry) -> str:
-        other = ids.get(key, key if re.fullmatch("[0-9a-f]{12}", key) else "")
-        return "" if other == entry.id else other
+    A key that names no record is kept only if it could be an id.
+    """
+    id_by_key = {item.record.key: item.entry.id for item in incoming if item.record.key}
 
-    for record, entry, target in arrivals:
+    def linked_id(key: str, entry: Entry) -> str:
+        if key not in id_by_key and not re.fullmatch("[0-9a-f]{12}", key):
+            return ""
+        other_id = id_by_key.get(key, key)
+        return "" if other_id == entry.id else other_id
+
+    linked = []
+    for record, entry, target in incoming:
         note = entry.note.with_fields(
-            supersedes=link(record.supersedes, entry), conflicts=link(record.conflicts, entry)
+            supersedes=linked_id(record.supersedes, entry),
+            conflicts=linked_id(record.conflicts, entry),
         )
-        yield _Arrival(record, entry._replace(note=note), target)
+        linked.append(_Incoming(record, entry._replace(note=note), target))
+    return linked
 
 
-class _Past:
+def _decided(incoming: list[_Incoming], admission: Admission) -> list[_Incoming]:
+    """Return the entries with the status that the policy gives each, and without purged ones."""
+
+    def decided(item: _Incoming) -> Entry:
+        status = item.record.status
+        return admission.decided(item.entry, Way.IMPORT, Origin(), status_at_source=status)
+
+    incoming = [item for item in incoming if not admission.was_purged(item.entry)]
+    for item in incoming:  # A text that one record has quarantined is so in the others too.
+        if item.entry.reasons or item.record.status is Status.QUARANTINED:
+            admission.count_as_held(decided(item))
+    return [item._replace(entry=decided(item)) for item in incoming]
+
+
+def _one_per_id(incoming: list[_Incoming]) -> list[_Incoming]:
+    by_id: dict[str, _Incoming] = {}
+    for item in sorted(incoming, key=lambda item: _PRECEDENCE.index(item.status)):
+        by_id.setdefault(item.entry.id, item)
+    return list(by_id.values())
+
+
+class _KnownEntries:
     """Every entry that the memory has or once had, read once."""
 
-    def __init__(self, write: Writer) -> None:
-        holds = [hold.entry for hold in write.view.holds.all()]
-        removed = [event.entry for event in write.lookup.removals("")]
-        lines = write.view.copies("")
-        self.entries = [*holds, *lines, *removed]
-        self.scopes = {
-            file.location.scope for file in write.view.files_in(write.view.settings.drive)
-        }
-        self.scopes |= {
-            entry.location.scope for entry in self.entries if not entry.location.in_project_notes
-        }
-        self._ids = {entry.id for entry in self.entries}
-        self._active = {entry.id for entry in lines if entry.is_active}
-        self._profile = write.view.settings.profile
-        self._saying: dict[str, list[Entry]] = defaultdict(list)
-        for entry in self.entries:
-            self._saying[entry.note.gist].append(entry)
+    def __init__(self, writer: Writer) -> None:
+        view = writer.view
+        held = [hold.entry for hold in view.holds.all()]
+        removed = [event.entry for event in writer.lookup.removals("")]
+        in_files = view.copies("")
+        self.scopes = {file.location.scope for file in view.files_in(view.settings.drive)}
+        self._profile = view.settings.profile
+        self._active_ids = {entry.id for entry in in_files if entry.is_active}
+        self._ids: set[str] = set()
+        self._by_gist: dict[str, list[Entry]] = defaultdict(list)
+        for entry in held + in_files + removed:
+            self._ids.add(entry.id)
+            self._by_gist[entry.note.gist].append(entry)
+            if not entry.location.in_project_notes:
+                self.scopes.add(entry.location.scope)
 
-    def has(self, arrival: _Arrival) -> bool:
-        record, new, _ = arrival
-        if new.id in self._ids or (record.has_lost_its_scope and record.key in self._ids):
+    def has(self, item: _Incoming) -> bool:
+        """Return whether the memory knows a record already, by its id or by its text."""
+        if item.entry.id in self._ids:
             return True
-        return any(self._covers(old, arrival) for old in self._saying.get(new.note.gist, ()))
+        if item.record.has_lost_its_scope and item.record.key in self._ids:
+            return True
+        same_text = self._by_gist.get(item.entry.note.gist, ())
+        return any(self._makes_redundant(old, item) for old in same_text)
 
-    def _covers(self, old: Entry, arrival: _Arrival) -> bool:
-        record, new, target = arrival
+    def _makes_redundant(self, old: Entry, item: _Incoming) -> bool:
+        """Return whether an old entry with the same text is a reason to skip a record."""
+        record, new, target = item
         is_in_reach = record.has_lost_its_scope or old.location.scope.workspace in target.reach
-        if old.id in self._active:
+        if old.id in self._active_ids:
             return is_in_reach and old.note.profile in ("", self._profile, new.note.profile)
         # As a global entry, what one project retracted or holds would be shown there again.
         return is_in_reach or new.location.scope == GLOBAL
 
 
-def _store(view: View, new: list[_Arrival], actor: Actor, replaceable: set[str]) -> None:
-    """What arrives retracted is kept beside the holds: it can be restored, and never enters the drive's history."""
-    active, holds = [], []
-    for arrival in new:
-        entry = arrival.entry
-        if arrival.status is Status.ACTIVE:
-            active.append(entry)
-        else:
-            is_retracted = arrival.status is Status.RETRACTED
-            replacing = (
-                entry.note.supersedes
-                if entry.note.supersedes in replaceable and not is_retracted
-                else ""
-            )
-            holds.append(Hold(entry, is_retracted, "", actor.name, replacing))
-    if not new:
-        return
-    with view.holds.adding(
-        holds
-    ):  # Around the commit, so that a refusal by the drive takes the holds back.
+def _store(view: View, new: list[_Incoming], actor: Actor, replaceable_ids: set[str]) -> None:
+    """Commit the active entries to the drive, and store the others as holds.
+
+    What arrives retracted becomes a retracted hold: it can be restored, and never enters the
+    drive's history.
+    """
+    active = [item.entry for item in new if item.status is Status.ACTIVE]
+    others = [item for item in new if item.status is not Status.ACTIVE]
+    holds = [_as_hold(item, actor, replaceable_ids) for item in others]
+    # The transaction surrounds the commit, so that a refusal by the drive takes the holds back.
+    with view.holds.adding(holds):
         if active:
             placement.add_all(view, active, actor.name, f"import: {len(active):,} new")
     view.refresh()  # Or the next hook would have to index them.
+
+
+def _as_hold(item: _Incoming, actor: Actor, replaceable_ids: set[str]) -> Hold:
+    is_retracted = item.status is Status.RETRACTED
+    replacing = item.entry.note.supersedes
+    if is_retracted or replacing not in replaceable_ids:
+        replacing = ""
+    return Hold(item.entry, is_retracted, since="", by=actor.name, replacing=replacing)

@@ -22,68 +22,62 @@ from afterwit.notes.folder import entry_point, is_entry_point
 from afterwit.notes.note import Note, is_notes_name
 
 # Past this size a new file is begun, since git stores a file whole at each commit.
-_FILE_SIZE = 500_000
+_MAX_FILE_SIZE = 500_000
+_FILES_OF_A_NEW_DRIVE = {sources.FORMAT_FILE: f"{sources.FORMAT}\n", ".gitattributes": "* -text\n"}
 
 
 def apply(
     view: View, edit: Edit, *, restoring: tuple[Document, Document] | None = None
 ) -> Location:
-    """Make one commit of an edit. `restoring` is a file before and after a removal, to undo exactly if it still can."""
-    subject = edit.new or edit.old[0]
-    with drive.change(subject.location.store) as change:
+    """Make one commit of an edit, and return the location of its entry.
+
+    `restoring` is a file before and after the removal that this edit takes back. If the file has
+    not changed since, it gets back the very bytes that it had.
+    """
+    entry = edit.new or edit.old[0]
+    with drive.change(entry.location.store) as change:
         _init_if_new(change)
-        location, pending = subject.location, edit.new
-        for file, old in {old.location.file: old for old in edit.old}.items():
-            in_place = pending if pending and pending.location.file == file else None
-            before = change.read(file)
-            after = before.replacing(old.id, in_place.note if in_place else None)
-            change.write(file, after)
-            pending = None if in_place and after.text != before.text else pending
-        if pending:
-            location = _with_file(change, view.files_in(change.root), pending.location)
-            document = change.read(location.file)
-            is_untouched = restoring and restoring[1].text == document.text
-            change.write(
-                location.file,
-                restoring[0]
-                if restoring and is_untouched
-                else _with_entry(document, pending, location),
-            )
-        _keep_up(change, view)
+        location = entry.location
+        is_placed = _replace_old_copies(change, edit)
+        if edit.new and not is_placed:
+            location = _choose_file(change, view.files_in(change.root), edit.new.location)
+            if not _undo_removal(change, location.file, restoring):
+                _add_bullet(change, location.file, edit.new)
+        _update_scopes(change, view)
         links.update(change, location.file)
-        change.commit(_message(edit, subject))
+        change.commit(_message(edit, entry))
         return location
 
 
 def add_all(view: View, entries: Sequence[Entry], by: str, subject: str) -> None:
-    """Make one commit of many new entries. None goes to the entry point, which other tools load whole."""
-    waiting: dict[Scope, deque[str]] = defaultdict(deque)
+    """Make one commit of many new entries.
+
+    None goes to the entry point, which other tools load whole.
+    """
+    lines_by_scope: dict[Scope, deque[str]] = defaultdict(deque)
     for entry in entries:
-        waiting[entry.location.scope].append(entry.note.render())
+        lines_by_scope[entry.location.scope].append(entry.note.render())
     with drive.change(view.settings.drive) as change:
         _init_if_new(change)
-        for scope, lines in waiting.items():
-            _fill(
-                change,
-                _candidates(change, view.files_in(change.root), scope),
-                Location(change.root, scope=scope),
-                lines,
-            )
+        indexed = view.files_in(change.root)
+        for scope, lines in lines_by_scope.items():
+            files = _candidate_files(change, indexed, scope)
+            _fill_files(change, files, Location(change.root, scope=scope), lines)
         links.update(change, *filter(is_notes_name, change.written))
-        # As a `retain`, the commit is known to remove nothing, so a search for removals need not open it.
+        # A `retain` is known to remove nothing, so a search for removals need not open the commit.
         change.commit(commit_message(subject, "retain", by, (entry.id for entry in entries)))
 
 
 def append(change: Edits, location: Location, notes: Sequence[Note]) -> None:
-    """To that file, or when it is full or another scope's, to one with a number after its name."""
+    """Add notes to a file. If it is full or another scope's, use one with a number in its name."""
     lines = deque(note.render() for note in notes)
-    _fill(change, _numbered(location.file.removesuffix(".md")), location, lines)
+    _fill_files(change, _numbered_files(location.file.removesuffix(".md")), location, lines)
 
 
-def place(change: Edits, known: Sequence[IndexedFile], entry: Entry) -> Location:
-    """Add an entry to the file that `retain` would choose."""
-    location = _with_file(change, known, entry.location)
-    change.write(location.file, _with_entry(change.read(location.file), entry, location))
+def place(change: Edits, indexed: Sequence[IndexedFile], entry: Entry) -> Location:
+    """Add an entry to the file that `retain` would choose, and return where it is."""
+    location = _choose_file(change, indexed, entry.location)
+    _add_bullet(change, location.file, entry)
     return location
 
 
@@ -97,10 +91,10 @@ def init_drive(view: View) -> str:
 
 
 def prepare(view: View, location: Location) -> Path:
-    """The file that takes this scope's entries, made and committed as it stands."""
+    """Return the file that takes this location's entries, made and committed as it stands."""
     with drive.change(view.settings.drive) as change:
         _init_if_new(change)
-        file = _with_file(change, view.files_in(change.root), location).file
+        file = _choose_file(change, view.files_in(change.root), location).file
         change.write(file, change.read(file))
         links.update(change, file)
         change.commit(f"Add {file}")
@@ -108,129 +102,173 @@ def prepare(view: View, location: Location) -> Path:
 
 
 def _init_if_new(change: Edits) -> None:
+    """Add the files that a new drive needs, and the entry point if it is missing."""
     if change.is_new:
-        for file, text in (
-            (sources.FORMAT_FILE, f"{sources.FORMAT}\n"),
-            (".gitattributes", "* -text\n"),
-        ):
-            change.write(
-                file, change.read(file) if change.read(file).text else Document(file, text)
-            )
+        for file, default_text in _FILES_OF_A_NEW_DRIVE.items():
+            document = change.read(file)
+            if not document.text:
+                document = Document(file, default_text)
+            change.write(file, document)
     name = entry_point(change.root).name
     if not (change.root / name).exists():
         change.write(name, Document(str(change.root / name), "# Memory\n\n## Index\n"))
 
 
-def _with_file(change: Edits, known: Sequence[IndexedFile], wanted: Location) -> Location:
-    """The location with a file that exists in this change, and has the right scope."""
+def _replace_old_copies(change: Edits, edit: Edit) -> bool:
+    """Remove an edit's old entry from each file. In the new entry's file, put that in its place.
+
+    Returns whether the new entry was placed.
+    """
+    is_placed = False
+    old_ids = {old.location.file: old.id for old in edit.old}
+    for file, old_id in old_ids.items():
+        before = change.read(file)
+        if edit.new and edit.new.location.file == file:
+            after = before.replacing(old_id, edit.new.note)
+            is_placed = after.text != before.text
+        else:
+            after = before.replacing(old_id, None)
+        change.write(file, after)
+    return is_placed
+
+
+def _undo_removal(change: Edits, file: str, versions: tuple[Document, Document] | None) -> bool:
+    """Put a file back as it was before a removal, if it is unchanged since. Returns whether so."""
+    if not versions:
+        return False
+    before, after = versions
+    if change.read(file).text != after.text:
+        return False
+    change.write(file, before)
+    return True
+
+
+def _add_bullet(change: Edits, file: str, entry: Entry) -> None:
+    """Add an entry at the end of a file, or just above the index of the entry point."""
+    document = change.read(file)
+    index_start = None
+    if is_entry_point(file):
+        index_lines = markdown.section_lines(document.body, "index")
+        if index_lines:
+            index_start, _ = index_lines
+    change.write(file, document.with_bullets(entry.note.render(), before_line=index_start))
+
+
+def _choose_file(change: Edits, indexed: Sequence[IndexedFile], wanted: Location) -> Location:
+    """Return the location with a file of the right scope, which is begun if it does not exist."""
     scope = wanted.scope
-    if wanted.file and (
-        not (named := change.read(wanted.file)).text or named.workspace == scope.workspace
-    ):
-        file = wanted.file
-    else:
-        file = next(
-            file for file in _candidates(change, known, scope) if _has_room(change, file, scope)
-        )
-    if not (document := change.read(file)).text:
-        change.write(file, _begun(document, wanted, file))
+    file = wanted.file
+    if not file or _is_of_another_workspace(change.read(file), scope):
+        candidates = _candidate_files(change, indexed, scope)
+        file = next(candidate for candidate in candidates if _has_room(change, candidate, scope))
+    document = change.read(file)
+    if not document.text:
+        change.write(file, _new_file(document, wanted, file))
     return wanted._replace(file=file)
 
 
-def _fill(change: Edits, files: Iterator[str], wanted: Location, lines: deque[str]) -> None:
+def _is_of_another_workspace(document: Document, scope: Scope) -> bool:
+    return bool(document.text) and document.workspace != scope.workspace
+
+
+def _fill_files(change: Edits, files: Iterator[str], wanted: Location, lines: deque[str]) -> None:
     """Move the lines into as many of the files as they need."""
-    scope = wanted.scope
     while lines:
         file = next(files)
-        if (
-            is_entry_point(file)
-            or not _has_room(change, file, scope)
-            or _lends_context(change.read(file))
-        ):
+        if is_entry_point(file) or not _has_room(change, file, wanted.scope):
             continue
-        if not (document := change.read(file)).text:
-            document = _begun(document, wanted, file)
-        room, taken = _FILE_SIZE - len(document.text), []
+        document = change.read(file)
+        if _ends_under_a_parent(document):
+            continue
+        if not document.text:
+            document = _new_file(document, wanted, file)
+        room = _MAX_FILE_SIZE - len(document.text)
+        bullets = []
         while lines and room > 0:
-            taken.append(lines.popleft())
-            room -= len(taken[-1]) + len("- \n")
-        change.write(file, document.with_bullets(*taken))
+            line = lines.popleft()
+            bullets.append(line)
+            room -= len(line) + len("- \n")
+        change.write(file, document.with_bullets(*bullets))
 
 
-def _lends_context(document: Document) -> bool:
-    """Whether a bullet with no `by`, put at the end, would be read as standing under a heading or a lead-in."""
+def _ends_under_a_parent(document: Document) -> bool:
+    """Return whether a last bullet with no `by` would stand under a heading or a lead-in."""
     *_, last = outline.notes_with_parents(document.with_bullets("next").blocks)
     return bool(last.above)
 
 
-def _begun(empty: Document, wanted: Location, file: str) -> Document:
+def _new_file(empty: Document, wanted: Location, file: str) -> Document:
+    """Return the front matter and title with which a file begins."""
     scope = wanted.scope
-    title = (
-        scope.name
-        if scope != GLOBAL and not wanted.file and slug(scope) != "project"
-        else Path(file).stem
-    )
+    is_named_for_project = scope != GLOBAL and not wanted.file and slug(scope) != "project"
+    title = scope.name if is_named_for_project else Path(file).stem
     return Document(empty.name, f"{front_matter.render(scope.front_matter)}# {title}\n")
 
 
-def _candidates(change: Edits, known: Sequence[IndexedFile], scope: Scope) -> Iterator[str]:
+def _candidate_files(change: Edits, indexed: Sequence[IndexedFile], scope: Scope) -> Iterator[str]:
+    """Yield the files that may take a scope's entries, best first and without end."""
+
+    def can_take_more(file: IndexedFile) -> bool:
+        return file.location.scope == scope and file.size < _MAX_FILE_SIZE
+
     if scope == GLOBAL:
         yield entry_point(change.root).name
+        stem = "global"
     else:
-        own = [f.location.file for f in known if f.location.scope == scope and f.size < _FILE_SIZE]
-        yield from (
-            file for file in own if re.fullmatch("projects/[^/]*", file) and not path_reasons(file)
-        )
-    stem = "global" if scope == GLOBAL else f"projects/{slug(scope)}"
-    taken = {
-        f.location.file.lower()
-        for f in known
-        if f.problem or f.size >= _FILE_SIZE or f.location.scope != scope
+        for file in filter(can_take_more, indexed):
+            name = file.location.file
+            if re.fullmatch("projects/[^/]*", name) and not path_reasons(name):
+                yield name
+        stem = f"projects/{slug(scope)}"
+    unusable = {
+        file.location.file.lower() for file in indexed if file.problem or not can_take_more(file)
     }
-    yield from (name for name in _numbered(stem) if name not in taken)
+    yield from (name for name in _numbered_files(stem) if name not in unusable)
 
 
-def _numbered(stem: str) -> Iterator[str]:
-    return (f"{stem}.md" if number == 1 else f"{stem}-{number}.md" for number in itertools.count(1))
+def _numbered_files(stem: str) -> Iterator[str]:
+    """Yield `stem.md`, `stem-2.md`, `stem-3.md` and so on."""
+    yield f"{stem}.md"
+    for number in itertools.count(2):
+        yield f"{stem}-{number}.md"
 
 
 def _has_room(change: Edits, file: str, scope: Scope) -> bool:
+    """Return whether a file is empty, or else is of this scope and not full."""
     document = change.read(file)
-    limit = ENTRY_POINT_SIZE + links.size(document) if is_entry_point(file) else _FILE_SIZE
-    return not document.text or (
-        Scope.read(document.fields) == scope and len(document.text) < limit
-    )
+    if not document.text:
+        return True
+    max_size = _MAX_FILE_SIZE
+    if is_entry_point(file):
+        max_size = ENTRY_POINT_SIZE + links.index_size(document)
+    return Scope.read(document.fields) == scope and len(document.text) < max_size
 
 
-def _with_entry(document: Document, entry: Entry, location: Location) -> Document:
-    section = (
-        markdown.section_lines(document.body, "index") if is_entry_point(location.file) else None
-    )
-    return document.with_bullets(entry.note.render(), before_line=section[0] if section else None)
-
-
-def _keep_up(change: Edits, view: View) -> None:
+def _update_scopes(change: Edits, view: View) -> None:
     """Record the remote or first commit that the project has gained since its files were begun."""
-    for location in (
-        file.location for file in view.reachable if file.location.store == change.root
-    ):
-        if (
-            view.project
-            and location.scope != GLOBAL
-            and (now := location.scope.kept_up_with(view.project))
-        ):
-            for key in ("remote", "commit"):
-                if getattr(now, key) != getattr(location.scope, key):
-                    change.write(
-                        location.file, change.read(location.file).with_field(key, getattr(now, key))
-                    )
+    if not view.project:
+        return
+    for indexed in view.reachable:
+        location = indexed.location
+        if location.store != change.root or location.scope == GLOBAL:
+            continue
+        scope = location.scope.kept_up_with(view.project)
+        if not scope:
+            continue
+        file = location.file
+        if scope.remote != location.scope.remote:
+            change.write(file, change.read(file).with_field("remote", scope.remote))
+        if scope.commit != location.scope.commit:
+            change.write(file, change.read(file).with_field("commit", scope.commit))
 
 
-def _message(edit: Edit, subject: Entry) -> str:
+def _message(edit: Edit, entry: Entry) -> str:
+    """Return the commit message for an edit that is about this entry."""
     # Held text stays out of the subject, which any agent may read with `git log`.
-    summary = subject.note.content if edit.new and not subject.reasons else subject.id
-    # A line with a secret is recorded in its masked form, which has an id of its own.
-    ids = dict.fromkeys(
-        i for entry in (subject, *edit.old) for i in (entry.id, entry.location.id_of(entry.note))
-    )
-    return commit_message(f"{edit.action}: {summary_of(summary)}", edit.action, edit.by, ids)
+    summary = entry.note.content if edit.new and not entry.reasons else entry.id
+    ids = []
+    for touched in (entry, *edit.old):
+        # A line with a secret is recorded in its masked form, which has an id of its own.
+        ids += [touched.id, touched.location.id_of(touched.note)]
+    subject = f"{edit.action}: {summary_of(summary)}"
+    return commit_message(subject, edit.action, edit.by, dict.fromkeys(ids))
