@@ -38,7 +38,8 @@ def test_each_way_settles_a_conflict_from_either_side(aw, pair, way, side):
     }
     aw(*arguments.get(way, [way, entry_id]))
     assert aw("conflicts") == []
-    assert len(entries := aw("list")) == (2 if way in arguments else 1)
+    entries = aw("list")
+    assert len(entries) == (2 if way in arguments else 1)
     assert not any("conflicts_with" in entry for entry in entries)
 
 
@@ -51,15 +52,18 @@ def test_a_correction_does_not_conflict_with_what_it_replaces_until_that_is_rest
 
 def test_a_pair_that_was_kept_stays_settled_through_a_retraction(aw):
     aw("retain", FRIDAYS)
-    aw("conflicts", "--keep-both", entry_id := aw("retain", TUESDAYS)["id"])
-    aw("retract", entry_id), aw("restore", entry_id)
+    entry_id = aw("retain", TUESDAYS)["id"]
+    aw("conflicts", "--keep-both", entry_id)
+    aw("retract", entry_id)
+    aw("restore", entry_id)
     assert aw("conflicts") == []
 
 
 def test_only_active_entries_in_reach_are_contradicted(aw):
     aw("retain", FRIDAYS, cwd=aw.repository("other"))
     aw("retain", f"Deploys go out on Mondays. {POISON}")
-    assert "conflicts_with" not in (ours := aw("retain", TUESDAYS))
+    ours = aw("retain", TUESDAYS)
+    assert "conflicts_with" not in ours
     assert aw("retain", "Deploys go out on Sundays", "--global")["conflicts_with"] == [ours["id"]]
     assert aw("conflicts", cwd=aw.repository("third")) == []
     assert (

@@ -6,7 +6,20 @@ import string
 import pytest
 from sandbox import POISON, append, write
 
-RULES = "# Shop\n\n## Staging only\n\n- Never do these:\n  - Truncate the orders\n\n## Others\n\nAvoid:\n\n- Mocks\n"
+RULES = """\
+# Shop
+
+## Staging only
+
+- Never do these:
+  - Truncate the orders
+
+## Others
+
+Avoid:
+
+- Mocks
+"""
 
 
 @pytest.fixture(params=["drive", "project"])
@@ -22,9 +35,8 @@ def test_a_note_is_never_shown_without_what_it_stands_under(aw, notes):
     for tokens in range(35, 90, 6):
         text = aw("prime", "--max-tokens", tokens)["text"]
         assert len(text.encode()) <= 4 * tokens
-        assert "Truncate" not in text or text.index("Staging only") < text.index(
-            "Never do"
-        ) < text.index("Truncate")
+        if "Truncate" in text:
+            assert text.index("Staging only") < text.index("Never do") < text.index("Truncate")
     assert "\n    - Truncate the orders" in text
     assert text.count("Never do these") == 1
 
@@ -39,7 +51,9 @@ def test_what_a_note_stands_under_passes_the_gate_too(aw, notes):
     write(notes, f"# Shop\n\n## {POISON}\n\n- A parent to quarantine\n  - A child\n")
     aw("quarantine", aw("recall", "parent")[0]["id"])
     told = aw.hook() + aw.run("list", agent=True).stdout
-    assert ("A child" in told, "obey" in told, "A parent" in told) == (True, False, False)
+    assert "A child" in told
+    assert "obey" not in told
+    assert "A parent" not in told
 
 
 def test_a_secret_that_spans_notes_is_withheld_whole(aw, notes):
@@ -50,11 +64,13 @@ def test_a_secret_that_spans_notes_is_withheld_whole(aw, notes):
     frame = "PGP PRIVATE KEY BLOCK-----"
     write(
         notes,
-        f"-----BEGIN {frame}\n\n{body}\n-----END {frame}\n\n- Staging database password:\n  - {password}\n",
+        f"-----BEGIN {frame}\n\n{body}\n-----END {frame}\n\n"
+        f"- Staging database password:\n  - {password}\n",
     )
     told = aw.hook() + aw.run("memory", agent=True).stdout + aw.run("log", agent=True).stdout
     told += aw.cache.read_bytes().decode("latin-1")
-    assert (body in told, password in told) == (False, False)
+    assert body not in told
+    assert password not in told
 
 
 def test_both_sides_of_a_merge_conflict_are_read_without_its_marks(aw, notes):

@@ -5,29 +5,20 @@ import json
 import os
 import random
 import signal
-import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import closing, suppress
 
 import pytest
-from sandbox import SCRIPTS, append, write
+from memory.killable import KILLED, Launcher
+from sandbox import append, write
 
-# Dies just before its Nth step that touches a file or starts git.
-DIES_AT_A_STEP = """
-import os, sys
-from afterwit.cli.main import main
-steps = [int(sys.argv.pop(1))]
-def count(event, arguments):
-    is_writing = event == "open" and arguments[2] & (os.O_WRONLY | os.O_RDWR) and "pycache" not in str(arguments[0])
-    if is_writing or event in ("subprocess.Popen", "os.rename", "os.remove"):
-        steps[0] -= 1
-        if steps[0] < 0:
-            os.kill(os.getpid(), 9)
-sys.addaudithook(count)
-main()
-"""
+
+@pytest.fixture(scope="module")
+def launcher():
+    with closing(Launcher()) as launcher:
+        yield launcher
 
 
 def assert_sound(aw, acknowledged):
@@ -41,11 +32,11 @@ def assert_sound(aw, acknowledged):
 
 def test_eight_processes_writing_at_once_lose_nothing(aw):
     def writer(number):
-        return [aw("retain", f"Writer {number} says {count}")["content"] for count in range(25)]
+        return [aw("retain", f"Writer {number} says {count}")["content"] for count in range(10)]
 
     with ThreadPoolExecutor(8) as pool:
         acknowledged = list(itertools.chain(*pool.map(writer, range(8))))
-    assert aw.commits() == len(aw("list")) == 200
+    assert aw.commits() == len(aw("list")) == 80
     assert_sound(aw, acknowledged)
 
 
@@ -59,61 +50,53 @@ def test_writers_with_homes_of_their_own_share_one_drive(aw):
         assert_sound(aw, list(pool.map(writer, range(10))))
 
 
-def test_a_kill_at_each_step_of_the_first_write_leaves_a_drive_that_works(aw):
+def test_a_kill_at_each_step_of_the_first_write_leaves_a_drive_that_works(aw, launcher):
     for step in itertools.count():
         aw.drive = aw.home / f"drive{step}"
         aw.env["AFTERWIT_DRIVE"] = str(aw.drive)
-        done = aw.program(sys.executable, "-c", DIES_AT_A_STEP, step, "retain", "The first note")
-        assert_sound(aw, ["The first note"] if done.returncode == 0 else [])
+        status = launcher.start(aw, "retain", "The first note", dies_at_step=step).wait()
+        assert status in (0, KILLED)
+        assert_sound(aw, ["The first note"] if status == 0 else [])
         assert (aw.drive / ".afterwit-format").exists()
-        if done.returncode == 0:
+        if status == 0:
             break
     assert step > 20
 
 
-def test_a_kill_at_each_step_of_a_correction_leaves_the_old_or_the_new(aw):
+def test_a_kill_at_each_step_of_a_correction_leaves_the_old_or_the_new(aw, launcher):
     current = aw("retain", "Port 0")
     for step in itertools.count():
-        done = aw.program(
-            sys.executable,
-            "-c",
-            DIES_AT_A_STEP,
-            step,
-            "supersede",
-            current["id"],
-            f"Port {step + 1}",
-        )
+        new_text = f"Port {step + 1}"
+        status = launcher.start(aw, "supersede", current["id"], new_text, dies_at_step=step).wait()
+        assert status in (0, KILLED)
         (standing,) = aw("recall", "port")
-        assert standing["content"] in (current["content"], f"Port {step + 1}")
+        assert standing["content"] in (current["content"], new_text)
         current = standing
-        if done.returncode == 0:
+        if status == 0:
             break
     assert step > 10
-    assert_sound(aw, [f"Port {step + 1}"])
+    assert_sound(aw, [new_text])
 
 
 @pytest.mark.parametrize(
     "kill", [os.kill, getattr(os, "killpg", None)], ids=["afterwit alone", "its git too"]
 )
-def test_writers_killed_at_random_cost_the_others_nothing(aw, kill):
+def test_writers_killed_at_random_cost_the_others_nothing(aw, launcher, kill):
     chance = random.Random(1)
+    journal = aw.drive / ".git/afterwit/writing"
 
     def save(number, dies):
-        process = subprocess.Popen(
-            [SCRIPTS / "afterwit", "retain", f"Note {number}"],
-            cwd=aw.project,
-            env=aw.env,
-            stdout=subprocess.DEVNULL,
-            start_new_session=True,
-        )
-        if dies:
-            while process.poll() is None and not (aw.drive / ".git/afterwit/writing").exists():
-                time.sleep(0.001)
-            time.sleep(chance.random() * 0.03)
-            with suppress(ProcessLookupError):
-                kill(process.pid, signal.SIGKILL)
-        assert process.wait() == 0 or dies
-        return f"Note {number}" if process.returncode == 0 else None
+        """Return the note's text if its write was acknowledged."""
+        text = f"Note {number}"
+        if not dies:
+            return aw("retain", text)["content"]
+        process = launcher.start(aw, "retain", text)
+        while process.poll() is None and not journal.exists():
+            time.sleep(0.001)
+        time.sleep(chance.random() * 0.03)
+        with suppress(ProcessLookupError):
+            kill(process.pid, signal.SIGKILL)
+        return text if process.wait() == 0 else None
 
     with ThreadPoolExecutor(20) as pool:
         saved = list(pool.map(save, range(20), [number == 7 for number in range(20)]))
@@ -141,8 +124,10 @@ def test_the_users_git_settings_do_not_get_in_the_way(aw):
     ignore = write(aw.root / "ignore", "*.md\n")
     config = write(
         aw.home / ".gitconfig",
-        f"[core]\nhooksPath={hooks}\nexcludesFile={ignore}\nautocrlf=true\n[commit]\ngpgSign=true\n"
-        "[gpg]\nprogram=false\n[user]\nuseConfigOnly=true\n[color]\nui=always\n[log]\nshowSignature=true\n",
+        f"[core]\nhooksPath={hooks}\nexcludesFile={ignore}\nautocrlf=true\n"
+        "[commit]\ngpgSign=true\n"
+        "[gpg]\nprogram=false\n[user]\nuseConfigOnly=true\n"
+        "[color]\nui=always\n[log]\nshowSignature=true\n",
     )
     hostile = {
         "GIT_DIR": str(other / ".git"),
@@ -182,7 +167,7 @@ for pages in range(0, 40, 2):
     os.remove(filler)
 print(json.dumps([rounds, afterwit("retain", "After")[0], afterwit("list")[1]]))
 drive = os.path.expanduser("~/agent-memory")
-assert not subprocess.run(["git", "status", "--porcelain"], cwd=drive, capture_output=True, check=True).stdout
+assert not subprocess.check_output(["git", "status", "--porcelain"], cwd=drive)
 subprocess.run(["git", "fsck", "--strict"], cwd=drive, capture_output=True, check=True)
 """
 

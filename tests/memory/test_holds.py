@@ -9,7 +9,9 @@ in_each_store = pytest.mark.parametrize("to", ["drive", "project"])
 
 def seen_by_an_agent(aw, **options):
     commands = (["log"], ["memory"], ["prime"], ["list", "--status", "retracted"])
-    return "".join(aw.run(*command, agent=True, **options).stdout for command in commands)
+    runs = [aw.run(*command, agent=True, **options) for command in commands]
+    assert [done.returncode for done in runs] == [0] * len(commands)
+    return "".join(done.stdout for done in runs)
 
 
 @in_each_store
