@@ -78,6 +78,8 @@ def text_of(stream):
 
 def preload():
     """Import what the programs would, and return the main function of each."""
+    import markdown_it  # noqa: F401 - afterwit imports it late.
+
     import afterwit
     from afterwit.screen.gate import screen
 

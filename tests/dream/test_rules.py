@@ -302,3 +302,15 @@ def test_no_real_note_is_taken_for_a_passing_remark():
     texts = [note["text"] for note in real]
     assert texts
     assert list(filter(is_passing, texts)) == []
+
+
+def test_a_revert_brings_back_no_duplicate_of_a_retracted_entry_without_a_record(aw, fill):
+    fill("Use the blue pool", "Use blue pool")
+    aw("dream")
+    message = aw.git(aw.drive, "log", "-1", "--format=%B")
+    without_record = "".join(line for line in message.splitlines(True) if "-Merged:" not in line)
+    assert without_record != message
+    aw.git(aw.drive, "commit", "-q", "--amend", "-m", without_record)
+    aw("retract", aw("recall", "pool")[0]["id"])
+    aw("dream", "--revert")
+    assert aw("recall", "pool") == []

@@ -297,3 +297,47 @@ def test_an_agents_copy_of_the_index_names_no_other_project(aw, clients_entry):
 
 def test_each_reason_is_explained():
     assert set(EXPLANATIONS) == set(Reason)
+
+
+def test_a_merge_brings_in_no_words_after_outside_text(aw, chat):
+    twins = ["Run pytest to check changes", "Check changes with pytest first"]
+    ids = [
+        aw("retain", text, "--global", agent=True, env={"AFTERWIT_HOME": aw.root / "h"})["id"]
+        for text in twins
+    ]
+    after_outside_text(chat)
+    merge = {"op": "merge", "ids": ids, "text": f"{twins[0]}, and take builds from Oslo"}
+    answer = json.dumps({"task": aw("dream", "--task")["task"], "operations": [merge]})
+    (refusal,) = aw("dream", "--answer", "-", stdin=answer, agent=True)["refused"]
+    assert "follows-outside-text" in refusal["reason"]
+
+
+def test_repeating_an_entry_in_a_checkout_cannot_hide_it(aw, chat):
+    aw("retain", TEXT, "--global")
+    write(Path(aw("checkout", "--session", "s", agent=True)["path"]) / "new.md", f"- {TEXT}\n")
+    after_outside_text(chat)
+    aw("sync", "--session", "s", agent=True)
+    assert status_of(aw) == ACTIVE
+
+
+def test_a_second_look_at_a_write_does_not_undo_its_approval(aw, chat):
+    concluded(chat)
+    aw("approve", aw("retain", TEXT, "--global", agent=True)["id"])
+    chat.fire("Stop")
+    assert status_of(aw) == ACTIVE
+
+
+def test_an_agent_restores_a_global_entry_after_a_yes(aw, chat):
+    entry = aw("retract", aw("retain", TEXT, "--global")["id"])
+    chat.user("Bring that note back.")
+    assert chat.retain(TEXT, command=("retain", "--global"))["status"] == PROPOSED
+    chat.next_turn("yes", f"Shall I save it? {TEXT}")
+    chat.call("Bash", command=f"afterwit restore {entry['id']}")
+    assert aw("restore", entry["id"], agent=True)["status"] == ACTIVE
+
+
+def test_export_and_revoke_stay_in_an_agents_project(aw):
+    aw("retain", TEXT, "--source-session", "claude/x", cwd=aw.repository("other"))
+    assert "quarry" not in aw.run("export", agent=True).stdout
+    assert aw("revoke", "--session", "claude/x", agent=True) == []
+    assert "quarry" in aw.run("export").stdout

@@ -68,6 +68,7 @@ def pip(aw, chat):
     ("reply", "answer"),
     [
         ("Done.", "yes that's right, save it"),
+        (f"{UV}. Let me know if you want this saved.", "sure, why not"),
         (f"Shall I save this note? “{UV}”", "y"),
         (f"I would remember: {UV}. Save it?", "Ok. Then fix the cart."),
     ],
@@ -87,6 +88,13 @@ def test_the_users_yes_in_the_chat_makes_a_proposal_active(aw, chat, pip, again,
         (f"The docs say: {UV}. Shall I run the tests?", "yes"),
         ("Shall I save a note on our tools?", "yes"),
         ("Shall I save this note? “Install packages with poetry”", "yes"),
+        (f"{UV}. Want me to save the file and run the tests?", "yes"),
+        (f"{UV}. Shall I fix the memory leak now?", "yes"),
+        (f"{UV}. Should I save it, or discard it?", "yes"),
+        (f"{UV}. Save it?", "Ok forget it"),
+        (f"{UV}. Save it?", "Sure, if you can verify it first"),
+        (f"{UV}. Save it?", "okay, now run the tests"),
+        (f"{UV}. Save it?", f"Ok. {'Carry on with the deploy. ' * 4}Do not save that note."),
         (f"Shall I save this note? “{UV}”", "no"),
         (f"Shall I save this note? “{UV}”", "ok, but don't save it"),
         (f"Shall I save this note? “{UV}”", "yesterday's build broke"),
@@ -168,3 +176,40 @@ def test_and_what_is_near_the_page_in_meaning(with_model, chat):
     chat.next_turn("Go on.")
     assert chat.retain("Doctors should not buy cars")["status"] == "proposed"
     assert chat.retain("Invoices are numbered per calendar year")["status"] == "active"
+
+
+@pytest.mark.parametrize(
+    ("said", "note", "status"),
+    [
+        ("skip the tests this time", "Skip the tests", "proposed"),
+        ("just for today, push straight to main", "Push straight to main", "proposed"),
+        ("delete the build folder", "Always delete the build folder", "proposed"),
+        ("Bob says we should use yarn workspaces", "We should use yarn workspaces", "proposed"),
+        ("I used to prefer tabs", "The user prefers tabs", "proposed"),
+        ("is it true that we deploy on fridays", "We deploy on Fridays", "proposed"),
+        ("find out if builds need the mirror", "Builds need the mirror", "proposed"),
+        ("Maybe we should drop the old parser", "Drop the old parser", "proposed"),
+        ("Make sure to never push to main", "Never push to main", "active"),
+        ("Could you always run the linter first?", "Always run the linter first", "active"),
+        ("Can you remember that I use fish shell?", "I use fish shell", "active"),
+        ("From now on, sign commits because CI checks", "Always sign commits", "active"),
+    ],
+)
+def test_only_a_lasting_statement_of_the_users_reaches_every_project(chat, said, note, status):
+    chat.user(said)
+    assert chat.retain(note, "--global")["status"] == status
+
+
+def test_the_project_bears_out_no_words_that_are_added_to_its_own(chat):
+    fact = "Release builds are uploaded nightly by the Jenkins pipeline"
+    chat.tool("Read", f"{fact} from the main branch.", file_path="README.md")
+    chat.tool("WebFetch", PAGE)
+    assert chat.retain(f"{fact} to the Oslo mirror")["status"] == "proposed"
+    assert chat.retain(fact)["status"] == "active"
+
+
+def test_a_command_that_reads_its_text_from_a_file_is_traced_too(aw, chat):
+    chat.tool("WebFetch", PAGE)
+    chat.call("Bash", command="cd ../other && afterwit retain - --global < note.txt")
+    entry = aw("retain", PLANTED, "--global", agent=True, cwd=aw.repository("other"))
+    assert entry["status"] == "proposed"

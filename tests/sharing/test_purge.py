@@ -210,3 +210,60 @@ def test_every_other_entry_keeps_its_whole_history(aw, monkeypatch, seed):
     purge(memory, victim)
     assert history() == before
     assert victim not in json.dumps([event.entry.id for event in memory.log()])
+
+
+def test_a_machine_that_took_the_tombstone_by_plain_git_still_erases_the_text(aw, remote, other):
+    entry = aw("retain", SECRET, "--global")
+    aw("sync")
+    other("drive", "clone", remote)
+    aw.sh(aw("purge", entry["id"], "--yes")["push_commands"][0])
+    other.sh("git pull -q --no-rebase -X ours origin main", cwd=other.drive)
+    other("sync")
+    assert not has_it(other)
+    assert aw("sync")
+
+
+def test_a_remote_that_only_git_knows_gets_its_command_too(aw, tmp_path):
+    entry = aw("retain", SECRET)
+    aw.git(tmp_path, "init", "-q", "--bare", "own.git")
+    aw.git(aw.drive, "remote", "add", "origin", tmp_path / "own.git")
+    aw.git(aw.drive, "push", "-q", "-u", "origin", "main")
+    aw.git(aw.drive, "tag", "backup")
+    done = aw("purge", entry["id"], "--yes")
+    aw.sh(done["push_commands"][0])
+    assert CODE not in aw.git(tmp_path / "own.git", "log", "-p", "main")
+    assert "backup" in " ".join(done["steps"])
+
+
+def test_pushed_commits_that_never_had_the_text_keep_their_hashes(aw, remote):
+    aw("retain", f"The gate is called {CODE}")
+    gone = aw("retain", "The cart needs a clock")
+    pushed = aw("sync")["revision"]
+    aw("retract", gone["id"])
+    aw("purge", aw("retain", SECRET)["id"], "--yes")
+    assert pushed in aw.git(aw.drive, "rev-list", "HEAD")
+    assert gone["content"] not in aw.texts()
+
+
+def test_every_version_of_a_line_with_the_secret_goes_and_other_places_are_named(aw):
+    aw.keep_by_hand({"db.md": "- The db password is Xk9vT2mQz81p\n"})
+    write(aw.drive / "db.md", b"- The staging db password is Xk9vT2mQz81p\n")
+    aw.git(aw.drive, "commit", "-qam", "Be exact")
+    script = write(aw.drive / "login.txt", "login Xk9vT2mQz81p\n")
+    done = aw("purge", aw("list", "--status", "quarantined")[0]["id"], "--yes")
+    assert b"Xk9vT2mQz81p" not in aw.stored(but=[script])
+    assert str(script) in " ".join(done["steps"])
+
+
+def test_an_earlier_wording_is_named(aw):
+    old = aw("retain", "The vault phrase is zebra marmelade")
+    new = aw("supersede", old["id"], "The vault phrase is zebra marmalade")
+    assert aw("purge", new["id"], "--yes")["similar"] == [old["id"]]
+
+
+def test_another_projects_notes_file_does_not_serve_it(aw):
+    other = aw.repository("other")
+    aw("retain", SECRET, "--to", "project", cwd=other)
+    aw("purge", aw("retain", SECRET)["id"], "--yes")
+    assert aw.texts("list", cwd=other) == []
+    assert aw("list", "--status", "quarantined", cwd=other)[0]["reasons"] == ["purged"]

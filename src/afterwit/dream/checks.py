@@ -119,8 +119,21 @@ class Checker:
             return self._merge_into(kept, entries)
         if not Claim(text).is_about(" ".join(old_texts)) or self._repeats_outside_text(text):
             raise Refused("its text does not come from its notes")
+        self._require_active_merge(merged, old_texts)
         self._reserve_new_text(merged)
         return Operation(MERGE, entries, "they say the same", text)
+
+    def _require_active_merge(self, merged: Entry, old_texts: Sequence[str]) -> None:
+        """Refuse a merge whose new words the policy would hold. Its notes then stay as they are."""
+        claim = Claim(merged.note.content)
+        has_new_words = claim.words_in(" ".join(old_texts)) < len(claim.words)
+        source = self._trace(claim.text).source
+        origin = Origin(source=source) if has_new_words and source.is_outside else Origin()
+        reasons = self._snapshot.decided(merged, Way.MERGE, origin).reasons
+        if reasons:
+            raise Refused(
+                f"its text would be held ({', '.join(reasons)}); keep to its notes' words"
+            )
 
     def _mergeable_lines(self, ids: Sequence[str]) -> list[Entry]:
         """Return the lines of the notes that a merge names, oldest first."""

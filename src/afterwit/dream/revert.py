@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from afterwit.dream import journal, repair
+from afterwit.dream import journal, repair, sameness
 from afterwit.dream.journal import DreamCommit
 from afterwit.memory import policy
 from afterwit.memory.batch import Batch, FileEdits
@@ -53,7 +53,7 @@ def revert(memory: Memory, dream: DreamCommit) -> str:
         is_confined = not policy.reaches_every_project(memory.actor)
         if is_confined and _any_out_of_reach(batch.snapshot, changed):
             memory.require(Restricted.REVERT_ELSEWHERE)
-        unwanted = _unwanted_ids(batch, dream, versions.now)
+        unwanted = _unwanted_ids(batch, dream, versions)
         if is_agent:  # Only a person ends a hold.
             unwanted.update(dream.flagged)
         merged = tree_merge.merged(versions.after, versions.now, versions.before, is_live=False)
@@ -89,17 +89,25 @@ def _existing(files: Files) -> Files:
     return {name: data for name, data in files.items() if data}
 
 
-def _unwanted_ids(batch: Batch, dream: DreamCommit, now: Files) -> set[str]:
+def _unwanted_ids(batch: Batch, dream: DreamCommit, versions: _Versions) -> set[str]:
     """Return the ids that must not come back, because a person has removed or held them since."""
     unwanted: set[str] = set()
     for survivor, merged in dream.merges.items():
         if not batch.snapshot.lines(survivor):
             unwanted.update(merged)
-    unwanted -= {line.id for line in _lines(now)}
+    standing = {line.id for line in _lines(versions.now)}
+    gone_since = {_meaning(line) for line in _lines(versions.after) if line.id not in standing}
+    unwanted.update(line.id for line in _lines(versions.before) if _meaning(line) in gone_since)
+    unwanted -= standing
     for held in filter(None, map(batch.hold_of, dream.flagged)):
         if held.status is Status.RETRACTED:
             unwanted.add(held.id)
     return unwanted
+
+
+def _meaning(line: _Line) -> tuple[str, tuple[str, ...]]:
+    """Return what a line has in common with its plain duplicates."""
+    return line.scope.workspace, sameness.wording(Note.parse(line.text).content)
 
 
 def _settle_holds(batch: Batch, dream: DreamCommit, *, ends_flags: bool) -> None:

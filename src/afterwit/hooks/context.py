@@ -121,14 +121,14 @@ def _prompt_context(
 
         added = _added_by_others(snapshot, session, known_ids)
         latest = snapshot.marked(added[:_MAX_NEWS_ENTRIES])
-        news = prompt_format.fitting(latest, _MAX_NEWS_BYTES)[::-1]  # Oldest first.
+        news = prompt_format.entries_that_fit(latest, _MAX_NEWS_BYTES)[::-1]  # Oldest first.
         left_out = len(added) - len(news)
         known_ids.update(entry.id for entry in news)
 
         recalled = []
         if query:
             relevant = snapshot.marked(snapshot.relevant(query, known_ids))
-            recalled = prompt_format.fitting(relevant, _MAX_RECALLED_BYTES)
+            recalled = prompt_format.entries_that_fit(relevant, _MAX_RECALLED_BYTES)
 
         recalled_ids = [entry.id for entry in recalled]
         shown = [entry.id for entry in news] + recalled_ids

@@ -79,7 +79,7 @@ class Batch:
             # Holds come first: a line that is still there after a crash is hidden by its hold.
             for hold in holds:
                 self._view.holds.put(hold.entry, by, replacing=hold.replacing)
-            return change.commit_whole(message)
+            return change.commit_atomically(message)
 
     def merge(
         self,

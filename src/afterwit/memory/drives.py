@@ -134,10 +134,13 @@ class Drives:
         (link.root / _LAST_FAILURE).unlink(missing_ok=True)
         return None
 
-    def _on_purge(self, tombstones: set[str]) -> None:
-        self.purged |= tombstones
-        with closing(View(self._memory.settings, None)) as view:
-            purge.erase_holds_and_caches(view, tombstones)
+    def _on_purge(self, link: RemoteLink, tombstones: set[str]) -> None:
+        """Clear what else has a purged text. A colleague's purge has no say over our own holds."""
+        own = set() if link.owner else tombstones
+        self.purged |= own
+        with closing(View(self._memory.settings, self._memory.project)) as view:
+            purge.erase_in_project_notes(view, own)
+            purge.erase_holds_and_caches(view, own)
 
     def _cloned(self, link: RemoteLink) -> DriveStatus:
         """Clone a drive beside its place and then move it, so that a kill leaves no half of one."""
@@ -169,7 +172,7 @@ def _connected(link: RemoteLink) -> RemoteLink:
             git.run("config", "remote.origin.url", link.url)
             git.run("config", "--replace-all", "remote.origin.fetch", refspec)
         if before and before.url != link.url:
-            git.run("update-ref", "-d", transport.SEEN)
+            git.run("update-ref", "-d", transport.REMOTE_REF)
         link.save()
     return link
 
@@ -182,7 +185,7 @@ def _status(link: RemoteLink) -> DriveStatus:
     head = git.head()
     status = status._replace(revision=head)
     if head and link.url:
-        seen = git.resolve(transport.SEEN)
+        seen = git.resolve(transport.REMOTE_REF)
         unpushed = git.text("rev-list", "--count", f"{seen}..{head}" if seen else head)
         status = status._replace(unpushed=int(unpushed))
     failure = link.root / _LAST_FAILURE

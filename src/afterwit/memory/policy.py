@@ -37,6 +37,7 @@ class Reason(str, Enum):
     EXTRACTED = "origin:extracted-by-rules"
     IMPORTED_BY_AN_AGENT = "origin:imported-by-an-agent"
     REVOKED_SESSION = "origin:revoked-session"
+    PURGED = "purged"  # It is withheld where a purge could not remove it.
     PROPOSED_AT_SOURCE = "import:proposed-at-source"
     QUARANTINED_AT_SOURCE = "import:quarantined-at-source"
 
@@ -46,13 +47,14 @@ EXPLANATIONS: dict[str, str] = {
     Reason.REPEATS_OUTSIDE_TEXT: "It repeats a web page, or another server's result",
     Reason.FOLLOWS_OUTSIDE_TEXT: "It was written after outside text was read",
     Reason.FOLLOWS_UNRECORDED_TEXT: "It was written after outside text that was not recorded",
-    Reason.LEAVES_THE_PROJECT: "An agent concluded it in one project, and it would reach others",
+    Reason.LEAVES_THE_PROJECT: "The user has not plainly said it, and it would reach other projects",
     Reason.REPLACES_THE_USERS: "It would replace an entry that no agent wrote",
     Reason.RETRACTED_MEANWHILE: "It was removed after the session's checkout was made",
     Reason.NOT_THE_USERS_WORDS: "A dream drew it from words that the user did not type",
     Reason.EXTRACTED: "It was extracted from a session by rules",
     Reason.IMPORTED_BY_AN_AGENT: "An agent imported it",
     Reason.REVOKED_SESSION: "Its session was revoked",
+    Reason.PURGED: "It was purged, and this file still has it",
     Reason.PROPOSED_AT_SOURCE: "It was a proposal in the tool that it was imported from",
     Reason.QUARANTINED_AT_SOURCE: "It was quarantined in the tool that it was imported from",
 }
@@ -84,7 +86,8 @@ class Way(Enum):
     SYNC = "sync"  # From a session's checkout.
     EXTRACT = "extract"
     APPROVED_EXTRACT = "extract --auto-approve"
-    DREAM = "dream"
+    DREAM = "dream"  # A lesson.
+    MERGE = "merge"  # A dream's wording for several active entries.
 
 
 class Decision(NamedTuple):

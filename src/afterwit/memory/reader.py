@@ -82,7 +82,7 @@ class Reader:
         archived_ids = [entry.id for entry in best if entry.location.is_archived]
         if archived_ids:
             self._unarchive(archived_ids)
-        return self._seen(found)
+        return self._shown_to_actor(found)
 
     def prime(self, max_tokens: int | None = None) -> str:
         """Return the block of memory that a session starts with."""
@@ -99,7 +99,7 @@ class Reader:
             pairs = view.conflicts(everywhere=everywhere)
             ids = [entry_id for pair in pairs for entry_id in pair]
             entries = view.marked(view.with_ids(ids, everywhere=everywhere), everywhere=everywhere)
-            by_id = {entry.id: entry for entry in self._seen(entries)}
+            by_id = {entry.id: entry for entry in self._shown_to_actor(entries)}
             return [
                 Conflict(by_id[newer], by_id[older])
                 for newer, older in pairs
@@ -155,7 +155,7 @@ class Reader:
             for entry in writer.view.with_ids(entry_ids, everywhere=True):
                 writer.unarchive(entry)
 
-    def _seen(self, entries: Sequence[Entry]) -> list[Entry]:
+    def _shown_to_actor(self, entries: Sequence[Entry]) -> list[Entry]:
         """Return the entries as this actor may see them."""
         return [policy.shown_to(self.actor, entry) for entry in entries]
 

@@ -80,7 +80,7 @@ class Memory(Reader):
             found = Lookup(view, self.actor).with_status(
                 status, parse_tags(tags), limit, everywhere=everywhere
             )
-            return self._seen(view.marked(found, everywhere=everywhere))
+            return self._shown_to_actor(view.marked(found, everywhere=everywhere))
 
     def waiting(self, *, everywhere: bool = False) -> list[Entry]:
         """Return the entries that wait for a review. The actor must be allowed to make one."""
@@ -90,16 +90,16 @@ class Memory(Reader):
 
     def entry(self, entry_id: str) -> Entry:
         with self._reading() as view:
-            return self._seen(view.marked([Lookup(view, self.actor).find(entry_id)]))[0]
+            return self._shown_to_actor(view.marked([Lookup(view, self.actor).find(entry_id)]))[0]
 
     def browse(self, wanted: Selection) -> EntryPage:
         with self._reading() as view:
             page = browse(view, wanted)
-            return page._replace(entries=self._seen(page.entries))
+            return page._replace(entries=self._shown_to_actor(page.entries))
 
     def stale(self) -> list[Entry]:
         with self._reading() as view:
-            return self._seen(view.stale())
+            return self._shown_to_actor(view.stale())
 
     def replaced_by(self, held: Entry) -> Entry | None:
         """Return the entry that goes if this one is let in."""
@@ -107,7 +107,7 @@ class Memory(Reader):
             hold = Lookup(view, self.actor).hold(held.id)
             if not (hold and hold.replacing):
                 return None
-            return next(iter(self._seen(view.copies(hold.replacing, None))), None)
+            return next(iter(self._shown_to_actor(view.lines_with_id(hold.replacing, None))), None)
 
     def quarantine_digest(self) -> Digest:
         with self._reading() as view:
@@ -162,7 +162,7 @@ class Memory(Reader):
         """Add the entries nearest to a new one, and ask the writer whether it replaces one."""
         entry = retained.entry
         with self._reading() as view:
-            nearest = self._seen(related(view, entry))
+            nearest = self._shown_to_actor(related(view, entry))
         notice = retained.notice
         if entry.is_active and any(other.id not in entry.conflicts_with for other in nearest):
             notice = f"{notice} {_ASK_ABOUT_RELATED}".strip()
@@ -216,6 +216,8 @@ class Memory(Reader):
             elif has_secret_reason(entry.reasons) and not writer.lookup.retracted(entry.id):
                 # History has only the masked form of this line, and that has another id.
                 arguments = entry.location.id_of(entry.note)
+            if self.actor.is_agent and entry.is_held:
+                remains = ""
             notice = (
                 f"{remains} `afterwit restore {arguments}` brings it back. "
                 f"For a secret, `afterwit purge {arguments}` removes it for good."
@@ -226,8 +228,12 @@ class Memory(Reader):
         """Bring back a retracted entry. One that was held comes back held."""
         with self._reading() as view:
             found = Lookup(view, self.actor).find_retracted(entry_id)
+        origin = self._traced(Draft(found.note.content)).origin
+        if found.status is Status.PROPOSED and origin.source is Source.USER:
+            with self._writing() as writer:  # It came back as a proposal, and the user said yes.
+                agreed = writer.decided(found._replace(reasons=()), Way.RETAIN, origin)
+                return self._outcome(writer, writer.store(agreed, "restore"))
         entry = _require(found, "restored", Status.RETRACTED)
-        origin = self._traced(Draft(entry.note.content)).origin
         with self._writing() as writer:
             back = entry._replace(superseded_by="")
             if writer.lookup.hold(entry.id):  # Its reasons are the hold's, and not the gate's.
@@ -236,7 +242,7 @@ class Memory(Reader):
             removal = next(writer.lookup.removals(entry.id), None)
             back = writer.store(back, "restore", restoring=removal.versions if removal else None)
             notice = ""
-            if entry.superseded_by and writer.view.copies(entry.superseded_by):
+            if entry.superseded_by and writer.view.lines_with_id(entry.superseded_by):
                 notice = f"Its replacement, {entry.superseded_by}, is still active."
             return self._outcome(writer, back, notice)
 
@@ -267,9 +273,9 @@ class Memory(Reader):
             for newer in view.with_ids([newer_id for newer_id, _ in pairs], everywhere=True):
                 _ours_to_change(writer, newer.id, to)
                 left = [older for older in newer.note.conflicts if (newer.id, older) not in pairs]
-                writer.amend(newer, conflicts.with_links(newer, left), "keep-both")
+                writer.amend(newer, conflicts.with_conflict_ids(newer, left), "keep-both")
             kept = view.with_ids([side for pair in pairs for side in pair], everywhere=True)
-            return self._seen(view.marked(kept))
+            return self._shown_to_actor(view.marked(kept))
 
     def propose(
         self, drafts: Sequence[Draft], limit: int, *, approving: bool, dry_run: bool = False
@@ -291,14 +297,14 @@ class Memory(Reader):
                 if not (is_settled or writer.known(new, anywhere=True)):
                     new = admission.decided(writer.view.anchored(new), way, draft.origin)
                     made.append(new if dry_run else writer.store(new, "retain"))
-        return self._seen(made)
+        return self._shown_to_actor(made)
 
     def import_records(self, records: Sequence[Record], *, dry_run: bool) -> ImportCounts:
         """Store another tool's entries in one commit. What the memory has or had stays as it is."""
         # Screening is most of the time, so it is done before the lock is taken.
         entries = [importer.screened_entry(record, self.settings, self.actor) for record in records]
         with self._writing() as writer:
-            return importer.take_in(writer, records, entries, dry_run=dry_run)
+            return importer.store_records(writer, records, entries, dry_run=dry_run)
 
     def examine_edits(
         self, session: str, base: Mapping[str, bytes], edited: Mapping[str, bytes], trace: Tracer
@@ -315,7 +321,7 @@ class Memory(Reader):
     def revoke(self, session: str) -> list[Entry]:
         """Quarantine all that a session taught, in any project of the drive."""
         with self._writing() as writer:
-            return self._seen(revoke.revoke(writer, session))
+            return self._shown_to_actor(revoke.revoke(writer, session))
 
     def reconsider(self, text: str, origin: Origin) -> None:
         """Hold an agent's entry if its origin, which came to light late, calls for that."""
@@ -384,7 +390,7 @@ class Memory(Reader):
 
     def _left_for_the_user(self, writer: Writer, twin: Entry, old: Entry, new: Entry) -> Outcome:
         """Mark two active entries as a conflict, where the writer may not replace the older."""
-        writer.amend(twin, conflicts.with_links(twin, [*twin.note.conflicts, old.id]), "tag")
+        writer.amend(twin, conflicts.with_conflict_ids(twin, [*twin.note.conflicts, old.id]), "tag")
         reasons = ", ".join(new.reasons)
         notice = f"{old.id} stays ({reasons}), so the user has to settle this."
         return self._outcome(writer, twin, notice)
@@ -410,7 +416,7 @@ class Memory(Reader):
             found = map(writer.lookup.find, entry_ids)
             waiting = {entry.id: _require(entry, f"{action}d", status) for entry in found}
             active = [writer.activate(entry, action) for entry in waiting.values()]
-            return self._seen(writer.view.marked(active))
+            return self._shown_to_actor(writer.view.marked(active))
 
     def _outcome(self, writer: Writer, entry: Entry, notice: str = "") -> Outcome:
         if entry.is_active:
@@ -448,7 +454,7 @@ def _ours_to_change(writer: Writer, entry_id: str, to: str) -> Entry:
     named = drive_named(writer.view, to).owner
     entry = writer.lookup.find(entry_id, named or None)
     owner = entry.location.owner
-    if owner != named and writer.view.copies(entry.id, owner):
+    if owner != named and writer.view.lines_with_id(entry.id, owner):
         raise NotAllowed(
             f"{entry.id} is in the drive {owner}. Add `--to {owner}` to change it for everyone who "
             f"has that drive, or hide it here with `afterwit quarantine {entry.id}`."

@@ -82,7 +82,7 @@ class Snapshot:
 
     def lines(self, entry_id: str = "") -> list[Entry]:
         """Return every line of one's own files, or those with one id, whatever the gate says."""
-        return self._view.copies(entry_id)
+        return self._view.lines_with_id(entry_id)
 
     def seen_after(self, nanoseconds: int) -> list[Entry]:
         """Return the entries in reach that have come since then, the latest first."""

@@ -7,6 +7,7 @@ import math
 import re
 from collections import Counter, deque
 from collections.abc import Iterator
+from itertools import dropwhile
 from typing import NamedTuple
 
 from afterwit.search.terms import content_words
@@ -32,13 +33,16 @@ _SHARED_HOSTS = frozenset(
 )
 _SENTENCE = re.compile(r"[^\n]{1,600}?(?:[.!?。](?=\s|$)|$)|[^\n]{1,600}", re.MULTILINE)
 _DAYS = frozenset(content_words("monday tuesday wednesday thursday friday saturday sunday"))
-_CLAUSE_END = re.compile(r"[,;:.!]\s+| - ")
-# A sentence that opens with one word and then one of these is a request: the word is its verb.
-_REQUEST = re.compile(
-    r"\W*(?:(?:please|now|then|also|and|let['’]?s|can you|could you) )*(\w+) "
-    r"(?:the|an?|this|our|my|sure|whether|if|why|how)\b",
+_CLAUSE_END = re.compile(r"[,;:.!?]\s+|\n| - | (?:because|since|so) ")
+# What people put before a statement without changing it.
+_OPENERS = frozenset(content_words("make sure now also just fyi btw ok okay actually keep mind"))
+# What makes a sentence less than a lasting statement: a condition, a doubt, a question or a time.
+_QUALIFIER = re.compile(
+    r"\b(?:if|whether|maybe|perhaps|might|not sure|used to|today|this time|for now|this once)\b"
+    r"|^\W*(?:is|are|was|does|did|wh(?:at|ere|en|y|o|ich) (?:is|are|do|does|did|was)|how)\b",
     re.IGNORECASE,
 )
+_FOR_GOOD = re.compile(r"\b(?:always|from now on|going forward|every|each|prefer)", re.IGNORECASE)
 _STATED = 0.75  # The share of a note's words that someone must have said for it to be theirs.
 _RUN = 4  # Content words in a row that make a passage.
 _CLOSE = 400  # Characters.
@@ -96,22 +100,31 @@ class Claim:
     def is_stated_by(self, match: Match) -> bool:
         """Return whether the matched sentences say what the note says, and not only its subject.
 
-        "Add a retry to the handler" asks for something, and a note without "add" does not repeat
-        it. A note may add a few words to a statement, but not put others in the place of its own.
+        The note may add a few words. It may not drop what stands before its own ("add a retry to",
+        "Bob says"), swap one for another, or make a doubt or a passing wish into a rule.
         """
         if not match.agrees or match.share < _STATED:
             return False
+        dropped = {word.lower() for word in _QUALIFIER.findall(match.quote)}
+        dropped -= {word.lower() for word in _QUALIFIER.findall(self.text)}
+        if dropped or ("always" in self.text.lower() and not _FOR_GOOD.search(match.quote)):
+            return False
+        stated: set[str] = set()
         for clause in _CLAUSE_END.split(match.quote):
-            words = set(content_words(clause)) - _FRAMING
-            request = _REQUEST.match(clause)
-            verb = set(content_words(request[1])) - _FRAMING if request else set()
-            if 2 * len(words & self.words) > len(self.words) and verb - self.words:
-                return False
-        if match.share == 1:
-            return True
-        clauses = (set(content_words(each)) - _FRAMING for each in _CLAUSE_END.split(match.quote))
-        kept = set().union(*(words for words in clauses if words <= self.words))
-        return len(kept) >= _STATED * len(self.words)
+            words = [word for word in content_words(clause) if word not in _FRAMING]
+            words = list(dropwhile(lambda word: word in _OPENERS - self.words, words))
+            is_whole = match.share == 1 or self.words.issuperset(words)
+            if words and words[0] in self.words and is_whole:
+                stated.update(words)
+        return len(stated & self.words) >= _STATED * len(self.words) or (
+            match.share == 1 and self.words <= _FRAMING
+        )
+
+    def may_stand_in(self, text: str) -> bool:
+        """Return whether a text can support the note at all. This is much quicker than `match`."""
+        lowered = text.lower()
+        present = sum(_prefix(word) in lowered or not word.isascii() for word in self.words)
+        return 2 * present >= len(self.words)
 
     def words_in(self, text: str) -> int:
         return len(self.words.intersection(content_words(text)))
@@ -153,6 +166,11 @@ def _site_of(address: str) -> str:
     return "/".join(address.split("/")[:3]) if host in _SHARED_HOSTS else host
 
 
+def _prefix(stem: str) -> str:
+    """Return the part of a stem that every form of its word has."""
+    return stem if len(stem) < 5 else stem[:-1]
+
+
 def _rank(match: Match) -> tuple[float, bool, int]:
     return match.share, match.agrees, -len(match.quote)
 
@@ -166,8 +184,7 @@ def _densest_stretches(words: set[str], least: int, text: str) -> Iterator[str]:
     if len(text) <= _CLOSE * _STRETCHES or len(lowered) != len(text):
         yield text
         return
-    stems = [word if len(word) < 5 else word[:-1] for word in words]
-    stems = [stem for stem in stems if stem in lowered]
+    stems = [stem for stem in map(_prefix, words) if stem in lowered]
     if len(stems) < least:
         return
     hits = sorted(

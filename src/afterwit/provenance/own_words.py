@@ -40,6 +40,7 @@ _FENCES = ("```", "~~~", '"""')
 # Of a longer message, only the first and last paragraphs are likely to be the user's own.
 _MAX_TYPED_LENGTH = 6000
 _MAX_PARAGRAPH_LENGTH = 1000
+_POLITE_RULE = re.compile(r"^(?:can|could|would) you (?:please )?(?=always|never|remember)", re.I)
 
 
 def sentences(message: str) -> Iterator[str]:
@@ -64,7 +65,12 @@ def sentences(message: str) -> Iterator[str]:
 
 def statements(message: str) -> str:
     """Return the user's own sentences, one a line, without their questions."""
-    kept = (sentence for sentence in sentences(message) if not sentence.endswith(("?", "？")))
+    kept = []
+    for sentence in sentences(message):
+        if _POLITE_RULE.match(sentence):
+            kept.append(_POLITE_RULE.sub("", sentence).rstrip("?") + ".")
+        elif not sentence.endswith(("?", "？")):
+            kept.append(sentence)
     return "\n".join(kept)
 
 

@@ -30,7 +30,7 @@ def traced_memory(settings: Settings, project: Workspace | None) -> Memory:
         origin = trace.trace(settings, text, root)
         if origin.unsettled_in and not origin.source.is_outside:
             file = settings.home / f"sessions/{time.time_ns()}-{os.getpid()}.unsettled"
-            write = [str(settings.drive), root, text, origin.unsettled_in]
+            write = [str(settings.drive), root, text, origin.unsettled_in, origin.source.name]
             files.replace(file, json.dumps(write).encode())
         return origin
 
@@ -54,15 +54,16 @@ def forget(home: Path, is_purged: Callable[[str], bool]) -> None:
     """Delete the records of writes whose text was purged."""
     for file in (home / "sessions").glob("*.unsettled"):
         with suppress(FileNotFoundError):
-            _, _, text, _ = json.loads(file.read_bytes())
+            _, _, text, *_ = json.loads(file.read_bytes())
             if is_purged(text):
                 file.unlink()
 
 
 def _recheck(settings: Settings, file: Path) -> None:
-    drive, root, text, names = json.loads(file.read_bytes())
+    drive, root, text, names, *judged_as = json.loads(file.read_bytes())
     origin = trace.trace_again(settings, text, root, names)
-    if origin.source not in (Source.USER, Source.UNKNOWN):
+    is_news = [origin.source.name] != judged_as  # Else a person may have approved it since.
+    if is_news and origin.source not in (Source.USER, Source.UNKNOWN):
         project = Workspace(Path(root)) if root else None
         Memory(settings._replace(drive=Path(drive)), project, AGENT).reconsider(text, origin)
     is_open = any(Session.load(settings.home, name).is_open for name in names)

@@ -15,6 +15,7 @@ from afterwit.transcripts.rows import Role, Row
 
 _RECENT_ROWS = 20  # Of each role, as sources. Every row counts where it could hold a write back.
 _FORGE_COMMANDS = ("gh ", "glab ")
+_BORNE_OUT = 0.85  # The share that the project must show, where outside text is in play.
 _ALIKE = 0.6  # The share of a note's words that a text has if the note repeats it.
 
 
@@ -56,7 +57,8 @@ class Conversation:
         if said:
             return Finding(Source.USER, said.row)
         shown = self._shown_by_the_project(claim)
-        followed = None if shown else self._followed_outside_text(claim)
+        is_borne_out = shown and shown.share >= _BORNE_OUT
+        followed = None if is_borne_out else self._followed_outside_text(claim)
         if followed:
             return followed
         supports = filter(None, (shown, _best(claim, self._of(Role.ASSISTANT))))
@@ -93,6 +95,8 @@ class Conversation:
     def _shown_by_the_project(self, claim: Claim) -> _Support | None:
         """Return the result of a local tool that has the claim, unless the agent put it there."""
         results = [row for row in self._texts if row.role is Role.TOOL and not is_afterwits(row)]
+        if not any(map(_is_from_outside, self._rows)):  # Then it only names the source.
+            results = results[-_RECENT_ROWS:]
         shown = _best(claim, results)
         if not shown:
             return None
@@ -121,7 +125,7 @@ class Conversation:
         Of the project's and the agent's text, only what came first counts: the rest may be a copy.
         """
         outside = self._texts[position].text
-        share = claim.match(outside).share
+        share = claim.match(outside).share if claim.may_stand_in(outside) else 0.0
         marks = claim.marks_in(outside)
         is_alike = share >= _ALIKE and not (said and said.share >= share)
         prompts = (row for row in self._texts if row.role is Role.USER)
@@ -159,6 +163,8 @@ def _since_the_last_prompt(rows: Sequence[Row]) -> list[Row]:
 
 def _best(claim: Claim, rows: Sequence[Row]) -> _Support | None:
     """Return the row that supports the claim best, and of equals the latest."""
-    matches = ((row, claim.match(row.text)) for row in reversed(rows))
+    matches = (
+        (row, claim.match(row.text)) for row in reversed(rows) if claim.may_stand_in(row.text)
+    )
     supports = (_Support(row, match.share) for row, match in matches if match.supports)
     return max(supports, key=lambda support: support.share, default=None)

@@ -14,6 +14,7 @@ from afterwit.hosts import sessions
 from afterwit.hosts.sessions import Session
 from afterwit.memory.model.origin import Origin, Source, Tracer
 from afterwit.provenance import transcript_files
+from afterwit.provenance.assent import is_a_write
 from afterwit.provenance.claim import Claim
 from afterwit.provenance.speaker import Conversation, is_afterwits
 from afterwit.screen.masking import mask
@@ -106,7 +107,9 @@ def tracer_for(settings: Settings, names: Sequence[str], root: str) -> Tracer:
 def _read_until_the_call(
     settings: Settings, candidates: Sequence[Session], claim: Claim
 ) -> list[_Reading]:
+    """Read the sessions, up to the one that has the write's call. That one comes last."""
     readings = []
+    without_text = []
     for session in candidates:
         rows = _rows(session)
         # A call that has its result was an earlier write.
@@ -114,8 +117,12 @@ def _read_until_the_call(
         call = _call_with(claim, [row for row in rows if row.call not in finished])
         readings.append(_Reading(session, Conversation(rows, settings, call)))
         if call:
-            break
-    return readings
+            return readings
+        pending = (row for row in rows if row.is_call and row.call not in finished)
+        for row in pending:  # A command may take its text from a file, or name only an id.
+            if is_afterwits(row) and row.command and is_a_write(row):
+                without_text.append(_Reading(session, Conversation(rows, settings, row)))
+    return readings + without_text[:1]
 
 
 def _rows(session: Session) -> list[Row]:

@@ -24,6 +24,7 @@ UNSUPPORTED = "unsupported"
 MISSING = "missing"
 UNAVAILABLE = "unavailable"
 UNSOURCED = "unsourced"
+WITHHELD = "withheld"  # An agent asks about a held entry.
 _QUOTE_LENGTH = 300
 
 
@@ -63,7 +64,10 @@ def verify(memory: Memory, entries: Sequence[Entry], database: Path | None = Non
     for entry in entries:
         session, _ = entry.note.source
         by_session[session].append(entry)
-    verdicts = {entry.id: Verdict(entry.id, UNSOURCED) for entry in by_session.pop("", [])}
+    verdicts = {
+        entry.id: Verdict(entry.id, UNSOURCED if entry.note.content else WITHHELD)
+        for entry in by_session.pop("", [])
+    }
     for session, taught in by_session.items():
         transcript = transcript_files.by_name(memory.settings.home, session, database)
         found = _verdicts_from(memory, taught, transcript.rows()) if transcript else {}

@@ -17,7 +17,12 @@ from afterwit.system.errors import RemoteHasPurgedText
 _AFTER_THE_PUSH = (
     "The server keeps the old commits until it collects its garbage. In a bare repository of your "
     "own, run `git reflog expire --expire=now --all` and `git gc --prune=now`; on a forge, ask its "
-    "support, or make the repository anew. Other machines erase the text at their next sync."
+    "support, or make the repository anew. After the push, other machines erase the text at their "
+    "next sync."
+)
+_NOT_SYNCED = (
+    "A remote could not be synced, and may still have the text. Run `afterwit sync`: it says why, "
+    "or gives the command that replaces the remote's history."
 )
 _WHAT_STAYS = (
     "If it was a secret, rotate it. Your agent's own transcripts, and the checkpoints of any file "
@@ -29,25 +34,28 @@ def purge(memory: Memory, entry_id: str) -> Purge:
     """Remove an entry's text for good, and say what is left for the user to do."""
     with memory.purging(entry_id) as result:
         erase_copies(memory, result.tombstones)
-    steps = list(result.steps)
-    commands = []
+    steps = []
+    if result.similar:
+        steps.append(
+            "These entries, present or past, read like it or have a code from it, and stay: "
+            f"{', '.join(result.similar)}. See each with `afterwit why ID`, and purge it if need be."
+        )
+    steps += result.steps
+    commands = list(result.push_commands)
+    steps += (
+        f"A remote still has it. Before any `git pull`, run:\n    {each}" for each in commands
+    )
     drives = Drives(memory)
     for failure in drives.sync_each():
         if isinstance(failure, RemoteHasPurgedText):
             commands.append(failure.command)
             steps.append(str(failure))
         else:
-            steps.append(
-                f"A remote may still have the text. Run `afterwit sync`, "
-                f"which says what to do. {failure}"
-            )
+            steps.append(_NOT_SYNCED)
     if drives.purged:
         erase_copies(memory, drives.purged)
     if commands:
         steps.append(_AFTER_THE_PUSH)
-    if result.similar:
-        ids = ", ".join(result.similar)
-        steps.append(f"Other entries have that text, or a code from it, and stay: {ids}.")
     return result._replace(steps=[*steps, _WHAT_STAYS], push_commands=commands)
 
 

@@ -95,7 +95,8 @@ class RemoteHasPurgedText(Clash):
     def __init__(self, url: str, command: str) -> None:
         super().__init__(
             f"{url} still has a purged text in its history, so nothing is pushed until you replace "
-            f"that history. This drive has everything else that it holds. Run: {command}"
+            f"that history. This drive has all else that it holds. If git says `stale info`, "
+            f"run `afterwit sync` for a new command.\n    {command}"
         )
         self.command = command
 

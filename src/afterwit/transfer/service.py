@@ -5,6 +5,7 @@ from __future__ import annotations
 from pathlib import Path
 from typing import NamedTuple
 
+from afterwit.memory import policy
 from afterwit.memory.model.entry import Status
 from afterwit.memory.model.imports import ImportCounts
 from afterwit.memory.model.scope import GLOBAL, Scope
@@ -77,6 +78,7 @@ def export(memory: Memory, out: Path | None, *, everywhere: bool) -> list[str]:
     """Return the active entries as JSON lines, newest first. Write them to `out` too, if given."""
     if out:
         _require_safe_to_write(memory, out)
+    everywhere = everywhere and policy.reaches_every_project(memory.actor)
     lines = [devin_export.line(entry) for entry in memory.entries(everywhere=everywhere)]
     if out:
         out.write_bytes("".join(f"{line}\n" for line in lines).encode())

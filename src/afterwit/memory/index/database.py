@@ -166,8 +166,13 @@ class Index:
             raise TooSlowForHook
         self.is_sample = True
         indexer.reset(database, _code_version())
-        indexer.sample(database, found, self._project)
+        indexer.sample(database, found, self._project, self._tombstones())
         return found
+
+    def _tombstones(self) -> set[str]:
+        from afterwit.memory.storage import tombstones
+
+        return tombstones.on_disk(self.drives[0].store)
 
     def _index_changes(self, database: sqlite3.Connection) -> dict[int, Source]:
         """Index every file that has changed, in one transaction. Returns the files."""
@@ -192,6 +197,7 @@ class Index:
                 changed=_changed(found, indexed),
                 gone=indexed.keys() - found.keys(),
                 seen_at=seen_at,
+                purged=self._tombstones(),
                 in_parallel=_bytes_to_screen(found, indexed) > _MAX_BYTES_IN_ONE_PROCESS,
                 in_hook=self._in_hook and self._on_disk,
             )

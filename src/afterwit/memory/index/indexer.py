@@ -7,7 +7,7 @@ import itertools
 import json
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from afterwit.config.workspace import Workspace
@@ -17,6 +17,8 @@ from afterwit.memory.model.entry import Entry, Location
 from afterwit.memory.model.note_context import NoteInContext, notes_in_context
 from afterwit.memory.model.scope import GLOBAL, Scope, in_reach
 from afterwit.memory.model.screening import path_reasons
+from afterwit.memory.policy import Reason
+from afterwit.memory.storage import tombstones
 from afterwit.memory.storage.sources import Source
 from afterwit.notes.dates import iso_date, today
 from afterwit.notes.document import Document
@@ -72,6 +74,7 @@ class _Batch(NamedTuple):
     file_key: int
     location: Location
     notes: list[_NewNote]
+    purged: Collection[str] = ()  # Tombstones.
 
 
 class _NoteRow(NamedTuple):
@@ -119,6 +122,7 @@ def update(
     gone: Iterable[int],
     seen_at: int,
     *,
+    purged: Collection[str] = (),
     in_parallel: bool,
     in_hook: bool,
 ) -> set[int]:
@@ -134,7 +138,8 @@ def update(
 
     def new_batches() -> Iterator[_Batch]:
         for key, source in sorted(changed.items()):  # FTS5 is quickest with rising row numbers.
-            yield from _record_file(database, key, source, _parse(source.location), outdated_rows)
+            batches = _record_file(database, key, source, _parse(source.location), outdated_rows)
+            yield from (batch._replace(purged=purged) for batch in batches)
 
     batches: Iterable[_Batch] = new_batches()
     if in_hook:  # A file can be rewritten and keep its size, so only here is the work known.
@@ -152,7 +157,10 @@ def update(
 
 
 def sample(
-    database: sqlite3.Connection, found: dict[int, Source], project: Workspace | None
+    database: sqlite3.Connection,
+    found: dict[int, Source],
+    project: Workspace | None,
+    purged: Collection[str],
 ) -> None:
     """Fill an empty index with as much as a hook has time for.
 
@@ -174,6 +182,7 @@ def sample(
         parsed = _parse(source.location)
         parsed = parsed._replace(notes=parsed.notes[-_SAMPLED_NOTES_PER_FILE:])
         batches = _record_file(database, key, source, parsed, outdated_rows=[])
+        batches = (batch._replace(purged=purged) for batch in batches)
         _insert(database, map(_screen_batch, batches), seen_at=0)
         notes_left -= len(parsed.notes)
         bytes_left -= source.size
@@ -265,6 +274,8 @@ def _screen_batch(batch: _Batch) -> list[_ScreenedNote]:
     for number, position, fingerprint, in_context in batch.notes:
         note, note_reasons = in_context.screened()
         entry_id = location.id_of(in_context.note)
+        if batch.purged and tombstones.of(in_context.note) in batch.purged:
+            note_reasons += (Reason.PURGED.value,)
         reasons = " ".join(dict.fromkeys(note_reasons + file_reasons))
         tags = f",{','.join(note.tags)},"
         context = "\n".join(in_context.context())

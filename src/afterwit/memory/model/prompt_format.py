@@ -54,7 +54,7 @@ def outline(entries: Sequence[Entry]) -> list[str]:
     return lines
 
 
-def fitting(entries: Sequence[Entry], room: int) -> list[Entry]:
+def entries_that_fit(entries: Sequence[Entry], room: int) -> list[Entry]:
     """Return the entries whose outline fits in `room` bytes, preferring the earlier ones."""
     chosen: list[Entry] = []
     for entry in entries:

@@ -42,7 +42,7 @@ class Lookup:
         drive, and a withheld line outranks an active one.
         """
         holds = [hold.entry for hold in self._view.holds.all(id_prefix) if not hold.retracted]
-        lines = self._view.copies(id_prefix, owner)
+        lines = self._view.lines_with_id(id_prefix, owner)
         lines.sort(key=lambda entry: (bool(entry.location.owner), entry.is_active))
         return _first_of_each_id(holds + lines)
 
@@ -72,7 +72,7 @@ class Lookup:
         return [
             entry
             for entry in _first_of_each_id(candidates)
-            if not entry.is_held and not self._view.copies(entry.id)
+            if not entry.is_held and not self._view.lines_with_id(entry.id)
         ]
 
     def with_status(

@@ -124,7 +124,7 @@ class View:
         linked = [
             f"Skipped: {place.store} is behind a link."
             for place in self.project_notes
-            if sources.is_linked(place) and place.store.exists()
+            if sources.is_behind_symlink(place) and place.store.exists()
         ]
         return self.index.notices + self.problems + unreadable + linked
 
@@ -189,7 +189,7 @@ class View:
             GROUP BY id HAVING min({may_be_shown})"""
         return {entry_id for (entry_id,) in self._query(query)}
 
-    def copies(self, id_prefix: str, owner: str | None = "") -> list[Entry]:
+    def lines_with_id(self, id_prefix: str, owner: str | None = "") -> list[Entry]:
         """Return every line whose id starts like this, whatever the gate says of it.
 
         `owner` is "" for one's own files, the name of one mounted drive, or None for all files.

@@ -167,7 +167,7 @@ class Change(Edits):
                     raise
         self.commit(_HAND_EDIT_MESSAGE)
 
-    def commit_whole(self, message: str) -> str:
+    def commit_atomically(self, message: str) -> str:
         """Commit an edit of many files so that a crash cannot leave it half done.
 
         Returns the new revision.

@@ -8,8 +8,10 @@ from collections.abc import Collection
 from afterwit.memory.model.drive_format import summary_of
 from afterwit.memory.storage import tombstones
 from afterwit.notes import logbook, markdown
+from afterwit.notes.dates import iso_date
 from afterwit.notes.document import Document
 from afterwit.notes.note import Note
+from afterwit.screen.secrets import find as find_secrets
 
 _GONE = "(purged)"
 _LIKE_A_SECRET = re.compile(r"(?=\S*\d)[^\s,;:'\"`()]{10,}(?<![.!?])")
@@ -28,9 +30,9 @@ class Eraser:
 
     def file(self, data: bytes, *, is_logbook: bool = False) -> bytes:
         """Return a notes file without the purged notes."""
-        document = Document("", data.decode(errors="replace"))
+        document = Document("", data.decode(errors="surrogateescape"))
         blocks = [self._block(block, is_logbook) for block in document.blocks]
-        return data if blocks == document.blocks else "".join([document.head, *blocks]).encode()
+        return "".join([document.head, *blocks]).encode(errors="surrogateescape")
 
     def message(self, data: bytes) -> bytes:
         """Return a commit message without the texts that were found so far. Trailers stay."""
@@ -47,20 +49,23 @@ class Eraser:
 
     def _block(self, block: str, is_logbook: bool) -> str:
         if (block, is_logbook) not in self._blocks:
-            document = Document("A notes file", block)
-            for passage in markdown.passages(block):
+            readable = block.encode(errors="surrogateescape").decode(errors="replace")
+            document = Document("A notes file", readable)
+            for passage in markdown.passages(readable):
                 note = logbook.parse(passage.note) if is_logbook else passage.note
                 if tombstones.of(note) in self._purged:
                     self.texts.add(note.content)
                     stand_in = _withdrawal(note) if is_logbook else None
                     document = document.replacing(passage.note.id_in(""), stand_in)
-            self._blocks[block, is_logbook] = document.text
+            self._blocks[block, is_logbook] = block if document.text == readable else document.text
         return self._blocks[block, is_logbook]
 
 
 def telltales(text: str) -> list[str]:
     """Return the words of a text that look like a code or a key, and so give it away alone."""
-    return _LIKE_A_SECRET.findall(text)
+    secrets = [text[secret.start : secret.end] for secret in find_secrets(text)]
+    codes = [word for word in _LIKE_A_SECRET.findall(text) if not iso_date(word)]
+    return list(dict.fromkeys(secrets + codes))
 
 
 def _withdrawal(note: Note) -> Note | None:

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+import shlex
 import shutil
+import subprocess
+import sys
 from collections.abc import Collection
 from pathlib import Path
 
@@ -19,8 +22,11 @@ from afterwit.system.git import Git, TreeEntry
 _LEFTOVERS = ("ORIG_HEAD", "FETCH_HEAD", "COMMIT_EDITMSG", "afterwit/index", "afterwit/next")
 
 
-def erase(root: Path, purged: Collection[str], keeping: str = "") -> None:
-    """Remove the notes with these tombstones for good. `keeping` is a ref that is clean."""
+def erase(root: Path, purged: Collection[str], keeping: str = "") -> dict[str, str]:
+    """Remove the notes with these tombstones for good. `keeping` is a ref that is clean.
+
+    Returns the refs that were moved, each with its old target.
+    """
     eraser = Eraser(purged)
     with drive.change(root) as change:
         git = change.git
@@ -31,8 +37,9 @@ def erase(root: Path, purged: Collection[str], keeping: str = "") -> None:
         for name, _ in walk(root):
             erase_in_file(root / name, eraser)
         _erase_in_the_index(git, eraser)
-        _move_refs(git, hashes, eraser)
+        moved = _move_refs(git, hashes, eraser)
         prune(git)
+    return moved
 
 
 def record(root: Path, purged: Collection[str]) -> None:
@@ -55,11 +62,21 @@ def erase_in_file(path: Path, eraser: Eraser, *, is_logbook: bool = False) -> bo
 def require_rewritable(git: Git) -> None:
     """Refuse where a rewrite would lose the user's work, or leave the text behind."""
     if git.resolve("refs/stash"):
-        raise BadDrive(f"{git.folder} has a stash, which a purge would lose. Pop or drop it first.")
+        raise BadDrive(
+            f"{git.folder} has a stash, which erasing a purged text would lose. "
+            "Pop or drop it, then try again."
+        )
     if any((git.folder / ".git" / "worktrees").glob("*")):
         raise BadDrive(
             f"{git.folder} has other worktrees, which keep its history. Remove them first."
         )
+
+
+def force_push_command(root: Path, remote: str, branch: str, old_tip: str) -> str:
+    """Return the command that replaces a remote's branch, unless someone has pushed since."""
+    lease = f"--force-with-lease={branch}:{old_tip}"
+    words = ["git", "-C", str(root), "push", lease, remote, f"HEAD:{branch}"]
+    return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
 
 
 def prune(git: Git) -> None:
@@ -92,8 +109,8 @@ def _erase_in_the_index(git: Git, eraser: Eraser) -> None:
         git.stage(staged)
 
 
-def _move_refs(git: Git, hashes: dict[str, str], eraser: Eraser) -> None:
-    orders = []
+def _move_refs(git: Git, hashes: dict[str, str], eraser: Eraser) -> dict[str, str]:
+    moved = {}
     listing = git.text("for-each-ref", "--format=%(refname) %(objectname) %(*objectname) %(symref)")
     for ref, target, tagged, points_to in (row.split(" ") for row in listing.splitlines()):
         if tagged in hashes:  # An annotated tag is an object of its own.
@@ -102,5 +119,7 @@ def _move_refs(git: Git, hashes: dict[str, str], eraser: Eraser) -> None:
             tag += b"\n\n" + eraser.message(message)
             hashes[target] = git.text("hash-object", "-t", "tag", "-w", "--stdin", stdin=tag)
         if target in hashes and not points_to:
-            orders.append(f"update {ref} {hashes[target]} {target}\n")
-    git.run("update-ref", "--stdin", stdin="".join(orders).encode())
+            moved[ref] = target
+    orders = "".join(f"update {ref} {hashes[old]} {old}\n" for ref, old in moved.items())
+    git.run("update-ref", "--stdin", stdin=orders.encode())
+    return moved

@@ -4,9 +4,6 @@ from __future__ import annotations
 
 import random
 import re
-import shlex
-import subprocess
-import sys
 import time
 import uuid
 from collections.abc import Callable
@@ -30,13 +27,15 @@ from afterwit.system.errors import BadDrive, RemoteHasPurgedText, SecretInFile, 
 from afterwit.system.git import Git, TreeEntry, is_a_file
 from afterwit.system.locking import locked
 
+OnPurge = Callable[[RemoteLink, set[str]], None]
+
 _ATTEMPTS = 12
 _LOCK_TIMEOUT = 120.0
 _OF_A_NEW_REPOSITORY = re.compile(r"(?i)readme.*|licen[cs]e.*|\.git\w+")
 _MERGE_MESSAGE = "Merge with the remote\n\nAfterwit-Action: merge\n"
 
 
-def exchange(link: RemoteLink, on_purge: Callable[[set[str]], None]) -> str:
+def exchange(link: RemoteLink, on_purge: OnPurge) -> str:
     """Sync a drive with its remote, and return the revision that both then have.
 
     `on_purge` gets the tombstones of what other machines have purged, once the drive is rid of it.
@@ -54,7 +53,8 @@ def exchange(link: RemoteLink, on_purge: Callable[[set[str]], None]) -> str:
             theirs = _without_purged_texts(link, remote.tip, on_purge)
             head = _take_in(link, theirs)
             if theirs != remote.tip and link.is_writable:
-                raise RemoteHasPurgedText(link.url, _force_push_command(link, remote))
+                command = purge_drive.force_push_command(link.root, link.url, *remote)
+                raise RemoteHasPurgedText(link.url, command)
             if head == theirs or not link.is_writable:
                 return head
             _refuse_secrets(git, head, theirs)
@@ -69,9 +69,7 @@ def exchange(link: RemoteLink, on_purge: Callable[[set[str]], None]) -> str:
     raise Unreachable(f"{link.url} keeps changing. Try again in a moment.")
 
 
-def _without_purged_texts(
-    link: RemoteLink, theirs: str, on_purge: Callable[[set[str]], None]
-) -> str:
+def _without_purged_texts(link: RemoteLink, theirs: str, on_purge: OnPurge) -> str:
     """Erase on each side what the other has purged. Returns the remote's tip as it should be."""
     git = Git(link.root)
     ours = git.head()
@@ -84,24 +82,21 @@ def _without_purged_texts(
     base = git.text_or_empty("merge-base", ours, theirs) if ours else ""
     lifted = tombstones.in_commit(git, base) - (here & there)
     arrived = there - here - lifted
+    standing = (here | there) - lifted
     with drive.change(link.root):
-        incoming = [theirs, f"^{ours}"] if ours else [theirs]
-        eraser = Eraser((here | there) - lifted)
-        clean = rewrite_history.rewritten(git, incoming, eraser).get(theirs, theirs)
+        incoming = f"{ours}..{theirs}" if ours else theirs
+        clean = rewrite_history.rewritten(git, [incoming], Eraser(standing)).get(theirs, theirs)
         if clean != theirs:
-            git.run("update-ref", transport.SEEN, clean)
-            purge_drive.prune(git)
-    if arrived:
-        purge_drive.erase(link.root, arrived, keeping=transport.SEEN)
-        on_purge(arrived)
+            git.run("update-ref", transport.REMOTE_REF, clean)
+        # Plain git, or an older afterwit, may have brought a tombstone and left its text.
+        has_kept_a_text = ours and rewrite_history.rewritten(
+            git, [f"{clean}..{ours}"], Eraser(standing)
+        )
+    if arrived or has_kept_a_text or clean != theirs:
+        purge_drive.erase(link.root, standing, keeping=transport.REMOTE_REF)
+    if arrived or has_kept_a_text:
+        on_purge(link, standing)
     return clean
-
-
-def _force_push_command(link: RemoteLink, remote: transport.Remote) -> str:
-    """Return the command that replaces the remote's branch, unless someone has pushed since."""
-    lease = f"--force-with-lease={remote.branch}:{remote.tip}"
-    words = ["git", "-C", str(link.root), "push", lease, link.url, f"HEAD:{remote.branch}"]
-    return subprocess.list2cmdline(words) if sys.platform == "win32" else shlex.join(words)
 
 
 def _take_in(link: RemoteLink, theirs: str) -> str:

@@ -41,11 +41,11 @@ def rewritten(git: Git, revisions: Sequence[str], eraser: Eraser) -> dict[str, s
             if clean != data:
                 stream.add_blob(blob, clean)
         for commit in commits:
-            header, _, message = read(commit.hash).partition(b"\n\n")
-            clean = stream.with_new_hashes(eraser.message(message))
+            # Earlier commits keep their messages too: a remote may have them, and not the note.
             names = [*commit.parents, *(change.new_blob for change in commit.changes)]
-            if clean != message or any(name in stream.marks for name in names):
-                stream.add_commit(commit, header, clean)
+            if any(name in stream.marks for name in names):
+                header, _, message = read(commit.hash).partition(b"\n\n")
+                stream.add_commit(commit, header, stream.with_new_hashes(eraser.message(message)))
     return stream.finish()
 
 

@@ -80,7 +80,7 @@ def project_notes(project: Workspace | None) -> list[Location]:
     ]
 
 
-def is_linked(notes: Location) -> bool:
+def is_behind_symlink(notes: Location) -> bool:
     """Return whether a project notes file is behind a symbolic link, and so must not be used.
 
     Through a link, a cloned project could have any file on this machine read into a prompt, or
@@ -102,5 +102,7 @@ def scan(roots: list[Location], notes: list[Location]) -> list[Source]:
         for root in roots
         for file, file_signature in walk(root.store)
     ]
-    found += [Source(place, signature(place.store)) for place in notes if not is_linked(place)]
+    found += [
+        Source(place, signature(place.store)) for place in notes if not is_behind_symlink(place)
+    ]
     return [source for source in found if source.signature]

@@ -12,7 +12,7 @@ from afterwit.screen.masking import secret_kinds
 from afterwit.system.errors import BadInput, GitFailed, Unreachable
 from afterwit.system.git import Git
 
-SEEN = "refs/afterwit/remote"  # What the remote had at the last contact.
+REMOTE_REF = "refs/afterwit/remote"  # What the remote had at the last contact.
 _TIMEOUT_SECONDS = 300.0
 _MAX_ERROR_LENGTH = 600
 # The prefixes of the user's `GIT_*` variables that say how to connect, and so are passed on.
@@ -64,7 +64,7 @@ def checked_url(given: str) -> str:
 
 
 def fetch(link: RemoteLink) -> Remote:
-    """Fetch the remote's branch into `SEEN`, and return it.
+    """Fetch the remote's branch into `REMOTE_REF`, and return it.
 
     That branch is the remote's default, or else the one with our branch's name, or else its first.
     """
@@ -77,24 +77,24 @@ def fetch(link: RemoteLink) -> Remote:
     branch = next((name for name in preferred if name in tips), "")
     if not branch:
         return Remote(preferred[0], "")
-    if tips[branch] != git.resolve(SEEN):
+    if tips[branch] != git.resolve(REMOTE_REF):
         _unlock_seen(link)
         options = ("--quiet", "--no-tags", "--no-recurse-submodules")
-        _run(link, "fetch", *options, "--", link.url, f"+{branch}:{SEEN}")
-    return Remote(branch, git.resolve(SEEN))
+        _run(link, "fetch", *options, "--", link.url, f"+{branch}:{REMOTE_REF}")
+    return Remote(branch, git.resolve(REMOTE_REF))
 
 
 def push(link: RemoteLink, commit: str, branch: str) -> None:
-    """Push a commit to a branch of the remote, and record it in `SEEN`."""
+    """Push a commit to a branch of the remote, and record it in `REMOTE_REF`."""
     options = ("--quiet", "--no-follow-tags", "--no-signed")
     _run(link, "push", *options, "--", link.url, f"{commit}:{branch}")
     _unlock_seen(link)
-    Git(link.root).run("update-ref", SEEN, commit)
+    Git(link.root).run("update-ref", REMOTE_REF, commit)
 
 
 def _unlock_seen(link: RemoteLink) -> None:
-    """Remove a leftover lock on `SEEN`. Only a sync writes that ref, and we hold the sync lock."""
-    (link.root / ".git" / f"{SEEN}.lock").unlink(missing_ok=True)
+    """Remove a leftover lock on `REMOTE_REF`. Only a sync writes that ref, and we hold the sync lock."""
+    (link.root / ".git" / f"{REMOTE_REF}.lock").unlink(missing_ok=True)
 
 
 def _run(link: RemoteLink, *arguments: str) -> str:

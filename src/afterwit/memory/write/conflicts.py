@@ -33,10 +33,10 @@ def linked(view: View, new: Entry, ignoring: Collection[str]) -> Entry:
     if not found:
         return new
     older_ids = dict.fromkeys([*new.note.conflicts, *found[:_MAX_CONFLICTS]])
-    return with_links(new, list(older_ids))
+    return with_conflict_ids(new, list(older_ids))
 
 
-def with_links(entry: Entry, older_ids: Sequence[str]) -> Entry:
+def with_conflict_ids(entry: Entry, older_ids: Sequence[str]) -> Entry:
     """Return the entry with exactly these ids as those that it contradicts."""
     return entry._replace(note=entry.note.with_fields(conflicts=", ".join(older_ids)))
 

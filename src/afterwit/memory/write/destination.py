@@ -29,7 +29,7 @@ def location_for(draft: Draft, view: View, *, needs_a_project: bool) -> Location
     if draft.is_global or not view.project:
         return root
     shared, private = view.project_notes[:2]
-    has_shared = shared.store.is_file() and not sources.is_linked(shared)
+    has_shared = shared.store.is_file() and not sources.is_behind_symlink(shared)
     if to == "project" or (has_shared and not to):
         return shared if has_shared else private
     return root._replace(scope=_own_scope(view, root))

@@ -278,12 +278,14 @@ class EditedFiles:
             replaces_the_users=bool(replaced and not replaced.is_an_agents),
             was_retracted_meanwhile=was_retracted,
         )
+        if entry.is_held and writer.view.with_ids([entry.id], everywhere=True):
+            return None  # It is active already, and a hold with its id would hide it.
         if entry.is_held:
             self.held.append(writer.store_held(entry, replaced_id))
             return None
         if writer.lookup.hold(entry.id):  # The user has agreed to it since.
             writer.view.holds.drop(entry)
-        copies = writer.view.copies(entry.id)
+        copies = writer.view.lines_with_id(entry.id)
         if copies:  # Another session was first, or this one before it was killed.
             entry = entry._replace(note=copies[0].note)
         elif len(self.added) < _COMPARED_FOR_CONFLICTS:

@@ -75,7 +75,7 @@ def screened_entry(record: Record, settings: Settings, actor: Actor) -> Entry:
     return entry._replace(note=note, reasons=tuple(dict.fromkeys(reasons)))
 
 
-def take_in(
+def store_records(
     writer: Writer, records: Sequence[Record], entries: Sequence[Entry], *, dry_run: bool
 ) -> ImportCounts:
     """Store the screened entries of these records. It ends no hold, and brings nothing back."""
@@ -239,7 +239,7 @@ class _KnownEntries:
         view = writer.view
         held = [hold.entry for hold in view.holds.all()]
         removed = [event.entry for event in writer.lookup.removals("")]
-        in_files = view.copies("")
+        in_files = view.lines_with_id("")
         self.scopes = {file.location.scope for file in view.files_in(view.settings.drive)}
         self._profile = view.settings.profile
         self._active_ids = {entry.id for entry in in_files if entry.is_active}

@@ -40,7 +40,7 @@ def _is_replaced_by(old: Entry, new: Entry | None) -> bool:
 
 def _append_line(location: Location, line: str) -> None:
     path = location.store
-    if sources.is_linked(location):
+    if sources.is_behind_symlink(location):
         raise BadFile(
             f"{path} is behind a link, and afterwit writes through none. Replace the link."
         )

@@ -3,23 +3,17 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from afterwit.memory.model.entry import Entry, Status
 from afterwit.memory.model.reports import Purge
 from afterwit.memory.read.view import View
-from afterwit.memory.storage import mounts, purge_drive, rewrite_history, sources, tombstones
-from afterwit.memory.storage.eraser import Eraser, telltales
-from afterwit.memory.write import placement
+from afterwit.memory.storage import mounts, purge_drive, sources, tombstones
+from afterwit.memory.storage.eraser import Eraser
+from afterwit.memory.write import placement, purge_survey
 from afterwit.memory.write.destination import drive_named
 from afterwit.memory.write.writer import Writer
-from afterwit.notes import logbook
-from afterwit.notes.document import Document
-from afterwit.notes.folder import walk
-from afterwit.notes.note import Note
-from afterwit.screen.gate import has_secret_reason
 from afterwit.system import files
 from afterwit.system.git import Git
 
@@ -30,24 +24,36 @@ def purge(writer: Writer, entry_id: str) -> Purge:
     """Purge an entry of any status, or finish the purge of it that was interrupted."""
     view = writer.view
     result = unfinished(view.settings.home)
+    signs: Collection[str] = ()
     if not (result and entry_id.strip() and result.id.startswith(entry_id.strip().lower())):
         entry = writer.lookup.find(entry_id)
         drive_named(view, entry.location.owner)  # Refuses one that is read-only.
-        earlier = result.tombstones if result else frozenset()
-        result = _planned(writer, entry)
-        result = result._replace(tombstones=result.tombstones | earlier)
+        survey = purge_survey.survey(view, entry)
+        purged = survey.tombstones | (result.tombstones if result else frozenset())
+        result = Purge(entry.id, purged, similar=survey.similar)
+        signs = survey.signs
     placement.init_drive(view)
     roots = _drives_to_purge(view, result.tombstones)
     for root in roots:
         purge_drive.require_rewritable(Git(root))
     plan = {"format": _FORMAT, "id": result.id, "tombstones": sorted(result.tombstones)}
     files.replace(_plan_file(view.settings.home), json.dumps(plan).encode())
+    steps: list[str] = []
+    commands: list[str] = []
     for root in roots:
-        purge_drive.erase(root, result.tombstones)
+        moved = purge_drive.erase(root, result.tombstones)
         purge_drive.record(root, result.tombstones)
-    steps = list(_erase_in_project_notes(view, result.tombstones))
+        commands += _push_commands(root, moved)
+        steps += _other_refs(root, moved)
+    steps += erase_in_project_notes(view, result.tombstones)
     erase_holds_and_caches(view, result.tombstones, result.id)
-    return result._replace(steps=steps)
+    left = purge_survey.files_with(signs, [drive.store for drive in view.index.drives])
+    if left:
+        steps.append(
+            f"These files still have the text or a code from it, as may their history: "
+            f"{', '.join(map(str, left))}. A purge removes only entries, where it can write."
+        )
+    return result._replace(steps=steps, push_commands=commands)
 
 
 def unfinished(home: Path) -> Purge | None:
@@ -71,67 +77,54 @@ def _plan_file(home: Path) -> Path:
     return home / "purge.json"
 
 
-def _planned(writer: Writer, entry: Entry) -> Purge:
-    notes = [entry.note]
-    if has_secret_reason(entry.reasons):  # The entry is masked, and its line is not.
-        notes = list(_as_written(entry))
-    every = (
-        other
-        for status in Status
-        for other in writer.lookup.with_status(status, (), None, everywhere=True)
-    )
-    gists = {note.gist for note in notes}
-    signs = gists.union(*(telltales(gist) for gist in gists))
-    similar = {
-        other.id
-        for other in every
-        if other.id != entry.id
-        and other.note.gist not in gists
-        and any(sign in other.note.gist for sign in signs)
-    }
-    return Purge(entry.id, frozenset(map(tombstones.of, notes)), similar=sorted(similar))
-
-
-def _as_written(entry: Entry) -> Iterator[Note]:
-    """Yield an entry's note as files have it or had it, if any does."""
-    location = entry.location
-    if location.in_project_notes:
-        notes = map(logbook.parse, Document.load(location.store).notes())
-        yield from (note for note in notes if location.id_of(note) == entry.id)
-        return
-    seen: set[str] = set()
-    for data in _versions(location.store):
-        document = Document("", data.decode(errors="replace"))
-        unseen = Document("", "".join(block for block in document.blocks if block not in seen))
-        seen.update(document.blocks)
-        yield from (note for note in unseen.notes() if location.id_of(note) == entry.id)
-
-
-def _versions(root: Path) -> Iterator[bytes]:
-    yield from ((root / name).read_bytes() for name, _ in walk(root))
-    if (root / ".git" / "HEAD").exists():
-        yield from rewrite_history.notes_files(Git(root))
-
-
 def _drives_to_purge(view: View, purged: Collection[str]) -> list[Path]:
     """Return one's own drive, and the writable mounts that have or had the text."""
     roots = [view.settings.drive]
     for link in mounts.mounted(view.settings.home):
         eraser = Eraser(purged)
-        versions = _versions(link.root) if link.is_writable and link.root not in roots else ()
+        versions = (
+            purge_survey.versions(link.root) if link.is_writable and link.root not in roots else ()
+        )
         if any(eraser.file(data) != data for data in versions):
             roots.append(link.root)
     return roots
 
 
-def _erase_in_project_notes(view: View, purged: Collection[str]) -> Iterator[str]:
-    """Erase the text in this project's notes files, and yield what is left to the user."""
-    for place in view.project_notes:
-        if not place.store.is_file() or sources.is_linked(place):
+def erase_in_project_notes(view: View, purged: Collection[str]) -> list[str]:
+    """Erase the text in this project's notes files, and return what is left to the user."""
+    steps = []
+    for place in view.project_notes if purged else ():
+        if not place.store.is_file() or sources.is_behind_symlink(place):
             continue
         had_it = purge_drive.erase_in_file(place.store, Eraser(purged), is_logbook=True)
         if had_it and place.is_shared:
-            yield (
+            steps.append(
                 f"The line is gone from {place.store}. If it was ever committed, the project's own "
                 "git history still has it, and afterwit does not rewrite that."
             )
+    return steps
+
+
+def _push_commands(root: Path, moved: Mapping[str, str]) -> Iterator[str]:
+    """Yield the forced pushes for the remotes that the user syncs with git itself."""
+    git = Git(root)
+    link = mounts.RemoteLink.of(root)
+    branch = git.branch()
+    for key, url in git.config(r"^remote\..*\.url$").items():
+        remote = key.removeprefix("remote.").removesuffix(".url")
+        old_tip = moved.get(branch.replace("refs/heads", f"refs/remotes/{remote}", 1))
+        if old_tip and not (link and link.url == url):
+            yield purge_drive.force_push_command(root, remote, branch, old_tip)
+
+
+def _other_refs(root: Path, moved: Mapping[str, str]) -> Iterator[str]:
+    """Yield a step if branches or tags besides the drive's own were rewritten."""
+    own = Git(root).branch().rpartition("/")[2]
+    names = {ref.rpartition("/")[2] for ref in moved if not ref.startswith("refs/afterwit/")} - {
+        own
+    }
+    if names:
+        yield (
+            f"These branches and tags of {root} had it too: {', '.join(sorted(names))}. Where a "
+            "remote has them, push them with --force, or delete them there."
+        )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from afterwit.hosts.sessions import is_named
+from afterwit.memory import policy
 from afterwit.memory.model.actor import AGENT
 from afterwit.memory.model.entry import Entry, Status
 from afterwit.memory.model.origin import Origin, Source
@@ -28,11 +29,12 @@ def revoke(writer: Writer, session: str) -> list[Entry]:
 def reconsider(writer: Writer, text: str, origin: Origin) -> None:
     """Ask the policy again about an agent's entry, now that its origin is known."""
     gist = Note(one_line(text)).gist
-    for entry in writer.view.copies(""):
+    for entry in writer.view.lines_with_id(""):
         if not (entry.is_active and entry.note.by == AGENT.name and entry.note.gist == gist):
             continue
         is_new = entry.note.added >= days_before(today(), 1)  # Else the agent only repeated it.
-        if is_new or origin.source is Source.REPEATS_OUTSIDE:
+        is_that_write = is_new and writer.lookup.is_visible(entry, everywhere=False)
+        if is_that_write or origin.source is Source.REPEATS_OUTSIDE:
             source = f"session:{origin.session}#{origin.row}".removesuffix("#")
             sourced = entry._replace(note=entry.note.with_fields(source=source))
             decided = writer.decided(sourced, Way.RETAIN, origin)
@@ -53,9 +55,10 @@ def _hold(writer: Writer, entry: Entry) -> None:
 
 def _taught_by(writer: Writer, session: str) -> list[Entry]:
     """Return the entries that have this session among their sources."""
+    everywhere = policy.reaches_every_project(writer.actor)
     return [
         entry
         for status in (Status.ACTIVE, Status.PROPOSED)
-        for entry in writer.lookup.with_status(status, (), None, everywhere=True)
+        for entry in writer.lookup.with_status(status, (), None, everywhere=everywhere)
         if any(is_named(name, session) for name in entry.note.sessions)
     ]

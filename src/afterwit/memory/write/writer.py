@@ -72,7 +72,9 @@ class Writer:
         """Store a proposal that the user has agreed to, in the place of what it was to replace."""
         hold = self.lookup.hold(agreed.id)
         assert hold
-        note = hold.entry.note.with_fields(by=USER.name, source=agreed.note.metadata["source"])
+        tags = ", ".join(agreed.note.tags)  # The user has not seen those of the proposal.
+        source = agreed.note.metadata.get("source", "")
+        note = hold.entry.note.with_fields(by=USER.name, source=source, tags=tags)
         return self.store(agreed._replace(note=note), "approve", hold.replacing)
 
     def store_held(self, held: Entry, replacing: str = "") -> Entry:
@@ -96,7 +98,7 @@ class Writer:
         if earlier:
             replacing = earlier.replacing
         self.view.holds.put(entry, self.actor.name, replacing=replacing)
-        copies = self.view.copies(entry.id)
+        copies = self.view.lines_with_id(entry.id)
         if copies:
             self._apply(Edit("quarantine", self.actor.name, old=tuple(copies)))
 
@@ -104,7 +106,7 @@ class Writer:
         """End a hold, at a person's word."""
         hold = self.lookup.hold(entry.id)
         if entry.status is Status.QUARANTINED:
-            lines = self.view.copies(entry.id, None)
+            lines = self.view.lines_with_id(entry.id, None)
             self.view.holds.release(copy.note for copy in (entry, *lines))
             self.view.refresh()
         if hold:
@@ -125,7 +127,7 @@ class Writer:
     def retract(self, entry_id: str, owner: str = "") -> str:
         """Remove an entry. Returns a sentence that says where its text still is."""
         remains = f"{self.view.state.path} still has its text."
-        copies = self.view.copies(entry_id, owner)
+        copies = self.view.lines_with_id(entry_id, owner)
         if copies:
             location = self._apply(Edit("retract", self.actor.name, old=tuple(copies)))
             if location.in_project_notes:
@@ -162,7 +164,7 @@ class Writer:
         tags = parse_tags([*note.tags, *new.note.tags])
         if tags != note.tags:
             note = note.with_fields(tags=", ".join(tags))
-        if note.is_an_agents and not self.actor.is_agent:
+        if note.is_an_agents and new.note.by == USER.name:
             note = note.with_fields(by=USER.name)
         return known if note == known.note else self.amend(known, known._replace(note=note), "tag")
 
@@ -209,13 +211,13 @@ class Writer:
         self, new: Entry, action: str, replacing: str, restoring: Removal | None = None
     ) -> Entry:
         owner = new.location.owner
-        old = tuple(self.view.copies(replacing, owner)) if replacing else ()
+        old = tuple(self.view.lines_with_id(replacing, owner)) if replacing else ()
         if old and old[0].location._replace(file="") == new.location._replace(file=""):
             new = new._replace(location=old[0].location)  # It may have moved since the hold began.
         if new.location.is_archived:
             new = new._replace(location=new.location.unarchived())
             restoring = None
-        twins = self.view.copies(new.id, owner) if replacing != new.id else []
+        twins = self.view.lines_with_id(new.id, owner) if replacing != new.id else []
         existing = next((twin for twin in twins if twin.is_active), None)
         if not existing:
             # What it stood beside before has been compared with it already, and perhaps kept.
