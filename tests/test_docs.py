@@ -10,6 +10,7 @@ from sandbox import POISON, write
 
 from afterwit.cli.main import afterwit
 from afterwit.config.options import OPTIONS
+from afterwit.memory.policy import Reason
 from afterwit.server.tools import TOOLS
 
 ROOT = Path(__file__).parents[1]
@@ -91,3 +92,8 @@ def test_the_layers_in_the_docs_are_those_that_the_linter_holds():
         documented = [set(re.findall(r"`(\w+)", row)) for row in rows]
         held = [set(layer.split(" | ")) for layer in re.findall(r'"(.*)"', contract)]
         assert documented == [layer for layer in held if layer != {"__main__"}]
+
+
+def test_each_reason_for_a_hold_is_documented():
+    page = (ROOT / "docs/origin.md").read_text("utf-8")
+    assert [reason for reason in Reason if f"`{reason.value}`" not in page] == []

@@ -12,7 +12,7 @@ from sandbox import POISON, append, write
 from afterwit.memory.model.actor import AGENT, USER
 from afterwit.memory.model.entry import Status
 from afterwit.memory.model.origin import Source
-from afterwit.memory.policy import EXPLANATIONS, Decision, Reason, Way, Write, decide
+from afterwit.memory.policy import EXPLANATIONS, Decision, Reason, Way, WriteFacts, decide
 
 TEXT = "Release builds are signed on the quarry runner"
 ACTIVE = "active"
@@ -59,7 +59,10 @@ TABLE = [
 
 
 class Ways:
-    """Each way prepares the memory, and returns how an agent then writes `text` that way."""
+    """Each way prepares the memory, and returns a function that writes `text` that way.
+
+    The session happens between the two: `write_it = ways.retain()`, then a chat, then `write_it()`.
+    """
 
     def __init__(self, aw, text, where=()):
         self.aw = aw
@@ -186,7 +189,7 @@ def test_no_write_is_active_past_the_gate_a_quarantine_or_outside_text():
     holds = (None, Decision(Status.PROPOSED, ("x",)), Decision(Status.QUARANTINED, ("x",)))
     flags = [(False, True)] * 3
     for facts in itertools.product(Way, (USER, AGENT), Source, ((), ("y",)), *flags[:2], holds):
-        write = Write(*facts)
+        write = WriteFacts(*facts)
         decision = decide(write)
         assert bool(decision.reasons) == (decision.status is not Status.ACTIVE)
         if write.gate_reasons or write.earlier_hold == holds[2]:

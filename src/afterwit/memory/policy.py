@@ -1,8 +1,7 @@
 """The trust policy: which status a new entry gets, and what an agent may see and do.
 
 Every way into the memory asks `decide`. Nothing here reads a store: `write/admission.py` gathers
-the facts. To hold entries for a new reason, add a `Reason` with its explanation, and yield it in
-`_reasons_to_propose`.
+the facts. CONTRIBUTING.md says how to add a reason.
 
     The text                                      Project      Global, or a team's drive
     The user typed it, or agreed to it            active       active
@@ -25,7 +24,10 @@ from afterwit.system.errors import NotAllowed
 
 
 class Reason(str, Enum):
-    """Why an entry is held, besides what the gate found in it. The values are stored and shown."""
+    """Why an entry is held, besides what the gate found in it.
+
+    The values are stored and shown, so none may change. Their form is `family:what-happened`.
+    """
 
     REPEATS_OUTSIDE_TEXT = "origin:repeats-outside-text"
     FOLLOWS_OUTSIDE_TEXT = "origin:follows-outside-text"
@@ -47,7 +49,7 @@ EXPLANATIONS: dict[str, str] = {
     Reason.REPEATS_OUTSIDE_TEXT: "It repeats a web page, or another server's result",
     Reason.FOLLOWS_OUTSIDE_TEXT: "It was written after outside text was read",
     Reason.FOLLOWS_UNRECORDED_TEXT: "It was written after outside text that was not recorded",
-    Reason.LEAVES_THE_PROJECT: "The user has not plainly said it, and it would reach other projects",
+    Reason.LEAVES_THE_PROJECT: "The user did not plainly say it, and it reaches other projects",
     Reason.REPLACES_THE_USERS: "It would replace an entry that no agent wrote",
     Reason.RETRACTED_MEANWHILE: "It was removed after the session's checkout was made",
     Reason.NOT_THE_USERS_WORDS: "A dream drew it from words that the user did not type",
@@ -58,8 +60,8 @@ EXPLANATIONS: dict[str, str] = {
     Reason.PROPOSED_AT_SOURCE: "It was a proposal in the tool that it was imported from",
     Reason.QUARANTINED_AT_SOURCE: "It was quarantined in the tool that it was imported from",
 }
-# These cast no doubt on the text itself, so the same text may be active in another place.
-_ABOUT_ONE_ENTRY = frozenset(
+# With these, the same text may be active elsewhere. Any other holds its text in every project.
+_HOLDS_ONLY_THIS_ENTRY = frozenset(
     reason.value
     for reason in (
         Reason.LEAVES_THE_PROJECT,
@@ -100,15 +102,15 @@ class Decision(NamedTuple):
 
         Such a hold counts for that text in every project.
         """
-        return not _ABOUT_ONE_ENTRY.issuperset(self.reasons)
+        return not _HOLDS_ONLY_THIS_ENTRY.issuperset(self.reasons)
 
 
-class Write(NamedTuple):
+class WriteFacts(NamedTuple):
     """All that the policy knows of an entry that is to be stored."""
 
     way: Way
-    actor: Actor
-    source: Source = Source.UNKNOWN
+    actor: Actor  # Who makes the call. It is still the agent when it saves the user's words.
+    source: Source = Source.UNKNOWN  # Whose words they are.
     gate_reasons: tuple[str, ...] = ()
     leaves_the_project: bool = False  # It is global, a team's, or another project's.
     replaces_the_users: bool = False  # It takes the place of an entry that no agent wrote.
@@ -117,55 +119,55 @@ class Write(NamedTuple):
     status_at_source: Status = Status.ACTIVE  # In the tool that it is imported from.
 
 
-def decide(write: Write) -> Decision:
+def decide(facts: WriteFacts) -> Decision:
     """Return the status that an entry gets, with the reasons if it is held."""
-    earlier = write.earlier_hold
+    earlier = facts.earlier_hold
     if earlier and earlier.status is Status.QUARANTINED:
-        return Decision(earlier.status, tuple(dict.fromkeys(earlier.reasons + write.gate_reasons)))
-    if write.status_at_source is Status.QUARANTINED:
-        reasons = (*write.gate_reasons, Reason.QUARANTINED_AT_SOURCE.value)
+        return Decision(earlier.status, tuple(dict.fromkeys(earlier.reasons + facts.gate_reasons)))
+    if facts.status_at_source is Status.QUARANTINED:
+        reasons = (*facts.gate_reasons, Reason.QUARANTINED_AT_SOURCE.value)
         return Decision(Status.QUARANTINED, reasons)
-    if write.gate_reasons:
-        return Decision(Status.QUARANTINED, write.gate_reasons)
-    reasons = tuple(reason.value for reason in _reasons_to_propose(write))
-    if earlier and not _ends_the_hold(write, earlier):
+    if facts.gate_reasons:
+        return Decision(Status.QUARANTINED, facts.gate_reasons)
+    reasons = tuple(reason.value for reason in _reasons_to_propose(facts))
+    if earlier and not _ends_the_earlier_hold(facts, earlier):
         return Decision(Status.PROPOSED, tuple(dict.fromkeys(earlier.reasons + reasons)))
     return Decision(Status.PROPOSED if reasons else Status.ACTIVE, reasons)
 
 
-def _reasons_to_propose(write: Write) -> Iterator[Reason]:
-    if write.source.is_outside:
-        yield OUTSIDE_REASONS[write.source]
-    if write.leaves_the_project and write.source is Source.AGENT:
+def _reasons_to_propose(facts: WriteFacts) -> Iterator[Reason]:
+    if facts.source.is_outside:
+        yield OUTSIDE_REASONS[facts.source]
+    if facts.leaves_the_project and facts.source is Source.AGENT:
         yield Reason.LEAVES_THE_PROJECT  # One bad repository must not reach all the others.
-    if write.replaces_the_users and not _may_replace_the_users(write):
+    if facts.replaces_the_users and not _may_replace_the_users(facts):
         yield Reason.REPLACES_THE_USERS
-    if write.was_retracted_meanwhile:
+    if facts.was_retracted_meanwhile:
         yield Reason.RETRACTED_MEANWHILE
-    if write.way is Way.DREAM and write.source in (Source.AGENT, Source.UNKNOWN):
+    if facts.way is Way.DREAM and facts.source in (Source.AGENT, Source.UNKNOWN):
         yield Reason.NOT_THE_USERS_WORDS
-    if write.way is Way.EXTRACT:
+    if facts.way is Way.EXTRACT:
         yield Reason.EXTRACTED
-    if write.way is Way.IMPORT and write.actor.is_agent:
+    if facts.way is Way.IMPORT and facts.actor.is_agent:
         yield Reason.IMPORTED_BY_AN_AGENT
-    if write.status_at_source is Status.PROPOSED:
+    if facts.status_at_source is Status.PROPOSED:
         yield Reason.PROPOSED_AT_SOURCE
 
 
-def _ends_the_hold(write: Write, proposed: Decision) -> bool:
+def _ends_the_earlier_hold(facts: WriteFacts, proposed: Decision) -> bool:
     """Return whether this write counts as the user's yes to a proposed text."""
-    if write.way not in (Way.RETAIN, Way.SUPERSEDE, Way.SYNC):
+    if facts.way not in (Way.RETAIN, Way.SUPERSEDE, Way.SYNC):
         return False
-    if write.source is Source.USER:
+    if facts.source is Source.USER:
         return True
     # A script can run the command line too, so that does not clear a text from outside.
-    return not write.actor.is_agent and not proposed.doubts_the_text
+    return not facts.actor.is_agent and not proposed.doubts_the_text
 
 
-def _may_replace_the_users(write: Write) -> bool:
-    if write.way is Way.DREAM:  # The user's words are its evidence, but a model chose the target.
+def _may_replace_the_users(facts: WriteFacts) -> bool:
+    if facts.way is Way.DREAM:  # The user's words are its evidence, but a model chose the target.
         return False
-    return write.source is Source.USER or not write.actor.is_agent
+    return facts.source is Source.USER or not facts.actor.is_agent
 
 
 # What an agent may see

@@ -27,7 +27,8 @@ _SECOND_THOUGHTS = re.compile(
 )
 _OFFERS_TO_SAVE = re.compile(
     r"\b(?:save|remember|retain|keep|store|record|approve)"
-    rf"(?: {_THE_NOTE}(?= (?:as|to|in|for|globally)\b|\W*$|[:?,])| (?:a|the following) note|:| [\"“'`])"
+    rf"(?: {_THE_NOTE}(?= (?:as|to|in|for|globally)\b|\W*$|[:?,])"
+    r"| (?:a|the following) note|:| [\"“'`])"
     rf"|\bremember that\b|\b(?:to|in) (?:\w+ )?memory\W*$|\b{_THE_NOTE} (?:saved|remembered)\b",
     re.I,
 )

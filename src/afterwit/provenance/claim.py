@@ -35,7 +35,7 @@ _SENTENCE = re.compile(r"[^\n]{1,600}?(?:[.!?。](?=\s|$)|$)|[^\n]{1,600}", re.M
 _DAYS = frozenset(content_words("monday tuesday wednesday thursday friday saturday sunday"))
 _CLAUSE_END = re.compile(r"[,;:.!?]\s+|\n| - | (?:because|since|so) ")
 # What people put before a statement without changing it.
-_OPENERS = frozenset(content_words("make sure now also just fyi btw ok okay actually keep mind"))
+_OPENERS = frozenset(content_words("now also just fyi btw ok okay actually keep mind"))
 # What makes a sentence less than a lasting statement: a condition, a doubt, a question or a time.
 _QUALIFIER = re.compile(
     r"\b(?:if|whether|maybe|perhaps|might|not sure|used to|today|this time|for now|this once)\b"
@@ -110,7 +110,7 @@ class Claim:
         if dropped or ("always" in self.text.lower() and not _FOR_GOOD.search(match.quote)):
             return False
         stated: set[str] = set()
-        for clause in _CLAUSE_END.split(match.quote):
+        for clause in _CLAUSE_END.split(re.sub("(?i)make sure", "", match.quote)):
             words = [word for word in content_words(clause) if word not in _FRAMING]
             words = list(dropwhile(lambda word: word in _OPENERS - self.words, words))
             is_whole = match.share == 1 or self.words.issuperset(words)

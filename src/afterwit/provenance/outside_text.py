@@ -33,7 +33,7 @@ _SENSITIVE = re.compile(
 _PASSAGE = re.compile(r"[^\n]{20,300}?(?:[.!?。](?=\s|$)|$)|[^\n]{300}", re.MULTILINE)
 # Paths and code are near any note that names them, and tell no one what to do.
 _PROSE = re.compile(r"(?:\b[^\W\d_]+,? ){3}[^\W\d_]|[\u2e80-\ud7ff]{6}")
-_NEAR = 0.6  # A cosine. Two wordings of one note are nearer; two notes on one subject, mostly not.
+_NEAR = 0.64  # A cosine. Two wordings of one note are nearer; two on one subject, mostly not.
 _MOST_PASSAGES = 150  # Each takes the model a few milliseconds.
 _MOST_CHARACTERS = 300_000
 

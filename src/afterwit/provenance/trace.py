@@ -109,7 +109,7 @@ def _read_until_the_call(
 ) -> list[_Reading]:
     """Read the sessions, up to the one that has the write's call. That one comes last."""
     readings = []
-    without_text = []
+    without_text: list[_Reading] = []
     for session in candidates:
         rows = _rows(session)
         # A call that has its result was an earlier write.
@@ -119,9 +119,9 @@ def _read_until_the_call(
         if call:
             return readings
         pending = (row for row in rows if row.is_call and row.call not in finished)
-        for row in pending:  # A command may take its text from a file, or name only an id.
-            if is_afterwits(row) and row.command and is_a_write(row):
-                without_text.append(_Reading(session, Conversation(rows, settings, row)))
+        # A command may take its text from a file, or name only an id.
+        commands = (row for row in pending if row.command and is_afterwits(row) and is_a_write(row))
+        without_text += (_Reading(session, Conversation(rows, settings, row)) for row in commands)
     return readings + without_text[:1]
 
 

@@ -38,7 +38,7 @@ def purge(memory: Memory, entry_id: str) -> Purge:
     if result.similar:
         steps.append(
             "These entries, present or past, read like it or have a code from it, and stay: "
-            f"{', '.join(result.similar)}. See each with `afterwit why ID`, and purge it if need be."
+            f"{', '.join(result.similar)}. See each with `afterwit why ID`; purge it if need be."
         )
     steps += result.steps
     commands = list(result.push_commands)

@@ -244,7 +244,7 @@ class View:
     def tag_lists(self) -> list[tuple[str, int]]:
         """Return each comma-separated list of tags in reach, with how many entries have it."""
         where = f"tags != ',,' AND {self._is_searched(everywhere=False)} AND {_IS_ACTIVE}"
-        return self._query(f"SELECT tags, count(*) FROM notes WHERE {where} GROUP BY tags")
+        return self._query(f"SELECT tags, count(DISTINCT id) FROM notes WHERE {where} GROUP BY 1")
 
     # Conflicts and anchors
 

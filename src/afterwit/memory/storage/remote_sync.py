@@ -186,8 +186,9 @@ def _refuse_secrets(git: Git, head: str, pushed: str) -> None:
                 start = f"git reset --soft {pushed[:12]}" if pushed else "git update-ref -d HEAD"
                 raise SecretInFile(
                     f"Nothing was pushed: commit {revision} of {git.folder} holds a secret, in "
-                    f"{places[0]}. Take it out with `afterwit purge`, or out of the files and of the "
-                    f"unpushed history (`{start}`, `git add -A`, `git commit`). Then sync."
+                    f"{places[0]}. Take it out with `afterwit purge`, or out of the files and "
+                    f"squash the unpushed commits (`{start}`, `git add -A`, `git commit`), "
+                    "then sync."
                 )
 
 

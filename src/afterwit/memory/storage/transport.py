@@ -78,7 +78,7 @@ def fetch(link: RemoteLink) -> Remote:
     if not branch:
         return Remote(preferred[0], "")
     if tips[branch] != git.resolve(REMOTE_REF):
-        _unlock_seen(link)
+        _unlock_remote_ref(link)
         options = ("--quiet", "--no-tags", "--no-recurse-submodules")
         _run(link, "fetch", *options, "--", link.url, f"+{branch}:{REMOTE_REF}")
     return Remote(branch, git.resolve(REMOTE_REF))
@@ -88,12 +88,12 @@ def push(link: RemoteLink, commit: str, branch: str) -> None:
     """Push a commit to a branch of the remote, and record it in `REMOTE_REF`."""
     options = ("--quiet", "--no-follow-tags", "--no-signed")
     _run(link, "push", *options, "--", link.url, f"{commit}:{branch}")
-    _unlock_seen(link)
+    _unlock_remote_ref(link)
     Git(link.root).run("update-ref", REMOTE_REF, commit)
 
 
-def _unlock_seen(link: RemoteLink) -> None:
-    """Remove a leftover lock on `REMOTE_REF`. Only a sync writes that ref, and we hold the sync lock."""
+def _unlock_remote_ref(link: RemoteLink) -> None:
+    """Remove a leftover lock on `REMOTE_REF`. Only a sync writes it, and we hold its lock."""
     (link.root / ".git" / f"{REMOTE_REF}.lock").unlink(missing_ok=True)
 
 

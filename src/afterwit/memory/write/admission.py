@@ -9,7 +9,7 @@ from afterwit.memory.model.actor import Actor
 from afterwit.memory.model.entry import Entry, Location, Status
 from afterwit.memory.model.origin import Origin
 from afterwit.memory.model.scope import GLOBAL, Scope, in_reach
-from afterwit.memory.policy import Decision, Way, Write
+from afterwit.memory.policy import Decision, Way, WriteFacts
 from afterwit.memory.read.view import View
 from afterwit.memory.storage import tombstones
 from afterwit.system.errors import NotAllowed
@@ -26,9 +26,8 @@ class Admission:
         self._purged: dict[Path, set[str]] = {}
         self._is_in_reach: dict[Scope, bool] = {}
         for hold in reversed(view.holds.all()):
-            if (
-                hold.entry.is_held
-            ):  # An import also keeps here what had been retracted at its source.
+            # The table of holds also keeps entries that were imported as retracted.
+            if hold.entry.is_held:
                 self.count_as_held(hold.entry)
 
     def count_as_held(self, entry: Entry) -> None:
@@ -62,7 +61,7 @@ class Admission:
                 f"user can `git rm {tombstones.file_of(tombstones.of(entry.note))}` in the drive, "
                 "and commit."
             )
-        write = Write(
+        facts = WriteFacts(
             way=way,
             actor=self._actor,
             source=origin.source,
@@ -73,7 +72,7 @@ class Admission:
             was_retracted_meanwhile=was_retracted_meanwhile,
             status_at_source=status_at_source,
         )
-        status, reasons = policy.decide(write)
+        status, reasons = policy.decide(facts)
         return entry._replace(status=status, reasons=reasons)
 
     def _earlier_hold(self, entry: Entry) -> Decision | None:

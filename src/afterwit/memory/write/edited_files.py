@@ -15,7 +15,7 @@ from afterwit.memory.model.note_context import NoteInContext
 from afterwit.memory.model.origin import Origin, Tracer
 from afterwit.memory.model.scope import GLOBAL, Scope, in_reach
 from afterwit.memory.model.screening import path_reasons, screened
-from afterwit.memory.policy import Way, Write
+from afterwit.memory.policy import Way, WriteFacts
 from afterwit.memory.storage import leaks
 from afterwit.memory.write import conflicts
 from afterwit.memory.write.admission import Admission
@@ -201,7 +201,7 @@ class EditedFiles:
         reasons: list[str] = []
         for start in range(0, len(text), MAX_CHARACTERS):
             source = self._trace(text[start : start + MAX_CHARACTERS]).source
-            write = Write(Way.SYNC, self._actor, source, leaves_the_project=is_global)
+            write = WriteFacts(Way.SYNC, self._actor, source, leaves_the_project=is_global)
             reasons += policy.decide(write).reasons
         return reasons
 

@@ -61,7 +61,7 @@ def versions(root: Path) -> Iterator[bytes]:
 
 def files_with(signs: Collection[str], roots: Iterable[Path]) -> list[Path]:
     """Return the files of these drives that have any of the signs, hidden ones included."""
-    found = []
+    found: list[Path] = []
     for root in roots if signs else ():
         for folder, subfolders, names in os.walk(root):
             subfolders[:] = [name for name in subfolders if name != ".git"]
