@@ -1,6 +1,7 @@
 """What is kept about a project's index outside the project, where no clone or pull can put it."""
 
 from __future__ import annotations
+from afterwit.config.folders import Folders
 
 import hashlib
 import os
@@ -17,8 +18,7 @@ class IndexPaths(NamedTuple):
 
     @classmethod
     def of(cls, home: Path, root: Path) -> IndexPaths:
-        name = hashlib.sha256(os.fsencode(root)).hexdigest()[:16]
-        return cls(home / "cache" / "code" / name)
+        return cls(home / "cache" / "code" / Folders(home).at(root).key)
 
     def make(self) -> None:
         """Make the folder, and those above it up to afterwit's home, for their owner only."""

@@ -64,30 +64,45 @@ class Workspace:
         return self.root
 
     @cached_property
-    def remote(self) -> str:
-        """The remote's address, such as `github.com/acme/shop`. Empty if there is none.
+    def origin(self) -> str:
+        """What all worktrees and clones of a project share: its remote, or else a folder.
 
-        A clone of a local repository has that repository's remote.
+        A clone of a local repository has that repository's origin.
         """
+        folder = self.main_folder
         git = self.git
         for _ in range(_MAX_CLONE_DEPTH):
-            if not git:
-                break
-            urls = _remote_urls(git)
-            if not urls:
+            urls = _remote_urls(git) if git else {}
+            if not (git and urls):
                 break
             url = urls.get("remote.origin.url") or next(iter(urls.values()))
             remote = normalise_remote(url)
             if remote:
                 return remote
-            source = (git.folder / url.removeprefix("file://")).resolve()
-            is_bare = (source / "HEAD").exists()
-            git = Git(source) if is_bare else Workspace(source).git
-        return ""
+            folder = (git.folder / url.removeprefix("file://")).resolve()
+            if (folder / "HEAD").exists():  # It is bare, or a `.git` folder.
+                git = Git(folder)
+                folder = folder.parent if folder.name == ".git" else folder
+            else:
+                source = Workspace(folder)
+                git = source.git
+                folder = source.main_folder
+        return str(folder)
+
+    @property
+    def remote(self) -> str:
+        """The remote's address, such as `github.com/acme/shop`. Empty if there is none."""
+        return "" if Path(self.origin).is_absolute() else self.origin
+
+    @cached_property
+    def upstream(self) -> str:
+        """The address of the remote named `upstream`, which a fork has beside its own."""
+        urls = _remote_urls(self.git) if self.git else {}
+        return normalise_remote(urls.get("remote.upstream.url", ""))
 
     @cached_property
     def root_commit(self) -> str:
-        """The first commit's id. This walks the whole history, so try `has_commits` first."""
+        """The first commit's id. This walks the whole history, so try `commits_present`."""
         if not self.git or not self.git.head():
             return ""
         return self.git.text("rev-list", "--first-parent", "--max-parents=0", "HEAD", "--")
@@ -101,10 +116,6 @@ class Workspace:
         )
         return commits.intersection(listing.splitlines())
 
-    @property
-    def identity(self) -> str:
-        """A name that is the same for all worktrees and clones of one project."""
-        return self.remote or str(self.main_folder)
 
     @property
     def name(self) -> str:

@@ -79,7 +79,7 @@ def of_project(home: Path, project: Workspace | None) -> list[PastSession]:
 
 def identity(project: Workspace | None) -> str:
     """Return what all clones of a project share, or "" for no project."""
-    return project.identity if project else ""
+    return project.origin if project else ""
 
 
 def _seen_by_hooks(home: Path) -> Iterator[_FoundSession]:

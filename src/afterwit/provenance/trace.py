@@ -163,4 +163,4 @@ def _most_cautious(claim: Claim, readings: Sequence[_Reading], root: str) -> Ori
 def _are_different_projects(one: str, other: str) -> bool:
     if not (one and other) or one == other:
         return False
-    return Workspace(Path(one)).identity != Workspace(Path(other)).identity
+    return Workspace(Path(one)).origin != Workspace(Path(other)).origin

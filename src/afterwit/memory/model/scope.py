@@ -1,4 +1,4 @@
-"""Which project a file of the drive belongs to."""
+"""The project that a file of the drive names. `storage/membership.py` matches that to a folder."""
 
 from __future__ import annotations
 
@@ -49,6 +49,10 @@ class Scope(NamedTuple):
         workspace = _COMMIT_PREFIX + commit if commit else folder
         return cls(workspace, commit=commit, folder=folder)
 
+    def renamed(self, suffix: str) -> Scope:
+        """Return this scope under another `workspace`, since its own is another project's."""
+        return self._replace(workspace=f"{self.workspace}#{suffix}")
+
     @property
     def front_matter(self) -> dict[str, str]:
         """The fields to write in a file, without those that the workspace implies."""
@@ -65,58 +69,18 @@ class Scope(NamedTuple):
         address = self.remote or self.folder or self.workspace
         return re.split(r"[/\\]", address.rstrip("/\\"))[-1]
 
-    def kept_up_with(self, project: Workspace) -> Scope | None:
-        """Return this scope with the remote or first commit that its project has gained.
 
-        Returns None for a fork, which may read the scope's notes but not claim them.
-        """
-        if self.remote:
-            return self
-        if not project.remote:
-            return self._replace(commit=project.root_commit or self.commit)
-        if self.folder and not self._is_at(project) and Path(self.folder).exists():
-            return None
-        return self._replace(remote=project.remote)
 
-    def _is_at(self, project: Workspace) -> bool:
-        """Return whether this scope's folder is the project's."""
-        if not self.folder:
-            return False
-        return Path(self.folder).expanduser() in (project.root, project.main_folder)
-
-    def _belongs_to(self, project: Workspace, project_commits: set[str]) -> bool:
-        if self.remote:
-            return self.remote == project.remote
-        if self.commit and self.commit not in project_commits:
-            return False
-        if self._is_at(project):  # Even when the first commit has been amended since.
-            return True
-        if not self.commit or self.commit != project.root_commit:
-            return False
-        # The first folder may have gained a remote that no write has recorded yet.
-        return not self.folder or Workspace(Path(self.folder)).remote in ("", project.remote)
 
 
 GLOBAL = Scope()
 
 
-def in_reach(project: Workspace | None, scopes: Iterable[Scope]) -> set[Scope]:
-    """Return the global scope, and those of `scopes` that are this project's."""
-    candidates = set(scopes) - {GLOBAL}
-    if not project or not candidates:
-        return {GLOBAL}
-    first_commits = {
-        scope.commit
-        for scope in candidates
-        if not scope.remote and re.fullmatch("[0-9a-f]+", scope.commit)
-    }
-    project_commits = project.commits_present(first_commits)
-    own = {scope for scope in candidates if scope._belongs_to(project, project_commits)}
-    return {GLOBAL} | own
 
 
 def _implied_by(workspace: str) -> dict[str, str]:
     """Return the field that a workspace's name stands for: a commit, a folder or a remote."""
+    workspace = re.sub("#[0-9a-f]{8}$", "", workspace)
     if workspace.startswith(_COMMIT_PREFIX):
         return {"commit": workspace.removeprefix(_COMMIT_PREFIX)}
     if re.match(r"[/~\\]|[A-Za-z]:[/\\]", workspace):

@@ -1,0 +1,196 @@
+"""The project folders that this machine has seen, each known by more than its path.
+
+A path can pass to another project, and two clones of a starter have the same history. So a folder is
+known by its inode and birth time, which follow it through a rename. Nothing is written into it.
+"""
+
+from __future__ import annotations
+from typing import NamedTuple
+import hashlib
+import json
+import os
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from afterwit.system import files
+from afterwit.system.birth_time import birth_time
+from afterwit.system.errors import BadState, Busy
+from afterwit.system.locking import locked
+
+
+FORMAT = 1
+_KEPT_SECONDS = 90 * 86_400  # For a folder that is gone, and had no notes.
+_LOCK_TIMEOUT = 2.0
+
+
+class Stay(NamedTuple):
+    """A path that a folder has had."""
+
+    path: str
+    since: float
+
+
+class Folder(NamedTuple):
+    """One folder, wherever it is. The last three fields hold the `workspace` names of notes."""
+
+    id: str
+    key: str  # Names its checkpoints and its caches.
+    inode: str  # With the birth time. Empty where the file system records none.
+    git_stamp: str  # When its repository was made. That outlasts a move to another disk.
+    stays: Sequence[Stay]
+    origin: str = ""  # As it was when the folder last read the memory.
+    uses: Sequence[str] = ()  # It has been told these notes.
+    links: Sequence[str] = ()  # The user has said that these are its own.
+    refuses: Sequence[str] = ()  # The user has said that these are not.
+
+    @property
+    def path(self) -> Path:
+        return Path(self.stays[-1].path)
+
+    def has_been_at(self, path: Path) -> bool:
+        return any(stay.path == str(path) for stay in self.stays)
+
+    @property
+    def is_there(self) -> bool:
+        """Whether it is still where it was last seen."""
+        return self.path.is_dir() and self.is_same(_identify(self.path))
+
+    def is_same(self, seen: Folder) -> bool:
+        if self.inode and self.inode == seen.inode:
+            return True
+        if self.git_stamp and self.git_stamp == seen.git_stamp:  # Restored, or moved by copying.
+            return self.path == seen.path or not self.path.exists()
+        has_only_a_path = not (self.inode or seen.inode or (self.git_stamp and seen.git_stamp))
+        return has_only_a_path and self.path == seen.path
+
+
+class Folders:
+    """The file `projects.json`. If it cannot be written, what is learned lasts for this object."""
+
+    def __init__(self, home: Path) -> None:
+        self._file = home / "projects.json"
+        self.all = self._read()
+
+    def at(self, path: Path) -> Folder:
+        """Return the folder that is at this path, and note it if it is new or has moved."""
+        seen = _identify(path)
+        known = self._find(seen)
+        if known and _moved(known, seen) == known:
+            return known
+        self._change(lambda: self._note(seen))
+        return self._find(seen) or seen
+
+    def update(self, folder: Folder, change: Callable[[Folder], Folder]) -> Folder:
+        """Change a folder's record as it is by then, and return it."""
+
+        def apply() -> None:
+            self.all[folder.id] = change(self.all.get(folder.id, folder))
+
+        if change(folder) != folder:
+            self._change(apply)
+        return self.all.get(folder.id, folder)
+
+    def users_of(self, workspace: str) -> list[Folder]:
+        return [folder for folder in self.all.values() if workspace in folder.uses]
+
+    def holder(self, path: Path, when: float) -> Folder | None:
+        """Return the folder that had this path at that time, as far as is known."""
+        stays = sorted(
+            (stay.since, folder.id)
+            for folder in self.all.values()
+            for stay in folder.stays
+            if stay.path == str(path)
+        )
+        begun = [stay for stay in stays if stay[0] <= when] or stays[:1]
+        return self.all[begun[-1][1]] if begun else None
+
+    def predecessor(self, folder: Folder) -> Folder | None:
+        """Return the folder that was last seen at this one's path, unless it lies beside it now."""
+        others = [each for each in self.all.values() if each.path == folder.path and each != folder]
+        previous = max(others, key=lambda each: each.stays[-1].since, default=None)
+        if not previous:
+            return None
+        with suppress(OSError), os.scandir(folder.path.parent) as neighbours:
+            for neighbour in neighbours:
+                has_its_number = previous.inode.startswith(f"{neighbour.inode()} ")
+                if has_its_number and _identify(Path(neighbour)).inode == previous.inode:
+                    return None
+        return previous
+
+    def swap_keys(self, one: Folder, other: Folder) -> None:
+        """Give each of two folders the other's checkpoints and caches."""
+
+        def swap() -> None:
+            self.all[one.id] = self.all.get(one.id, one)._replace(key=other.key)
+            self.all[other.id] = self.all.get(other.id, other)._replace(key=one.key)
+
+        self._change(swap)
+
+    def _find(self, seen: Folder) -> Folder | None:
+        same = [folder for folder in self.all.values() if folder.is_same(seen)]
+        return max(same, key=lambda folder: folder.inode == seen.inode, default=None)
+
+    def _note(self, seen: Folder) -> None:
+        known = self._find(seen)
+        if known:
+            self.all[known.id] = _moved(known, seen)
+            return
+        if any(folder.key == seen.key for folder in self.all.values()):
+            seen = seen._replace(key=seen.id)
+        self.all = {key: each for key, each in self.all.items() if _is_worth_keeping(each)}
+        self.all[seen.id] = seen
+
+    def _change(self, change: Callable[[], None]) -> None:
+        try:
+            lock = files.private_folder(self._file.parent) / "projects.lock"
+            with locked(lock, _LOCK_TIMEOUT):
+                self.all = self._read()
+                change()
+                records = [folder._asdict() for folder in self.all.values()]
+                stored = json.dumps({"format": FORMAT, "folders": records})
+                files.replace(self._file, stored.encode(), new_mode=0o600)
+        except (OSError, Busy):
+            change()
+
+    def _read(self) -> dict[str, Folder]:
+        try:
+            stored = json.loads(self._file.read_bytes())
+            if stored["format"] != FORMAT:
+                raise BadState(f"{self._file} was written by a newer afterwit. Upgrade afterwit.")
+            folders = [Folder(**record) for record in stored["folders"]]
+            return {
+                folder.id: folder._replace(stays=[Stay(*stay) for stay in folder.stays])
+                for folder in folders
+            }
+        except (FileNotFoundError, NotADirectoryError):
+            return {}
+        except (ValueError, LookupError, TypeError):
+            raise BadState(
+                f"{self._file} is damaged, and has been left alone. Move it aside; a project that "
+                "was renamed then asks which notes are its own."
+            ) from None
+
+
+def _identify(path: Path) -> Folder:
+    """Return a new record of the folder that is at this path."""
+    inode = ""
+    git_stamp = ""
+    with suppress(OSError):
+        born = birth_time(path)
+        inode = f"{path.stat().st_ino} {born}" if born else ""
+        # Git writes this file when it makes a repository, and never again.
+        git_stamp = str((path / ".git" / "description").stat().st_mtime_ns)
+    path_hash = hashlib.sha256(os.fsencode(path)).hexdigest()[:16]
+    return Folder(os.urandom(8).hex(), path_hash, inode, git_stamp, [Stay(str(path), time.time())])
+
+
+def _moved(known: Folder, seen: Folder) -> Folder:
+    """Return a folder's record with its present path and marks."""
+    stays = known.stays if known.path == seen.path else [*known.stays, *seen.stays]
+    return known._replace(inode=seen.inode, git_stamp=seen.git_stamp, stays=stays)
+
+
+def _is_worth_keeping(folder: Folder) -> bool:
+    is_recent = time.time() - folder.stays[-1].since < _KEPT_SECONDS
+    return bool(folder.uses) or is_recent or folder.path.exists()
