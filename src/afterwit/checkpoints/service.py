@@ -15,6 +15,7 @@ from afterwit.checkpoints import inbox, patch
 from afterwit.checkpoints.gc import collect_garbage
 from afterwit.checkpoints.ledger import Checkpoint, Ledger
 from afterwit.checkpoints.messages import NO_PROJECT, left_out, subject_of
+from afterwit.checkpoints.paths import continue_deleted_store
 from afterwit.checkpoints.recorder import BEGIN, END, Event, Recorder
 from afterwit.checkpoints.store import Store
 from afterwit.checkpoints.undo import Report, report_if_just_finished, undo_or_redo
@@ -52,6 +53,7 @@ class Checkpoints:
     def __init__(self, settings: Settings, project: Workspace | None, session: str = "") -> None:
         if not project:
             raise Declined(NO_PROJECT)
+        continue_deleted_store(settings.home, project.root)
         self._own_store = Store(settings, project.root)  # Where `run` records.
         self._store = _nearest_existing_store(settings, project) or self._own_store
         self._session = session

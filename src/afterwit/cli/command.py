@@ -13,6 +13,7 @@ from afterwit.cli import output
 from afterwit.config.settings import Settings
 from afterwit.config.workspace import Workspace
 from afterwit.hosts import inside_an_agent
+from afterwit.hosts.sessions import project_of_a_shell
 from afterwit.memory.model.actor import AGENT, USER, Actor
 from afterwit.memory.model.entry import Entry, Outcome
 
@@ -45,6 +46,8 @@ class Call:
 
     @cached_property
     def project(self) -> Workspace | None:
+        if self.actor.is_agent and not self.workspace:
+            return project_of_a_shell(self.settings.home)
         return Workspace.find(self.workspace)
 
     @cached_property

@@ -1,13 +1,11 @@
 """What is kept about a project's index outside the project, where no clone or pull can put it."""
 
 from __future__ import annotations
-from afterwit.config.folders import Folders
 
-import hashlib
-import os
 from pathlib import Path
 from typing import NamedTuple
 
+from afterwit.config.folders import Folders
 from afterwit.system import files
 
 

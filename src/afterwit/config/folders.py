@@ -1,11 +1,11 @@
 """The project folders that this machine has seen, each known by more than its path.
 
-A path can pass to another project, and two clones of a starter have the same history. So a folder is
-known by its inode and birth time, which follow it through a rename. Nothing is written into it.
+A path can pass to another project, and two clones of a starter have the same history. So a folder
+is known by its inode and birth time, which follow it through a rename. Nothing is written into it.
 """
 
 from __future__ import annotations
-from typing import NamedTuple
+
 import hashlib
 import json
 import os
@@ -13,11 +13,12 @@ import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
+
 from afterwit.system import files
 from afterwit.system.birth_time import birth_time
 from afterwit.system.errors import BadState, Busy
 from afterwit.system.locking import locked
-
 
 FORMAT = 1
 _KEPT_SECONDS = 90 * 86_400  # For a folder that is gone, and had no notes.
@@ -39,7 +40,7 @@ class Folder(NamedTuple):
     inode: str  # With the birth time. Empty where the file system records none.
     git_stamp: str  # When its repository was made. That outlasts a move to another disk.
     stays: Sequence[Stay]
-    origin: str = ""  # As it was when the folder last read the memory.
+    origins: Sequence[str] = ()  # Each that it had when it read the memory, the latest last.
     uses: Sequence[str] = ()  # It has been told these notes.
     links: Sequence[str] = ()  # The user has said that these are its own.
     refuses: Sequence[str] = ()  # The user has said that these are not.
@@ -47,6 +48,10 @@ class Folder(NamedTuple):
     @property
     def path(self) -> Path:
         return Path(self.stays[-1].path)
+
+    @property
+    def origin(self) -> str:
+        return self.origins[-1] if self.origins else ""
 
     def has_been_at(self, path: Path) -> bool:
         return any(stay.path == str(path) for stay in self.stays)
@@ -96,11 +101,12 @@ class Folders:
 
     def holder(self, path: Path, when: float) -> Folder | None:
         """Return the folder that had this path at that time, as far as is known."""
+        name = str(path)
         stays = sorted(
             (stay.since, folder.id)
             for folder in self.all.values()
             for stay in folder.stays
-            if stay.path == str(path)
+            if stay.path == name
         )
         begun = [stay for stay in stays if stay[0] <= when] or stays[:1]
         return self.all[begun[-1][1]] if begun else None

@@ -116,7 +116,6 @@ class Workspace:
         )
         return commits.intersection(listing.splitlines())
 
-
     @property
     def name(self) -> str:
         """The project's short name, such as `shop`."""

@@ -55,13 +55,17 @@ class Context(NamedTuple):
 
 def prime(settings: Settings, session: Session, event: HookEvent, max_bytes: int) -> Context:
     """Return what a session starts with, including the news of the latest dreams."""
-    project = Workspace.find(event.folder)
+    project = session.project_at(event.folder)
     stamp = signatures.of_notes(settings, project)
     with _snapshot(settings, project) as snapshot:
         now = time.time_ns()
         dreams = take_news(settings)
         text, shown, is_whole = snapshot.opening(dreams.news, max_bytes)
         snapshot.record_use(shown, begins_a_session=not session.turns)
+        question = snapshot.question_for_the_user
+        for_the_user = [f"afterwit: {question}"] if question else []
+        if "learned" in dreams.untold:
+            for_the_user.append(dreams.news)
         return Context(
             text=text,
             shown=shown,
@@ -69,7 +73,7 @@ def prime(settings: Settings, session: Session, event: HookEvent, max_bytes: int
             heard_until=_STILL_INDEXING if snapshot.is_sample else now,
             notes_stamp=stamp,
             faults=snapshot.notices,
-            for_the_user=dreams.news if "learned" in dreams.untold else "",
+            for_the_user=" ".join(for_the_user),
         )
 
 
@@ -93,7 +97,7 @@ def start_lookup(
 
     def look_up() -> None:
         try:
-            context = _prompt_context(settings, session, Workspace.find(event.folder), query)
+            context = _prompt_context(settings, session, session.project_at(event.folder), query)
             results.append(context._replace(notes_stamp=stamp))
         except Exception as error:  # The checkpoint's news must get through all the same.
             results.append(Context(faults=[str(as_afterwit_error(error))]))

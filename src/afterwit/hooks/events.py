@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from afterwit.checkpoints.paths import has_snapshot
+from afterwit.checkpoints.paths import continue_deleted_store, has_snapshot
 from afterwit.config.settings import Settings
 from afterwit.config.workspace import Workspace
 from afterwit.dream.schedule import start_if_due
@@ -62,6 +62,8 @@ def _on_prompt(settings: Settings, host: Host, session: Session, event: HookEven
 
 def _on_end(settings: Settings, host: Host, session: Session, event: HookEvent) -> Reply:
     """Handle the end of a turn or of the session."""
+    if event.type is HookType.TURN_END and session.root:
+        continue_deleted_store(settings.home, Path(session.root), since=session.seen)
     reply = _checkpoint(settings, host, session, event)
     reply = reply.followed_by(Reply(faults=_recheck_late_writes(settings)))
     return reply.followed_by(_do_upkeep(settings, host, event))

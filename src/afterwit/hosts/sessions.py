@@ -18,6 +18,7 @@ from afterwit.system import files
 _MIN_ID_PREFIX = 8
 _SECONDS_KEPT = 90 * 86_400
 _REPEAT_WITHIN_SECONDS = 10
+_LONGEST_TURN = 12 * 3600
 
 
 class Session(NamedTuple):
@@ -55,6 +56,21 @@ class Session(NamedTuple):
             return own_root
         return project.root
 
+    def project_at(self, folder: str | Path | None) -> Workspace | None:
+        """Return the project whose notes apply when the agent's shell is in this folder.
+
+        Without git, nothing marks a project's root, so a subfolder counts as the session's.
+        """
+        project = Workspace.find(folder)
+        if (
+            project
+            and self.root
+            and not project.is_marked
+            and Path(self.root) in project.root.parents
+        ):
+            return Workspace(Path(self.root))
+        return project
+
     def save(self, home: Path) -> None:
         files.private_folder(home, "sessions")
         fields = self._replace(seen=time.time())._asdict()
@@ -70,6 +86,16 @@ def known(home: Path, within: float = _SECONDS_KEPT) -> list[Session]:
             if session:
                 sessions.append(session)
     return sorted(sessions, key=lambda session: -session.seen)
+
+
+def project_of_a_shell(home: Path) -> Workspace | None:
+    """Return the project of an agent's shell: that of the nearest session with a turn under way."""
+    project = Workspace.find()
+    if not project or project.is_marked:
+        return project
+    roots = {Path(each.root) for each in known(home, _LONGEST_TURN) if each.is_open and each.root}
+    around = (folder for folder in (project.root, *project.root.parents) if folder in roots)
+    return Workspace(next(around, project.root))
 
 
 def is_named(name: str, given: str) -> bool:

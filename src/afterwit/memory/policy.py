@@ -212,6 +212,7 @@ class Restricted(Enum):
     CHANGE_A_REMOTE = "say where the memory is sent or taken from"
     DREAM_WITH_A_MODEL = "turn on a model for dreams"
     REVERT_ELSEWHERE = "take back a dream that changed other projects"
+    SETTLE_A_PROJECT = "say which notes are a project's"
     REMOVE_THE_SETUP = "take afterwit out of a host"
 
 

@@ -16,6 +16,7 @@ from afterwit.memory.model.actor import Actor
 from afterwit.memory.model.entry import Entry
 from afterwit.memory.model.prompt_format import BYTES_PER_TOKEN
 from afterwit.memory.model.reports import Conflict
+from afterwit.memory.model.scope import question_about
 from afterwit.memory.model.use import Use
 from afterwit.memory.policy import Restricted
 from afterwit.memory.read import prime
@@ -167,4 +168,8 @@ class Reader:
             self._keep_notices(view)
 
     def _keep_notices(self, view: View) -> None:
+        naming = policy.reaches_every_project(self.actor)
+        question = question_about(view.doubtful_scopes(), naming=naming)
+        if question and question not in self.notices:
+            self.notices.append(question)
         self.notices += [notice for notice in view.notices if notice not in self.notices]

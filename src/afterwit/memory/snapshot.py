@@ -11,6 +11,7 @@ from afterwit.memory.model.actor import AGENT
 from afterwit.memory.model.entry import Entry, Location, Status
 from afterwit.memory.model.notes_file import IndexedFile
 from afterwit.memory.model.prompt_format import BYTES_PER_TOKEN, Primed
+from afterwit.memory.model.scope import question_about
 from afterwit.memory.policy import Reason, Way
 from afterwit.memory.read import prime
 from afterwit.memory.read.view import View
@@ -49,6 +50,11 @@ class Snapshot:
     def is_sample(self) -> bool:
         """Whether some notes are left out, because a worker is still indexing them."""
         return self._view.is_sample
+
+    @property
+    def question_for_the_user(self) -> str:
+        """What to ask about notes that may be this project's. It is not for agents."""
+        return question_about(self._view.doubtful_scopes(), naming=True)
 
     # Files
 

@@ -14,6 +14,7 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
+from afterwit.config.folders import Folders
 from afterwit.config.workspace import Workspace
 from afterwit.hosts import sessions
 from afterwit.provenance import transcript_files
@@ -59,15 +60,24 @@ def find_all(home: Path, here: Workspace | None) -> list[PastSession]:
     sources = chain(_in_files(), _in_databases(), _seen_by_hooks(home))
     found = {session.transcript.name: session for session in sources}
     folders = {session.folder for session in found.values() if session.folder}
+    known = Folders(home)
     if here:
+        known.at(here.root)  # It may have been renamed, or have taken another's path.
         folders.update((str(here.root), str(here.main_folder)))
+    folders.update(stay.path for folder in known.all.values() for stay in folder.stays)
     folders_by_alias = _folders_by_alias(folders)
-    projects = _projects_by_folder(folders)
-    past = []
-    for session in found.values():
-        folder = session.folder or folders_by_alias.get(session.alias)
-        if folder in projects:
-            past.append(PastSession(session.transcript, projects[folder], session.modified))
+    places = {
+        name: _present_place(
+            known, session.folder or folders_by_alias.get(session.alias, ""), session.modified
+        )
+        for name, session in found.items()
+    }
+    projects = _projects_by_folder(set(places.values()))
+    past = [
+        PastSession(session.transcript, projects[places[name]], session.modified)
+        for name, session in found.items()
+        if places[name] in projects
+    ]
     return sorted(past, key=lambda session: (-session.modified, session.transcript.name))
 
 
@@ -80,6 +90,18 @@ def of_project(home: Path, project: Workspace | None) -> list[PastSession]:
 def identity(project: Workspace | None) -> str:
     """Return what all clones of a project share, or "" for no project."""
     return project.origin if project else ""
+
+
+def _present_place(known: Folders, folder: str, when: float) -> str:
+    """Return where the folder that had this path at that time is now. Empty if it is gone."""
+    path = Path(folder)
+    for ancestor in (path, *path.parents) if folder else ():
+        holder = known.holder(ancestor, when)
+        if holder and holder.is_there:
+            return str(holder.path / path.relative_to(ancestor))
+        if holder and ancestor.is_dir():  # Another folder has the path, perhaps a new clone.
+            return folder if holder.origin == Workspace(ancestor).remote != "" else ""
+    return folder
 
 
 def _seen_by_hooks(home: Path) -> Iterator[_FoundSession]:

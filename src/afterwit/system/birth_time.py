@@ -1,10 +1,10 @@
-"""When a file was made, which a rename keeps and which tells apart two that had one inode number."""
+"""When a file was made. A rename keeps that, and a reused inode number does not."""
 
 from __future__ import annotations
+
 import os
 import sys
 from pathlib import Path
-
 
 _AT_FDCWD = -100
 _STATX_BTIME = 0x800

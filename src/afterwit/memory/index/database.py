@@ -21,6 +21,7 @@ from afterwit.memory.model.entry import Location
 from afterwit.memory.model.notes_file import IndexedFile
 from afterwit.memory.model.scope import Scope
 from afterwit.memory.storage import sources
+from afterwit.memory.storage.membership import Membership
 from afterwit.memory.storage.sources import Source
 from afterwit.system import files
 from afterwit.system.source_checksum import source_checksum
@@ -166,7 +167,8 @@ class Index:
             raise TooSlowForHook
         self.is_sample = True
         indexer.reset(database, _code_version())
-        indexer.sample(database, found, self._project, self._tombstones())
+        membership = Membership(self._home, self._project) if self._project else None
+        indexer.sample(database, found, membership, self._tombstones())
         return found
 
     def _tombstones(self) -> set[str]:

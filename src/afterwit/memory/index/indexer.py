@@ -10,15 +10,15 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from afterwit.config.workspace import Workspace
 from afterwit.memory.index.limits import ROW_BITS, TooSlowForHook
 from afterwit.memory.index.vectors import text_key
 from afterwit.memory.model.entry import Entry, Location
 from afterwit.memory.model.note_context import NoteInContext, notes_in_context
-from afterwit.memory.model.scope import GLOBAL, Scope, in_reach
+from afterwit.memory.model.scope import GLOBAL, Scope
 from afterwit.memory.model.screening import path_reasons
 from afterwit.memory.policy import Reason
 from afterwit.memory.storage import tombstones
+from afterwit.memory.storage.membership import Membership
 from afterwit.memory.storage.sources import Source
 from afterwit.notes.dates import iso_date, today
 from afterwit.notes.document import Document
@@ -159,7 +159,7 @@ def update(
 def sample(
     database: sqlite3.Connection,
     found: dict[int, Source],
-    project: Workspace | None,
+    membership: Membership | None,
     purged: Collection[str],
 ) -> None:
     """Fill an empty index with as much as a hook has time for.
@@ -167,7 +167,7 @@ def sample(
     That is the last notes of the files that a session in this project would see first.
     """
     scopes = {key: _read_scope(source.location) for key, source in found.items()}
-    reach = in_reach(project, scopes.values())
+    reach = {GLOBAL} | (membership.in_reach(scopes.values()) if membership else set())
 
     def entry_point_then_project(key: int) -> tuple[bool, bool]:
         return not is_entry_point(found[key].location.file), not scopes[key].workspace

@@ -3,8 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Mapping
-from pathlib import Path
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from afterwit.config.workspace import Workspace, normalise_remote
@@ -70,12 +69,7 @@ class Scope(NamedTuple):
         return re.split(r"[/\\]", address.rstrip("/\\"))[-1]
 
 
-
-
-
 GLOBAL = Scope()
-
-
 
 
 def _implied_by(workspace: str) -> dict[str, str]:
@@ -90,3 +84,17 @@ def _implied_by(workspace: str) -> dict[str, str]:
 
 def _normal_remote(written: str) -> str:
     return normalise_remote(written) or written.lower().rstrip("/").removesuffix(".git")
+
+
+def question_about(doubtful: Sequence[Scope], *, naming: bool) -> str:
+    """Return what to tell the user of notes that may be this project's. Empty if there are none."""
+    if not doubtful:
+        return ""
+    if not naming or len({scope.workspace for scope in doubtful}) > 1:
+        return "Some notes may be this project's, and are left out. See `afterwit project`."
+    scope = doubtful[0]
+    return (
+        f"The notes of {scope.remote or scope.folder or scope.workspace} may be this project's, "
+        f'and are left out. If they are, run `afterwit project --link "{scope.workspace}"`; if not, '
+        "`afterwit project --apart`."
+    )

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from afterwit.memory.model.entry import Location, Status
+from afterwit.memory.model.scope import question_about
 from afterwit.memory.read.lookup import Lookup
 from afterwit.memory.read.view import View
 from afterwit.memory.storage import leaks, links
@@ -16,6 +17,7 @@ _MAX_LINKS_NAMED = 5
 def problems(view: View) -> Iterator[str]:
     """Describe each thing that a person should see to."""
     yield from view.notices
+    yield from filter(None, [question_about(view.doubtful_scopes(), naming=False)])
     for file in view.files:
         if not file.problem:
             yield from _problems_in(file.location)

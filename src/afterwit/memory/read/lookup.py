@@ -14,7 +14,7 @@ from afterwit.memory.model.actor import USER, Actor
 from afterwit.memory.model.entry import Entry, Status
 from afterwit.memory.model.event import Event
 from afterwit.memory.model.reports import Digest
-from afterwit.memory.model.scope import Scope, in_reach
+from afterwit.memory.model.scope import Scope
 from afterwit.memory.read import history
 from afterwit.memory.read.view import View
 from afterwit.memory.storage.holds import Hold
@@ -132,7 +132,7 @@ class Lookup:
         scopes = {scope for scope in of_files if scope.workspace == recorded.workspace}
         if not scopes:
             scopes = {recorded}
-        return bool(scopes & in_reach(self._view.project, scopes))
+        return any(map(self._view.would_reach, scopes))
 
     def _findable(self, entries: list[Entry]) -> list[Entry]:
         """Return those of the entries that this actor may find by id."""

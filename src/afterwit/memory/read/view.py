@@ -22,9 +22,10 @@ from afterwit.memory.index import background_indexing
 from afterwit.memory.index.database import Index, lock_timeout
 from afterwit.memory.model.entry import MAX_CHARACTERS, Entry, Location, Status
 from afterwit.memory.model.notes_file import IndexedFile
-from afterwit.memory.model.scope import in_reach
+from afterwit.memory.model.scope import GLOBAL, Scope
 from afterwit.memory.storage import sources
 from afterwit.memory.storage.holds import Holds
+from afterwit.memory.storage.membership import Membership
 from afterwit.memory.storage.usage import Usage
 from afterwit.notes.note import Note
 from afterwit.system.errors import AfterwitError
@@ -80,6 +81,7 @@ class View:
         sources.check_drive(settings.drive)
         if (settings.drive / sources.FAST_FORWARD_PLAN).exists():
             _finish_fast_forward(settings.drive, in_hook)
+        self.membership = Membership(settings.home, project) if project else None
         self.index = Index(settings.home, settings.drive, project, in_hook=in_hook)
         notes_files = [place.store for place in self.project_notes]
         self.holds = Holds(self.state, self.index.drives, notes_files)
@@ -91,8 +93,9 @@ class View:
         """Catch up with the files, the holds and the releases."""
         self.files = self.index.refresh()
         self._location_by_key = {file.key: file.location for file in self.files}
-        in_drives = (file.location for file in self.files if not file.location.in_project_notes)
-        self.scopes = in_reach(self.project, (location.scope for location in in_drives))
+        self.scopes = {GLOBAL}
+        if self.membership:
+            self.scopes |= self.membership.tell(self.scopes_of_files())
         self.reachable = [file for file in self.files if self.is_in_reach(file.location)]
         self.problems: list[str] = []
         try:
@@ -149,6 +152,18 @@ class View:
     def is_in_reach(self, location: Location) -> bool:
         """Return whether a location is global or this project's."""
         return location.in_project_notes or location.scope in self.scopes
+
+    def would_reach(self, scope: Scope) -> bool:
+        """Return whether a scope is global or this project's, even if no file has it."""
+        return scope == GLOBAL or bool(self.membership and self.membership.in_reach([scope]))
+
+    def scopes_of_files(self) -> set[Scope]:
+        """Return the scopes of the files of every drive."""
+        return {file.location.scope for file in self.files if not file.location.in_project_notes}
+
+    def doubtful_scopes(self) -> list[Scope]:
+        """Return the scopes that may be this project's, and are not shown until the user says."""
+        return sorted(self.membership.doubtful(self.scopes_of_files())) if self.membership else []
 
     def is_of_the_project(self, location: Location) -> bool:
         """Return whether a location is this project's, and not global."""

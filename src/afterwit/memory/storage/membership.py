@@ -1,17 +1,18 @@
 """Which of the drive's scopes are one project's, and which may be.
 
-A remote's address decides where it can. Beyond that, a folder keeps the notes that it alone has been
-told, whatever becomes of its path or its remote. In doubt nothing is shared.
+A remote's address decides where it can. Beyond that, a folder keeps the notes that it alone has
+been told, whatever becomes of its path or its remote. In doubt nothing is shared.
 """
 
 from __future__ import annotations
-from collections.abc import Callable
+
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from enum import Enum, auto
 from functools import cached_property
 from pathlib import Path
+
 from afterwit.config.folders import Folder, Folders
 from afterwit.config.workspace import Workspace
 from afterwit.memory.model.scope import GLOBAL, Scope
@@ -38,7 +39,14 @@ class Membership:
 
     def in_reach(self, scopes: Iterable[Scope]) -> set[Scope]:
         """Return those of the scopes whose notes this project is told."""
-        return self._having({*scopes} - {GLOBAL}, Relation.OWN, Relation.READ)
+        return self._having(scopes, Relation.OWN, Relation.READ)
+
+    def tell(self, scopes: Iterable[Scope]) -> set[Scope]:
+        """Return the scopes of the drives' files that are in reach, and record that they are."""
+        told = self.in_reach(scopes)
+        if told:
+            self._record([scope.workspace for scope in told])
+        return told
 
     def doubtful(self, scopes: Iterable[Scope]) -> set[Scope]:
         """Return those that may be this project's, and that the user has not settled."""
@@ -48,14 +56,14 @@ class Membership:
             doubtful |= set(filter(self._is_a_namesake, scopes))
         return doubtful
 
-    def scope_for_writes(self, scopes: Collection[Scope], taken: Iterable[Scope] = ()) -> Scope:
+    def scope_for_writes(self, scopes: Collection[Scope]) -> Scope:
         """Return the scope that takes the project's new notes: one of these, or a new one."""
-        own = self._having({*scopes} - {GLOBAL}, Relation.OWN)
+        own = self._having(scopes, Relation.OWN)
         if own:
             return min(own)
         new = Scope.of(self._project)
-        others = {scope for scope in (*scopes, *taken) if scope.workspace == new.workspace}
-        if others - self._having(others, Relation.OWN) or self._relation(new) is not Relation.OWN:
+        is_taken = any(scope.workspace == new.workspace for scope in scopes)
+        if is_taken or self._relation(new) is not Relation.OWN:
             new = new.renamed(self._folder.id[:8])
         self._record([new.workspace])
         self._relations[new] = Relation.OWN
@@ -113,16 +121,14 @@ class Membership:
         origin = self._project.origin
 
         def told(folder: Folder) -> Folder:
-            return folder._replace(origin=origin, uses=sorted({*folder.uses, *workspaces}))
+            origins = [*(each for each in folder.origins if each != origin), origin]
+            return folder._replace(origins=origins, uses=sorted({*folder.uses, *workspaces}))
 
         self._folder = self._folders.update(self._folder, told)
 
-    def _having(self, scopes: set[Scope], *relations: Relation) -> set[Scope]:
-        new = scopes - self._relations.keys()
-        if new:
-            self._look_up_commits({scope.commit for scope in new if not scope.remote})
-            told = [each for each in new if self._relation(each) in (Relation.OWN, Relation.READ)]
-            self._record([scope.workspace for scope in told])
+    def _having(self, scopes: Iterable[Scope], *relations: Relation) -> set[Scope]:
+        scopes = set(scopes) - {GLOBAL}
+        self._look_up_commits({scope.commit for scope in scopes if not scope.remote})
         return {scope for scope in scopes if self._relation(scope) in relations}
 
     def _relation(self, scope: Scope) -> Relation:
@@ -148,7 +154,8 @@ class Membership:
                 return Relation.DOUBTFUL  # They began there, and have all gone their own way since.
             return Relation.OWN if scope.remote == project.remote else Relation.READ
         if is_known:  # The remote has been renamed, replaced or removed.
-            if any(_present_origin(other) != project.origin for other in others):
+            is_disputed = any(_present_origin(other) != project.origin for other in others)
+            if is_disputed or scope.remote not in self._folder.origins:
                 return Relation.DOUBTFUL
             return Relation.OWN if project.remote else Relation.READ
         if self._is_shared_by_a_clone(scope):
@@ -213,7 +220,9 @@ class Membership:
         return [user for user in self._folders.users_of(scope.workspace) if user.id != own_id]
 
     def _look_up_commits(self, commits: set[str]) -> None:
-        wanted = {each for each in commits - self._commits.keys() if re.fullmatch("[0-9a-f]+", each)}
+        wanted = {
+            each for each in commits - self._commits.keys() if re.fullmatch("[0-9a-f]+", each)
+        }
         present = self._project.commits_present(wanted)
         self._commits.update({commit: commit in present for commit in wanted})
 

@@ -8,7 +8,7 @@ from afterwit.memory import policy
 from afterwit.memory.model.actor import Actor
 from afterwit.memory.model.entry import Entry, Location, Status
 from afterwit.memory.model.origin import Origin
-from afterwit.memory.model.scope import GLOBAL, Scope, in_reach
+from afterwit.memory.model.scope import GLOBAL
 from afterwit.memory.policy import Decision, Way, WriteFacts
 from afterwit.memory.read.view import View
 from afterwit.memory.storage import tombstones
@@ -24,7 +24,6 @@ class Admission:
         self._by_id: dict[str, Decision] = {}
         self._by_text: dict[str, Decision] = {}
         self._purged: dict[Path, set[str]] = {}
-        self._is_in_reach: dict[Scope, bool] = {}
         for hold in reversed(view.holds.all()):
             # The table of holds also keeps entries that were imported as retracted.
             if hold.entry.is_held:
@@ -85,9 +84,4 @@ class Admission:
     def _is_here(self, location: Location) -> bool:
         if location.owner or location.scope == GLOBAL:
             return False
-        if self._view.is_of_the_project(location):
-            return True
-        if location.scope not in self._is_in_reach:  # Its file is yet to be made.
-            reach = in_reach(self._view.project, [location.scope])
-            self._is_in_reach[location.scope] = location.scope in reach
-        return self._is_in_reach[location.scope]
+        return self._view.is_of_the_project(location) or self._view.would_reach(location.scope)

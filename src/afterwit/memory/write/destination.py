@@ -69,9 +69,6 @@ def _in_file(draft: Draft, view: View, root: Location) -> Location:
 
 
 def _own_scope(view: View, root: Location) -> Scope:
-    if not (project := view.project):
+    if not view.membership:
         return GLOBAL
-    there = {file.location.scope for file in view.files_in(root.store)} & view.scopes - {GLOBAL}
-    return next(
-        (scope for scope in sorted(there) if scope.kept_up_with(project)), None
-    ) or Scope.of(project)
+    return view.membership.scope_for_writes({f.location.scope for f in view.files_in(root.store)})

@@ -13,10 +13,11 @@ from afterwit.memory.model.draft import Draft
 from afterwit.memory.model.entry import MAX_CHARACTERS, MAX_SCREENED, Entry, Location
 from afterwit.memory.model.note_context import NoteInContext
 from afterwit.memory.model.origin import Origin, Tracer
-from afterwit.memory.model.scope import GLOBAL, Scope, in_reach
+from afterwit.memory.model.scope import Scope
 from afterwit.memory.model.screening import path_reasons, screened
 from afterwit.memory.policy import Way, WriteFacts
 from afterwit.memory.storage import leaks
+from afterwit.memory.storage.membership import Membership
 from afterwit.memory.write import conflicts
 from afterwit.memory.write.admission import Admission
 from afterwit.memory.write.writer import Writer
@@ -207,7 +208,9 @@ class EditedFiles:
 
     def _is_of_the_project(self, document: Document) -> bool:
         scope = Scope.read(document.fields)
-        return scope != GLOBAL and scope in in_reach(self._project, [scope])
+        return bool(
+            self._project and Membership(self._settings.home, self._project).in_reach([scope])
+        )
 
     # Under the lock
 

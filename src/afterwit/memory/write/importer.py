@@ -17,11 +17,12 @@ from afterwit.memory.model.actor import Actor
 from afterwit.memory.model.entry import MAX_CHARACTERS, Entry, Location, Status
 from afterwit.memory.model.imports import ImportCounts, Record
 from afterwit.memory.model.origin import Origin
-from afterwit.memory.model.scope import GLOBAL, Scope, in_reach
+from afterwit.memory.model.scope import GLOBAL, Scope
 from afterwit.memory.model.screening import screened
 from afterwit.memory.policy import Way
 from afterwit.memory.read.view import View
 from afterwit.memory.storage.holds import Hold
+from afterwit.memory.storage.membership import Membership
 from afterwit.memory.write import placement
 from afterwit.memory.write.admission import Admission
 from afterwit.memory.write.writer import Writer
@@ -141,18 +142,17 @@ def _target(view: View, given: Scope, known_scopes: set[Scope]) -> _Target:
         if not project:
             return _Target(Location(drive), frozenset({""}))
         return _project_target(view, project, known_scopes)
-    if view.project and given != GLOBAL and given in in_reach(view.project, [given]):
+    if view.project and given != GLOBAL and view.would_reach(given):
         return _project_target(view, view.project, known_scopes)
     return _workspace_target(view, given)
 
 
 def _project_target(view: View, project: Workspace, known_scopes: set[Scope]) -> _Target:
     """Return the target for a project on this machine, in the scope of its files if it has any."""
-    reached = in_reach(project, known_scopes)
-    of_files = {file.location.scope for file in view.files}
-    of_its_files = sorted((of_files & reached) - {GLOBAL})
-    claimable = (scope for scope in of_its_files if scope.kept_up_with(project))
-    own = next(claimable, None) or Scope.of(project)
+    membership = Membership(view.settings.home, project)
+    reached = membership.in_reach(known_scopes) | {GLOBAL}
+    own_files = view.files_in(view.settings.drive)
+    own = membership.scope_for_writes({file.location.scope for file in own_files})
     reach = {scope.workspace for scope in reached} | {own.workspace, str(project.main_folder)}
     return _Target(Location(view.settings.drive, scope=own), frozenset(reach))
 

@@ -246,20 +246,20 @@ def _has_room(change: Edits, file: str, scope: Scope) -> bool:
 
 def _update_scopes(change: Edits, view: View) -> None:
     """Record the remote or first commit that the project has gained since its files were begun."""
-    if not view.project:
+    if not view.membership:
         return
     for indexed in view.reachable:
         location = indexed.location
         if location.store != change.root or location.scope == GLOBAL:
             continue
-        scope = location.scope.kept_up_with(view.project)
-        if not scope:
-            continue
+        scope = view.membership.brought_up_to_date(location.scope)
         file = location.file
         if scope.remote != location.scope.remote:
             change.write(file, change.read(file).with_field("remote", scope.remote))
         if scope.commit != location.scope.commit:
             change.write(file, change.read(file).with_field("commit", scope.commit))
+        if scope.folder != location.scope.folder:
+            change.write(file, change.read(file).with_field("folder", scope.folder))
 
 
 def _message(edit: Edit, entry: Entry) -> str:
