@@ -286,11 +286,15 @@ class World:
         if free:
             actions += [self.start, *([self.clone, self.fork, self.rename] if self.clones else [])]
         path = self.chance.choice(sorted(self.clones) or [None])
-        self.chance.choice(actions)(path, self.chance.choice(free or [None]))
+        action = self.chance.choice(actions)
+        place = self.chance.choice(free or [None])
+        print(action.__name__, path and path.name, place and place.name)  # Shown on a failure.
+        action(path, place)
 
     def check(self, path):
         memory = self.memory(path)
         texts = {entry.note.content for entry in memory.entries()}
+        print("check", path.name, self.clones[path], texts)
         readable = self.may_read[self.clones[path][0]]
         assert [text for text in texts if not self.notes[text] & readable] == []
         assert self.written[path] <= texts or Projects(memory).status().doubtful

@@ -24,8 +24,8 @@ def has_snapshot(home: Path, root: Path) -> bool:
 def continue_deleted_store(home: Path, root: Path, *, since: float = 0.0) -> None:
     """Give a new folder the turns of the deleted one whose path it has.
 
-    That is right for a folder that a turn made in place of its own, which was under way at `since`, and
-    for an empty one that the user has made in order to undo.
+    That is right for a folder that a turn made in place of its own, and for an empty one that the
+    user has made in order to undo. `since` is a time at which that turn was under way.
     """
     if not root.is_dir():
         return

@@ -95,6 +95,6 @@ def question_about(doubtful: Sequence[Scope], *, naming: bool) -> str:
     scope = doubtful[0]
     return (
         f"The notes of {scope.remote or scope.folder or scope.workspace} may be this project's, "
-        f'and are left out. If they are, run `afterwit project --link "{scope.workspace}"`; if not, '
-        "`afterwit project --apart`."
+        f'and are left out. If they are, run `afterwit project --link "{scope.workspace}"`; '
+        "if not, `afterwit project --apart`."
     )

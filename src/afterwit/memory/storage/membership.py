@@ -197,7 +197,9 @@ class Membership:
         others = self._other_users(scope)
         if scope.remote:  # They must have left that remote, and all for this one.
             return bool(others) and all(
-                other.origin == origin and self._has_followed(other, scope) for other in others
+                other.origin == origin == _present_origin(other)
+                and self._has_followed(other, scope)
+                for other in others
             )
         place = Path(scope.folder).expanduser()
         if others:
@@ -242,7 +244,8 @@ def _present_origin(folder: Folder) -> str:
     with suppress(AfterwitError):
         if folder.is_there:
             return Workspace(folder.path).origin
-    return folder.origin
+    is_a_path = Path(folder.origin).is_absolute()  # Another project may have that by now.
+    return "" if is_a_path else folder.origin
 
 
 def _is_with(folder: Folder, remote: str) -> bool:
