@@ -163,11 +163,71 @@ def test_a_repository_made_where_one_was_deleted_gets_nothing_of_it(aw):
     assert "--link" in question(aw, one)
 
 
-def test_a_folder_that_is_restored_from_a_copy_is_still_the_project(aw):
+def test_a_copy_is_not_the_project_until_the_user_says_so(aw):
+    aw.sh("cp -a shop copy", cwd=aw.root)
     aw("retain", NOTE)
     aw.turn("echo 1 > a.txt")
-    aw.sh("cp -a shop backup && rm -rf shop && mv backup shop", cwd=aw.root)
+    aw.sh("cp shop/a.txt copy && rm -rf shop && mv copy shop", cwd=aw.root)
+    assert (aw.texts(), aw("checkpoints")) == ([], [])
+    aw("project", "--link", "shop")
     assert (aw.texts(), aw("undo")["files"]) == ([NOTE], ["a.txt"])
+
+
+def test_a_folder_that_is_emptied_for_another_repository_is_another_project(aw):
+    app = clone(aw, "app", SHOP)
+    aw("retain", NOTE, cwd=app)
+    aw.turn("echo 1 > a.txt", cwd=app)
+    aw.sh("find . -mindepth 1 -delete", cwd=app)
+    clone(aw, "app", "https://example.com/other/blog")
+    aw("retain", "About the blog", cwd=app)
+    assert (told(aw, app), aw("checkpoints", cwd=app)) == ({"About the blog"}, [])
+    assert told(aw, clone(aw, "again", SHOP)) == {NOTE}
+
+
+def test_a_new_clone_at_the_same_path_has_the_turns_until_the_old_turns_up(aw):
+    app = clone(aw, "app", SHOP)
+    aw("retain", NOTE, cwd=app)
+    aw.turn("echo 1 > a.txt", cwd=app)
+    moved = app.rename(aw.folder("archive") / "app")
+    clone(aw, "app", SHOP)
+    assert len(aw("checkpoints", cwd=app)) == 1
+    assert aw("undo", cwd=moved)["files"] == ["a.txt"]
+    assert aw("checkpoints", "--all", cwd=app) == []
+
+
+def test_a_note_is_never_filed_as_the_upstreams(aw):
+    one, two = (clone(aw, name, STARTER) for name in ("one", "two"))
+    for folder in (one, two):
+        aw.git(folder, "remote", "rename", "origin", "upstream")
+    aw("retain", NOTE, cwd=one)
+    assert told(aw, two) == set()
+
+
+def test_a_forks_correction_stays_in_the_fork(aw):
+    original = clone(aw, "original", SHOP)
+    entry = aw("retain", NOTE, cwd=original)
+    fork = clone(aw, "fork", "https://example.com/me/shop")
+    aw.git(fork, "remote", "add", "upstream", SHOP)
+    aw("supersede", entry["id"], "The merger closes in June", cwd=fork)
+    assert told(aw, fork) == {"The merger closes in June"}
+    assert "The merger closes in June" not in told(aw, original)
+
+
+def test_the_worktrees_of_a_bare_repository_share_their_notes(aw):
+    aw.git(aw.root, "clone", "-q", "--bare", aw.project, "bare.git")
+    point_at(aw, aw.root / "bare.git", None)
+    for name in ("one", "two"):
+        aw.git(aw.root / "bare.git", "worktree", "add", "-q", aw.root / name)
+    aw("retain", NOTE, cwd=aw.root / "one")
+    assert told(aw, aw.root / "two") == {NOTE}
+
+
+def test_a_damaged_record_of_folders_stops_nothing(aw):
+    aw("retain", NOTE)
+    aw.turn("echo 1 > a.txt")
+    write(aw.home / ".afterwit/projects.json", "{")
+    assert NOTE in aw.hook()
+    assert aw("undo")["files"] == ["a.txt"]
 
 
 @pytest.mark.parametrize("made_again", ["by the turn", "by the user"])

@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 from afterwit.config.folders import Folders
+from afterwit.config.workspace import Workspace
 from afterwit.system import agent_folder
 
 
@@ -21,18 +22,23 @@ def has_snapshot(home: Path, root: Path) -> bool:
     return (store_folder(home, root) / "index").exists()
 
 
-def continue_deleted_store(home: Path, root: Path, *, since: float = 0.0) -> None:
-    """Give a new folder the turns of the deleted one whose path it has.
+def continue_deleted_store(
+    home: Path, root: Path, *, since: float = 0.0, to_undo: bool = False
+) -> None:
+    """Give a new folder the turns of the deleted one whose path it has, if it is that project.
 
-    That is right for a folder that a turn made in place of its own, and for an empty one that the
-    user has made in order to undo. `since` is a time at which that turn was under way.
+    It is if it has the same remote; if a turn that was under way at `since` made it; or if it is
+    empty, and the user wants `to_undo` there.
     """
     if not root.is_dir():
         return
     folders = Folders(home)
     folder = folders.at(root)
     previous = None if (home / "checkpoints" / folder.key).exists() else folders.predecessor(folder)
+    if not previous:
+        return
     is_made_in_the_turn = 0 < since <= folder.stays[0].since
-    is_empty = previous and all(child.name == agent_folder.NAME for child in root.iterdir())
-    if previous and (is_made_in_the_turn or is_empty):
-        folders.swap_keys(folder, previous)
+    is_empty = all(child.name == agent_folder.NAME for child in root.iterdir())
+    is_cloned_again = bool(previous.origin) and previous.origin == Workspace(root).remote
+    if is_made_in_the_turn or (to_undo and is_empty) or is_cloned_again:
+        folders.take_key(folder, previous)

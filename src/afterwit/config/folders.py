@@ -38,8 +38,10 @@ class Folder(NamedTuple):
     id: str
     key: str  # Names its checkpoints and its caches.
     inode: str  # With the birth time. Empty where the file system records none.
-    git_stamp: str  # When its repository was made. That outlasts a move to another disk.
+    git_stamp: str  # When its repository was made. Another in its place makes it another folder.
     stays: Sequence[Stay]
+    lender: str = ""  # The folder whose key it took, believing that one deleted.
+    had_turns: bool = False  # Before it had a record.
     origins: Sequence[str] = ()  # Each that it had when it read the memory, the latest last.
     uses: Sequence[str] = ()  # It has been told these notes.
     links: Sequence[str] = ()  # The user has said that these are its own.
@@ -62,12 +64,15 @@ class Folder(NamedTuple):
         return self.path.is_dir() and self.is_same(_identify(self.path))
 
     def is_same(self, seen: Folder) -> bool:
-        if self.inode and self.inode == seen.inode:
-            return True
-        if self.git_stamp and self.git_stamp == seen.git_stamp:  # Restored, or moved by copying.
-            return self.path == seen.path or not self.path.exists()
-        has_only_a_path = not (self.inode or seen.inode or (self.git_stamp and seen.git_stamp))
-        return has_only_a_path and self.path == seen.path
+        if self.git_stamp and seen.git_stamp and self.git_stamp != seen.git_stamp:
+            return False
+        return self.has_the_place_of(seen)
+
+    def has_the_place_of(self, other: Folder) -> bool:
+        """Return whether two records are of one directory, whatever it has held."""
+        if self.inode or other.inode:
+            return self.inode == other.inode
+        return self.path == other.path
 
 
 class Folders:
@@ -120,32 +125,47 @@ class Folders:
         with suppress(OSError), os.scandir(folder.path.parent) as neighbours:
             for neighbour in neighbours:
                 has_its_number = previous.inode.startswith(f"{neighbour.inode()} ")
-                if has_its_number and _identify(Path(neighbour)).inode == previous.inode:
+                if has_its_number and previous.is_same(_identify(Path(neighbour))):
                     return None
         return previous
 
-    def swap_keys(self, one: Folder, other: Folder) -> None:
-        """Give each of two folders the other's checkpoints and caches."""
+    def take_key(self, folder: Folder, deleted: Folder) -> None:
+        """Give a folder the checkpoints and caches of one that is gone, until that turns up."""
+        self._change(lambda: self._swap_keys(folder.id, deleted.id, lender=deleted.id))
 
-        def swap() -> None:
-            self.all[one.id] = self.all.get(one.id, one)._replace(key=other.key)
-            self.all[other.id] = self.all.get(other.id, other)._replace(key=one.key)
-
-        self._change(swap)
+    def _swap_keys(self, one: str, other: str, lender: str = "") -> None:
+        if one in self.all and other in self.all:
+            key = self.all[one].key
+            self.all[one] = self.all[one]._replace(key=self.all[other].key, lender=lender)
+            self.all[other] = self.all[other]._replace(key=key)
 
     def _find(self, seen: Folder) -> Folder | None:
         same = [folder for folder in self.all.values() if folder.is_same(seen)]
-        return max(same, key=lambda folder: folder.inode == seen.inode, default=None)
+        return max(same, key=lambda folder: folder.stays[0].since, default=None)
 
     def _note(self, seen: Folder) -> None:
         known = self._find(seen)
         if known:
             self.all[known.id] = _moved(known, seen)
+            if known.path != seen.path:
+                for borrower in [each for each in self.all.values() if each.lender == known.id]:
+                    self._swap_keys(borrower.id, known.id)
             return
-        if any(folder.key == seen.key for folder in self.all.values()):
-            seen = seen._replace(key=seen.id)
         self.all = {key: each for key, each in self.all.items() if _is_worth_keeping(each)}
-        self.all[seen.id] = seen
+        self.all[seen.id] = self._with_its_key(seen)
+
+    def _with_its_key(self, new: Folder) -> Folder:
+        """Return a new record with the hash of its path as its key, unless that is another's."""
+        if any(folder.key == new.key for folder in self.all.values()):
+            return new._replace(key=new.id)
+        with suppress(OSError):  # A store from before there were records may have that name.
+            made = (self._file.parent / "checkpoints" / new.key / "HEAD").stat().st_mtime_ns
+            return (
+                new._replace(key=new.id)
+                if birth_time(new.path) > made
+                else new._replace(had_turns=True)
+            )
+        return new
 
     def _change(self, change: Callable[[], None]) -> None:
         try:
@@ -172,10 +192,10 @@ class Folders:
         except (FileNotFoundError, NotADirectoryError):
             return {}
         except (ValueError, LookupError, TypeError):
-            raise BadState(
-                f"{self._file} is damaged, and has been left alone. Move it aside; a project that "
-                "was renamed then asks which notes are its own."
-            ) from None
+            # Hooks must go on. Without it, a project that was renamed asks which notes are its own.
+            with suppress(OSError):
+                self._file.replace(self._file.with_suffix(".damaged"))
+            return {}
 
 
 def _identify(path: Path) -> Folder:
@@ -194,7 +214,7 @@ def _identify(path: Path) -> Folder:
 def _moved(known: Folder, seen: Folder) -> Folder:
     """Return a folder's record with its present path and marks."""
     stays = known.stays if known.path == seen.path else [*known.stays, *seen.stays]
-    return known._replace(inode=seen.inode, git_stamp=seen.git_stamp, stays=stays)
+    return known._replace(git_stamp=seen.git_stamp or known.git_stamp, stays=stays)
 
 
 def _is_worth_keeping(folder: Folder) -> bool:

@@ -64,15 +64,25 @@ class Workspace:
         return self.root
 
     @cached_property
+    def repository_folder(self) -> Path:
+        """The folder that all its worktrees share: the main one, or else a bare repository."""
+        if self.git and self.main_folder == self.root and (self.root / ".git").is_file():
+            folders = self.git.text("rev-parse", "--git-dir", "--git-common-dir").splitlines()
+            own, common = ((self.root / folder).resolve() for folder in folders)
+            return self.root if own == common else common
+        return self.main_folder
+
+    @cached_property
     def origin(self) -> str:
         """What all worktrees and clones of a project share: its remote, or else a folder.
 
         A clone of a local repository has that repository's origin.
         """
-        folder = self.main_folder
+        folder = self.repository_folder
         git = self.git
         for _ in range(_MAX_CLONE_DEPTH):
-            urls = _remote_urls(git) if git else {}
+            urls = dict(_remote_urls(git)) if git else {}
+            urls.pop("remote.upstream.url", None)  # That is what it was made from, and not itself.
             if not (git and urls):
                 break
             url = urls.get("remote.origin.url") or next(iter(urls.values()))
@@ -86,7 +96,7 @@ class Workspace:
             else:
                 source = Workspace(folder)
                 git = source.git
-                folder = source.main_folder
+                folder = source.repository_folder
         return str(folder)
 
     @property

@@ -32,6 +32,8 @@ def handle(settings: Settings, host: Host, event: HookEvent) -> Reply:
 
 def _on_session_start(settings: Settings, host: Host, session: Session, event: HookEvent) -> Reply:
     faults = _recheck_late_writes(settings)
+    if session.root:
+        continue_deleted_store(settings.home, Path(session.root))
     _start_first_snapshot(settings, session)
     reply = _do_upkeep(settings, host, event).followed_by(Reply(faults=faults))
     if host.primes_at_start:

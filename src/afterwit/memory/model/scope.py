@@ -43,7 +43,7 @@ class Scope(NamedTuple):
         """Return a new scope for a project, named by its remote, first commit or folder."""
         if project.remote:
             return cls(project.remote, remote=project.remote)
-        folder = str(project.main_folder)
+        folder = str(project.repository_folder)
         commit = project.root_commit
         workspace = _COMMIT_PREFIX + commit if commit else folder
         return cls(workspace, commit=commit, folder=folder)

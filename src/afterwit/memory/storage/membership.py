@@ -71,7 +71,7 @@ class Membership:
 
     def brought_up_to_date(self, scope: Scope) -> Scope:
         """Return a scope with the remote, first commit and folder that its project has now."""
-        if self._relation(scope) is not Relation.OWN:
+        if self._relation(scope) is not Relation.OWN or scope.workspace in self._folder.links:
             return scope
         project = self._project
         if project.remote:
@@ -79,7 +79,7 @@ class Membership:
         if not self._was_made_here(scope):
             return scope
         commit = project.root_commit or scope.commit
-        return scope._replace(commit=commit, folder=str(project.main_folder))
+        return scope._replace(commit=commit, folder=str(project.repository_folder))
 
     def link(self, scope: Scope) -> None:
         """Record the user's word that these notes are this project's."""
@@ -92,7 +92,7 @@ class Membership:
         # If it is this project from before a move that left no trace, its turns come along.
         gone = [user for user in self._other_users(scope) if not user.is_there]
         if len(gone) == 1 and not (self._home / "checkpoints" / self._folder.key).exists():
-            self._folders.swap_keys(self._folder, gone[0])
+            self._folders.take_key(self._folder, gone[0])
 
     def keep_apart(self, scopes: Iterable[Scope]) -> None:
         """Record the user's word that these notes are not this project's."""
@@ -111,7 +111,7 @@ class Membership:
 
     @cached_property
     def _folder(self) -> Folder:
-        return self._folders.at(self._project.main_folder)
+        return self._folders.at(self._project.repository_folder)
 
     def _update(self, change: Callable[[Folder], Folder]) -> None:
         self._folder = self._folders.update(self._folder, change)
@@ -141,9 +141,20 @@ class Membership:
             return Relation.FOREIGN
         relation = self._by_remote(scope) if scope.remote else self._by_folder(scope)
         if scope.workspace in self._folder.links and relation is not Relation.OWN:
-            has_a_remote = scope.remote or self._project.remote
-            return Relation.READ if has_a_remote else Relation.OWN
+            has_no_remote = not (scope.remote or self._project.remote)
+            return Relation.OWN if has_no_remote or self._has_moved_on(scope) else Relation.READ
+        if relation is Relation.FOREIGN and any(map(self._has_replaced, self._other_users(scope))):
+            return Relation.DOUBTFUL
         return relation
+
+    def _has_moved_on(self, scope: Scope) -> bool:
+        """Return whether these notes began under this project's remote, and now name another."""
+        first_remote = Scope.read({"workspace": scope.workspace}).remote
+        return first_remote == self._project.origin != scope.remote
+
+    def _has_replaced(self, other: Folder) -> bool:
+        """Return whether this project's repository was made in the other's very folder."""
+        return other.has_the_place_of(self._folder)
 
     def _by_remote(self, scope: Scope) -> Relation:
         project = self._project
@@ -160,8 +171,7 @@ class Membership:
             return Relation.OWN if project.remote else Relation.READ
         if self._is_shared_by_a_clone(scope):
             return Relation.OWN if project.remote else Relation.READ
-        has_moved_on = Scope.read({"workspace": scope.workspace}).remote == project.origin
-        return Relation.DOUBTFUL if has_moved_on else Relation.FOREIGN
+        return Relation.DOUBTFUL if self._has_moved_on(scope) else Relation.FOREIGN
 
     def _by_folder(self, scope: Scope) -> Relation:
         others = self._other_users(scope)
@@ -183,7 +193,7 @@ class Membership:
             return Relation.OWN
         # Where its own folder is still there, this is another clone of the same starter.
         is_in_use = any(other.is_there for other in others) if others else _exists(scope.folder)
-        return Relation.FOREIGN if is_in_use else Relation.DOUBTFUL
+        return Relation.FOREIGN if is_in_use and not self._folder.had_turns else Relation.DOUBTFUL
 
     def _was_made_here(self, scope: Scope) -> bool:
         if not scope.folder:
@@ -203,7 +213,7 @@ class Membership:
             )
         place = Path(scope.folder).expanduser()
         if others:
-            makers = [other for other in others if other.has_been_at(place) and other.is_there]
+            makers = [other for other in others if other.has_been_at(place)]
             return any(_present_origin(maker) == origin for maker in makers)
         return bool(scope.commit) and _exists(scope.folder) and Workspace(place).origin == origin
 
@@ -213,8 +223,8 @@ class Membership:
 
     def _is_a_namesake(self, scope: Scope) -> bool:
         is_unsettled = scope.workspace not in self._folder.refuses
-        is_unused = not any(user.is_there for user in self._other_users(scope))
-        has_its_name = bool(scope.remote) and scope.name == self._project.name
+        is_unused = not self._other_users(scope)
+        has_its_name = scope.name == self._project.name and not _exists(scope.folder)
         return has_its_name and is_unsettled and is_unused
 
     def _other_users(self, scope: Scope) -> list[Folder]:
@@ -244,8 +254,8 @@ def _present_origin(folder: Folder) -> str:
     with suppress(AfterwitError):
         if folder.is_there:
             return Workspace(folder.path).origin
-    is_a_path = Path(folder.origin).is_absolute()  # Another project may have that by now.
-    return "" if is_a_path else folder.origin
+    was_its_own_path = folder.has_been_at(Path(folder.origin))  # Another may have that by now.
+    return "" if was_its_own_path else folder.origin
 
 
 def _is_with(folder: Folder, remote: str) -> bool:
