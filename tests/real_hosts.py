@@ -13,7 +13,7 @@ HARNESS = Path(__file__).parent / "harness"
 HOSTS_DIR = os.environ.get("HOSTS_DIR") or str(Path.home() / ".cache/afterwit-hosts")
 
 
-def session(aw, name, turns, host="claude", planted="Nothing."):
+def session(aw, name, turns, host="claude", planted="Nothing.", is_interrupted=False, variables=()):
     """Run one session in a fresh host home that shares the memory.
 
     Return the requests that reached the model.
@@ -28,6 +28,7 @@ def session(aw, name, turns, host="claude", planted="Nothing."):
         f"--out={out}",
         f"--setup={setup}",
         *shared,
+        *(f"--env={variable}" for variable in variables),
     ]
     done = subprocess.run(
         [sys.executable, HARNESS / "run.py", host, *options],
@@ -35,7 +36,8 @@ def session(aw, name, turns, host="claude", planted="Nothing."):
         capture_output=True,
         text=True,
     )
-    assert done.returncode == 0, done.stderr + "".join(
+    is_cut_off = is_interrupted and "untaken" in done.stderr
+    assert done.returncode == 0 or is_cut_off, done.stderr + "".join(
         path.read_text() for path in out.glob("*.err")
     )
     requests = [json.loads(line) for line in (out / "requests.jsonl").read_text().splitlines()]

@@ -142,3 +142,26 @@ def test_redo_takes_back_any_undo_and_no_line_of_the_users_is_out_of_reach(
         reachable = lines_of(exactly(root), b"later")
         checkpoints.undo(turn, force=True)
         assert later <= reachable | lines_of(exactly(root), b"later")
+
+
+@settings(max_examples=int(os.environ.get("EXAMPLES", 15)))
+@given(st.lists(edits, min_size=2, max_size=3), st.sampled_from(["", "a", "b", "turn*"]))
+def test_undoing_a_file_and_then_all_turns_at_once_is_exact_with_ignored_files_too(turns, rule):
+    with tempfile.TemporaryDirectory() as folder:
+        root, checkpoints = project(folder)
+        edit(root, [("write", "a", "", 0), ("write", "b/b", "", 0)], b"user")
+        (root / ".git/info").mkdir(parents=True)
+        (root / ".git/info/exclude").write_text(f"{rule}\n!{rule}/\n" if rule else "")
+        before = exactly(root)
+        for number, changes in enumerate(turns):
+            changes = [*changes, ("write", f"turn {number}", "", 0)]
+            checkpoints.run("prompt", partial(edit, root, changes, b"agent"))
+        after = exactly(root)
+        first = checkpoints.listing()[-1].checkpoint.id
+
+        checkpoints.undo(paths=[root / f"turn {len(turns) - 1}"])
+        checkpoints.undo(first, with_later=True)
+        assert exactly(root) == before
+        checkpoints.redo()
+        checkpoints.redo()
+        assert exactly(root) == after

@@ -201,7 +201,7 @@ def test_a_damaged_index_is_rebuilt_and_a_damaged_or_newer_ledger_is_left_alone(
     write(aw.store / "index", "not an index")
     aw.turn("echo b > b")
     assert [turn["files"] for turn in aw("checkpoints")] == [["b"], ["a"]]
-    for text, cause in (("{", "damaged"), (json.dumps({"format": 2}), "newer")):
+    for text, cause in (("{", "damaged"), (json.dumps({"format": 3}), "newer")):
         ledger = write(aw.store / "ledger.json", text)
         assert cause in aw.refused("undo")["detail"]
         assert cause in aw.fire("UserPromptSubmit", session=cause)["systemMessage"]
@@ -250,3 +250,65 @@ def test_a_stale_lock_on_a_ref_is_cleared(aw):
     write(aw.store / f"refs/turns/{turn['id']}.lock", "")
     aw.fire("Stop")
     assert aw("undo")["files"] == ["a"]
+
+
+def empty(objects):
+    for file in objects:
+        file.unlink()
+        file.touch()
+
+
+@pytest.mark.parametrize("damage", ["all", "one blob", "garbage"])
+def test_a_store_heals_after_a_crash(anywhere, damage):
+    aw = anywhere
+    write(aw.project / "a", "mine\n")
+    blob = aw.sh("git hash-object a").strip()
+    aw.run("run", "--", "sh", "-c", "echo first > b")
+    objects = list(aw.store.glob("objects/??/*"))
+    empty([aw.store / "objects" / blob[:2] / blob[2:]] if damage == "one blob" else objects)
+    if damage == "garbage":
+        for file in objects:
+            file.write_bytes(b"\0" * 40)
+    aw.turn("echo agent > a")
+    if damage == "garbage":  # Only reading finds that out, and by then this turn's start is lost.
+        aw.sh("echo mine > a")
+        aw.turn("echo agent > a")
+    assert aw("undo")["files"] == ["a"]
+    assert tree(aw.project) == {"a": b"mine\n", "b": b"first\n"}
+    assert aw("undo")["files"] == ["b"]
+
+
+def test_what_a_crash_took_is_named_and_what_git_has_comes_back(aw):
+    aw.sh("echo tracked > a; git add a; git commit -qm A; echo untracked > b")
+    aw.run("run", "--", "sh", "-c", "echo agent | tee a b")
+    empty(list(aw.store.glob("objects/??/*")))
+    assert "no longer be undone in b" in aw.run("run", "--", "true").stderr
+    undone = aw("undo")
+    assert (undone["files"], undone["skipped"]) == (["a"], {"b": "its saved copy was damaged"})
+    assert tree(aw.project) == {"a": b"tracked\n", "b": b"agent\n"}
+
+
+def test_all_stores_share_one_cap_and_those_of_removed_folders_go_first(aw):
+    aw("config", "checkpoints.max_store_mb", "4")
+    write(aw.project / "big", os.urandom(900_000))
+    aw.run("run", "--", "touch", "a")
+    for number in range(6):
+        throwaway = write(aw.root / f"copy{number}/big", os.urandom(900_000)).parent
+        aw.run("run", "--", "touch", "a", cwd=throwaway)
+        shutil.rmtree(throwaway)
+    stores = aw.home / ".afterwit/checkpoints"
+    assert sum(path.stat().st_size for path in stores.rglob("*")) < 4_000_000
+    assert aw("undo")["files"] == ["a"]
+
+
+def test_a_ledger_of_the_first_format_opens_with_the_same_ids(aw):
+    aw.run("run", "--", "touch", "a")
+    aw.run("run", "--", "touch", "b")
+    listing = aw("checkpoints")
+    stored = json.loads((aw.store / "ledger.json").read_text())
+    old_keys = ("id", "session", "subject", "started", "ended", "changes", "skipped")
+    checkpoints = [{key: turn[key] for key in old_keys} for turn in stored["checkpoints"]]
+    old = {"format": 1, "turns": [], "checkpoints": checkpoints, "earlier": {}, "size": 1}
+    write(aw.store / "ledger.json", json.dumps(old))
+    assert aw("checkpoints") == listing
+    assert aw("undo")["files"] == ["b"]

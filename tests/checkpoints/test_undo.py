@@ -120,12 +120,13 @@ def test_a_file_that_was_ignored_before_the_turn_is_never_saved_or_deleted(aw, r
 
 
 @pytest.mark.parametrize("rules", ["shop/.gitignore", "home of user/.config/git/ignore"])
-def test_a_file_is_no_longer_saved_once_the_user_ignores_it(aw, rules):
+def test_a_file_is_no_longer_shown_once_the_user_ignores_it(aw, rules):
     aw.turn("echo old > .env")
     write(aw.root / rules, ".env\n")
     aw.turn("echo private > .env; echo a > a")
-    assert aw("undo")["files"] == ["a"]
-    assert "private" not in aw.git(aw.store, "cat-file", "--batch-all-objects", "--batch")
+    assert "private" not in aw("diff")["patch"] + aw.git(aw.store, "log", "--all", "-p")
+    assert aw("undo")["files"] == [".env", "a"]
+    assert (aw.project / ".env").read_text() == "old\n"
 
 
 def test_a_tracked_file_is_covered_though_a_rule_matches_it(aw):
@@ -234,8 +235,9 @@ def test_an_ignored_file_that_the_turn_moved_is_never_deleted(aw):
     aw.sh("mkdir -p app/data; echo rows > app/data/db; echo a > app/a")
     aw.sh("echo one > .env; echo two > key")
     aw.turn("mv app web; mv .env .env.local; echo more >> .env.local; mv key other; echo new > new")
-    assert sorted(aw("undo")["skipped"]) == [".env.local", "other", "web/data/db"]
-    assert sorted(tree(aw.project)) == [".env.local", ".gitignore", "app/a", "other", "web/data/db"]
+    assert aw("diff")["files"] == ["app/a", "new", "web/a"]
+    assert sorted(aw("undo")["skipped"]) == ["app/data", "web/data/db"]
+    assert sorted(tree(aw.project)) == [".env", ".gitignore", "app/a", "key", "web/data/db"]
 
 
 def test_a_file_that_was_moved_in_from_outside_is_not_deleted_unasked(aw):
@@ -249,7 +251,7 @@ def test_a_file_that_was_moved_in_from_outside_is_not_deleted_unasked(aw):
 def test_a_repositorys_own_excludes_file_is_honoured(aw):
     aw.sh("echo private > ../rules; git config core.excludesFile ../rules")
     aw.turn("echo a | tee a private")
-    assert aw("undo")["files"] == ["a"]
+    assert aw("diff")["files"] == ["a"]
 
 
 def test_undo_in_a_nested_repository_does_not_reach_the_project_around_it(aw):

@@ -107,3 +107,51 @@ def test_the_agent_undoes_its_own_turn_and_hears_of_it_at_the_next_prompt(aw, in
     ]
     assert "was undone, which changed" in session(aw, "undoing", turns)[-1]
     assert aw.git(aw.project, "status", "--porcelain") == "?? another-sessions\n"
+
+
+def test_what_a_background_subagent_edits_after_the_turns_end_is_undone(aw):
+    task = {"description": "Edit", "prompt": "Edit it.", "run_in_background": True}
+    # The two agents share one script, and either may ask first. Whoever gets the command waits.
+    late_edit = {"shell": "sleep 3; echo agent > late"}
+    steps = [{"tool": "Agent", "args": task}, {"text": "Started."}, late_edit]
+    session(aw, "background", [{"prompt": "Delegate it.", "steps": steps}])
+    undone = aw("undo")
+    assert (undone["subject"], undone["files"]) == ("agent checkpoint: Delegate it.", ["late"])
+    assert not (aw.project / "late").exists()
+
+
+def test_what_a_background_command_writes_after_the_turns_end_is_undone_after_a_yes(aw):
+    command = {"command": "sleep 3; echo agent > late", "run_in_background": True}
+    steps = [{"tool": "Bash", "args": command}, {"text": "Started."}, {"text": "It is done."}]
+    session(aw, "command", [{"prompt": "Build it.", "steps": steps}])
+    assert aw("undo", "--yes")["files"] == ["late"]
+
+
+def test_a_turn_that_enters_a_worktree_is_undone_there_too(aw):
+    aw.sh("echo old > a; git add a; git commit -qm A")
+    steps = [
+        {"shell": "echo agent > here"},
+        {"tool": "EnterWorktree", "args": {"name": "trial"}},
+        {"shell": "echo agent | tee a b"},
+        {"tool": "ExitWorktree", "args": {"action": "keep"}},
+        {"text": "Done."},
+    ]
+    turns = [{"prompt": "Try it apart.", "steps": steps}]
+    session(aw, "worktree", turns, variables=["ENABLE_TOOL_SEARCH=false"])
+    trial = ".claude/worktrees/trial"
+    assert aw("undo")["files"] == ["here", f"{trial}/a", f"{trial}/b"]
+    assert aw.git(aw.project / trial, "status", "--porcelain") == ""
+
+
+def test_an_interrupted_turn_is_undone_without_force(aw):
+    steps = [{"shell": "echo half > a; kill -INT $PPID; sleep 30"}, {"text": "Never said."}]
+    session(aw, "interrupted", [{"prompt": "Begin.", "steps": steps}], is_interrupted=True)
+    assert aw("undo", "--dry-run")["files"] == ["a"]
+    aw("undo")
+    assert not (aw.project / "a").exists()
+
+
+def test_the_agent_undoes_the_turn_that_it_is_in(aw):
+    steps = [{"write": "a.py", "content": "x = 1\n"}, {"shell": "afterwit undo"}, {"text": "Done."}]
+    assert "Undid" in session(aw, "regret", [{"prompt": "Add a file.", "steps": steps}])[-1]
+    assert not (aw.project / "a.py").exists()

@@ -40,11 +40,11 @@ def commit_turn(
         return TurnCommit("", {change.path: str(error) for change in changes})
 
 
-def planned_move(store: Store, checkpoint: Checkpoint) -> tuple[str, ...]:
+def planned_move(store: Store, checkpoint: Checkpoint, tip: str | None) -> tuple[str, ...]:
     """Return the branch's tip before and after undoing or redoing a turn.
 
     The result is empty if the branch must stay, as when moving it would discard a later commit or
-    take back one that was pushed.
+    take back one that was pushed. `tip` is where earlier moves of the same command leave it.
     """
     project = Project(store.root)
     git = project.git
@@ -54,12 +54,14 @@ def planned_move(store: Store, checkpoint: Checkpoint) -> tuple[str, ...]:
     if _why_branch_cannot_move(project) or not git.resolve(f"{commit}^{{commit}}"):
         return ()
     parent = git.resolve(f"{commit}^")
+    if tip is None:
+        tip = git.head()
     if checkpoint.is_undone:
-        if git.head() != parent:
+        if tip != parent:
             return ()
         return parent, commit
     is_pushed = git.text("for-each-ref", "--count=1", "--contains", commit, "refs/remotes")
-    if is_pushed or git.head() != commit:
+    if is_pushed or tip != commit:
         return ()
     return commit, parent
 

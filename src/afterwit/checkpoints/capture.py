@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from afterwit.checkpoints.ignored_files import IgnoredFiles
 from afterwit.checkpoints.project import Project
 from afterwit.checkpoints.scan import Scan
 from afterwit.checkpoints.snapshot import Snapshot, usual_mode
@@ -50,20 +51,20 @@ class Capture(NamedTuple):
     left_garbage: bool
 
 
-def take(store: Store, uncovered: Collection[str] | None, *, in_hook: bool = False) -> Capture:
+def take(store: Store, starts: Sequence[Snapshot] | None, *, in_hook: bool = False) -> Capture:
     """Take a snapshot of the project folder.
 
-    At the start of a turn `uncovered` is None. Later it is what was ignored or skipped at the
-    start, which stays unsaved.
+    At the start of a turn `starts` is None. Later it holds the snapshots at which the running
+    turns began, and what was ignored or skipped in those stays out of the tree.
     """
     if not store.root.is_dir():
         raise Declined(f"{store.root} is gone. Make that folder again, and undo can fill it.")
     refused_at, refusal_key, refusal = store.read(_REFUSAL_FILE) or (0, "", "")
-    is_recent = time.time() - refused_at < _REFUSAL_SECONDS
-    if in_hook and uncovered is None and is_recent and refusal_key == _refusal_key(store):
+    is_recent = 0 <= time.time() - refused_at < _REFUSAL_SECONDS
+    if in_hook and starts is None and is_recent and refusal_key == _refusal_key(store):
         raise Declined(refusal)
     try:
-        return _take(store, uncovered, in_hook=in_hook)
+        return _take(store, starts, in_hook=in_hook)
     except Declined as error:
         store.write(_REFUSAL_FILE, (time.time(), _refusal_key(store), str(error)))
         raise
@@ -71,7 +72,7 @@ def take(store: Store, uncovered: Collection[str] | None, *, in_hook: bool = Fal
         if not any(message in str(error) for message in _DAMAGED_INDEX_ERRORS):
             raise
     store.index.unlink(missing_ok=True)  # It is only ever a cache.
-    return _take(store, uncovered, in_hook=in_hook)
+    return _take(store, starts, in_hook=in_hook)
 
 
 def _refusal_key(store: Store) -> str:
@@ -81,8 +82,8 @@ def _refusal_key(store: Store) -> str:
     return f"{store.options} {modified}"
 
 
-def _take(store: Store, uncovered: Collection[str] | None, *, in_hook: bool) -> Capture:
-    is_turn_start = uncovered is None
+def _take(store: Store, starts: Sequence[Snapshot] | None, *, in_hook: bool) -> Capture:
+    is_turn_start = starts is None
     project = Project(store.root)
     stored = store.read(_LATEST_FILE)
     latest = _Latest(*stored) if stored else _Latest()
@@ -97,6 +98,7 @@ def _take(store: Store, uncovered: Collection[str] | None, *, in_hook: bool) -> 
     else:
         # The turn itself may have made them ignored, and what it did to them can still be undone.
         scan.changed |= scan.newly_ignored
+    uncovered = {path for start in starts or () for path in start.uncovered}
     if uncovered:
         new_files = [path for path in scan.changed if path not in scan.indexed]
         scan.ignore([path for path in new_files if is_within(path, uncovered)])
@@ -121,6 +123,7 @@ def _take(store: Store, uncovered: Collection[str] | None, *, in_hook: bool) -> 
     if list(for_next_time) != stored:
         store.write(_LATEST_FILE, for_next_time)
 
+    ignored_files = IgnoredFiles(store, scan, starts or ())
     head = stash = ""
     if store.options.mode == "branch":
         head = project.commit_at("HEAD")
@@ -136,8 +139,12 @@ def _take(store: Store, uncovered: Collection[str] | None, *, in_hook: bool) -> 
         branch=branch,
         head=head,
         stash=stash,
+        private=ignored_files.private,
+        watched=ignored_files.watched,
+        tip=project.tip,
     )
-    return Capture(snapshot, scan.size, left_garbage=bool(scan.indexed or scan.gone))
+    left_garbage = bool(scan.indexed or scan.gone or ignored_files.bytes_added)
+    return Capture(snapshot, scan.size + ignored_files.bytes_added, left_garbage)
 
 
 def _copy_exclude_rules(store: Store, project: Project) -> bool:
@@ -157,7 +164,9 @@ def _has_changed_gitignore(scan: Scan) -> bool:
 
 def _ignored_files_in_index(store: Store, project: Project) -> list[str]:
     """Return the saved files that an ignore rule matches and the project's git does not track."""
-    matched = store.git.paths("ls-files", "--cached", "--ignored", "--exclude-standard", "-z")
+    matched = store.git_for_rules.paths(
+        "ls-files", "--cached", "--ignored", "--exclude-standard", "-z"
+    )
     return [path for path in matched if not project.tracks(path)]
 
 

@@ -6,20 +6,18 @@ rewrite of all the rest.
 
 from __future__ import annotations
 
+import math
 import os
 import shutil
-import time
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from afterwit.checkpoints import patch
-from afterwit.checkpoints.ledger import OPEN, Checkpoint, Ledger
+from afterwit.checkpoints.ledger import ENDED, Checkpoint, Ledger
+from afterwit.checkpoints.quota import trim_other_stores
 from afterwit.checkpoints.store import Store
-from afterwit.system.errors import AfterwitError
-from afterwit.system.locking import locked
 
-_MONTH_SECONDS = 30 * 86_400
 _TEMPORARY_FILES = ("scratch/*", "objects/tmp_*", "objects/pack/tmp_*", "objects/pack/.tmp-*")
 
 
@@ -27,10 +25,12 @@ def collect_garbage(ledger: Ledger) -> None:
     """Bring a store within its limits of turns and size, and delete what nothing needs."""
     store = ledger.store
     size_limit = store.options.max_store_bytes
-    _drop_least_recently_used(ledger, len(ledger.checkpoints) - store.options.keep)
+    for is_minor in (True, False):
+        alike = [turn for turn in ledger.checkpoints if turn.is_minor == is_minor]
+        _drop_least_recently_used(ledger, alike, len(alike) - store.options.keep)
     _free_space(ledger)
     while ledger.size > size_limit and len(ledger.checkpoints) > 1:
-        _drop_least_recently_used(ledger, max(1, len(ledger.checkpoints) // 4))
+        _drop_least_recently_used(ledger, ledger.checkpoints, max(1, len(ledger.checkpoints) // 4))
         _free_space(ledger)
     if ledger.size > size_limit and not ledger.open_turns:
         # With no index, the next turn measures the whole project, and declines if it must.
@@ -38,19 +38,19 @@ def collect_garbage(ledger: Ledger) -> None:
     ledger.has_garbage = False
     store.was_interrupted = False
     ledger.save()
-    _remove_orphaned_stores(store)
+    trim_other_stores(ledger)
 
 
-def _drop_least_recently_used(ledger: Ledger, count: int) -> None:
-    """Take `count` checkpoints out of the ledger, with whatever it held only for them."""
+def _drop_least_recently_used(ledger: Ledger, among: list[Checkpoint], count: int) -> None:
+    """Take `count` of these checkpoints out of the ledger, with whatever it held only for them."""
     if count > 0:
-        for checkpoint in sorted(ledger.checkpoints, key=_last_used)[:count]:
+        for checkpoint in sorted(among, key=_last_used)[:count]:
             ledger.checkpoints.remove(checkpoint)
             if not checkpoint.is_undone:
                 _add_to_session_total(ledger, checkpoint)
-        oldest = min((checkpoint.started for checkpoint in ledger.checkpoints), default=time.time())
+        oldest = min((checkpoint.opened for checkpoint in ledger.checkpoints), default=math.inf)
         ledger.turns = [
-            turn for turn in ledger.turns if turn.phase == OPEN or turn.started > oldest
+            turn for turn in ledger.turns if turn.phase != ENDED or turn.opened > oldest
         ]
     sessions = {checkpoint.session for checkpoint in ledger.checkpoints}
     ledger.session_totals = {
@@ -62,13 +62,14 @@ def _last_used(checkpoint: Checkpoint) -> float:
     """Return when a turn was last used. An undo counts: the turn then holds what it overwrote."""
     if checkpoint.reversal:
         return checkpoint.toggled
-    return checkpoint.started
+    return checkpoint.opened
 
 
 def _add_to_session_total(ledger: Ledger, checkpoint: Checkpoint) -> None:
     """Keep a dropped turn's changes, so that `afterwit diff` still covers its whole session."""
-    records = (ledger.session_totals.get(checkpoint.session), checkpoint.changes)
-    turns = [ledger.changes(record) for record in records if record]
+    turns = [ledger.public_changes(checkpoint)]
+    if checkpoint.session in ledger.session_totals:
+        turns.insert(0, ledger.changes(ledger.session_totals[checkpoint.session]))
     total = patch.combine(ledger.store.objects, turns)
     ledger.session_totals[checkpoint.session] = ledger.store.write_record(total)
 
@@ -81,6 +82,7 @@ def _free_space(ledger: Ledger) -> None:
     _prune_objects(ledger, change_records)
     _prune_records(ledger, change_records)
     ledger.size = _disk_usage(ledger.store.folder)
+    ledger.measured_size = ledger.size
 
 
 def _change_records(ledger: Ledger) -> set[str]:
@@ -89,6 +91,7 @@ def _change_records(ledger: Ledger) -> set[str]:
     for checkpoint in ledger.checkpoints:
         records.add(checkpoint.changes)
         records.add(checkpoint.reversal)
+    records.update(turn.others for turn in ledger.turns)
     records.discard("")
     return records
 
@@ -113,13 +116,16 @@ def _tree_of_needed_objects(ledger: Ledger, change_records: Iterable[str]) -> st
                 if version and version.blob:
                     entries.add(f"100644 blob {version.blob}\t{version.blob}\n")
     for turn in ledger.turns:
-        entries.add(f"040000 tree {ledger.start_of(turn).tree}\t{turn.id}\n")
+        start = ledger.start_of(turn)
+        entries.add(f"040000 tree {start.tree}\t{turn.id}\n")
+        entries.update(f"100644 blob {blob}\t{blob}\n" for _, blob in start.private.values())
     return ledger.store.objects.git.text("mktree", "--missing", stdin="".join(entries).encode())
 
 
 def _prune_records(ledger: Ledger, change_records: Iterable[str]) -> None:
     needed = set(change_records)
     needed.update(checkpoint.skipped for checkpoint in ledger.checkpoints)
+    needed.update(checkpoint.private for checkpoint in ledger.checkpoints)
     needed.update(turn.before for turn in ledger.turns)
     for record in (ledger.store.folder / "records").iterdir():
         if record.name not in needed:
@@ -147,19 +153,3 @@ def _disk_usage(folder: Path) -> int:
                 allocated = getattr(status, "st_blocks", 0) * 512  # Windows reports no blocks.
                 total += allocated or status.st_size
     return total
-
-
-def _remove_orphaned_stores(store: Store) -> None:
-    """Remove the stores whose project folders are gone, once they have been idle for a month.
-
-    The wait is for a folder that a turn deleted, or that is on an unplugged disk.
-    """
-    for project_file in store.folder.parent.glob("*/project"):
-        folder = project_file.parent
-        with suppress(OSError, AfterwitError):
-            if time.time() - folder.stat().st_mtime <= _MONTH_SECONDS:
-                continue
-            root = Path(store.read(f"../{folder.name}/project"))
-            if not root.exists():
-                with locked(folder / "lock", timeout=0):
-                    shutil.rmtree(folder, ignore_errors=True)

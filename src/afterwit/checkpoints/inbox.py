@@ -12,13 +12,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from afterwit.checkpoints import damage
 from afterwit.checkpoints.ledger import Ledger
 from afterwit.checkpoints.recorder import Event, Recorded, Recorder
 from afterwit.checkpoints.scan import TooSlowForHook
 from afterwit.checkpoints.store import Store
 from afterwit.screen.masking import mask
 from afterwit.system import error_log, files
-from afterwit.system.errors import AfterwitError, as_afterwit_error
+from afterwit.system.errors import AfterwitError, GitFailed, as_afterwit_error
 
 LOCK_TIMEOUT = 600.0  # Enough for a first snapshot of the largest project that is allowed.
 _KEEP_REPLY_SECONDS = 10
@@ -28,24 +29,34 @@ _KEEP_REPLY_SECONDS = 10
 def opened(
     store: Store, timeout: float = LOCK_TIMEOUT, *, in_hook: bool = False
 ) -> Iterator[Ledger]:
-    """Lock the store, finish any interrupted undo and queued events, and yield the ledger."""
+    """Lock the store, heal it, finish any undo and queued events, and yield the ledger."""
     with store.locked(timeout):
         ledger = Ledger(store)
-        if in_hook and (ledger.pending or _queued_events(store)):
+        is_damaged = damage.is_damaged(store, in_hook=in_hook)
+        if in_hook and (is_damaged or ledger.pending or _queued_events(store)):
             raise TooSlowForHook
+        if is_damaged:
+            _repair(ledger)
         if ledger.pending:
             from afterwit.checkpoints import journal
 
             journal.finish(ledger)
         while event_files := _queued_events(store):
             ledger = _record_queued_event(ledger, event_files[0])
-        yield ledger
+        try:
+            yield ledger
+        except GitFailed as error:
+            if damage.note_failure(store, error) and in_hook:
+                raise TooSlowForHook from None
+            raise
         ledger.save()
 
 
 def post(store: Store, event: Event) -> Path:
     """Queue an event. Return a file that exists until the event has been recorded."""
-    event_file = store.inbox / f"{time.time_ns()}-{os.getpid()}.event"
+    # Its name puts it last, even if the clock has been set back.
+    queued = [int(file.name.partition("-")[0]) + 1 for file in _queued_events(store)]
+    event_file = store.inbox / f"{max([time.time_ns(), *queued])}-{os.getpid()}.event"
     files.replace(event_file, json.dumps(event).encode())
     return event_file
 
@@ -59,6 +70,12 @@ def read_reply(event_file: Path) -> Recorded | str:
     return Recorded(None, skipped, uncommitted)
 
 
+def _repair(ledger: Ledger) -> None:
+    from afterwit.checkpoints.repair import repair
+
+    repair(ledger)
+
+
 def _queued_events(store: Store) -> list[Path]:
     return sorted(store.inbox.glob("*.event"))
 
@@ -69,7 +86,14 @@ def _record_queued_event(ledger: Ledger, event_file: Path) -> Ledger:
     reply: object
     try:
         event = Event(*json.loads(event_file.read_bytes()))
-        recorded = Recorder(ledger).record(event)
+        try:
+            recorded = Recorder(ledger).record(event)
+        except GitFailed as error:
+            if not damage.note_failure(store, error):
+                raise
+            ledger = Ledger(store)
+            _repair(ledger)
+            recorded = Recorder(ledger).record(event)
         reply = [recorded.skipped, recorded.uncommitted]
     except (AfterwitError, OSError) as error:
         reply = mask(str(as_afterwit_error(error)))
@@ -85,7 +109,7 @@ def _record_queued_event(ledger: Ledger, event_file: Path) -> Ledger:
 def _remove_old_files(store: Store) -> None:
     """Remove the replies, and the notes for late snapshots, that nobody waits for any more."""
     for path in store.inbox.iterdir():
-        if path.suffix not in (".git", ".reply"):
+        if path.suffix not in (".git", ".names", ".reply"):
             continue
         if time.time() - path.stat().st_mtime > _KEEP_REPLY_SECONDS:
             path.unlink()

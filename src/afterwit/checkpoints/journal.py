@@ -31,23 +31,30 @@ def finish(ledger: Ledger) -> list[str]:
     if not pending:
         return []
     store = ledger.store
-    outcome = pending.outcome
     try:
         changed_meanwhile = restore.apply(store, ledger.changes(pending.steps))
         if pending.branch_move and not changed_meanwhile:
-            branch.move(store, outcome.branch, *pending.branch_move)
+            branch.move(store, _branch_of(pending), *pending.branch_move)
     except (OSError, AfterwitError):
         _roll_back(ledger, pending)
         raise
     if changed_meanwhile:
         _roll_back(ledger, pending)
         return changed_meanwhile
-    notifications.announce(store, Notification(outcome.id, outcome.session, pending.notification))
-    ledger.put(outcome)
+    for checkpoint, text in pending.outcomes:
+        if text:
+            notifications.announce(store, Notification(checkpoint.id, checkpoint.session, text))
+        ledger.put(checkpoint)
     ledger.pending = None
     ledger.finished = pending
     ledger.save()
     return []
+
+
+def _branch_of(pending: Pending) -> str:
+    """Return the branch of the turn whose commit the move starts or ends at."""
+    turns = (outcome.checkpoint for outcome in pending.outcomes)
+    return next(turn.branch for turn in turns if turn.commit and turn.commit in pending.branch_move)
 
 
 def _roll_back(ledger: Ledger, pending: Pending) -> None:

@@ -7,16 +7,20 @@ is sure to hold its earlier bytes, those stand in; otherwise it is skipped.
 from __future__ import annotations
 
 import json
+import os
 import re
+import time
+from collections import deque
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from afterwit.checkpoints.ignored_files import UNKNOWN_STATE
 from afterwit.checkpoints.project import Project
 from afterwit.checkpoints.snapshot import Snapshot
 from afterwit.checkpoints.store import Store
-from afterwit.checkpoints.version import Change, Version, is_within, parents
+from afterwit.checkpoints.version import Change, Version, is_within, parent_of
 from afterwit.checkpoints.worktree import Worktree
 from afterwit.system import files
 from afterwit.system.errors import GitFailed
@@ -24,6 +28,7 @@ from afterwit.system.git import Git
 
 _CHANGED_TOO_SOON = "it changed before the snapshot was finished"
 _CLOCK_TICK = 0.02  # File times come from a coarser clock than ours.
+_LISTING_SECONDS = 0.5
 _EXACT_NAMES = ("-c", "core.ignoreCase=false", "-c", "core.precomposeUnicode=false")
 # One file in the output of `git ls-files --stage -v --debug -z`: tag, mode, blob, path and size.
 _INDEX_ROW = re.compile(r"(\S) (\d+) (\w+) \d\t([^\0]*)\0(?:.*\n){4}  size: (\d+).*\n")
@@ -49,6 +54,7 @@ def note_what_git_knows(store: Store, deadline: float) -> None:
     """
     git = Project(store.root).git
     if not git:
+        _note_names(store, deadline, [""])
         return
     with suppress(GitFailed):
         dirty, untracked = git.paths_of_each(
@@ -57,6 +63,38 @@ def note_what_git_knows(store: Store, deadline: float) -> None:
         )
         index = git.text("ls-files", "--stage", "-v", "--debug", "-z") + "\n"
         files.replace(_notes_file(store, deadline), json.dumps([index, dirty + untracked]).encode())
+        _note_names(store, deadline, [path for path in untracked if path.endswith("/")])
+
+
+def _note_names(store: Store, deadline: float, folders: Iterable[str]) -> None:
+    """Write down what is in these folders, so that whatever is deleted can at least be named."""
+    give_up = time.monotonic() + _LISTING_SECONDS
+    waiting = deque(folders)
+    paths = [folder.rstrip("/") for folder in waiting if folder]
+    while waiting and time.monotonic() < give_up:
+        folder = waiting.popleft()
+        with suppress(OSError), os.scandir(store.root / folder) as children:
+            for child in children:
+                paths.append(folder + child.name)
+                if child.is_dir(follow_symlinks=False) and child.name != ".git":
+                    waiting.append(f"{folder}{child.name}/")
+    names_file = _notes_file(store, deadline).with_suffix(".names")
+    files.replace(names_file, json.dumps([paths, list(waiting)]).encode())
+
+
+def _deleted_since(store: Store, snapshot: Snapshot, deadline: float) -> set[str]:
+    """Return the noted paths that are gone, and the unlisted folders that may have lost one."""
+    names_file = _notes_file(store, deadline).with_suffix(".names")
+    if not names_file.exists():
+        return set()
+    paths, unlisted = json.loads(names_file.read_bytes())
+    worktree = Worktree(store)
+    gone = {path for path in paths if not worktree.status(path)}
+    unlisted_folders = {folder.rstrip("/") for folder in unlisted}
+    for folder in snapshot.folders:
+        if is_within(folder, unlisted_folders) and _changed_after(worktree, folder, deadline):
+            gone.add(f"{folder}/…")
+    return {path for path in gone if not is_within(parent_of(path), gone)}
 
 
 def rewind(store: Store, snapshot: Snapshot, deadline: float) -> Snapshot:
@@ -64,6 +102,10 @@ def rewind(store: Store, snapshot: Snapshot, deadline: float) -> Snapshot:
     worktree = Worktree(store)
     saved = store.objects.files(snapshot.tree)
     changed = {path for path in saved if _changed_after(worktree, path, deadline)}
+    changed_private = {
+        path for path in snapshot.private if _changed_after(worktree, path, deadline)
+    }
+    snapshot = _with_skipped(snapshot, changed_private | _deleted_since(store, snapshot, deadline))
     git = Project(store.root).git
     notes_file = _notes_file(store, deadline)
     if not git or not notes_file.exists():
@@ -95,9 +137,7 @@ def rewind(store: Store, snapshot: Snapshot, deadline: float) -> Snapshot:
 def any_changed_after(store: Store, changes: Iterable[Change], deadline: float) -> bool:
     """Return whether any of these changes may have been made after the deadline."""
     worktree = Worktree(store)
-    # A deletion shows in the time of the nearest folder that is left.
-    paths = (_nearest_existing(worktree, change.path) for change in changes)
-    return any(_changed_after(worktree, path, deadline) for path in paths)
+    return any(worktree.changed_at(change.path) > deadline - _CLOCK_TICK for change in changes)
 
 
 def _notes_file(store: Store, deadline: float) -> Path:
@@ -134,16 +174,12 @@ def _copy_from_git(
     }
 
 
-def _with_skipped(snapshot: Snapshot, paths: Iterable[str]) -> Snapshot:
-    skipped = {**snapshot.skipped, **dict.fromkeys(paths, _CHANGED_TOO_SOON)}
-    return snapshot._replace(skipped=skipped)
-
-
-def _nearest_existing(worktree: Worktree, path: str) -> str:
-    for candidate in (path, *parents(path)):
-        if worktree.status(candidate):
-            return candidate
-    return "."
+def _with_skipped(snapshot: Snapshot, paths: set[str]) -> Snapshot:
+    return snapshot._replace(
+        skipped={**snapshot.skipped, **dict.fromkeys(paths, _CHANGED_TOO_SOON)},
+        watched={**snapshot.watched, **dict.fromkeys(paths, UNKNOWN_STATE)},
+        private={path: version for path, version in snapshot.private.items() if path not in paths},
+    )
 
 
 def _changed_after(worktree: Worktree, path: str, deadline: float) -> bool:

@@ -20,5 +20,5 @@ def catch_up(settings: Settings, root: Path) -> None:
         with inbox.opened(store) as ledger:
             if not store.index.exists() and not ledger.turns:
                 Recorder(ledger).snapshot(is_turn_start=True)
-            if ledger.needs_gc:
+            if ledger.needs_gc or not ledger.measured_size:
                 collect_garbage(ledger)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+import re
+from collections.abc import Collection, Mapping, Sequence
 
 from afterwit.screen.masking import mask
 
@@ -14,6 +15,19 @@ _SUBJECT_LENGTH = 60
 # A secret that starts within the subject has to be seen whole to be recognised.
 _READ_AHEAD = 4000
 _MAX_NAMED_PATHS = 20
+# Codex's editors put what is open under headings of their own, and the request under this one.
+_REQUEST_HEADING = re.compile(r"^## My request(?: for \w+)?:", re.MULTILINE | re.IGNORECASE)
+_REQUEST_TAG = re.compile(r"</?user_(?:query|request)>", re.IGNORECASE)
+
+
+def request_in(prompt: str) -> str:
+    """Return what the user typed, without what the host or an editor put around it."""
+    request = _REQUEST_HEADING.split(prompt.removeprefix("\ufeff"), maxsplit=1)[-1]
+    if "<" not in request:
+        return request.strip()
+    from afterwit.transcripts.rows import user_rows
+
+    return "".join(row.text for row in user_rows("", _REQUEST_TAG.sub("\n", request)))
 
 
 def subject_of(prompt: str) -> str:
@@ -51,6 +65,15 @@ def by_reason(opening: str, reasons: Mapping[str, str]) -> list[str]:
 def left_out(skipped: Mapping[str, str], uncommitted: Mapping[str, str]) -> list[str]:
     """Return the warnings about what a checkpoint, or its commit on the branch, leaves out."""
     return by_reason("Undo does not cover", skipped) + by_reason("Not committed:", uncommitted)
+
+
+def head_moved(who: str, head_move: Sequence[str]) -> str:
+    """Return the sentence that says that a turn's commit is not undone with its files."""
+    old, new = (commit[:12] for commit in head_move)
+    sentence = f"{who} made a commit or moved the branch, which stays at {new}."
+    if old:
+        return f"{sentence} It was at {old} before."
+    return sentence
 
 
 def _printable(path: str) -> str:

@@ -31,6 +31,22 @@ class Project:
         return ""
 
     @property
+    def common_dir(self) -> Path:
+        """The git folder that all work trees of the repository share."""
+        return self.git_dir / _read_text(self.git_dir / "commondir").strip()
+
+    @property
+    def tip(self) -> str:
+        """The commit that is checked out, or "" if there is none."""
+        if not self.git:
+            return ""
+        branch = self.branch
+        loose = _read_text(self.common_dir / branch if branch else self.git_dir / "HEAD")
+        if loose.isalnum():
+            return loose
+        return self.commit_at("HEAD")
+
+    @property
     def exclude_rules(self) -> str:
         """The ignore rules in `core.excludesFile` and `info/exclude`.
 
@@ -38,8 +54,7 @@ class Project:
         repository.
         """
         configured_rules = _read_text(self._root / self._excludes_file())
-        common_dir = self.git_dir / _read_text(self.git_dir / "commondir").strip()
-        local_rules = _read_text(common_dir / "info/exclude")
+        local_rules = _read_text(self.common_dir / "info/exclude")
         return f"{configured_rules}\n{local_rules}".strip("\n")
 
     def commit_at(self, ref: str) -> str:

@@ -48,10 +48,18 @@ def _remove_files_and_folders(store: Store, worktree: Worktree, steps: Sequence[
 def _make_folders(store: Store, steps: Sequence[Change]) -> None:
     for path, _, after in steps:
         # A new `Worktree` each time, since the step before may have made the parent.
-        if after and after.is_folder and Worktree(store).is_vacant(path):
-            folder = store.root / path
+        if not after or not after.is_folder:
+            continue
+        worktree = Worktree(store)
+        folder = store.root / path
+        if worktree.is_vacant(path):
             folder.mkdir()
             folder.chmod(stat.S_IMODE(after.mode) | stat.S_IRWXU)
+            continue
+        # A folder that was renamed only in its spelling has stayed if it holds anything else.
+        respelled = worktree.other_spelling(path)
+        if respelled and is_folder(worktree.version(respelled)):
+            (store.root / respelled).rename(folder)
 
 
 def _write_files(store: Store, steps: Sequence[Change]) -> list[str]:

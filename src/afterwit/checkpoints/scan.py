@@ -15,7 +15,7 @@ from pathlib import Path
 
 from afterwit.checkpoints.project import Project
 from afterwit.checkpoints.store import Store
-from afterwit.checkpoints.version import is_within, parent_of
+from afterwit.checkpoints.version import folded, is_within, parent_of
 from afterwit.checkpoints.worktree import Worktree
 from afterwit.config.workspace import MAX_FILES, NOTES_NAME, inside
 from afterwit.system.agent_folder import CODE_INDEX
@@ -54,6 +54,7 @@ class Scan:
         self.gone: list[str] = []  # To be removed from the index.
         self.new_folders: dict[str, os.stat_result] = {}  # Each comes before those inside it.
         self.ignored: list[str] = []
+        self.ignored_folders: set[str] = set()  # Those that were entered, for a tracked file.
         self.skipped: dict[str, str] = {}  # Each path with the reason.
         # The folders that hold too much, each with a key that changes when it is worth a new look.
         self.crowded: dict[str, str] = {}
@@ -63,13 +64,13 @@ class Scan:
         self._previously_crowded = previously_crowded
         self._in_hook = in_hook
         self._worktree = Worktree(store)
-        private = inside(store.root, store.settings.home, store.settings.drive, Path.home())
-        self._never_saved = {*_NOTES_FILES, *_CODE_INDEX_FILES, *private}
+        self.never_saved = never_saved(store)
 
         paths = self._ask_git()
         while paths:
             paths = self._visit(paths)
         self._skip_crowded_folders()
+        self._find_respelled_files()
 
     @property
     def size(self) -> int:
@@ -97,29 +98,51 @@ class Scan:
         paths.update(path.rstrip("/") for path in unindexed)
         return list(paths)
 
+    def _find_respelled_files(self) -> None:
+        """Note as gone the files that were renamed only in case or Unicode form.
+
+        Where the disk ignores those, git still finds them under their old names.
+        """
+        new_files = [path for path in self.changed if path not in self.indexed]
+        if not self._store.index.exists():
+            return
+        if not any(map(self._worktree.answers_to_other_spellings, new_files)):
+            return
+        spellings = set(map(folded, new_files))
+        for path in self._store.git.paths("ls-files", "-z"):
+            if folded(path) in spellings and not self._worktree.status(path):
+                self.gone.append(path)
+
     def _without_ignored_files(self, paths: list[str]) -> list[str]:
         """Note which of these are ignored files, and return the rest.
 
         For build output that lies among the sources, a second walk by git is cheaper than asking
         about each file.
         """
-        git = self._store.git
+        git = self._store.git_for_rules
         kept = set(git.paths("ls-files", "--others", "--directory", "--exclude-standard", "-z"))
         kept.update(self._project.tracked)
         kept.update(path for path in paths if path.endswith("/"))
+        # That walk may ignore case, and so pass over a file whose name has changed only in that.
+        if self._worktree.answers_to_other_spellings(paths[0]):
+            doubtful = set(paths) - kept
+            kept |= doubtful - ignored_among(self._store, list(doubtful))
         self.ignored.extend(path for path in paths if path not in kept)
+        self.ignored_folders |= ignored_among(self._store, _folders_of(self.ignored))
         return [path for path in paths if path in kept]
 
     def _visit(self, paths: list[str]) -> list[str]:
         """Classify these paths, and return those that are one level further down."""
-        matched_by_rules = ignored_among(self._store, paths)
+        folders = _folders_of(paths)
+        matched_by_rules = ignored_among(self._store, [*paths, *folders])
+        self.ignored_folders |= matched_by_rules.intersection(folders)
         children = []
         for path in paths:
             is_ignored = path in matched_by_rules and not self._project.tracks(path)
             if is_ignored and path not in self.indexed:
                 self.ignored.append(path)
                 continue
-            if is_within(path, self._never_saved):
+            if is_within(path, self.never_saved):
                 self._remove_from_index(path)
                 continue
             status = self._worktree.status(path)
@@ -214,11 +237,21 @@ class Scan:
         return f"{modified} {options.max_folder_files} {options.max_store_bytes}"
 
 
+def never_saved(store: Store) -> set[str]:
+    """Return the project's notes and afterwit's own files, which no checkpoint holds."""
+    private = inside(store.root, store.settings.home, store.settings.drive, Path.home())
+    return {*_NOTES_FILES, *_CODE_INDEX_FILES, *private}
+
+
+def _folders_of(paths: Sequence[str]) -> list[str]:
+    return list({parent_of(path) for path in paths} - {""})
+
+
 def ignored_among(store: Store, paths: Sequence[str]) -> set[str]:
     """Return those of the paths that an ignore rule matches."""
     # Without the dot, `:name` is pathspec magic.
     listing = os.fsencode("".join(f"./{path}\0" for path in paths))
-    matched = store.git.paths(
+    matched = store.git_for_rules.paths(
         "check-ignore", "--no-index", "-z", "--stdin", stdin=listing, accept=(0, 1)
     )
     return {path.removeprefix("./") for path in matched}

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import stat
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from afterwit.checkpoints.objects import Objects
 from afterwit.checkpoints.version import Change, Version, is_within
@@ -25,11 +25,25 @@ class Snapshot(NamedTuple):
     branch: str = ""
     head: str = ""  # Only in the mode `branch`.
     stash: str = ""  # Only in the mode `branch`.
+    private: Mapping[str, Version] = {}  # The ignored files that are saved, outside the tree.
+    watched: Mapping[str, str] = {}  # Paths that are not saved, each with a stamp of its state.
+    tip: str | None = None  # The project's commit, or "". Format 1 did not note it.
+
+    @classmethod
+    def from_json(cls, stored: Sequence[Any]) -> Snapshot:
+        snapshot = cls(*stored)
+        private = {path: Version(*version) for path, version in snapshot.private.items()}
+        return snapshot._replace(private=private)
 
     @property
     def uncovered(self) -> set[str]:
-        """The ignored and skipped paths, of which the snapshot knows only that they were there."""
+        """The ignored and skipped paths, which are not in the tree."""
         return {*self.ignored, *self.skipped}
+
+    @property
+    def unsaved(self) -> set[str]:
+        """The paths of which the snapshot knows only that they were there."""
+        return self.uncovered - self.private.keys()
 
     def with_real_mode(self, path: str, version: Version | None) -> Version | None:
         """Return a version from git with the mode that it had on the disk."""
@@ -65,13 +79,13 @@ def changes_between(objects: Objects, before: Snapshot, after: Snapshot) -> list
             if path in only_mode_changed:
                 old[path] = new[path] = version
 
-    uncovered = before.uncovered | after.uncovered
+    unsaved = before.unsaved | after.unsaved
     changes = []
-    for path in sorted(old.keys() | new.keys()):
-        if is_within(path, uncovered):
+    for path in sorted({*old, *new, *before.private, *after.private}):
+        if is_within(path, unsaved):
             continue
-        old_version = before.with_real_mode(path, old.get(path))
-        new_version = after.with_real_mode(path, new.get(path))
+        old_version = before.private.get(path) or before.with_real_mode(path, old.get(path))
+        new_version = after.private.get(path) or after.with_real_mode(path, new.get(path))
         if old_version != new_version:
             changes.append(Change(path, old_version, new_version))
     return changes

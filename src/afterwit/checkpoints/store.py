@@ -40,6 +40,8 @@ orderFile = {os.devnull}
 [gc]
 auto = 0
 """
+# On a Mac git would take `Button.tsx` for the `button.tsx` that it has in the index.
+_EXACT_NAMES = "'core.ignorecase=false'"
 _GIT_LOCK_FILES = ("*.lock", "scratch/*.lock", "refs/*.lock", "refs/turns/*.lock")
 
 
@@ -53,7 +55,7 @@ class Store:
         self.folder = store_folder(settings.home, root)
         self.index = self.folder / "index"
         self.inbox = self.folder / "inbox"
-        git = Git(self.folder, {"GIT_DIR": str(self.folder)})
+        git = Git(self.folder, {"GIT_DIR": str(self.folder), "GIT_CONFIG_PARAMETERS": _EXACT_NAMES})
         self.objects = Objects(git, scratch=self.folder / "scratch")
         self.was_interrupted = False  # Whether a killed git had left a lock behind.
 
@@ -62,6 +64,15 @@ class Store:
         """The store's git, with the project as its work tree."""
         in_project = self.objects.git._replace(folder=self.root)
         return in_project.using(GIT_WORK_TREE=str(self.root), GIT_FLUSH="0")
+
+    @property
+    def git_for_rules(self) -> Git:
+        """The same for asking what is ignored, where case counts as it does for the user's git."""
+        return self.git.using(GIT_CONFIG_PARAMETERS="")
+
+    def has_object(self, object_id: str) -> bool:
+        """Return whether the store holds an object. None is ever packed."""
+        return (self.folder / "objects" / object_id[:2] / object_id[2:]).exists()
 
     def make_folder(self) -> None:
         """Make the store's folder, or raise `Declined` if this project gets no checkpoints."""

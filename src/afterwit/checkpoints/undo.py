@@ -4,22 +4,45 @@ from __future__ import annotations
 
 import json
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from afterwit.checkpoints import branch, journal
-from afterwit.checkpoints.ledger import Checkpoint, Ledger, Pending
-from afterwit.checkpoints.messages import listed
+from afterwit.checkpoints import branch, journal, parts
+from afterwit.checkpoints.ledger import Checkpoint, Ledger, Outcome, Pending, new_id
+from afterwit.checkpoints.messages import head_moved, listed
 from afterwit.checkpoints.recorder import Recorder
 from afterwit.checkpoints.undo_plan import Plan
-from afterwit.checkpoints.version import Change, file_changes
+from afterwit.checkpoints.version import Change, Version, file_changes
 from afterwit.screen.gate import screen
 from afterwit.system.errors import Clash, NeedsForce
 
 # How much a notification names.
 _MAX_NAMED_FILES = 8
 _PATH_BYTES_LIMIT = 70
+_SPARED = "it is ignored, and was changed since. With --force it is put back too"
+
+
+class NeedsConsent(NeedsForce):
+    """Raised when a turn's files may hold the user's work. A yes lets the undo go on."""
+
+    def __init__(self, turn_id: str, reason: str, files: Sequence[Change]) -> None:
+        super().__init__(
+            f"Nothing was changed, because {reason}. Undoing {turn_id} would change "
+            f"{listed([change.path for change in files])}. `--yes` or `--force` goes on, "
+            "`-- PATH` takes only some files, and `afterwit redo` takes even that back."
+        )
+        self.turn_id = turn_id
+        self.reason = reason
+        self.files = files
+
+
+class Options(NamedTuple):
+    """How far an undo or redo may go."""
+
+    force: bool = False  # It may overwrite later edits.
+    dry_run: bool = False
+    is_agreed: bool = False  # It may take back changes that are perhaps not the agent's.
 
 
 class Report(NamedTuple):
@@ -29,6 +52,8 @@ class Report(NamedTuple):
     files: Sequence[Change]
     skipped: Mapping[str, str]
     moved_the_branch: bool = False
+    later: Sequence[Checkpoint] = ()  # The later turns that went with it, oldest first.
+    notices: Sequence[str] = ()
 
     def as_json(self) -> dict[str, object]:
         turn = self.checkpoint
@@ -44,49 +69,153 @@ class Report(NamedTuple):
             "doubt": turn.doubt,
             "commit": turn.commit,
             "skipped": dict(self.skipped),
+            "later": [other.whole_id for other in self.later],
+            "worktrees": list(turn.elsewhere),
+            "notices": list(self.notices),
         }
         result.update({key: value for key, value in optional.items() if value})
         return result
 
 
-def undo_or_redo(
-    ledger: Ledger, turns: list[Checkpoint], turn: Checkpoint, *, force: bool, dry_run: bool
-) -> Report:
-    """Undo `turn`, or redo it if it is undone. `turns` is every turn, even those under way."""
-    store = ledger.store
-    plan = Plan(store, ledger.changes(turn.reversal or turn.changes))
-    # Going on would drop the only copy of what is to be put back there.
-    if turn.reversal and plan.left_alone:
-        raise Clash(
-            f"Nothing was changed, because {listed(plan.left_alone)} cannot be put back. "
-            "Move what is there."
+class Reversal:
+    """Undoing some turns, or redoing them if they are undone: all of them, or none.
+
+    Construction plans it, and refuses if it is risky. `turns` is every turn, even those under way,
+    and `chosen` is in the order in which to reverse them.
+    """
+
+    def __init__(
+        self,
+        ledger: Ledger,
+        turns: Sequence[Checkpoint],
+        chosen: Sequence[parts.Split],
+        options: Options,
+    ) -> None:
+        self._ledger = ledger
+        self._turns = turns
+        self._chosen = chosen
+        self._options = options
+        self._steps: dict[str, Change] = {}
+        self._skipped: dict[str, str] = {}
+        self._branch_move: Sequence[str] = ()
+        self._outcomes: list[Outcome] = []
+        self._doubt = ""
+        batch = new_id()
+        for turn, _ in chosen:
+            self._add(turn, batch)
+        if self._doubt and not (options.force or options.is_agreed or options.dry_run):
+            raise NeedsConsent(chosen[-1].part.whole_id, self._doubt, self._files)
+
+    def carry_out(self) -> Report:
+        """Change the files, unless this is a dry run, and return the report."""
+        if self._options.dry_run:
+            turns = [turn for turn, _ in self._chosen]
+            report = _report(turns, self._files, self._skipped, self._branch_move)
+            return report._replace(checkpoint=report.checkpoint._replace(doubt=self._doubt))
+        ledger = self._ledger
+        recorder = Recorder(ledger)
+        ids = {turn.whole_id for turn, _ in self._chosen}
+        recorder.settle([turn for turn in self._turns if turn.id in ids])
+        for part, rest in self._chosen:
+            if rest:
+                ledger.put(part)
+                ledger.put(rest)
+        steps = [step for _, step in sorted(self._steps.items()) if step.before != step.after]
+        record = ledger.store.write_record(steps)
+        journal.carry_out(ledger, Pending(self._outcomes, record, self._branch_move))
+        # A turn that had changed nothing so far must not count this undo or redo as its own work.
+        ids_with_changes = {other.id for other in self._turns}
+        recorder.restart([other for other in ledger.turns if other.id not in ids_with_changes])
+        parts.rejoin(ledger)
+        turns = [outcome.checkpoint for outcome in self._outcomes]
+        return _report(turns, self._files, self._skipped, self._branch_move)
+
+    @property
+    def _files(self) -> list[Change]:
+        return file_changes(step for _, step in sorted(self._steps.items()))
+
+    def _add(self, turn: Checkpoint, batch: str) -> None:
+        """Plan to reverse one more turn, on top of those that are planned."""
+        ledger = self._ledger
+        changes = ledger.changes(turn.reversal or turn.changes)
+        planned: dict[str, Version | None] = {path: s.after for path, s in self._steps.items()}
+        plan = Plan(ledger.store, changes, planned, self._yielding_files(turn, changes))
+        self._refuse_if_it_clashes(turn, plan)
+        files = file_changes(plan.steps)
+        self._doubt = self._doubt or self._why_in_doubt(turn, {step.path for step in files})
+
+        for step in plan.steps:
+            first = self._steps.get(step.path, step)
+            self._steps[step.path] = step._replace(before=first.before)
+        self._skipped |= {**ledger.skipped(turn), **plan.left_alone}
+        self._skipped |= dict.fromkeys(plan.spared, _SPARED)
+        self._plan_branch_move(turn)
+
+        reversal = ledger.store.write_record(plan.steps)
+        if turn.is_undone and not plan.clashes:
+            # After a redo that overwrote nothing, only the turn's own changes are left to reverse.
+            reversal = ""
+        outcome = turn._replace(
+            is_undone=not turn.is_undone,
+            toggled=ledger.moment(time.time()),
+            reversal=reversal,
+            batch=batch,
         )
-    if not force:
-        _refuse_if_risky(ledger, turns, turn, plan)
+        self._outcomes.append(Outcome(outcome, _notification_text(outcome, files) if files else ""))
 
-    branch_move = branch.planned_move(store, turn)
-    steps_record = store.write_record(plan.steps)
-    files = file_changes(plan.steps)
-    skipped = {**ledger.skipped(turn), **plan.left_alone}
-    if dry_run:
-        return Report(turn, files, skipped, moved_the_branch=bool(branch_move))
+    def _plan_branch_move(self, turn: Checkpoint) -> None:
+        earlier = self._branch_move
+        move = branch.planned_move(self._ledger.store, turn, earlier[1] if earlier else None)
+        if move:
+            self._branch_move = [(earlier or move)[0], move[1]]
 
-    reversal = steps_record
-    if turn.is_undone and not plan.clashes:
-        # After a redo that overwrote nothing, the turn's own changes are all there is to reverse.
-        reversal = ""
-    outcome = turn._replace(is_undone=not turn.is_undone, toggled=time.time(), reversal=reversal)
+    def _yielding_files(self, turn: Checkpoint, changes: Sequence[Change]) -> Collection[str]:
+        """Return the ignored files that must not hold up the others, as a growing log would."""
+        private = self._ledger.private_paths(turn)
+        if self._options.force or all(change.path in private for change in file_changes(changes)):
+            return ()
+        own_versions = {path: sides for path, *sides in self._ledger.changes(turn.changes)}
+        # What `--force` once overwrote is saved nowhere else, so that is never passed over.
+        return {
+            path
+            for path, before, _ in changes
+            if path in private and before in own_versions.get(path, ())
+        }
 
-    recorder = Recorder(ledger)
-    for open_turn in ledger.open_turns:
-        if open_turn.id == turn.id:
-            recorder.cut_short(open_turn, recorder.snapshot())
-    notification = _notification_text(outcome, files)
-    journal.carry_out(ledger, Pending(outcome, steps_record, branch_move, notification))
-    # A turn that had changed nothing so far must not count this undo or redo as its own work.
-    ids_with_changes = {other.id for other in turns}
-    recorder.restart([other for other in ledger.turns if other.id not in ids_with_changes])
-    return Report(outcome, files, skipped, moved_the_branch=bool(branch_move))
+    def _refuse_if_it_clashes(self, turn: Checkpoint, plan: Plan) -> None:
+        # Going on would drop the only copy of what is to be put back there.
+        if turn.reversal and plan.left_alone:
+            raise Clash(
+                f"Nothing was changed, because {listed(plan.left_alone)} cannot be put back. "
+                "Move what is there."
+            )
+        if not plan.clashes or self._options.force:
+            return
+        opposite = "undo" if turn.is_undone else "redo"
+        raise NeedsForce(
+            f"Nothing was changed, because later edits clash with {turn.whole_id} in "
+            f"{listed(plan.clashes)}. `--force` goes on, and `afterwit {opposite}` takes even "
+            "that back."
+        )
+
+    def _why_in_doubt(self, turn: Checkpoint, paths: set[str]) -> str:
+        """Return why undoing these files of a turn may take back work that is not its own."""
+        if turn.is_undone or not paths:
+            return ""
+        if turn.doubt:
+            return turn.doubt
+        chosen_ids = {other.whole_id for other, _ in self._chosen}
+        for other in self._turns:
+            overlaps = other.opened < turn.closed and turn.opened < other.closed
+            if other.whole_id in chosen_ids or not overlaps:
+                continue
+            shared = paths & {change.path for change in self._ledger.changes(other.changes)}
+            if shared:
+                return (
+                    f"a turn of the session {other.session} overlapped it, "
+                    f"and either may have changed {listed(shared)}"
+                )
+        return ""
 
 
 def report_if_just_finished(ledger: Ledger, *, is_undo: bool) -> Report | None:
@@ -95,54 +224,28 @@ def report_if_just_finished(ledger: Ledger, *, is_undo: bool) -> Report | None:
     Whoever repeats a command that was killed wants that one done, and not the next as well.
     """
     finished = ledger.finished
-    if not finished or finished.outcome.is_undone != is_undo:
+    if not finished:
         return None
-    return Report(
-        finished.outcome,
-        file_changes(ledger.changes(finished.steps)),
-        ledger.skipped(finished.outcome),
-        moved_the_branch=bool(finished.branch_move),
-    )
+    turns = [outcome.checkpoint for outcome in finished.outcomes]
+    if turns[0].is_undone != is_undo:
+        return None
+    skipped = {path: why for turn in turns for path, why in ledger.skipped(turn).items()}
+    files = file_changes(ledger.changes(finished.steps))
+    return _report(turns, files, skipped, finished.branch_move)
 
 
-def _refuse_if_risky(ledger: Ledger, turns: list[Checkpoint], turn: Checkpoint, plan: Plan) -> None:
-    reason = _why_force_is_needed(ledger, turns, turn, plan)
-    if not reason:
-        return
-    if turn.is_undone:
-        command = "redo"
-        opposite = "undo"
-    else:
-        command = "undo"
-        opposite = "redo"
-    raise NeedsForce(
-        f"Nothing was changed, because {reason}. `afterwit {command} {turn.id} --force` goes on, "
-        f"and `afterwit {opposite}` takes even that back."
-    )
-
-
-def _why_force_is_needed(
-    ledger: Ledger, turns: list[Checkpoint], turn: Checkpoint, plan: Plan
-) -> str:
-    """Return why the plan may overwrite work that is not the turn's, or ""."""
-    if plan.clashes:
-        return f"later edits clash with it in {listed(plan.clashes)}"
-    paths = {step.path for step in file_changes(plan.steps)}
-    if turn.is_undone or not paths:
-        return ""
-    if turn.doubt:
-        return f"{turn.doubt}: {listed(paths)}"
-    for other in turns:
-        overlaps = other.started < turn.ended and turn.started < other.ended
-        if other.id == turn.id or not overlaps:
-            continue
-        shared = paths & {change.path for change in ledger.changes(other.changes)}
-        if shared:
-            return (
-                f"a turn of the session {other.session} overlapped it, "
-                f"and either may have changed {listed(shared)}"
-            )
-    return ""
+def _report(
+    turns: Sequence[Checkpoint],
+    files: Sequence[Change],
+    skipped: Mapping[str, str],
+    branch_move: Sequence[str],
+) -> Report:
+    first, *later = sorted(turns, key=lambda turn: turn.opened)
+    notices = [
+        head_moved(f"The turn {turn.whole_id}", turn.head_move) for turn in turns if turn.head_move
+    ]
+    turn = first._replace(id=first.whole_id)
+    return Report(turn, files, skipped, bool(branch_move), later, notices)
 
 
 def _notification_text(turn: Checkpoint, files: Sequence[Change]) -> str:
@@ -153,8 +256,10 @@ def _notification_text(turn: Checkpoint, files: Sequence[Change]) -> str:
     if len(files) > len(names):
         changed += f" and {len(files) - len(names)} more"
     prompt = turn.subject.partition(": ")[2]
-    label = _quoted(prompt) if screen(prompt).ok else turn.id
+    label = _quoted(prompt) if screen(prompt).ok else turn.whole_id
     done = "undone" if turn.is_undone else "redone"
+    if turn.part_of:
+        done = f"partly {done}"
     return f"The turn {label} was {done}, which changed: {changed}."
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import stat
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 from afterwit.checkpoints.scan import ignored_among
 from afterwit.checkpoints.store import Store
@@ -17,18 +17,31 @@ class Plan:
 
     Where there are `clashes`, the steps are those of `--force`. Whatever a step would overwrite is
     in the store by the time that the plan is made.
+
+    `planned` is what the plans before this one will have left. A clash in one of the `yielding`
+    files is none: that file stays as it is.
     """
 
-    def __init__(self, store: Store, changes: Sequence[Change]) -> None:
+    def __init__(
+        self,
+        store: Store,
+        changes: Sequence[Change],
+        planned: Mapping[str, Version | None],
+        yielding: Collection[str] = (),
+    ) -> None:
+        self.spared: set[str] = set()  # The yielding files that stay.
+        self._planned = planned
+        self._yielding = yielding
         self.clashes: set[str] = set()
         self.left_alone: dict[str, str] = {}  # Each path with the reason.
         self._store = store
         self._worktree = Worktree(store)
 
-        self._present = {change.path: self._worktree.version(change.path) for change in changes}
+        self._present = {change.path: self._version(change.path) for change in changes}
         self._save_present(change.path for change in changes if self._was_edited_since(change))
         self._wanted = {change.path: self._version_without(change) for change in changes}
 
+        self._leave_other_spellings()
         self._in_the_way: set[str] = set()
         for path in sorted(self._wanted):
             if self._wanted[path] and self._wanted[path] != self._present[path]:
@@ -40,6 +53,30 @@ class Plan:
             for path, wanted in sorted(self._wanted.items())
             if wanted != self._present[path]
         ]
+
+    def _version(self, path: str) -> Version | None:
+        if path in self._planned:
+            return self._planned[path]
+        return self._worktree.version(path)
+
+    def _paths_in(self, folder: str) -> list[str]:
+        paths = {path for path in self._planned if path.startswith(f"{folder}/")}
+        if is_folder(self._worktree.version(folder)):
+            paths.update(self._worktree.walk(folder))
+        return sorted(path for path in paths if self._version(path))
+
+    def _leave_other_spellings(self) -> None:
+        """Give up each path that the disk takes for another one, which is to stay."""
+        for path, wanted in self._wanted.items():
+            if not wanted or self._present[path]:
+                continue
+            for place in (path, *parents(path)):
+                other = self._worktree.other_spelling(place)
+                if other and self._wanted.get(other, self._version(other)):
+                    self.clashes.add(path)
+                    self.left_alone[path] = f"this disk takes it for {other}"
+                    self._wanted[path] = None
+                    break
 
     def _was_edited_since(self, change: Change) -> bool:
         return as_file(self._present[change.path]) not in (change.before, change.after)
@@ -53,6 +90,9 @@ class Plan:
             self.left_alone[path] = reason
             return present
         merged = self._store.objects.merge(as_file(after), as_file(present), as_file(before))
+        if not merged.is_clean and path in self._yielding:
+            self.spared.add(path)
+            return present
         if not merged.is_clean:
             self.clashes.add(path)
         if merged.version:
@@ -72,11 +112,11 @@ class Plan:
         """
         inside: list[str] = []
         if is_folder(self._present[path]) and as_file(self._wanted[path]):
-            inside = list(self._worktree.walk(path))
+            inside = self._paths_in(path)
         above = list(parents(path))
         for other in inside + above:
             if other not in self._present:
-                self._present[other] = self._wanted[other] = self._worktree.version(other)
+                self._present[other] = self._wanted[other] = self._version(other)
 
         obstacles = [other for other in inside + above if as_file(self._wanted[other])]
         if obstacles:
@@ -104,13 +144,13 @@ class Plan:
             self._wanted[path] = Version(stat.S_IFDIR | permissions)
 
     def _can_save_all(self, paths: Sequence[str]) -> bool:
-        if ignored_among(self._store, paths):
+        if ignored_among(self._store, [path for path in paths if path not in self._planned]):
             return False
         return not any(self._why_unsaveable(path) for path in paths)
 
     def _why_unsaveable(self, path: str) -> str:
         status = self._worktree.status(path)
-        if not status:
+        if not status or path in self._planned:
             return ""
         return self._worktree.why_unsaveable(path, status)
 
@@ -119,7 +159,7 @@ class Plan:
         expected_blobs = {}
         for path in paths:
             version = self._present[path]
-            if version and version.blob:
+            if version and version.blob and path not in self._planned:
                 expected_blobs[path] = version.blob
         if not expected_blobs:
             return

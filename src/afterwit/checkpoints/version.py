@@ -6,6 +6,7 @@ Paths are from the project's root, with forward slashes. None stands for nothing
 from __future__ import annotations
 
 import stat
+import unicodedata
 from collections.abc import Container, Iterable, Iterator
 from typing import Any, NamedTuple
 
@@ -96,6 +97,11 @@ def parents(path: str) -> Iterator[str]:
     """Yield the folders that a path is in, innermost first and without the root."""
     while path := path.rpartition("/")[0]:
         yield path
+
+
+def folded(path: str) -> str:
+    """Return what is the same for all paths that a disk like a Mac's takes for one."""
+    return unicodedata.normalize("NFD", path).casefold()
 
 
 def is_within(path: str, places: Container[str]) -> bool:

@@ -5,10 +5,11 @@ from __future__ import annotations
 import hashlib
 import os
 import stat
+import unicodedata
 from collections.abc import Iterable, Iterator
 
 from afterwit.checkpoints.store import Store
-from afterwit.checkpoints.version import Version, parent_of
+from afterwit.checkpoints.version import Version, folded, name_of, parent_of, parents
 
 _JUNCTION_TAG = 0xA0000003  # Windows reports this kind of link as a folder.
 
@@ -16,6 +17,7 @@ _JUNCTION_TAG = 0xA0000003  # Windows reports this kind of link as a folder.
 class Worktree:
     """The project folder as it is on the disk.
 
+    A path is there only under its exact spelling, even if the disk ignores case and Unicode form.
     It remembers which folders it has seen, so make a new one after changing any.
     """
 
@@ -23,6 +25,7 @@ class Worktree:
         self._store = store
         self._root = store.root
         self._is_folder = {"": True}
+        self._names: dict[str, set[str]] = {}
 
     def status(self, path: str) -> os.stat_result | None:
         """Return a path's `lstat`, or None if nothing is there or it lies behind a link."""
@@ -37,7 +40,49 @@ class Worktree:
             return None
         if getattr(status, "st_reparse_tag", 0) == _JUNCTION_TAG:
             return None
+        if not self._is_spelled_so(path):
+            return None
         return status
+
+    def _is_spelled_so(self, path: str) -> bool:
+        parent = parent_of(path)
+        name = name_of(path)
+        if name not in self._names.get(parent, ()):
+            try:
+                self._names[parent] = set(os.listdir(self._root / parent))  # noqa: PTH208
+            except OSError:
+                return True
+        return name in self._names[parent]
+
+    def other_spelling(self, path: str) -> str:
+        """Return the path of what the disk takes for this one though it is spelled otherwise."""
+        if self.status(path) or not os.path.lexists(f"{self._root}/{path}"):
+            return ""
+        parent = parent_of(path)
+        if parent and not self.status(parent):
+            parent = self.other_spelling(parent)
+            if not parent:
+                return ""
+        if parent and not _is_folder_status(self.status(parent)):
+            return ""
+        wanted = folded(name_of(path))
+        for child in (self._root / parent).iterdir():
+            spelling = f"{parent}/{child.name}".lstrip("/")
+            if folded(child.name) == wanted and spelling != path:
+                return spelling
+        return ""
+
+    def answers_to_other_spellings(self, path: str) -> bool:
+        """Return whether the disk seems to ignore case or Unicode form at this path."""
+        forms = (unicodedata.normalize("NFC", path), unicodedata.normalize("NFD", path))
+        spellings = {path.upper(), path.lower(), *forms} - {path}
+        return any(os.path.lexists(f"{self._root}/{spelling}") for spelling in spellings)
+
+    def changed_at(self, path: str) -> float:
+        """Return when a path last changed. A deletion shows in the nearest folder that is left."""
+        statuses = map(self.status, (path, *parents(path)))
+        status = next(filter(None, statuses), None) or self._root.stat()
+        return max(status.st_ctime, status.st_mtime)
 
     def statuses(self, paths: Iterable[str]) -> dict[str, os.stat_result]:
         """Return the status of each of these paths that has one."""
@@ -50,7 +95,7 @@ class Worktree:
 
     def is_vacant(self, path: str) -> bool:
         """Return whether nothing is at the path, and its parent is a real folder."""
-        if self.status(path):
+        if os.path.lexists(f"{self._root}/{path}"):
             return False
         parent = parent_of(path)
         return not parent or _is_folder_status(self.status(parent))

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from afterwit.memory.reader import Reader
     from afterwit.memory.service import Memory
 
+AFTER_DASHES = "afterwit.after_dashes"  # A key of click's `Context.meta`.
 _Store = TypeVar("_Store", bound="Reader | CodeIndex | Servers")
 
 
@@ -109,6 +110,8 @@ class _Command(click.Command):
     def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
         if any(_is_text_with_a_dash(argument) for argument in args):
             ctx.ignore_unknown_options = True
+        if "--" in args:  # Click drops it, and so forgets which arguments came after it.
+            ctx.meta[AFTER_DASHES] = args[args.index("--") + 1 :]
         return super().parse_args(ctx, args)
 
 

@@ -7,22 +7,27 @@ from __future__ import annotations
 
 import hashlib
 import time
+from contextlib import suppress
 from pathlib import Path
 
-from afterwit.checkpoints import inbox, messages, notifications
+from afterwit.checkpoints import inbox, losses, messages, notifications
+from afterwit.checkpoints.ledger import Ledger
 from afterwit.checkpoints.recorder import (
     BEGIN,
     END,
     END_AGAIN,
+    MOVED,
     SESSION_END,
+    SUBAGENT_END,
     Event,
     Recorded,
     Recorder,
 )
+from afterwit.checkpoints.routing import Delivery, route
 from afterwit.checkpoints.scan import TooSlowForHook
 from afterwit.checkpoints.store import Store
 from afterwit.config.settings import Settings
-from afterwit.hosts.host import HookEvent, HookType, Reply
+from afterwit.hosts.host import HookEvent, HookType, Host, Reply
 from afterwit.hosts.sessions import Session
 from afterwit.system import background
 from afterwit.system.background import Job
@@ -35,6 +40,8 @@ _KINDS = {
     HookType.TURN_END: END,
     HookType.TURN_END_AGAIN: END_AGAIN,
     HookType.SESSION_END: SESSION_END,
+    HookType.MOVED: MOVED,
+    HookType.SUBAGENT_END: SUBAGENT_END,
 }
 _STILL_SAVING = (
     "The snapshot is still being taken. Undo may not cover what changes in the next moments."
@@ -44,25 +51,23 @@ _READ_AGAIN = (
 )
 
 
-def record_turn(
-    settings: Settings, session: Session, hook: HookEvent, *, takes_context: bool
-) -> Reply:
-    """Record the beginning or end of a turn, and at its beginning tell the agent of any undo.
-
-    `takes_context` is whether the host lets a prompt hook speak to the model.
-    """
+def record_turn(settings: Settings, host: Host, session: Session, hook: HookEvent) -> Reply:
+    """Record that a turn begins, moves or ends. At its beginning, tell the agent of any undo."""
     if settings.checkpoints.mode == "off":
         return Reply()
-    started = time.time()
+    event = _event_for(session, hook)
     undo_notices = []
+    lost = []
     faults = []
     try:
         if not session.root:
             raise Declined(messages.NO_PROJECT)
         store = Store(settings, Path(session.root))
-        event = _event_for(hook, started)
-        warnings = _record(store, event)
-        if event.kind == BEGIN and takes_context:
+        deliveries = route(store, event, hook.folder)
+        warnings = _deliver(store, deliveries)
+        if hook.name not in host.silent_events:
+            lost = [text for delivery in deliveries for text in losses.take(delivery.store)]
+        if event.kind == BEGIN and host.takes_context_at_prompt:
             undo_notices = notifications.take(store, hook.session)
     except (AfterwitError, OSError) as error:
         warnings = [f"This turn has no checkpoint. {as_afterwit_error(error)}"]
@@ -71,34 +76,65 @@ def record_turn(
     context = ""
     if undo_notices:
         context = "\n".join([_READ_AGAIN, *undo_notices])
-    return Reply(context, _warn_once(settings, session, warnings), faults)
+    said = " ".join(lost + _unless_just_given(settings, session, warnings))
+    return Reply(context, said and f"afterwit: {said}", faults)
 
 
-def _event_for(hook: HookEvent, started: float) -> Event:
+def leave_project(settings: Settings, session: Session, hook: HookEvent, *, new_root: str) -> None:
+    """Close what a session left unfinished in the project that it has moved out of."""
+    store = Store(settings, Path(session.root))
+    if settings.checkpoints.mode == "off" or not store.folder.is_dir():
+        return
+    event = _event_for(session, hook._replace(type=HookType.SESSION_END))
+    with suppress(AfterwitError, OSError):  # The turn then stays open, and can still be undone.
+        deliveries = route(store, event, session.root)
+        _deliver(store, [each for each in deliveries if str(each.store.root) != new_root])
+
+
+def _event_for(session: Session, hook: HookEvent) -> Event:
+    started = time.time()
     kind = _KINDS[hook.type]
+    # A prompt that the host wrote, such as a background task's report, has no request.
+    request = messages.request_in(hook.prompt) if kind == BEGIN else ""
+    subject = messages.subject_of(request) if request or not hook.prompt else ""
     return Event(
         kind=kind,
         session=hook.session,
         key=hook.turn,
-        subject=messages.subject_of(hook.prompt) if kind == BEGIN else "",
+        subject=subject if kind == BEGIN else "",
         liveness_file=hook.transcript,
         time=started,
         due=started + _WORKER_TIMEOUT,
+        offset=session.offset,
+        has_background=hook.has_background,
     )
 
 
-def _warn_once(settings: Settings, session: Session, warnings: list[str]) -> str:
-    """Return the warnings as one text, unless they are the last that this session was given.
+def _deliver(own_store: Store, deliveries: list[Delivery]) -> list[str]:
+    """Record each event in its store. A failure in another work tree costs only that one."""
+    warnings = []
+    for store, event in deliveries:
+        try:
+            warnings += _record(store, event)
+        except (AfterwitError, OSError) as error:
+            if store is own_store:
+                raise
+            warnings.append(f"There is no checkpoint in {store.root}. {as_afterwit_error(error)}")
+    return warnings
+
+
+def _unless_just_given(settings: Settings, session: Session, warnings: list[str]) -> list[str]:
+    """Return the warnings, unless they are the last that this session was given.
 
     The same warning at every turn would teach people to read none.
     """
     if not warnings:
-        return ""
+        return []
     digest = hashlib.sha256(ascii(warnings).encode()).hexdigest()
     if digest == session.warned:
-        return ""
+        return []
     session._replace(warned=digest).save(settings.home)
-    return "afterwit: " + " ".join(warnings)
+    return warnings
 
 
 def _record(store: Store, event: Event) -> list[str]:
@@ -107,13 +143,18 @@ def _record(store: Store, event: Event) -> list[str]:
     try:
         with inbox.opened(store, _LOCK_TIMEOUT, in_hook=True) as ledger:
             result = Recorder(ledger, in_hook=True).record(event._replace(due=float("inf")))
-        if event.kind != BEGIN and ledger.needs_gc:
+        if event.kind != BEGIN and (ledger.needs_gc or _is_yet_to_count(ledger)):
             _start_worker(store)
     except (TooSlowForHook, Busy):
         result = _record_in_worker(store, event)
     if isinstance(result, str):
         return [result]
     return messages.left_out(result.skipped, result.uncommitted)
+
+
+def _is_yet_to_count(ledger: Ledger) -> bool:
+    """Return whether a new store has yet to be counted against the limit that all of them share."""
+    return bool(ledger.size) and not ledger.measured_size
 
 
 def _record_in_worker(store: Store, event: Event) -> Recorded | str:
@@ -124,7 +165,7 @@ def _record_in_worker(store: Store, event: Event) -> Recorded | str:
         time.sleep(0.01)
     if not posted_file.exists():
         return inbox.read_reply(posted_file)
-    if event.kind != BEGIN:
+    if event.kind != BEGIN or event.is_backdated:
         return Recorded()
     from afterwit.checkpoints import late_snapshot
 

@@ -20,9 +20,16 @@ from afterwit.system.errors import AfterwitError, as_afterwit_error
 
 def handle(settings: Settings, host: Host, event: HookEvent) -> Reply:
     """Do all that an event calls for, and return the hook's reply."""
-    session = _session_after(Session.load(settings.home, event.session), event)
+    before = Session.load(settings.home, event.session)
+    if event.type in (HookType.MOVED, HookType.SUBAGENT_END):
+        return _in_mid_turn(settings, host, before, event)
+    session = _session_after(before, event)
     # Saved first, since any later write to the memory is traced through it.
     session.save(settings.home)
+    if before.root and before.root != session.root:
+        from afterwit.hooks.checkpoint import leave_project
+
+        leave_project(settings, before, event, new_root=session.root)
     if event.type is HookType.SESSION_START:
         return _on_session_start(settings, host, session, event)
     if event.type is HookType.PROMPT:
@@ -62,6 +69,17 @@ def _on_prompt(settings: Settings, host: Host, session: Session, event: HookEven
     return reply
 
 
+def _in_mid_turn(settings: Settings, host: Host, session: Session, event: HookEvent) -> Reply:
+    """Handle an event that neither begins nor ends a turn."""
+    if not session.root:
+        return Reply()
+    # Claude Code moves the transcript along when the agent enters a worktree.
+    if event.type is HookType.MOVED and event.transcript not in ("", session.transcript):
+        session = session._replace(transcript=event.transcript)
+        session.save(settings.home)
+    return _checkpoint(settings, host, session, event._replace(transcript=session.transcript))
+
+
 def _on_end(settings: Settings, host: Host, session: Session, event: HookEvent) -> Reply:
     """Handle the end of a turn or of the session."""
     if event.type is HookType.TURN_END and session.root:
@@ -77,7 +95,7 @@ def _checkpoint(settings: Settings, host: Host, session: Session, event: HookEve
     if host.repeats_prompt and session.is_open:
         # With one id for all the prompt events of a turn, they begin that turn only once.
         event = event._replace(turn=f"turn {session.turns}")
-    return record_turn(settings, session, event, takes_context=host.takes_context_at_prompt)
+    return record_turn(settings, host, session, event)
 
 
 def _tell(settings: Settings, event: HookEvent, told: Context) -> Reply:

@@ -6,14 +6,25 @@ from functools import partial
 from operator import eq
 from pathlib import Path
 
-from afterwit.hosts.host import Host, folder
+from afterwit.hosts.host import HookType, Host, folder
 from afterwit.hosts.wiring import Element, Part, Programs, command_hook, hooks, server
+
+_HOOK_TYPES = {
+    **Host.hook_types,
+    "StopFailure": HookType.TURN_END,  # It comes instead of `Stop` when the API fails.
+    "SubagentStart": HookType.MOVED,
+    "CwdChanged": HookType.MOVED,
+    "PostToolUse": HookType.MOVED,
+}
+_MATCHERS = {"PostToolUse": "EnterWorktree"}  # It changes the folder without a `CwdChanged`.
 
 
 class Claude(Host):
     name = "claude"
     title = "Claude Code"
     program = "claude"
+    hook_types = _HOOK_TYPES
+    silent_events = ("SessionEnd", "StopFailure")
 
     def config_path(self) -> Path:
         return folder("CLAUDE_CONFIG_DIR", "~/.claude")
@@ -21,7 +32,8 @@ class Claude(Host):
     def wiring(self, programs: Programs) -> list[Part]:
         settings_file = self.config_path() / "settings.json"
         servers_file = folder("CLAUDE_CONFIG_DIR", "~") / ".claude.json"
-        parts = hooks(settings_file, self.hook_types, command_hook(programs, self.name))
+        handler = command_hook(programs, self.name)
+        parts = hooks(settings_file, self.hook_types, handler, matchers=_MATCHERS)
         for tool in programs.approved_tools:
             rule = f"mcp__afterwit__{tool}"
             parts.append(Element(settings_file, ("permissions", "allow"), rule, partial(eq, rule)))

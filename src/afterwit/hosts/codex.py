@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from afterwit.hosts.host import Host, folder
+from afterwit.hosts.host import HookType, Host, folder
 from afterwit.hosts.wiring import Part, Programs, command_hook, hooks, server
 
 # Codex passes a server only the variables that are named.
@@ -15,12 +15,18 @@ _VARIABLES = [
     "AFTERWIT_MCP_PROMOTE",
     "DEVIN_MEMORY_MCP_PROMOTE",
 ]
+_HOOK_TYPES = {
+    **Host.hook_types,
+    "Interrupt": HookType.TURN_END,
+    "SubagentStop": HookType.SUBAGENT_END,
+}
 
 
 class Codex(Host):
     name = "codex"
     title = "Codex"
     program = "codex"
+    hook_types = _HOOK_TYPES
     advice = (
         "Codex runs no hook until you trust it: start Codex, and approve afterwit's under /hooks."
     )
@@ -31,11 +37,13 @@ class Codex(Host):
     def wiring(self, programs: Programs) -> list[Part]:
         # Trust is bound to a hook's command and timeout, so neither may change in an upgrade.
         handler = command_hook(programs, self.name)
-        session_end_handler = command_hook(programs, self.name, timeout=3)
+        quick_handler = command_hook(programs, self.name, timeout=3)
         hooks_file = self.config_path() / "hooks.json"
         return [
-            *hooks(hooks_file, ("SessionStart", "UserPromptSubmit", "Stop"), handler),
-            *hooks(hooks_file, ("SessionEnd",), session_end_handler),
+            *hooks(
+                hooks_file, ("SessionStart", "UserPromptSubmit", "Stop", "SubagentStop"), handler
+            ),
+            *hooks(hooks_file, ("SessionEnd", "Interrupt"), quick_handler),
             server(
                 self.config_path() / "config.toml",
                 programs,

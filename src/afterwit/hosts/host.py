@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from afterwit.hosts.wiring import Part, Programs
 
 MAX_CONTEXT_BYTES = 9_600  # At 10,000, hosts cut the context or move it to a file.
+_FINISHED_STATUSES = ("completed", "failed", "killed")
 
 
 class HookType(Enum):
@@ -26,6 +27,8 @@ class HookType(Enum):
     TURN_END = "turn end"
     TURN_END_AGAIN = "turn end, after another hook made the agent go on"
     SESSION_END = "session end"
+    MOVED = "moved"  # In mid-turn, the agent or a subagent may have gone to another folder.
+    SUBAGENT_END = "subagent end"
 
 
 class HookEvent(NamedTuple):
@@ -39,6 +42,7 @@ class HookEvent(NamedTuple):
     prompt: str
     transcript: str
     is_resumed: bool = False
+    has_background: bool = False  # Whether a subagent or a command goes on after the turn's end.
 
 
 class Reply(NamedTuple):
@@ -79,6 +83,8 @@ class Host:
     repeats_prompt = False
     # Whether it also runs the hooks in Claude Code's settings.
     runs_claudes_hooks = False
+    # The events, by its names for them, at which it shows the user nothing that a hook says.
+    silent_events: Sequence[str] = ("SessionEnd",)
 
     def config_path(self) -> Path:
         """Return the host's config folder or file, which exists if the host is installed."""
@@ -107,12 +113,13 @@ class Host:
         return HookEvent(
             hook_type,
             name,
-            folder=_first_text(payload, "cwd", "workspace_roots", "workspacePaths"),
+            folder=_first_text(payload, "new_cwd", "cwd", "workspace_roots", "workspacePaths"),
             session=f"{self.name}/{session_id}",
             turn=_first_text(payload, "prompt_id", "turn_id", "generation_id"),
             prompt=_first_text(payload, "prompt"),
             transcript=_first_text(payload, "transcript_path", "transcriptPath"),
             is_resumed=_first_text(payload, "source") == "resume",
+            has_background=_has_running_task(payload.get("background_tasks")),
         )
 
     def reply(self, event: HookEvent, reply: Reply) -> Mapping[str, object]:
@@ -145,6 +152,13 @@ def app_folder() -> Path:
     if sys.platform == "darwin":
         return Path.home() / "Library/Application Support"
     return config_folder()
+
+
+def _has_running_task(tasks: object) -> bool:
+    if not isinstance(tasks, list):
+        return False
+    statuses = (task.get("status") if isinstance(task, dict) else None for task in tasks)
+    return any(status not in _FINISHED_STATUSES for status in statuses)
 
 
 def _first_text(payload: Mapping[str, Any], *keys: str) -> str:

@@ -1,8 +1,8 @@
 // Written by `afterwit setup`, and removed by `afterwit setup --remove`.
 import { spawnSync } from "node:child_process";
 
-export const Afterwit = async ({ directory }) => {
-  const subagents = new Set(); // What they do is part of their parent's turn.
+export const Afterwit = async ({ client, directory }) => {
+  const subagents = new Map(); // Each with its parent, of whose turn its work is a part.
 
   // Synchronous, since `opencode run` exits without awaiting an event handler.
   const hook = (hook_event_name, session_id, more) => {
@@ -10,15 +10,18 @@ export const Afterwit = async ({ directory }) => {
     const input = JSON.stringify({ hook_event_name, session_id, cwd: directory, ...more });
     const { stdout } = spawnSync("afterwit-hook", ["opencode"], { input, encoding: "utf8", timeout: 10000 });
     try {
-      return JSON.parse(stdout).hookSpecificOutput.additionalContext;
+      const { systemMessage: message, hookSpecificOutput } = JSON.parse(stdout);
+      if (message) client?.tui?.showToast({ body: { message, variant: "warning" } }).catch(() => {});
+      return hookSpecificOutput.additionalContext;
     } catch {}
   };
 
   return {
     event: async ({ event: { type, properties } }) => {
-      if (type === "session.created" && properties.info?.parentID) subagents.add(properties.sessionID);
+      if (type === "session.created" && properties.info?.parentID) subagents.set(properties.sessionID, properties.info.parentID);
       if (type === "session.compacted") hook("SessionStart", properties.sessionID);
       if (type === "session.idle") hook("Stop", properties.sessionID);
+      if (type === "session.idle" && subagents.has(properties.sessionID)) hook("SubagentStop", subagents.get(properties.sessionID));
     },
     "chat.message": async (_, { message: { id: messageID, sessionID }, parts }) => {
       const prompt = parts.filter((part) => part.type === "text" && !part.synthetic).map((part) => part.text).join("\n");

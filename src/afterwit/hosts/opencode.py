@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from afterwit.hosts.host import HookEvent, Host, folder
+from afterwit.hosts.host import HookEvent, HookType, Host, folder
 from afterwit.hosts.wiring import Member, OwnFile, Part, Programs
 
 
@@ -15,6 +15,7 @@ class OpenCode(Host):
     name = "opencode"
     title = "OpenCode"
     program = "opencode"
+    hook_types = {**Host.hook_types, "SubagentStop": HookType.SUBAGENT_END}  # noqa: RUF012
     primes_at_start = False
 
     def config_path(self) -> Path:

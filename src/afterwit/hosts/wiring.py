@@ -80,6 +80,7 @@ class Element(NamedTuple):
     value: object
     is_ours: Callable[[Any], bool]
     group: str = ""
+    matcher: str = ""  # The tools to which its group is limited.
 
 
 class OwnFile(NamedTuple):
@@ -100,11 +101,19 @@ Part = Member | Element | OwnFile | InitialText
 
 
 def hooks(
-    file: Path, events: Iterable[str], handler: Mapping[str, object], *, grouped: bool = True
+    file: Path,
+    events: Iterable[str],
+    handler: Mapping[str, object],
+    *,
+    grouped: bool = True,
+    matchers: Mapping[str, str] = {},
 ) -> list[Part]:
     """Return the parts that run one handler on each of these events."""
     group = "hooks" if grouped else ""
-    return [Element(file, ("hooks", event), handler, _is_our_hook, group) for event in events]
+    return [
+        Element(file, ("hooks", event), handler, _is_our_hook, group, matchers.get(event, ""))
+        for event in events
+    ]
 
 
 def command_hook(programs: Programs, host: str, timeout: int = 10) -> dict[str, object]:

@@ -7,18 +7,22 @@ import shlex
 import signal
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import datetime
+from functools import partial
 from itertools import chain
+from pathlib import Path
 
 import click
 
 from afterwit.checkpoints import messages
 from afterwit.checkpoints.service import Checkpoints
-from afterwit.checkpoints.undo import Report
+from afterwit.checkpoints.undo import NeedsConsent, Report
+from afterwit.checkpoints.version import Change
 from afterwit.cli import output
-from afterwit.cli.command import Call, command
+from afterwit.cli.command import AFTER_DASHES, Call, command
 from afterwit.hosts import SESSION_VARIABLE, current_session
+from afterwit.system.errors import Declined
 
 _MAX_FILES_NAMED = 3
 _SIGNS = {"added": ("+", "green"), "changed": ("~", "yellow"), "deleted": ("-", "red")}
@@ -51,11 +55,21 @@ def checkpoints(call: Call, with_undone: bool, session: str) -> None:
 
 
 @command("undo")
-@_id_argument
+@click.argument("words", metavar="[ID] [-- PATH...]", nargs=-1)
+@click.option("--to", "first_id", metavar="ID", help="That turn and all later ones.")
+@click.option("--yes", is_flag=True, help="Do not ask where your own edits may be among the files.")
 @_force_option
 @_dry_run_option
 @_session_option
-def undo(call: Call, turn_id: str | None, force: bool, dry_run: bool, session: str) -> None:
+def undo(
+    call: Call,
+    words: tuple[str, ...],
+    first_id: str | None,
+    yes: bool,
+    force: bool,
+    dry_run: bool,
+    session: str,
+) -> None:
     """Take back what one turn did to the files.
 
     The latest turn unless you name one; repeat it to go further back. Your own edits stay.
@@ -64,11 +78,57 @@ def undo(call: Call, turn_id: str | None, force: bool, dry_run: bool, session: s
     Examples:
       afterwit undo
       afterwit undo 3f9a --dry-run
+      afterwit undo -- src/cart.py
+      afterwit undo --to 3f9a
     """
-    turns = _checkpoints(call, session or current_session())
-    report = turns.undo(turn_id, force=force, dry_run=dry_run)
-    verb = "Would undo" if dry_run else "Undid"
-    call.report(report.as_json(), _report_lines(report, verb, can_be_redone=not dry_run))
+    turn_id, paths = _id_and_paths(call, words, first_id)
+    take_back = partial(
+        _checkpoints(call, session or current_session()).undo,
+        paths=paths,
+        with_later=first_id is not None,
+        force=force,
+        dry_run=dry_run,
+    )
+    try:
+        report = take_back(turn_id, is_agreed=yes)
+    except NeedsConsent as question:
+        if call.actor.is_agent or not sys.stdin.isatty():
+            raise
+        _ask(question)
+        # By its id, since another turn may have ended while the question stood.
+        report = take_back(turn_id or question.turn_id, is_agreed=True)
+    lines = list(_report_lines(report, "Would undo" if dry_run else "Undid"))
+    if dry_run and report.checkpoint.doubt:
+        lines.append(_doubt_line(report.checkpoint.doubt))
+    if report.files and not dry_run:
+        lines.append(output.dim("`afterwit redo` takes this back."))
+    call.report(report.as_json(), lines)
+
+
+def _id_and_paths(
+    call: Call, words: tuple[str, ...], first_id: str | None
+) -> tuple[str | None, list[Path]]:
+    """Tell the id before `--` from the paths after it."""
+    names = click.get_current_context().meta.get(AFTER_DASHES)
+    if names is not None and not (names and all(names)):
+        raise click.UsageError("Name at least one path after `--`, and no empty one.")
+    names = names or []
+    ids = list(words[: len(words) - len(names)])
+    if first_id is not None:
+        ids.append(first_id)
+    if len(ids) > 1:
+        raise click.UsageError("Name one turn. Paths go after `--`.")
+    folder = Path(call.workspace or ".").expanduser()
+    return next(iter(ids), None), [folder / name for name in names]
+
+
+def _ask(question: NeedsConsent) -> None:
+    """List the files, and raise `Declined` unless the user agrees."""
+    click.echo(output.safe(f"Not all of this may be the agent's: {question.reason}."), err=True)
+    for line in _file_lines(question.files):
+        click.echo(line, err=True)
+    if not click.confirm("Undo these files?", err=True):
+        raise Declined("Nothing was changed. `afterwit undo -- PATH` takes back only some files.")
 
 
 @command("redo")
@@ -86,7 +146,7 @@ def redo(call: Call, turn_id: str | None, force: bool, dry_run: bool, session: s
     turns = _checkpoints(call, session or current_session())
     report = turns.redo(turn_id, force=force, dry_run=dry_run)
     verb = "Would redo" if dry_run else "Redid"
-    call.report(report.as_json(), _report_lines(report, verb, can_be_redone=False))
+    call.report(report.as_json(), _report_lines(report, verb))
 
 
 @command("diff")
@@ -182,31 +242,52 @@ def _turn_lines(report: Report) -> Iterator[str]:
     yield output.MARGIN + output.dim(" · ".join(fact for fact in facts if fact))
 
     if turn.doubt and not turn.is_undone:
-        yield output.MARGIN + click.style(f"Undo needs --force: {turn.doubt}.", fg="yellow")
-    for line in messages.by_reason("Skipped", report.skipped):
+        yield output.MARGIN + _doubt_line(turn.doubt)
+    remarks = [*messages.by_reason("Skipped", report.skipped), *report.notices]
+    if turn.elsewhere:
+        remarks.append(f"It went on in {messages.listed(turn.elsewhere)}.")
+    for line in remarks:
         yield output.MARGIN + output.dim(line)
 
 
-def _report_lines(report: Report, verb: str, *, can_be_redone: bool) -> Iterator[str]:
-    """Yield what an undo or a redo did, or would do."""
-    turn = report.checkpoint
-    yield f"{verb} {click.style(turn.id, fg='cyan')}  {output.safe(turn.subject)}"
-    for change in report.files:
+def _doubt_line(doubt: str) -> str:
+    return click.style(output.safe(f"Undo asks first: {doubt}."), fg="yellow")
+
+
+def _file_lines(files: Sequence[Change]) -> Iterator[str]:
+    for change in files:
         sign, colour = _SIGNS[change.verb]
         yield f"  {click.style(sign, fg=colour)} {output.safe(messages.listed([change.path]))}"
+
+
+def _report_lines(report: Report, verb: str) -> Iterator[str]:
+    """Yield what an undo or a redo did, or would do."""
+    turns = [report.checkpoint, *report.later]
+    for turn in turns:
+        extent = " part of" if turn.part_of else ""
+        yield f"{verb}{extent} {click.style(turn.whole_id, fg='cyan')}  {output.safe(turn.subject)}"
+    yield from _file_lines(report.files)
     if not report.files:
-        yield "  The files were that way already."
-        if can_be_redone:
-            yield (
-                "  If the changes are only stashed or on another branch, "
-                "redo, get them back, and undo again."
-            )
+        yield from _lines_for_no_files(report)
     yield from map(output.safe, messages.by_reason("Left alone:", report.skipped))
-    if turn.commit:
-        branch = output.safe(turn.branch.removeprefix("refs/heads/"))
+    yield from map(output.safe, report.notices)
+    committed = next((turn for turn in turns if turn.commit), None)
+    if committed:
+        branch = output.safe(committed.branch.removeprefix("refs/heads/"))
         if report.moved_the_branch:
             yield f"The branch {branch} moves with it."
         else:
             yield f"The branch {branch} stays where it is."
-    if can_be_redone:
-        yield output.dim("`afterwit redo` takes this back.")
+
+
+def _lines_for_no_files(report: Report) -> Iterator[str]:
+    turn = report.checkpoint
+    if not turn.has_files:
+        yield "  It changed no file that undo can take back."
+        return
+    yield "  The files were that way already."
+    if turn.is_undone:
+        yield (
+            "  If the changes are only stashed or on another branch, "
+            "redo, get them back, and undo again."
+        )

@@ -155,7 +155,8 @@ def _with_element(document: JsonText, element: Element) -> JsonText:
     if not found:
         item = element.value
         if element.group:
-            item = {element.group: [item]}
+            matcher = {"matcher": element.matcher} if element.matcher else {}
+            item = {**matcher, element.group: [item]}
         return document.with_item(element.path, item)
     if document.get(found[0]) == element.value:
         return document

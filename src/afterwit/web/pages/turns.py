@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Mapping
 from datetime import datetime
 
+from afterwit.checkpoints.messages import by_reason
 from afterwit.checkpoints.service import Checkpoints
 from afterwit.checkpoints.undo import Report
 from afterwit.system.errors import UnknownId
@@ -24,14 +25,17 @@ def page(visit: Visit) -> Mapping[str, object]:
         listing = _checkpoints(visit).listing(with_undone=True)
     chosen = _chosen_turn(listing, visit.query.get("id", ""))
     lines = []
+    not_shown = []
     if chosen:
         patch = _checkpoints(visit).diff(chosen.checkpoint.id)
         lines = list(_diff_lines(patch.text.decode(errors="replace")))
+        not_shown = sorted({change.path for change in chosen.files} - set(patch.files))
     turns = [report.checkpoint for report in listing]
     return {
         "listing": listing,
         "chosen": chosen,
         "when": {turn.id: f"{datetime.fromtimestamp(turn.ended):%d %b, %H:%M}" for turn in turns},
+        "not_shown": not_shown,
         "lines": lines[:_MAX_LINES],
         "cut": len(lines) - _MAX_LINES,
     }
@@ -81,6 +85,8 @@ def _redo(visit: Visit) -> Done:
 
 def _report_message(visit: Visit, report: Report, verb: str) -> Done:
     message = f"{verb}: {len(report.files)} file(s) changed."
+    remarks = [*by_reason("Left alone:", report.skipped), *report.notices]
+    message = " ".join([message, *remarks])
     return Done(message, then=visit.url("/turns", id=report.checkpoint.id))
 
 

@@ -1,0 +1,127 @@
+"""Small ignored files come back, in private. Any other loss is named when it happens."""
+
+import pytest
+from sandbox import append, exactly, tree, write
+
+from afterwit.system.locking import locked
+
+SECRET = "DB_NAME=only-on-this-machine\n"
+
+
+@pytest.fixture
+def shop(aw):
+    write(aw.project / ".gitignore", ".env\n*.log\n*.db\n*.db-wal\n*.o\ndata/\n")
+    write(aw.project / ".env.example", "DB_NAME=\n")
+    aw.sh("git add .; git commit -qm Rules")
+    write(aw.project / ".env", SECRET).chmod(0o600)
+    write(aw.project / "api/.env", SECRET)
+    aw.turn("echo good > good; git add good", prompt="The good turn")
+    return aw
+
+
+@pytest.mark.parametrize("script", ["git clean -qfdx", "cp .env.example .env", "mv .env env.txt"])
+def test_an_ignored_file_comes_back_and_the_turn_before_stays(shop, script):
+    before = exactly(shop.project)
+    shop.turn(script)
+    after = exactly(shop.project)
+    assert "only-on" not in shop("diff")["patch"]
+    shop("undo")
+    assert exactly(shop.project) == before
+    shop("redo")
+    assert exactly(shop.project) == after
+
+
+def test_an_ignored_file_is_in_no_commit_and_no_patch_even_after_its_turn_is_dropped(shop):
+    shop("config", "checkpoints.mode", "branch")
+    shop("config", "checkpoints.keep", "1")
+    shop.turn("echo only-on-2 >> .env; echo only-on-3 > new.log; echo a > a")
+    shop.turn("echo b > b")
+    shown = [
+        shop("diff")["patch"],
+        shop.git(shop.store, "log", "--all", "-p"),
+        shop.git(shop.project, "cat-file", "--batch-all-objects", "--batch"),
+    ]
+    assert "only-on" not in "".join(shown)
+    assert shop("diff")["files"] == ["a", "b", "good"]
+
+
+@pytest.mark.parametrize(
+    ("script", "lost"),
+    [
+        ("rm -r data", "data"),
+        ("rm data/rows/2026.csv", "data/rows/2026.csv"),
+        ("rm big.db", "big.db"),
+        ("echo x > big.db", "big.db"),
+        ("echo x > open.db", "open.db"),
+    ],
+)
+def test_any_other_loss_is_named_at_once_and_undo_does_not_pass_over_it(shop, script, lost):
+    write(shop.project / "data/rows/2026.csv", "rows")
+    shop.sh("truncate -s 3M big.db; echo rows | tee open.db open.db-wal")
+    assert f"cannot take back {lost}:" in shop.turn(script)["systemMessage"]
+    undone = shop("undo")
+    assert (undone["files"], list(undone["skipped"])) == ([], [lost])
+    assert (shop.project / "good").exists()
+    assert shop("undo")["files"] == ["good"]
+
+
+def test_a_loss_that_the_host_cannot_show_is_named_at_the_next_prompt(shop):
+    write(shop.project / "data/rows", "rows")
+    shop.fire("UserPromptSubmit")
+    shop.sh("rm -r data")
+    assert shop.fire("StopFailure") == {}
+    assert "cannot take back data" in shop.fire("UserPromptSubmit")["systemMessage"]
+    assert shop.fire("Stop") == {}
+
+
+def test_turns_that_only_name_a_loss_push_out_no_other(shop):
+    shop("config", "checkpoints.keep", "1")
+    shop.sh("truncate -s 3M server.log")
+    for _ in range(2):
+        shop.turn("echo line >> server.log")
+    assert [turn["files"] for turn in shop("checkpoints")] == [[], ["good"]]
+
+
+def test_build_output_does_not_crowd_out_the_env_file(shop):
+    shop.sh("seq -f .%g.o 1200 | xargs touch")
+    shop.turn("rm .env")
+    shop("undo")
+    assert (shop.project / ".env").read_text() == SECRET
+
+
+def test_a_log_that_has_grown_since_does_not_hold_up_the_undo(shop):
+    shop.turn("echo a > a; echo one > dev.log")
+    append(shop.project / "dev.log", "two\n")
+    undone = shop("undo")
+    assert (undone["files"], list(undone["skipped"])) == (["a"], ["dev.log"])
+    assert tree(shop.project)["dev.log"] == b"one\ntwo\n"
+
+
+def test_ignored_notes_and_the_agent_folder_stay_out(aw):
+    write(aw.project / ".gitignore", "PROJECT_MEMORY.md\n.agent/*\n")
+    aw.sh("mkdir .agent; echo kept-out | tee PROJECT_MEMORY.md .agent/other")
+    assert aw.turn("echo kept-out-2 | tee PROJECT_MEMORY.md .agent/other") == {}
+    assert aw("checkpoints") == []
+
+
+def test_undo_says_that_it_passed_over_a_turn_and_that_a_commit_stays(shop):
+    shop.turn("git commit -qm Good")
+    tip = shop.git(shop.project, "rev-parse", "HEAD")[:12]
+    said = shop.run("undo").stdout
+    assert "Passed over 1 later turn" in said
+    assert f"made a commit or moved the branch, which stays at {tip}" in said
+
+    shop.turn("echo a > a; git add a; git commit -qm A")
+    assert "made a commit" in shop.run("checkpoints").stdout
+    assert "made a commit" in shop("undo")["notices"][0]
+
+
+def test_a_file_that_is_deleted_before_the_snapshot_is_done_is_named(anywhere):
+    aw = anywhere
+    aw.run("run", "--", "true")
+    write(aw.project / "drafts/only-copy", "mine")
+    write(aw.project / "drafts/other", "mine")
+    with locked(aw.store / "lock"):
+        aw.fire("UserPromptSubmit")
+        aw.sh("rm drafts/only-copy")
+    assert "cannot take back drafts/only-copy" in aw.fire("Stop")["systemMessage"]
