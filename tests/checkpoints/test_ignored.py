@@ -1,5 +1,7 @@
 """Small ignored files come back, in private. Any other loss is named when it happens."""
 
+import json
+
 import pytest
 from sandbox import append, exactly, tree, write
 
@@ -72,6 +74,15 @@ def test_a_loss_that_the_host_cannot_show_is_named_at_the_next_prompt(shop):
     assert shop.fire("StopFailure") == {}
     assert "cannot take back data" in shop.fire("UserPromptSubmit")["systemMessage"]
     assert shop.fire("Stop") == {}
+
+
+def test_in_a_host_that_shows_no_warning_the_agent_is_asked_to_pass_a_loss_on(shop):
+    write(shop.project / "data/rows", "rows")
+    for event in ("beforeSubmitPrompt", "stop", "beforeSubmitPrompt"):
+        payload = {"conversation_id": "c", "cwd": str(shop.project), "hook_event_name": event}
+        said = shop.program("afterwit-hook", "cursor", stdin=json.dumps(payload)).stdout
+        shop.sh("rm -rf data")
+    assert "Tell the user" in json.loads(said)["additional_context"]
 
 
 def test_turns_that_only_name_a_loss_push_out_no_other(shop):

@@ -270,9 +270,6 @@ def test_a_store_heals_after_a_crash(anywhere, damage):
         for file in objects:
             file.write_bytes(b"\0" * 40)
     aw.turn("echo agent > a")
-    if damage == "garbage":  # Only reading finds that out, and by then this turn's start is lost.
-        aw.sh("echo mine > a")
-        aw.turn("echo agent > a")
     assert aw("undo")["files"] == ["a"]
     assert tree(aw.project) == {"a": b"mine\n", "b": b"first\n"}
     assert aw("undo")["files"] == ["b"]
@@ -299,6 +296,29 @@ def test_all_stores_share_one_cap_and_those_of_removed_folders_go_first(aw):
     stores = aw.home / ".afterwit/checkpoints"
     assert sum(path.stat().st_size for path in stores.rglob("*")) < 4_000_000
     assert aw("undo")["files"] == ["a"]
+
+
+def test_the_user_is_told_when_another_projects_store_makes_room(aw):
+    aw("config", "checkpoints.max_store_mb", "2")
+    for name in ("first", "second", "third"):
+        folder = write(aw.root / name / "big", os.urandom(700_000)).parent
+        said = aw.run("run", "--", "touch", "a", cwd=folder).stderr
+    assert "first were deleted to make room" in said
+    assert aw("undo", cwd=aw.root / "second")["files"] == ["a"]
+
+
+def test_a_store_heals_from_objects_that_were_cut_off(aw):
+    write(aw.project / "a", "mine\n")
+    aw.run("run", "--", "touch", "b")
+    for file in list(aw.store.glob("objects/??/*")):
+        start = file.read_bytes()[:10]
+        file.unlink()
+        file.write_bytes(start)
+    aw.turn("true")
+    aw.turn("echo second > c")
+    aw.turn("echo agent > a")
+    aw("undo")
+    assert tree(aw.project)["a"] == b"mine\n"
 
 
 def test_a_ledger_of_the_first_format_opens_with_the_same_ids(aw):

@@ -181,6 +181,25 @@ def test_background_work_during_a_turn_of_talk_is_covered(aw, chat):
     assert files_by_turn(aw) == [["by-the-subagent"]]
 
 
+def test_work_that_no_prompt_announced_has_a_checkpoint(aw, chat):
+    chat.fire("Stop")
+    chat.shell("echo a > a")
+    chat.fire("Stop")
+    assert aw("undo")["files"] == ["a"]
+
+
+def test_a_background_subagent_in_its_own_worktree_is_undone_from_the_project(aw, chat):
+    aw.sh("git worktree add -q ../apart")
+    transcript = {"transcript_path": str(chat.file)}
+    aw.fire("SubagentStart", cwd=aw.root / "apart", **transcript)
+    aw.fire("Stop", background_tasks=RUNNING, **transcript)
+    chat.file = write(aw.root / "s/subagents/agent-1.jsonl", "")
+    chat.shell("echo b > ../apart/b")
+    assert aw("undo", "--dry-run")["files"] == ["../apart/b"]
+    aw.turn("true", prompt=REPORT, **transcript)
+    assert (aw("undo")["files"], tree(aw.root / "apart")) == (["../apart/b"], {})
+
+
 @pytest.mark.parametrize("host", ["codex", "opencode"])
 def test_a_subagent_that_outlives_its_turn_gets_a_checkpoint_when_it_stops(aw, host):
     events = ["UserPromptSubmit", "SubagentStop", "Stop", "SubagentStop"]

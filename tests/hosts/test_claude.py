@@ -110,10 +110,14 @@ def test_the_agent_undoes_its_own_turn_and_hears_of_it_at_the_next_prompt(aw, in
 
 
 def test_what_a_background_subagent_edits_after_the_turns_end_is_undone(aw):
-    task = {"description": "Edit", "prompt": "Edit it.", "run_in_background": True}
-    # The two agents share one script, and either may ask first. Whoever gets the command waits.
-    late_edit = {"shell": "sleep 3; echo agent > late"}
-    steps = [{"tool": "Agent", "args": task}, {"text": "Started."}, late_edit]
+    task = {"description": "Edit", "prompt": "Edit it late.", "run_in_background": True}
+    has_stopped = "grep -qs 'phase.: .background' \"$AFTERWIT_HOME\"/checkpoints/*/ledger.json"
+    late_edit = f"for _ in $(seq 300); do {has_stopped} && echo a > late && break; sleep 0.1; done"
+    steps = [
+        {"to": "Delegate it.", "tool": "Agent", "args": task},
+        {"to": "Delegate it.", "text": "Started."},
+        {"to": "Edit it late.", "shell": late_edit},
+    ]
     session(aw, "background", [{"prompt": "Delegate it.", "steps": steps}])
     undone = aw("undo")
     assert (undone["subject"], undone["files"]) == ("agent checkpoint: Delegate it.", ["late"])

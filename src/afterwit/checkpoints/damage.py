@@ -10,13 +10,15 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
+from pathlib import Path
 
 from afterwit.checkpoints.store import Store
 from afterwit.system.errors import GitFailed
 
 _CHECKED_FILE = "checked"  # Holds when the system had started, as of the last full check.
 _FLAG_FILE = "damaged"
-_HOOK_SAMPLE = 150
+_SAMPLE = 100
+_ZLIB_FIRST_BYTE = b"\x78"
 _SAME_BOOT_SECONDS = 60
 _GIT_COMPLAINTS = (
     "is empty",
@@ -37,8 +39,10 @@ def is_damaged(store: Store, *, in_hook: bool) -> bool:
     if (store.folder / _FLAG_FILE).exists():
         return True
     is_new_boot = abs(_boot_time() - _last_checked_boot(store)) > _SAME_BOOT_SECONDS
-    limit = _HOOK_SAMPLE if in_hook and not is_new_boot else None
-    if any(not entry.stat().st_size for entry in islice(loose_objects(store), limit)):
+    objects = loose_objects(store)
+    if not all(map(_starts_like_an_object, islice(objects, _SAMPLE))):
+        return True
+    if (is_new_boot or not in_hook) and any(not entry.stat().st_size for entry in objects):
         return True
     if is_new_boot:
         (store.folder / _CHECKED_FILE).write_text(str(_boot_time()))
@@ -67,6 +71,12 @@ def loose_objects(store: Store) -> Iterator[os.DirEntry[str]]:
             for entry in list(os.scandir(folder)):
                 if not entry.name.startswith("tmp_"):
                     yield entry
+
+
+def _starts_like_an_object(entry: os.DirEntry[str]) -> bool:
+    """Return False for a file that is empty or, as some file systems leave it, full of zeros."""
+    with Path(entry).open("rb", buffering=0) as file:
+        return file.read(1) == _ZLIB_FIRST_BYTE
 
 
 def _boot_time() -> float:

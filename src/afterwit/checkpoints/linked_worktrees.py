@@ -10,7 +10,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from afterwit.checkpoints.ledger import Checkpoint, Ledger
+from afterwit.checkpoints.ledger import OPEN, Checkpoint, Ledger
 from afterwit.checkpoints.project import Project
 from afterwit.checkpoints.snapshot import Snapshot
 from afterwit.checkpoints.store import Store
@@ -64,8 +64,10 @@ def has_work(store: Store, name: str, session: str, since: float) -> bool:
     ledger = Ledger(other)
     if any(other.inbox.glob("*.event")):
         return True
-    if any(turn.session == session for turn in ledger.open_turns):
-        return True
+    for turn in ledger.running_turns:
+        # What goes on in the background from a later time is part of a later checkpoint.
+        if turn.session == session and (turn.phase == OPEN or turn.started <= since):
+            return True
     return any(turn.session == session and turn.ended > since for turn in ledger.checkpoints)
 
 

@@ -11,7 +11,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from afterwit.checkpoints import losses
 from afterwit.checkpoints.ledger import FORMAT, OPEN, Ledger
+from afterwit.checkpoints.messages import listed
 from afterwit.system.errors import Busy
 from afterwit.system.locking import locked
 
@@ -27,6 +29,7 @@ class _OtherStore(NamedTuple):
     size: int
     is_in_a_turn: bool
     folder: Path
+    root: Path
 
 
 def trim_other_stores(ledger: Ledger) -> None:
@@ -38,6 +41,7 @@ def trim_other_stores(ledger: Ledger) -> None:
     others = sorted(_other_stores(ledger.store.folder))
     excess = ledger.size + sum(other.size for other in others)
     excess -= ledger.store.options.max_store_bytes
+    still_there = []
     for other in others:
         idle = time.time() - other.last_used
         is_expired = not other.has_project and idle > _MONTH_SECONDS
@@ -46,6 +50,14 @@ def trim_other_stores(ledger: Ledger) -> None:
             with suppress(OSError, Busy):
                 _remove(other.folder)
                 excess -= other.size
+                if other.has_project:
+                    still_there.append(str(other.root))
+    if still_there:
+        warning = (
+            f"The checkpoints of {listed(still_there)} were deleted to make room. "
+            "Raise `checkpoints.max_store_mb` to keep more."
+        )
+        losses.announce(ledger.store, [warning])
 
 
 def _other_stores(own_folder: Path) -> Iterator[_OtherStore]:
@@ -58,12 +70,14 @@ def _other_stores(own_folder: Path) -> Iterator[_OtherStore]:
             ledger_file = folder / "ledger.json"
             stored = json.loads(ledger_file.read_bytes())
             if stored["format"] <= FORMAT:
+                root = Path(json.loads(project_file.read_bytes()))
                 yield _OtherStore(
-                    has_project=Path(json.loads(project_file.read_bytes())).exists(),
+                    has_project=root.exists(),
                     last_used=folder.stat().st_mtime,
                     size=stored["size"],
                     is_in_a_turn=any(turn["phase"] == OPEN for turn in stored["turns"]),
                     folder=folder,
+                    root=root,
                 )
 
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from afterwit.checkpoints import capture, linked_worktrees, liveness, losses
@@ -35,7 +36,7 @@ SUBAGENT_END = "subagent end"  # It matters only if the subagent has outlived it
 SESSION_END = "leave"  # The session ends, or leaves the project.
 
 _PHASES_CLOSED_BY = {
-    END: (OPEN, CUT_SHORT, BACKGROUND),
+    END: (OPEN, CUT_SHORT, BACKGROUND, ENDED),
     END_AGAIN: (OPEN, CUT_SHORT, BACKGROUND, ENDED),
     SUBAGENT_END: (ENDED,),
     SESSION_END: (OPEN, BACKGROUND),
@@ -170,8 +171,11 @@ class Recorder:
         turn = self._ledger.turn_of(event.session)
         if not turn or liveness.is_run_command(turn) or event.liveness_file.endswith(".running"):
             return
+        transcript = event.liveness_file or turn.liveness_file
+        is_same_transcript = Path(transcript).name == Path(turn.liveness_file).name
         followed = turn._replace(
-            liveness_file=event.liveness_file or turn.liveness_file,
+            liveness_file=transcript,
+            offset=turn.offset if is_same_transcript else 0,
             elsewhere=sorted({*turn.elsewhere, *event.elsewhere}),
         )
         self._ledger.replace_turn(turn, followed)
@@ -179,13 +183,7 @@ class Recorder:
     def _reopen_resumed_turns(self) -> None:
         """Open again each turn that was cut short, and whose agent has since gone on."""
         for turn in self._ledger.turns:
-            if turn.phase != CUT_SHORT:
-                continue
-            if liveness.transcript_size(turn.liveness_file) <= turn.offset:
-                continue
-            from afterwit.checkpoints import authorship
-
-            if authorship.has_run_a_tool(turn):
+            if turn.phase == CUT_SHORT and _has_gone_on(turn):
                 self._ledger.replace_turn(turn, turn._replace(phase=OPEN))
 
     def _begin(self, event: Event) -> None:
@@ -232,12 +230,14 @@ class Recorder:
         turn = self._turn_ended_by(event)
         if not turn:
             return Recorded()
+        is_after_its_end = turn.phase == ENDED and event.kind != END_AGAIN
+        if is_after_its_end and event.kind == END and not _has_gone_on(turn):
+            return Recorded()  # Some hosts send an event twice.
+        if is_after_its_end:
+            turn = turn._replace(phase=BACKGROUND, has_background=True)
         now = self.snapshot()
-        if event.kind == SESSION_END:
+        if event.kind in (SESSION_END, SUBAGENT_END):
             return self._close(turn, now, ENDED, event.time)
-        if event.kind == SUBAGENT_END:
-            in_background = turn._replace(phase=BACKGROUND, has_background=True)
-            return self._close(in_background, now, ENDED, event.time)
         phase = BACKGROUND if event.has_background else ENDED
         if event.key and turn.key and event.key != turn.key:  # It is another turn's end.
             return self._close(turn, now, phase, event.time)
@@ -262,8 +262,9 @@ class Recorder:
         result = Recorded(skipped=draft.skipped)
         if self._is_agents_work(turn, draft):
             result = self._keep(turn, draft, now, self._doubt(turn, draft, end_hook))
-        elif turn.phase == OPEN and draft.is_empty:
-            ledger.note_quiet_turn(QuietTurn(turn.opened, turn.session, draft.head_move))
+        elif turn.phase == OPEN:
+            head_move = draft.head_move if draft.is_empty else ()  # Or else the user moved it.
+            ledger.note_quiet_turn(QuietTurn(turn.opened, turn.session, head_move))
 
         if result.checkpoint and result.checkpoint.commit:
             now = now._replace(tip=result.checkpoint.commit)
@@ -369,6 +370,15 @@ class Recorder:
         if any(turn.id != checkpoint.id for turn in self._ledger.open_turns):
             return True
         return any(other.closed > checkpoint.opened for other in self._ledger.checkpoints)
+
+
+def _has_gone_on(turn: Turn) -> bool:
+    """Return whether the transcript shows that the agent ran a tool after its turn was closed."""
+    if liveness.transcript_size(turn.liveness_file) <= turn.offset:
+        return False
+    from afterwit.checkpoints import authorship
+
+    return authorship.has_run_a_tool(turn)
 
 
 def _is_replaced(turn: Turn, begin: Event) -> bool:

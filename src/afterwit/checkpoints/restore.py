@@ -8,9 +8,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from afterwit.checkpoints import damage
 from afterwit.checkpoints.store import Store
 from afterwit.checkpoints.version import Change, Version, as_file, is_folder, name_of
 from afterwit.checkpoints.worktree import Worktree, blob_id
+from afterwit.system.errors import BadState
 
 _SCRATCH_NAME = ".afterwit-undo.tmp"
 
@@ -78,7 +80,11 @@ def _write_files(store: Store, steps: Sequence[Change]) -> list[str]:
                 continue
             data = read_blob(wanted.blob)
             if blob_id(data) != wanted.blob:
-                raise store.damaged(f"the saved contents of {path}")
+                damage.flag(store)
+                raise BadState(
+                    f"Nothing was changed, because the saved copy of {path} is damaged. "
+                    "Try again: the checkpoints are then repaired first."
+                )
             _write_atomically(store.root / path, store.root / _scratch_path(path), wanted, data)
     return unexpected
 

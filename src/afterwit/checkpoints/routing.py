@@ -31,31 +31,33 @@ def route(store: Store, event: Event, folder: str) -> list[Delivery]:
     if not turn:
         return [] if event.kind == MOVED else [Delivery(store, event)]
     by_name = {linked_worktrees.name_from(store.root, each.root): each for each in siblings}
-    stores = {name: Store(store.settings, each.root) for name, each in by_name.items()}
     reached = [name for name in turn.elsewhere if name in by_name]
     current = _worktree_around(Path(folder).resolve(), store.root, by_name)
+
+    def store_at(name: str) -> Store:
+        return Store(store.settings, by_name[name].root)
 
     if event.kind == MOVED:
         if not current or current in reached or turn.phase == ENDED:
             return []
         begin = _same_turn(turn, event)
         moved = event._replace(elsewhere=[current])
-        return [Delivery(store, moved), Delivery(stores[current], begin)]
+        return [Delivery(store, moved), Delivery(store_at(current), begin)]
 
     for_others = event
     if event.kind == BEGIN and turn.has_background:
         for_others = event._replace(subject=event.subject or turn.subject)
     elif event.kind == BEGIN:
         for_others = event._replace(kind=SESSION_END)
-    deliveries = [Delivery(stores[name], for_others) for name in reached]
+    deliveries = [Delivery(store_at(name), for_others) for name in reached]
 
     if event.kind in (END, END_AGAIN, SESSION_END) and turn.phase != ENDED:
         for name in by_name.keys() - reached:
             is_new = by_name[name].created > turn.started - _CLOCK_TICK
-            if name == current or (is_new and not stores[name].folder.is_dir()):
+            if name == current or (is_new and not store_at(name).folder.is_dir()):
                 event = event._replace(elsewhere=[*event.elsewhere, name])
                 doubt = _doubt(is_new=is_new, is_current=name == current)
-                deliveries += _whole_turn(stores[name], turn, for_others, doubt)
+                deliveries += _whole_turn(store_at(name), turn, for_others, doubt)
     return [*deliveries, Delivery(store, event)]
 
 

@@ -49,6 +49,11 @@ _STILL_SAVING = (
 _READ_AGAIN = (
     "afterwit: the files on disk are not as you left them. Read them again before you edit them."
 )
+# It names no file, since a cloned project chooses its own file names.
+_TELL_OF_LOSS = (
+    "afterwit: something was lost that undo cannot bring back. "
+    "Tell the user that `afterwit checkpoints` has the details."
+)
 
 
 def record_turn(settings: Settings, host: Host, session: Session, hook: HookEvent) -> Reply:
@@ -65,7 +70,7 @@ def record_turn(settings: Settings, host: Host, session: Session, hook: HookEven
         store = Store(settings, Path(session.root))
         deliveries = route(store, event, hook.folder)
         warnings = _deliver(store, deliveries)
-        if hook.name not in host.silent_events:
+        if _can_tell_user(host, hook):
             lost = [text for delivery in deliveries for text in losses.take(delivery.store)]
         if event.kind == BEGIN and host.takes_context_at_prompt:
             undo_notices = notifications.take(store, hook.session)
@@ -76,6 +81,8 @@ def record_turn(settings: Settings, host: Host, session: Session, hook: HookEven
     context = ""
     if undo_notices:
         context = "\n".join([_READ_AGAIN, *undo_notices])
+    if lost and not host.shows_warnings:
+        context = f"{context}\n{_TELL_OF_LOSS}".strip()
     said = " ".join(lost + _unless_just_given(settings, session, warnings))
     return Reply(context, said and f"afterwit: {said}", faults)
 
@@ -89,6 +96,13 @@ def leave_project(settings: Settings, session: Session, hook: HookEvent, *, new_
     with suppress(AfterwitError, OSError):  # The turn then stays open, and can still be undone.
         deliveries = route(store, event, session.root)
         _deliver(store, [each for each in deliveries if str(each.store.root) != new_root])
+
+
+def _can_tell_user(host: Host, hook: HookEvent) -> bool:
+    """Return whether the user can hear of a loss now: from the host, or else from the agent."""
+    if not host.shows_warnings:
+        return hook.type is HookType.PROMPT
+    return hook.name not in host.silent_events
 
 
 def _event_for(session: Session, hook: HookEvent) -> Event:

@@ -22,6 +22,7 @@ class Antigravity(Host):
     hook_types = _HOOK_TYPES
     primes_at_start = False
     repeats_prompt = True
+    shows_warnings = False
 
     def config_path(self) -> Path:
         return Path.home() / ".gemini/config"

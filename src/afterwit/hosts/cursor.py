@@ -23,6 +23,7 @@ class Cursor(Host):
     program = "cursor-agent"
     hook_types = {**Host.hook_types, **_OWN_HOOK_TYPES}  # noqa: RUF012
     runs_claudes_hooks = True
+    shows_warnings = False
 
     def config_path(self) -> Path:
         return Path.home() / ".cursor"

@@ -83,6 +83,8 @@ class Host:
     repeats_prompt = False
     # Whether it also runs the hooks in Claude Code's settings.
     runs_claudes_hooks = False
+    # Whether it shows the user a hook's warning at all.
+    shows_warnings = True
     # The events, by its names for them, at which it shows the user nothing that a hook says.
     silent_events: Sequence[str] = ("SessionEnd",)
 

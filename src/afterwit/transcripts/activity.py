@@ -110,7 +110,7 @@ def _dated_rows(host: str, path: Path, offset: int) -> Iterator[Row]:
     def noted_records() -> Iterator[Any]:
         nonlocal time, was_interrupted
         for record in records(path, offset):
-            time = seconds(record.get("timestamp")) or last_written
+            time = _time_of(record) or last_written
             was_interrupted |= _is_an_interruption(record)
             yield record
 
@@ -118,6 +118,13 @@ def _dated_rows(host: str, path: Path, offset: int) -> Iterator[Row]:
         yield row._replace(time=time)
     if was_interrupted:
         yield Row("", Role.ASSISTANT, "")
+
+
+def _time_of(record: Any) -> float:
+    """Return when a record was written. Gemini dates a message once, and then each of its tools."""
+    tools = record.get("toolCalls")
+    dated = [record, *tools] if isinstance(tools, list) else [record]
+    return max(seconds(each.get("timestamp")) for each in dated if isinstance(each, dict))
 
 
 def _is_an_interruption(record: Any) -> bool:
