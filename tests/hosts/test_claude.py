@@ -147,9 +147,13 @@ def test_a_turn_that_enters_a_worktree_is_undone_there_too(aw):
     assert aw.git(aw.project / trial, "status", "--porcelain") == ""
 
 
-def test_an_interrupted_turn_is_undone_without_force(aw):
-    steps = [{"shell": "echo half > a; kill -INT $PPID; sleep 30"}, {"text": "Never said."}]
-    session(aw, "interrupted", [{"prompt": "Begin.", "steps": steps}], is_interrupted=True)
+@pytest.mark.parametrize("host", ["claude", "codex"])
+def test_an_interrupted_turn_is_undone_without_force(aw, host):
+    steps = [
+        {"shell": "echo half > a; sleep 0.5; kill -INT $PPID; sleep 30"},
+        {"text": "Never said."},
+    ]
+    session(aw, "interrupted", [{"prompt": "Begin.", "steps": steps}], host, is_interrupted=True)
     assert aw("undo", "--dry-run")["files"] == ["a"]
     aw("undo")
     assert not (aw.project / "a").exists()

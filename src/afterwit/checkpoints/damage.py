@@ -10,7 +10,6 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import islice
-from pathlib import Path
 
 from afterwit.checkpoints.store import Store
 from afterwit.system.errors import GitFailed
@@ -75,7 +74,7 @@ def loose_objects(store: Store) -> Iterator[os.DirEntry[str]]:
 
 def _starts_like_an_object(entry: os.DirEntry[str]) -> bool:
     """Return False for a file that is empty or, as some file systems leave it, full of zeros."""
-    with Path(entry).open("rb", buffering=0) as file:
+    with open(entry, "rb", buffering=0) as file:  # noqa: PTH123 - `Path` costs a hook more.
         return file.read(1) == _ZLIB_FIRST_BYTE
 
 

@@ -120,7 +120,7 @@ class IgnoredFiles:
         while folders and room > 0:
             folder = folders.popleft()
             room -= 1
-            with suppress(OSError), os.scandir(self._store.root / folder) as children:
+            with suppress(OSError), os.scandir(f"{self._store.root}/{folder}") as children:
                 for child in islice(children, _MAX_WATCHED_PER_FOLDER):
                     path = f"{folder}/{child.name}"
                     self.watched[path] = ANY_STATE

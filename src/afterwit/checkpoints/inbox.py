@@ -17,7 +17,6 @@ from afterwit.checkpoints.ledger import Ledger
 from afterwit.checkpoints.recorder import Event, Recorded, Recorder
 from afterwit.checkpoints.scan import TooSlowForHook
 from afterwit.checkpoints.store import Store
-from afterwit.screen.masking import mask
 from afterwit.system import error_log, files
 from afterwit.system.errors import AfterwitError, GitFailed, as_afterwit_error
 
@@ -96,6 +95,8 @@ def _record_queued_event(ledger: Ledger, event_file: Path) -> Ledger:
             recorded = Recorder(ledger).record(event)
         reply = [recorded.skipped, recorded.uncommitted]
     except (AfterwitError, OSError) as error:
+        from afterwit.screen.masking import mask
+
         reply = mask(str(as_afterwit_error(error)))
         error_log.record(store.settings.home, f"checkpoint: {reply}")
         ledger = Ledger(store)

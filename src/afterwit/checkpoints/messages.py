@@ -5,8 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Mapping, Sequence
 
-from afterwit.screen.masking import mask
-
 NO_PROJECT = (
     "Your home folder and / get no checkpoints: they hold too much that is private. "
     "Work in a project's folder."
@@ -32,6 +30,8 @@ def request_in(prompt: str) -> str:
 
 def subject_of(prompt: str) -> str:
     """Return a turn's subject: the start of its prompt, on one line and with secrets masked."""
+    from afterwit.screen.masking import mask  # It is slow to load, and a turn's end needs none.
+
     masked = mask(prompt.lstrip()[:_READ_AHEAD])
     printable = "".join(char for char in masked if char.isprintable() or char.isspace())
     one_line = " ".join(printable.split())

@@ -49,7 +49,7 @@ class Worktree:
         name = name_of(path)
         if name not in self._names.get(parent, ()):
             try:
-                self._names[parent] = set(os.listdir(self._root / parent))  # noqa: PTH208
+                self._names[parent] = set(os.listdir(f"{self._root}/{parent}"))  # noqa: PTH208
             except OSError:
                 return True
         return name in self._names[parent]

@@ -108,20 +108,25 @@ def _can_tell_user(host: Host, hook: HookEvent) -> bool:
 def _event_for(session: Session, hook: HookEvent) -> Event:
     started = time.time()
     kind = _KINDS[hook.type]
-    # A prompt that the host wrote, such as a background task's report, has no request.
-    request = messages.request_in(hook.prompt) if kind == BEGIN else ""
-    subject = messages.subject_of(request) if request or not hook.prompt else ""
     return Event(
         kind=kind,
         session=hook.session,
         key=hook.turn,
-        subject=subject if kind == BEGIN else "",
+        subject=_subject_of(hook.prompt) if kind == BEGIN else "",
         liveness_file=hook.transcript,
         time=started,
         due=started + _WORKER_TIMEOUT,
         offset=session.offset,
         has_background=hook.has_background,
     )
+
+
+def _subject_of(prompt: str) -> str:
+    """Return "" for a prompt that the host wrote, such as a background task's report."""
+    request = messages.request_in(prompt)
+    if prompt and not request:
+        return ""
+    return messages.subject_of(request)
 
 
 def _deliver(own_store: Store, deliveries: list[Delivery]) -> list[str]:
