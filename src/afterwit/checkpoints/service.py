@@ -62,10 +62,15 @@ class Checkpoints:
     def __init__(self, settings: Settings, project: Workspace | None, session: str = "") -> None:
         if not project:
             raise Declined(NO_PROJECT)
-        continue_deleted_store(settings.home, project.root)
-        self._own_store = Store(settings, project.root)  # Where `run` records.
-        self._store = _nearest_existing_store(settings, project) or self._own_store
+        self._settings = settings
+        self._project = project
         self._session = session
+        self._find_stores(to_undo=False)
+
+    def _find_stores(self, *, to_undo: bool) -> None:
+        continue_deleted_store(self._settings.home, self._project.root, to_undo=to_undo)
+        self._own_store = Store(self._settings, self._project.root)  # Where `run` records.
+        self._store = _nearest_existing_store(self._settings, self._project) or self._own_store
 
     def listing(self, *, with_undone: bool = False) -> list[Report]:
         """Return the turns, newest first."""
@@ -110,6 +115,7 @@ class Checkpoints:
 
         With `paths`, only those files and folders are taken back.
         """
+        self._find_stores(to_undo=True)
         names = [self._name_in_project(path) for path in paths]
         options = Options(force, dry_run, is_agreed)
         with self._opened() as (ledger, turns):

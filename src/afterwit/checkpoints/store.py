@@ -95,6 +95,8 @@ class Store:
             self._remove_stale_git_locks()
             if not (self.folder / "project").exists():
                 self._initialise()
+            elif self.read("project") != str(self.root):  # The folder has been renamed.
+                self.write("project", str(self.root))
             yield
 
     def write_record(self, data: object) -> str:
