@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from bisect import bisect_left
 from functools import cached_property
 from pathlib import Path
@@ -90,8 +91,17 @@ class Project:
             return None
         return self.tracked[position]
 
+    def _may_name_its_own_excludes_file(self) -> bool:
+        """Return whether git has to be asked, which would cost each hook a process."""
+        config_home = Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config")
+        own = (self.common_dir / "config", self.git_dir / "config.worktree")
+        users = (Path.home() / ".gitconfig", config_home / "git" / "config")
+        own_text = "".join(map(_read_text, own)).lower()
+        users_text = "".join(map(_read_text, users)).lower()
+        return "excludesfile" in own_text or "[include" in own_text + users_text
+
     def _excludes_file(self) -> str:
-        if not self.git:
+        if not (self.git and self._may_name_its_own_excludes_file()):
             return ""
         try:
             return self.git.text_or_empty("config", "--path", "core.excludesFile")

@@ -15,8 +15,8 @@ from typing import NamedTuple, TypeVar
 from afterwit.checkpoints import inbox, linked_worktrees, losses, parts, patch
 from afterwit.checkpoints.gc import collect_garbage
 from afterwit.checkpoints.ledger import Checkpoint, Ledger
-from afterwit.checkpoints.paths import continue_deleted_store
 from afterwit.checkpoints.messages import NO_PROJECT, head_moved, left_out, listed, subject_of
+from afterwit.checkpoints.paths import continue_deleted_store
 from afterwit.checkpoints.recorder import BEGIN, END, Event, Recorder
 from afterwit.checkpoints.store import Store
 from afterwit.checkpoints.undo import (

@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+import hashlib
+import json
 import re
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
+from afterwit.config import settings
+from afterwit.system import files
 from afterwit.system.errors import BadInput
 from afterwit.system.git import Git
 
@@ -13,7 +18,6 @@ NOTES_NAME = "PROJECT_MEMORY.md"
 MAX_FILES = 500_000
 _ROOT_MARKERS = (".git", NOTES_NAME)  # What shows a folder to be a project, the strongest first.
 _MAX_CLONE_DEPTH = 4  # How far a chain of local clones is followed to find a remote.
-_urls_by_config: dict[bytes, dict[str, str]] = {}
 
 
 class Workspace:
@@ -133,18 +137,25 @@ class Workspace:
 
 
 def _remote_urls(git: Git) -> dict[str, str]:
-    """Return the remotes' addresses, by their keys in git's config.
+    """Return the remotes' addresses without credentials, by their keys in git's config.
 
-    A server asks at every call, so the answer is cached by the config file's bytes. A file that
+    Every hook and command asks, so the answer is cached by the config file's bytes. A file that
     includes others is not cached, since its own bytes do not decide the answer.
     """
     config = git.folder / ".git" / "config"
     text = config.read_bytes() if config.is_file() else b""
-    urls = _urls_by_config.get(text)
-    if urls is None:
-        urls = git.config(r"^remote\..*\.url$", "--local", "--includes")
-        if text and b"[include" not in text.lower():
-            _urls_by_config[text] = urls
+    is_cacheable = text and b"[include" not in text.lower()
+    cache = settings.home() / "cache" / "remotes" / hashlib.sha256(text).hexdigest()[:32]
+    if is_cacheable:
+        with suppress(OSError, ValueError, TypeError):
+            return dict(json.loads(cache.read_bytes()))
+    urls = git.config(r"^remote\..*\.url$", "--local", "--includes")
+    for key, url in urls.items():
+        remote = normalise_remote(url)
+        urls[key] = f"https://{remote}" if remote else url
+    if is_cacheable and cache.parents[1].is_dir():
+        with suppress(OSError):
+            files.replace(cache, json.dumps(urls).encode(), durable=False)
     return urls
 
 
