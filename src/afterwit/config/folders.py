@@ -85,6 +85,8 @@ class Folders:
     def at(self, path: Path) -> Folder:
         """Return the folder that is at this path, and note it if it is new or has moved."""
         seen = _identify(path)
+        if not path.is_dir():
+            return self._with_its_key(seen)
         known = self._find(seen)
         if known and _moved(known, seen) == known:
             return known
