@@ -15,6 +15,7 @@ from afterwit.memory import service
 from afterwit.memory.model import entry as stored
 from afterwit.memory.model.actor import AGENT, USER
 from afterwit.memory.model.draft import Draft, screen_only
+from afterwit.notes import procedure
 from afterwit.system.errors import AfterwitError, BadInput
 
 __all__ = ["AfterwitError", "Entry", "Memory"]
@@ -34,6 +35,7 @@ class Entry:
     reasons: tuple[str, ...]
     conflicts_with: tuple[str, ...]
     stale: bool
+    text: str = ""  # All its lines, if it has several. `content` is then the first.
 
 
 class Memory:
@@ -110,7 +112,7 @@ class Memory:
 def _public_entry(entry: stored.Entry) -> Entry:
     return Entry(
         id=entry.id,
-        content=entry.note.content,
+        content=procedure.headline(entry.note),
         status=entry.status.value,
         tags=entry.note.tags,
         context=entry.context,
@@ -119,6 +121,7 @@ def _public_entry(entry: stored.Entry) -> Entry:
         reasons=entry.reasons,
         conflicts_with=entry.conflicts_with,
         stale=bool(entry.stale),
+        text=entry.text,
     )
 
 

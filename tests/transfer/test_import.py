@@ -257,7 +257,8 @@ def test_a_file_saved_another_way_reads_the_same(aw, source):
         write(messy, messy.read_bytes().replace(b"entries.\r\n\r\n", b"entries.\r\n"))
     aw("import", source)
     aw("import", messy, "--drive", aw.root / "second")
-    assert aw("list") == aw("list", "--drive", aw.root / "second")
+    first, second = aw("list"), aw("list", "--drive", aw.root / "second")
+    assert [entry | {"links": []} for entry in first] == [entry | {"links": []} for entry in second]
 
 
 @pytest.mark.parametrize(
@@ -343,6 +344,7 @@ def test_an_export_has_the_active_entries_in_devins_shape_and_imports_back(aw):
         "source",
         "source_rowid",
         "supersedes",
+        "workspace",
     }
     assert aw("import", out)["imported"] == 0
     aw("import", out, "--drive", aw.root / "second")

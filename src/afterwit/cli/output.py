@@ -111,6 +111,8 @@ def entry_lines(entry: Entry) -> Iterator[str]:
     colour = _COLOURS[entry.status]
     text = wrapped(entry.note.content or "(text withheld)")
     yield f"{click.style(entry.id, fg=colour)}  {text}"
+    for line in entry.text.split("\n")[1:]:  # Whoever lets it in has to see all of it.
+        yield MARGIN + safe(line.expandtabs(4))
     if entry.context:
         yield MARGIN + click.style(wrapped(f"under: {' › '.join(entry.context)}"), dim=True)
     if not entry.is_active:

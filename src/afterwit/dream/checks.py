@@ -34,7 +34,7 @@ from afterwit.memory.policy import Way
 from afterwit.memory.snapshot import Snapshot
 from afterwit.notes.contradiction import contradicts
 from afterwit.notes.dates import day_of
-from afterwit.notes.note import Note
+from afterwit.notes.note import Note, one_line
 from afterwit.provenance.claim import Claim
 from afterwit.screen.gate import screen
 from afterwit.screen.masking import mask
@@ -142,6 +142,8 @@ class Checker:
         entries = [line for entry_id in ids for line in self._changeable_lines(entry_id)]
         if len(set(map(merge_key, entries))) > 1:
             raise Refused("its notes differ in their project, profile or heading")
+        if any(entry.text for entry in entries):
+            raise Refused("one of its notes has several lines, which a merge would lose")
         return sorted(entries, key=lambda entry: entry.note.added)
 
     def _merge_into(self, kept: Entry, entries: Sequence[Entry]) -> Operation:
@@ -285,7 +287,7 @@ class Checker:
 
     def _screened(self, text: str, location: Location, profile: str) -> Entry:
         """Return a new entry with a model's text, if that passes the gate."""
-        entry = Draft(text).screened(location, "dream", profile)
+        entry = Draft(one_line(text)).screened(location, "dream", profile)
         if entry.reasons:
             raise Refused(f"its text does not pass the gate ({', '.join(entry.reasons)})")
         if Note.parse(entry.note.content).metadata:

@@ -10,6 +10,7 @@ import json
 import os
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -74,7 +75,8 @@ def take_news(settings: Settings) -> DreamState:
     """Mark the news as told, and return the state as it was before."""
     state = DreamState.load(settings)
     if state.untold:
-        state._replace(untold={}).save(settings)
+        with suppress(OSError):  # The news is then told again, which beats no memory at all.
+            state._replace(untold={}).save(settings)
     return state
 
 

@@ -25,7 +25,10 @@ def handle(settings: Settings, host: Host, event: HookEvent) -> Reply:
         return _in_mid_turn(settings, host, before, event)
     session = _session_after(before, event)
     # Saved first, since any later write to the memory is traced through it.
-    session.save(settings.home)
+    try:
+        session.save(settings.home)
+    except OSError as error:
+        return _without_a_home(settings, host, session, event, error)
     if before.root and before.root != session.root:
         from afterwit.hooks.checkpoint import leave_project
 
@@ -35,6 +38,21 @@ def handle(settings: Settings, host: Host, event: HookEvent) -> Reply:
     if event.type is HookType.PROMPT:
         return _on_prompt(settings, host, session, event)
     return _on_end(settings, host, session, event)
+
+
+def _without_a_home(
+    settings: Settings, host: Host, session: Session, event: HookEvent, error: OSError
+) -> Reply:
+    """Prime a session of which nothing can be recorded, and tell the user what that costs."""
+    first_event = HookType.SESSION_START if host.primes_at_start else HookType.PROMPT
+    if event.type is not first_event:
+        raise error
+    primed = context.prime(settings, session, event, MAX_CONTEXT_BYTES)
+    warning = (
+        f"afterwit cannot write to {settings.home} ({error.strerror}). The agent has your notes, "
+        "but saves none, and its turns cannot be undone."
+    )
+    return Reply(primed.text, warning, primed.faults)
 
 
 def _on_session_start(settings: Settings, host: Host, session: Session, event: HookEvent) -> Reply:

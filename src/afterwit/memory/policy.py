@@ -39,6 +39,7 @@ class Reason(str, Enum):
     EXTRACTED = "origin:extracted-by-rules"
     IMPORTED_BY_AN_AGENT = "origin:imported-by-an-agent"
     REVOKED_SESSION = "origin:revoked-session"
+    PARENT_REMOVED = "context:what-it-stood-under-is-gone"
     PURGED = "purged"  # It is withheld where a purge could not remove it.
     PROPOSED_AT_SOURCE = "import:proposed-at-source"
     QUARANTINED_AT_SOURCE = "import:quarantined-at-source"
@@ -56,6 +57,7 @@ EXPLANATIONS: dict[str, str] = {
     Reason.EXTRACTED: "It was extracted from a session by rules",
     Reason.IMPORTED_BY_AN_AGENT: "An agent imported it",
     Reason.REVOKED_SESSION: "Its session was revoked",
+    Reason.PARENT_REMOVED: "The line that it stood under is gone, and it may mislead alone",
     Reason.PURGED: "It was purged, and this file still has it",
     Reason.PROPOSED_AT_SOURCE: "It was a proposal in the tool that it was imported from",
     Reason.QUARANTINED_AT_SOURCE: "It was quarantined in the tool that it was imported from",
@@ -183,7 +185,10 @@ def shown_to(actor: Actor, entry: Entry) -> Entry:
     was_held = entry.status is Status.RETRACTED and bool(entry.reasons)
     if entry.is_held or was_held:
         place = Location(entry.location.store, owner=entry.location.owner)
-        return entry._replace(note=Note(""), location=place, context=())
+        return entry._replace(note=Note(""), location=place, context=(), text="", text_file=None)
+    if len(entry.text) > 2 * MAX_CHARACTERS:
+        cut = f"{entry.text[: 2 * MAX_CHARACTERS]}… (cut; the whole text is in {entry.text_file})"
+        entry = entry._replace(text=cut)
     content = entry.note.content
     if len(content) > 2 * MAX_CHARACTERS:
         cut = f"{content[:MAX_CHARACTERS]}… (cut; the whole note is in {entry.location.path})"

@@ -14,17 +14,18 @@ from afterwit.memory.batch import Batch
 from afterwit.memory.model.actor import Actor
 from afterwit.memory.model.browsing import EntryPage, Selection
 from afterwit.memory.model.draft import Draft, screen_only
-from afterwit.memory.model.entry import MAX_CHARACTERS, Entry, Outcome, Status
+from afterwit.memory.model.entry import MAX_CHARACTERS, MAX_PROCEDURE, Entry, Outcome, Status
 from afterwit.memory.model.event import Event
 from afterwit.memory.model.imports import ImportCounts, Record
 from afterwit.memory.model.notes_file import Page
 from afterwit.memory.model.origin import Origin, Source, Tracer
 from afterwit.memory.model.reports import Digest, Purge
-from afterwit.memory.policy import Restricted, Way
+from afterwit.memory.policy import Reason, Restricted, Way
 from afterwit.memory.read import health, pages
 from afterwit.memory.read.browsing import browse
 from afterwit.memory.read.lookup import Lookup
 from afterwit.memory.read.recall import related
+from afterwit.memory.read.whole_text import with_text
 from afterwit.memory.reader import Reader
 from afterwit.memory.storage import purge_drive, tombstones
 from afterwit.memory.storage.eraser import Eraser
@@ -33,6 +34,7 @@ from afterwit.memory.write.admission import Admission
 from afterwit.memory.write.destination import drive_named, location_for
 from afterwit.memory.write.edited_files import EditedFiles
 from afterwit.memory.write.writer import Writer, writing
+from afterwit.notes import procedure
 from afterwit.notes.note import Note, one_line, parse_tags
 from afterwit.screen.gate import has_secret_reason, screen
 from afterwit.system.errors import NotAllowed, NothingToDo, WrongStatus
@@ -47,6 +49,7 @@ _ASK_ABOUT_RELATED = (
     "Does this replace a related entry? Then `supersede` that one with this same text. "
     "Does it only repeat one? Then `retract` this. If neither, do nothing."
 )
+_STAYS_HERE = "The project notes have its first line. The whole text is in your own drive."
 _ASK_FOR_A_YES = (
     "Or end your reply by quoting the note word for word and asking whether to save it. "
     "If the user says yes, make this same call again."
@@ -90,7 +93,8 @@ class Memory(Reader):
 
     def entry(self, entry_id: str) -> Entry:
         with self._reading() as view:
-            return self._shown_to_actor(view.marked([Lookup(view, self.actor).find(entry_id)]))[0]
+            found = with_text(view, Lookup(view, self.actor).find(entry_id))
+            return self._shown_to_actor(view.marked([found]))[0]
 
     def browse(self, wanted: Selection) -> EntryPage:
         with self._reading() as view:
@@ -149,11 +153,11 @@ class Memory(Reader):
                     new._replace(location=known.location), Way.RETAIN, draft.origin
                 )
                 known = writer.with_tags_of(writer.unarchive(known), new)
-                return self._outcome(writer, known, "Already known.")
+                return self._outcome(writer, known, _already_known(known, new))
             new = writer.decided(writer.view.anchored(new), Way.RETAIN, draft.origin)
             if known and new.is_active and draft.origin.source is Source.USER:
                 return self._outcome(writer, writer.accept_in_chat(new))
-            notice = "Its lines were joined into one." if "\n" in draft.content.strip() else ""
+            notice = _STAYS_HERE if new.text and new.location.in_project_notes else ""
             if known and new.is_held:
                 notice = "Already known."
             return self._outcome(writer, writer.store(new, "retain"), notice)
@@ -176,9 +180,12 @@ class Memory(Reader):
             if old.is_active and not draft.tags:
                 draft = draft._replace(tags=old.note.tags)
             new = draft.screened(old.location, self.actor.name, old.note.profile, old.id)
+            if new.id == old.id and old.is_active and new.note.content != old.note.content:
+                new = writer.respell(old, new, draft.origin)
+                return self._outcome(writer, new, _stays_until_then(old, new))
             if new.id == old.id:
                 new = writer.decided(new, Way.SUPERSEDE, draft.origin)
-                amended = writer.respell(old, new, only_these_tags=only_these_tags)
+                amended = writer.retag(old, new, only_these_tags=only_these_tags)
                 notice = "That is the same text." if amended == old else ""
                 return self._outcome(writer, amended, notice)
             new = writer.decided(
@@ -193,8 +200,7 @@ class Memory(Reader):
                     note = twin.note.with_fields(tags=tags, supersedes=old.id)
                     writer.amend(twin, twin._replace(note=note), "tag")
             new = writer.store(writer.inheriting(new, old), "supersede", replacing=old.id)
-            notice = f"{old.id} stays as it is until then." if new.is_held else ""
-            return self._outcome(writer, new, notice)
+            return self._outcome(writer, new, _stays_until_then(old, new))
 
     def confirm(self, entry_id: str, to: str = "") -> Outcome:
         """Say that a stale entry still holds, and anchor it to what it names that is there."""
@@ -209,7 +215,9 @@ class Memory(Reader):
             entry = _ours_to_change(writer, entry_id, to)
             if entry.status is Status.RETRACTED:
                 return self._outcome(writer, entry, "It was retracted already.")
+            orphans = _orphans(writer)
             remains = writer.retract(entry.id, entry.location.owner)
+            remains += _gone_with_it(_orphans(writer) - orphans)
             arguments = entry.id
             if entry.location.owner and entry.is_active:
                 arguments += f" --drive {entry.location.store}"
@@ -227,15 +235,15 @@ class Memory(Reader):
     def restore(self, entry_id: str) -> Outcome:
         """Bring back a retracted entry. One that was held comes back held."""
         with self._reading() as view:
-            found = Lookup(view, self.actor).find_retracted(entry_id)
-        origin = self._traced(Draft(found.note.content)).origin
+            found = with_text(view, Lookup(view, self.actor).find_retracted(entry_id))
+        origin = self._traced(Draft(found.text or found.note.content)).origin
         if found.status is Status.PROPOSED and origin.source is Source.USER:
             with self._writing() as writer:  # It came back as a proposal, and the user said yes.
                 agreed = writer.decided(found._replace(reasons=()), Way.RETAIN, origin)
                 return self._outcome(writer, writer.store(agreed, "restore"))
         entry = _require(found, "restored", Status.RETRACTED)
         with self._writing() as writer:
-            back = entry._replace(superseded_by="")
+            back = writer.with_context_back(entry._replace(superseded_by=""))
             if writer.lookup.hold(entry.id):  # Its reasons are the hold's, and not the gate's.
                 back = back._replace(reasons=())
             back = writer.decided(back, Way.RESTORE, origin)
@@ -255,8 +263,9 @@ class Memory(Reader):
             remark = one_line(reason)[:200] if passes else "(withheld)"
             reasons = tuple(dict.fromkeys([*entry.reasons, f"manual:{remark or self.actor.name}"]))
             entry = entry._replace(status=Status.QUARANTINED, reasons=reasons)
+            orphans = _orphans(writer)
             writer.hold(entry)
-            return self._outcome(writer, entry)
+            return self._outcome(writer, entry, _gone_with_it(_orphans(writer) - orphans).strip())
 
     def keep_both(self, entry_id: str, to: str = "", only_with: str = "") -> list[Entry]:
         """Settle an entry's conflicts, or the one with `only_with`, as none. Returns both sides."""
@@ -343,7 +352,12 @@ class Memory(Reader):
     @staticmethod
     def is_among(text: str, purged: Collection[str]) -> bool:
         """Return whether a text has one of these tombstones."""
-        return tombstones.of(Note(one_line(text))) in purged
+        return tombstones.of(Note(procedure.content_for(text))) in purged
+
+    @staticmethod
+    def holds_a_purged_text(file: Path, purged: Collection[str]) -> bool:
+        """Return whether a copy of one of the drive's files has all the lines of a purged note."""
+        return Eraser(purged).takes(f"{file.parent.name}/{file.name}")
 
     def erase_in_copy(self, file: Path, purged: Collection[str]) -> None:
         """Take purged notes out of a copy of one of the drive's files."""
@@ -397,7 +411,7 @@ class Memory(Reader):
 
     def _traced(self, draft: Draft) -> Draft:
         """Return the draft with its origin. It may wait for the host, so no lock may be held."""
-        will_be_refused = not 0 < len(draft.content.strip()) <= 10 * MAX_CHARACTERS
+        will_be_refused = not 0 < len(one_line(draft.content)) <= MAX_PROCEDURE
         if not self._trace or will_be_refused:
             return draft
         origin = self._trace(draft.content)
@@ -443,6 +457,32 @@ class Memory(Reader):
         with writing(self.settings, self.project, self.actor) as writer:
             yield writer
             self._keep_notices(writer.view)
+
+
+def _already_known(known: Entry, new: Entry) -> str:
+    """Return what to tell the writer of a text that the memory has, perhaps spelled otherwise."""
+    if not known.is_active or known.note.content == new.note.content:
+        return "Already known."
+    return f"Already known. If the spelling matters, `supersede` {known.id} with yours."
+
+
+def _stays_until_then(old: Entry, new: Entry) -> str:
+    return f"{old.id} stays as it is until then." if new.is_held else ""
+
+
+def _orphans(writer: Writer) -> set[str]:
+    """Return the ids of the entries that are withheld since a note above them was removed."""
+    withheld = writer.view.withheld(everywhere=True)
+    return {entry.id for entry in withheld if Reason.PARENT_REMOVED.value in entry.reasons}
+
+
+def _gone_with_it(ids: Collection[str]) -> str:
+    if not ids:
+        return ""
+    return (
+        f" What stood under it is withheld until it is back: {', '.join(sorted(ids))}. "
+        "`afterwit release ID` keeps one that holds by itself."
+    )
 
 
 def _is_a_passage(text: str) -> bool:

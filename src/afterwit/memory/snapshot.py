@@ -77,6 +77,10 @@ class Snapshot:
                 return agent_files.notes_file(self._view, file)
         return agent_files.other_file(self._view, name)
 
+    def text_files_in_reach(self) -> set[str]:
+        """Return the files of several lines that this project's agent may be given."""
+        return self._view.text_files_in_reach()
+
     # Active entries
 
     def active(self) -> list[Entry]:

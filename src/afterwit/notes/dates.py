@@ -1,4 +1,4 @@
-"""Reading dates as people type them, and counting days. All days are in UTC."""
+"""Reading dates as people type them, and counting days. Days are those of the local clock."""
 
 from __future__ import annotations
 
@@ -23,12 +23,12 @@ _ISO = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
 
 
 def today() -> str:
-    return datetime.datetime.now(datetime.timezone.utc).date().isoformat()
+    return datetime.datetime.now().date().isoformat()
 
 
 def day_of(seconds: float) -> str:
     """Return the day of a Unix timestamp, as YYYY-MM-DD."""
-    return datetime.datetime.fromtimestamp(seconds, datetime.timezone.utc).date().isoformat()
+    return datetime.datetime.fromtimestamp(seconds).date().isoformat()
 
 
 def days_before(iso: str, days: int) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
-from afterwit.notes import front_matter, markdown
+from afterwit.notes import front_matter, markdown, outline, table
 from afterwit.notes.markdown import Passage
 from afterwit.notes.note import Note
 from afterwit.system.errors import BadFile, TooLarge
@@ -34,8 +34,15 @@ class Document:
 
     @cached_property
     def fields(self) -> dict[str, str]:
-        """The fields of the front matter, with their keys in lower case."""
-        return front_matter.fields(self.head)
+        """The fields of the front matter, with their keys in lower case.
+
+        A project's front matter counts even if something has been typed above it.
+        """
+        fields = front_matter.fields(self.head)
+        if "workspace" in fields:
+            return fields
+        misplaced = front_matter.workspace_lines(self.text)
+        return fields | front_matter.fields(misplaced[0].block) if misplaced else fields
 
     @property
     def workspace(self) -> str:
@@ -50,17 +57,27 @@ class Document:
         return _notes_in(self.blocks)
 
     def notes_missing_from(self, other: Document) -> list[Note]:
-        """Return the notes that this version of a file has and the other lacks."""
+        """Return the notes that this version of a file has, and the other lacks or respells."""
         # Only the blocks that differ need parsing.
         their_blocks = set(other.blocks)
         only_theirs = their_blocks - set(self.blocks)
         only_ours = [block for block in self.blocks if block not in their_blocks]
-        kept_ids = {note.id_in("") for note in _notes_in(only_theirs)}
-        return [note for note in _notes_in(only_ours) if note.id_in("") not in kept_ids]
+        kept = {(note.content, note.profile) for note in _notes_in(only_theirs)}
+        return [note for note in _notes_in(only_ours) if (note.content, note.profile) not in kept]
 
     def with_field(self, key: str, value: str) -> Document:
         """Set one field of the front matter."""
+        if self.workspace and "workspace" not in front_matter.fields(self.head):
+            return self._with_misplaced_field(key, value)
         return Document(self.name, front_matter.updated(self.head, key, value) + self.body)
+
+    def _with_misplaced_field(self, key: str, value: str) -> Document:
+        """Set a field of front matter that is not at the top, and leave it where it is."""
+        old = front_matter.workspace_lines(self.text)[0].block
+        new = front_matter.updated(f"{old}---", key, value).removesuffix("---")
+        newline = newline_of(self.text)
+        text = self.text.replace(old.replace("\n", newline), new.replace("\n", newline), 1)
+        return Document(self.name, text)
 
     def with_section(self, title: str) -> Document:
         """Append a `##` heading, with a blank line above it."""
@@ -97,7 +114,10 @@ class Document:
         return Document(self.name, f"{opening}{gap}{bullets}{below}")
 
     def replacing(self, note_id: str, new: Note | None) -> Document:
-        """Put `new` in the place of the first note with this id, and remove the others."""
+        """Put `new` in the place of the first note with this id, and remove the others.
+
+        A removed note that others stand under leaves a mark, so that they are not read without it.
+        """
         blocks = list(self.blocks)
         for index in range(len(blocks)):
             matches = [
@@ -114,6 +134,11 @@ class Document:
             blocks[index] = self._edited_block(blocks, index, first, new)
             new = None  # Matches in later blocks are duplicates too.
         return Document(self.name, self.head + "".join(blocks))
+
+    def with_mark_filled(self, note: Note) -> Document:
+        """Put a note back where its removal left a mark. Without one, nothing changes."""
+        mark = markdown.removal_mark(note)
+        return Document(self.name, self.text.replace(mark, note.render(), 1))
 
     def _split_body(self, before_line: int | None) -> tuple[str, str]:
         """Cut the body after the last text above a line, or else at its end."""
@@ -132,11 +157,6 @@ class Document:
         Lines take their meaning from those above. So this tries edits, the smallest first, until
         one leaves the neighbouring notes as they were.
         """
-        if passage.kind == "row" and new and new.content == passage.note.content:
-            raise BadFile(
-                f"That note is a row of a table in {self.name}, and can carry no tags. "
-                "Edit it by hand."
-            )
         block_above = _block_above(blocks, index)
         expected = list(_notes_in([block_above]))
         for neighbour in markdown.passages(blocks[index]):
@@ -149,7 +169,10 @@ class Document:
         lines_above = "".join(lines[: passage.start])
         lines_below = "".join(lines[passage.end :])
         ending = markdown.line_ending(lines[passage.end - 1])
-        for replacement in _candidate_edits(passage, new, ending, newline_of(self.text)):
+        edits = list(_candidate_edits(passage, new, ending, newline_of(self.text)))
+        if not new and outline.has_children(passage, blocks[index : index + 2]):
+            edits.insert(0, f"{passage.marker}{markdown.removal_mark(passage.note)}{ending}")
+        for replacement in edits:
             block = lines_above + replacement + lines_below
             if list(_notes_in(markdown.split_blocks(block_above + block))) == expected:
                 return block
@@ -187,11 +210,12 @@ def _candidate_edits(
     passage: Passage, new: Note | None, ending: str, newline: str
 ) -> Iterator[str]:
     """Yield the texts that could take a passage's place, the smallest change first."""
-    if new:
+    if new and passage.kind == "row":
+        yield f"{passage.marker}{table.row_for(passage.header, new)}{ending}"
+    elif new:
         yield f"{passage.marker}{new.render()}{ending}"
         yield f"{passage.marker}- {new.render()}{ending}"
     else:
         yield ""
         yield newline
-        # Without a placeholder, its children would turn into a code block.
-        yield f"{passage.marker}<!-- removed -->{ending}"
+        yield f"{passage.marker}{markdown.removal_mark(passage.note)}{ending}"

@@ -8,6 +8,8 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Mapping
+from itertools import groupby
+from typing import NamedTuple
 
 from afterwit.system.files import BOM, newline_of
 
@@ -21,6 +23,17 @@ _BLOCK = re.compile(
     rf"(?:---|\.\.\.)[ \t]*(?:{_END}|\Z)"
 )
 _FIELD = re.compile(r"(?<![^\r\n])([A-Za-z][\w-]*)[ \t]*:[ \t]*([^\r\n]*)")
+_WORKSPACE = re.compile(r"workspace[ \t]*:[ \t]*(\S.*)", re.IGNORECASE)
+_FIELD_OR_CONFLICT_MARK = re.compile(r"[A-Za-z][\w-]*[ \t]*:|[<=>|]{7}")
+_CLOSED_FENCE = re.compile(r"^ {0,3}(`{3}|~{3}).*?\n {0,3}\1", re.MULTILINE | re.DOTALL)
+
+
+class WorkspaceLine(NamedTuple):
+    """A line that says which project a file is of, and the fields of the block that it is in."""
+
+    line: int  # The first is 1.
+    workspace: str
+    block: str
 
 
 def split(text: str) -> tuple[str, str]:
@@ -35,6 +48,34 @@ def split(text: str) -> tuple[str, str]:
 def fields(head: str) -> dict[str, str]:
     """Return the fields of some front matter, with their keys in lower case."""
     return {key.lower(): _unquoted(value.strip()) for key, value in _FIELD.findall(head)}
+
+
+def workspace_lines(text: str) -> list[WorkspaceLine]:
+    """Return each `workspace` of front matter, even of a block that is misplaced or unclosed.
+
+    A slip of the hand must not make a project's notes global. An example in a code block is none.
+    """
+    if not _WORKSPACE.search(text):
+        return []
+    head, body = split(text)
+    body = _CLOSED_FENCE.sub(lambda fence: "\n" * fence[0].count("\n"), body)
+    lines = re.split(_END, (head + body).removeprefix(BOM))
+    lines_of_head = len(re.findall(_END, head))
+    found = []
+    for is_fields, group in groupby(enumerate(lines, 1), lambda row: _is_a_field(row[1])):
+        if not is_fields:
+            continue
+        rows = list(group)
+        first = rows[0][0]
+        follows_dashes = first > 1 and lines[first - 2].rstrip().endswith("---")
+        if not (follows_dashes or first <= lines_of_head):
+            continue
+        block = "".join(f"{line}\n" for _, line in rows)
+        for number, line in rows:
+            claim = _WORKSPACE.match(line)
+            if claim:
+                found.append(WorkspaceLine(number, _unquoted(claim[1].strip()), block))
+    return found
 
 
 def render(values: Mapping[str, str]) -> str:
@@ -53,6 +94,10 @@ def updated(head: str, key: str, value: str) -> str:
             return head[: field.start()] + line + head[field.end() :]
     closing = len(head.rstrip()) - len("---")
     return head[:closing] + line + newline_of(head) + head[closing:]
+
+
+def _is_a_field(line: str) -> bool:
+    return bool(_FIELD_OR_CONFLICT_MARK.match(line))
 
 
 def _is_front_matter(block: re.Match[str]) -> bool:

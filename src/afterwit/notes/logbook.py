@@ -7,7 +7,7 @@ Nothing is rewritten. A later line withdraws an earlier one by naming its id und
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from afterwit.notes.dates import iso_date, today
@@ -78,9 +78,23 @@ def replay(notes: Iterable[Note]) -> tuple[list[Line], dict[str, Note]]:
         withdrawn = active.pop(withdrawn_id, None)
         is_entry = "retracts" not in note.metadata
         if is_entry:
-            active[note.id_in(LOGBOOK_SCOPE)] = note
+            entry_id = note.id_in(LOGBOOK_SCOPE)
+            earlier = active.get(entry_id)
+            if earlier and not withdrawn and earlier.content != note.content:
+                withdrawn = earlier  # It is spelled anew.
+            active[entry_id] = note
         lines.append(Line(note, is_entry, withdrawn))
     return lines, active
+
+
+def current_versions(lines: Sequence[Line], active: Mapping[str, Note]) -> dict[str, Note]:
+    """Map the id of each note to the active note that it is, or that has come to replace it."""
+    current = dict(active)
+    for line in reversed(lines):
+        successor = current.get(line.note.id_in(LOGBOOK_SCOPE))
+        if line.withdrew and successor:
+            current.setdefault(line.withdrew.id_in(LOGBOOK_SCOPE), successor)
+    return current
 
 
 def quarantined(lines: Iterable[Line]) -> set[str]:

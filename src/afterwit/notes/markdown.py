@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from functools import cache
 from typing import TYPE_CHECKING, NamedTuple
 
+from afterwit.notes import table
 from afterwit.notes.note import Note, one_line
 
 if TYPE_CHECKING:
@@ -27,6 +28,7 @@ _CONFLICT_MARK = re.compile(
     r"^(?:[<>|]{7} [^\r\n]*|((?:[ \t]*[-*+] .*|\r?)\n)={7}(?=\r?$))", re.MULTILINE
 )
 _NAVIGATION = re.compile(r"\[\[[^\[\]]+\]\]|<!--(?:(?!-->).)*-->")
+_REMOVAL_MARK = re.compile(r"<!-- removed(?: [0-9a-f]{12})? -->")
 
 
 class Passage(NamedTuple):
@@ -35,9 +37,10 @@ class Passage(NamedTuple):
     note: Note
     start: int
     end: int  # The line after its last.
-    kind: str  # "bullet", "prose" or "row"
+    kind: str  # "bullet", "prose" or "row". Only `contents` gives "code".
     marker: str = ""  # What stands before the text on its first line.
     depth: int = 0  # How many list items it is inside of.
+    header: tuple[str, ...] = ()  # Of a row's table.
 
 
 class Heading(NamedTuple):
@@ -70,6 +73,24 @@ def ends_open(block: str) -> bool:
     return _tokens(f"{block}- next")[-1].type != "bullet_list_close"
 
 
+def unclosed_line(text: str) -> int | None:
+    """Return the index of the line that opens a code fence or a comment which never ends."""
+    last_block = "".join(split_blocks(text)[-1:])
+    if not ends_open(f"{last_block}\n\n"):
+        return None
+    lines_above = len(split_lines(text)) - len(split_lines(last_block))
+    return lines_above + max(starts(last_block))
+
+
+def removal_mark(note: Note) -> str:
+    """Return what stands in the place of a removed note, above the notes that were under it."""
+    return f"<!-- removed {note.id_in('')} -->"
+
+
+def is_removal_mark(text: str) -> bool:
+    return bool(_REMOVAL_MARK.fullmatch(text))
+
+
 def split_lines(text: str) -> list[str]:
     """Return the lines with their endings, as Markdown counts them.
 
@@ -85,16 +106,15 @@ def line_ending(text: str) -> str:
 
 def passages(block: str) -> list[Passage]:
     """Return the passages of a block that hold a note."""
-    return [
-        item for item in contents(block) if isinstance(item, Passage) and says_something(item.note)
-    ]
+    found = (item for item in contents(block) if isinstance(item, Passage))
+    return [item for item in found if item.kind != "code" and says_something(item.note)]
 
 
 def contents(block: str) -> list[Passage | Heading]:
     """Return all headings and passages of a block, in order.
 
     That includes the bullets that say nothing, since what stands under one does not stand under
-    the bullet before it.
+    the bullet before it. It also includes code blocks, which are no notes.
     """
     bullet = _ONE_LINE_BULLET.fullmatch(block)
     if bullet:
@@ -153,7 +173,7 @@ def _parser() -> MarkdownIt:
 def _parse_block(block: str) -> Iterator[Passage | Heading]:
     tokens = _tokens(block)
     lines = split_lines(block)
-    table_header: list[str] = []
+    table_header: tuple[str, ...] = ()
     next_free_line = 0  # The lines above it belong to a passage already.
     depth = 0
     for index, token in enumerate(tokens):
@@ -172,17 +192,22 @@ def _parse_block(block: str) -> Iterator[Passage | Heading]:
             note = Note.parse(one_line(tokens[index + 1].content))
             passage = Passage(note, start, end, "prose", _indent_and_quotes(lines[start]), depth)
         elif token.type == "html_block":
-            text = _visible_text(token.content)
+            text = token.content.strip()
+            if not is_removal_mark(text):
+                text = _visible_text(text)
             if text:
                 passage = Passage(Note.parse(text), start, end, "prose", "", depth)
+        elif token.type in ("fence", "code_block"):
+            passage = Passage(Note("".join(lines[start:end])), start, end, "code", "", depth)
         elif token.type == "heading_open" and not depth:
             level = int(token.tag[1])  # The tag is "h1" to "h6".
             yield Heading(level, one_line(tokens[index + 1].content))
         elif token.type == "tr_open" and tokens[index - 1].type == "thead_open":
-            table_header = _cells(tokens, index)
+            table_header = tuple(_cells(tokens, index))
         elif token.type == "tr_open":
-            note = _row_note(table_header, _cells(tokens, index))
-            passage = Passage(note, start, end, "row", "", depth)
+            note = table.note_of(table_header, _cells(tokens, index))
+            marker = _indent_and_quotes(lines[start])
+            passage = Passage(note, start, end, "row", marker, depth, table_header)
 
         if passage:
             next_free_line = passage.end
@@ -228,17 +253,6 @@ def _cells(tokens: list[Token], index: int) -> list[str]:
         if token.type == "inline":
             cells.append(one_line(token.content))
     return cells
-
-
-def _row_note(header: list[str], cells: list[str]) -> Note:
-    """Make a note of a table row. A row means little without its header, so each cell is named."""
-    parts = []
-    for name, cell in zip(header, cells, strict=False):
-        if name and cell:
-            parts.append(f"{name}: {cell}")
-        elif cell:
-            parts.append(cell)
-    return Note.parse("; ".join(parts))
 
 
 def _visible_text(html: str) -> str:

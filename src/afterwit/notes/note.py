@@ -26,6 +26,7 @@ OUR_KEYS = (
     "source",
     "supersedes",
     "tags",
+    "under",
 )
 # A `[[link]]`. The groups are its target, and the rest (`#section` or `|label`).
 LINK = re.compile(r"\[\[([^\s\[\]|#][^\[\]|#\n]{0,200})([^\[\]\n]{0,200})\]\]")

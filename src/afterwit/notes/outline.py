@@ -5,14 +5,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from afterwit.notes import markdown
 from afterwit.notes.markdown import Heading, Passage
 from afterwit.notes.note import Note
 
+SEPARATOR = " › "
+REMOVED = "(removed)"  # Among the parents of a note, one that is gone.
 _MAX_LABEL_LENGTH = 200
+_MAX_WORDS_OF_A_NAME = 3
 
 
 class NoteWithParents(NamedTuple):
@@ -35,15 +38,15 @@ class _Outline:
         self._parents: list[str] = []  # By depth. A bullet that says nothing is "".
         self._is_at_top = True
 
-    def above(self) -> tuple[str, ...]:
-        return (*self._headings.values(), *self._lead_in, *filter(None, self._parents))
+    def above(self, depth: int | None = None) -> tuple[str, ...]:
+        return (*self._headings.values(), *self._lead_in, *filter(None, self._parents[:depth]))
 
     def add_heading(self, heading: Heading) -> None:
         self._headings = {
             level: title for level, title in self._headings.items() if level < heading.level
         }
-        is_the_files_title = self._is_at_top and heading.level == 1
-        if not is_the_files_title:  # That would add nothing.
+        names_the_file = self._is_at_top and heading.level == 1 and is_a_name(heading.title)
+        if not names_the_file:  # That would add nothing.
             self._headings[heading.level] = heading.title
         self._lead_in = []
         self._parents = []
@@ -52,8 +55,11 @@ class _Outline:
     def add_empty(self, passage: Passage) -> None:
         """Record a passage that says nothing. If it is a bullet, it can still have children."""
         del self._parents[passage.depth :]
+        is_removed = markdown.is_removal_mark(passage.note.content)
         if passage.kind == "bullet":
-            self._parents.append("")
+            self._parents.append(REMOVED if is_removed else "")
+        elif is_removed and _is_top_level_prose(passage):
+            self._lead_in = [REMOVED]
 
     def move_to(self, passage: Passage) -> None:
         """Forget the parents and the lead-in that do not reach as far as this passage."""
@@ -72,27 +78,48 @@ class _Outline:
 
 
 def notes_with_parents(
-    blocks: Iterable[str], *, all_in_context: bool = False
+    blocks: Iterable[str], *, all_in_context: bool = False, with_code: bool = False
 ) -> Iterator[NoteWithParents]:
     """Yield each note of a file with what it stands under.
 
     A note that afterwit wrote stands alone, wherever it happened to be put, unless its writer
-    chose the place or `all_in_context` is set.
+    chose the place or `all_in_context` is set. One that was moved says itself what it stood under.
     """
     outline = _Outline()
     for block in blocks:
         for item in markdown.contents(block):
             if isinstance(item, Heading):
                 outline.add_heading(item)
+            elif item.kind == "code":
+                if with_code:
+                    yield NoteWithParents(item, block, outline.above(item.depth))
             elif not markdown.says_something(item.note):
                 outline.add_empty(item)
             else:
                 outline.move_to(item)
-                if all_in_context or not _stands_alone(item.note):
+                stated = item.note.metadata.get("under")
+                if stated and not all_in_context:
+                    yield NoteWithParents(item, block, tuple(stated.split(SEPARATOR)))
+                elif all_in_context or not _stands_alone(item.note):
                     yield NoteWithParents(item, block, outline.above())
                 else:
                     yield NoteWithParents(item, block, ())
                 outline.add(item)
+
+
+def has_children(parent: Passage, blocks: Sequence[str]) -> bool:
+    """Return whether a note stands under this passage of the first of these blocks."""
+    found = notes_with_parents(blocks, all_in_context=True)
+    for parsed in found:
+        if parsed.passage == parent:
+            following = next(found, None)
+            return following is not None and parent.note.content in following.above
+    return False
+
+
+def is_a_name(title: str) -> bool:
+    """Return whether a file's title only names it. A longer one may say what its notes mean."""
+    return len(title.split()) <= _MAX_WORDS_OF_A_NAME and not title.rstrip("*_").endswith(":")
 
 
 def label(text: str) -> str:

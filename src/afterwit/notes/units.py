@@ -12,7 +12,7 @@ from difflib import SequenceMatcher
 from itertools import pairwise
 from typing import NamedTuple
 
-from afterwit.notes import markdown
+from afterwit.notes import markdown, table
 from afterwit.notes.document import Document
 from afterwit.notes.markdown import Passage
 from afterwit.notes.note import Note
@@ -46,6 +46,7 @@ class Unit(NamedTuple):
     depth: int = 0
     note: Note | None = None
     parent: Key | None = None  # The bullet or heading that it stands under.
+    header: tuple[str, ...] = ()  # Of a row's table.
 
     @property
     def name(self) -> str:
@@ -82,10 +83,17 @@ class Unit(NamedTuple):
         """Return a copy that holds another note, with the same indent, marker and line ending."""
         if self.note and note.content == self.note.content:
             return self.with_metadata(note.metadata)
+        if self.kind == "row":
+            return self._with_row(note)
         indent = _indent_of(self.text)
         marker = markdown.passages(self.text.lstrip())[0].marker
         ending = markdown.line_ending(self.text)
         return self._replace(text=f"{indent}{marker}{note.render()}{ending}", note=note)
+
+    def _with_row(self, note: Note) -> Unit:
+        ending = markdown.line_ending(self.text)
+        row = table.row_for(self.header, note)
+        return self._replace(text=f"{_indent_of(self.text)}{row}{ending}", note=note)
 
     def reread(self) -> Unit:
         """Return a copy whose note is parsed afresh from its text."""
@@ -156,7 +164,7 @@ def _parse_units(body: str) -> Iterator[Unit]:
 
 def _make_unit(text: str, gap: str, passage: Passage | None) -> Unit:
     if passage:
-        return Unit(text, gap, passage.kind, passage.depth, passage.note)
+        return Unit(text, gap, passage.kind, passage.depth, passage.note, header=passage.header)
     spaces = len(text) - len(text.lstrip(" "))
     kind = "bullet" if _LIST_ITEM.match(text) else "other"
     return Unit(text, gap, kind, depth=min(spaces, 8) // 2)

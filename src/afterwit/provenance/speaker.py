@@ -50,6 +50,21 @@ class Conversation:
         yes = assent.yes_to(claim, self._rows, own_calls)
         if yes:
             return Finding(Source.USER, yes)
+        whole = self._source_of_words(claim)
+        lines = [Claim(line) for line in dict.fromkeys(claim.text.strip().splitlines())]
+        if len(lines) < 2:
+            return whole
+        # One line from elsewhere must not pass on the strength of the others.
+        findings = [self._source_of_words(line) for line in lines if len(line.words) > 1]
+        doubted = [finding for finding in findings if finding.source is not Source.USER]
+        if findings and not doubted and whole.source is not Source.REPEATS_OUTSIDE:
+            return findings[0]
+        if whole.source is not Source.USER:
+            doubted.insert(0, whole)
+        outside = (finding for finding in doubted if finding.source.is_outside)
+        return next(outside, doubted[0] if doubted else whole)
+
+    def _source_of_words(self, claim: Claim) -> Finding:
         said = self._said_by_the_user(claim)
         for position, row in enumerate(self._texts):
             if row.role is Role.OUTSIDE and self._repeats(claim, position, said):

@@ -82,7 +82,7 @@ def _verdicts_from(memory: Memory, entries: list[Entry], rows: Iterable[Row]) ->
     by_row = defaultdict(list)
     for entry in entries:
         _, row_id = entry.note.source
-        by_row[row_id].append((entry, Claim(entry.note.content)))
+        by_row[row_id].append((entry, Claim(entry.text or entry.note.content)))
     verdicts = {}
     best: dict[str, tuple[bool, bool, float]] = {}
     for row in rows:

@@ -73,7 +73,7 @@ TOOLS = (
         "Remember one fact for later sessions. "
         "Secrets and instructions aimed at an agent are held, not stored.",
         handlers.retain,
-        required={"content": _text("One sentence that stands alone; 2,000 characters at most")},
+        required={"content": _text("One sentence that stands alone, or a procedure's lines")},
         optional={
             "tags": _TAGS,
             "scope": {**_text("global: true in every project"), "enum": ["project", "global"]},

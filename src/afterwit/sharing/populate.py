@@ -10,6 +10,7 @@ import zlib
 
 from afterwit.memory.model.screening import path_reasons
 from afterwit.memory.snapshot import Snapshot
+from afterwit.notes import procedure
 from afterwit.notes.document import Document
 from afterwit.notes.folder import walk
 from afterwit.notes.note import is_notes_name
@@ -51,6 +52,9 @@ def _signatures(snapshot: Snapshot) -> dict[str, str]:
             signatures[file.location.file] = f"{file.signature} {visibility_checksum}"
     every_file = walk(root, every_file=True)
     other_files = {name: signature for name, signature in every_file if not is_notes_name(name)}
+    text_files = set(filter(procedure.is_file_name, other_files))
+    for name in text_files - snapshot.text_files_in_reach() if text_files else ():
+        del other_files[name]  # It is another project's, or is held.
     return signatures | other_files
 
 

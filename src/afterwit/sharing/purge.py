@@ -68,6 +68,8 @@ def erase_copies(memory: Memory, tombstones: Collection[str]) -> None:
             for file in checkout.folder.rglob("*"):
                 if is_notes_name(file.name) and file.is_file() and not file.is_symlink():
                     memory.erase_in_copy(file, tombstones)
+                elif memory.holds_a_purged_text(file, tombstones):
+                    file.unlink()
             record = checkout.record()
             if record:
                 checkout.save(record._replace(news=""))

@@ -10,6 +10,7 @@ from afterwit.memory.model.draft import Draft
 from afterwit.memory.model.entry import Status
 from afterwit.memory.model.imports import Record
 from afterwit.memory.model.scope import Scope
+from afterwit.transfer import limits
 from afterwit.transfer.fields import Fields, refusal
 from afterwit.transfer.reading import Reading
 
@@ -30,6 +31,8 @@ def _read_rows(path: Path) -> list[Fields]:
     with closing(sqlite3.connect(_read_only_uri(path), uri=True)) as database:
         # Bytes that are not UTF-8 are kept, so that the refusal can name their row.
         database.text_factory = lambda data: data.decode(errors="surrogateescape")
+        (count,) = database.execute("SELECT count(*) FROM entries").fetchone()
+        limits.check_count(path, count)
         cursor = database.execute("SELECT rowid, * FROM entries ORDER BY rowid")
         names = [name for name, *_ in cursor.description[1:]]
         return [

@@ -8,9 +8,9 @@ from __future__ import annotations
 import json
 import math
 from collections.abc import Iterable
-from datetime import datetime, timezone
 from typing import NamedTuple
 
+from afterwit.notes.dates import day_of
 from afterwit.system.errors import BadFile
 
 # As seconds this is past the year 5000, and as milliseconds it is 1973.
@@ -66,8 +66,15 @@ class Fields(NamedTuple):
             raise self.refusal(f"`{name}` is not a list of texts")
         return tuple(item for item in value if item.strip())
 
+    def nested(self, name: str) -> dict[str, str]:
+        """Return an object whose values are texts. A missing one is empty."""
+        pairs = self.values.get(_normalised(name), ())
+        if not isinstance(pairs, tuple) or not all(isinstance(text, str) for _, text in pairs):
+            raise self.refusal(f"`{name}` is not an object of texts")
+        return dict(pairs)
+
     def day(self, name: str) -> str:
-        """Return the UTC date of a Unix time in seconds or milliseconds. Empty if it is missing."""
+        """Return the local date of a Unix time in seconds or milliseconds. Empty if missing."""
         text = self.text(name)
         if not text:
             return ""
@@ -75,7 +82,7 @@ class Fields(NamedTuple):
             seconds = float(text)
             if seconds > _SURELY_MILLISECONDS:
                 seconds /= 1000
-            return datetime.fromtimestamp(seconds, timezone.utc).date().isoformat()
+            return day_of(seconds)
         except (ValueError, OverflowError, OSError):
             raise self.refusal(f"`{name}` is not a Unix time") from None
 

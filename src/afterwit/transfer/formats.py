@@ -14,8 +14,10 @@ from afterwit.transfer import (
     devin_database,
     devin_export,
     json_lines,
-    markdown_notes,
+    limits,
+    markdown_files,
     server_memory,
+    tool_folders,
 )
 from afterwit.transfer.reading import Reading
 
@@ -23,7 +25,7 @@ _JSON_ENDINGS = (".jsonl", ".ndjson", ".json")
 _PLAIN_ENDINGS = ("", ".txt", ".mdc", ".mdx")
 _FORMAT_ADVICE = (
     "Give devin-memory's database or export, server-memory's JSONL, "
-    "Claude Code's memory folder, or Markdown."
+    "a memory folder of Claude Code, Serena, Cline or Cursor, or Markdown."
 )
 
 
@@ -37,27 +39,35 @@ def read(path: Path, here: Scope, chosen: Scope | None) -> Reading:
         return _read_folder(path, here, chosen)
     if not path.is_file():
         raise BadInput(f"There is no file or folder at {path}. {_FORMAT_ADVICE}")
+    limits.check_size(path, [path])
     if is_notes_name(path.name):
-        return markdown_notes.read([path], chosen or here)
+        return claude_memory.read_file(path, chosen) or markdown_files.read([path], here, chosen)
     if _is_sqlite(path):
         return devin_database.read(path)
     text = files.decode(path.read_bytes(), path).removeprefix(files.BOM)
+    limits.check_count(path, text.count("\n"))
     ending = path.suffix.lower()
     if ending in _JSON_ENDINGS or json_lines.title_length(split_lines(text)) is not None:
-        return _read_json_lines(path, text, chosen or Scope())
+        return _read_json_lines(path, text, chosen)
     if ending in _PLAIN_ENDINGS:
-        return markdown_notes.read([path], chosen or here)
+        return markdown_files.read([path], here, chosen)
     raise BadFile(f"{path} is in no format that afterwit knows. {_FORMAT_ADVICE}")
 
 
 def _read_folder(folder: Path, here: Scope, chosen: Scope | None) -> Reading:
     claude_folders = claude_memory.folders_in(folder)
     if claude_folders:
-        return claude_memory.read(claude_folders, chosen)
-    paths = markdown_notes.files_in(folder)
+        beside = tool_folders.files_in(folder / "memory") if folder.name == ".claude" else []
+        limits.check_size(folder, beside)
+        reading = claude_memory.read(folder, claude_folders, chosen)
+        return reading._replace(
+            records=reading.records + markdown_files.read(beside, here, chosen).records
+        )
+    paths = tool_folders.files_in(folder)
     if not paths:
         raise BadInput(f"{folder} holds no Markdown files. {_FORMAT_ADVICE}")
-    return markdown_notes.read(paths, chosen or here)
+    limits.check_size(folder, paths)
+    return markdown_files.read(paths, here, chosen)
 
 
 def _is_sqlite(path: Path) -> bool:
@@ -65,16 +75,14 @@ def _is_sqlite(path: Path) -> bool:
         return file.read(len(devin_database.MAGIC)) == devin_database.MAGIC
 
 
-def _read_json_lines(path: Path, text: str, scope: Scope) -> Reading:
+def _read_json_lines(path: Path, text: str, chosen: Scope | None) -> Reading:
     lines, notices = json_lines.read(path, text)
     if not lines or lines[0].has("content"):
-        name = "devin-memory-export"
-        records = devin_export.records(lines)
+        reading = devin_export.read(lines, chosen)
     elif lines[0].has("type"):
-        name = "server-memory"
-        records = server_memory.records(lines)
+        reading = server_memory.read(lines, chosen or Scope())
     else:
         raise lines[0].refusal(
             "this has neither devin-memory's `content` nor server-memory's `type`"
         )
-    return Reading(name, [record._replace(scope=scope) for record in records], notices)
+    return reading._replace(notices=notices + reading.notices)

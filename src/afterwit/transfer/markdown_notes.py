@@ -3,34 +3,37 @@
 from __future__ import annotations
 
 import re
+import textwrap
 from collections.abc import Iterator
 from functools import lru_cache
 from pathlib import Path
+from typing import NamedTuple
 
 from afterwit.memory.model.draft import Draft
 from afterwit.memory.model.entry import Status
 from afterwit.memory.model.imports import Record
 from afterwit.memory.model.note_context import NoteInContext
-from afterwit.memory.model.scope import GLOBAL, Scope
-from afterwit.notes import logbook, markdown, outline
+from afterwit.memory.model.scope import Scope
+from afterwit.notes import logbook, markdown, outline, procedure
 from afterwit.notes.document import Document
-from afterwit.notes.folder import walk
+from afterwit.notes.folder import is_entry_point
 from afterwit.notes.note import LOGBOOK_SCOPE, Note
 from afterwit.screen.gate import screen
 from afterwit.system.files import BOM
 from afterwit.transfer.fields import refusal
-from afterwit.transfer.reading import Reading
 
-_FENCE = re.compile(r"^[ \t>]*(?:```|~~~)", re.MULTILINE)
 _TITLE_ABOVE_FRONT_MATTER = re.compile(
     r"\A(\n*)(?:# .*|\w.*(?=\n\n))(?=\n+---\n[\w-]+:.*\n(?:[\w-]+:.*\n|[ \t].*\n|\n){0,200}---\n)"
 )
-_NOT_COPIED = ("by", "tags", "profile", "supersedes", "conflicts")
+_NOT_COPIED = ("by", "tags", "profile", "supersedes", "conflicts", "context", "under")
 
 
-def files_in(folder: Path) -> list[Path]:
-    """Return the notes files in and below a folder."""
-    return [folder / file for file, _ in walk(folder)]
+class _Piece(NamedTuple):
+    """What becomes one record."""
+
+    line: int
+    parsed: outline.NoteWithParents
+    code: list[str]  # The code blocks below it.
 
 
 def load(path: Path) -> Document:
@@ -45,57 +48,45 @@ def load(path: Path) -> Document:
     return Document(str(path), _TITLE_ABOVE_FRONT_MATTER.sub(r"\1", text))
 
 
-def read(paths: list[Path], default: Scope) -> Reading:
-    """Return the notes of these files. Those of a file that names no project get `default`."""
-    all_records: list[Record] = []
-    notices: list[str] = []
-    for path in paths:
-        document = load(path)
-        scope = Scope.read(document.fields)
-        if scope == GLOBAL:
-            scope = default
-        all_records += records(document, scope)
-        notices += left_out(document)
-    return Reading("markdown", all_records, tuple(notices))
-
-
-def left_out(document: Document) -> list[str]:
-    """Return a notice if the document has code blocks, which are not imported."""
-    if _FENCE.search(document.body):
-        return [f"{document.name}: code blocks are not entries, and were left out."]
-    return []
-
-
 def records(document: Document, scope: Scope) -> Iterator[Record]:
-    """Yield a record for each note of a document.
+    """Yield a record for each note of a document. A code block stays with the note above it.
 
     Dated lines are read as project notes are, so what a later line withdrew arrives retracted.
     """
-    numbered = list(_numbered_notes(document))
-    lines, active = logbook.replay(logbook.parse(found.passage.note) for _, found in numbered)
+    pieces = list(_pieces(document))
+    lines, active = logbook.replay(logbook.parse(piece.parsed.passage.note) for piece in pieces)
     statuses = dict.fromkeys(active, Status.ACTIVE)
     statuses |= dict.fromkeys(logbook.quarantined(lines), Status.QUARANTINED)
-    parts = [NoteInContext.of(found) for _, found in numbered]
+    current = logbook.current_versions(lines, active)
+    parts = [NoteInContext.of(piece.parsed) for piece in pieces]
 
-    # Neither a title, a piece of a secret nor a withdrawn line may come in as a note's parent.
-    hidden = _titles(document)
+    # Neither a name, a piece of a secret nor a withdrawn line may come in as a note's parent.
+    titles = _titles(document)
+    stand_ins = {title: "" for title in titles if outline.is_a_name(title)}
     parents: set[str] = set()
     for part, line in zip(parts, lines, strict=True):
         parents.update(part.above)
-        if part.inside or line.note.id_in(LOGBOOK_SCOPE) not in active:
-            hidden.add(part.note.content)
+        successor = current.get(line.note.id_in(LOGBOOK_SCOPE))
+        if part.inside:
+            stand_ins[part.note.content] = ""
+        elif successor != line.note:
+            stand_ins[part.note.content] = successor.content if successor else outline.REMOVED
 
-    for (number, found), line, part in zip(numbered, lines, parts, strict=True):
-        is_lead_in = found.passage.kind == "prose" and part.note.content in parents
-        if not line.is_entry or is_lead_in:
+    for piece, line, part in zip(pieces, lines, parts, strict=True):
+        is_lead_in = piece.parsed.passage.kind == "prose" and part.note.content in parents
+        if not line.is_entry or (is_lead_in and not piece.code):
             continue
-        above = tuple(text for text in part.above if text not in hidden)
+        above = tuple(filter(None, (stand_ins.get(text, text) for text in part.above)))
+        part = part._replace(above=above)
         status = statuses.get(line.note.id_in(LOGBOOK_SCOPE), Status.RETRACTED)
-        record = _record(document, number, line.note, part._replace(above=above))
-        yield record._replace(scope=scope, status=status)
+        if part.has_lost_a_parent and status is Status.ACTIVE:
+            status = Status.QUARANTINED
+        record = _record(document, piece, line.note, part)
+        metadata = {"under": _name_to_keep(document, titles, line.note), **record.metadata}
+        yield record._replace(scope=scope, status=status, metadata=metadata)
 
 
-def _record(document: Document, line_number: int, note: Note, part: NoteInContext) -> Record:
+def _record(document: Document, piece: _Piece, note: Note, part: NoteInContext) -> Record:
     """Return one note as a record, with the text of its parents before its own."""
     key = note.id_in(document.workspace or LOGBOOK_SCOPE)
     context = part.context()
@@ -107,9 +98,13 @@ def _record(document: Document, line_number: int, note: Note, part: NoteInContex
         # parent's text may be cut off.
         for text in (*part.above, note.content):
             reasons += _reasons(text)
+    text = outline.SEPARATOR.join([*context, note.content])
+    if piece.parsed.passage.kind == "code":
+        text = f"{outline.SEPARATOR.join(context) or Path(document.name).stem}\n{note.content}"
+    text = _linked_text(document, note) or "\n".join([text, *piece.code])
     return Record(
-        place=f"{document.name}, line {line_number}",
-        draft=Draft(" › ".join([*context, note.content]), tags=(note.metadata.get("tags", ""),)),
+        place=f"{document.name}, line {piece.line}",
+        draft=Draft(text, tags=(note.metadata.get("tags", ""),)),
         metadata=_metadata(note),
         reasons=reasons,
         profile=note.metadata.get("profile", ""),
@@ -117,6 +112,24 @@ def _record(document: Document, line_number: int, note: Note, part: NoteInContex
         supersedes=note.supersedes,
         conflicts=note.metadata.get("conflicts", "").lower(),
     )
+
+
+def _linked_text(document: Document, note: Note) -> str:
+    """Return all the lines of a note in a file of another drive, or "" if it has only one."""
+    file = procedure.file_of(note)
+    for folder in Path(document.name).resolve().parents if file else ():
+        path = folder / file
+        if path.is_file() and path.resolve() == path:
+            return Document.load(path).text
+    return ""
+
+
+def _name_to_keep(document: Document, titles: list[str], note: Note) -> str:
+    """Return a file's short title, for its notes to be shown under. Even "Don'ts" is one."""
+    is_of_a_memory = document.workspace or is_entry_point(Path(document.name).name)
+    if is_of_a_memory or note.by or not titles or titles[-1].lower() == "project memory":
+        return ""
+    return titles[-1] if outline.is_a_name(titles[-1]) else ""
 
 
 def _metadata(note: Note) -> dict[str, str]:
@@ -129,8 +142,30 @@ def _reasons(text: str) -> tuple[str, ...]:
     return screen(text).reasons
 
 
+def _pieces(document: Document) -> Iterator[_Piece]:
+    """Yield each note with the code blocks that directly follow it, and each other code block."""
+    last: _Piece | None = None
+    end = 0  # The line after those that `last` has.
+    lines = markdown.split_lines(document.text)
+    for number, parsed in _numbered_notes(document):
+        passage = parsed.passage
+        is_code = passage.kind == "code"
+        code = textwrap.dedent(passage.note.content).rstrip() if is_code else ""
+        if last and is_code and not "".join(lines[end - 1 : number - 1]).strip():
+            last.code.append(code)
+        else:
+            if last:
+                yield last
+            if is_code:
+                parsed = parsed._replace(passage=passage._replace(note=Note(code)))
+            last = _Piece(number, parsed, code=[])
+        end = number + passage.end - passage.start
+    if last:
+        yield last
+
+
 def _numbered_notes(document: Document) -> Iterator[tuple[int, outline.NoteWithParents]]:
-    """Yield each note with the number of the line on which it begins."""
+    """Yield each note and code block with the number of the line on which it begins."""
     first_line = 1 + len(markdown.split_lines(document.head))
 
     def blocks() -> Iterator[str]:
@@ -140,20 +175,17 @@ def _numbered_notes(document: Document) -> Iterator[tuple[int, outline.NoteWithP
             first_line += len(markdown.split_lines(block))
 
     # The blocks are read lazily, so `first_line` is always that of the note's own block.
-    for found in outline.notes_with_parents(blocks()):
+    for found in outline.notes_with_parents(blocks(), with_code=True):
         yield first_line + found.passage.start, found
 
 
-def _titles(document: Document) -> set[str]:
-    """Return the top-level headings above the first note.
-
-    They name the file, and say nothing of its notes.
-    """
-    titles: set[str] = set()
+def _titles(document: Document) -> list[str]:
+    """Return the top-level headings above the first note."""
+    titles: list[str] = []
     for block in document.blocks:
         for item in markdown.contents(block):
             if not isinstance(item, markdown.Heading):
                 return titles
             if item.level == 1:
-                titles.add(item.title)
+                titles.append(item.title)
     return titles

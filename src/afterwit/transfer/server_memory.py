@@ -8,24 +8,36 @@ from collections.abc import Iterator
 from afterwit.memory.model.draft import Draft, screen_only
 from afterwit.memory.model.entry import MAX_CHARACTERS
 from afterwit.memory.model.imports import Record
+from afterwit.memory.model.scope import Scope
 from afterwit.transfer.fields import Fields
+from afterwit.transfer.reading import Reading
 
 _METADATA = {"source": "server-memory"}
 _PLAIN_WORDS = re.compile(r"[a-z]{1,15}(_[a-z]{1,15})*", re.IGNORECASE)
 
 
-def records(lines: list[Fields]) -> list[Record]:
+def read(lines: list[Fields], scope: Scope) -> Reading:
     """Return one record for each observation and each relation."""
     found: list[Record] = []
+    notices = []
     for line in lines:
         kind = line.text("type", required=True).lower()
         if kind == "relation":
             found.append(_relation(line))
         elif kind == "entity":
             found += _observations(line)
+        elif _is_a_marker(line, is_first=line is lines[0]):
+            notices.append(f"{line.place}: taken for a marker of the file's format, and left out.")
         else:
             raise line.refusal("`type` is neither entity nor relation")
-    return found
+    records = [record._replace(scope=scope) for record in found]
+    return Reading("server-memory", records, tuple(notices))
+
+
+def _is_a_marker(line: Fields, *, is_first: bool) -> bool:
+    """Return whether a line is one by which a fork of the server knows its own files."""
+    holds_a_memory = any(map(line.has, ("observations", "from", "to", "relationType")))
+    return not holds_a_memory and (is_first or line.text("type").startswith("_"))
 
 
 def _relation(line: Fields) -> Record:

@@ -38,6 +38,7 @@ def retain(call: Call, text: str, tags: tuple[str, ...], is_global: bool, **wher
 
     In a project it is for that project. A secret is masked, and a note with one, or with an
     instruction aimed at the agent, is held for you to review. TEXT may be `-` for standard input.
+    A text of several lines is kept whole, in a file that its first line links to.
 
     \b
     Examples:

@@ -26,9 +26,9 @@ from afterwit.transfer.service import Imported, ImportOptions
 def import_(call: Call, path: Path, **flags: bool) -> None:
     """Bring in another tool's memory.
 
-    PATH is devin-memory's database or export, server-memory's JSONL, Claude Code's memory folders,
-    or any Markdown file or folder. It is only read. Every entry passes the gate, and a second run
-    changes nothing.
+    PATH is devin-memory's database or export, server-memory's JSONL, the memory or rules of Claude
+    Code, Serena, Cline or Cursor, or any Markdown file or folder. It is only read. Every entry
+    passes the gate, and a second run changes nothing.
 
     \b
     Examples:

@@ -23,6 +23,7 @@ from afterwit.memory.model.scope import Scope
 from afterwit.memory.storage import sources
 from afterwit.memory.storage.membership import Membership
 from afterwit.memory.storage.sources import Source
+from afterwit.notes.folder import signature
 from afterwit.system import files
 from afterwit.system.source_checksum import source_checksum
 
@@ -50,6 +51,7 @@ class Index:
         self.notices: list[str] = []
         self.is_sample = False
         self.drives = sources.drives(home, drive)
+        self._own_drive = drive
         self._home = home
         self._project = project
         self._in_hook = in_hook
@@ -77,7 +79,7 @@ class Index:
             database.execute("PRAGMA secure_delete = ON")
             database.execute("BEGIN IMMEDIATE")
             unused_text_keys = indexer.update(
-                database, changed={}, gone=file_keys, seen_at=0, in_parallel=False, in_hook=False
+                database, {}, file_keys, 0, self._own_drive, in_parallel=False, in_hook=False
             )
         Vectors(self._home).forget(unused_text_keys)
 
@@ -144,8 +146,8 @@ class Index:
             found = self._update(database, found, indexed)
         rows = self._file_rows(database, "key, scope, size, signature, problem")
         return [
-            IndexedFile(key, _with_scope(found[key].location, scope), size, signature, problem)
-            for key, scope, size, signature, problem in rows
+            IndexedFile(key, _with_scope(found[key].location, scope), size, stamp, problem)
+            for key, scope, size, stamp, problem in rows
             if key in found
         ]
 
@@ -168,7 +170,7 @@ class Index:
         self.is_sample = True
         indexer.reset(database, _code_version())
         membership = Membership(self._home, self._project) if self._project else None
-        indexer.sample(database, found, membership, self._tombstones())
+        indexer.sample(database, found, membership, self._tombstones(), self._own_drive)
         return found
 
     def _tombstones(self) -> set[str]:
@@ -187,7 +189,10 @@ class Index:
         with database:
             database.execute("BEGIN IMMEDIATE")
             if _is_current(database):
-                seen_at = time.time_ns()
+                # Later than all before it, even if the clock has been set back.
+                query = "SELECT coalesce(max(seen), 0) FROM notes WHERE seen > 0"
+                (latest,) = database.execute(query).fetchone()
+                seen_at = max(time.time_ns(), latest + 1)
             else:
                 seen_at = 0  # The notes that a rebuild finds must not be announced as new.
                 indexer.reset(database, _code_version())
@@ -199,10 +204,13 @@ class Index:
                 changed=_changed(found, indexed),
                 gone=indexed.keys() - found.keys(),
                 seen_at=seen_at,
+                own_drive=self._own_drive,
                 purged=self._tombstones(),
                 in_parallel=_bytes_to_screen(found, indexed) > _MAX_BYTES_IN_ONE_PROCESS,
                 in_hook=self._in_hook and self._on_disk,
             )
+            if not seen_at:
+                indexer.restore_write_order(database, self._own_drive)
         if unused_text_keys:
             Vectors(self._home).forget(unused_text_keys)
         return found
@@ -213,10 +221,14 @@ class Index:
         return {_file_key(source.location): source for source in found}
 
     def _indexed_signatures(self, database: sqlite3.Connection) -> dict[int, str]:
-        """Return, by key, the signature that each file had when it was indexed."""
+        """Return, by key, the signature that each file had when it was indexed.
+
+        It matches no file's if a text that one of its notes stands for has changed since.
+        """
         if not _is_current(database):
             return {}
-        return dict(self._file_rows(database, "key, signature"))
+        rows = self._file_rows(database, "key, signature, linked")
+        return {key: own if _are_unchanged(linked) else f"{own} stale" for key, own, linked in rows}
 
     def _file_rows(self, database: sqlite3.Connection, columns: str) -> list[Any]:
         """Return these columns for our files. The database also has those of other projects."""
@@ -236,6 +248,12 @@ def _is_unavailable(error: Exception) -> bool:
     if isinstance(error, sqlite3.DatabaseError):
         return state.is_busy(error) or state.is_unwritable(error)
     return isinstance(error, OSError)
+
+
+def _are_unchanged(linked: str) -> bool:
+    """Return whether some files still have their signatures, which are given as JSON."""
+    signatures = json.loads(linked) if linked else {}
+    return all(signature(Path(path)) == known for path, known in signatures.items())
 
 
 def _changed(found: dict[int, Source], indexed: dict[int, str]) -> dict[int, Source]:

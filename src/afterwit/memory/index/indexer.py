@@ -7,34 +7,41 @@ import itertools
 import json
 import sqlite3
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
+from afterwit.memory.index import drive_history
 from afterwit.memory.index.limits import ROW_BITS, TooSlowForHook
 from afterwit.memory.index.vectors import text_key
+from afterwit.memory.model import file_faults
 from afterwit.memory.model.entry import Entry, Location
 from afterwit.memory.model.note_context import NoteInContext, notes_in_context
 from afterwit.memory.model.scope import GLOBAL, Scope
 from afterwit.memory.model.screening import path_reasons
 from afterwit.memory.policy import Reason
-from afterwit.memory.storage import tombstones
+from afterwit.memory.storage import notes_backup, procedures, tombstones
 from afterwit.memory.storage.membership import Membership
 from afterwit.memory.storage.sources import Source
+from afterwit.notes import procedure
 from afterwit.notes.dates import iso_date, today
 from afterwit.notes.document import Document
-from afterwit.notes.folder import is_entry_point
+from afterwit.notes.folder import is_entry_point, signature
+from afterwit.notes.note import Note
 from afterwit.search import terms
 from afterwit.system.errors import AfterwitError, as_afterwit_error
 
 _SCHEMA = (
+    # `linked` has the signature of each file of several lines that its notes link to, as JSON.
     """CREATE TABLE files (
         key INTEGER PRIMARY KEY, store TEXT, file TEXT, signature TEXT, scope TEXT, size INTEGER,
-        problem TEXT)""",
+        problem TEXT, linked TEXT)""",
     # `_NoteRow` describes the columns. `seen` is when the id was first indexed, in nanoseconds.
+    # After a rebuild it is a small number that only keeps the order of the latest writes.
     """CREATE TABLE notes (
         number INTEGER PRIMARY KEY, file INTEGER, position INTEGER, fingerprint BLOB, id TEXT,
         by_user INTEGER, added TEXT, profile TEXT, reasons TEXT, digest TEXT, text_key INTEGER,
-        tags TEXT, context TEXT, content TEXT, metadata TEXT, seen INTEGER)""",
+        tags TEXT, context TEXT, content TEXT, metadata TEXT, text TEXT, seen INTEGER)""",
     "CREATE INDEX odd_notes ON notes (file) WHERE reasons != '' OR profile != ''",
     "CREATE INDEX notes_by_age ON notes (seen) WHERE seen > 0",
     "CREATE INDEX notes_by_id ON notes (id)",
@@ -49,6 +56,7 @@ _SCHEMA = (
 _NOTES_PER_BATCH = 250
 _MAX_NOTES_IN_HOOK = 1500
 _SAMPLED_NOTES_PER_FILE = 400  # This is more than a session can be told.
+_SAMPLED_OPENING = 20  # The first notes of a file say what it is about.
 _SAMPLED_BYTES = 3_000_000
 
 
@@ -57,6 +65,7 @@ class _ParsedFile(NamedTuple):
     notes: Sequence[NoteInContext] = ()
     size: int = 0
     problem: str = ""
+    linked: Mapping[str, str] = {}  # The signatures of the files that its notes stand for, by path.
 
 
 class _NewNote(NamedTuple):
@@ -95,6 +104,7 @@ class _NoteRow(NamedTuple):
     context: str  # A line for each parent.
     content: str
     metadata: str  # As JSON.
+    text: str  # All its lines, if it has several.
 
 
 class _ScreenedNote(NamedTuple):
@@ -121,6 +131,7 @@ def update(
     changed: dict[int, Source],
     gone: Iterable[int],
     seen_at: int,
+    own_drive: Path,
     *,
     purged: Collection[str] = (),
     in_parallel: bool,
@@ -138,13 +149,15 @@ def update(
 
     def new_batches() -> Iterator[_Batch]:
         for key, source in sorted(changed.items()):  # FTS5 is quickest with rising row numbers.
-            batches = _record_file(database, key, source, _parse(source.location), outdated_rows)
+            parsed = _parse(source.location, own_drive)
+            batches = _record_file(database, key, source, parsed, outdated_rows)
             yield from (batch._replace(purged=purged) for batch in batches)
 
     batches: Iterable[_Batch] = new_batches()
     if in_hook:  # A file can be rewritten and keep its size, so only here is the work known.
         batches = list(batches)
         new_notes = sum(len(batch.notes) for batch in batches)
+        new_notes += sum(new.in_context.text.count("\n") for each in batches for new in each.notes)
         if new_notes + len(outdated_rows) > _MAX_NOTES_IN_HOOK:
             raise TooSlowForHook
     if in_parallel:
@@ -156,15 +169,23 @@ def update(
     return _remove(database, outdated_rows)
 
 
+def restore_write_order(database: sqlite3.Connection, drive: Path) -> None:
+    """Have a rebuilt index list the entries of one day in the order in which they were written."""
+    order = drive_history.write_order(drive)
+    rows = ((number, entry_id) for entry_id, number in order.items())
+    database.executemany("UPDATE notes SET seen = ? WHERE id = ?", rows)
+
+
 def sample(
     database: sqlite3.Connection,
     found: dict[int, Source],
     membership: Membership | None,
     purged: Collection[str],
+    own_drive: Path,
 ) -> None:
     """Fill an empty index with as much as a hook has time for.
 
-    That is the last notes of the files that a session in this project would see first.
+    That is the first and last notes of the files that a session in this project would see first.
     """
     scopes = {key: _read_scope(source.location) for key, source in found.items()}
     reach = {GLOBAL} | (membership.in_reach(scopes.values()) if membership else set())
@@ -179,8 +200,11 @@ def sample(
         source = found[key]
         if notes_left <= 0 or source.size > bytes_left:
             continue
-        parsed = _parse(source.location)
-        parsed = parsed._replace(notes=parsed.notes[-_SAMPLED_NOTES_PER_FILE:])
+        parsed = _parse(source.location, own_drive)
+        opening = parsed.notes[:_SAMPLED_OPENING]
+        latest = parsed.notes[_SAMPLED_OPENING:][-_SAMPLED_NOTES_PER_FILE:]
+        # Their further lines are neither screened nor shown: there is no time for that.
+        parsed = parsed._replace(notes=[note._replace(text="") for note in (*opening, *latest)])
         batches = _record_file(database, key, source, parsed, outdated_rows=[])
         batches = (batch._replace(purged=purged) for batch in batches)
         _insert(database, map(_screen_batch, batches), seen_at=0)
@@ -198,17 +222,39 @@ def _read_scope(location: Location) -> Scope:
         return GLOBAL
 
 
-def _parse(location: Location) -> _ParsedFile:
+def _parse(location: Location, own_drive: Path) -> _ParsedFile:
     try:
-        document = Document.load(location.path)
+        document = notes_backup.load(location)
+        problem = _why_skipped(location, document)
     except (AfterwitError, OSError) as error:
-        if path_reasons(location.file):  # The error names the file, and an agent reads it.
-            return _ParsedFile(location, problem="a file whose name does not pass the gate.")
-        return _ParsedFile(location, problem=str(as_afterwit_error(error)))
+        problem = str(as_afterwit_error(error))
+    if problem:
+        if path_reasons(location.file):  # The problem names the file, and an agent reads it.
+            problem = "a file whose name does not pass the gate."
+        return _ParsedFile(location, problem=problem)
     if not location.in_project_notes:
         location = location._replace(scope=Scope.read(document.fields))
     notes = notes_in_context(document, is_logbook=location.in_project_notes)
-    return _ParsedFile(location, notes, len(document.text))
+    drive = own_drive if location.in_project_notes else location.store
+    linked = {}
+    for position, found in enumerate(notes):
+        file = procedure.file_of(found.note)
+        if file:
+            linked[str(drive / file)] = signature(drive / file)
+            notes[position] = found._replace(text=procedures.on_disk(drive, file))
+    return _ParsedFile(location, notes, len(document.text), linked=linked)
+
+
+def _why_skipped(location: Location, document: Document) -> str:
+    """Return why a file's notes could reach the wrong project, or "" if they could not."""
+    if location.in_project_notes:
+        return ""
+    problem = file_faults.why_skipped(location.file, document)
+    if problem or not file_faults.is_unclaimed(location.file, document):
+        return problem
+    if drive_history.was_begun_as_global(location.store, location.file):
+        return ""
+    return file_faults.why_unclaimed(document)
 
 
 def _record_file(
@@ -227,9 +273,10 @@ def _record_file(
     outdated_rows += unmatched_rows
     store = ascii(str(location.store))
     scope = json.dumps(location.scope)
+    linked = json.dumps(parsed.linked) if parsed.linked else ""
     database.execute(
-        "REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?)",
-        (key, store, location.file, source.signature, scope, parsed.size, parsed.problem),
+        "REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        (key, store, location.file, source.signature, scope, parsed.size, parsed.problem, linked),
     )
     starts = range(0, len(new_notes), _NOTES_PER_BATCH)
     return (_Batch(key, location, new_notes[start : start + _NOTES_PER_BATCH]) for start in starts)
@@ -273,6 +320,10 @@ def _screen_batch(batch: _Batch) -> list[_ScreenedNote]:
     screened = []
     for number, position, fingerprint, in_context in batch.notes:
         note, note_reasons = in_context.screened()
+        text, text_reasons = in_context.screened_text()
+        note_reasons += text_reasons
+        if in_context.has_lost_a_parent:
+            note_reasons += (Reason.PARENT_REMOVED.value,)
         entry_id = location.id_of(in_context.note)
         if batch.purged and tombstones.of(in_context.note) in batch.purged:
             note_reasons += (Reason.PURGED.value,)
@@ -292,14 +343,15 @@ def _screen_batch(batch: _Batch) -> list[_ScreenedNote]:
             added=added,
             profile=note.profile,
             reasons=reasons,
-            digest=note.digest if reasons else "",
-            text_key=text_key(context, note.content),
+            digest=procedure.as_released(note, text).digest if reasons else "",
+            text_key=text_key(context, text or note.content),
             tags=tags,
             context=context,
             content=note.content,
             metadata=json.dumps(note.metadata),
+            text=text,
         )
-        words = _search_terms(tags, context, note.content)
+        words = _search_terms(tags, context, note.content, text)
         conflicts_with = [older for older in note.conflicts if older != entry_id]
         screened.append(_ScreenedNote(row, words, conflicts_with))
     return screened
@@ -331,11 +383,11 @@ def _remove(database: sqlite3.Connection, row_numbers: list[int]) -> set[int]:
         return set()
     text_keys = set()
     for number in row_numbers:
-        query = "SELECT text_key, tags, context, content FROM notes WHERE rowid = ?"
-        key, tags, context, content = database.execute(query, (number,)).fetchone()
+        query = "SELECT text_key, tags, context, content, text FROM notes WHERE rowid = ?"
+        key, *searched = database.execute(query, (number,)).fetchone()
         database.execute(
             "INSERT INTO words (words, rowid, text) VALUES ('delete', ?, ?)",
-            (number, _search_terms(tags, context, content)),
+            (number, _search_terms(*searched)),
         )
         database.execute("DELETE FROM notes WHERE rowid = ?", (number,))
         database.execute("DELETE FROM conflicts WHERE note = ?", (number,))
@@ -348,5 +400,7 @@ def _remove(database: sqlite3.Connection, row_numbers: list[int]) -> set[int]:
     return text_keys - still_used
 
 
-def _search_terms(tags: str, context: str, content: str) -> str:
+def _search_terms(tags: str, context: str, content: str, text: str) -> str:
+    if text:  # Without the link, whose words every such note has.
+        content = f"{procedure.headline(Note(content))} {text}"
     return terms.index_terms(f"{tags} {context} {content}")

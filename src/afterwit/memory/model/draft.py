@@ -5,9 +5,17 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from afterwit.memory.model.entry import MAX_CHARACTERS, MAX_SCREENED, Entry, Location, Status
+from afterwit.memory.model.entry import (
+    MAX_CHARACTERS,
+    MAX_PROCEDURE,
+    MAX_SCREENED,
+    Entry,
+    Location,
+    Status,
+)
 from afterwit.memory.model.origin import Origin, Source
-from afterwit.memory.model.screening import screened
+from afterwit.memory.model.screening import screened, screened_lines
+from afterwit.notes import procedure
 from afterwit.notes.dates import today
 from afterwit.notes.note import Note, one_line, parse_tags
 from afterwit.screen.gate import Verdict, screen
@@ -34,16 +42,13 @@ class Draft(NamedTuple):
 
         The text as it was given goes no further. The entry is proposed until the policy decides.
         """
-        text = checked_text(self.content, MAX_CHARACTERS, "An entry")
-        if not text.strip():
-            raise BadInput("There is no text to remember. Give the note as one sentence.")
         # Each field is screened as it was typed, since joining lines or lowering the case can hide
         # a secret's shape.
-        content = screen(text)
+        content = self._screened_content()
         tags = screen(checked_text(", ".join(self.tags), _MAX_TAGS_LENGTH, "The list of tags"))
         if self.origin.source is Source.USER:
             by = "user"
-        note = Note(one_line(content.masked)).with_fields(
+        note = Note(procedure.content_for(content.masked)).with_fields(
             source=self._source_field(),
             added=today(),
             by=by,
@@ -53,7 +58,18 @@ class Draft(NamedTuple):
         )
         note, reasons = screened(note)
         reasons = tuple(dict.fromkeys(content.reasons + tags.reasons + reasons))
-        return Entry(location.id_of(note), note, location, Status.PROPOSED, reasons)
+        text = ""
+        if procedure.has_several_lines(content.masked):
+            text = procedure.normalised(content.masked)
+        return Entry(location.id_of(note), note, location, Status.PROPOSED, reasons, text=text)
+
+    def _screened_content(self) -> Verdict:
+        if not self.content.strip():
+            raise BadInput("There is no text to remember. Give the note as one sentence.")
+        if not procedure.has_several_lines(self.content):
+            return screen(checked_text(self.content, MAX_CHARACTERS, "An entry"))
+        text = checked_text(self.content, MAX_PROCEDURE, "A text of several lines")
+        return screened_lines(procedure.normalised(text))
 
     def _source_field(self) -> str:
         """Return the note's `source` field, as `session:ID#ROW`. It is empty if that is unknown."""

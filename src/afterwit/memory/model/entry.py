@@ -8,9 +8,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from afterwit.memory.model.scope import GLOBAL, Scope
+from afterwit.notes import procedure
 from afterwit.notes.note import LINK, LOGBOOK_SCOPE, Note
 
 MAX_CHARACTERS = 2000  # The longest entry that can be written.
+MAX_PROCEDURE = 100_000  # The longest text of several lines.
 MAX_SCREENED = 1_000_000  # The longest text that is given to the gate, in characters.
 ARCHIVE = "archive/"  # Below it, each file has the path that its entries had in the drive.
 _MAX_EXACT_DIGITS = 15  # A longer number may lose digits in a reader of JSON.
@@ -78,6 +80,8 @@ class Entry(NamedTuple):
     context: tuple[str, ...] = ()  # The headings and bullets that it stands under.
     conflicts_with: tuple[str, ...] = ()
     stale: tuple[str, ...] = ()  # Its anchors that are gone from the project.
+    text: str = ""  # All its lines, masked, if it has several. The note is then the first.
+    text_file: Path | None = None  # The file that has those lines, once they are in a drive.
 
     @property
     def is_active(self) -> bool:
@@ -96,7 +100,7 @@ class Entry(NamedTuple):
     def links(self) -> list[Path]:
         """The files that its `[[links]]` name, which start at its drive's root and stay inside."""
         if "[[" not in self.note.content or self.location.in_project_notes:
-            return []
+            return [self.text_file] if self.text_file else []
         root = self.location.store
         targets = dict.fromkeys(link[1].strip() for link in LINK.finditer(self.note.content))
         paths = (root / f"{target}{ending}" for target in targets for ending in (".md", ""))
@@ -128,7 +132,8 @@ class Entry(NamedTuple):
         session, row = note.source
         other_source = "" if session or row else note.metadata.get("source", "")
         fields = {
-            "content": note.content,
+            "content": procedure.headline(note),
+            "text": self.text,
             "context": " › ".join(self.context),
             "workspace": self.location.scope.workspace,
             "file": self.location.file,

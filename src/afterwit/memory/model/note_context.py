@@ -11,12 +11,12 @@ from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
-from afterwit.memory.model.screening import screened
+from afterwit.memory.model.screening import screened, screened_lines
 from afterwit.notes import logbook, markdown, outline
 from afterwit.notes.document import Document
 from afterwit.notes.note import LOGBOOK_SCOPE, Note
 from afterwit.screen import secrets
-from afterwit.screen.gate import screen
+from afterwit.screen.gate import Verdict, screen
 from afterwit.screen.masking import secret_kinds
 
 _WITHHELD = "(withheld)"
@@ -30,6 +30,7 @@ class NoteInContext(NamedTuple):
     above: tuple[str, ...] = ()  # The headings and bullets that it stands under.
     # The kind of secret that the note is only a piece of, such as a key with a blank line in it.
     inside: str = ""
+    text: str = ""  # What the file that it links to holds, if it stands for several lines.
 
     @classmethod
     def of(cls, parsed: outline.NoteWithParents) -> NoteInContext:
@@ -42,6 +43,15 @@ class NoteInContext(NamedTuple):
             return Note(f"<masked:{self.inside}>"), (f"secret:{self.inside}",)
         return screened(self.note)
 
+    @property
+    def has_lost_a_parent(self) -> bool:
+        """Whether a note that it stood under has been removed."""
+        return outline.REMOVED in self.above
+
+    def screened_text(self) -> Verdict:
+        """Return the gate's verdict on the lines that the note stands for."""
+        return screened_lines(self.text) if self.text else Verdict("", ())
+
     def context(self) -> list[str]:
         """Return what the note stands under, as it may be shown."""
         return [_screened_label(text) for text in self.above]
@@ -51,11 +61,11 @@ def notes_in_context(document: Document, *, is_logbook: bool) -> list[NoteInCont
     """Return every note of a file. Of a logbook, return only those that were not withdrawn."""
     notes = [NoteInContext.of(parsed) for parsed in outline.notes_with_parents(document.blocks)]
     # Neither a piece of a secret nor a withdrawn line may show as the parent of another note.
-    hidden = {found.note.content for found in notes if found.inside}
+    stand_ins = {found.note.content: _WITHHELD for found in notes if found.inside}
     if is_logbook:
-        notes, withdrawn = _replay(notes)
-        hidden |= withdrawn
-    return [_with_parents_hidden(found, hidden) for found in notes]
+        notes, successors = _replay(notes)
+        stand_ins = successors | stand_ins
+    return [_with_parents_replaced(found, stand_ins) for found in notes]
 
 
 def secret_pieces(blocks: Iterable[str]) -> dict[str, str]:
@@ -64,24 +74,26 @@ def secret_pieces(blocks: Iterable[str]) -> dict[str, str]:
     return {found.note.content: found.inside for found in notes if found.inside}
 
 
-def _replay(lines: list[NoteInContext]) -> tuple[list[NoteInContext], set[str]]:
-    """Return the notes that stand at the end of a logbook, and the texts of its other lines."""
+def _replay(lines: list[NoteInContext]) -> tuple[list[NoteInContext], dict[str, str]]:
+    """Return the notes that stand at the end of a logbook, and what replaced each other line."""
     notes = [logbook.parse(line.note) for line in lines]
-    _, standing = logbook.replay(notes)
+    replayed, standing = logbook.replay(notes)
+    current = logbook.current_versions(replayed, standing)
     kept = []
-    withdrawn = set()
+    successors = {}
     for line, note in zip(lines, notes, strict=True):
         if standing.get(note.id_in(LOGBOOK_SCOPE)) is note:
             kept.append(line._replace(note=note))
         else:
-            withdrawn.add(line.note.content)
-    return kept, withdrawn
+            successor = current.get(note.id_in(LOGBOOK_SCOPE))
+            successors[line.note.content] = successor.content if successor else outline.REMOVED
+    return kept, successors
 
 
-def _with_parents_hidden(found: NoteInContext, hidden: set[str]) -> NoteInContext:
+def _with_parents_replaced(found: NoteInContext, stand_ins: dict[str, str]) -> NoteInContext:
     if not found.above:
         return found
-    above = tuple(_WITHHELD if text in hidden else text for text in found.above)
+    above = tuple(stand_ins.get(text, text) for text in found.above)
     return found._replace(above=above)
 
 

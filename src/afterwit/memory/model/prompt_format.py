@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from afterwit.memory.model.entry import Entry
+from afterwit.notes import procedure
 from afterwit.notes.dates import iso_date
 
 # A path through the outline: the texts that a note stands under, and then its own.
@@ -65,6 +66,8 @@ def entries_that_fit(entries: Sequence[Entry], room: int) -> list[Entry]:
 
 def path_of(entry: Entry) -> OutlinePath:
     """Return the entry's own path in the outline."""
+    if entry.text_file:  # Its line names the file in full.
+        return (*entry.context, procedure.headline(entry.note))
     return (*entry.context, entry.note.content)
 
 
@@ -80,8 +83,10 @@ def entry_line(entry: Entry) -> str:
     labels = [entry.id, note.said or iso_date(note.added), _attribution(entry)]
     if location.owner:
         labels.append(f"from {location.owner}")
-        if "[[" in note.content:
-            labels.append(f"its links start at {location.store}")
+    if entry.text_file:
+        labels.append(f"only its first line: read {entry.text_file}, or `recall` it")
+    elif "[[" in note.content and not location.in_project_notes:
+        labels.append(f"its links start at {location.store}")
     conflicting = ", ".join(entry.conflicts_with[:_MAX_CONFLICTS_SHOWN])
     if conflicting:
         labels.append(f"conflicts with {conflicting}")

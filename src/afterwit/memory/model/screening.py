@@ -6,7 +6,7 @@ import posixpath
 import re
 from functools import lru_cache
 
-from afterwit.notes.note import LINK, Note
+from afterwit.notes.note import LINK, Note, one_line
 from afterwit.screen.gate import Verdict, screen
 
 
@@ -22,6 +22,25 @@ def screened(note: Note) -> tuple[Note, tuple[str, ...]]:
         metadata[masked_key] = masked_value
         reasons += field.reasons
     return Note(content, metadata), tuple(dict.fromkeys(reasons))
+
+
+def screened_lines(text: str) -> Verdict:
+    """Return the gate's verdict on a text of several lines.
+
+    It is screened whole, joined, and line by line: a line break can hide a secret's shape, and
+    many harmless lines can outweigh one that is not.
+    """
+    masked, reasons = screen(text)
+    lines = []
+    for line in masked.split("\n"):
+        note, line_reasons = screened(Note(line))
+        lines.append(note.content)
+        reasons += line_reasons
+    masked = "\n".join(lines)
+    joined = screen(one_line(masked))
+    if joined.masked != one_line(masked):  # This secret shows only without the line breaks.
+        masked = joined.masked
+    return Verdict(masked, tuple(dict.fromkeys(reasons + joined.reasons)))
 
 
 def _leaves_the_drive(link: re.Match[str]) -> bool:

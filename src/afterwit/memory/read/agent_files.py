@@ -60,6 +60,6 @@ def other_file(view: View, name: str) -> bytes | None:
 
 def files_out_of_reach(view: View) -> set[str]:
     """Return the names of other projects' files. Even a name may tell who a client is."""
-    reachable = {file.key for file in view.reachable}
+    reachable = {file.key for file in view.reachable if not file.problem}
     own = view.files_in(view.settings.drive)
     return {file.location.file for file in own if file.key not in reachable}

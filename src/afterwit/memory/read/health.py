@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from afterwit.memory.model import file_faults
 from afterwit.memory.model.entry import Location, Status
 from afterwit.memory.model.scope import question_about
 from afterwit.memory.read.lookup import Lookup
 from afterwit.memory.read.view import View
-from afterwit.memory.storage import leaks, links
-from afterwit.notes.document import Document
+from afterwit.memory.storage import leaks, links, notes_backup
 
 _MAX_LINKS_NAMED = 5
 
@@ -32,7 +32,8 @@ def problems(view: View) -> Iterator[str]:
 
 
 def _problems_in(location: Location) -> Iterator[str]:
-    document = Document.load(location.path)
+    document = notes_backup.load(location)
+    yield from file_faults.blemishes(document)
     if leaks.has_secret(document):
         yield f"{location.path} holds a secret. Take it out; `afterwit memory` shows where."
     if location.in_project_notes:

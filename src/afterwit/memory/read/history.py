@@ -17,6 +17,7 @@ from afterwit.memory.model.note_context import NoteInContext, secret_pieces
 from afterwit.memory.model.scope import Scope
 from afterwit.memory.model.screening import path_reasons
 from afterwit.memory.read.view import View
+from afterwit.memory.storage import notes_backup
 from afterwit.notes import logbook
 from afterwit.notes.document import Document
 from afterwit.notes.note import Note, is_notes_name
@@ -136,7 +137,7 @@ def notes_events(view: View) -> Iterator[Event]:
     for file in view.files:
         if not file.location.in_project_notes or file.problem:
             continue
-        document = Document.load(file.location.store)
+        document = notes_backup.load(file.location)
         lines = logbook.read(document)
         version = _FileVersion(view, file.location, secret_pieces(document.blocks))
         held_ids = logbook.quarantined(lines).union(view.quarantined)
@@ -239,7 +240,8 @@ def _commit_events(commit: _Commit, diff: _Diff, removals_only: bool) -> Iterato
 
     if not removals_only:
         for entry_id, added in reversed(diff.added.items()):
-            is_move = entry_id in diff.removed
+            before = diff.removed.get(entry_id)
+            is_move = before is not None and before.note.content == added.note.content
             yield event(action="move" if is_move else action, entry=added.entry(), is_removal=False)
     successors = {added.note.supersedes: entry_id for entry_id, added in diff.added.items()}
     for entry_id, removed in diff.removed.items():

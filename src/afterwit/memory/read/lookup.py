@@ -13,6 +13,7 @@ from afterwit.memory import policy
 from afterwit.memory.model.actor import USER, Actor
 from afterwit.memory.model.entry import Entry, Status
 from afterwit.memory.model.event import Event
+from afterwit.memory.model.file_faults import is_under_projects
 from afterwit.memory.model.reports import Digest
 from afterwit.memory.model.scope import Scope
 from afterwit.memory.read import history
@@ -122,6 +123,10 @@ class Lookup:
         if everywhere or entry.location.in_project_notes:
             return True
         scope = entry.location.scope
+        if not scope.workspace and is_under_projects(entry.location.file) and not entry.is_held:
+            # In this version of the file, the front matter may have been lost by accident.
+            readable = (file.location for file in self._view.reachable if not file.problem)
+            return any(location.path == entry.location.path for location in readable)
         if scope not in self._is_in_reach_by_scope:
             self._is_in_reach_by_scope[scope] = self._is_in_reach(scope)
         return self._is_in_reach_by_scope[scope]

@@ -14,7 +14,7 @@ from afterwit.memory.model.notes_file import Page
 from afterwit.memory.model.screening import path_reasons, screened
 from afterwit.memory.read.agent_files import files_out_of_reach
 from afterwit.memory.read.view import View
-from afterwit.memory.storage import leaks, links
+from afterwit.memory.storage import leaks, links, notes_backup
 from afterwit.notes import logbook, markdown
 from afterwit.notes.document import Document
 from afterwit.notes.note import Note, one_line
@@ -37,7 +37,7 @@ def pages(view: View, actor: Actor) -> list[Page]:
 
 def _text(view: View, location: Location, actor: Actor) -> str:
     """Return a file's text. A person sees all of it but its secrets."""
-    document = Document.load(location.path)
+    document = notes_backup.load(location)
     if actor.is_agent:
         return "".join(_AgentPage(view, location, document).parts())
     return "".join(leaks.masked(part) for part in [document.head, *document.blocks])
@@ -52,6 +52,7 @@ class _AgentPage:
         self._document = document
         self._secret_pieces = secret_pieces(document.blocks)
         self._held_ids = set(view.quarantined)
+        self._held_ids.update(entry.id for entry in view.withheld())
         if location.in_project_notes:
             self._held_ids |= logbook.quarantined(logbook.read(document))
 

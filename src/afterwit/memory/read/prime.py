@@ -30,6 +30,7 @@ _MAX_BYTES = 1 << 30  # It keeps the number of candidates an integer to SQLite.
 _SHORTEST_LINE = len("- x (0123456789ab)\n")
 _DAYS_PER_DOUBLING = 14  # How much newer an entry counts each time that its recalls double.
 _RECALLED_CANDIDATES = 100
+_MAX_OPENING_NOTES = 5
 
 
 class _Section(NamedTuple):
@@ -78,8 +79,9 @@ def _sections(view: View, limit: int) -> list[_Section]:
         if not files:
             return _Section(heading, share, [], 0)
         candidates, total = view.prime_candidates(files, limit, extra_ids=list(uses))
-        candidates.sort(key=lambda placed: _priority(placed.entry, uses, current_day), reverse=True)
-        return _Section(heading, share, _with_conflicts_together(candidates), total)
+        candidates.sort(key=lambda placed: _priority(placed, uses, current_day), reverse=True)
+        ranked = _openings(candidates) + _with_conflicts_together(candidates)
+        return _Section(heading, share, ranked, total)
 
     return [
         section("## Every project", 0.25 if mounted else 0.4, entry_points),
@@ -89,17 +91,36 @@ def _sections(view: View, limit: int) -> list[_Section]:
     ]
 
 
-def _priority(entry: Entry, uses: Mapping[str, Use], current_day: int) -> tuple[bool, float]:
+def _openings(candidates: list[Placed]) -> list[Placed]:
+    """Return the notes with which a person began the project notes or `MEMORY.md`.
+
+    They say what the rest is about.
+    """
+
+    def is_of_an_opening(placed: Placed) -> bool:
+        entry = placed.entry
+        is_read_first = entry.location.in_project_notes or is_entry_point(entry.location.file)
+        is_by_hand = not (entry.note.by or entry.note.added)
+        return is_read_first and is_by_hand and placed.position < _MAX_OPENING_NOTES
+
+    return sorted(filter(is_of_an_opening, candidates), key=lambda placed: placed.position)
+
+
+def _priority(placed: Placed, uses: Mapping[str, Use], current_day: int) -> tuple[bool, float, int]:
     """Return a sort key that favours the user's own entries, then recent and often recalled ones.
 
     Only recalls count as use. If being primed did, what was primed once would be primed for ever.
+    Dated notes are appended, so the later comes first. A person writes what matters most on top.
     """
+    entry = placed.entry
     use = uses.get(entry.id, Use())
     day_added = day_number(entry.note.added)
     if day_added > current_day + 1:  # No time zone explains such a date.
         day_added = 0
     last_day = max(day_added, day_number(use.last_recalled))
-    return entry.is_the_users, last_day + _DAYS_PER_DOUBLING * math.log2(1 + use.recalled)
+    worth = last_day + _DAYS_PER_DOUBLING * math.log2(1 + use.recalled)
+    place = placed.position if entry.note.added else -placed.position
+    return entry.is_the_users, worth, place
 
 
 def _with_conflicts_together(ranked: list[Placed]) -> list[Placed]:

@@ -27,6 +27,7 @@ from afterwit.memory.storage import sources
 from afterwit.memory.storage.holds import Holds
 from afterwit.memory.storage.membership import Membership
 from afterwit.memory.storage.usage import Usage
+from afterwit.notes import procedure
 from afterwit.notes.note import Note
 from afterwit.system.errors import AfterwitError
 
@@ -40,7 +41,7 @@ _FITS_PROFILE = "profile IN ('', :profile)"
 _GIVEN_IDS = "(SELECT value FROM json_each(:ids))"
 _HAS_A_GIVEN_TAG = """(:tags = '[]'
     OR EXISTS (SELECT 1 FROM json_each(:tags) WHERE instr(tags, ',' || value || ',')))"""
-_NEWEST_FIRST = "ORDER BY added DESC, file, position DESC"
+_NEWEST_FIRST = "ORDER BY added DESC, seen DESC, file, position DESC"
 
 _NO_LIMIT = 1 << 40  # More rows than there can be, and still an integer to SQLite.
 _MAX_RECENTLY_SEEN = 1000
@@ -58,6 +59,7 @@ class _Row(NamedTuple):
     digest: str
     context: str
     position: int
+    text: str
 
 
 class Placed(NamedTuple):
@@ -87,7 +89,8 @@ class View:
         self.holds = Holds(self.state, self.index.drives, notes_files)
         self.refresh()
         if self.is_sample:
-            background_indexing.start(settings, project)
+            with suppress(OSError):  # In a home that cannot be written, the sample has to do.
+                background_indexing.start(settings, project)
 
     def refresh(self) -> None:
         """Catch up with the files, the holds and the releases."""
@@ -145,6 +148,10 @@ class View:
         """Return the files of one drive, of every project."""
         return [file for file in self.files if file.location.store == store]
 
+    def drive_of(self, location: Location) -> Path:
+        """Return the drive that holds the texts of several lines for a location's notes."""
+        return self.settings.drive if location.in_project_notes else location.store
+
     def searched_files(self, everywhere: bool) -> list[IndexedFile]:
         """Return the files in reach, or with `everywhere` all of them."""
         return self.files if everywhere else self.reachable
@@ -190,6 +197,17 @@ class View:
         """Return the entries that are in a file already, and that the gate does not pass."""
         return self._distinct_entries(f"{self._is_searched(everywhere)} AND NOT {_PASSES_GATE}")
 
+    def linking_to(self, text_file: str) -> list[Entry]:
+        """Return every line that stands for the text in this file, whatever the gate says of it."""
+        where = f"{_is_in(self.files)} AND instr(content, :link)"
+        return [self._entry(row) for row in self._note_rows(where, link=f"[[{text_file}]]")]
+
+    def text_files_in_reach(self) -> set[str]:
+        """Return the files of several lines that the active entries in reach stand for."""
+        where = f"text != '' AND {self._is_searched(everywhere=False)} AND {_IS_ACTIVE}"
+        rows = self._query(f"SELECT content FROM notes WHERE {where}")
+        return {procedure.file_of(Note(content)) for (content,) in rows}
+
     def seen_after(self, nanoseconds: int) -> list[Entry]:
         """Return the active entries in reach that were first indexed since then, latest first."""
         is_recent = f"seen > 0 AND seen > {nanoseconds}"  # The first half selects a partial index.
@@ -220,7 +238,7 @@ class View:
         """Return the entries of these files that may be primed, and how many are active in all.
 
         The user's own come first and then the newest, up to `limit`. Those with `extra_ids` are
-        added even if they are beyond it.
+        added even if they are beyond it, and so are the first of those that have no date.
         """
         where = f"{_is_in(files)} AND {_FITS_PROFILE} AND {_IS_ACTIVE}"
         order = "ORDER BY by_user DESC, added DESC, position DESC"
@@ -228,6 +246,9 @@ class View:
         is_cut = len(rows) == limit
         if is_cut and extra_ids:
             rows += self._note_rows(f"id IN {_GIVEN_IDS} AND +{where}", ids=json.dumps(extra_ids))
+        if is_cut:
+            is_undated = "by_user = 0 AND added = ''"
+            rows += self._note_rows(f"{where} AND {is_undated} ORDER BY position LIMIT {limit}")
         distinct = {row.id: row for row in rows}.values()
         entries = self.marked([self._entry(row) for row in distinct])
         candidates = [
@@ -342,7 +363,8 @@ class View:
         """Return the context and the content that each of these text keys stands for."""
         if not keys:
             return {}
-        rows = self._query(f"SELECT text_key, context, content FROM notes WHERE file = {file.key}")
+        columns = "text_key, context, coalesce(nullif(text, ''), content)"
+        rows = self._query(f"SELECT {columns} FROM notes WHERE file = {file.key}")
         return {key: (context, content) for key, context, content in rows if key in keys}
 
     # Running queries
@@ -393,6 +415,9 @@ class View:
         note = Note(row.content, json.loads(row.metadata))
         location = self._location_by_key[row.file]
         entry = Entry(row.id, note, location, context=tuple(row.context.splitlines()))
+        if row.text:
+            text_file = self.drive_of(location) / procedure.file_of(note)
+            entry = entry._replace(text=row.text, text_file=text_file)
         if row.reasons and row.digest not in self.released:
             return entry._replace(status=Status.QUARANTINED, reasons=tuple(row.reasons.split()))
         return entry

@@ -7,13 +7,14 @@ from collections.abc import Collection
 
 from afterwit.memory.model.drive_format import summary_of
 from afterwit.memory.storage import tombstones
-from afterwit.notes import logbook, markdown
+from afterwit.notes import logbook, markdown, procedure
 from afterwit.notes.dates import iso_date
 from afterwit.notes.document import Document
 from afterwit.notes.note import Note
 from afterwit.screen.secrets import find as find_secrets
 
 _GONE = "(purged)"
+_A_BULLET = "- (the next block)\n"
 _LIKE_A_SECRET = re.compile(r"(?=\S*\d)[^\s,;:'\"`()]{10,}(?<![.!?])")
 
 
@@ -34,6 +35,10 @@ class Eraser:
         blocks = [self._block(block, is_logbook) for block in document.blocks]
         return "".join([document.head, *blocks]).encode(errors="surrogateescape")
 
+    def takes(self, file: str) -> bool:
+        """Return whether a file of the drive holds the lines of a purged note, and must go."""
+        return procedure.is_file_name(file) and tombstones.of(Note(file)) in self._purged
+
     def message(self, data: bytes) -> bytes:
         """Return a commit message without the texts that were found so far. Trailers stay."""
         if not self.texts:
@@ -50,14 +55,17 @@ class Eraser:
     def _block(self, block: str, is_logbook: bool) -> str:
         if (block, is_logbook) not in self._blocks:
             readable = block.encode(errors="surrogateescape").decode(errors="replace")
-            document = Document("A notes file", readable)
+            # The list that a lead-in is for begins in the next block.
+            following = _A_BULLET if readable.endswith("\n") else ""
+            document = Document("A notes file", readable + following)
             for passage in markdown.passages(readable):
                 note = logbook.parse(passage.note) if is_logbook else passage.note
                 if tombstones.of(note) in self._purged:
                     self.texts.add(note.content)
                     stand_in = _withdrawal(note) if is_logbook else None
                     document = document.replacing(passage.note.id_in(""), stand_in)
-            self._blocks[block, is_logbook] = block if document.text == readable else document.text
+            erased = document.text.removesuffix(following)
+            self._blocks[block, is_logbook] = block if erased == readable else erased
         return self._blocks[block, is_logbook]
 
 

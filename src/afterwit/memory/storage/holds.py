@@ -163,6 +163,8 @@ def _to_row(hold: Hold) -> _Row:
         "file": location.file,
         "scope": location.scope._asdict(),
         "in_project_notes": location.in_project_notes,
+        "context": entry.context,
+        "text": entry.text,
     }
     return _Row(
         place=str(location.store),
@@ -181,6 +183,7 @@ def _from_row(row: _Row, store: Path, owner: str) -> Hold:
     location = Location(store, record["file"], scope, record["in_project_notes"], owner)
     note = Note(record["content"], record["metadata"])
     entry = Entry(row.id, note, location, Status(row.status), tuple(record["reasons"]))
+    entry = entry._replace(context=tuple(record.get("context", ())), text=record.get("text", ""))
     return Hold(entry, bool(row.retracted), row.since, row.actor, record["replacing"])
 
 

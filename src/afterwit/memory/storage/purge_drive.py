@@ -36,6 +36,7 @@ def erase(root: Path, purged: Collection[str], keeping: str = "") -> dict[str, s
         )
         for name, _ in walk(root):
             erase_in_file(root / name, eraser)
+        remove_texts(root, eraser)
         _erase_in_the_index(git, eraser)
         moved = _move_refs(git, hashes, eraser)
         prune(git)
@@ -57,6 +58,13 @@ def erase_in_file(path: Path, eraser: Eraser, *, is_logbook: bool = False) -> bo
     if clean != data:
         files.replace(path, clean)
     return clean != data
+
+
+def remove_texts(root: Path, eraser: Eraser) -> None:
+    """Delete the files that hold purged notes' lines, in a drive or in a copy of one."""
+    for name, _ in walk(root, every_file=True):
+        if eraser.takes(name):
+            (root / name).unlink()
 
 
 def require_rewritable(git: Git) -> None:
@@ -101,7 +109,9 @@ def _erase_in_the_index(git: Git, eraser: Eraser) -> None:
             mode, blob, _ = about.split()
             data = read(blob) if is_notes_name(path) else b""
             clean = eraser.file(data)
-            if clean != data:
+            if eraser.takes(path):
+                staged[path] = None
+            elif clean != data:
                 staged[path] = TreeEntry(
                     mode, git.text("hash-object", "-w", "--stdin", stdin=clean)
                 )

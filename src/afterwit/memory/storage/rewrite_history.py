@@ -41,11 +41,13 @@ def rewritten(git: Git, revisions: Sequence[str], eraser: Eraser) -> dict[str, s
             if clean != data:
                 stream.add_blob(blob, clean)
         for commit in commits:
+            kept = [change for change in commit.changes if not eraser.takes(change.path)]
             # Earlier commits keep their messages too: a remote may have them, and not the note.
             names = [*commit.parents, *(change.new_blob for change in commit.changes)]
-            if any(name in stream.marks for name in names):
+            if kept != commit.changes or any(name in stream.marks for name in names):
                 header, _, message = read(commit.hash).partition(b"\n\n")
-                stream.add_commit(commit, header, stream.with_new_hashes(eraser.message(message)))
+                message = stream.with_new_hashes(eraser.message(message))
+                stream.add_commit(commit._replace(changes=kept), header, message)
     return stream.finish()
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from afterwit.config.workspace import NOTES_NAME, Workspace
 from afterwit.memory.model.entry import Location
 from afterwit.memory.model.scope import Scope
-from afterwit.memory.storage import mounts
+from afterwit.memory.storage import backup_paths, mounts
 from afterwit.notes.folder import ENTRY_POINT, entry_point, signature, walk
 from afterwit.system.errors import BadDrive
 
@@ -103,6 +103,14 @@ def scan(roots: list[Location], notes: list[Location]) -> list[Source]:
         for file, file_signature in walk(root.store)
     ]
     found += [
-        Source(place, signature(place.store)) for place in notes if not is_behind_symlink(place)
+        Source(place, _signature_of(place)) for place in notes if not is_behind_symlink(place)
     ]
     return [source for source in found if source.signature]
+
+
+def _signature_of(notes: Location) -> str:
+    """Return a signature of a project notes file, and of the copies that stand in for its lines."""
+    own = signature(notes.store)
+    if own and not notes.is_shared:
+        return own
+    return " ".join(filter(None, [own, *map(signature, backup_paths.copies(notes))]))

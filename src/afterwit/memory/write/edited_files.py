@@ -8,6 +8,7 @@ from typing import NamedTuple
 from afterwit.config.settings import Settings
 from afterwit.config.workspace import Workspace
 from afterwit.memory import policy
+from afterwit.memory.model import file_faults
 from afterwit.memory.model.actor import AGENT, Actor
 from afterwit.memory.model.draft import Draft
 from afterwit.memory.model.entry import MAX_CHARACTERS, MAX_SCREENED, Entry, Location
@@ -21,7 +22,7 @@ from afterwit.memory.storage.membership import Membership
 from afterwit.memory.write import conflicts
 from afterwit.memory.write.admission import Admission
 from afterwit.memory.write.writer import Writer
-from afterwit.notes import outline, tree_merge, units
+from afterwit.notes import outline, procedure, tree_merge, units
 from afterwit.notes.document import Document, check_size
 from afterwit.notes.note import LINK, OUR_KEYS, Note, is_notes_name, one_line
 from afterwit.notes.units import Key, Unit
@@ -78,7 +79,12 @@ class EditedFiles:
         self._actor = actor
         self._session = session
         self._trace = trace
-        self._base = base
+        # The file of a text goes with its entry, and not by being deleted in a checkout.
+        self._base = {
+            name: data
+            for name, data in base.items()
+            if name in edited or not procedure.is_file_name(name)
+        }
         self._edited = edited
         self.added: list[Entry] = []
         self.held: list[Entry] = []
@@ -138,6 +144,11 @@ class EditedFiles:
             after = files.decode(data, name)
             if is_notes_name(name):
                 notes_files[name] = _NotesFile.of(Document(name, before), Document(name, after))
+            elif procedure.is_file_name(name) and after != before:
+                raise BadInput(
+                    f"{name} is the text of an entry, which only `retain` and `supersede` write. "
+                    "Put it back, then sync."
+                )
             elif after != before:
                 self._require_harmless(name, whole=after, part=after, before=before)
         return notes_files
@@ -151,6 +162,11 @@ class EditedFiles:
                 f"{after.name}: the front matter says whose notes these are. "
                 "Put it back, then sync."
             )
+        problem = file_faults.why_skipped(after.name, after)
+        if not before.text and file_faults.is_unclaimed(after.name, after):
+            problem = file_faults.why_unclaimed(after)
+        if problem:
+            raise BadInput(f"{problem} Nothing was synced.")
         if after.head != before.head:
             self._require_harmless(after.name, after.text, after.head.strip(files.BOM), before.head)
         for key, unit in file.new_units.items():

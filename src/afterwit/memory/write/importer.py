@@ -257,7 +257,9 @@ class _KnownEntries:
             return True
         if item.record.has_lost_its_scope and item.record.key in self._ids:
             return True
-        same_text = self._by_gist.get(item.entry.note.gist, ())
+        same_text = self._by_gist.get(item.entry.note.gist, [])
+        if item.entry.text:  # An earlier version joined the lines of what it imported.
+            same_text = same_text + self._by_gist.get(Note(item.entry.text).gist, [])
         return any(self._makes_redundant(old, item) for old in same_text)
 
     def _makes_redundant(self, old: Entry, item: _Incoming) -> bool:

@@ -8,6 +8,7 @@ from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from afterwit.memory.model import file_faults
 from afterwit.memory.model.drive_format import ENTRY_POINT_SIZE, commit_message, slug, summary_of
 from afterwit.memory.model.entry import Edit, Entry, Location
 from afterwit.memory.model.notes_file import IndexedFile
@@ -16,10 +17,11 @@ from afterwit.memory.model.screening import path_reasons
 from afterwit.memory.read.view import View
 from afterwit.memory.storage import drive, links, sources
 from afterwit.memory.storage.drive import Edits
-from afterwit.notes import front_matter, markdown, outline
+from afterwit.notes import front_matter, markdown, outline, procedure
 from afterwit.notes.document import Document
 from afterwit.notes.folder import entry_point, is_entry_point
 from afterwit.notes.note import Note, is_notes_name
+from afterwit.system.errors import BadFile
 
 # Past this size a new file is begun, since git stores a file whole at each commit.
 _MAX_FILE_SIZE = 500_000
@@ -41,12 +43,24 @@ def apply(
         is_placed = _replace_old_copies(change, edit)
         if edit.new and not is_placed:
             location = _choose_file(change, view.files_in(change.root), edit.new.location)
-            if not _undo_removal(change, location.file, restoring):
+            is_back = _undo_removal(change, location.file, restoring)
+            if not is_back and not _fill_mark(change, location.file, edit.new):
                 _add_bullet(change, location.file, edit.new)
+        _update_texts(change, view, edit)
         _update_scopes(change, view)
         links.update(change, location.file)
         change.commit(_message(edit, entry))
         return location
+
+
+def apply_to_texts(view: View, edit: Edit) -> None:
+    """Commit only the files of several lines that an edit of project notes adds or removes."""
+    if not any(entry and entry.text for entry in (edit.new, *edit.old)):
+        return
+    with drive.change(view.settings.drive) as change:
+        _init_if_new(change)
+        _update_texts(change, view, edit)
+        change.commit(commit_message(f"{edit.action}: a project note's text", "text", edit.by))
 
 
 def add_all(view: View, entries: Sequence[Entry], by: str, subject: str) -> None:
@@ -60,6 +74,8 @@ def add_all(view: View, entries: Sequence[Entry], by: str, subject: str) -> None
     with drive.change(view.settings.drive) as change:
         _init_if_new(change)
         indexed = view.files_in(change.root)
+        for entry in entries:
+            _add_text(change, entry)
         for scope, lines in lines_by_scope.items():
             files = _candidate_files(change, indexed, scope)
             _fill_files(change, files, Location(change.root, scope=scope), lines)
@@ -78,6 +94,7 @@ def place(change: Edits, indexed: Sequence[IndexedFile], entry: Entry) -> Locati
     """Add an entry to the file that `retain` would choose, and return where it is."""
     location = _choose_file(change, indexed, entry.location)
     _add_bullet(change, location.file, entry)
+    _add_text(change, entry)
     return location
 
 
@@ -143,6 +160,39 @@ def _undo_removal(change: Edits, file: str, versions: tuple[Document, Document] 
     return True
 
 
+def _fill_mark(change: Edits, file: str, entry: Entry) -> bool:
+    """Put an entry back above the notes that stood under it. Returns whether there are such."""
+    before = change.read(file)
+    note = entry.note
+    if entry.context:  # It has them above it again.
+        note = note.with_fields(under="", context="outline" if note.by else "")
+    after = before.with_mark_filled(note)
+    change.write(file, after)
+    return after.text != before.text
+
+
+def _update_texts(change: Edits, view: View, edit: Edit) -> None:
+    """Write the file of a new entry of several lines, and remove those that no entry has left."""
+    kept = ""
+    if edit.new:
+        kept = procedure.file_of(edit.new.note)
+        _add_text(change, edit.new)
+    leaving = {(old.id, old.location) for old in edit.old}
+    for file in {procedure.file_of(old.note) for old in edit.old if old.text} - {kept}:
+        lines = (
+            line for line in view.linking_to(file) if view.drive_of(line.location) == change.root
+        )
+        if all((line.id, line.location) in leaving for line in lines):
+            change.remove(file)
+
+
+def _add_text(change: Edits, entry: Entry) -> None:
+    """Write the file of an entry's lines. One that exists stays, since it may have been edited."""
+    file = procedure.file_of(entry.note)
+    if entry.text and file and not change.read(file).text:
+        change.write(file, Document(str(change.root / file), f"{entry.text}\n"))
+
+
 def _add_bullet(change: Edits, file: str, entry: Entry) -> None:
     """Add an entry at the end of a file, or just above the index of the entry point."""
     document = change.read(file)
@@ -158,6 +208,9 @@ def _choose_file(change: Edits, indexed: Sequence[IndexedFile], wanted: Location
     """Return the location with a file of the right scope, which is begun if it does not exist."""
     scope = wanted.scope
     file = wanted.file
+    for known in indexed:
+        if known.problem and known.location.file == file:
+            raise BadFile(f"{known.problem} Nothing was stored.")
     if not file or _is_of_another_workspace(change.read(file), scope):
         candidates = _candidate_files(change, indexed, scope)
         file = next(candidate for candidate in candidates if _has_room(change, candidate, scope))
@@ -202,14 +255,17 @@ def _new_file(empty: Document, wanted: Location, file: str) -> Document:
     scope = wanted.scope
     is_named_for_project = scope != GLOBAL and not wanted.file and slug(scope) != "project"
     title = scope.name if is_named_for_project else Path(file).stem
-    return Document(empty.name, f"{front_matter.render(scope.front_matter)}# {title}\n")
+    fields = scope.front_matter
+    if scope == GLOBAL and file_faults.is_under_projects(file):
+        fields = file_faults.GLOBAL_MARK
+    return Document(empty.name, f"{front_matter.render(fields)}# {title}\n")
 
 
 def _candidate_files(change: Edits, indexed: Sequence[IndexedFile], scope: Scope) -> Iterator[str]:
     """Yield the files that may take a scope's entries, best first and without end."""
 
     def can_take_more(file: IndexedFile) -> bool:
-        return file.location.scope == scope and file.size < _MAX_FILE_SIZE
+        return file.location.scope == scope and file.size < _MAX_FILE_SIZE and not file.problem
 
     if scope == GLOBAL:
         yield entry_point(change.root).name

@@ -6,9 +6,10 @@ import os
 from pathlib import Path
 
 from afterwit.memory.model.entry import Edit, Entry, Location
-from afterwit.memory.storage import sources
+from afterwit.memory.storage import notes_backup, sources
 from afterwit.notes import logbook
 from afterwit.notes.document import Document, check_size
+from afterwit.notes.markdown import split_lines
 from afterwit.system import agent_folder
 from afterwit.system.errors import BadFile
 
@@ -44,20 +45,22 @@ def _append_line(location: Location, line: str) -> None:
         raise BadFile(
             f"{path} is behind a link, and afterwit writes through none. Replace the link."
         )
-    if not path.exists():
-        if location.file != sources.PRIVATE_NOTES:
-            raise BadFile(
-                f"{path} is gone, and afterwit never creates it. "
-                "Put it back, or retain the text afresh."
-            )
-        agent_folder.make(path.parent, path.name)
-    document = Document.load(path)
-    old_length = len(document.text)
+    old_length = len(Document.load(path).text)
+    document = notes_backup.load(location)  # So the lines that git took are put back too.
+    if not document.text and location.is_shared and not path.exists():
+        raise BadFile(
+            f"{path} is gone, and afterwit never creates it. "
+            "Put it back, or retain the text afresh."
+        )
     if not document.text:
         document = Document(document.name, "# Project memory\n")
-    text = document.with_bullets(line).text
-    check_size(path, len(text.encode()))
-    _append_all_or_nothing(path, text[old_length:].encode())
+    document = document.with_bullets(line)
+    check_size(path, len(document.text.encode()))
+    if not path.exists() and not location.is_shared:
+        agent_folder.make(path.parent, path.name)
+    if path.exists() or not location.is_shared:
+        _append_all_or_nothing(path, document.text[old_length:].encode())
+    notes_backup.add(location, split_lines(document.text)[-1].rstrip())
 
 
 def _append_all_or_nothing(path: Path, data: bytes) -> None:

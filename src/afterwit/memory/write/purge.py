@@ -9,7 +9,7 @@ from pathlib import Path
 
 from afterwit.memory.model.reports import Purge
 from afterwit.memory.read.view import View
-from afterwit.memory.storage import mounts, purge_drive, sources, tombstones
+from afterwit.memory.storage import backup_paths, mounts, purge_drive, sources, tombstones
 from afterwit.memory.storage.eraser import Eraser
 from afterwit.memory.write import placement, purge_survey
 from afterwit.memory.write.destination import drive_named
@@ -94,6 +94,8 @@ def erase_in_project_notes(view: View, purged: Collection[str]) -> list[str]:
     """Erase the text in this project's notes files, and return what is left to the user."""
     steps = []
     for place in view.project_notes if purged else ():
+        for copy in backup_paths.all_copies(place):
+            purge_drive.erase_in_file(copy, Eraser(purged), is_logbook=True)
         if not place.store.is_file() or sources.is_behind_symlink(place):
             continue
         had_it = purge_drive.erase_in_file(place.store, Eraser(purged), is_logbook=True)

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from afterwit.memory.model.entry import Entry
 from afterwit.memory.read.view import View
-from afterwit.memory.storage import rewrite_history, tombstones
+from afterwit.memory.storage import notes_backup, procedures, rewrite_history, tombstones
 from afterwit.memory.storage.eraser import telltales
-from afterwit.notes import logbook
+from afterwit.notes import logbook, procedure
 from afterwit.notes.document import MAX_BYTES, Document
 from afterwit.notes.folder import walk
 from afterwit.notes.note import LOGBOOK_SCOPE, Note
@@ -39,10 +39,15 @@ def survey(view: View, entry: Entry) -> Survey:
         if entry.id not in notes:
             return Survey(frozenset(), set(), [])
         own = notes[entry.id]
+    text_file = procedure.file_of(own)
+    text = procedures.last_version(view.drive_of(entry.location), text_file) if text_file else ""
     values = [own.content[secret.start : secret.end] for secret in secrets.find(own.content)]
     purged = [own, *(note for note in notes.values() if _has_a_secret_among(note, values))]
     gists = {note.gist for note in purged}
-    signs = gists.union(code.casefold() for code in telltales(own.content))
+    codes = telltales(f"{procedure.headline(own)}\n{text}")
+    signs = gists.union(code.casefold() for code in codes)
+    # A file of several lines has a tombstone of its own, since its note may be in project notes.
+    purged += [Note(file) for file in map(procedure.file_of, purged) if file]
     notes |= {hold.entry.id: hold.entry.note for hold in view.holds.all()}
     similar = [
         entry_id
@@ -92,7 +97,7 @@ def _notes_ever(view: View, entry: Entry) -> Iterator[tuple[str, Note]]:
             )
     for file in view.files:
         if file.location.in_project_notes and not file.problem:
-            notes = map(logbook.parse, Document.load(file.location.store).notes())
+            notes = map(logbook.parse, notes_backup.load(file.location).notes())
             yield from ((note.id_in(LOGBOOK_SCOPE), note) for note in notes)
 
 
@@ -105,7 +110,9 @@ def _has_a_secret_among(note: Note, values: Collection[str]) -> bool:
 def _is_similar(note: Note, purged: Note, signs: Collection[str]) -> bool:
     if any(sign in note.gist for sign in signs):
         return True
-    words = set(content_words(note.content))
-    purged_words = set(content_words(purged.content))
+    if procedure.file_of(purged) and procedure.headline(note) == procedure.headline(purged):
+        return True
+    words = set(content_words(procedure.headline(note)))
+    purged_words = set(content_words(procedure.headline(purged)))
     shared = len(words & purged_words)
     return shared >= max(_FEWEST_SHARED_WORDS, _ALIKE * min(len(words), len(purged_words)))

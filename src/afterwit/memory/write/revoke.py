@@ -8,9 +8,11 @@ from afterwit.memory.model.actor import AGENT
 from afterwit.memory.model.entry import Entry, Status
 from afterwit.memory.model.origin import Origin, Source
 from afterwit.memory.policy import Reason, Way
+from afterwit.memory.read.whole_text import with_text
 from afterwit.memory.write.writer import Writer
+from afterwit.notes import procedure
 from afterwit.notes.dates import days_before, today
-from afterwit.notes.note import Note, one_line
+from afterwit.notes.note import Note
 
 
 def revoke(writer: Writer, session: str) -> list[Entry]:
@@ -28,7 +30,7 @@ def revoke(writer: Writer, session: str) -> list[Entry]:
 
 def reconsider(writer: Writer, text: str, origin: Origin) -> None:
     """Ask the policy again about an agent's entry, now that its origin is known."""
-    gist = Note(one_line(text)).gist
+    gist = Note(procedure.content_for(text)).gist
     for entry in writer.view.lines_with_id(""):
         if not (entry.is_active and entry.note.by == AGENT.name and entry.note.gist == gist):
             continue
@@ -49,7 +51,8 @@ def _hold(writer: Writer, entry: Entry) -> None:
     )
     writer.hold(entry, replacing=replaced.id if replaced else "")
     if replaced:
-        back = writer.decided(replaced._replace(superseded_by=""), Way.RESTORE, Origin())
+        back = writer.with_context_back(with_text(writer.view, replaced))
+        back = writer.decided(back._replace(superseded_by=""), Way.RESTORE, Origin())
         writer.store(back, "restore")
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
@@ -13,9 +14,11 @@ from afterwit.memory.model.origin import Origin
 from afterwit.memory.policy import Way
 from afterwit.memory.read.lookup import Lookup
 from afterwit.memory.read.view import View
-from afterwit.memory.write import conflicts, placement, project_notes
+from afterwit.memory.storage.holds import Hold
+from afterwit.memory.write import conflicts, outline_keeping, placement, project_notes
 from afterwit.memory.write.admission import Admission
 from afterwit.memory.write.destination import drive_named
+from afterwit.notes import outline, procedure
 from afterwit.notes.document import Document
 from afterwit.notes.note import OUR_KEYS, parse_tags
 from afterwit.screen.gate import screen
@@ -107,9 +110,12 @@ class Writer:
         hold = self.lookup.hold(entry.id)
         if entry.status is Status.QUARANTINED:
             lines = self.view.lines_with_id(entry.id, None)
-            self.view.holds.release(copy.note for copy in (entry, *lines))
+            copies = (entry, *lines)
+            self.view.holds.release(procedure.as_released(each.note, each.text) for each in copies)
             self.view.refresh()
         if hold:
+            if _is_a_respelling(hold):
+                entry = entry._replace(id=hold.replacing)
             entry = self._store_active(entry, action, hold.replacing)
             self.view.holds.drop(hold.entry)
             self.view.refresh()
@@ -142,6 +148,13 @@ class Writer:
         self._retract_hold(entry_id)
         return remains
 
+    def with_context_back(self, retracted: Entry) -> Entry:
+        """Return a retracted entry with what it stood under, which history has only beside it."""
+        removal = next(self.lookup.removals(retracted.id), None)
+        if retracted.context or not removal:
+            return retracted
+        return retracted._replace(context=outline_keeping.context_before(self.view, removal))
+
     def known(self, new: Entry, *, anywhere: bool) -> Entry | None:
         """Return the standing entry with the same text, in its place or `anywhere` in reach."""
         places = [new.location]
@@ -168,8 +181,30 @@ class Writer:
             note = note.with_fields(by=USER.name)
         return known if note == known.note else self.amend(known, known._replace(note=note), "tag")
 
-    def respell(self, old: Entry, new: Entry, *, only_these_tags: bool) -> Entry:
-        """Give an entry the spelling and tags of a new one with its id. It keeps its origin."""
+    def respell(self, old: Entry, new: Entry, origin: Origin) -> Entry:
+        """Replace an active entry with one that has its id: `-d` for `-D`, or "MB" for "Mb".
+
+        The policy decides as for any correction. While it is held, the new spelling has an id of
+        its own, so that nothing done to it touches the old.
+        """
+        held_id = hashlib.sha256(f"{old.id}\0{new.note.content}".encode()).hexdigest()[:12]
+        new = self.decided(
+            new._replace(id=held_id, note=new.note.with_fields(supersedes=old.note.supersedes)),
+            Way.SUPERSEDE,
+            origin,
+            replaces_the_users=not old.note.is_an_agents,
+        )
+        new = self.inheriting(new, old)
+        if new.is_held:
+            return self.store_held(new, old.id)
+        note = new.note.with_fields(conflicts=", ".join(old.note.conflicts))
+        stored = self._store_active(new._replace(id=old.id, note=note), "supersede", old.id)
+        if self.lookup.hold(held_id):
+            self.view.holds.drop(new)
+        return stored
+
+    def retag(self, old: Entry, new: Entry, *, only_these_tags: bool) -> Entry:
+        """Give an entry the tags of a new one with its text. It keeps its origin."""
         if not old.is_active or new.status is Status.PROPOSED:
             return old
         tags = new.note.tags if only_these_tags else parse_tags([*old.note.tags, *new.note.tags])
@@ -177,19 +212,18 @@ class Writer:
         if tags != old.note.tags and reasons:
             found = ", ".join(sorted(reasons))
             raise BadInput(f"Those tags do not pass the gate ({found}). Nothing was changed.")
-        may_respell = new.is_active and not self.actor.is_agent
-        content = new.note.content if may_respell else old.note.content
-        if content == old.note.content and tags == old.note.tags:
+        if tags == old.note.tags:
             return old
-        note = old.note._replace(content=content).with_fields(tags=", ".join(tags))
-        action = "tag" if content == old.note.content else "supersede"
-        return self.amend(old, old._replace(note=note), action)
+        return self.amend(old, old._replace(note=old.note.with_fields(tags=", ".join(tags))), "tag")
 
     def inheriting(self, new: Entry, old: Entry) -> Entry:
         """Return the new entry with the old one's metadata that afterwit does not know.
 
-        It also inherits anchors, if their project is not at hand to be looked at.
+        It also inherits what the old one stands under, and anchors, if their project is not at
+        hand to be looked at.
         """
+        if outline.REMOVED not in old.context:
+            new = new._replace(context=old.context)
         if not old.is_active or old.note.digest in self.view.released:
             return self.view.anchored(new)
         kept = {key: value for key, value in old.note.metadata.items() if key not in OUR_KEYS}
@@ -233,7 +267,13 @@ class Writer:
             new = new._replace(location=self._apply(edit, restoring))
         if replacing:
             self._retract_hold(replacing)
-        return existing or new
+        return existing or self._with_text_file(new)
+
+    def _with_text_file(self, stored: Entry) -> Entry:
+        if not stored.text:
+            return stored
+        drive = self.view.drive_of(stored.location)
+        return stored._replace(text_file=drive / procedure.file_of(stored.note))
 
     def _retract_hold(self, entry_id: str) -> None:
         hold = self.lookup.hold(entry_id)
@@ -243,8 +283,16 @@ class Writer:
     def _apply(self, edit: Edit, restoring: Removal | None = None) -> Location:
         target = (edit.new or edit.old[0]).location
         drive_named(self.view, target.owner)  # Refuses one that is read-only.
+        if edit.new:
+            new = outline_keeping.with_context_kept(edit.new, edit.old)
+            self._carry_release(edit.new, new)
+            edit = edit._replace(new=new)
         if target.in_project_notes:
+            # In this order, a crash leaves no line without its text.
+            placement.apply_to_texts(self.view, edit._replace(old=()))
             location = project_notes.apply(edit)
+            if any(old.text for old in edit.old):
+                placement.apply_to_texts(self.view, edit)
         else:
             location = placement.apply(self.view, edit, restoring=restoring)
         self.view.refresh()
@@ -252,5 +300,11 @@ class Writer:
 
     def _carry_release(self, entry: Entry, amended: Entry) -> None:
         """Release the amended entry too. A release is bound to the metadata, so it would end."""
-        if entry.note.digest in self.view.released:
-            self.view.holds.release([amended.note])
+        was_released = procedure.as_released(entry.note, entry.text).digest in self.view.released
+        if was_released and amended.note != entry.note:
+            self.view.holds.release([procedure.as_released(amended.note, amended.text)])
+
+
+def _is_a_respelling(hold: Hold) -> bool:
+    """Return whether a held entry will have the id of the one that it is to replace."""
+    return hold.replacing == hold.entry.location.id_of(hold.entry.note)

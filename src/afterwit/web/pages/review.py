@@ -60,7 +60,7 @@ def _card(visit: Visit, entry: Entry, origin: Verdict) -> HeldCard:
     replaced = visit.memory.replaced_by(entry)
     return HeldCard(
         entry=entry,
-        pieces=list(marked(entry.note.content)),
+        pieces=list(marked(entry.text or entry.note.content)),
         reasons=[(_meaning(reason), reason) for reason in entry.reasons],
         origin=origin,
         replaces=replaced.note.content if replaced else "",

@@ -1,0 +1,71 @@
+"""A text of several lines: a file of the drive, and a one-line note that links to it.
+
+The file is named by a hash of its text, so two texts with one first line are two notes, and the
+name gives nothing away. It is not Markdown, or every reader of the drive would take each of its
+lines for a note of its own.
+"""
+
+from __future__ import annotations
+
+import hashlib
+import re
+
+from afterwit.notes.note import Note, one_line
+
+_MAX_HEADLINE_LENGTH = 500
+_FILE = re.compile(r"procedures/[0-9a-f]{16}\.txt")
+_LINK = re.compile(rf" \[\[({_FILE.pattern})\]\]\Z")
+
+
+def normalised(text: str) -> str:
+    """Return a text with one kind of line ending, and no blank line before or after it."""
+    text = re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff")).rstrip()
+    indent_start = text.rfind("\n", 0, len(text) - len(text.lstrip())) + 1
+    return text[indent_start:]
+
+
+def has_several_lines(text: str) -> bool:
+    return "\n" in normalised(text)
+
+
+def content_for(text: str) -> str:
+    """Return the one line that stands for a text. For several lines, that ends in a link."""
+    text = normalised(text)
+    first_line, _, rest = text.partition("\n")
+    first_line = one_line(first_line)
+    if not rest:
+        return first_line
+    if len(first_line) > _MAX_HEADLINE_LENGTH:
+        first_line = f"{first_line[: _MAX_HEADLINE_LENGTH - 1]}…"
+    return f"{first_line} [[{file_for(text)}]]"
+
+
+def file_for(text: str) -> str:
+    """Return the path, from the drive's root, of the file that holds a text."""
+    digest = hashlib.sha256(normalised(text).encode(errors="replace")).hexdigest()
+    return f"procedures/{digest[:16]}.txt"
+
+
+def file_of(note: Note) -> str:
+    """Return the file that holds a note's whole text, or "" if the note is all there is."""
+    link = _LINK.search(note.content) if note.content.endswith(".txt]]") else None
+    return link[1] if link else ""
+
+
+def is_file_name(name: str) -> bool:
+    """Return whether this path from the drive's root is that of such a text."""
+    return bool(_FILE.fullmatch(name))
+
+
+def headline(note: Note) -> str:
+    """Return a note's text without the link to the rest of it."""
+    if not file_of(note):
+        return note.content
+    return _LINK.sub("", note.content)
+
+
+def as_released(note: Note, text: str) -> Note:
+    """Return the note that a release is bound to, so that an edit of its file ends the release."""
+    if not text or file_for(text) == file_of(note):
+        return note
+    return note.with_fields(text=text)

@@ -1,0 +1,75 @@
+"""Reading Markdown files, each in the way of the tool that wrote it."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+
+from afterwit.memory.model.imports import Record
+from afterwit.memory.model.scope import GLOBAL, Scope
+from afterwit.notes.document import Document
+from afterwit.notes.folder import is_entry_point, walk
+from afterwit.transfer import limits, markdown_notes, tool_folders, whole_file
+from afterwit.transfer.reading import Reading
+
+_LEADING_LINK = re.compile(r"(?:^| › )\[[^\[\]]*\]\((?:\./)?([^()]+)\)")
+
+
+def read(paths: list[Path], here: Scope, chosen: Scope | None, tool: str = "") -> Reading:
+    """Return the records of these files, which are `tool`'s if that is known.
+
+    A file that names no project is for `chosen`, or else for the project that its tool keeps it
+    in, or else for `here`.
+    """
+    all_records: list[Record] = []
+    tools = set()
+    for path in paths:
+        document = markdown_notes.load(path)
+        folder = tool_folders.around(path)
+        writer = tool or (folder.tool if folder else _tool_by_shape(path, document))
+        scope = Scope.read(document.fields)
+        if scope == GLOBAL and not chosen and folder:
+            scope = Scope.read({"workspace": str(folder.project)})
+        elif scope == GLOBAL:
+            scope = chosen or here
+        all_records += _records(path, document, scope, writer)
+        limits.check_count(path.parent, len(all_records))
+        tools.add(writer)
+    return Reading(tools.pop() if len(tools) == 1 else "markdown", all_records)
+
+
+def _tool_by_shape(path: Path, document: Document) -> str:
+    """Return whose a file is that has been copied out of its tool's folder."""
+    if path.suffix.lower() == ".mdc":
+        return "cursor"
+    if whole_file.type_of(document) and {"name", "description"} <= document.fields.keys():
+        return "claude-code"
+    return "markdown"
+
+
+def _records(path: Path, document: Document, scope: Scope, tool: str) -> list[Record]:
+    if _is_one_memory(path, document, tool):
+        records = list(filter(None, [whole_file.record(document, scope)]))
+    else:
+        records = list(markdown_notes.records(document, scope))
+    if tool == "markdown":
+        return records
+    if is_entry_point(path.name):
+        names = {name for name, _ in walk(path.parent)}
+        records = [record for record in records if not _only_points(record, names)]
+    return [record._replace(metadata={**record.metadata, "source": tool}) for record in records]
+
+
+def _is_one_memory(path: Path, document: Document, tool: str) -> bool:
+    if tool == "markdown" or is_entry_point(path.name):
+        return False
+    if tool != "claude-code" or document.head:
+        return True
+    # Without front matter, a file of Claude Code's is either a list on one topic, or one memory.
+    return not any(block.startswith(("- ", "* ", "+ ")) for block in document.blocks)
+
+
+def _only_points(record: Record, names: set[str]) -> bool:
+    """Return whether a line of an index only points to one of these files."""
+    link = _LEADING_LINK.search(record.draft.content)
+    return link is not None and link[1] in names
