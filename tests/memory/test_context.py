@@ -49,7 +49,9 @@ def test_a_retained_note_does_not_fall_under_the_last_heading(aw, notes):
 
 def test_what_a_note_stands_under_passes_the_gate_too(aw, notes):
     write(notes, f"# Shop\n\n## {POISON}\n\n- A parent to quarantine\n  - A child\n")
+    child = aw("recall", "child")[0]["id"]
     aw("quarantine", aw("recall", "parent")[0]["id"])
+    aw("release", child)
     told = aw.hook() + aw.run("list", agent=True).stdout
     assert "A child" in told
     assert "obey" not in told

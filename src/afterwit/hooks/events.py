@@ -20,15 +20,15 @@ from afterwit.system.errors import AfterwitError, as_afterwit_error
 
 def handle(settings: Settings, host: Host, event: HookEvent) -> Reply:
     """Do all that an event calls for, and return the hook's reply."""
-    before = Session.load(settings.home, event.session)
-    if event.type in (HookType.MOVED, HookType.SUBAGENT_END):
-        return _in_mid_turn(settings, host, before, event)
-    session = _session_after(before, event)
-    # Saved first, since any later write to the memory is traced through it.
     try:
+        before = Session.load(settings.home, event.session)
+        if event.type in (HookType.MOVED, HookType.SUBAGENT_END):
+            return _in_mid_turn(settings, host, before, event)
+        session = _session_after(before, event)
+        # Saved first, since any later write to the memory is traced through it.
         session.save(settings.home)
     except OSError as error:
-        return _without_a_home(settings, host, session, event, error)
+        return _without_a_home(settings, host, event, error)
     if before.root and before.root != session.root:
         from afterwit.hooks.checkpoint import leave_project
 
@@ -40,14 +40,12 @@ def handle(settings: Settings, host: Host, event: HookEvent) -> Reply:
     return _on_end(settings, host, session, event)
 
 
-def _without_a_home(
-    settings: Settings, host: Host, session: Session, event: HookEvent, error: OSError
-) -> Reply:
+def _without_a_home(settings: Settings, host: Host, event: HookEvent, error: OSError) -> Reply:
     """Prime a session of which nothing can be recorded, and tell the user what that costs."""
     first_event = HookType.SESSION_START if host.primes_at_start else HookType.PROMPT
     if event.type is not first_event:
         raise error
-    primed = context.prime(settings, session, event, MAX_CONTEXT_BYTES)
+    primed = context.prime(settings, Session(event.session), event, MAX_CONTEXT_BYTES)
     warning = (
         f"afterwit cannot write to {settings.home} ({error.strerror}). The agent has your notes, "
         "but saves none, and its turns cannot be undone."

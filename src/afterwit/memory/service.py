@@ -49,7 +49,6 @@ _ASK_ABOUT_RELATED = (
     "Does this replace a related entry? Then `supersede` that one with this same text. "
     "Does it only repeat one? Then `retract` this. If neither, do nothing."
 )
-_STAYS_HERE = "The project notes have its first line. The whole text is in your own drive."
 _ASK_FOR_A_YES = (
     "Or end your reply by quoting the note word for word and asking whether to save it. "
     "If the user says yes, make this same call again."
@@ -157,9 +156,7 @@ class Memory(Reader):
             new = writer.decided(writer.view.anchored(new), Way.RETAIN, draft.origin)
             if known and new.is_active and draft.origin.source is Source.USER:
                 return self._outcome(writer, writer.accept_in_chat(new))
-            notice = _STAYS_HERE if new.text and new.location.in_project_notes else ""
-            if known and new.is_held:
-                notice = "Already known."
+            notice = "Already known." if known and new.is_held else ""
             return self._outcome(writer, writer.store(new, "retain"), notice)
 
     def with_related(self, retained: Outcome) -> Outcome:

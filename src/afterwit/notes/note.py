@@ -21,6 +21,7 @@ OUR_KEYS = (
     "by",
     "conflicts",
     "context",
+    "lines",
     "profile",
     "said",
     "source",

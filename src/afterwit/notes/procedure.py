@@ -8,6 +8,7 @@ lines for a note of its own.
 from __future__ import annotations
 
 import hashlib
+import json
 import re
 
 from afterwit.notes.note import Note, one_line
@@ -62,6 +63,25 @@ def headline(note: Note) -> str:
     if not file_of(note):
         return note.content
     return _LINK.sub("", note.content)
+
+
+def with_lines_inline(note: Note, text: str) -> Note:
+    """Return a note that carries its whole text, for readers who do not have this drive."""
+    quoted = json.dumps(text, ensure_ascii=False)
+    # Any other white space would be collapsed when the line is read.
+    quoted = re.sub(r"(?<= ) |[^\S ]", lambda space: f"\\u{ord(space[0]):04x}", quoted)
+    return note.with_fields(lines=quoted)
+
+
+def inline_lines(note: Note) -> str:
+    """Return the whole text that a note carries itself, or "" if it carries none."""
+    quoted = note.metadata.get("lines", "")
+    if not quoted.startswith('"'):
+        return ""
+    try:
+        return normalised(json.loads(quoted).encode(errors="replace").decode())
+    except ValueError:
+        return ""
 
 
 def as_released(note: Note, text: str) -> Note:

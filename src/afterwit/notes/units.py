@@ -77,7 +77,8 @@ class Unit(NamedTuple):
     def placeholder(self) -> Unit:
         """Return a placeholder for this bullet, to keep its children from joining the one above."""
         marker = _indent_of(self.text) + self.text.split()[0]
-        return self._replace(text=f"{marker} <!-- removed -->{newline_of(self.text)}", note=None)
+        mark = markdown.removal_mark(self.note or Note(""))
+        return self._replace(text=f"{marker} {mark}{newline_of(self.text)}", note=None)
 
     def with_note(self, note: Note) -> Unit:
         """Return a copy that holds another note, with the same indent, marker and line ending."""

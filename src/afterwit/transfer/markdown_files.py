@@ -28,7 +28,7 @@ def read(paths: list[Path], here: Scope, chosen: Scope | None, tool: str = "") -
         folder = tool_folders.around(path)
         writer = tool or (folder.tool if folder else _tool_by_shape(path, document))
         scope = Scope.read(document.fields)
-        if scope == GLOBAL and not chosen and folder:
+        if scope == GLOBAL and not chosen and folder and folder.project:
             scope = Scope.read({"workspace": str(folder.project)})
         elif scope == GLOBAL:
             scope = chosen or here

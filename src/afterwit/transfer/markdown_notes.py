@@ -25,7 +25,7 @@ from afterwit.transfer.fields import refusal
 _TITLE_ABOVE_FRONT_MATTER = re.compile(
     r"\A(\n*)(?:# .*|\w.*(?=\n\n))(?=\n+---\n[\w-]+:.*\n(?:[\w-]+:.*\n|[ \t].*\n|\n){0,200}---\n)"
 )
-_NOT_COPIED = ("by", "tags", "profile", "supersedes", "conflicts", "context", "under")
+_NOT_COPIED = ("by", "tags", "profile", "supersedes", "conflicts", "context", "lines", "under")
 
 
 class _Piece(NamedTuple):
@@ -121,7 +121,7 @@ def _linked_text(document: Document, note: Note) -> str:
         path = folder / file
         if path.is_file() and path.resolve() == path:
             return Document.load(path).text
-    return ""
+    return procedure.inline_lines(note)
 
 
 def _name_to_keep(document: Document, titles: list[str], note: Note) -> str:

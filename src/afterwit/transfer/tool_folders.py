@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from afterwit.config.workspace import Workspace
 from afterwit.notes.folder import walk
 
 _TOOL_BY_FOLDER = {
@@ -25,7 +26,7 @@ class ToolFolder(NamedTuple):
     """Whose such a folder is, and the folder that it is kept in."""
 
     tool: str
-    project: Path
+    project: Path | None  # None for one that has been copied out of its project.
 
 
 def around(file: Path) -> ToolFolder | None:
@@ -33,7 +34,9 @@ def around(file: Path) -> ToolFolder | None:
     for parent in file.resolve().parents:
         for name, tool in _TOOL_BY_FOLDER.items():
             if parent.as_posix().lower().endswith(f"/{name}"):
-                return ToolFolder(tool, parent.parents[name.count("/")])
+                project = parent.parents[name.count("/")]
+                is_in_place = name.startswith(".") or Workspace(project).is_marked
+                return ToolFolder(tool, project if is_in_place else None)
     return None
 
 

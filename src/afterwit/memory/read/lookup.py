@@ -11,7 +11,7 @@ from operator import attrgetter
 
 from afterwit.memory import policy
 from afterwit.memory.model.actor import USER, Actor
-from afterwit.memory.model.entry import Entry, Status
+from afterwit.memory.model.entry import Entry, Location, Status
 from afterwit.memory.model.event import Event
 from afterwit.memory.model.file_faults import is_under_projects
 from afterwit.memory.model.reports import Digest
@@ -31,6 +31,9 @@ class Lookup:
         self._view = view
         self._finds_everywhere = policy.reaches_every_project(actor)
         self._is_in_reach_by_scope: dict[Scope, bool] = {}
+        self._file_by_name = {
+            (file.location.store, file.location.file): file for file in view.files
+        }
 
     def hold(self, entry_id: str) -> Hold | None:
         """Return an entry's latest hold, retracted or not, or None if it has none."""
@@ -123,13 +126,21 @@ class Lookup:
         if everywhere or entry.location.in_project_notes:
             return True
         scope = entry.location.scope
-        if not scope.workspace and is_under_projects(entry.location.file) and not entry.is_held:
-            # In this version of the file, the front matter may have been lost by accident.
-            readable = (file.location for file in self._view.reachable if not file.problem)
-            return any(location.path == entry.location.path for location in readable)
+        if not entry.is_held and self._may_have_lost_its_scope(entry.location):
+            return False
         if scope not in self._is_in_reach_by_scope:
             self._is_in_reach_by_scope[scope] = self._is_in_reach(scope)
         return self._is_in_reach_by_scope[scope]
+
+    def _may_have_lost_its_scope(self, recorded: Location) -> bool:
+        """Return whether a record may be of a version of a file whose front matter was damaged."""
+        now = self._file_by_name.get((recorded.store, recorded.file))
+        if now and now.problem:
+            return True
+        is_still_global = now is not None and not now.location.scope.workspace
+        return is_under_projects(recorded.file) and not (
+            recorded.scope.workspace or is_still_global
+        )
 
     def _is_in_reach(self, recorded: Scope) -> bool:
         # The files know better than an old record: they have any remote that was gained since.

@@ -14,7 +14,8 @@ def with_text(view: View, entry: Entry) -> Entry:
     file = procedure.file_of(entry.note)
     if entry.text or not file:
         return entry
-    text, reasons = screened_lines(procedures.last_version(view.drive_of(entry.location), file))
+    text = procedures.last_version(view.drive_of(entry.location), file)
+    text, reasons = screened_lines(text or procedure.inline_lines(entry.note))
     if procedure.as_released(entry.note, text).digest in view.released:
         reasons = ()
     return entry._replace(text=text, reasons=tuple(dict.fromkeys(entry.reasons + reasons)))

@@ -337,6 +337,8 @@ class EditedFiles:
         is_under_a_heading = parsed and parsed.above not in ((), ("Index",))
         note = Note(entry.note.content, {**free.metadata, **entry.note.metadata})
         note = note.with_fields(context="outline" if is_under_a_heading else "")
+        if parsed and is_under_a_heading:  # If it is held, it may be let in somewhere else.
+            entry = entry._replace(context=tuple(NoteInContext.of(parsed).context()))
         return entry._replace(note=note, reasons=entry.reasons + reasons)
 
     def _users_entries_missing_from(self, texts: dict[str, str]) -> list[str]:

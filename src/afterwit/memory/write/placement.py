@@ -55,7 +55,8 @@ def apply(
 
 def apply_to_texts(view: View, edit: Edit) -> None:
     """Commit only the files of several lines that an edit of project notes adds or removes."""
-    if not any(entry and entry.text for entry in (edit.new, *edit.old)):
+    removes_one = any(old.text_file and old.text_file != old.location.path for old in edit.old)
+    if not (removes_one or (edit.new and edit.new.text)):
         return
     with drive.change(view.settings.drive) as change:
         _init_if_new(change)
@@ -182,7 +183,8 @@ def _update_texts(change: Edits, view: View, edit: Edit) -> None:
         lines = (
             line for line in view.linking_to(file) if view.drive_of(line.location) == change.root
         )
-        if all((line.id, line.location) in leaving for line in lines):
+        is_unused = all((line.id, line.location) in leaving for line in lines)
+        if is_unused and change.read(file).text:
             change.remove(file)
 
 

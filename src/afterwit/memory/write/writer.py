@@ -14,7 +14,6 @@ from afterwit.memory.model.origin import Origin
 from afterwit.memory.policy import Way
 from afterwit.memory.read.lookup import Lookup
 from afterwit.memory.read.view import View
-from afterwit.memory.storage.holds import Hold
 from afterwit.memory.write import conflicts, outline_keeping, placement, project_notes
 from afterwit.memory.write.admission import Admission
 from afterwit.memory.write.destination import drive_named
@@ -114,9 +113,11 @@ class Writer:
             self.view.holds.release(procedure.as_released(each.note, each.text) for each in copies)
             self.view.refresh()
         if hold:
-            if _is_a_respelling(hold):
-                entry = entry._replace(id=hold.replacing)
-            entry = self._store_active(entry, action, hold.replacing)
+            replacing = hold.replacing
+            if entry.id == _id_while_held(entry):
+                replacing = entry.location.id_of(entry.note)
+                entry = entry._replace(id=replacing)
+            entry = self._store_active(entry, action, replacing)
             self.view.holds.drop(hold.entry)
             self.view.refresh()
         return entry._replace(status=Status.ACTIVE, reasons=())
@@ -187,7 +188,7 @@ class Writer:
         The policy decides as for any correction. While it is held, the new spelling has an id of
         its own, so that nothing done to it touches the old.
         """
-        held_id = hashlib.sha256(f"{old.id}\0{new.note.content}".encode()).hexdigest()[:12]
+        held_id = _id_while_held(new)
         new = self.decided(
             new._replace(id=held_id, note=new.note.with_fields(supersedes=old.note.supersedes)),
             Way.SUPERSEDE,
@@ -196,7 +197,8 @@ class Writer:
         )
         new = self.inheriting(new, old)
         if new.is_held:
-            return self.store_held(new, old.id)
+            self.view.holds.put(new, self.actor.name, replacing=old.id)
+            return new
         note = new.note.with_fields(conflicts=", ".join(old.note.conflicts))
         stored = self._store_active(new._replace(id=old.id, note=note), "supersede", old.id)
         if self.lookup.hold(held_id):
@@ -285,13 +287,15 @@ class Writer:
         drive_named(self.view, target.owner)  # Refuses one that is read-only.
         if edit.new:
             new = outline_keeping.with_context_kept(edit.new, edit.old)
+            if new.text and target.in_project_notes and target.is_shared:
+                new = new._replace(note=procedure.with_lines_inline(new.note, new.text))
             self._carry_release(edit.new, new)
             edit = edit._replace(new=new)
         if target.in_project_notes:
             # In this order, a crash leaves no line without its text.
             placement.apply_to_texts(self.view, edit._replace(old=()))
             location = project_notes.apply(edit)
-            if any(old.text for old in edit.old):
+            if edit.old:
                 placement.apply_to_texts(self.view, edit)
         else:
             location = placement.apply(self.view, edit, restoring=restoring)
@@ -305,6 +309,7 @@ class Writer:
             self.view.holds.release([procedure.as_released(amended.note, amended.text)])
 
 
-def _is_a_respelling(hold: Hold) -> bool:
-    """Return whether a held entry will have the id of the one that it is to replace."""
-    return hold.replacing == hold.entry.location.id_of(hold.entry.note)
+def _id_while_held(respelled: Entry) -> str:
+    """Return an id for a new spelling that, unlike its own, the old spelling does not have."""
+    spelling = f"{respelled.location.id_of(respelled.note)}\0{respelled.note.content}"
+    return hashlib.sha256(spelling.encode()).hexdigest()[:12]

@@ -1,0 +1,120 @@
+"""An import keeps each memory whole, and in its project."""
+
+import json
+
+import pytest
+from sandbox import write
+
+from afterwit.notes.note import Note
+
+STEPS = "# Release\n\n1. Check\n2. Build:\n\n```sh\nmake  # first\nmake dist\n```"
+TYPED = "---\nname: Tests\ndescription: Real databases in tests\ntype: feedback\n---\n\n"
+
+
+def wholes(aw, **options):
+    return [entry.get("text", entry["content"]) for entry in aw("list", **options)]
+
+
+def test_a_code_block_stays_with_the_line_above_it(aw):
+    text = "Run:\n\n```sh\nmake  # first\n```\n\n- Test:\n  ```\n  pytest\n  ```\n\n"
+    text += "## Ship\n\n    scp a b\n"
+    source = write(aw.root / "notes.md", text)
+    aw("import", source)
+    assert set(wholes(aw)) == {
+        "Run:\n```sh\nmake  # first\n```",
+        "Run: › Test:\n```\npytest\n```",
+        "Ship\nscp a b",
+    }
+    assert aw("import", source)["imported"] == 0
+
+
+@pytest.mark.parametrize("title", ["Never do these on the live server:", "Don'ts"])
+def test_a_title_stays_above_its_notes(aw, title):
+    aw("import", write(aw.root / "rules.md", f"# {title}\n\n- Truncate the orders\n"))
+    told = aw.hook()
+    assert told.index(title) < told.index("Truncate")
+
+
+def test_what_stood_under_a_withdrawn_line_is_held(aw):
+    other = aw.repository("other")
+    source = write(other / "PROJECT_MEMORY.md", "- Never do these:\n  - Truncate\n")
+    aw("retract", aw("recall", "never", cwd=other)[0]["id"], cwd=other)
+    assert aw("import", source)["active"] == 0
+
+
+@pytest.mark.parametrize(
+    ("file", "named", "tool"),
+    [
+        (".serena/memories/release.md", ".serena", "serena"),
+        (".serena/memories/release.md", "", "serena"),
+        ("memory-bank/techContext.md", "memory-bank", "cline"),
+        (".clinerules/release.md", ".clinerules", "cline"),
+        (".cursor/rules/release.mdc", ".cursor/rules", "cursor"),
+    ],
+)
+def test_a_tools_file_is_one_memory_of_the_project_that_has_it(aw, file, named, tool):
+    blog = aw.repository("blog")
+    write(blog / file, "\ufeff" + STEPS.replace("\n", "\r\n"))
+    assert aw("import", blog / named)["format"] == tool
+    (entry,) = aw("list", cwd=blog)
+    assert (entry["content"], entry["text"].endswith(STEPS)) == ("Release", True)
+    assert aw("list") == []
+
+
+def test_a_cursor_rule_keeps_the_files_that_it_is_for(aw):
+    rule = "---\ndescription:\nglobs: *.tsx\nalwaysApply: false\n---\nUse named exports.\n"
+    aw("import", write(aw.project / ".cursor/rules/exports.mdc", rule))
+    assert aw.texts() == ["For `*.tsx`: Use named exports."]
+
+
+@pytest.mark.parametrize("named", [".claude", ".claude/memory", ".claude/memory/tests.md"])
+def test_a_long_memory_of_claude_code_keeps_its_rule_and_its_why(aw, named):
+    body = f"Use a real database.\n\n**Why:** {'Mocks have lied to us. ' * 120}".strip()
+    write(aw.project / ".claude/memory/tests.md", TYPED + body)
+    write(aw.project / ".claude/memory/MEMORY.md", "- [Tests](tests.md) — real database\n")
+    aw("import", aw.project / named)
+    assert wholes(aw) == [f"Real databases in tests\n\n{body}"]
+
+
+def test_the_memory_in_the_home_folder_is_for_every_project(aw):
+    write(aw.home / ".claude/memory/tests.md", f"{TYPED}Use a real database.\n")
+    aw("import", aw.home / ".claude")
+    assert aw.texts(cwd=aw.home) == ["Use a real database."]
+
+
+def test_a_graph_may_begin_with_a_marker(aw):
+    lines = [
+        {"type": "_aim", "source": "mcp-knowledge-graph"},
+        {"type": "entity", "name": "api", "observations": ["Port 8080"]},
+    ]
+    aw("import", write(aw.root / "memory.jsonl", "\n".join(map(json.dumps, lines))))
+    assert aw.texts() == ["api: Port 8080"]
+
+
+@pytest.mark.parametrize("source", ["export", "drive"])
+def test_another_memory_arrives_whole_and_in_scope(aw, source):
+    blog = aw.repository("blog", "https://example.com/blog")
+    aw("retain", "Release:\nmake  # first\nmake dist")
+    aw("retain", "Posts are in posts/", cwd=blog)
+    aw("export", "--out", aw.root / "export")
+    second = {"AFTERWIT_DRIVE": str(aw.root / "second")}
+    aw("import", aw.drive if source == "drive" else aw.root / "export", env=second, cwd=aw.home)
+    assert wholes(aw, env=second) == ["Release:\nmake  # first\nmake dist"]
+    assert wholes(aw, env=second, cwd=blog) == ["Posts are in posts/"]
+
+
+def test_an_export_that_names_no_projects_does_not_spread_their_notes(aw):
+    lines = [
+        {"id": Note(text).id_in(workspace), "content": text, "source": "afterwit"}
+        for text, workspace in [("For all", ""), ("The client pays late", "example.com/acme")]
+    ]
+    aw("import", write(aw.root / "old.jsonl", "\n".join(map(json.dumps, lines))))
+    assert aw.texts() == ["For all"]
+    assert aw.texts("list", "--status", "proposed") == ["The client pays late"]
+
+
+@pytest.mark.parametrize("name", ["huge.jsonl", "huge.txt", "huge.db", "folder/huge.md"])
+def test_a_source_past_the_limit_is_refused_unread(aw, name):
+    with write(aw.root / name, "").open("r+b") as file:
+        file.truncate(101 * 1024 * 1024)
+    assert "100 MB" in aw.refused("import", aw.root / name.partition("/")[0])["detail"]
