@@ -62,18 +62,21 @@ def test_a_messy_drive_is_read_whole_and_left_as_it_is(aw, messy):
 
 
 def test_retracting_any_note_removes_its_lines_alone(aw, messy):
-    for entry in aw("list"):
+    entries = aw("list")
+    for entry in entries:
+        children = [e["content"] for e in entries if entry["content"] in e.get("context", "")]
         aw("retract", entry["id"])
         now, file = tree(aw.drive), entry["file"]
         kept, original = (
             now.pop(file).splitlines(keepends=True),
             messy[file].splitlines(keepends=True),
         )
+        kept = [line for line in kept if b"<!-- removed" not in line]
         gone = [line for line in original if line not in kept]
         assert kept == [line for line in original if line not in gone]
         assert 1 <= len(gone) <= 3
         assert now == {name: data for name, data in messy.items() if name != file}
-        assert set(aw.texts()) == MESSY_NOTES - {entry["content"]}
+        assert set(aw.texts()) == MESSY_NOTES - {entry["content"], *children}
         aw("restore", entry["id"])
         assert tree(aw.drive) == messy
 

@@ -122,14 +122,14 @@ def test_any_text_reads_back_from_a_row(parts):
     assert all(line.startswith("|") for line in after.text.splitlines())
 
 
-@pytest.mark.parametrize("count", [150, 3000])
+@pytest.mark.parametrize("count", [300, 3000])
 def test_prime_keeps_the_opening_of_a_long_file_and_then_what_is_worth_most(aw, count):
     details = "".join(f"- Detail {number} of the shop is plain\n" for number in range(count))
     write(aw.project / "PROJECT_MEMORY.md", f"# Shop\n\nIt sells teapots.\n\n{details}")
     aw("retain", "Deploys go out on Fridays")
     told = aw("prime")["text"]
     assert all(text in told for text in ("It sells teapots.", "Detail 9 ", "Fridays"))
-    assert f"Detail {count - 1} " not in told
+    assert f"Detail {count // 2} " not in told
 
 
 @pytest.mark.parametrize("hours", [-12, 14])

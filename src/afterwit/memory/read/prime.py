@@ -30,7 +30,7 @@ _MAX_BYTES = 1 << 30  # It keeps the number of candidates an integer to SQLite.
 _SHORTEST_LINE = len("- x (0123456789ab)\n")
 _DAYS_PER_DOUBLING = 14  # How much newer an entry counts each time that its recalls double.
 _RECALLED_CANDIDATES = 100
-_MAX_OPENING_NOTES = 5
+_OPENING_SHARE = 0.5  # Of a section's share, how much the opening of its files may take.
 
 
 class _Section(NamedTuple):
@@ -42,7 +42,7 @@ class _Section(NamedTuple):
 
 def prime(view: View, max_bytes: int) -> Primed:
     """Return the block with the most valuable entries that fit in `max_bytes`. None is cut."""
-    sections = _sections(view, limit=min(max_bytes, _MAX_BYTES) // _SHORTEST_LINE + 1)
+    sections = _sections(view, min(max_bytes, _MAX_BYTES))
     archived = view.count_active([file for file in view.reachable if file.location.is_archived])
     total = sum(section.total for section in sections) + archived
     with_guidance = max_bytes >= _MIN_BYTES_FOR_GUIDANCE
@@ -61,8 +61,9 @@ def prime(view: View, max_bytes: int) -> Primed:
     return Primed(_framed(lines, footer, with_guidance), shown_ids, is_whole=not footer)
 
 
-def _sections(view: View, limit: int) -> list[_Section]:
-    """Sort the files in reach into sections, each with up to about `limit` candidates."""
+def _sections(view: View, max_bytes: int) -> list[_Section]:
+    """Sort the files in reach into sections, each with enough candidates to fill `max_bytes`."""
+    limit = max_bytes // _SHORTEST_LINE + 1
     current = [file for file in view.reachable if not file.location.is_archived]
     own = [file for file in current if not file.location.owner]
     mounted = [file for file in current if file.location.owner]
@@ -79,8 +80,9 @@ def _sections(view: View, limit: int) -> list[_Section]:
         if not files:
             return _Section(heading, share, [], 0)
         candidates, total = view.prime_candidates(files, limit, extra_ids=list(uses))
-        candidates.sort(key=lambda placed: _priority(placed, uses, current_day), reverse=True)
-        ranked = _openings(candidates) + _with_conflicts_together(candidates)
+        candidates.sort(key=lambda placed: _priority(placed.entry, uses, current_day), reverse=True)
+        opening = _opening(candidates, max_bytes * share * _OPENING_SHARE)
+        ranked = opening + _with_conflicts_together(candidates)
         return _Section(heading, share, ranked, total)
 
     return [
@@ -91,36 +93,38 @@ def _sections(view: View, limit: int) -> list[_Section]:
     ]
 
 
-def _openings(candidates: list[Placed]) -> list[Placed]:
+def _opening(candidates: list[Placed], room: float) -> list[Placed]:
     """Return the notes with which a person began the project notes or `MEMORY.md`.
 
-    They say what the rest is about.
+    They say what the rest is about. The first always counts, and the others while there is room.
     """
 
     def is_of_an_opening(placed: Placed) -> bool:
         entry = placed.entry
         is_read_first = entry.location.in_project_notes or is_entry_point(entry.location.file)
         is_by_hand = not (entry.note.by or entry.note.added)
-        return is_read_first and is_by_hand and placed.position < _MAX_OPENING_NOTES
+        return is_read_first and is_by_hand
 
-    return sorted(filter(is_of_an_opening, candidates), key=lambda placed: placed.position)
+    opening: list[Placed] = []
+    for placed in sorted(filter(is_of_an_opening, candidates), key=lambda placed: placed.position):
+        room -= prompt_format.size(prompt_format.entry_line(placed.entry))
+        if room < 0 and opening:
+            break
+        opening.append(placed)
+    return opening
 
 
-def _priority(placed: Placed, uses: Mapping[str, Use], current_day: int) -> tuple[bool, float, int]:
+def _priority(entry: Entry, uses: Mapping[str, Use], current_day: int) -> tuple[bool, float]:
     """Return a sort key that favours the user's own entries, then recent and often recalled ones.
 
     Only recalls count as use. If being primed did, what was primed once would be primed for ever.
-    Dated notes are appended, so the later comes first. A person writes what matters most on top.
     """
-    entry = placed.entry
     use = uses.get(entry.id, Use())
     day_added = day_number(entry.note.added)
     if day_added > current_day + 1:  # No time zone explains such a date.
         day_added = 0
     last_day = max(day_added, day_number(use.last_recalled))
-    worth = last_day + _DAYS_PER_DOUBLING * math.log2(1 + use.recalled)
-    place = placed.position if entry.note.added else -placed.position
-    return entry.is_the_users, worth, place
+    return entry.is_the_users, last_day + _DAYS_PER_DOUBLING * math.log2(1 + use.recalled)
 
 
 def _with_conflicts_together(ranked: list[Placed]) -> list[Placed]:

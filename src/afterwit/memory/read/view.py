@@ -41,7 +41,8 @@ _FITS_PROFILE = "profile IN ('', :profile)"
 _GIVEN_IDS = "(SELECT value FROM json_each(:ids))"
 _HAS_A_GIVEN_TAG = """(:tags = '[]'
     OR EXISTS (SELECT 1 FROM json_each(:tags) WHERE instr(tags, ',' || value || ',')))"""
-_NEWEST_FIRST = "ORDER BY added DESC, seen DESC, file, position DESC"
+# Within a day, by when each was first indexed. A note with no date has no such order.
+_NEWEST_FIRST = "ORDER BY added DESC, (added != '') * seen DESC, file, position DESC"
 
 _NO_LIMIT = 1 << 40  # More rows than there can be, and still an integer to SQLite.
 _MAX_RECENTLY_SEEN = 1000

@@ -22,20 +22,20 @@ def copies(place: Location) -> list[Path]:
         return []
     kind = _SHARED if place.is_shared else _PRIVATE
     if (git_folder / "commondir").is_file():
-        return [git_folder.parent.parent / _FOLDER / f"{kind}-{git_folder.name}.md"]
+        return [git_folder.parent.parent / _FOLDER / f"{kind}-{git_folder.name}.txt"]
     folder = git_folder / _FOLDER
     orphans = [
         copy
-        for copy in sorted(folder.glob(f"{kind}-*.md"))
+        for copy in sorted(folder.glob(f"{kind}-*.txt"))
         if not (git_folder / "worktrees" / copy.stem.removeprefix(f"{kind}-")).exists()
     ]
-    return [folder / f"{kind}.md", *orphans]
+    return [folder / f"{kind}.txt", *orphans]
 
 
 def all_copies(place: Location) -> list[Path]:
     """Return the copies of every notes file of a repository, in any of its worktrees."""
     own = copies(place)
-    return sorted(own[0].parent.glob("*.md")) if own else []
+    return sorted(own[0].parent.glob("*.txt")) if own else []
 
 
 def project_root(place: Location) -> Path:
