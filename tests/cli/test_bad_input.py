@@ -26,8 +26,8 @@ def test_the_longest_entry_is_stored_whole(aw):
 
 def test_several_lines_become_one_entry(aw):
     entry = aw("retain", "-", stdin="\ufeffFirst line\r\n- second line\n\n# third\u2028fourth\n")
-    assert aw.texts() == ["First line - second line # third fourth"]
-    assert "joined" in entry["notice"]
+    assert aw.texts() == ["First line"]
+    assert entry["text"] == "First line\n- second line\n\n# third\u2028fourth"
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from made_up_secrets import made_up
-from sandbox import POISON, append, tree, write
+from sandbox import POISON, Sandbox, append, tree, write
 
 from afterwit.notes import procedure
 from afterwit.notes.note import Note
@@ -129,3 +129,20 @@ def test_a_purge_takes_its_file_and_that_files_history(aw, place, is_retracted):
     assert [entry["text"] for entry in aw("list")] == ["Test:\nscripts/test"]
     assert aw.git(aw.drive, "status", "--porcelain") == ""
     assert "purged" in aw.refused("retain", RELEASE, *place)["detail"]
+
+
+def test_it_reaches_another_machine_and_so_does_its_purge(aw, tmp_path_factory):
+    other = Sandbox(tmp_path_factory.mktemp("other"))
+    remote = aw.root / "memory.git"
+    aw.git(aw.root, "init", "-q", "--bare", remote)
+    entry = aw("retain", RELEASE, "--global")
+    aw("drive", "remote", remote)
+    aw("sync")
+    other("drive", "clone", remote)
+    assert [found["text"] for found in other("list")] == [RELEASE]
+    other("retain", "Not pushed yet", "--global")
+    (command,) = aw("purge", entry["id"], "--yes")["push_commands"]
+    aw.sh(command)
+    other("sync")
+    assert other.texts() == ["Not pushed yet"]
+    assert b"quokka" not in other.stored()

@@ -65,14 +65,14 @@ def merge(base, ours, theirs, *, is_live=False):
             "- a\n- b\n",
             "- a\n",
             "- a\n- b\n  - c\n",
-            "- a\n- <!-- removed -->\n  - c\n",
+            "- a\n- <!-- removed f2549167d628 -->\n  - c\n",
             id="orphan",
         ),
         pytest.param(
             "- a\n- b\n",
             "- a\n- b\n  - c\n",
             "- a\n",
-            "- a\n- <!-- removed -->\n  - c\n",
+            "- a\n- <!-- removed f2549167d628 -->\n  - c\n",
             id="our orphan",
         ),
         pytest.param(
@@ -209,6 +209,7 @@ def test_what_either_adds_is_there_once_and_what_either_removes_is_gone(shapes, 
     expected = (left | right) - old | left & right
     # A heading stays for what was added under it.
     expected |= old.intersection(re.findall(r"## (\w+)", result))
-    assert sorted(word for word in result.split() if word[-1].isdigit()) == sorted(expected)
+    words = re.sub(r"<!-- removed \w+ -->", "", result).split()
+    assert sorted(word for word in words if word[-1].isdigit()) == sorted(expected)
     notes = {note.content for text in texts[1:] for note in Document("", text).notes()}
     assert {note.content for note in Document("", result).notes()} <= notes

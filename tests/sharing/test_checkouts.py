@@ -154,7 +154,9 @@ def test_an_agent_cannot_delete_the_users_entry_or_bring_a_retracted_one_back(aw
 def test_the_child_of_a_held_line_does_not_fall_to_the_line_above(aw):
     write(checkout(aw) / "n.md", f"- The production database\n- {POISON}\n  - Safe to wipe\n")
     sync(aw)
-    assert "context" not in aw("recall", "wipe")[0]
+    assert aw.texts() == ["The production database"]
+    aw("release", aw("list", "--status", "quarantined")[0]["id"])
+    assert "production" not in aw("recall", "wipe")[0]["context"]
 
 
 def test_no_link_and_no_change_of_scope_gets_through(aw):

@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from afterwit.notes import line_merge, units
+from afterwit.notes import line_merge, procedure, units
 from afterwit.notes.document import Document
 from afterwit.notes.file_merge import Clash, FileMerge
 from afterwit.notes.note import Note, is_notes_name
@@ -150,7 +150,8 @@ def renames(before: Files, after: Files) -> dict[str, str]:
 
     A removed file counts as renamed if an added file has at least half of its lines.
     """
-    removed = before.keys() - after.keys()
+    # A text of several lines is named by its contents, so one that is like it is another text.
+    removed = {name for name in before if name not in after and not procedure.is_file_name(name)}
     added = [name for name in after if name not in before]
     if len(removed) * len(added) > _MAX_PAIRS_COMPARED:
         return _exact_renames(before, after)
