@@ -105,8 +105,9 @@ def _was_reset(git: Git, place: Location, document: Document) -> bool:
     appended = text.removeprefix(staged)
     if appended.strip():  # A line that was reworded by hand still has our metadata.
         return not _OUR_METADATA.search(appended)
-    # Git records the times of a file that it writes. One that an editor saved has others.
-    return not git.text("diff-files", "--name-only", "--", place.file)
+    # Git writes its index after the files. One that an editor saved is newer than the index.
+    index = git.folder / git.text("rev-parse", "--git-path", "index")
+    return place.store.stat().st_mtime_ns <= index.stat().st_mtime_ns
 
 
 def _with_lines(document: Document, lines: list[str]) -> Document:
