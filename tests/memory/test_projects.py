@@ -372,3 +372,11 @@ def test_no_project_is_told_anothers_note_or_loses_its_own_in_silence(aw, monkey
                 world.check(path)
     for path in world.clones:
         world.check(path)
+
+
+def test_private_notes_without_git_survive_a_turn_and_stay_with_their_folder(aw):
+    aw.project = aw.folder("plain")
+    aw("retain", NOTE, "--to", "project")
+    aw.turn("rm -rf .agent")
+    moved = aw.project.rename(aw.root / "moved")
+    assert (told(aw, moved), told(aw, aw.folder("plain"))) == ({NOTE}, set())

@@ -31,7 +31,7 @@ from afterwit.memory.storage import purge_drive, tombstones
 from afterwit.memory.storage.eraser import Eraser
 from afterwit.memory.write import conflicts, importer, placement, purge, revoke
 from afterwit.memory.write.admission import Admission
-from afterwit.memory.write.destination import drive_named, location_for
+from afterwit.memory.write.destination import drive_named, location_for, location_of_replacement
 from afterwit.memory.write.edited_files import EditedFiles
 from afterwit.memory.write.writer import Writer, writing
 from afterwit.notes import procedure
@@ -176,7 +176,8 @@ class Memory(Reader):
             old = _require(_ours_to_change(writer, old_id, draft.to), "superseded", *_STANDING)
             if old.is_active and not draft.tags:
                 draft = draft._replace(tags=old.note.tags)
-            new = draft.screened(old.location, self.actor.name, old.note.profile, old.id)
+            location = location_of_replacement(old.location, writer.view)
+            new = draft.screened(location, self.actor.name, old.note.profile, old.id)
             if new.id == old.id and old.is_active and new.note.content != old.note.content:
                 new = writer.respell(old, new, draft.origin)
                 return self._outcome(writer, new, _stays_until_then(old, new))

@@ -5,9 +5,12 @@ from __future__ import annotations
 from contextlib import suppress
 from pathlib import Path
 
+from afterwit.config import settings
+from afterwit.config.folders import Folders
 from afterwit.memory.model.entry import Location
 
 _FOLDER = "afterwit/notes-1"  # The number is the format's version.
+_IN_HOME = "notes-1"
 _PRIVATE = "private"
 _SHARED = "shared"
 
@@ -19,7 +22,7 @@ def copies(place: Location) -> list[Path]:
     """
     git_folder = _git_folder(project_root(place))
     if not git_folder:
-        return []
+        return _copies_without_git(place)
     kind = _SHARED if place.is_shared else _PRIVATE
     if (git_folder / "commondir").is_file():
         return [git_folder.parent.parent / _FOLDER / f"{kind}-{git_folder.name}.txt"]
@@ -30,6 +33,17 @@ def copies(place: Location) -> list[Path]:
         if not (git_folder / "worktrees" / copy.stem.removeprefix(f"{kind}-")).exists()
     ]
     return [folder / f"{kind}.txt", *orphans]
+
+
+def _copies_without_git(place: Location) -> list[Path]:
+    """Return the private file's copy in afterwit's home.
+
+    The shared file gets none: without git, a lost line cannot be told from a deleted one.
+    """
+    home = settings.home()
+    if place.is_shared or not (place.store.exists() or (home / _IN_HOME).is_dir()):
+        return []
+    return [home / _IN_HOME / Folders(home).at(project_root(place)).id / f"{_PRIVATE}.txt"]
 
 
 def all_copies(place: Location) -> list[Path]:

@@ -48,6 +48,10 @@ class Membership:
             self._record([scope.workspace for scope in told])
         return told
 
+    def only_reads(self, scope: Scope) -> bool:
+        """Return whether these notes are told here, and are another project's to add to."""
+        return bool(self._having([scope], Relation.READ))
+
     def doubtful(self, scopes: Iterable[Scope]) -> set[Scope]:
         """Return those that may be this project's, and that the user has not settled."""
         scopes = {*scopes} - {GLOBAL}

@@ -84,4 +84,8 @@ class Admission:
     def _is_here(self, location: Location) -> bool:
         if location.owner or location.scope == GLOBAL:
             return False
-        return self._view.is_of_the_project(location) or self._view.would_reach(location.scope)
+        if location.in_project_notes:
+            return True
+        membership = self._view.membership
+        is_told = self._view.would_reach(location.scope)
+        return bool(membership and is_told and not membership.only_reads(location.scope))

@@ -35,6 +35,15 @@ def location_for(draft: Draft, view: View, *, needs_a_project: bool) -> Location
     return root._replace(scope=_own_scope(view, root))
 
 
+def location_of_replacement(old: Location, view: View) -> Location:
+    """Return where a correction goes: in the old entry's place, unless that is an upstream's."""
+    is_in_own_drive = not (old.in_project_notes or old.owner)
+    if is_in_own_drive and view.membership and view.membership.only_reads(old.scope):
+        root = Location(old.store)
+        return root._replace(scope=_own_scope(view, root))
+    return old
+
+
 def drive_named(view: View, to: str) -> Location:
     """The root of the drive that takes a write."""
     if to.strip().lower() in ("", "project", "drive"):
