@@ -227,9 +227,9 @@ class Batcher:
         A model would otherwise find them again in other words.
         """
         texts = []
-        for event in self._snapshot.removals():
+        for event in self._snapshot.removals_of_lessons():
             is_declined = event.action in ("retract", "revert")
-            if is_declined and event.entry.note.by == "dream" and not event.entry.reasons:
+            if is_declined and not event.entry.reasons:
                 texts.append(event.entry.note.content)
         return [text for text in dict.fromkeys(texts) if room.take(json_size(text))]
 

@@ -207,7 +207,7 @@ class Checker:
         latest = evidence.latest_about(lesson.note.content, quotes)
         typed_at = latest.time if source is Source.USER else 0.0
         for entry in replaced:
-            precedence.require_yields_to_words(entry, typed_at)
+            precedence.require_yields_to_words(entry, typed_at, self._snapshot)
         unrelated = [old for old in replaced if not self._is_related(lesson, old, latest.typed)]
         doubtful = unrelated if latest.is_dated else replaced
         self._reserve_new_text(lesson)
@@ -300,7 +300,8 @@ class Checker:
     def _reserve_new_text(self, entry: Entry) -> None:
         """Reserve a text for this operation. Refuse one that the memory has, holds or once had."""
         gist = entry.note.gist
-        if gist in self._written_gists or gist in self._known_gists:
+        is_known = gist in self._written_gists or gist in self._known_gists
+        if is_known or self._snapshot.was_retracted(gist):
             raise Refused("the memory has that text already, or it was once rejected or removed")
         self._written_gists.add(gist)
 
@@ -312,7 +313,7 @@ class Checker:
             for entry in snapshot.held()
             if entry.status is Status.QUARANTINED or snapshot.is_in_reach(entry)
         ]
-        return {entry.note.gist for entry in (*snapshot.active(), *held, *snapshot.retracted())}
+        return {entry.note.gist for entry in (*snapshot.active(), *held)}
 
 
 def _kind(fields: Fields) -> str:

@@ -3,15 +3,15 @@
 from __future__ import annotations
 
 import time
+from datetime import datetime
 
 from afterwit.dream.answer import Refused
 from afterwit.memory.model.entry import Entry
 from afterwit.memory.snapshot import Snapshot
 from afterwit.notes.dates import day_of, iso_date
-from afterwit.system.git import Git
 
 
-def require_yields_to_words(entry: Entry, said: float) -> None:
+def require_yields_to_words(entry: Entry, said: float, snapshot: Snapshot) -> None:
     """Refuse to replace an entry by words that do not outrank it.
 
     `said` is when the user typed the words, or zero if they are not the user's.
@@ -19,7 +19,7 @@ def require_yields_to_words(entry: Entry, said: float) -> None:
     if entry.note.is_an_agents:
         if said and day_of(said) < entry.note.said:
             raise _rests_on_later_words(entry)
-    elif not said or not _was_said_after(said, entry):
+    elif not said or not _was_said_after(said, entry, snapshot):
         raise _belongs_to_the_user(entry)
 
 
@@ -35,25 +35,25 @@ def require_yields_to_entry(entry: Entry, successor: Entry | None, snapshot: Sna
         raise _belongs_to_the_user(entry)
 
 
-def _was_said_after(said: float, entry: Entry) -> bool:
+def _was_said_after(said: float, entry: Entry, snapshot: Snapshot) -> bool:
     """Compare by the day, and by the time of the entry's commit if the days do not tell."""
     added = iso_date(entry.note.added)
     if added and added != day_of(said):
         return day_of(said) > added
-    return said >= _first_committed(entry)
+    return said >= _first_committed(entry, snapshot)
 
 
 def _is_later_and_the_users(successor: Entry, entry: Entry, snapshot: Snapshot) -> bool:
     added = iso_date(entry.note.added)
     if successor.note.said:
-        return successor.note.said > (added or day_of(_first_committed(entry)))
+        return successor.note.said > (added or day_of(_first_committed(entry, snapshot)))
     if not successor.is_the_users:
         return False
     successor_added = iso_date(successor.note.added)
     if added and successor_added and added != successor_added:
         return successor_added > added
-    committed = _first_committed(entry)
-    successor_committed = _first_committed(successor)
+    committed = _first_committed(entry, snapshot)
+    successor_committed = _first_committed(successor, snapshot)
     if successor_committed != committed:
         return successor_committed > committed
     # Commits go by the second. Within one, the order of the lines decides.
@@ -61,14 +61,16 @@ def _is_later_and_the_users(successor: Entry, entry: Entry, snapshot: Snapshot) 
     return newest.id == successor.id
 
 
-def _first_committed(entry: Entry) -> float:
+def _first_committed(entry: Entry, snapshot: Snapshot) -> float:
     """Return when an entry's text came into the drive, or the present time if git cannot tell."""
-    git = Git(entry.location.store)
-    if not entry.location.in_project_notes and git.head():
-        times = git.text("log", "--format=%ct", f"-S{entry.note.content}", "HEAD", "--").split()
-        if times:
-            return float(times[-1])
-    return time.time()
+    times = [
+        event.time
+        for event in snapshot.additions(entry.id)
+        if event.revision and event.entry.note.content == entry.note.content
+    ]
+    if not times:
+        return time.time()
+    return datetime.fromisoformat(times[-1]).timestamp()
 
 
 def _rests_on_later_words(entry: Entry) -> Refused:

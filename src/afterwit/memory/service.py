@@ -294,12 +294,12 @@ class Memory(Reader):
             return []
         way = Way.APPROVED_EXTRACT if approving else Way.EXTRACT
         made: list[Entry] = []
+        self._index_removals()
         with self._writing() as writer:
             admission = Admission(writer.view, self.actor)
-            gone = writer.lookup.with_status(Status.RETRACTED, (), None, everywhere=False)
-            settled = {entry.note.gist for entry in gone}
-            for draft in takewhile(lambda _: len(made) < limit, drafts):
-                new = self._screened(writer, draft)
+            lessons = [(draft, self._screened(writer, draft)) for draft in drafts]
+            settled = writer.lookup.retracted_gists({new.note.gist for _, new in lessons})
+            for draft, new in takewhile(lambda _: len(made) < limit, lessons):
                 is_settled = new.note.gist in settled or admission.was_purged(new)
                 if not (is_settled or writer.known(new, anywhere=True)):
                     new = admission.decided(writer.view.anchored(new), way, draft.origin)
@@ -310,6 +310,7 @@ class Memory(Reader):
         """Store another tool's entries in one commit. What the memory has or had stays as it is."""
         # Screening is most of the time, so it is done before the lock is taken.
         entries = [importer.screened_entry(record, self.settings, self.actor) for record in records]
+        self._index_removals()
         with self._writing() as writer:
             return importer.store_records(writer, records, entries, dry_run=dry_run)
 
@@ -449,6 +450,11 @@ class Memory(Reader):
         explanations = map(policy.EXPLANATIONS.get, held.reasons)
         sentences += (f"{explanation}." for explanation in explanations if explanation)
         return " ".join(sentences)
+
+    def _index_removals(self) -> None:
+        """Read what is new in the drive's history now, so that no writer waits for that."""
+        with self._reading() as view:
+            Lookup(view, self.actor).index_removals()
 
     @contextmanager
     def _writing(self) -> Iterator[Writer]:

@@ -8,7 +8,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from afterwit.memory.model.actor import AGENT
-from afterwit.memory.model.entry import Entry, Location, Status
+from afterwit.memory.model.entry import Entry, Location
 from afterwit.memory.model.notes_file import IndexedFile
 from afterwit.memory.model.prompt_format import BYTES_PER_TOKEN, Primed
 from afterwit.memory.model.scope import question_about
@@ -147,19 +147,28 @@ class Snapshot:
         """Return the entries that are held, or were rejected while held, in any project."""
         return [hold.entry for hold in self._view.holds.all()]
 
-    def retracted(self) -> list[Entry]:
-        return self._lookup.with_status(Status.RETRACTED, (), None, everywhere=False)
+    def was_retracted(self, gist: str) -> bool:
+        """Return whether a retracted entry in reach has this gist."""
+        return bool(self._lookup.retracted_gists({gist}))
 
-    def removals(self) -> Iterator[Event]:
-        """Yield each removal of an entry in reach."""
-        return (event for event in self._lookup.removals("") if self.is_in_reach(event.entry))
+    def removals_of_lessons(self) -> Iterator[Event]:
+        """Yield each removal of an entry in reach that a dream wrote."""
+        removals = self._lookup.removals_of_lessons()
+        return (event for event in removals if self.is_in_reach(event.entry))
 
     def changes_in(self, revision: str) -> Iterator[Event]:
         """Yield what one commit of the drive did to the entries in reach."""
-        from afterwit.memory.read.history import drive_events
+        from afterwit.memory.read.history import Search, drive_events
 
-        events = drive_events(self._view, revision=revision)
+        events = drive_events(self._view, Search(revision=revision))
         return (event for event in events if self.is_in_reach(event.entry))
+
+    def additions(self, entry_id: str) -> Iterator[Event]:
+        """Yield each time that an entry was added to the drive, newest first."""
+        from afterwit.memory.read.history import Search, drive_events
+
+        events = drive_events(self._view, Search(entry_id))
+        return (event for event in events if not event.is_removal)
 
     def revoked_sessions(self) -> set[str]:
         revoked = (entry for entry in self.held() if Reason.REVOKED_SESSION.value in entry.reasons)

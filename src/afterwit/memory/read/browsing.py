@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import sys
 from collections import Counter
 from functools import partial
+from itertools import islice
 
 from afterwit.memory.model.browsing import EVERYWHERE, GLOBAL, HERE, OWN, EntryPage, Selection
-from afterwit.memory.model.entry import Entry, Location, Status
+from afterwit.memory.model.entry import Entry, Location
 from afterwit.memory.read.lookup import Lookup
 from afterwit.memory.read.recall import recall
 from afterwit.memory.read.view import View
@@ -40,13 +42,19 @@ def _is_selected(view: View, wanted: Selection, location: Location) -> bool:
 
 
 def _matching(view: View, wanted: Selection, limit: int) -> list[Entry]:
-    """Return the selected entries, in order. Retracted ones are not limited."""
+    """Return the selected entries, in order."""
     tags = [wanted.tag] if wanted.tag else []
     if wanted.is_retracted:
-        retracted = Lookup(view).with_status(Status.RETRACTED, tags, None, everywhere=True)
-        selected = [entry for entry in retracted if _is_selected(view, wanted, entry.location)]
+        lookup = Lookup(view)
+
+        def is_shown(entry: Entry) -> bool:
+            is_visible = lookup.is_visible(entry, everywhere=True)
+            return is_visible and _is_selected(view, wanted, entry.location)
+
         query = wanted.query.casefold()
-        return [entry for entry in selected if query in entry.note.content.casefold()]
+        retracted = lookup.each_retracted(tags, is_shown)
+        matches = (entry for entry in retracted if query in entry.note.content.casefold())
+        return list(islice(matches, min(limit, sys.maxsize)))
     if wanted.query.strip():
         return recall(view, wanted.query, tags, limit)
     return view.active(tags, limit)

@@ -1,135 +1,175 @@
 """What was added and removed, read from git and from the project notes.
 
-History is never cached, so that a forgotten entry leaves no copy behind.
+An index says which commits to open. Every text comes from git, so a forgotten entry leaves no copy.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from datetime import datetime, timezone
-from functools import partial
-from pathlib import Path
+from collections.abc import Callable, Generator, Iterator, Sequence
+from contextlib import closing
+from functools import lru_cache, partial
 from typing import NamedTuple
 
+from afterwit.memory.index import commits
+from afterwit.memory.index.changes import Change, changes_in
+from afterwit.memory.index.commits import ChangedNote, Commit, Diff, DiffReader
+from afterwit.memory.index.history_index import HistoryIndex
 from afterwit.memory.model.entry import Entry, Location, Status
 from afterwit.memory.model.event import Event
 from afterwit.memory.model.note_context import NoteInContext, secret_pieces
-from afterwit.memory.model.scope import Scope
 from afterwit.memory.model.screening import path_reasons
 from afterwit.memory.read.view import View
 from afterwit.memory.storage import notes_backup
 from afterwit.notes import logbook
 from afterwit.notes.document import Document
-from afterwit.notes.note import Note, is_notes_name
+from afterwit.notes.note import Note
 from afterwit.screen.gate import screen
 from afterwit.system.git import DEFAULT_AUTHOR, Git
 
-_LOG_FIELDS = (
-    "%H",
-    "%ct",
-    "%an",
-    "%(trailers:key=Afterwit-Action,valueonly,separator=%x20)",
-    "%(trailers:key=Afterwit-By,valueonly,separator=%x20)",
-    "%(trailers:key=Afterwit-Entry,valueonly,separator=%x20)",
-)
-_LOG_OPTIONS = (
-    "--no-merges",
-    "--date-order",
-    "--root",
-    "--raw",
-    "-z",
-    "--no-renames",
-    "--no-abbrev",
-    "--no-color",
-    "--format=" + "%x00".join(_LOG_FIELDS),
-)
-_ACTIONS_THAT_ONLY_ADD = ("retain", "restore")
-
-_ReadBlob = Callable[[str], bytes]
+# How many commits are looked up at once: first about a page, and then ever more.
+_FIRST_BATCH = 64
+_LARGEST_BATCH = 2048
 
 
-class _Commit(NamedTuple):
-    """A commit of the drive. Edits that are not committed yet count as one, with no revision."""
+def _always(_: object) -> bool:
+    return True
 
-    time: str
-    # The names of each file's blob before and after. An empty name stands for the file on disk.
-    files: dict[str, tuple[str, str]]
+
+class Search(NamedTuple):
+    """Which events of the drive are wanted. A commit that is known to have none is not opened."""
+
+    id_prefix: str = ""
+    removals_only: bool = False
+    latest_only: bool = False  # Of each id.
     revision: str = ""
-    author: str = ""
-    action: str = ""
-    by: str = ""
-    ids: Sequence[str] = ()  # The entries that it touches. Only our own commits say so.
+    matches: Callable[[Change], bool] = _always
+    # This may look only at an entry's scope and profile: one "no" holds for all that share them.
+    is_shown: Callable[[Entry], bool] = _always
 
 
-class _FileVersion(NamedTuple):
-    """One file at one time."""
-
-    view: View
-    location: Location
-    secret_pieces: dict[str, str]
-
-    def entry(self, raw: Note) -> Entry:
-        """Return a note of this file as an entry. History passes the gate like everything else.
-
-        The entry counts as retracted until it is looked up.
-        """
-        secret_kind = self.secret_pieces.get(raw.content, "")
-        note, reasons = NoteInContext(raw, inside=secret_kind).screened()
-        if not self.location.in_project_notes:
-            reasons += path_reasons(self.location.file, self.location.scope.workspace)
-        if note.digest in self.view.released:
-            reasons = ()
-        return Entry(self.location.id_of(raw), note, self.location, Status.RETRACTED, reasons)
-
-
-class _ChangedNote(NamedTuple):
-    """A note that a commit added or removed.
-
-    It is screened only when it is given out, since a dream may have moved a hundred thousand.
-    """
-
-    file: _FileVersion
-    note: Note
-    versions: tuple[Document, Document] | None = None  # See `Event.versions`.
-
-    def entry(self) -> Entry:
-        return self.file.entry(self.note)
-
-
-class _Diff(NamedTuple):
-    """The notes that one commit added and removed, by id. A note that was moved is in both."""
-
-    added: dict[str, _ChangedNote]
-    removed: dict[str, _ChangedNote]
-
-
-def drive_events(
-    view: View, id_prefix: str = "", *, removals_only: bool = False, revision: str = ""
-) -> Iterator[Event]:
-    """Yield what happened to the entries of one's own drive, newest first.
-
-    Our own commits say which entries they touch, so most need not be opened.
-    """
-    root = view.settings.drive
-    git = Git(root)
-    if not (root / ".git" / "HEAD").exists() or not git.head():
+def drive_events(view: View, search: Search) -> Iterator[Event]:
+    """Yield what happened to the entries of one's own drive, newest first."""
+    git = Git(view.settings.drive)
+    head = git.head() if (git.folder / ".git" / "HEAD").exists() else ""
+    if not head:
         return
-    latest_action: dict[str, str] = {}
-    held_ids = set(view.quarantined)
-    with git.blobs() as read_blob:
-        for commit in _commits(git):
-            for entry_id in commit.ids:
-                if latest_action.setdefault(entry_id, commit.action) == "quarantine":
-                    held_ids.add(entry_id)
-            if revision and commit.revision != revision:
+    index = HistoryIndex(view.settings.home, git, view.index.notices)
+    with closing(index), git.blobs() as read_blob:
+        found = index.candidates(head, search.id_prefix, removals_only=search.removals_only)
+        revisions = found.revisions
+        if search.revision:
+            revisions = [revision for revision in revisions if revision == search.revision]
+        walk = _Walk(view, search, index, DiffReader(git.folder, read_blob))
+        with closing(walk.events(git, head, revisions)) as events:
+            for event in events:
+                entry_id = event.entry.id
+                if entry_id in view.quarantined or found.was_quarantined(entry_id, event.revision):
+                    yield _marked_as_held(event)
+                else:
+                    yield event
+
+
+class _Walk:
+    """One pass over the drive's history, which tells the index what it finds in each commit."""
+
+    def __init__(self, view: View, search: Search, index: HistoryIndex, reader: DiffReader) -> None:
+        self._view = view
+        self._search = search
+        self._index = index
+        self._reader = reader
+        self._passed_ids: set[str] = set()
+        self._hidden_audiences: set[int] = set()
+
+    def events(self, git: Git, head: str, revisions: list[str]) -> Generator[Event, None, None]:
+        """Yield the wanted events of the uncommitted edits, and then of these commits."""
+        if not self._search.revision:
+            edits = commits.uncommitted(git, head)
+            diff = self._reader.diff(edits)
+            yield from self._commit_events(edits, diff, self._take(changes_in(diff)))
+        for batch in _growing_batches(revisions):
+            yield from self._batch_events(git, batch)
+
+    def _batch_events(self, git: Git, revisions: list[str]) -> Iterator[Event]:
+        recorded = self._index.changes(revisions)
+        promising = [
+            revision
+            for revision in revisions
+            if revision not in recorded or any(map(self._is_wanted, recorded[revision]))
+        ]
+        described = commits.read(git, promising, with_files=True)
+        by_revision = {commit.revision: commit for commit in described}
+        opened: dict[str, list[Change]] = {}
+        try:
+            for revision in revisions:
+                if revision in recorded:
+                    wanted = self._take(recorded[revision])
+                    if not wanted or revision not in by_revision:
+                        continue
+                    diff = self._reader.diff(by_revision[revision])
+                else:
+                    diff = self._reader.diff(by_revision[revision])
+                    opened[revision] = changes_in(diff)
+                    wanted = self._take(opened[revision])
+                yield from self._commit_events(by_revision[revision], diff, wanted)
+        finally:  # Most callers stop early.
+            self._index.record(opened)
+
+    def _is_of_the_kind(self, change: Change) -> bool:
+        if self._search.removals_only and not change.is_removal:
+            return False
+        return change.id.startswith(self._search.id_prefix)
+
+    def _is_wanted(self, change: Change) -> bool:
+        if change.audience in self._hidden_audiences or change.id in self._passed_ids:
+            return False
+        return self._is_of_the_kind(change) and self._search.matches(change)
+
+    def _take(self, changes: Sequence[Change]) -> list[Change]:
+        """Return the wanted changes of the next commit."""
+        wanted = list(filter(self._is_wanted, changes))
+        if self._search.latest_only:
+            self._passed_ids.update(change.id for change in changes if self._is_of_the_kind(change))
+        return wanted
+
+    def _commit_events(self, commit: Commit, diff: Diff, wanted: list[Change]) -> Iterator[Event]:
+        """Yield the events for these changes. Each is screened only when its turn comes."""
+        successors = {added.note.supersedes: entry_id for entry_id, added in diff.added.items()}
+        for change in wanted:
+            changed = (diff.removed if change.is_removal else diff.added).get(change.id)
+            if not changed or change.audience in self._hidden_audiences:
                 continue
-            if commit.ids and not any(entry_id.startswith(id_prefix) for entry_id in commit.ids):
+            entry = _entry(self._view, changed)
+            if not self._search.is_shown(entry):
+                self._hidden_audiences.add(change.audience)
                 continue
-            if removals_only and commit.action in _ACTIONS_THAT_ONLY_ADD:
-                continue
-            for event in _commit_events(commit, _diff(view, commit, read_blob), removals_only):
-                if event.entry.id.startswith(id_prefix):
-                    yield _marked_if_held(event, held_ids)
+            event = _addition(commit, entry)
+            if change.is_removal:
+                entry = entry._replace(superseded_by=successors.get(change.id, ""))
+                event = event._replace(entry=entry, is_removal=True, versions=changed.versions)
+            elif change.id in diff.removed:
+                event = event._replace(action="move")
+            yield event
+
+
+def _growing_batches(revisions: list[str]) -> Iterator[list[str]]:
+    start = 0
+    size = _FIRST_BATCH
+    while start < len(revisions):
+        yield revisions[start : start + size]
+        start += size
+        size = min(2 * size, _LARGEST_BATCH)
+
+
+def _addition(commit: Commit, entry: Entry) -> Event:
+    # Anyone who can push can write these fields.
+    action = _if_it_passes(commit.action or "edit")
+    by = _if_it_passes(commit.by)
+    author = _if_it_passes(commit.author)
+    if author == DEFAULT_AUTHOR:
+        author = ""
+    return Event(
+        commit.time, action, by, entry, is_removal=False, revision=commit.revision, author=author
+    )
 
 
 def notes_events(view: View) -> Iterator[Event]:
@@ -139,14 +179,14 @@ def notes_events(view: View) -> Iterator[Event]:
             continue
         document = notes_backup.load(file.location)
         lines = logbook.read(document)
-        version = _FileVersion(view, file.location, secret_pieces(document.blocks))
+        entry_of = partial(_logbook_entry, view, file.location, secret_pieces(document.blocks))
         held_ids = logbook.quarantined(lines).union(view.quarantined)
         for line in reversed(lines):
-            for event in _line_events(line, version):
-                yield _marked_if_held(event, held_ids)
+            for event in _line_events(line, entry_of):
+                yield _marked_as_held(event) if event.entry.id in held_ids else event
 
 
-def _line_events(line: logbook.Line, version: _FileVersion) -> Iterator[Event]:
+def _line_events(line: logbook.Line, entry_of: Callable[[Note], Entry]) -> Iterator[Event]:
     """Yield the addition and the removal that one line of a logbook stands for."""
     time = _if_it_passes(line.note.added)
     by = line.note.by if line.note.by in ("user", "agent") else ""
@@ -154,108 +194,43 @@ def _line_events(line: logbook.Line, version: _FileVersion) -> Iterator[Event]:
     added_id = ""
     if line.is_entry:
         action = "supersede" if line.withdrew else "retain"
-        added = version.entry(line.note)
+        added = entry_of(line.note)
         added_id = added.id
         yield Event(time, action, by, added, is_removal=False)
     if line.withdrew:
-        removed = version.entry(line.withdrew)._replace(superseded_by=added_id)
+        removed = entry_of(line.withdrew)._replace(superseded_by=added_id)
         yield Event(time, action, by, removed, is_removal=True)
 
 
-def _marked_if_held(event: Event, held_ids: set[str]) -> Event:
+def _logbook_entry(view: View, location: Location, pieces: dict[str, str], raw: Note) -> Entry:
+    return _entry(view, ChangedNote(raw, location, pieces.get(raw.content, "")))
+
+
+def _entry(view: View, changed: ChangedNote) -> Entry:
+    """Return a note as an entry. History passes the gate like everything else.
+
+    The entry counts as retracted until it is looked up.
+    """
+    location = changed.location
+    note, reasons = NoteInContext(changed.note, inside=changed.inside).screened()
+    if not location.in_project_notes:
+        reasons += path_reasons(location.file, location.scope.workspace)
+    if note.digest in view.released:
+        reasons = ()
+    return Entry(location.id_of(changed.note), note, location, Status.RETRACTED, reasons)
+
+
+def _marked_as_held(event: Event) -> Event:
     """Give a quarantined entry a reason, if the gate has given it none.
 
     What someone quarantined may pass the gate, and must not reach an agent by way of its history.
     """
-    if event.entry.id in held_ids and not event.entry.reasons:
-        return event._replace(entry=event.entry._replace(reasons=("held",)))
-    return event
+    if event.entry.reasons:
+        return event
+    return event._replace(entry=event.entry._replace(reasons=("held",)))
 
 
-def _commits(git: Git) -> Iterator[_Commit]:
-    """Yield the uncommitted edits, and then each commit, newest first."""
-    changed = git.text("--no-optional-locks", "diff-index", "--name-only", "-z", "HEAD", "--")
-    now = datetime.now(timezone.utc).isoformat(timespec="seconds")
-    yield _Commit(now, {file: (f"HEAD:{file}", "") for file in changed.split("\0") if file})
-    yield from _parse_log(git.run("log", *_LOG_OPTIONS, "HEAD", "--"))
-
-
-def _parse_log(output: bytes) -> Iterator[_Commit]:
-    fields = output.decode(errors="replace").split("\0")
-    index = 0
-    while index + len(_LOG_FIELDS) <= len(fields):
-        revision, seconds, author, action, by, ids = fields[index : index + len(_LOG_FIELDS)]
-        index += len(_LOG_FIELDS)
-        files = {}
-        # Each file has two fields: ":MODE MODE BLOB BLOB STATUS", and its path.
-        while index < len(fields) and fields[index].lstrip().startswith(":"):
-            _, _, old_blob, new_blob, _ = fields[index].split()
-            files[fields[index + 1]] = (old_blob, new_blob)
-            index += 2
-        time = datetime.fromtimestamp(int(seconds or 0), timezone.utc).isoformat()
-        yield _Commit(time, files, revision.strip(), author, action, by, ids.split())
-
-
-def _diff(view: View, commit: _Commit, read_blob: _ReadBlob) -> _Diff:
-    root = view.settings.drive
-    diff = _Diff(added={}, removed={})
-    for file, (old_blob, new_blob) in commit.files.items():
-        is_hidden = "/." in f"/{file}"
-        if not is_notes_name(file) or is_hidden or "\n" in file:
-            continue
-        path = root / file
-        before = Document(str(path), read_blob(old_blob).decode(errors="replace"))
-        new_data = read_blob(new_blob) if new_blob else _read_from_disk(path)
-        after = Document(str(path), new_data.decode(errors="replace"))
-        pieces = _changed_secret_pieces(before, after)
-        old = _FileVersion(view, Location(root, file, Scope.read(before.fields)), pieces)
-        new = _FileVersion(view, Location(root, file, Scope.read(after.fields)), pieces)
-
-        added = after.notes_missing_from(before)
-        for note in added:
-            diff.added[new.location.id_of(note)] = _ChangedNote(new, note)
-        removed = before.notes_missing_from(after)
-        is_only_change = commit.ids and len(removed) == 1 and not added
-        versions = (before, after) if is_only_change else None
-        for note in removed:
-            diff.removed[old.location.id_of(note)] = _ChangedNote(old, note, versions)
-    return diff
-
-
-def _changed_secret_pieces(before: Document, after: Document) -> dict[str, str]:
-    """Return the pieces of secrets in the blocks that only one of two versions has."""
-    changed = set(before.blocks) ^ set(after.blocks)
-    return secret_pieces(block for block in (*before.blocks, *after.blocks) if block in changed)
-
-
-def _commit_events(commit: _Commit, diff: _Diff, removals_only: bool) -> Iterator[Event]:
-    """Yield a commit's additions and moves, last first, and then its removals."""
-    # Anyone who can push can write these fields.
-    action = _if_it_passes(commit.action or "edit")
-    by = _if_it_passes(commit.by)
-    author = _if_it_passes(commit.author)
-    if author == DEFAULT_AUTHOR:
-        author = ""
-    event = partial(Event, time=commit.time, by=by, revision=commit.revision, author=author)
-
-    if not removals_only:
-        for entry_id, added in reversed(diff.added.items()):
-            before = diff.removed.get(entry_id)
-            is_move = before is not None and before.note.content == added.note.content
-            yield event(action="move" if is_move else action, entry=added.entry(), is_removal=False)
-    successors = {added.note.supersedes: entry_id for entry_id, added in diff.added.items()}
-    for entry_id, removed in diff.removed.items():
-        if entry_id not in diff.added:
-            entry = removed.entry()._replace(superseded_by=successors.get(entry_id, ""))
-            yield event(action=action, entry=entry, is_removal=True, versions=removed.versions)
-
-
+@lru_cache(maxsize=256)
 def _if_it_passes(text: str) -> str:
     """Return the text if it passes the gate, or else an empty one."""
     return text if screen(text).ok else ""
-
-
-def _read_from_disk(path: Path) -> bytes:
-    if path.is_file() and not path.is_symlink():
-        return path.read_bytes()
-    return b""

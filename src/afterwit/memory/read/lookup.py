@@ -6,10 +6,14 @@ import hashlib
 import heapq
 import itertools
 import re
-from collections.abc import Iterable, Iterator, Sequence
+import sys
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import partial
 from operator import attrgetter
+from typing import TypeVar
 
 from afterwit.memory import policy
+from afterwit.memory.index.changes import Change, key_of
 from afterwit.memory.model.actor import USER, Actor
 from afterwit.memory.model.entry import Entry, Location, Status
 from afterwit.memory.model.event import Event
@@ -17,10 +21,13 @@ from afterwit.memory.model.file_faults import is_under_projects
 from afterwit.memory.model.reports import Digest
 from afterwit.memory.model.scope import Scope
 from afterwit.memory.read import history
+from afterwit.memory.read.history import Search
 from afterwit.memory.read.view import View
 from afterwit.memory.storage.holds import Hold
 from afterwit.system.errors import AmbiguousId, UnknownId
 
+T = TypeVar("T")
+_ID_LENGTH = 12
 _MAX_MATCHES_NAMED = 5
 
 
@@ -64,20 +71,70 @@ class Lookup:
 
     def removals(self, id_prefix: str) -> Iterator[Event]:
         """Yield each removal of such an id: from the project notes, and then from the drive."""
-        for event in history.notes_events(self._view):
-            if event.is_removal and event.entry.id.startswith(id_prefix):
+        for event in self._removals_from_notes():
+            if event.entry.id.startswith(id_prefix):
                 yield event
-        yield from history.drive_events(self._view, id_prefix, removals_only=True)
+        yield from history.drive_events(self._view, Search(id_prefix, removals_only=True))
+
+    def removals_like(self, gists: Collection[str], ids: Collection[str]) -> Iterator[Event]:
+        """Yield each removal of an entry that has one of these gists or ids."""
+        for event in self._removals_from_notes():
+            if event.entry.note.gist in gists or event.entry.id in ids:
+                yield event
+        keys = set(map(key_of, gists))
+        search = Search(
+            removals_only=True, matches=lambda change: change.gist_key in keys or change.id in ids
+        )
+        yield from history.drive_events(self._view, search)
+
+    def removals_of_lessons(self) -> Iterator[Event]:
+        """Yield each removal of an entry that a dream wrote."""
+        for event in self._removals_from_notes():
+            if event.entry.note.by == "dream":
+                yield event
+        search = Search(removals_only=True, matches=attrgetter("is_a_dreams"))
+        yield from history.drive_events(self._view, search)
+
+    def scopes_of_removals(self) -> set[Scope]:
+        """Return the scopes that the entries removed from the drive had."""
+        scopes = set()
+
+        def collect(entry: Entry) -> bool:
+            scopes.add(entry.location.scope)
+            return False  # So that no other entry of this scope is read.
+
+        list(history.drive_events(self._view, Search(removals_only=True, is_shown=collect)))
+        return scopes
+
+    def index_removals(self) -> None:
+        """Bring the history index up to date. That can take long, so do it before taking a lock."""
+        list(self.removals_like(gists=(), ids=()))
 
     def retracted(self, id_prefix: str = "") -> list[Entry]:
         """Return the entries that were removed, and are neither held nor back in a file."""
-        candidates = [hold.current for hold in self._view.holds.all(id_prefix)]
-        candidates += (event.entry for event in self.removals(id_prefix))
-        return [
-            entry
-            for entry in _first_of_each_id(candidates)
-            if not entry.is_held and not self._view.lines_with_id(entry.id)
-        ]
+        found = self._retracted(Search(id_prefix))
+        is_whole_id = len(id_prefix) == _ID_LENGTH
+        return _first(found, 1 if is_whole_id else None)
+
+    def each_retracted(
+        self, tags: Sequence[str], is_shown: Callable[[Entry], bool]
+    ) -> Iterator[Entry]:
+        """Yield the retracted entries, reading history only as far as they are taken.
+
+        `is_shown` may look only at an entry's store, scope and profile.
+        """
+        for entry in self._retracted(Search(is_shown=is_shown)):
+            if not tags or set(tags) & set(entry.note.tags):
+                yield entry
+
+    def retracted_gists(self, gists: Collection[str]) -> set[str]:
+        """Return those of the gists that a retracted entry in reach has."""
+        keys = set(map(key_of, gists))
+        search = Search(
+            matches=lambda change: change.gist_key in keys,
+            is_shown=partial(self.is_visible, everywhere=False),
+        )
+        return {entry.note.gist for entry in self._retracted(search)}.intersection(gists)
 
     def with_status(
         self, status: Status, tags: Sequence[str], limit: int | None, *, everywhere: bool
@@ -86,10 +143,10 @@ class Lookup:
         if status is Status.ACTIVE:
             return self._view.active(tags, limit, everywhere=everywhere)
         if status is Status.RETRACTED:
-            found = self.retracted()
-        else:
-            held = (hold.current for hold in self._view.holds.all())
-            found = [entry for entry in held if entry.status is status]
+            is_shown = partial(self.is_visible, everywhere=everywhere)
+            return _first(self.each_retracted(tags, is_shown), limit)
+        held = (hold.current for hold in self._view.holds.all())
+        found = [entry for entry in held if entry.status is status]
         if status is Status.QUARANTINED:
             found += self._view.withheld(everywhere=everywhere)
         found = [entry for entry in _first_of_each_id(found) if self.is_visible(entry, everywhere)]
@@ -108,7 +165,10 @@ class Lookup:
         entry_id = "" if given is None else self.find(given).id
         by_time = attrgetter("time")
         of_holds = [_hold_event(hold) for hold in self._view.holds.all()]
-        of_drive = history.drive_events(self._view, entry_id)
+        search = Search(entry_id)
+        if not entry_id:
+            search = Search(is_shown=partial(self.is_visible, everywhere=everywhere))
+        of_drive = history.drive_events(self._view, search)
         of_notes = sorted(history.notes_events(self._view), key=by_time, reverse=True)
         events = heapq.merge(of_holds, of_drive, of_notes, key=by_time, reverse=True)
 
@@ -117,7 +177,7 @@ class Lookup:
                 return event.entry.id == entry_id
             return self.is_visible(event.entry, everywhere)
 
-        return list(itertools.islice(filter(is_wanted, events), limit))
+        return _first(filter(is_wanted, events), limit)
 
     def is_visible(self, entry: Entry, everywhere: bool) -> bool:
         """Return whether an entry of any status fits this machine's profile and is in reach."""
@@ -150,6 +210,28 @@ class Lookup:
             scopes = {recorded}
         return any(map(self._view.would_reach, scopes))
 
+    def _removals_from_notes(self) -> Iterator[Event]:
+        return (event for event in history.notes_events(self._view) if event.is_removal)
+
+    def _retracted(self, search: Search) -> Iterator[Entry]:
+        """Yield the retracted entries: of the holds, of the project notes, and of the drive."""
+        nearby = [hold.current for hold in self._view.holds.all(search.id_prefix)]
+        nearby += (event.entry for event in self._removals_from_notes())
+        for entry in _first_of_each_id(nearby):
+            is_wanted = entry.id.startswith(search.id_prefix) and search.is_shown(entry)
+            if is_wanted and not entry.is_held and not self._view.lines_with_id(entry.id):
+                yield entry
+        nearby_ids = {entry.id for entry in nearby}
+
+        def is_gone(change: Change) -> bool:
+            if change.id in nearby_ids or not search.matches(change):
+                return False
+            return not self._view.lines_with_id(change.id)
+
+        of_drive = search._replace(removals_only=True, latest_only=True, matches=is_gone)
+        for event in history.drive_events(self._view, of_drive):
+            yield event.entry
+
     def _findable(self, entries: list[Entry]) -> list[Entry]:
         """Return those of the entries that this actor may find by id."""
         if self._finds_everywhere:
@@ -160,6 +242,12 @@ class Lookup:
 def _hold_event(hold: Hold) -> Event:
     action = "retract" if hold.retracted else "hold"
     return Event(hold.since, action, hold.by, hold.current, is_removal=hold.retracted)
+
+
+def _first(items: Iterable[T], limit: int | None) -> list[T]:
+    if limit is None:
+        return list(items)
+    return list(itertools.islice(items, min(limit, sys.maxsize)))
 
 
 def _first_of_each_id(entries: Iterable[Entry]) -> list[Entry]:

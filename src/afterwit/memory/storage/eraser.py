@@ -7,7 +7,7 @@ from collections.abc import Collection
 
 from afterwit.memory.model.drive_format import summary_of
 from afterwit.memory.storage import tombstones
-from afterwit.notes import logbook, markdown, procedure
+from afterwit.notes import excerpts, logbook, markdown, procedure
 from afterwit.notes.dates import iso_date
 from afterwit.notes.document import Document
 from afterwit.notes.note import Note
@@ -38,6 +38,12 @@ class Eraser:
     def takes(self, file: str) -> bool:
         """Return whether a file of the drive holds the lines of a purged note, and must go."""
         return procedure.is_file_name(file) and tombstones.of(Note(file)) in self._purged
+
+    def is_brought_in(self, old: bytes, new: bytes) -> bool:
+        """Return whether an edit brings a purged note into a file that had none."""
+        before, after = (Document("", data.decode(errors="surrogateescape")) for data in (old, new))
+        _, edited = excerpts.differing(before, after)
+        return any(self._block(block, is_logbook=False) != block for block in edited.blocks)
 
     def message(self, data: bytes) -> bytes:
         """Return a commit message without the texts that were found so far. Trailers stay."""

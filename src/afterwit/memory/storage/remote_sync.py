@@ -5,25 +5,22 @@ from __future__ import annotations
 import random
 import re
 import time
-import uuid
 from collections.abc import Callable
 
 from afterwit.memory.storage import (
     drive,
-    leaks,
     purge_drive,
     rewrite_history,
     sources,
     tombstones,
     transport,
+    unpushed_secrets,
 )
 from afterwit.memory.storage.eraser import Eraser
 from afterwit.memory.storage.mounts import RemoteLink
 from afterwit.notes import tree_merge
-from afterwit.notes.document import Document
 from afterwit.notes.folder import is_entry_point
-from afterwit.screen.masking import secret_kinds
-from afterwit.system.errors import BadDrive, RemoteHasPurgedText, SecretInFile, Unreachable
+from afterwit.system.errors import BadDrive, RemoteHasPurgedText, Unreachable
 from afterwit.system.git import Git, TreeEntry, is_a_file
 from afterwit.system.locking import locked
 
@@ -57,7 +54,7 @@ def exchange(link: RemoteLink, on_purge: OnPurge) -> str:
                 raise RemoteHasPurgedText(link.url, command)
             if head == theirs or not link.is_writable:
                 return head
-            _refuse_secrets(git, head, theirs)
+            unpushed_secrets.refuse(git, head, theirs)
             try:
                 transport.push(link, head, remote.branch)
             except Unreachable as error:
@@ -167,41 +164,3 @@ def _merged_mode(old: TreeEntry | None, *sides: TreeEntry | None) -> str:
     modes = [side.mode for side in sides if side and is_a_file(side.mode)]
     changed = [mode for mode in modes if not old or mode != old.mode]
     return (changed or modes or ["100644"])[0]
-
-
-def _refuse_secrets(git: Git, head: str, pushed: str) -> None:
-    """Raise if any commit that would go out has a secret, even if a later one takes it out."""
-    mark = uuid.uuid4().hex
-    options = ("-m", "--root", "--raw", "-z", "--no-renames", "--no-abbrev", "--reverse")
-    unpushed = f"{pushed}..{head}" if pushed else head
-    log = git.text("log", *options, f"--format={mark}%h{mark}%B{mark}", unpushed, "--")
-    parts = log.split(mark)
-    cleared: set[str] = set()
-    with git.blobs() as blob:
-        for revision, message, raw in zip(parts[1::3], parts[2::3], parts[3::3], strict=True):
-            places = ["its message"] if secret_kinds(message) else []
-            for name, path in re.findall(r" ([0-9a-f]+) [AMT]\0([^\0]*)", raw):
-                places += _secret_in(blob, name, path, pushed, cleared)
-            if places:
-                start = f"git reset --soft {pushed[:12]}" if pushed else "git update-ref -d HEAD"
-                raise SecretInFile(
-                    f"Nothing was pushed: commit {revision} of {git.folder} holds a secret, in "
-                    f"{places[0]}. Take it out with `afterwit purge`, or out of the files and "
-                    f"squash the unpushed commits (`{start}`, `git add -A`, `git commit`), "
-                    "then sync."
-                )
-
-
-def _secret_in(
-    blob: Callable[[str], bytes], name: str, path: str, pushed: str, cleared: set[str]
-) -> list[str]:
-    """Return where one version of a file has a secret that the remote does not have already."""
-    if secret_kinds(path):
-        return ["a file's name"]
-    new, old = (
-        Document(path, blob(each).decode(errors="replace"))
-        for each in (name, f"{pushed or name}:{path}")
-    )
-    parts = set(leaks.new_parts(new, old)) - cleared
-    cleared |= parts
-    return [path] if any(map(leaks.kinds, parts)) else []

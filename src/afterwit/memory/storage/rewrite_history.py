@@ -8,7 +8,8 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from afterwit.memory.storage import sources
@@ -18,6 +19,7 @@ from afterwit.system.git import Changed, Git
 
 _SCRATCH_REF = "refs/afterwit/purge"
 _BUFFERED_BYTES = 32_000_000
+_VERSIONS_KEPT = 64
 _HASH = re.compile(rb"\b[0-9a-f]{40}(?:[0-9a-f]{24})?\b")
 
 
@@ -35,11 +37,8 @@ def rewritten(git: Git, revisions: Sequence[str], eraser: Eraser) -> dict[str, s
     commits = _commits(git, revisions)
     stream = _FastImport(git)
     with git.blobs() as read:
-        for blob in _notes_blobs(commits):
-            data = read(blob)
-            clean = eraser.file(data)
-            if clean != data:
-                stream.add_blob(blob, clean)
+        for blob, clean in _cleaned_blobs(commits, read, eraser):
+            stream.add_blob(blob, clean)
         for commit in commits:
             kept = [change for change in commit.changes if not eraser.takes(change.path)]
             # Earlier commits keep their messages too: a remote may have them, and not the note.
@@ -55,6 +54,24 @@ def notes_files(git: Git) -> Iterator[bytes]:
     """Yield every version of every notes file that a ref leads to."""
     with git.blobs() as read:
         yield from map(read, _notes_blobs(_commits(git, ["--all"])))
+
+
+def _cleaned_blobs(
+    commits: Sequence[_Commit], read: Callable[[str], bytes], eraser: Eraser
+) -> Iterator[tuple[str, bytes]]:
+    """Yield each version of a notes file that has a purged note, and what it is without."""
+    read = lru_cache(_VERSIONS_KEPT)(read)
+    untouched: set[str] = set()
+    for blob, previous in _notes_blobs(commits).items():
+        data = read(blob)
+        if previous in untouched and not eraser.is_brought_in(read(previous), data):
+            clean = data
+        else:
+            clean = eraser.file(data)
+        if clean == data:
+            untouched.add(blob)
+        else:
+            yield blob, clean
 
 
 def _commits(git: Git, revisions: Sequence[str]) -> list[_Commit]:
@@ -73,10 +90,11 @@ def _commits(git: Git, revisions: Sequence[str]) -> list[_Commit]:
     return list(commits.values())
 
 
-def _notes_blobs(commits: Sequence[_Commit]) -> list[str]:
+def _notes_blobs(commits: Sequence[_Commit]) -> dict[str, str]:
+    """Return each version of a notes file, with a version that it replaced."""
     changes = (change for commit in commits for change in commit.changes)
     notes = (each for each in changes if each.new_mode[:2] == "10" and is_notes_name(each.path))
-    return list(dict.fromkeys(change.new_blob for change in notes))
+    return {change.new_blob: change.old_blob for change in notes}
 
 
 class _FastImport:

@@ -80,7 +80,7 @@ def store_records(
     writer: Writer, records: Sequence[Record], entries: Sequence[Entry], *, dry_run: bool
 ) -> ImportCounts:
     """Store the screened entries of these records. It ends no hold, and brings nothing back."""
-    known = _KnownEntries(writer)
+    known = _KnownEntries(writer, records, entries)
     scopes = {record.scope for record in records}
     targets = {scope: _target(writer.view, scope, known.scopes) for scope in scopes}
     incoming = [
@@ -233,14 +233,17 @@ def _one_per_id(incoming: list[_Incoming]) -> list[_Incoming]:
 
 
 class _KnownEntries:
-    """Every entry that the memory has or once had, read once."""
+    """Every entry that the memory has, and those like the incoming ones that it once had."""
 
-    def __init__(self, writer: Writer) -> None:
+    def __init__(self, writer: Writer, records: Sequence[Record], entries: Sequence[Entry]) -> None:
         view = writer.view
         held = [hold.entry for hold in view.holds.all()]
-        removed = [event.entry for event in writer.lookup.removals("")]
+        gists = {entry.note.gist for entry in entries}
+        keys = {record.key for record in records}
+        removed = [event.entry for event in writer.lookup.removals_like(gists, keys)]
         in_files = view.lines_with_id("")
         self.scopes = {file.location.scope for file in view.files_in(view.settings.drive)}
+        self.scopes |= writer.lookup.scopes_of_removals()
         self._profile = view.settings.profile
         self._active_ids = {entry.id for entry in in_files if entry.is_active}
         self._ids: set[str] = set()

@@ -7,6 +7,7 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
 
+from afterwit.memory.index import history_index
 from afterwit.memory.model.reports import Purge
 from afterwit.memory.read.view import View
 from afterwit.memory.storage import backup_paths, mounts, purge_drive, sources, tombstones
@@ -71,6 +72,7 @@ def finish(home: Path) -> None:
 def erase_holds_and_caches(view: View, purged: Collection[str], entry_id: str = "") -> None:
     view.holds.erase(lambda held_id, note: held_id == entry_id or tombstones.of(note) in purged)
     view.index.erase()
+    history_index.erase(view.settings.home)
 
 
 def _plan_file(home: Path) -> Path:
