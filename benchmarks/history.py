@@ -16,6 +16,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
+from pathlib import Path
 from typing import NamedTuple
 
 from bench import Machine, describe, machine
@@ -53,21 +54,28 @@ class History:
         self._commits = commits
         self._chance = random.Random(0)
         self._texts = Writer().notes(commits)
-        self._files = [self._new_file(project, 0) for project in range(PROJECTS)]
 
     def stream(self) -> Iterator[bytes]:
-        yield self._commit(0, "Begin the memory\n", "MEMORY.md", b"# Memory\n\n## Index\n")
+        """Yield the versions file by file, so that git stores each as a change to the last."""
+        yield _blob(1, b"# Memory\n\n## Index\n")
+        commits = {1: _commit(1, "Begin the memory\n", "MEMORY.md")}
         weights = [1 / (project + 2) for project in range(PROJECTS)]
-        for number in range(1, self._commits):
-            [project] = self._chance.choices(range(PROJECTS), weights)
-            file = self._files[project]
-            message = self._edit(file, self._texts[number])
+        numbers = range(2, self._commits + 1)
+        projects = self._chance.choices(range(PROJECTS), weights, k=len(numbers))
+        file = File("", "", [])
+        is_full = False
+        for project, number in sorted(zip(projects, numbers, strict=True)):
+            workspace = f"example.com/acme/p{project}"
+            if is_full or workspace != file.workspace:
+                file = File(f"projects/p{project}-{number}.md", workspace, [])
+            message = self._edit(file, self._texts[number - 1])
             if project == 0 and message.startswith("retract"):
                 self.retracted.append(message.split()[1])
             data = file.data
-            yield self._commit(number, message, file.name, data)
-            if len(data) > MAX_FILE_SIZE:
-                self._files[project] = self._new_file(project, number)
+            is_full = len(data) > MAX_FILE_SIZE
+            yield _blob(number, data)
+            commits[number] = _commit(number, message, file.name)
+        yield from (commits[number] for number in sorted(commits))
 
     def _edit(self, file: File, text: str) -> str:
         """Change a file, and return the message for that."""
@@ -93,14 +101,15 @@ class History:
         subject = f"supersede: {summary_of(text)}"
         return commit_message(subject, "supersede", "agent", [file.id_of(line), old])
 
-    def _new_file(self, project: int, number: int) -> File:
-        return File(f"projects/p{project}-{number}.md", f"example.com/acme/p{project}", [])
 
-    def _commit(self, number: int, message: str, name: str, data: bytes) -> bytes:
-        who = f"committer bench <bench@example.com> {1_700_000_000 + 600 * number} +0000"
-        text = message.encode()
-        head = f"commit refs/heads/main\n{who}\ndata {len(text)}\n".encode() + text
-        return head + f"\nM 100644 inline {name}\ndata {len(data)}\n".encode() + data + b"\n"
+def _blob(number: int, data: bytes) -> bytes:
+    return b"blob\nmark :%d\ndata %d\n%b\n" % (number, len(data), data)
+
+
+def _commit(number: int, message: str, name: str) -> bytes:
+    who = f"committer bench <bench@example.com> {1_700_000_000 + 600 * number} +0000"
+    data = f"data {len(message.encode())}\n{message}"
+    return f"commit refs/heads/main\n{who}\n{data}\nM 100644 :{number} {name}\n".encode()
 
 
 def make_drive(box: Machine, commits: int) -> History:
@@ -111,14 +120,6 @@ def make_drive(box: Machine, commits: int) -> History:
     with subprocess.Popen(command, cwd=drive, env=box.env, stdin=subprocess.PIPE) as importer:
         assert importer.stdin
         importer.stdin.writelines(history.stream())
-    # As `git gc` would have left it: each version is stored as a change to a neighbouring one.
-    paths = box.git("rev-list", "--objects", "HEAD", cwd=drive)
-    packs = drive / ".git" / "objects" / "pack"
-    imported = list(packs.iterdir())
-    options = ("-q", "--window=2", "--no-reuse-delta", "--delta-base-offset")
-    box.run(["git", "pack-objects", *options, str(packs / "pack")], paths, cwd=drive)
-    for path in imported:
-        path.unlink()
     box.git("reset", "-q", "--hard", cwd=drive)
     return history
 
@@ -131,14 +132,16 @@ class Seconds(NamedTuple):
         return f"{self.wall:.2f} / {self.cpu:.2f}"
 
 
-def timed(box: Machine, *arguments: str) -> Seconds:
+def timed(box: Machine, *arguments: str, program: str = "afterwit") -> Seconds:
     before = os.times()
     start = time.perf_counter()
-    box.run(["afterwit", *arguments])
+    box.run([program, *arguments])
     wall = time.perf_counter() - start
     after = os.times()
     user = after.children_user - before.children_user
-    return Seconds(wall, user + after.children_system - before.children_system)
+    seconds = Seconds(wall, user + after.children_system - before.children_system)
+    print(seconds, *arguments, file=sys.stderr)
+    return seconds
 
 
 def median(box: Machine, *arguments: str) -> Seconds:
@@ -167,13 +170,16 @@ def measure(box: Machine, commits: int) -> dict[str, Seconds]:
         "`import` of a line": median(box, "import", str(notes)),
     }
     assert json.loads(box.run(["afterwit", "log", "--json", oldest]))[0]["action"] == "restore"
-    results["A page of `log` in a project with no entries"] = median(box, *other_project(box), *log)
+    elsewhere = (*other_project(box), *log)
+    results["`log` in a project with no entries, the first time"] = timed(box, *elsewhere)
+    results["`log` in a project with no entries"] = median(box, *elsewhere)
+    results |= first_syncs(box)
     for work in (("dream",), ("import", str(notes))):
         shutil.rmtree(box.home / ".afterwit" / "cache" / "history")
         name = f"The slowest `retain` beside `{work[0]}`, no index yet"
         results[name] = slowest_retain_beside(box, *work)
         box.run(["afterwit", *log])
-    return results | first_syncs(box)
+    return results
 
 
 def other_project(box: Machine) -> tuple[str, str]:
@@ -202,15 +208,26 @@ def first_syncs(box: Machine) -> dict[str, Seconds]:
     (drive / name).write_text(tombstones.CONTENTS)
     box.git("add", "-A", cwd=drive)
     box.git("commit", "-q", "-m", "Purge an entry", cwd=drive)
-    remote = box.home / "remote.git"
-    box.git("init", "-q", "--bare", str(remote))
-    box.git("config", "receive.autoGc", "false", cwd=remote)
+    plain = empty_remote(box, "plain.git")
+    by_git = timed(box, "-C", str(drive), "push", "-q", str(plain), "HEAD", program="git")
+    remote = empty_remote(box, "remote.git")
     box.run(["afterwit", "drive", "remote", str(remote)])
     assert not box.git("for-each-ref", cwd=remote)
     pushing = timed(box, "sync")
     with machine() as second:
         cloning = timed(second, "drive", "clone", str(remote))
-    return {"The first `sync`": pushing, "`drive clone`, after a purge": cloning}
+    return {
+        "The first `sync`": pushing,
+        "A plain `git push` of the same": by_git,
+        "`drive clone`, after a purge": cloning,
+    }
+
+
+def empty_remote(box: Machine, name: str) -> Path:
+    remote = box.home / name
+    box.git("init", "-q", "--bare", str(remote))
+    box.git("config", "receive.autoGc", "false", cwd=remote)
+    return remote
 
 
 def main() -> None:

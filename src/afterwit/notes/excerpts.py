@@ -35,7 +35,7 @@ def differing(before: Document, after: Document) -> tuple[Document, Document]:
     old_rest = before.body[start:]
     new_rest = after.body[start:]
     tail = _shared_blocks_at_end(old_rest, new_rest)
-    if not (start or tail) or _encloses_a_bullet(before.body) or _encloses_a_bullet(after.body):
+    if not (start or tail) or _encloses_a_bullet(before.body) or _encloses_a_bullet(new_rest):
         return before, after
 
     old = _with_body(before, old_rest[: len(old_rest) - tail])
