@@ -21,7 +21,6 @@ from afterwit.memory.model.screening import path_reasons
 from afterwit.memory.read.view import View
 from afterwit.memory.storage import notes_backup
 from afterwit.notes import logbook
-from afterwit.notes.document import Document
 from afterwit.notes.note import Note
 from afterwit.screen.gate import screen
 from afterwit.system.git import DEFAULT_AUTHOR, Git
@@ -43,7 +42,7 @@ class Search(NamedTuple):
     latest_only: bool = False  # Of each id.
     revision: str = ""
     matches: Callable[[Change], bool] = _always
-    # This may look only at an entry's scope and profile: one "no" holds for all that share them.
+    # A "no" that does not depend on an entry's file holds for all of its scope and profile.
     is_shown: Callable[[Entry], bool] = _always
 
 
@@ -140,15 +139,22 @@ class _Walk:
                 continue
             entry = _entry(self._view, changed)
             if not self._search.is_shown(entry):
-                self._hidden_audiences.add(change.audience)
+                in_any_file = entry._replace(location=entry.location._replace(file=""))
+                if not self._search.is_shown(in_any_file):
+                    self._hidden_audiences.add(change.audience)
                 continue
             event = _addition(commit, entry)
             if change.is_removal:
                 entry = entry._replace(superseded_by=successors.get(change.id, ""))
                 event = event._replace(entry=entry, is_removal=True, versions=changed.versions)
-            elif change.id in diff.removed:
+            elif _is_only_moved(changed.note, diff.removed.get(change.id)):
                 event = event._replace(action="move")
             yield event
+
+
+def _is_only_moved(note: Note, removed: commits.ChangedNote | None) -> bool:
+    """Return whether a commit that adds a note also removes it. A corrected one keeps its id."""
+    return removed is not None and removed.note.content == note.content
 
 
 def _growing_batches(revisions: list[str]) -> Iterator[list[str]]:

@@ -99,6 +99,6 @@ def _refusal(git: Git, commit: _Commit, place: str, pushed: str) -> SecretInFile
     start = f"git reset --soft {pushed[:12]}" if pushed else "git update-ref -d HEAD"
     return SecretInFile(
         f"Nothing was pushed: commit {commit.revision} of {git.folder} holds a secret, in "
-        f"{place}. Take it out with `afterwit purge`, or out of the files and of the "
-        f"unpushed history (`{start}`, `git add -A`, `git commit`). Then sync."
+        f"{place}. Take it out with `afterwit purge`, or out of the files and squash the "
+        f"unpushed commits (`{start}`, `git add -A`, `git commit`). Then sync."
     )

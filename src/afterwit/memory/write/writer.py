@@ -178,7 +178,9 @@ class Writer:
         tags = parse_tags([*note.tags, *new.note.tags])
         if tags != note.tags:
             note = note.with_fields(tags=", ".join(tags))
-        if note.is_an_agents and new.note.by == USER.name:
+        # `-d` and `-D` have one id, and the user has said only one of them.
+        is_spelled_alike = note.content[1:].rstrip(". ") == new.note.content[1:].rstrip(". ")
+        if note.is_an_agents and new.note.by == USER.name and is_spelled_alike:
             note = note.with_fields(by=USER.name)
         return known if note == known.note else self.amend(known, known._replace(note=note), "tag")
 
