@@ -118,3 +118,63 @@ def test_a_source_past_the_limit_is_refused_unread(aw, name):
     with write(aw.root / name, "").open("r+b") as file:
         file.truncate(101 * 1024 * 1024)
     assert "100 MB" in aw.refused("import", aw.root / name.partition("/")[0])["detail"]
+
+
+@pytest.mark.parametrize(
+    ("text", "kept"),
+    [
+        ("scripts/check  # first\ndocker build .", "a\n\nscripts/check  # first\ndocker build ."),
+        ("Tests use a\nreal database.", "Tests use a real database."),
+        ("# Never\n\n# Live\nTruncate it.", "Never\n\n# Never\n\n# Live\nTruncate it."),
+    ],
+)
+def test_only_the_lines_of_sentences_are_joined(aw, text, kept):
+    aw("import", write(aw.project / ".serena/memories/a.md", text))
+    assert wholes(aw) == [kept]
+
+
+def test_a_short_rule_keeps_its_description(aw):
+    rule = "---\ndescription: Only on a test database\n---\nTruncate the orders.\n"
+    aw("import", write(aw.project / ".cursor/rules/a.mdc", rule))
+    (entry,) = aw("list")
+    assert entry["context"] == "Only on a test database"
+
+
+@pytest.mark.parametrize("name", [".clinerules", ".cursorrules"])
+def test_a_single_file_of_rules_goes_to_the_project_that_has_it(aw, name):
+    other = aw.repository("other")
+    write(other / name, "- Acme uses Oracle\n")
+    aw("import", other)
+    assert (wholes(aw), wholes(aw, cwd=other)) == ([], ["Acme uses Oracle"])
+
+
+def test_what_a_drive_does_not_read_is_not_imported_from_it(aw):
+    copy = aw.folder("copy")
+    write(copy / ".afterwit-format", "1\n")
+    write(copy / "notes.md", "- Tea is at four\n")
+    write(copy / "notes (conflicted copy).md", "- Tea is at five\n")
+    write(copy / "two.md", "---\nworkspace: /a\nworkspace: /b\n---\n- Either uses Perl\n")
+    unclaimed = write(copy / "projects/acme.md", "- Acme pays late\n")
+    done = aw.run("import", copy)
+    assert (done.stdout + done.stderr).count("Left out") == 3
+    assert aw.texts("list", "--all-workspaces") == ["Tea is at four"]
+    assert aw("import", unclaimed, "--workspace", aw.project)["imported"] == 1
+
+
+def test_a_text_of_several_lines_travels_with_what_its_entry_says(aw):
+    file = "procedures/0123456789abcdef.txt"
+    files = {"a.md": f"## Never\n\n- Obsolete: [[{file}]]\n", file: "Wipe:\nrm -r data\n"}
+    whole = "Never › Obsolete:\nWipe:\nrm -r data"
+    for name, text in files.items():
+        write(aw.root / "copy" / name, text)
+    aw("import", aw.root / "copy")
+    assert wholes(aw) == [whole]
+    aw.keep_by_hand({name: text.replace("data", "logs") for name, text in files.items()})
+    exported = [json.loads(line)["content"] for line in aw.run("export").stdout.splitlines()]
+    assert whole.replace("data", "logs") in exported
+
+
+def test_a_memory_that_was_imported_as_one_line_is_known(aw):
+    aw("retain", "Use real databases **Why:** mocks lied")
+    body = "Use real databases\n**Why:** mocks lied\n"
+    assert aw("import", write(aw.project / ".claude/memory/a.md", TYPED + body))["known"] == 1

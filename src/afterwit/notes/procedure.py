@@ -10,10 +10,12 @@ from __future__ import annotations
 import hashlib
 import json
 import re
+from collections.abc import Iterator
 
 from afterwit.notes.note import Note, one_line
 
 _MAX_HEADLINE_LENGTH = 500
+_SPARE_NAMES = 20
 _FILE = re.compile(r"procedures/[0-9a-f]{16}\.txt")
 _LINK = re.compile(rf" \[\[({_FILE.pattern})\]\]\Z")
 
@@ -47,6 +49,18 @@ def file_for(text: str) -> str:
     return f"procedures/{digest[:16]}.txt"
 
 
+def files_for(text: str) -> Iterator[str]:
+    """Yield a text's file, and then the spare names for when an edited text has taken that."""
+    yield file_for(text)
+    for number in range(_SPARE_NAMES):
+        yield file_for(f"{number}\0{text}")
+
+
+def linked_to(note: Note, file: str) -> Note:
+    """Return a note whose whole text is in another file."""
+    return Note(f"{headline(note)} [[{file}]]", note.metadata)
+
+
 def file_of(note: Note) -> str:
     """Return the file that holds a note's whole text, or "" if the note is all there is."""
     link = _LINK.search(note.content) if note.content.endswith(".txt]]") else None
@@ -63,6 +77,19 @@ def headline(note: Note) -> str:
     if not file_of(note):
         return note.content
     return _LINK.sub("", note.content)
+
+
+def below_headline(note: Note, text: str) -> list[str]:
+    """Return the lines of a text, without the first if the note says all of that."""
+    lines = text.split("\n") if text else []
+    return lines[1:] if lines and one_line(lines[0]) == headline(note) else lines
+
+
+def with_headline(note: Note, text: str) -> str:
+    """Return a note's whole text. If the note has been reworded, its own words come first."""
+    if headline(Note(content_for(text))) == headline(note):
+        return text
+    return f"{headline(note)}\n{text}"
 
 
 def with_lines_inline(note: Note, text: str) -> Note:
@@ -82,6 +109,17 @@ def inline_lines(note: Note) -> str:
         return normalised(json.loads(quoted).encode(errors="replace").decode())
     except ValueError:
         return ""
+
+
+def edited_inline_lines(note: Note) -> str:
+    """Return the text that a note carries, if it has been edited there. It outranks the file's."""
+    text = inline_lines(note)
+    return text if text and file_of(note) not in files_for(text) else ""
+
+
+def current_text(note: Note, in_its_file: str) -> str:
+    """Return a note's whole text, which its file may hold, or the note itself, or both."""
+    return edited_inline_lines(note) or in_its_file or inline_lines(note)
 
 
 def as_released(note: Note, text: str) -> Note:

@@ -36,11 +36,14 @@ def read(source: Path, folders: list[Path], chosen: Scope | None) -> Reading:
     paths_by_folder = {folder: tool_folders.files_in(folder) for folder in folders}
     limits.check_size(source, chain.from_iterable(paths_by_folder.values()))
     records: list[Record] = []
+    notices: tuple[str, ...] = ()
     for folder, paths in paths_by_folder.items():
         if paths:
             scope = chosen or _project_scope(folder)
-            records += markdown_files.read(paths, scope, scope, "claude-code").records
-    return Reading("claude-code", records)
+            reading = markdown_files.read(paths, scope, scope, "claude-code")
+            records += reading.records
+            notices += reading.notices
+    return Reading("claude-code", records, notices)
 
 
 def read_file(file: Path, chosen: Scope | None) -> Reading | None:

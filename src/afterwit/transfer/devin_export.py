@@ -51,11 +51,12 @@ def line(entry: Entry) -> str:
     """
     data = entry.as_json()
     added = _time(entry)
+    text = procedure.with_headline(entry.note, entry.text) if entry.text else entry.note.content
     fields = {
         "id": entry.id,
         "ts": added.timestamp(),
         "iso": added.strftime("%Y-%m-%dT%H:%M:%S%z"),
-        "content": " › ".join([*entry.context, entry.text or entry.note.content]),
+        "content": " › ".join([*entry.context, text]),
         "tags": data["tags"],
         "source": data.get("source", "afterwit"),
     }

@@ -60,8 +60,9 @@ def _read_folder(folder: Path, here: Scope, chosen: Scope | None) -> Reading:
         beside = tool_folders.files_in(folder / "memory") if folder.name == ".claude" else []
         limits.check_size(folder, beside)
         reading = claude_memory.read(folder, claude_folders, chosen)
+        more = markdown_files.read(beside, here, chosen)
         return reading._replace(
-            records=reading.records + markdown_files.read(beside, here, chosen).records
+            records=reading.records + more.records, notices=reading.notices + more.notices
         )
     paths = tool_folders.files_in(folder)
     if not paths:

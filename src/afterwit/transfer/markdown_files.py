@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
+from afterwit.memory.model import file_faults
 from afterwit.memory.model.imports import Record
 from afterwit.memory.model.scope import GLOBAL, Scope
 from afterwit.notes.document import Document
@@ -12,6 +13,7 @@ from afterwit.notes.folder import is_entry_point, walk
 from afterwit.transfer import limits, markdown_notes, tool_folders, whole_file
 from afterwit.transfer.reading import Reading
 
+_IN_EVERY_DRIVE = ".afterwit-format"
 _LEADING_LINK = re.compile(r"(?:^| › )\[[^\[\]]*\]\((?:\./)?([^()]+)\)")
 
 
@@ -23,8 +25,13 @@ def read(paths: list[Path], here: Scope, chosen: Scope | None, tool: str = "") -
     """
     all_records: list[Record] = []
     tools = set()
+    notices = []
     for path in paths:
         document = markdown_notes.load(path)
+        problem = _why_left_out(path, document, chosen)
+        if problem:
+            notices.append(f"Left out: {problem}")
+            continue
         folder = tool_folders.around(path)
         writer = tool or (folder.tool if folder else _tool_by_shape(path, document))
         scope = Scope.read(document.fields)
@@ -35,7 +42,22 @@ def read(paths: list[Path], here: Scope, chosen: Scope | None, tool: str = "") -
         all_records += _records(path, document, scope, writer)
         limits.check_count(path.parent, len(all_records))
         tools.add(writer)
-    return Reading(tools.pop() if len(tools) == 1 else "markdown", all_records)
+    return Reading(tools.pop() if len(tools) == 1 else "markdown", all_records, tuple(notices))
+
+
+def _why_left_out(path: Path, document: Document, chosen: Scope | None) -> str:
+    """Return why a file would spread a project's notes or revive old ones, or "" if it would not.
+
+    A file that its own drive does not read must not be read in a copy of that drive.
+    """
+    problem = file_faults.why_skipped(path.name, document)
+    if problem or chosen:
+        return problem
+    path = path.resolve()
+    drive = next((folder for folder in path.parents if (folder / _IN_EVERY_DRIVE).is_file()), None)
+    if drive and file_faults.is_unclaimed(path.relative_to(drive).as_posix(), document):
+        return f"{document.name} names no project. Import it alone, with --workspace or --global."
+    return ""
 
 
 def _tool_by_shape(path: Path, document: Document) -> str:

@@ -98,10 +98,12 @@ def _record(document: Document, piece: _Piece, note: Note, part: NoteInContext) 
         # parent's text may be cut off.
         for text in (*part.above, note.content):
             reasons += _reasons(text)
-    text = outline.SEPARATOR.join([*context, note.content])
+    linked = _linked_text(document, note)
+    own = procedure.with_headline(note, linked) if linked else note.content
+    text = outline.SEPARATOR.join([*context, own])
     if piece.parsed.passage.kind == "code":
         text = f"{outline.SEPARATOR.join(context) or Path(document.name).stem}\n{note.content}"
-    text = _linked_text(document, note) or "\n".join([text, *piece.code])
+    text = "\n".join([text, *piece.code])
     return Record(
         place=f"{document.name}, line {piece.line}",
         draft=Draft(text, tags=(note.metadata.get("tags", ""),)),
@@ -120,7 +122,7 @@ def _linked_text(document: Document, note: Note) -> str:
     for folder in Path(document.name).resolve().parents if file else ():
         path = folder / file
         if path.is_file() and path.resolve() == path:
-            return Document.load(path).text
+            return procedure.current_text(note, procedure.normalised(Document.load(path).text))
     return procedure.inline_lines(note)
 
 

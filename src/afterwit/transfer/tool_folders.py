@@ -31,6 +31,9 @@ class ToolFolder(NamedTuple):
 
 def around(file: Path) -> ToolFolder | None:
     """Return the nearest such folder above a file, if there is one."""
+    if file.name in _SINGLE_FILES:  # It has many rules, which are read one by one.
+        project = file.resolve().parent
+        return ToolFolder("markdown", project if Workspace(project).is_marked else None)
     for parent in file.resolve().parents:
         for name, tool in _TOOL_BY_FOLDER.items():
             if parent.as_posix().lower().endswith(f"/{name}"):

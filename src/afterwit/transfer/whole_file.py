@@ -16,7 +16,8 @@ from afterwit.screen.gate import screen
 
 # In the front matter, `type` may be nested under another key.
 _TYPE = re.compile(r"^[ \t]*type:[ \t]*[\"']?(\w+)", re.IGNORECASE | re.MULTILINE)
-_OPENING_HEADINGS = re.compile(r"\A(?:\s*# [^\r\n]*)+")
+_TITLE = re.compile(r"\A\s*# ([^\r\n]*)")
+_ENDS_A_SENTENCE = re.compile(r"[^\s./][.!?][*_)\"']*\Z")
 # A field's value, which may go on as an indented block or list.
 _VALUE = r"^{}:[ \t]*(?:[>|]-?)?(.*(?:\n(?:[ \t]+|- ).*)*)"
 
@@ -32,12 +33,13 @@ def record(document: Document, scope: Scope) -> Record | None:
 
     A few short paragraphs make one line. Anything else keeps its lines, below one that sums it up.
     """
-    body = procedure.normalised(_OPENING_HEADINGS.sub("", document.body))
+    body = procedure.normalised(_TITLE.sub("", document.body))
     description = _field(document, "description")
     title = _title(document)
     if not (body or description):
         return None
-    text = _condition(document) + one_line(body or description)
+    joined = _condition(document) + one_line(body or description)
+    text = joined
     if len(text) > MAX_CHARACTERS or not (_is_prose(body) and outline.is_a_name(title)):
         summary = description or _summary(document, title, body)
         text = procedure.normalised(document.body)
@@ -46,27 +48,38 @@ def record(document: Document, scope: Scope) -> Record | None:
     # What the gate finds in one paragraph must not be lost among the others.
     reasons = [reason for note in document.notes() for reason in screen(note.content).reasons]
     draft = Draft(text, tags=(type_of(document),))
-    above = {} if procedure.has_several_lines(text) else {"under": title}
-    return Record(document.name, draft, above, scope, reasons=tuple(reasons))
+    # A rule's description says when it holds. That of Claude Code's memory only sums it up.
+    occasion = description if body and not type_of(document) else ""
+    under = outline.SEPARATOR.join(filter(None, (outline.label(occasion), title)))
+    above = {} if procedure.has_several_lines(text) else {"under": under}
+    return Record(document.name, draft, above, scope, reasons=tuple(reasons), joined=joined)
 
 
 def _is_prose(body: str) -> bool:
-    """Return whether a text loses nothing by having its lines joined."""
-    items = markdown.contents(body)
-    return all(isinstance(item, markdown.Passage) and item.kind == "prose" for item in items)
+    """Return whether a text loses nothing by having its lines joined.
+
+    Commands, one to a line, parse as a paragraph too. But they do not end as a sentence does.
+    """
+    return all(
+        isinstance(item, markdown.Passage)
+        and item.kind == "prose"
+        and (item.end - item.start == 1 or _ENDS_A_SENTENCE.search(item.note.content))
+        for item in markdown.contents(body)
+    )
 
 
 def _summary(document: Document, title: str, body: str) -> str:
     """Return a line that says what a file is about: its title or name, and its opening."""
     first = next(iter(markdown.contents(body)), None)
-    if not isinstance(first, markdown.Passage) or first.kind != "prose":
+    opening = body.partition("\n\n")[0]
+    if not isinstance(first, markdown.Passage) or not _is_prose(opening):
         return title or _field(document, "name") or re.sub("[-_]", " ", Path(document.name).stem)
     return f"{title}: {first.note.content}" if title else first.note.content
 
 
 def _title(document: Document) -> str:
-    headings = _OPENING_HEADINGS.match(document.body)
-    return one_line(headings[0].rpartition("# ")[2]) if headings else ""
+    heading = _TITLE.match(document.body)
+    return one_line(heading[1]) if heading else ""
 
 
 def _condition(document: Document) -> str:

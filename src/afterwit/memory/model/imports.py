@@ -25,6 +25,7 @@ class Record(NamedTuple):
     supersedes: str = ""
     conflicts: str = ""
     has_lost_its_scope: bool = False  # If so, it is a duplicate of that text in any project.
+    joined: str = ""  # The one line that an earlier version made of a text of several.
 
 
 class ImportCounts(NamedTuple):

@@ -262,7 +262,8 @@ class _KnownEntries:
             return True
         same_text = self._by_gist.get(item.entry.note.gist, [])
         if item.entry.text:  # An earlier version joined the lines of what it imported.
-            same_text = same_text + self._by_gist.get(Note(item.entry.text).gist, [])
+            for joined in filter(None, (item.entry.text, item.record.joined)):
+                same_text = same_text + self._by_gist.get(Note(joined).gist, [])
         return any(self._makes_redundant(old, item) for old in same_text)
 
     def _makes_redundant(self, old: Entry, item: _Incoming) -> bool:
