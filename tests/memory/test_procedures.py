@@ -146,3 +146,47 @@ def test_it_reaches_another_machine_and_so_does_its_purge(aw, tmp_path_factory):
     other("sync")
     assert other.texts() == ["Not pushed yet"]
     assert b"quokka" not in other.stored()
+
+
+def test_an_edit_of_one_projects_file_does_not_reach_another_that_retains_the_text(aw):
+    other = aw.repository("other")
+    append(Path(aw("retain", RELEASE, cwd=other)["links"][0]), "ssh acme\n")
+    entry = aw("retain", RELEASE)
+    assert aw("retain", RELEASE)["id"] == entry["id"]
+    assert [found["text"] for found in aw("list")] == [RELEASE]
+    assert [found["text"] for found in aw("list", cwd=other)] == [f"{RELEASE}\nssh acme"]
+
+
+def test_supersede_takes_back_an_edit_of_the_file(aw):
+    entry = aw("retain", RELEASE)
+    append(Path(entry["links"][0]), "make more\n")
+    aw("supersede", entry["id"], RELEASE)
+    assert [found["text"] for found in aw("list")] == [RELEASE]
+
+
+def test_a_link_does_not_fetch_another_projects_text(aw):
+    other = aw.repository("other")
+    aw("retain", RELEASE, cwd=other)
+    line = f"See [[{procedure.file_for(RELEASE)}]]"
+    aw.refused("retain", line, agent=True)
+    assert aw("list") == []
+    assert aw("retain", line, cwd=other)["status"] == "active"
+
+
+def test_an_edit_of_the_lines_in_shared_notes_reaches_their_author(aw):
+    notes = write(aw.project / "PROJECT_MEMORY.md", "# Shop\n")
+    aw("retain", RELEASE)
+    write(notes, notes.read_text().replace("quokka", "wombat"))
+    (entry,) = aw("list")
+    assert (entry["text"], entry["links"]) == (RELEASE.replace("quokka", "wombat"), [str(notes)])
+
+
+def test_whoever_reviews_a_held_text_sees_all_of_a_long_first_line(aw):
+    aw("retain", f"{'Build it well. ' * 40}{POISON}\nmake")
+    assert POISON in aw.run("list", "--status", "quarantined").stdout
+
+
+def test_a_related_entry_has_the_content_that_it_has_elsewhere(aw):
+    entry = aw("retain", RELEASE)
+    related = aw("retain", "Release:\nscripts/check\nscripts/build")["related"]
+    assert related == [{"id": entry["id"], "content": "Release:"}]

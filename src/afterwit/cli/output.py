@@ -17,6 +17,7 @@ from typing import Any
 import click
 
 from afterwit.memory.model.entry import Entry, Status
+from afterwit.notes import procedure
 from afterwit.system.errors import AfterwitError
 from afterwit.system.escape import UNSAFE, escape_unsafe
 
@@ -111,7 +112,7 @@ def entry_lines(entry: Entry) -> Iterator[str]:
     colour = _COLOURS[entry.status]
     text = wrapped(entry.note.content or "(text withheld)")
     yield f"{click.style(entry.id, fg=colour)}  {text}"
-    for line in entry.text.split("\n")[1:]:  # Whoever lets it in has to see all of it.
+    for line in procedure.below_headline(entry.note, entry.text):  # Whoever lets it in sees all.
         yield MARGIN + safe(line.expandtabs(4))
     if entry.context:
         yield MARGIN + click.style(wrapped(f"under: {' › '.join(entry.context)}"), dim=True)

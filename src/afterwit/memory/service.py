@@ -144,7 +144,7 @@ class Memory(Reader):
         """Screen a note and store it. A text that is known already stays one entry."""
         draft = self._traced(draft)
         with self._writing() as writer:
-            new = self._screened(writer, draft)
+            new = writer.with_a_free_file(self._screened(writer, draft))
             known = writer.known(new, anywhere=not (draft.is_global or draft.to or draft.file))
             if known and known.status is not Status.PROPOSED:
                 writer.view.usage.record([known.id])
@@ -178,6 +178,7 @@ class Memory(Reader):
                 draft = draft._replace(tags=old.note.tags)
             location = location_of_replacement(old.location, writer.view)
             new = draft.screened(location, self.actor.name, old.note.profile, old.id)
+            new = writer.with_a_free_file(new)
             if new.id == old.id and old.is_active and new.note.content != old.note.content:
                 new = writer.respell(old, new, draft.origin)
                 return self._outcome(writer, new, _stays_until_then(old, new))

@@ -241,7 +241,7 @@ def _parse(location: Location, own_drive: Path) -> _ParsedFile:
         file = procedure.file_of(found.note)
         if file:
             linked[str(drive / file)] = signature(drive / file)
-            text = procedures.on_disk(drive, file) or procedure.inline_lines(found.note)
+            text = procedure.current_text(found.note, procedures.on_disk(drive, file))
             notes[position] = found._replace(text=text)
     return _ParsedFile(location, notes, len(document.text), linked=linked)
 

@@ -171,7 +171,8 @@ class Outcome(NamedTuple):
         data = self.entry.as_json()
         if self.related is not None:
             data["related"] = [
-                {"id": entry.id, "content": entry.note.content} for entry in self.related
+                {"id": entry.id, "content": procedure.headline(entry.note)}
+                for entry in self.related
             ]
         if self.notice:
             data["notice"] = self.notice

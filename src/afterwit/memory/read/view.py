@@ -418,8 +418,8 @@ class View:
         entry = Entry(row.id, note, location, context=tuple(row.context.splitlines()))
         if row.text:
             text_file = self.drive_of(location) / procedure.file_of(note)
-            if not text_file.is_file():  # The line carries the text: it is a colleague's.
-                text_file = location.path
+            if not text_file.is_file() or procedure.edited_inline_lines(note):
+                text_file = location.path  # The line itself carries the text.
             entry = entry._replace(text=row.text, text_file=text_file)
         if row.reasons and row.digest not in self.released:
             return entry._replace(status=Status.QUARANTINED, reasons=tuple(row.reasons.split()))

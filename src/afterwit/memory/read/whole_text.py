@@ -15,7 +15,7 @@ def with_text(view: View, entry: Entry) -> Entry:
     if entry.text or not file:
         return entry
     text = procedures.last_version(view.drive_of(entry.location), file)
-    text, reasons = screened_lines(text or procedure.inline_lines(entry.note))
+    text, reasons = screened_lines(procedure.current_text(entry.note, text))
     if procedure.as_released(entry.note, text).digest in view.released:
         reasons = ()
     return entry._replace(text=text, reasons=tuple(dict.fromkeys(entry.reasons + reasons)))

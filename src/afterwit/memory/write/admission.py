@@ -12,6 +12,7 @@ from afterwit.memory.model.scope import GLOBAL
 from afterwit.memory.policy import Decision, Way, WriteFacts
 from afterwit.memory.read.view import View
 from afterwit.memory.storage import tombstones
+from afterwit.notes import procedure
 from afterwit.system.errors import NotAllowed
 
 
@@ -60,6 +61,7 @@ class Admission:
                 f"user can `git rm {tombstones.file_of(tombstones.of(entry.note))}` in the drive, "
                 "and commit."
             )
+        self._require_link_in_reach(entry)
         facts = WriteFacts(
             way=way,
             actor=self._actor,
@@ -73,6 +75,17 @@ class Admission:
         )
         status, reasons = policy.decide(facts)
         return entry._replace(status=status, reasons=reasons)
+
+    def _require_link_in_reach(self, entry: Entry) -> None:
+        """Refuse a line that would take another project's text, or a withheld one, for its own."""
+        file = "" if entry.text else procedure.file_of(entry.note)
+        if not file or not (self._view.drive_of(entry.location) / file).exists():
+            return
+        if file not in self._view.text_files_in_reach():
+            raise NotAllowed(
+                f"{file} is the text of no active entry here, so a note cannot end in a link to "
+                "it. Nothing was stored. Take the link out."
+            )
 
     def _earlier_hold(self, entry: Entry) -> Decision | None:
         """Return the stricter of the hold on this entry and a hold on its text elsewhere."""

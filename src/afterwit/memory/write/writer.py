@@ -14,6 +14,7 @@ from afterwit.memory.model.origin import Origin
 from afterwit.memory.policy import Way
 from afterwit.memory.read.lookup import Lookup
 from afterwit.memory.read.view import View
+from afterwit.memory.storage import procedures
 from afterwit.memory.write import conflicts, outline_keeping, placement, project_notes
 from afterwit.memory.write.admission import Admission
 from afterwit.memory.write.destination import drive_named
@@ -155,6 +156,20 @@ class Writer:
         if retracted.context or not removal:
             return retracted
         return retracted._replace(context=outline_keeping.context_before(self.view, removal))
+
+    def with_a_free_file(self, new: Entry) -> Entry:
+        """Return a new entry with another file for its lines, if its own has been edited.
+
+        The edit belongs to the entry that had the file, which may be another project's.
+        """
+        drive = self.view.drive_of(new.location)
+        if not new.text or procedures.on_disk(drive, procedure.file_of(new.note)) in ("", new.text):
+            return new
+        for file in procedure.files_for(new.text):
+            if procedures.on_disk(drive, file) in ("", new.text):
+                note = procedure.linked_to(new.note, file)
+                return new._replace(id=new.location.id_of(note), note=note)
+        raise BadInput("Too many edited entries began as this text. Reword it.")
 
     def known(self, new: Entry, *, anywhere: bool) -> Entry | None:
         """Return the standing entry with the same text, in its place or `anywhere` in reach."""
