@@ -21,6 +21,12 @@ SHOP = "https://example.com/acme/shop"
 NOTE = "The merger closes in May"
 
 
+@pytest.fixture(autouse=True)
+def no_code_index(aw):
+    """Its build would write into folders while they are being deleted."""
+    write(aw.home / ".afterwit/config.toml", '[code]\nindex = "off"\n')
+
+
 def clone(aw, name, remote):
     """A clone of the starter, as if from this remote."""
     aw.git(aw.root, "clone", "-q", aw.project, name)

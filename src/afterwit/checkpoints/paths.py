@@ -34,8 +34,8 @@ def continue_deleted_store(
         return
     folders = Folders(home)
     folder = folders.at(root)
-    previous = None if (home / "checkpoints" / folder.key).exists() else folders.predecessor(folder)
-    if not previous:
+    previous = folders.predecessor(folder)
+    if not previous or folders.has_turns(folder) or not folders.has_turns(previous):
         return
     is_made_in_the_turn = 0 < since <= folder.stays[0].since
     is_empty = all(child.name == agent_folder.NAME for child in root.iterdir())

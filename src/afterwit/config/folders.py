@@ -131,6 +131,17 @@ class Folders:
                     return None
         return previous
 
+    def has_turns(self, folder: Folder) -> bool:
+        """Return whether a folder's store has a turn. A worker may have made one that has none."""
+        try:
+            stored = (self._file.parent / "checkpoints" / folder.key / "ledger.json").read_bytes()
+            ledger = json.loads(stored)
+            return bool(ledger["turns"] or ledger["checkpoints"])
+        except FileNotFoundError:
+            return False
+        except (OSError, ValueError, LookupError, TypeError):
+            return True
+
     def take_key(self, folder: Folder, deleted: Folder) -> None:
         """Give a folder the checkpoints and caches of one that is gone, until that turns up."""
         self._change(lambda: self._swap_keys(folder.id, deleted.id, lender=deleted.id))

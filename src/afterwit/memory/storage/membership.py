@@ -95,7 +95,7 @@ class Membership:
         )
         # If it is this project from before a move that left no trace, its turns come along.
         gone = [user for user in self._other_users(scope) if not user.is_there]
-        if len(gone) == 1 and not (self._home / "checkpoints" / self._folder.key).exists():
+        if len(gone) == 1 and not self._folders.has_turns(self._folder):
             self._folders.take_key(self._folder, gone[0])
 
     def keep_apart(self, scopes: Iterable[Scope]) -> None:
