@@ -108,6 +108,67 @@ def test_a_log_that_has_grown_since_does_not_hold_up_the_undo(shop):
     assert tree(shop.project)["dev.log"] == b"one\ntwo\n"
 
 
+def test_a_turn_that_changed_only_a_log_does_not_bar_the_turns_before(shop):
+    shop.turn("echo one > dev.log")
+    append(shop.project / "dev.log", "two\n")
+    logged, good = (turn["id"] for turn in shop("checkpoints"))
+    shop.refused("undo", logged)
+    shop.refused("undo", "--", "dev.log")
+    assert shop("undo", "--dry-run", "--to", good)["files"] == ["good"]
+    said = shop.run("undo").stdout
+    assert "redo, and then undo with --force" in said
+    assert "that way already" not in said
+    assert shop("undo")["files"] == ["good"]
+    assert tree(shop.project)["dev.log"] == b"one\ntwo\n"
+
+
+def test_a_large_log_that_grows_is_announced_once_and_again_when_it_is_cut(shop):
+    shop.sh("truncate -s 3M server.log")
+    assert "server.log" in shop.turn("echo line >> server.log")["systemMessage"]
+    assert shop.turn("echo line >> server.log") == {}
+    assert "server.log" in shop.turn("echo line > server.log")["systemMessage"]
+
+
+def test_a_database_that_was_opened_after_the_turn_is_left_alone(shop):
+    write(shop.project / "app.db", "old")
+    shop.turn("echo new > app.db; echo a > a")
+    write(shop.project / "app.db-wal", "pages of the new one")
+    undone = shop("undo")
+    assert (undone["files"], list(undone["skipped"])) == (["a"], ["app.db"])
+    assert tree(shop.project)["app.db"] == b"new\n"
+
+
+@pytest.mark.parametrize(
+    "scripts",
+    [
+        ["cp .env .env.bak"],
+        ["cp .env .env.example", "echo DB_NAME=x > .env.example"],
+        ["mv .env .env.bak", "mv .env.bak .env"],
+        ["mv .env one", "echo MORE=1 >> one", "mv one two"],
+        ["mv .env .env.local; echo MORE=1 >> .env.local"],
+    ],
+)
+def test_what_came_from_an_ignored_file_is_in_no_patch_or_commit(shop, scripts):
+    shop("config", "checkpoints.mode", "branch")
+    replies = [shop.turn(script) for script in scripts]
+    assert "came from an ignored file" in replies[0]["systemMessage"]
+    shown = shop.run("diff")
+    assert "Not shown" in shown.stderr
+    assert "only-on" not in shown.stdout + shop.git(shop.project, "log", "-p")
+
+
+def test_a_file_that_a_later_turn_made_ignored_leaves_the_diff(shop):
+    shop.turn("echo only-on-2 > token")
+    shop.turn("echo token >> .gitignore")
+    assert shop("diff")["files"] == [".gitignore", "good"]
+
+
+def test_a_new_file_that_only_looks_like_an_ignored_one_is_shown(shop):
+    shop.sh("echo /app >> .git/info/exclude; echo binary > app; cp .env.example .env")
+    shop.turn("rm app; mkdir -p cmd/app; echo code > cmd/app/main.go; cp .env.example ci.example")
+    assert shop("diff")["files"] == ["ci.example", "cmd/app/main.go", "good"]
+
+
 def test_ignored_notes_and_the_agent_folder_stay_out(aw):
     write(aw.project / ".gitignore", "PROJECT_MEMORY.md\n.agent/*\n")
     aw.sh("mkdir .agent; echo kept-out | tee PROJECT_MEMORY.md .agent/other")

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from afterwit.checkpoints import linked_worktrees
+from afterwit.checkpoints import linked_worktrees, privacy
 from afterwit.checkpoints.ignored_files import find_losses
 from afterwit.checkpoints.ledger import Checkpoint, Ledger, Turn
 from afterwit.checkpoints.messages import listed
@@ -33,6 +33,8 @@ class Draft:
         self.skipped |= dict.fromkeys(self._moved.from_uncovered, _MOVED_FROM_UNCOVERED)
         self.changes = [change for change in changes if change.path not in self.skipped]
         self.paths = [change.path for change in file_changes(self.changes)]
+        # The files that are not ignored, but hold what an ignored file did.
+        self.copies = privacy.find_copies(ledger, before, self.changes) - now.private.keys()
 
         self.losses = find_losses(store, before, now, turn.elsewhere)
         self._elsewhere = [
@@ -60,7 +62,7 @@ class Draft:
         """Write the records, and return the checkpoint. It is not yet in the ledger."""
         turn = self._turn
         store = self._ledger.store
-        private = {*self.before.private, *self._now.private, *self._moved.from_private}
+        private = {*self.before.private, *self._now.private, *self.copies}
         private.intersection_update(self.paths)
         return Checkpoint(
             id=turn.id,

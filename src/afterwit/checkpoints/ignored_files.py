@@ -27,6 +27,7 @@ _MAX_WATCHED_PER_FOLDER = 50
 _DATABASE_JOURNALS = ("-wal", "-shm", "-journal")
 _DELETED = "the turn deleted it, and there is no saved copy"
 _CHANGED = "the turn changed it, and there is no saved copy"
+GREW = "it grew during the turn, and there is no saved copy"
 _NO_LONGER_SAVEABLE = "the turn left it in a state that cannot be saved"
 ANY_STATE = ""  # The stamp of a path that only has to stay.
 UNKNOWN_STATE = "?"  # The stamp of a file that changed before it could be looked at.
@@ -134,6 +135,15 @@ class IgnoredFiles:
         return not is_within(parent_of(path), self._closed_folders)
 
 
+def open_databases(store: Store, paths: Iterable[str]) -> list[str]:
+    """Return those of these files that are SQLite databases with a journal beside them."""
+    return [
+        path
+        for path in paths
+        if any(os.path.lexists(f"{store.root}/{path}{suffix}") for suffix in _DATABASE_JOURNALS)
+    ]
+
+
 def _is_own(path: str, own_paths: Collection[str]) -> bool:
     """Return whether an ignored path is afterwit's own, and so no business of a checkpoint."""
     return is_within(path, own_paths) or path.partition("/")[0] == agent_folder.NAME
@@ -165,12 +175,16 @@ def find_losses(
         if not status:
             losses[path] = _DELETED
         elif stamp != _stamp(status):
-            losses[path] = _CHANGED
+            losses[path] = GREW if _has_grown(stamp, status) else _CHANGED
     return losses
 
 
 def _stamp(status: os.stat_result) -> str:
     return f"{status.st_size} {status.st_mtime_ns}"
+
+
+def _has_grown(stamp: str, status: os.stat_result) -> bool:
+    return stamp not in (ANY_STATE, UNKNOWN_STATE) and int(stamp.split()[0]) < status.st_size
 
 
 def _rarest_kinds_first(paths: Iterable[str]) -> list[str]:

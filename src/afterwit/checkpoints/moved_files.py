@@ -18,7 +18,6 @@ class MovedFiles(NamedTuple):
 
     from_uncovered: Sequence[str] = ()  # They look like what was ignored or skipped before.
     from_elsewhere: Sequence[str] = ()  # These may as well be from an archive.
-    from_private: Sequence[str] = ()  # They look like an ignored file that was saved.
 
 
 def find_moved_files(
@@ -35,33 +34,26 @@ def find_moved_files(
 
     worktree = Worktree(store)
     vanished_names = {name_of(path) for path in before.unsaved if not worktree.status(path)}
-    vanished_private = [path for path in before.private if not worktree.status(path)]
-    private_names = set(map(name_of, vanished_private))
-    private_blobs = {before.private[path].blob for path in vanished_private}
     candidates = []
-    from_private = []
     for path, status in worktree.statuses(added_blobs).items():
         if not status.st_size:
             continue
-        old_names = _possible_old_names(path)
-        if added_blobs[path] in private_blobs or not private_names.isdisjoint(old_names):
-            from_private.append(path)
         is_older_than_turn = status.st_mtime < started - _CLOCK_TICK
-        if is_older_than_turn or not vanished_names.isdisjoint(old_names):
+        if is_older_than_turn or not vanished_names.isdisjoint(possible_old_names(path)):
             candidates.append(path)
     if not candidates:
-        return MovedFiles(from_private=from_private)
+        return MovedFiles()
 
     # Contents that the snapshot holds are never in danger.
     saved = {**store.objects.files(before.tree), **before.private}
     saved_blobs = {version.blob for version in saved.values()}
     moved = sorted(path for path in candidates if added_blobs[path] not in saved_blobs)
     if vanished_names:
-        return MovedFiles(from_uncovered=moved, from_private=from_private)
-    return MovedFiles(from_elsewhere=moved, from_private=from_private)
+        return MovedFiles(from_uncovered=moved)
+    return MovedFiles(from_elsewhere=moved)
 
 
-def _possible_old_names(path: str) -> list[str]:
+def possible_old_names(path: str) -> list[str]:
     """Return each part of the path, also without its last suffix: `.env.local` was maybe `.env`."""
     parts = path.split("/")
     return parts + [part.rpartition(".")[0] for part in parts]

@@ -7,8 +7,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from afterwit.checkpoints import capture, linked_worktrees, liveness, losses
+from afterwit.checkpoints import capture, linked_worktrees, liveness, losses, privacy
 from afterwit.checkpoints.draft import Draft
+from afterwit.checkpoints.ignored_files import GREW
 from afterwit.checkpoints.ledger import (
     BACKGROUND,
     CUT_SHORT,
@@ -43,6 +44,7 @@ _PHASES_CLOSED_BY = {
 }
 
 _ENDED_LATE = "its end was recorded late, so its changes may include yours"
+_COPY_OF_IGNORED = "it came from an ignored file"
 _MAX_HOOK_COMMIT_FILES = 30
 _MAX_HOOK_COMMIT_BYTES = 500_000
 
@@ -280,11 +282,26 @@ class Recorder:
         self._commit_in_store(turn, now)
         if self._store.options.mode == "branch":
             checkpoint, uncommitted = self._commit_on_branch(checkpoint, draft.before)
+            uncommitted = {**uncommitted, **dict.fromkeys(draft.copies, _COPY_OF_IGNORED)}
+        new_losses = self._new_losses(turn, draft)
         self._ledger.put(checkpoint)
         self._credit_elsewhere(turn, draft.changes, checkpoint.closed)
-        losses.announce(self._store, by_reason("Undo cannot take back", draft.losses))
+        losses.announce(self._store, by_reason("Undo cannot take back", new_losses))
         skipped = {path: why for path, why in draft.skipped.items() if path not in draft.losses}
         return Recorded(checkpoint, skipped, uncommitted)
+
+    def _new_losses(self, turn: Turn, draft: Draft) -> Mapping[str, str]:
+        """Return a turn's losses, without the logs that its session already knows to grow."""
+        if GREW not in draft.losses.values():
+            return draft.losses
+        ledger = self._ledger
+        earlier = (other for other in ledger.checkpoints if other.session == turn.session)
+        growing = {
+            path for other in earlier for path, why in ledger.skipped(other).items() if why == GREW
+        }
+        return {
+            path: why for path, why in draft.losses.items() if why != GREW or path not in growing
+        }
 
     @staticmethod
     def _is_agents_work(turn: Turn, draft: Draft) -> bool:
@@ -346,6 +363,7 @@ class Recorder:
         from afterwit.checkpoints.branch import commit_turn
 
         changes = file_changes(self._ledger.public_changes(checkpoint))
+        changes = privacy.without_ignored(self._store, changes)
         if not changes:
             return checkpoint, {}
         if self._in_hook and self._is_too_much_for_hook(changes):

@@ -12,7 +12,7 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
-from afterwit.checkpoints import inbox, linked_worktrees, losses, parts, patch
+from afterwit.checkpoints import inbox, linked_worktrees, losses, parts, patch, privacy
 from afterwit.checkpoints.gc import collect_garbage
 from afterwit.checkpoints.ledger import Checkpoint, Ledger
 from afterwit.checkpoints.messages import NO_PROJECT, head_moved, left_out, listed, subject_of
@@ -51,6 +51,7 @@ class Patch(NamedTuple):
     session: str
     files: list[str]
     text: bytes
+    withheld: Sequence[str] = ()  # The changed files that are ignored, or came from one that is.
 
 
 class Checkpoints:
@@ -93,13 +94,19 @@ class Checkpoints:
             if turn_id is None:
                 session = self._latest_session(turns)
                 by_turn = _changes_of_session(ledger, turns, session)
+                shown = [turn for turn in turns if turn.session == session and not turn.is_undone]
             else:
                 turn = _find(turns, turn_id)
                 session = turn.session
                 by_turn = [ledger.public_changes(turn)]
-            changes = patch.combine(ledger.store.objects, by_turn)
+                shown = [turn]
+            combined = patch.combine(ledger.store.objects, by_turn)
+            changes = privacy.without_ignored(ledger.store, combined)
+            files = [change.path for change in changes]
+            withheld = {change.path for change in combined}
+            withheld.update(path for turn in shown for path in ledger.private_paths(turn))
             text = patch.render(ledger.store.objects, changes, as_stat=as_stat)
-            return Patch(session, [change.path for change in changes], text)
+            return Patch(session, files, text, sorted(withheld.difference(files)))
 
     def undo(
         self,
@@ -117,7 +124,8 @@ class Checkpoints:
         """
         self._find_stores(to_undo=True)
         names = [self._name_in_project(path) for path in paths]
-        options = Options(force, dry_run, is_agreed)
+        is_one_turn = turn_id is not None and not with_later
+        options = Options(force, dry_run, is_agreed, is_named=is_one_turn or bool(names))
         with self._opened() as (ledger, turns):
             report = report_if_just_finished(ledger, is_undo=True)
             if report:

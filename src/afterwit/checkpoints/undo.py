@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from afterwit.checkpoints import branch, journal, parts
+from afterwit.checkpoints.ignored_files import open_databases
 from afterwit.checkpoints.ledger import Checkpoint, Ledger, Outcome, Pending, new_id
 from afterwit.checkpoints.messages import head_moved, listed
 from afterwit.checkpoints.recorder import Recorder
@@ -21,6 +22,10 @@ from afterwit.system.errors import Clash, NeedsForce
 _MAX_NAMED_FILES = 8
 _PATH_BYTES_LIMIT = 70
 _SPARED = "it is ignored, and was changed since. With --force it is put back too"
+# By now `undo --force` alone would take the turn before.
+_SPARED_BY_UNDO = (
+    "it is ignored, and was changed since. To put it back too, redo, and then undo with --force"
+)
 
 
 class NeedsConsent(NeedsForce):
@@ -43,6 +48,7 @@ class Options(NamedTuple):
     force: bool = False  # It may overwrite later edits.
     dry_run: bool = False
     is_agreed: bool = False  # It may take back changes that are perhaps not the agent's.
+    is_named: bool = False  # The user asked for just this turn, or for some of its files.
 
 
 class Report(NamedTuple):
@@ -139,7 +145,9 @@ class Reversal:
         ledger = self._ledger
         changes = ledger.changes(turn.reversal or turn.changes)
         planned: dict[str, Version | None] = {path: s.after for path, s in self._steps.items()}
-        plan = Plan(ledger.store, changes, planned, self._yielding_files(turn, changes))
+        private = ledger.private_paths(turn)
+        yielding = self._yielding_files(turn, changes, private)
+        plan = Plan(ledger.store, changes, planned, yielding, open_databases(ledger.store, private))
         self._refuse_if_it_clashes(turn, plan)
         files = file_changes(plan.steps)
         self._doubt = self._doubt or self._why_in_doubt(turn, {step.path for step in files})
@@ -148,7 +156,8 @@ class Reversal:
             first = self._steps.get(step.path, step)
             self._steps[step.path] = step._replace(before=first.before)
         self._skipped |= {**ledger.skipped(turn), **plan.left_alone}
-        self._skipped |= dict.fromkeys(plan.spared, _SPARED)
+        is_real_undo = not (turn.is_undone or self._options.dry_run)
+        self._skipped |= dict.fromkeys(plan.spared, _SPARED_BY_UNDO if is_real_undo else _SPARED)
         self._plan_branch_move(turn)
 
         reversal = ledger.store.write_record(plan.steps)
@@ -169,10 +178,14 @@ class Reversal:
         if move:
             self._branch_move = [(earlier or move)[0], move[1]]
 
-    def _yielding_files(self, turn: Checkpoint, changes: Sequence[Change]) -> Collection[str]:
+    def _yielding_files(
+        self, turn: Checkpoint, changes: Sequence[Change], private: Collection[str]
+    ) -> Collection[str]:
         """Return the ignored files that must not hold up the others, as a growing log would."""
-        private = self._ledger.private_paths(turn)
-        if self._options.force or all(change.path in private for change in file_changes(changes)):
+        # A turn that changed only a log must not bar the way to the turns before it.
+        is_wanted = self._options.is_named or turn.is_undone
+        has_no_others = all(change.path in private for change in file_changes(changes))
+        if self._options.force or (is_wanted and has_no_others):
             return ()
         own_versions = {path: sides for path, *sides in self._ledger.changes(turn.changes)}
         # What `--force` once overwrote is saved nowhere else, so that is never passed over.

@@ -11,6 +11,8 @@ from afterwit.checkpoints.version import Change, Version, as_file, is_folder, pa
 from afterwit.checkpoints.worktree import Worktree
 from afterwit.system.errors import Busy
 
+_OPEN_DATABASE = "it is a database that is open, and putting it back would corrupt it"
+
 
 class Plan:
     """The `steps` that lead from what is in the folder to what reversing `changes` should leave.
@@ -19,7 +21,7 @@ class Plan:
     in the store by the time that the plan is made.
 
     `planned` is what the plans before this one will have left. A clash in one of the `yielding`
-    files is none: that file stays as it is.
+    files is none: that file stays as it is. The `open_databases` stay in any case.
     """
 
     def __init__(
@@ -28,10 +30,12 @@ class Plan:
         changes: Sequence[Change],
         planned: Mapping[str, Version | None],
         yielding: Collection[str] = (),
+        open_databases: Collection[str] = (),
     ) -> None:
         self.spared: set[str] = set()  # The yielding files that stay.
         self._planned = planned
         self._yielding = yielding
+        self._open_databases = open_databases
         self.clashes: set[str] = set()
         self.left_alone: dict[str, str] = {}  # Each path with the reason.
         self._store = store
@@ -85,7 +89,7 @@ class Plan:
         """Return what should be at a path once this change is reversed, and note any clash."""
         path, before, after = change
         present = self._present[path]
-        reason = self._why_unsaveable(path)
+        reason = _OPEN_DATABASE if path in self._open_databases else self._why_unsaveable(path)
         if reason:
             self.left_alone[path] = reason
             return present

@@ -169,7 +169,10 @@ def diff(call: Call, turn_id: str | None, as_stat: bool, session: str) -> None:
         output.print_lines(_coloured_patch(text))
     else:
         click.echo(patch.text, nl=False)  # The exact bytes, for `git apply`.
-    if not patch.files and not call.as_json:
+    if patch.withheld and not call.as_json:
+        names = messages.listed(patch.withheld)
+        output.notice(f"Not shown, being ignored or from an ignored file: {names}.")
+    elif not patch.files and not call.as_json:
         output.notice("No agent's changes stand here.")
 
 
@@ -282,7 +285,7 @@ def _report_lines(report: Report, verb: str) -> Iterator[str]:
 
 def _lines_for_no_files(report: Report) -> Iterator[str]:
     turn = report.checkpoint
-    if not turn.has_files:
+    if not turn.has_files or report.skipped:
         yield "  It changed no file that undo can take back."
         return
     yield "  The files were that way already."
