@@ -122,6 +122,13 @@ def test_a_turn_that_changed_only_a_log_does_not_bar_the_turns_before(shop):
     assert tree(shop.project)["dev.log"] == b"one\ntwo\n"
 
 
+def test_a_moved_ignored_file_is_not_removed_while_its_old_place_is_taken(shop):
+    shop.turn("mv .env .env.bak; echo a > a")
+    write(shop.project / ".env", "a new one")
+    shop.refused("undo")
+    assert (shop.project / ".env.bak").read_text() == SECRET
+
+
 def test_a_large_log_that_grows_is_announced_once_and_again_when_it_is_cut(shop):
     shop.sh("truncate -s 3M server.log")
     assert "server.log" in shop.turn("echo line >> server.log")["systemMessage"]

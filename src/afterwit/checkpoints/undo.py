@@ -188,11 +188,14 @@ class Reversal:
         if self._options.force or (is_wanted and has_no_others):
             return ()
         own_versions = {path: sides for path, *sides in self._ledger.changes(turn.changes)}
+        # To spare the old place of a moved file, and clear its new one, would leave it nowhere.
+        may_have_moved = any(path in private and not before for path, before, _ in changes)
         # What `--force` once overwrote is saved nowhere else, so that is never passed over.
         return {
             path
-            for path, before, _ in changes
+            for path, before, after in changes
             if path in private and before in own_versions.get(path, ())
+            if after or not may_have_moved
         }
 
     def _refuse_if_it_clashes(self, turn: Checkpoint, plan: Plan) -> None:
