@@ -97,42 +97,39 @@ def preload():
     return {name: scripts[name].load() for name in PROGRAMS}
 
 
-def stop_measuring():
+def save_coverage():
     """Save what the imports have covered, so that no fork saves it again."""
-    measurement = "coverage" in sys.modules and sys.modules["coverage"].Coverage.current()
-    if measurement:
-        measurement.stop()
+    if measurement := "coverage" in sys.modules and sys.modules["coverage"].Coverage.current():
         measurement.save()
-    return bool(measurement)
 
 
 def serve():
     mains = preload()
-    is_measured = stop_measuring()
+    save_coverage()
     gc.freeze()
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     requests = socket.socket(fileno=os.dup(0))
     while descriptors := socket.recv_fds(requests, 1, 4)[1]:
         if not os.fork():
             requests.close()
-            supervise(mains, is_measured, *descriptors)
+            supervise(mains, *descriptors)
         for descriptor in descriptors:
             os.close(descriptor)
 
 
-def supervise(mains, is_measured, channel, *streams):
+def supervise(mains, channel, *streams):
     """Run one program in a child, and report its exit status."""
+    import posix
+
     signal.signal(signal.SIGCHLD, signal.SIG_DFL)
     connection = socket.socket(fileno=channel)
     request = json.loads(connection.makefile("rb").readline())
     child = os.fork()
     if not child:
-        if is_measured:
-            sys.modules["coverage"].Coverage(config_file=os.environ[COVERAGE_VARIABLES[0]]).start()
         become(mains, streams, *request)
     _, status = os.waitpid(child, 0)
     connection.sendall(b"%d" % os.waitstatus_to_exitcode(status))
-    os._exit(0)
+    posix._exit(0)  # Coverage patches `os._exit` to save, and this process has nothing to save.
 
 
 def become(mains, streams, command, cwd, env):
