@@ -39,7 +39,7 @@ from afterwit.notes.note import Note, one_line, parse_tags
 from afterwit.screen.gate import has_secret_reason, screen
 from afterwit.system.errors import NotAllowed, NothingToDo, WrongStatus
 
-_STANDING = (Status.ACTIVE, Status.PROPOSED, Status.QUARANTINED)
+_NOT_ENDED = (Status.ACTIVE, Status.PROPOSED, Status.QUARANTINED)
 _ACTIVATING_COMMANDS = {
     Status.PROPOSED: "approve",
     Status.QUARANTINED: "release",
@@ -173,7 +173,7 @@ class Memory(Reader):
         """Replace an entry. The old one stays active while the new one is held."""
         draft = self._traced(draft)
         with self._writing() as writer:
-            old = _require(_ours_to_change(writer, old_id, draft.to), "superseded", *_STANDING)
+            old = _require(_ours_to_change(writer, old_id, draft.to), "superseded", *_NOT_ENDED)
             if old.is_active and not draft.tags:
                 draft = draft._replace(tags=old.note.tags)
             location = location_of_replacement(old.location, writer.view)
@@ -256,7 +256,7 @@ class Memory(Reader):
     def quarantine(self, entry_id: str, reason: str = "") -> Outcome:
         """Hold an entry out of every prompt, until a person releases it."""
         with self._writing() as writer:
-            entry = _require(writer.lookup.find(entry_id), "quarantined", *_STANDING)
+            entry = _require(writer.lookup.find(entry_id), "quarantined", *_NOT_ENDED)
             # An agent is shown the reasons of a held entry, so this one has to pass the gate.
             passes = screen_only(reason).ok and screen(one_line(reason)).ok
             remark = one_line(reason)[:200] if passes else "(withheld)"
@@ -350,7 +350,7 @@ class Memory(Reader):
         purge.finish(self.settings.home)
 
     @staticmethod
-    def is_among(text: str, purged: Collection[str]) -> bool:
+    def was_purged(text: str, purged: Collection[str]) -> bool:
         """Return whether a text has one of these tombstones."""
         return tombstones.of(Note(procedure.content_for(text))) in purged
 

@@ -76,5 +76,5 @@ def erase_copies(memory: Memory, tombstones: Collection[str]) -> None:
     log = error_log.log_file(home)
     for file in home.glob(f"{log.name}*"):
         file.unlink(missing_ok=True)
-    recheck.forget(home, lambda text: memory.is_among(text, tombstones))
+    recheck.forget(home, lambda text: memory.was_purged(text, tombstones))
     shutil.rmtree(home / "cache" / "tasks", ignore_errors=True)  # A dream's, which it makes again.
