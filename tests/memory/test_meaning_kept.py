@@ -43,6 +43,13 @@ def test_an_agent_corrects_case_and_punctuation(aw, to, wrong, right):
     assert wrong in log
 
 
+def test_the_users_respelling_keeps_the_date_and_source(aw):
+    line = "- Uploads stop at 10 Mb [source: a book; added: 2020-01-01]\n"
+    aw.keep_by_hand({"n.md": line})
+    aw("supersede", id_of(aw, "Uploads"), "Uploads stop at 10 MB")
+    assert (aw.drive / "n.md").read_text() == line.replace("Mb", "MB")
+
+
 def test_a_respelling_of_the_users_note_waits_and_leaves_it_alone(aw):
     old = aw("retain", "Uploads stop at 10 Mb")
     held = aw("supersede", old["id"], "Uploads stop at 10 MB", agent=True)

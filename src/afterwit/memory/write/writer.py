@@ -20,7 +20,7 @@ from afterwit.memory.write.admission import Admission
 from afterwit.memory.write.destination import drive_named
 from afterwit.notes import outline, procedure
 from afterwit.notes.document import Document
-from afterwit.notes.note import OUR_KEYS, parse_tags
+from afterwit.notes.note import OUR_KEYS, Note, parse_tags
 from afterwit.screen.gate import screen
 from afterwit.system import files
 from afterwit.system.errors import BadInput
@@ -217,6 +217,8 @@ class Writer:
             self.view.holds.put(new, self.actor.name, replacing=old.id)
             return new
         note = new.note.with_fields(conflicts=", ".join(old.note.conflicts))
+        if not self.actor.is_agent and old.note.digest not in self.view.released:
+            note = _with_origin_of(old.note, note)
         stored = self._store_active(new._replace(id=old.id, note=note), "supersede", old.id)
         if self.lookup.hold(held_id):
             self.view.holds.drop(new)
@@ -330,3 +332,10 @@ def _id_while_held(respelled: Entry) -> str:
     """Return an id for a new spelling that, unlike its own, the old spelling does not have."""
     spelling = f"{respelled.location.id_of(respelled.note)}\0{respelled.note.content}"
     return hashlib.sha256(spelling.encode()).hexdigest()[:12]
+
+
+def _with_origin_of(old: Note, new: Note) -> Note:
+    """Return the new note with the old one's date, speaker and source, and order of keys."""
+    origin = {key: old.metadata.get(key, "") for key in ("added", "by", "said", "source")}
+    metadata = dict.fromkeys(old.metadata, "") | dict(new.metadata) | origin
+    return Note(new.content, {}).with_fields(**metadata)
