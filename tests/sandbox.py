@@ -36,7 +36,7 @@ class Sandbox:
             "HF_HUB_OFFLINE": "1",
             **{
                 name: os.environ[name]
-                for name in ("SYSTEMROOT", "LD_LIBRARY_PATH", *forked.COVERAGE_VARIABLES)
+                for name in ("SYSTEMROOT", "LD_LIBRARY_PATH")
                 if name in os.environ
             },
         }

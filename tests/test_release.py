@@ -42,6 +42,7 @@ def test_set_up_a_session_an_undo_and_the_page_work(aw, installer, source):
         [*install, "-q", "--python", sys.executable, package], env=env, cwd=aw.root, check=True
     )
     aw.env["PATH"] = aw.env["PATH"].replace(str(SCRIPTS), str(programs))
+    aw.fork_server = None  # It would run the working copy, not what was installed.
 
     aw("setup", "claude", "--no-models")
     settings = json.loads((aw.home / ".claude/settings.json").read_text())

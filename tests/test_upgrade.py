@@ -11,7 +11,6 @@ from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
-from forked import COVERAGE_VARIABLES
 from sandbox import POISON, Sandbox, append, tree, write
 
 RELEASE = "995bb4b"
@@ -98,7 +97,7 @@ def upgraded(release, tmp_path_factory):
     write(aw.home / ".codex/config.toml", 'model = "o3"\n')
     old.hosts_before_setup = host_files(aw)
     present = aw.env
-    aw.env = {name: present[name] for name in present if name not in COVERAGE_VARIABLES} | release
+    aw.env = present | release
     assert "--task" not in aw.run("dream", "--help").stdout  # So it is the release that runs.
 
     write_memory(aw, old)
