@@ -64,6 +64,8 @@ def test_each_host_teaches_the_others_and_a_planted_line_reaches_none(aw):
 
 def test_two_hosts_at_once_exchange_findings(aw):
     findings = {"claude": "The pool is full at noon", "codex": "The cache is cold at noon"}
+    head = write(aw.root / "head.md", aw("checkout", "--session", "look")["front_matter"])
+    begin = f"cp -n '{head}' findings.md"
 
     def investigate(host, other):
         here = f'cd "$({SCRIPTS}/afterwit checkout --session {host})"'
@@ -72,7 +74,7 @@ def test_two_hosts_at_once_exchange_findings(aw):
         look = {"shell": f"{here}; {wait}; cat findings.md"}
         steps = [
             {"tool": "checkout", "args": {"session": host}},
-            {"shell": f"{here} && echo '- {findings[host]}' >> findings.md"},
+            {"shell": f"{here}; {begin}; echo '- {findings[host]}' >> findings.md"},
             {"tool": "sync", "args": {"session": host}},
             *[look] * 5,  # Codex waits ten seconds for a command.
             {"text": "Done."},

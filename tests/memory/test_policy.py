@@ -323,6 +323,20 @@ def test_repeating_an_entry_in_a_checkout_cannot_hide_it(aw, chat):
     assert status_of(aw) == ACTIVE
 
 
+@pytest.mark.parametrize("remote", ["", "https://example.com/me/shop"])
+def test_a_new_file_with_the_checkouts_front_matter_needs_no_yes(aw, chat, remote):
+    if remote:
+        aw.git(aw.project, "remote", "add", "origin", remote)
+    chat.add("user", "Why is it slow?")
+    given = aw("checkout", "--session", "s", agent=True)
+    text = f"{given['front_matter']}- The pool is full at noon\n"
+    write(Path(given["path"]) / "findings.md", text)
+    write(Path(given["path"]) / "global.md", f"- {TEXT}\n")
+    assert len(aw("sync", "--session", "s", agent=True)["held"]) == 1
+    assert aw.texts() == ["The pool is full at noon"]
+    assert aw.texts(cwd=aw.repository("other")) == []
+
+
 def test_a_second_look_at_a_write_does_not_undo_its_approval(aw, chat):
     concluded(chat)
     aw("approve", aw("retain", TEXT, "--global", agent=True)["id"])

@@ -157,7 +157,8 @@ TOOLS = (
     Tool(
         "checkout",
         "Get your own up-to-date copy of the memory's files, "
-        "to grep and edit with your file tools. Then `sync`.",
+        "to grep and edit with your file tools. Then `sync`. "
+        "Begin a new file with the returned `front_matter`.",
         handlers.checkout,
         optional={"session": _SESSION},
     ),

@@ -10,9 +10,10 @@ from afterwit.config.workspace import Workspace
 from afterwit.hosts import sessions
 from afterwit.memory import policy
 from afterwit.memory.model.actor import AGENT
+from afterwit.memory.model.draft import Draft
 from afterwit.memory.model.entry import Entry
 from afterwit.memory.service import Memory
-from afterwit.notes import file_merge
+from afterwit.notes import file_merge, front_matter
 from afterwit.provenance import trace
 from afterwit.screen.gate import screen
 from afterwit.sharing import populate
@@ -33,6 +34,7 @@ class Synced(NamedTuple):
     added: Sequence[Entry] = ()
     held: Sequence[Entry] = ()
     kept: Sequence[str] = ()  # The ids of the user's entries that the session deleted in vain.
+    front_matter: str = ""  # What a new file must begin with, to be the project's.
 
     @property
     def notice(self) -> str:
@@ -53,6 +55,8 @@ class Synced(NamedTuple):
 
     def as_json(self) -> dict[str, object]:
         data: dict[str, object] = {"path": str(self.path), "revision": self.revision}
+        if self.front_matter:
+            data["front_matter"] = self.front_matter
         if self.added:
             data["added"] = [entry.id for entry in self.added]
         if self.held:
@@ -81,7 +85,8 @@ def check_out(memory: Memory, session: str) -> Synced:
         record = record._replace(project=root, owners=list(dict.fromkeys(owners)))
         checkout.save(record)
         checkout.save(populate.refresh(checkout, batch.snapshot, record))
-    return Synced(checkout.path, revision)
+        scope = batch.snapshot.location_for(Draft("", to="drive")).scope
+    return Synced(checkout.path, revision, front_matter=front_matter.render(scope.front_matter))
 
 
 def exists(memory: Memory, session: str) -> bool:
