@@ -8,17 +8,25 @@ import statistics
 import sys
 from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
 import peers
 from bench import Machine, machine
 from stdio_client import connected
 
 FIXTURES = Path(__file__).parents[1] / "tests/fixtures"
-Hits = list[tuple[bool, bool]]
+
+
+class Answer(NamedTuple):
+    is_first: bool
+    is_in_first_five: bool
+    is_anywhere: bool
+    results: int
 
 
 def main(locomo: Path | None) -> None:
-    print("| hit@1 / hit@5 | afterwit | afterwit, keywords | devin-memory |\n|---|---:|---:|---:|")
+    print("| hit@1 / hit@5 / hit@10 (mean results) | afterwit | Keywords alone | devin-memory |")
+    print("|---|---:|---:|---:|")
     sets = {"LoCoMo": sorted(locomo.glob("conv*.json"))} if locomo else {}
     for name, files in (sets | {"Coding notes": [FIXTURES / "recall.json"]}).items():
         columns = zip(*map(_hits, files), strict=True)
@@ -33,31 +41,32 @@ def main(locomo: Path | None) -> None:
         print(f"| `{name}` | {' | '.join(_linked(FIXTURES / f'{name}.jsonl'))} |")
 
 
-def _hits(file: Path) -> list[Hits]:
+def _hits(file: Path) -> list[list[Answer]]:
     data = json.loads(file.read_bytes())
     with machine() as box:
         texts = _filled(box, data, peers.MODEL)
         peers.fill_devin(box, [*texts.values()])
 
-        def scored(recall: Callable[[str], list[dict]]) -> Hits:
-            ranks = [
-                (recall(each["query"]), {texts[i] for i in each["relevant"]})
-                for each in data["queries"]
-            ]
+        def scored(recall: Callable[[str], list[dict]]) -> list[Answer]:
             return [
-                tuple(any(e and e["content"] in right for e in found[:n]) for n in (1, 5))
-                for found, right in ranks
+                _answer(recall(each["query"]), {texts[i] for i in each["relevant"]})
+                for each in data["queries"]
             ]
 
         with connected(box, "afterwit-mcp") as ours, connected(box, peers.DEVIN_SERVER) as theirs:
-            hybrid = scored(lambda query: ours.call("recall", query=query, limit=5)[0])
+            hybrid = scored(lambda query: ours.call("recall", query=query, limit=10)[0])
             box.run(["afterwit", "config", "recall.model", "off"])
-            keywords = scored(lambda query: ours.call("recall", query=query, limit=5)[0])
+            keywords = scored(lambda query: ours.call("recall", query=query, limit=10)[0])
             return [
                 hybrid,
                 keywords,
-                scored(lambda query: theirs.call("recall", query=query, limit=5)),
+                scored(lambda query: theirs.call("recall", query=query, limit=10)),
             ]
+
+
+def _answer(found: list[dict], right: set[str]) -> Answer:
+    is_right = [entry["content"] in right for entry in found if entry]
+    return Answer(any(is_right[:1]), any(is_right[:5]), any(is_right), len(is_right))
 
 
 def _at_prompts(model: object) -> list[str]:
@@ -118,8 +127,9 @@ def _filled(box: Machine, data: dict, model: object) -> dict[str, str]:
     return texts
 
 
-def _rates(hits: Hits) -> str:
-    return " / ".join(f"{statistics.mean(column):.3f}" for column in zip(*hits, strict=True))
+def _rates(answers: list[Answer]) -> str:
+    *rates, results = map(statistics.mean, zip(*answers, strict=True))
+    return " / ".join(f"{rate:.3f}" for rate in rates) + f" ({results:.1f})"
 
 
 if __name__ == "__main__":

@@ -65,7 +65,10 @@ class Memory:
         return _public_entry(self._memory.retain(draft).entry)
 
     def recall(self, query: str, *, tags: Iterable[str] = (), limit: int = 10) -> list[Entry]:
-        """Return the active entries that match a query, best first."""
+        """Return the active entries that match a query, best first.
+
+        Weak matches are left out, unless `limit` is above 10.
+        """
         entries = self._memory.recall(query, _as_tags(tags), _positive(limit))
         return [_public_entry(entry) for entry in entries]
 

@@ -72,6 +72,13 @@ def test_a_question_in_other_words_finds_its_note(with_model):
 
 
 @model
+def test_one_word_also_finds_a_note_that_has_only_its_meaning(with_model):
+    notes = ["The invoice for the office car is in the blue folder", "Automobiles need fuel"]
+    keep(with_model, [*NOTES, *notes])
+    assert with_model.texts("recall", "car") == notes
+
+
+@model
 def test_nine_coding_questions_in_ten_are_answered(with_model):
     assert hit_rates(with_model, [FIXTURES / "recall.json"])[1] >= 0.9
 

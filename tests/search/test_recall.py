@@ -67,3 +67,15 @@ def test_tags_and_limit_narrow_the_results(aw):
     assert len(aw("recall", "deploy", "--tags", "api,css", "--keywords")) == 2
     assert len(aw("recall", "deploy", "--limit", "1")) == 1
     assert aw.texts("list", "--limit", "1") == ["Deploy the docs"]
+
+
+def test_weak_matches_come_only_when_more_than_the_default_is_asked_for(aw):
+    best = "The billing worker retries three times"
+    workers = [f"Worker {number} runs{' on and on' * number**2}" for number in range(8)]
+    others = [f"Room {number} is free" for number in range(30)]
+    aw.keep_by_hand({"notes.md": "".join(f"- {note}\n" for note in (best, *workers, *others))})
+    question = "how often does the billing worker retry"
+    assert aw.texts("recall", question) == aw.texts("recall", question, "--limit", "3") == [best]
+    assert aw.texts("recall", question, "--limit", "20") == [best, *workers]
+    # Each has the word, though the longest scores far below the shortest.
+    assert set(aw.texts("recall", "workers")) == {best, *workers}

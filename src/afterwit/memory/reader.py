@@ -63,6 +63,7 @@ class Reader:
     ) -> list[Entry]:
         """Return the active entries that match, best first.
 
+        Weak matches are left out, unless the limit asks for more than the default.
         With tags and no query, return the newest entries that have any of the tags.
         """
         from afterwit.memory.read.recall import recall
@@ -74,7 +75,13 @@ class Reader:
                 found = view.active(tags, limit, everywhere=everywhere)
             else:
                 found = recall(
-                    view, query, tags, limit, everywhere=everywhere, keywords_only=keywords_only
+                    view,
+                    query,
+                    tags,
+                    limit,
+                    everywhere=everywhere,
+                    keywords_only=keywords_only,
+                    with_weak=limit > DEFAULT_RECALL_LIMIT,
                 )
             ids = [entry.id for entry in found[:DEFAULT_RECALL_LIMIT]]
             view.usage.record(shown=ids, recalled=ids[:_COUNTED_AS_RECALLED])

@@ -18,6 +18,14 @@ _DEFAULT_MIN_RELATED_COSINE = 0.2
 _MIN_SHARE_OF_BEST_COSINE = 0.55
 _MIN_COSINE_TO_INTERRUPT = 0.34
 
+# The share of the best score that a result needs. The answer is often among the leading results
+# with a score well below the best, and seldom after them. BM25 falls off faster than a fused score.
+_LEADING_RESULTS = 5
+_MIN_LEADING_SHARE = 0.5
+_MIN_LEADING_SHARE_BY_KEYWORDS = 0.2
+_MIN_LATER_SHARE = 0.85
+_SHARE_OF_COSINE_THAT_IS_AS_NEAR = 0.9
+
 
 class Similarity(NamedTuple):
     """How close one text is to the query in meaning."""
@@ -53,6 +61,17 @@ def fused(
             total = weight * keyword_score / best_bm25 + (1 - weight) * relative
             scores[key] = Score(total, keyword_score, cosine)
     return scores
+
+
+def is_close_to_the_best(score: Score, best: Score, position: int) -> bool:
+    """Return whether the result at a position, counted from 0, is good enough beside the best."""
+    if position >= _LEADING_RESULTS:
+        return score.total >= _MIN_LATER_SHARE * best.total
+    if not score.cosine:
+        return score.total >= _MIN_LEADING_SHARE_BY_KEYWORDS * best.total
+    # For a query of one word, a synonym has too little of the score however near it is.
+    is_as_near = score.cosine >= _SHARE_OF_COSINE_THAT_IS_AS_NEAR * best.cosine > 0
+    return is_as_near or score.total >= _MIN_LEADING_SHARE * best.total
 
 
 def is_worth_showing(

@@ -50,15 +50,16 @@ def stem(word: str) -> str:
     return _ENDING.sub("", word)
 
 
-def match_expression(query: str) -> str:
-    """Return an FTS5 query for any of the words. All terms are quoted, so none is syntax."""
+def match_expression(query: str, *, every_word: bool = False) -> str:
+    """Return an FTS5 query for any of the words, or all. Terms are quoted, so none is syntax."""
     query = query[:MAX_QUERY]
     terms = list(_terms(query, single_characters=False))
     wanted = [term for term in terms if term not in _STOP_WORDS]
     if not wanted:
         wanted = terms
     distinct = dict.fromkeys(wanted + _phrases(query))
-    return " OR ".join(f'"{term}"' for term in distinct)
+    operator = " AND " if every_word else " OR "
+    return operator.join(f'"{term}"' for term in distinct)
 
 
 def _phrases(query: str) -> list[str]:

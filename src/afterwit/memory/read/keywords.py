@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+import json
 import math
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import cached_property
 
 from afterwit.memory.index.database import Index
@@ -40,6 +41,16 @@ class Keywords:
                 return dict(reversed(scores.items()))
             repeats = len(rows) - len(scores)
             row_limit = limit + 4 * repeats
+
+    def with_every_word(self, query: str, ids: Sequence[str]) -> set[str]:
+        """Return those of the ids whose notes have every word of the query."""
+        expression = match_expression(query, every_word=True)
+        if not (expression and ids):
+            return set()
+        select = """SELECT id FROM notes CROSS JOIN words ON words.rowid = notes.rowid
+            WHERE id IN (SELECT value FROM json_each(:ids)) AND words MATCH :expression"""
+        rows = self._index.rows(select, {"expression": expression, "ids": json.dumps(ids)})
+        return {entry_id for (entry_id,) in rows}
 
     def rarity(self, word: str) -> float:
         """Return a word's inverse document frequency."""

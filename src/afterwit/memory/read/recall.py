@@ -105,6 +105,16 @@ class _Search:
                 return hits
             depth *= 16
 
+    def without_weak(self, hits: Sequence[_Hit]) -> list[_Hit]:
+        """Return the hits that come close to the best, or have every word of the query."""
+        far_ids = [
+            hit.entry.id
+            for position, hit in enumerate(hits)
+            if not fusion.is_close_to_the_best(hit.score, hits[0].score, position)
+        ]
+        weak_ids = set(far_ids) - self.keywords.with_every_word(self.query, far_ids)
+        return [hit for hit in hits if hit.entry.id not in weak_ids]
+
     def _best_active(self, scores: dict[str, Score], limit: int) -> list[_Hit]:
         """Look up the ids in order of score, in growing batches, until enough are active."""
         ranked_ids = sorted(scores, key=lambda entry_id: -scores[entry_id].total)
@@ -129,11 +139,15 @@ def recall(
     *,
     everywhere: bool = False,
     keywords_only: bool = False,
+    with_weak: bool = True,
 ) -> list[Entry]:
     """Return the active entries that best match a query, best first."""
     search = _Search(view, query, tags, everywhere)
     semantic = None if keywords_only else search.start_semantic(_NEW_VECTORS_PER_QUERY)
-    return [hit.entry for hit in search.best(semantic, limit)]
+    hits = search.best(semantic, limit)
+    if not with_weak:
+        hits = search.without_weak(hits)
+    return [hit.entry for hit in hits]
 
 
 def related(view: View, entry: Entry) -> list[Entry]:
