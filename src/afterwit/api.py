@@ -36,6 +36,7 @@ class Entry:
     conflicts_with: tuple[str, ...]
     stale: bool
     text: str = ""  # All its lines, if it has several. `content` is then the first.
+    stale_reason: str = ""  # Which code that it names is gone, or has changed.
 
 
 class Memory:
@@ -125,6 +126,7 @@ def _public_entry(entry: stored.Entry) -> Entry:
         conflicts_with=entry.conflicts_with,
         stale=bool(entry.stale),
         text=entry.text,
+        stale_reason=entry.stale_reason,
     )
 
 

@@ -47,6 +47,18 @@ def test_a_reworded_merge_keeps_every_source_and_tag(aw, drive, answer):
     assert (MONDAYS in aw.texts(), aw("dream", "--task")) == (False, {})
 
 
+def test_a_merge_is_stale_if_any_of_its_notes_was(aw, drive, answer):
+    code = "def round_total(): return 1\ndef add_tax(): return 2\n"
+    write(aw.project / "cart.py", code)
+    notes = ["round_total in cart.py counts in cents", "add_tax in cart.py counts in cents"]
+    ids = [aw("retain", note, agent=True)["id"] for note in notes]
+    write(aw.project / "cart.py", code.replace("return", "return 3 +"))
+    text = "round_total and add_tax in cart.py count in cents"
+    assert answer({"op": "merge", "ids": ids, "text": text})["refused"] == []
+    (merged,) = aw("recall", "cents")
+    assert merged["stale_reason"].count("has changed") == 2
+
+
 def test_all_five_operations_are_one_commit_that_can_be_taken_back(aw, drive, chat, answer):
     chat.user(SAID)
     before = sorted(aw.texts())

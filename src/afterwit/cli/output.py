@@ -121,7 +121,7 @@ def entry_lines(entry: Entry) -> Iterator[str]:
     if entry.conflicts_with:
         yield MARGIN + click.style(f"conflicts with {', '.join(entry.conflicts_with)}", fg="yellow")
     if entry.stale:
-        yield MARGIN + click.style(safe(f"stale: {', '.join(entry.stale)} is gone"), fg="yellow")
+        yield MARGIN + click.style(safe(f"stale: {entry.stale_reason}"), fg="yellow")
     facts = _facts(entry)
     if facts:
         yield MARGIN + dim(" · ".join(facts))

@@ -56,7 +56,9 @@ def merged_note(merge: Operation) -> Note:
         source=sources[0] if sources else "",
         also=" | ".join(sources[1:]),
         tags=", ".join(tags),
-        anchor=", ".join(_anchors(notes)),
+        anchor=_joined_lists(notes, "anchor"),
+        # With every note's hashes, the merge is stale if one of them was.
+        anchor_hash=_joined_lists(notes, "anchor_hash"),
         conflicts=", ".join(_conflicts_with_others(merge.entries)),
         said=kept.said,
     )
@@ -80,12 +82,13 @@ def _merged_metadata(notes: Sequence[Note]) -> dict[str, str]:
     return {**notes[0].metadata, **fields}
 
 
-def _anchors(notes: Sequence[Note]) -> list[str]:
-    anchors: list[str] = []
+def _joined_lists(notes: Sequence[Note], key: str) -> str:
+    """Return the distinct items of a comma-separated field of the notes, as one such field."""
+    items: list[str] = []
     for note in notes:
-        listed = note.metadata.get("anchor", "").split(",")
-        anchors.extend(anchor.strip() for anchor in listed if anchor)
-    return list(dict.fromkeys(anchors))
+        listed = note.metadata.get(key, "").split(",")
+        items.extend(item.strip() for item in listed if item)
+    return ", ".join(dict.fromkeys(items))
 
 
 def _conflicts_with_others(entries: Sequence[Entry]) -> list[str]:

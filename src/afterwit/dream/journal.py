@@ -125,8 +125,7 @@ def report(
         else:
             yield from _paragraph(operation, quoting_held)
     for entry in stale:
-        gone = ", ".join(entry.stale)
-        yield f"stale, and left for you: {entry.id}  {entry.note.content}  <{gone} is gone>"
+        yield f"stale, and left for you: {entry.id}  {entry.note.content}  <{entry.stale_reason}>"
 
 
 def message(operations: Sequence[Operation], stale: Sequence[Entry], totals: Totals) -> str:

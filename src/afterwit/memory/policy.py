@@ -185,7 +185,9 @@ def shown_to(actor: Actor, entry: Entry) -> Entry:
     was_held = entry.status is Status.RETRACTED and bool(entry.reasons)
     if entry.is_held or was_held:
         place = Location(entry.location.store, owner=entry.location.owner)
-        return entry._replace(note=Note(""), location=place, context=(), text="", text_file=None)
+        return entry._replace(
+            note=Note(""), location=place, context=(), stale=(), text="", text_file=None
+        )
     if len(entry.text) > 2 * MAX_CHARACTERS:
         cut = f"{entry.text[: 2 * MAX_CHARACTERS]}… (cut; the whole text is in {entry.text_file})"
         entry = entry._replace(text=cut)

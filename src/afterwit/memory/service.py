@@ -185,6 +185,8 @@ class Memory(Reader):
             if new.id == old.id:
                 new = writer.decided(new, Way.SUPERSEDE, draft.origin)
                 amended = writer.retag(old, new, only_these_tags=only_these_tags)
+                if new.is_active:
+                    amended = writer.confirm_if_stale(amended)
                 notice = "That is the same text." if amended == old else ""
                 return self._outcome(writer, amended, notice)
             new = writer.decided(
@@ -197,7 +199,7 @@ class Memory(Reader):
                 if new.is_active and twin.note.by:
                     tags = ", ".join(parse_tags([*twin.note.tags, *new.note.tags]))
                     note = twin.note.with_fields(tags=tags, supersedes=old.id)
-                    writer.amend(twin, twin._replace(note=note), "tag")
+                    writer.confirm_if_stale(writer.amend(twin, twin._replace(note=note), "tag"))
             new = writer.store(writer.inheriting(new, old), "supersede", replacing=old.id)
             return self._outcome(writer, new, _stays_until_then(old, new))
 
@@ -205,8 +207,7 @@ class Memory(Reader):
         """Say that a stale entry still holds, and anchor it to what it names that is there."""
         with self._writing() as writer:
             entry = _require(_ours_to_change(writer, entry_id, to), "confirmed", Status.ACTIVE)
-            unanchored = entry._replace(note=entry.note.with_fields(anchor=""))
-            return Outcome(writer.amend(entry, writer.view.anchored(unanchored), "confirm"))
+            return Outcome(writer.confirm(entry))
 
     def retract(self, entry_id: str, to: str = "") -> Outcome:
         """Remove an entry, in a way that `restore` takes back."""

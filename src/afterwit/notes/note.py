@@ -18,6 +18,7 @@ OUR_KEYS = (
     "added",
     "also",
     "anchor",
+    "anchor_hash",
     "by",
     "conflicts",
     "context",

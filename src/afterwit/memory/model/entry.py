@@ -68,6 +68,18 @@ class Location(NamedTuple):
         return note.id_in(self.scope.workspace)
 
 
+class StaleAnchor(NamedTuple):
+    """A file or symbol that an entry names, and that is no longer as it was."""
+
+    anchor: str
+    is_gone: bool  # Otherwise its definition has changed.
+
+    def __str__(self) -> str:
+        if self.is_gone:
+            return f"{self.anchor} is gone"
+        return f"{self.anchor} has changed"
+
+
 class Entry(NamedTuple):
     """A note with its id, location and status."""
 
@@ -79,7 +91,7 @@ class Entry(NamedTuple):
     superseded_by: str = ""
     context: tuple[str, ...] = ()  # The headings and bullets that it stands under.
     conflicts_with: tuple[str, ...] = ()
-    stale: tuple[str, ...] = ()  # Its anchors that are gone from the project.
+    stale: tuple[StaleAnchor, ...] = ()
     text: str = ""  # All its lines, masked, if it has several. The note is then the first.
     text_file: Path | None = None  # The file that has those lines, once they are in a drive.
 
@@ -95,6 +107,11 @@ class Entry(NamedTuple):
     def is_the_users(self) -> bool:
         """Whether this user wrote it. In a shared file, `by: user` may mean anyone."""
         return self.note.by == "user" and not self.location.is_shared
+
+    @property
+    def stale_reason(self) -> str:
+        """What became of the code that it names, in words. Empty unless it is stale."""
+        return ", ".join(map(str, self.stale))
 
     @property
     def links(self) -> list[Path]:
@@ -146,6 +163,7 @@ class Entry(NamedTuple):
             "said": note.said,
             "profile": note.profile,
             "anchor": note.metadata.get("anchor", ""),
+            "stale_reason": self.stale_reason,
             "supersedes": note.supersedes,
             "superseded_by": self.superseded_by,
         }

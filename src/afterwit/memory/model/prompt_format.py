@@ -90,8 +90,10 @@ def entry_line(entry: Entry) -> str:
     conflicting = ", ".join(entry.conflicts_with[:_MAX_CONFLICTS_SHOWN])
     if conflicting:
         labels.append(f"conflicts with {conflicting}")
-    if entry.stale:
+    if any(anchor.is_gone for anchor in entry.stale):
         labels.append("stale: the code that it names is gone")
+    elif entry.stale:
+        labels.append("stale: the code that it names has changed")
     details = "; ".join(label for label in labels if label)
     return f"{bullet(path_of(entry))} ({details})"
 

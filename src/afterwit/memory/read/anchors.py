@@ -1,16 +1,21 @@
 """Tying an entry to the files and symbols that it names, to notice when the code moves on.
 
 An anchor is written as `path` or `path#symbol`. An entry's anchors are separated by commas.
+So are its hashes, each written as `KEY-HASH`: a hash of the anchor, and one of a definition of its
+symbol. They do not spell the symbol out, since `password=1a2b3c` would look like a secret.
 """
 
 from __future__ import annotations
 
+import hashlib
 import os
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
 from afterwit.config.workspace import Workspace
+from afterwit.memory.model.entry import StaleAnchor
 from afterwit.system.errors import GitFailed
 
 _PATH = r"""(?x)
@@ -27,6 +32,7 @@ _SYMBOL = r"""(?x)
 """
 _MAX_ANCHORS = 8
 _MAX_FILE_BYTES = 1_000_000
+_MAX_HASHES_PER_ANCHOR = 3
 
 
 class Anchors:
@@ -34,7 +40,8 @@ class Anchors:
 
     def __init__(self, project: Workspace) -> None:
         self._project = project
-        self._words_by_path: dict[str, set[str] | None] = {}
+        self._text_by_path: dict[str, str | None] = {}
+        self._definitions_by_anchor: dict[str, list[str]] = {}
 
     def named_in(self, text: str) -> str:
         """Return the anchors for the files and symbols that a text names and the project has."""
@@ -49,15 +56,35 @@ class Anchors:
             anchors += self._anchors_in_file(path, symbols)
         return ", ".join(anchors[:_MAX_ANCHORS])
 
-    def missing(self, anchors: str) -> list[str]:
-        """Return those of an entry's anchors that the project no longer has."""
-        listed = [anchor.strip() for anchor in anchors.split(",")[:_MAX_ANCHORS]]
-        return [anchor for anchor in listed if anchor and not self._is_present(anchor)]
+    def hashes_of(self, anchors: str) -> str:
+        """Return the hashes by which `stale` can tell that these anchors' symbols have changed."""
+        hashes = []
+        for anchor in _listed(anchors):
+            definitions = self._definitions_of(anchor)
+            # With a hash for each, another method of the same name may be added to the file.
+            if len(definitions) > min(len(set(definitions)), _MAX_HASHES_PER_ANCHOR):
+                definitions = [_as_one(definitions)]
+            hashes += [f"{_hash(anchor)}-{definition}" for definition in definitions]
+        return ", ".join(hashes)
+
+    def stale(self, anchors: str, hashes: str) -> Iterator[StaleAnchor]:
+        """Yield those of an entry's anchors that are gone, or no longer fit its hashes."""
+        pairs = re.findall(r"\b(\w{6})-(\w{6})\b", hashes)
+        for anchor in _listed(anchors):
+            if not self._is_present(anchor):
+                yield StaleAnchor(anchor, is_gone=True)
+                continue
+            recorded = {value for key, value in pairs if key == _hash(anchor)}
+            if not recorded or self._text_of(anchor.partition("#")[0]) is None:
+                continue
+            definitions = self._definitions_of(anchor)
+            if not recorded <= {*definitions, _as_one(definitions)}:
+                yield StaleAnchor(anchor, is_gone=not definitions)
 
     def _anchors_in_file(self, path: str, symbols: list[str]) -> list[str]:
         """Return an anchor for each of the symbols that a file has, or else one for the file."""
-        found = [symbol for symbol in symbols if symbol in (self._words_of(path) or ())]
-        return [f"{path}#{symbol}" for symbol in found] or [path]
+        text = self._text_of(path) or ""
+        return [f"{path}#{symbol}" for symbol in symbols if _has_word(text, symbol)] or [path]
 
     def _is_present(self, anchor: str) -> bool:
         path, _, symbol = anchor.partition("#")
@@ -65,8 +92,20 @@ class Anchors:
             return False
         if not symbol:
             return True
-        words = self._words_of(path)
-        return words is None or symbol in words
+        text = self._text_of(path)
+        return text is None or _has_word(text, symbol)
+
+    def _definitions_of(self, anchor: str) -> list[str]:
+        """Return a hash of each definition of an anchor's symbol, in the order of the hashes."""
+        path, _, symbol = anchor.partition("#")
+        if not symbol:
+            return []
+        if anchor not in self._definitions_by_anchor:
+            from afterwit.memory.read.definitions import definitions_of
+
+            found = definitions_of(symbol, path, self._text_of(path) or "")
+            self._definitions_by_anchor[anchor] = sorted(map(_hash, found))
+        return self._definitions_by_anchor[anchor]
 
     def _exists(self, path: str) -> bool:
         """Return whether a path exists inside the project.
@@ -79,11 +118,11 @@ class Anchors:
             return False
         return os.path.exists(real_path)  # noqa: PTH110 - `Path.exists` raises for some paths.
 
-    def _words_of(self, path: str) -> set[str] | None:
-        """Return the words in a file, or None if it is too large to read or is no file."""
-        if path not in self._words_by_path:
-            self._words_by_path[path] = _read_words(self._project.root / path)
-        return self._words_by_path[path]
+    def _text_of(self, path: str) -> str | None:
+        """Return the text of a file, or None if it is too large to read or is no file."""
+        if path not in self._text_by_path:
+            self._text_by_path[path] = _read(self._project.root / path)
+        return self._text_by_path[path]
 
     def _not_ignored(self, paths: list[str]) -> list[str]:
         """Return the paths that git does not ignore.
@@ -111,8 +150,28 @@ def _symbols_in(text: str) -> list[str]:
     return list(dict.fromkeys(symbols))
 
 
-def _read_words(file: Path) -> set[str] | None:
+def _listed(anchors: str) -> list[str]:
+    stripped = (anchor.strip() for anchor in anchors.split(",")[:_MAX_ANCHORS])
+    return [anchor for anchor in stripped if anchor]
+
+
+def _has_word(text: str, word: str) -> bool:
+    # The word comes first in the pattern, which lets `re` skip ahead to it.
+    escaped = re.escape(word)
+    return bool(re.search(rf"{escaped}(?<!\w{escaped})(?!\w)", text))
+
+
+def _hash(text: str) -> str:
+    return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:6]
+
+
+def _as_one(hashes: list[str]) -> str:
+    return _hash(" ".join(hashes))
+
+
+def _read(file: Path) -> str | None:
+    """Return a file's text without a BOM, and with a line feed for any line ending."""
     with suppress(OSError):
         if file.is_file() and file.stat().st_size <= _MAX_FILE_BYTES:
-            return set(re.findall(r"\w+", file.read_text("utf-8", "replace")))
+            return file.read_text("utf-8", "replace").removeprefix("\ufeff")
     return None

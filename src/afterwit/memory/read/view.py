@@ -20,7 +20,7 @@ from afterwit.config.state import State
 from afterwit.config.workspace import Workspace
 from afterwit.memory.index import background_indexing
 from afterwit.memory.index.database import Index, lock_timeout
-from afterwit.memory.model.entry import MAX_CHARACTERS, Entry, Location, Status
+from afterwit.memory.model.entry import MAX_CHARACTERS, Entry, Location, StaleAnchor, Status
 from afterwit.memory.model.notes_file import IndexedFile
 from afterwit.memory.model.scope import GLOBAL, Scope
 from afterwit.memory.storage import sources
@@ -311,12 +311,12 @@ class View:
             if entry.id not in conflicting and "anchor" not in entry.note.metadata:
                 return entry
             others = tuple(dict.fromkeys(conflicting.get(entry.id, ())))
-            return entry._replace(conflicts_with=others, stale=self._lost_anchors(entry))
+            return entry._replace(conflicts_with=others, stale=self._stale_anchors(entry))
 
         return [with_marks(entry) for entry in entries]
 
     def stale(self) -> list[Entry]:
-        """Return the active entries in reach that name code which is gone."""
+        """Return the active entries in reach that name code which is gone or has changed."""
         has_anchor = """instr(metadata, '"anchor"')"""
         where = f"{self._is_searched(everywhere=False)} AND {_IS_ACTIVE} AND {has_anchor}"
         return [entry for entry in self.marked(self._distinct_entries(where)) if entry.stale]
@@ -331,8 +331,14 @@ class View:
         # A file that does not exist yet is about to be made for this project.
         is_ours = self.is_of_the_project(new.location) or not new.location.path.is_file()
         if anchors and is_ours and screen(anchors).ok:
-            return new._replace(note=new.note.with_fields(anchor=anchors))
+            hashes = self._anchors.hashes_of(anchors)
+            return new._replace(note=new.note.with_fields(anchor=anchors, anchor_hash=hashes))
         return new
+
+    def anchored_afresh(self, entry: Entry) -> Entry:
+        """Return the entry, tied only to what it names that is there, as that is now."""
+        note = entry.note.with_fields(anchor="", anchor_hash="")
+        return self.anchored(entry._replace(note=note))
 
     @cached_property
     def _anchors(self) -> Anchors | None:
@@ -342,10 +348,11 @@ class View:
             return None
         return Anchors(self.project)
 
-    def _lost_anchors(self, entry: Entry) -> tuple[str, ...]:
+    def _stale_anchors(self, entry: Entry) -> tuple[StaleAnchor, ...]:
         anchors = entry.note.metadata.get("anchor", "")
         if anchors and self.is_of_the_project(entry.location) and self._anchors:
-            return tuple(self._anchors.missing(anchors))
+            hashes = entry.note.metadata.get("anchor_hash", "")
+            return tuple(self._anchors.stale(anchors, hashes))
         return ()
 
     # Texts, for making vectors

@@ -256,6 +256,15 @@ class Writer:
             )
         return self.view.anchored(new._replace(note=new.note.with_fields(**kept)))
 
+    def confirm(self, entry: Entry) -> Entry:
+        """Anchor an active entry to the code as it is now."""
+        return self.amend(entry, self.view.anchored_afresh(entry), "confirm")
+
+    def confirm_if_stale(self, entry: Entry) -> Entry:
+        if entry.is_active and self.view.marked([entry])[0].stale:
+            return self.confirm(entry)
+        return entry
+
     def amend(self, entry: Entry, amended: Entry, action: str) -> Entry:
         """Change an entry's metadata to what has passed the gate."""
         self._carry_release(entry, amended)
