@@ -36,6 +36,7 @@ class Entry:
     conflicts_with: tuple[str, ...]
     stale: bool
     text: str = ""  # All its lines, if it has several. `content` is then the first.
+    stale_reason: str = ""  # Which code that it names is gone, or has changed.
 
 
 class Memory:
@@ -65,7 +66,10 @@ class Memory:
         return _public_entry(self._memory.retain(draft).entry)
 
     def recall(self, query: str, *, tags: Iterable[str] = (), limit: int = 10) -> list[Entry]:
-        """Return the active entries that match a query, best first."""
+        """Return the active entries that match a query, best first.
+
+        Weak matches are left out, unless `limit` is above 10.
+        """
         entries = self._memory.recall(query, _as_tags(tags), _positive(limit))
         return [_public_entry(entry) for entry in entries]
 
@@ -122,6 +126,7 @@ def _public_entry(entry: stored.Entry) -> Entry:
         conflicts_with=entry.conflicts_with,
         stale=bool(entry.stale),
         text=entry.text,
+        stale_reason=entry.stale_reason,
     )
 
 
