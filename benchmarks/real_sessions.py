@@ -36,11 +36,12 @@ def afterwit(box: Machine, *arguments: str, stdin: str = ""):
     return json.loads(box.run(["afterwit", *arguments, "--json"], stdin))
 
 
-def make_project(box: Machine) -> None:
+def make_project(box: Machine, *, with_model: bool = True) -> None:
     box.git("init", "-q")
     box.git("remote", "add", "origin", "https://example.com/acme/shop")
-    peers.install_model()
-    afterwit(box, "config", "recall.model", str(peers.MODEL))
+    if with_model:
+        peers.install_model()
+        afterwit(box, "config", "recall.model", str(peers.MODEL))
 
 
 def lay_sessions(box: Machine, data: Path) -> int:
@@ -49,7 +50,10 @@ def lay_sessions(box: Machine, data: Path) -> int:
     folder.mkdir(parents=True)
     with tarfile.open(data / "data/sessions/sessions.tar.xz") as archive:
         for member in filter(tarfile.TarInfo.isfile, archive):
-            rows = [json.loads(line) for line in archive.extractfile(member)]
+            text = archive.extractfile(member).read().decode()
+            first_folder = re.search(r'"cwd": "([^"]+)"', text)[1]
+            text = text.replace(f"{first_folder}/", f"{box.project.as_posix()}/")
+            rows = [json.loads(line) for line in text.split("\n") if line]
             moved = (row | {"cwd": str(box.project)} if "cwd" in row else row for row in rows)
             file = folder / Path(member.name).name
             file.write_text("".join(f"{json.dumps(row)}\n" for row in moved))

@@ -34,6 +34,7 @@ class Sandbox:
             "PATH": os.pathsep.join(map(str, folders)),
             "LANG": "C.UTF-8",
             "HF_HUB_OFFLINE": "1",
+            "AFTERWIT_HISTORY": "off",  # Or each session's start would cost a worker.
             **{
                 name: os.environ[name]
                 for name in ("SYSTEMROOT", "LD_LIBRARY_PATH")

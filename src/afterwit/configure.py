@@ -48,6 +48,13 @@ def change_setting(actor: Actor, key: str, value: str | None) -> None:
     if not settings.option(key).is_for_agents:
         policy.require(actor, Restricted.CHANGE_A_SETTING)
     settings.store(key, value)
+    if settings.option(key).key.startswith("history."):
+        from afterwit.history import upkeep
+
+        now = settings.Settings.load()
+        upkeep.tidy(now)
+        if now.history.keeps and now.history.is_on:  # Before a host deletes any more.
+            upkeep.update(now, None, everywhere=True)
 
 
 def wire_hosts(actor: Actor, request: SetupRequest) -> Wiring:

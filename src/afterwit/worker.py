@@ -48,6 +48,14 @@ def _index_code(drive: str, root: str) -> Problems:
     return []
 
 
+def _index_history(root: str, reach: str) -> Problems:
+    from afterwit.history.schedule import EVERYWHERE
+    from afterwit.history.upkeep import catch_up
+
+    project = Workspace(Path(root)) if root else None
+    return catch_up(Settings.load(), project, everywhere=reach == EVERYWHERE)
+
+
 def _dream(drive: str) -> Problems:
     from afterwit.dream.service import Dreams
     from afterwit.memory.model.actor import AGENT
@@ -72,10 +80,11 @@ _JOBS: dict[Job, Callable[..., Problems]] = {
     Job.CHECKPOINT: _checkpoint,
     Job.INDEX_NOTES: _index_notes,
     Job.INDEX_CODE: _index_code,
+    Job.INDEX_HISTORY: _index_history,
     Job.DREAM: _dream,
     Job.SYNC: _sync,
 }
-_CAN_WAIT = (Job.INDEX_NOTES, Job.INDEX_CODE, Job.DREAM)
+_CAN_WAIT = (Job.INDEX_NOTES, Job.INDEX_CODE, Job.INDEX_HISTORY, Job.DREAM)
 
 
 def main(name: str, *arguments: str) -> None:

@@ -20,11 +20,12 @@ from afterwit.memory.model.entry import Entry, Outcome
 if TYPE_CHECKING:
     from afterwit.code.service import CodeIndex
     from afterwit.gateway.service import Servers
+    from afterwit.history.service import History
     from afterwit.memory.reader import Reader
     from afterwit.memory.service import Memory
 
 AFTER_DASHES = "afterwit.after_dashes"  # A key of click's `Context.meta`.
-_Store = TypeVar("_Store", bound="Reader | CodeIndex | Servers")
+_Store = TypeVar("_Store", bound="Reader | CodeIndex | History | Servers")
 
 
 class Call:

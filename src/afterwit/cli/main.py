@@ -18,6 +18,7 @@ from afterwit.system.errors import as_afterwit_error
 _SECTIONS = {
     "Remember": ("remember", ("retain", "supersede", "retract", "restore", "purge")),
     "Look up": ("lookup", ("recall", "list", "prime", "memory", "log")),
+    "Past sessions": ("history", ("history", "sessions", "handoff")),
     "Which project": ("project", ("project",)),
     "In a browser": ("ui", ("ui",)),
     "Review": (

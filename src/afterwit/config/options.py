@@ -74,6 +74,19 @@ def _parse_model(text: str) -> str:
     return name
 
 
+def split_list(text: str) -> list[str]:
+    return [name.strip() for name in text.split(",") if name.strip()]
+
+
+def _parse_projects(text: str) -> str:
+    names = split_list(text)
+    for name in names:
+        is_an_address = re.match(r"\w+://|[\w@-]+(\.[\w-]+)+[:/].", name)
+        if not (is_an_address or Path(name).expanduser().is_absolute()):
+            raise ValueError("folders or addresses of remotes, with commas between")
+    return ", ".join(names)
+
+
 def _parse_url(text: str) -> str:
     if text and not re.fullmatch(r"https?://[^\s/@]+(?:/\S*)?", text.strip()):
         raise ValueError("an http or https address with no password in it")
@@ -114,8 +127,34 @@ OPTIONS = {
             "recall.at_prompt",
             "on",
             _parse_switch,
-            "Brings up, at each prompt, relevant entries that prime left out",
+            "Brings up the notes and past decisions that a prompt is about",
             is_for_agents=True,
+        ),
+        Option(
+            "recall.at_file",
+            "on",
+            _parse_switch,
+            "Brings up those about a file, when the agent first opens it",
+            is_for_agents=True,
+        ),
+        Option(
+            "history.index",
+            "on",
+            _parse_switch,
+            "Indexes past sessions and commit messages",
+            variable="AFTERWIT_HISTORY",
+        ),
+        Option(
+            "history.exclude",
+            "",
+            _parse_projects,
+            "Projects without history: folders or remotes, with commas between",
+        ),
+        Option(
+            "history.keep",
+            "off",
+            _parse_switch,
+            "Keeps a session after its host deletes the transcript",
         ),
         Option(
             "code.index",

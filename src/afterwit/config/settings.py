@@ -7,7 +7,8 @@ import sys
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from afterwit.config.options import OPTIONS, Option
+from afterwit.config.home import home_folder
+from afterwit.config.options import OPTIONS, Option, split_list
 from afterwit.system import files
 from afterwit.system.errors import BadFile, BadInput
 
@@ -45,6 +46,14 @@ class DreamOptions(NamedTuple):
         return bool(self.url or self.command)
 
 
+class HistoryOptions(NamedTuple):
+    """The `history.*` options."""
+
+    is_on: bool
+    excluded: tuple[str, ...]  # Folders, and addresses of remotes.
+    keeps: bool
+
+
 class Settings(NamedTuple):
     """Every setting, parsed. `home` is afterwit's own folder, not the user's."""
 
@@ -54,10 +63,12 @@ class Settings(NamedTuple):
     prime_tokens: int
     model: str
     recalls_at_prompt: bool
+    recalls_at_file: bool
     indexes_code: bool
     promotion: bool
     checkpoints: CheckpointOptions
     dream: DreamOptions
+    history: HistoryOptions
 
     @classmethod
     def load(cls, drive: str | Path | None = None) -> Settings:
@@ -74,6 +85,12 @@ class Settings(NamedTuple):
             prime_tokens=int(values["prime.max_tokens"]),
             model=str(values["recall.model"]),
             recalls_at_prompt=values["recall.at_prompt"] == "on",
+            recalls_at_file=values["recall.at_file"] == "on",
+            history=HistoryOptions(
+                is_on=values["history.index"] == "on",
+                excluded=tuple(filter(None, str(values["history.exclude"]).split(", "))),
+                keeps=values["history.keep"] == "on",
+            ),
             indexes_code=values["code.index"] == "on",
             promotion=promotion_is_on(),
             dream=DreamOptions(
@@ -97,7 +114,7 @@ class Settings(NamedTuple):
 
 def home() -> Path:
     """Return the folder in which afterwit keeps its settings, state and caches."""
-    return Path(os.environ.get("AFTERWIT_HOME") or "~/.afterwit").expanduser().absolute()
+    return Path(home_folder()).absolute()
 
 
 def promotion_is_on() -> bool:
@@ -169,7 +186,9 @@ def _choose(option: Option, stored: dict[str, object]) -> Choice:
         return Choice(_parse(option, text, option.variable), option.variable)
     if stored.get(option.key, "") != "":
         source = f"{option.key} in {config_file()}"
-        return Choice(_parse(option, str(stored[option.key]), source), "config.toml")
+        value = stored[option.key]
+        text = ", ".join(map(str, value)) if isinstance(value, list) else str(value)
+        return Choice(_parse(option, text, source), "config.toml")
     return Choice(option.parse(option.default), "default")
 
 
@@ -178,11 +197,17 @@ def _with_absolute_path(option: Option, text: str) -> str:
 
     A path that was typed in a shell is relative to that shell's folder.
     """
+    if option.key == "history.exclude":
+        return ", ".join(map(_absolute_if_a_folder, split_list(text)))
     is_model_folder = option.key == "recall.model" and text != "off" and Path(text).is_dir()
     is_path = option.key == "drive" or is_model_folder
     if is_path and text and not text.startswith("~"):
         return str(Path(text).absolute())
     return text
+
+
+def _absolute_if_a_folder(name: str) -> str:
+    return str(Path(name).resolve()) if Path(name).is_dir() else name
 
 
 def _parse(option: Option, text: str, source: str) -> str | int:

@@ -20,12 +20,12 @@ from afterwit.dream.task import (
     note_json,
     with_row_names,
 )
+from afterwit.history.past_sessions import PastSession
 from afterwit.memory.model.actor import AGENT
 from afterwit.memory.model.entry import Entry
 from afterwit.memory.service import Memory
 from afterwit.memory.snapshot import Snapshot
 from afterwit.notes.dates import iso_date
-from afterwit.provenance.past_sessions import PastSession
 from afterwit.provenance.verify import VERIFIED, verify
 from afterwit.system.errors import AfterwitError
 from afterwit.transcripts.rows import Role

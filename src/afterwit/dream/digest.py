@@ -5,14 +5,13 @@ That is each prompt that the user typed, with the end of the reply before it.
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
 from afterwit.provenance import own_words
-from afterwit.screen.gate import screen
 from afterwit.screen.masking import mask
+from afterwit.screen.withholding import without_held_sentences
 from afterwit.transcripts.rows import Role, Row
 from afterwit.transcripts.transcript import Transcript
 
@@ -22,7 +21,6 @@ _PASTE_ENDS_LENGTH = 600
 _REPLY_END_LENGTH = 180
 _CLOSING_REPLY_END_LENGTH = 300
 
-_WITHHELD = "[withheld]"
 _START_OF_INSTRUCTIONS = "You keep the long-term memory of a coding agent"
 
 
@@ -70,7 +68,7 @@ class Exchange(NamedTuple):
             row=self.prompt.id,
             role=Role.USER.value,
             time=self.prompt.time or self.modified,
-            text=_screened(text),
+            text=without_held_sentences(text),
             typed=typed,
             is_dated=bool(self.prompt.time) or self.is_last,
         )
@@ -81,7 +79,9 @@ class Exchange(NamedTuple):
         if len(text) > length:
             text = "…" + text[-length:].split(" ", 1)[-1]
         time = row.time or self.modified
-        return Message(self.session, row.id, Role.ASSISTANT.value, time, _screened(text))
+        return Message(
+            self.session, row.id, Role.ASSISTANT.value, time, without_held_sentences(text)
+        )
 
 
 @lru_cache(maxsize=100)  # Each task of a backlog looks through the sessions before it.
@@ -116,23 +116,3 @@ def _shortened(text: str, length: int) -> str:
         return text
     half = length // 2
     return f"{text[:half]} […] {text[-half:]}"
-
-
-def _screened(text: str) -> str:
-    """Return a text without the sentences that the gate holds.
-
-    The model that reads it may be an agent with tools.
-    """
-    if _passes_gate(text):
-        return text.strip()
-    sentences = re.split(r"(?<=[.!?])\s+|\n+", text)
-    return _or_withheld(" ".join(map(_or_withheld, sentences)))
-
-
-def _or_withheld(text: str) -> str:
-    return text if _passes_gate(text) else _WITHHELD
-
-
-def _passes_gate(masked_text: str) -> bool:
-    """Return whether the gate objects to nothing but secrets, which are masked already."""
-    return all(reason.startswith("secret:") for reason in screen(masked_text).reasons)

@@ -20,13 +20,14 @@ from afterwit.dream.schedule import DreamState
 from afterwit.dream.subjects import Subject
 from afterwit.dream.task_queue import TaskQueue, dropped_operations
 from afterwit.dream.usage import Usage
+from afterwit.history import past_sessions
+from afterwit.history.past_sessions import PastSession
 from afterwit.memory.model.actor import USER
 from afterwit.memory.model.entry import Entry
 from afterwit.memory.model.origin import Origin, Tracer
 from afterwit.memory.reader import Reader
 from afterwit.memory.service import Memory
-from afterwit.provenance import extract, past_sessions, trace
-from afterwit.provenance.past_sessions import PastSession
+from afterwit.provenance import extract, trace
 from afterwit.screen.masking import mask
 from afterwit.sharing import remotes
 from afterwit.system.errors import AfterwitError, BadModel, as_afterwit_error

@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from afterwit.config.settings import Settings
-from afterwit.system import background, files
+from afterwit.system import NESTED, background, files
 from afterwit.system.background import Job
 
 _DAY = 23 * 3600  # A little less, or a daily cron job would find it due only every other day.
@@ -61,7 +61,7 @@ def start_if_due(settings: Settings) -> None:
 
     It never starts from afterwit's own work, such as the agent that a dream runs as its model.
     """
-    if not settings.dream.is_daily or os.environ.get(background.NESTED):
+    if not settings.dream.is_daily or os.environ.get(NESTED):
         return
     state = DreamState.load(settings)
     if not state.is_due or _is_within(state.tried, _BETWEEN_TRIES):

@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 from afterwit.config.settings import Settings
 from afterwit.config.workspace import Workspace
+from afterwit.history import past_sessions
+from afterwit.history.past_sessions import PastSession, identity
 from afterwit.memory.model.actor import USER
 from afterwit.memory.model.entry import Location
 from afterwit.memory.reader import Reader
 from afterwit.memory.snapshot import Snapshot
-from afterwit.provenance import past_sessions
-from afterwit.provenance.past_sessions import PastSession, identity
 
 
 class Subject(NamedTuple):

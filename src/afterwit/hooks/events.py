@@ -8,7 +8,8 @@ from afterwit.checkpoints.paths import continue_deleted_store, has_snapshot
 from afterwit.config.settings import Settings
 from afterwit.config.workspace import Workspace
 from afterwit.dream.schedule import start_if_due
-from afterwit.hooks import context
+from afterwit.history.schedule import start_indexing
+from afterwit.hooks import context, reminders
 from afterwit.hooks.context import Context
 from afterwit.hosts.host import MAX_CONTEXT_BYTES, HookEvent, HookType, Host, Reply
 from afterwit.hosts.sessions import Session
@@ -22,6 +23,10 @@ def handle(settings: Settings, host: Host, event: HookEvent) -> Reply:
     """Do all that an event calls for, and return the hook's reply."""
     try:
         before = Session.load(settings.home, event.session)
+        if event.type is HookType.TOOL:
+            return _tell(settings, event, context.at_tool(settings, _placed(before, event), event))
+        if event.type is HookType.SUBAGENT_START:
+            return _on_subagent_start(settings, host, _placed(before, event), event)
         if event.type in (HookType.MOVED, HookType.SUBAGENT_END):
             return _in_mid_turn(settings, host, before, event)
         session = _session_after(before, event)
@@ -55,20 +60,35 @@ def _without_a_home(settings: Settings, host: Host, event: HookEvent, error: OSE
 
 def _on_session_start(settings: Settings, host: Host, session: Session, event: HookEvent) -> Reply:
     faults = _recheck_late_writes(settings)
+    if not event.is_resumed:
+        reminders.file_of(settings, session).unlink(missing_ok=True)
     if session.root:
         continue_deleted_store(settings.home, Path(session.root))
     _start_first_snapshot(settings, session)
     reply = _do_upkeep(settings, host, event).followed_by(Reply(faults=faults))
-    if host.primes_at_start:
+    if host.primes_at_start and session.is_primed:  # It is resumed, and has what it was told.
+        reply = _tell(settings, event, context.look_up(settings, session, event)).followed_by(reply)
+    elif host.primes_at_start:
         primed = context.prime(settings, session, event, MAX_CONTEXT_BYTES)
-        return _tell(settings, event, primed).followed_by(reply)
+        reply = _tell(settings, event, primed).followed_by(reply)
+    start_indexing(settings, session.project)
     return reply
+
+
+def _on_subagent_start(settings: Settings, host: Host, session: Session, event: HookEvent) -> Reply:
+    moved = Reply()
+    if host.moves_subagents and session.seen:
+        moved = _in_mid_turn(settings, host, session, event._replace(type=HookType.MOVED))
+    return _tell(settings, event, context.prime_subagent(settings, session, event)).followed_by(
+        moved
+    )
 
 
 def _on_prompt(settings: Settings, host: Host, session: Session, event: HookEvent) -> Reply:
     faults = _recheck_late_writes(settings)
     wait_for_lookup = None
-    if host.takes_context_at_prompt:
+    is_to_prime = not (host.primes_at_start or session.is_primed)
+    if host.takes_context_at_prompt and not is_to_prime:
         wait_for_lookup = context.start_lookup(settings, session, event)
 
     reply = _checkpoint(settings, host, session, event)
@@ -78,11 +98,24 @@ def _on_prompt(settings: Settings, host: Host, session: Session, event: HookEven
 
     if wait_for_lookup:
         return _tell(settings, event, wait_for_lookup()).followed_by(reply)
-    if not (host.primes_at_start or session.is_primed):
+    if is_to_prime:
         bytes_left = MAX_CONTEXT_BYTES - len(reply.context.encode()) - len("\n")
-        primed = context.prime(settings, session, event, bytes_left)
-        return _tell(settings, event, primed).followed_by(reply)
+        return _on_first_prompt(settings, host, session, event, bytes_left).followed_by(reply)
     return reply
+
+
+def _on_first_prompt(
+    settings: Settings, host: Host, session: Session, event: HookEvent, max_bytes: int
+) -> Reply:
+    """Prime a session whose host takes no context at its start."""
+    if not host.takes_context_at_prompt:
+        return _tell(settings, event, context.prime(settings, session, event, max_bytes))
+    primed = context.prime(settings, session, event, max_bytes - reminders.MAX_BYTES)
+    reply = _tell(settings, event, primed)
+    about_the_prompt = context.start_lookup(settings, primed.recorded_in(session), event)()
+    if not session.is_compacted:
+        start_indexing(settings, session.project)  # Some of these hosts announce no start.
+    return reply.followed_by(_tell(settings, event, about_the_prompt))
 
 
 def _in_mid_turn(settings: Settings, host: Host, session: Session, event: HookEvent) -> Reply:
@@ -102,6 +135,8 @@ def _on_end(settings: Settings, host: Host, session: Session, event: HookEvent) 
         continue_deleted_store(settings.home, Path(session.root), since=session.seen)
     reply = _checkpoint(settings, host, session, event)
     reply = reply.followed_by(Reply(faults=_recheck_late_writes(settings)))
+    if session.turns:
+        start_indexing(settings, session.project)
     return reply.followed_by(_do_upkeep(settings, host, event))
 
 
@@ -172,7 +207,9 @@ def _session_after(session: Session, event: HookEvent) -> Session:
     if event.type is HookType.SESSION_START:
         if event.is_resumed:
             return session
-        return session._replace(is_primed=False, has_more_to_hear=False, shown=())
+        return session._replace(
+            is_primed=False, has_more_to_hear=False, shown=(), is_compacted=event.is_compacted
+        )
     if event.type is HookType.PROMPT:
         transcript = Path(session.transcript)
         offset = transcript.stat().st_size if transcript.is_file() else 0
@@ -180,6 +217,11 @@ def _session_after(session: Session, event: HookEvent) -> Session:
     if session.is_open:
         return session._replace(is_open=False, turns=session.turns + 1)
     return session
+
+
+def _placed(session: Session, event: HookEvent) -> Session:
+    """Return the session, with a project even if this is the first that hooks see of it."""
+    return session if session.seen else _session_after(session, event)
 
 
 def _keeps_its_root(session: Session, event: HookEvent) -> bool:

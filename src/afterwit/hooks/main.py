@@ -1,4 +1,7 @@
-"""A hook never gets in the agent's way: it exits 0, in time, with one JSON object or nothing."""
+"""A hook never gets in the agent's way: it exits 0, in time, with one JSON object or nothing.
+
+It runs at each of the agent's tool calls, so it loads next to nothing until it has work to do.
+"""
 
 from __future__ import annotations
 
@@ -8,11 +11,8 @@ import os
 import sys
 import threading
 
-from afterwit import hosts
-from afterwit.config import settings
-from afterwit.hosts import sessions
-from afterwit.system import background, error_log
-from afterwit.system.errors import BadInput, as_afterwit_error
+from afterwit.hooks import watchlist
+from afterwit.system import NESTED
 
 _USAGE = (
     "Usage: afterwit-hook HOST [EVENT]\n\n"
@@ -29,70 +29,44 @@ def main() -> None:
     if not arguments or "--help" in arguments:
         print(_USAGE, file=sys.stdout if arguments else sys.stderr)
         return
-    if os.environ.get(background.NESTED):
+    if os.environ.get(NESTED):
         return
     watchdog = threading.Timer(_DEADLINE_SECONDS, _give_up)
     watchdog.daemon = True
     watchdog.start()
     try:
-        reply = _answer(arguments)
+        reply = _reply(arguments)
         watchdog.cancel()
         if reply:
             print(json.dumps(reply), flush=True)
     except Exception as error:
-        _log(str(as_afterwit_error(error)))
+        from afterwit.hooks.answer import log
+        from afterwit.system.errors import as_afterwit_error
+
+        log(str(as_afterwit_error(error)))
     # All is written and closed, and an orderly shutdown would add a twentieth to the run.
     os._exit(0)
 
 
-def _answer(arguments: list[str]) -> object:
+def _reply(arguments: list[str]) -> object:
     """Handle the event on standard input, and return the JSON to print, or None."""
-    host_name, *event_names = arguments
-    if host_name not in hosts.NAMES or len(event_names) > 1:
-        raise BadInput(
-            f"Expected one of {', '.join(hosts.NAMES)} as the host, not {' '.join(arguments)!r}."
-        )
-    payload = _read_payload()
-    if event_names:
-        payload["hook_event_name"] = event_names[0]
-    host = hosts.sender(host_name, payload)
-    options = settings.Settings.load()
-    event = host.event(payload)
-    if not event:
-        return None
-    # A host that runs Claude Code's hooks beside its own sends each event twice.
-    key = f"{event.session} {event.type}"
-    if host.runs_claudes_hooks and sessions.is_a_repeat(options.home, key, route=host_name):
-        return None
-
-    from afterwit.hooks.events import handle
-
-    reply = handle(options, host, event)
-    for fault in reply.faults:
-        _log(fault)
-    return host.reply(event, reply)
-
-
-def _read_payload() -> dict[str, object]:
     try:
         payload = json.loads(sys.stdin.buffer.read())
     except ValueError:
         payload = None
-    if not isinstance(payload, dict):
-        raise BadInput("The host sent something other than a JSON object.")
-    return payload
+    if isinstance(payload, dict) and watchlist.is_of_no_interest(payload):
+        return None
+    from afterwit.hooks.answer import answer
+
+    return answer(arguments, payload)
 
 
 def _give_up() -> None:
     try:
-        _log(
+        from afterwit.hooks.answer import log
+
+        log(
             f"No answer within {_DEADLINE_SECONDS:.0f} seconds, so the session went on without one."
         )
     finally:
         os._exit(0)
-
-
-def _log(message: str) -> None:
-    from afterwit.screen.masking import mask
-
-    error_log.record(settings.home(), f"hook: {mask(message)}")

@@ -2,21 +2,27 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from functools import partial
 from operator import eq
 from pathlib import Path
+from typing import Any
 
-from afterwit.hosts.host import HookType, Host, folder
+from afterwit.hosts.host import HookEvent, HookType, Host, folder
 from afterwit.hosts.wiring import Element, Part, Programs, command_hook, hooks, server
 
 _HOOK_TYPES = {
     **Host.hook_types,
     "StopFailure": HookType.TURN_END,  # It comes instead of `Stop` when the API fails.
-    "SubagentStart": HookType.MOVED,
+    "PreToolUse": HookType.TOOL,
+    "SubagentStart": HookType.SUBAGENT_START,
     "CwdChanged": HookType.MOVED,
     "PostToolUse": HookType.MOVED,
 }
-_MATCHERS = {"PostToolUse": "EnterWorktree"}  # It changes the folder without a `CwdChanged`.
+_MATCHERS = {
+    "PreToolUse": "Read|Edit|MultiEdit|Write|NotebookEdit|Bash",
+    "PostToolUse": "EnterWorktree",  # It changes the folder without a `CwdChanged`.
+}
 
 
 class Claude(Host):
@@ -24,6 +30,7 @@ class Claude(Host):
     title = "Claude Code"
     program = "claude"
     hook_types = _HOOK_TYPES
+    moves_subagents = True
     silent_events = ("SessionEnd", "StopFailure")
 
     def config_path(self) -> Path:
@@ -41,6 +48,13 @@ class Claude(Host):
         # them.
         parts.append(server(servers_file, programs, type="stdio", alwaysLoad=True))
         return parts
+
+    def event(self, payload: Mapping[str, Any]) -> HookEvent | None:
+        event = super().event(payload)
+        tool = payload.get("tool_name", _MATCHERS["PostToolUse"])
+        if event and event.name == "PostToolUse" and tool != _MATCHERS["PostToolUse"]:
+            return event._replace(type=HookType.TOOL)  # The user has widened the matcher.
+        return event
 
 
 HOST = Claude()

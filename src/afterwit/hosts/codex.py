@@ -18,6 +18,8 @@ _VARIABLES = [
 _HOOK_TYPES = {
     **Host.hook_types,
     "Interrupt": HookType.TURN_END,
+    "PreToolUse": HookType.TOOL,
+    "SubagentStart": HookType.SUBAGENT_START,
     "SubagentStop": HookType.SUBAGENT_END,
 }
 
@@ -43,6 +45,7 @@ class Codex(Host):
             *hooks(
                 hooks_file, ("SessionStart", "UserPromptSubmit", "Stop", "SubagentStop"), handler
             ),
+            *hooks(hooks_file, ("PreToolUse", "SubagentStart"), handler),
             *hooks(hooks_file, ("SessionEnd", "Interrupt"), quick_handler),
             server(
                 self.config_path() / "config.toml",

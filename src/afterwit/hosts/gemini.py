@@ -12,9 +12,11 @@ from afterwit.hosts.wiring import Part, Programs, command_hook, hooks, server
 _HOOK_TYPES = {
     "SessionStart": HookType.SESSION_START,
     "BeforeAgent": HookType.PROMPT,
+    "AfterTool": HookType.TOOL,
     "AfterAgent": HookType.TURN_END,
     "SessionEnd": HookType.SESSION_END,
 }
+_MATCHERS = {"AfterTool": "read_file|write_file|replace|run_shell_command"}
 
 
 class Gemini(Host):
@@ -32,7 +34,7 @@ class Gemini(Host):
     def wiring(self, programs: Programs) -> list[Part]:
         handler = command_hook(programs, self.name, timeout=10_000)  # In milliseconds.
         return [
-            *hooks(self.config_path(), self.hook_types, handler),
+            *hooks(self.config_path(), self.hook_types, handler, matchers=_MATCHERS),
             server(self.config_path(), programs),
         ]
 

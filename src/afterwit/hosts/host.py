@@ -28,6 +28,8 @@ class HookType(Enum):
     TURN_END_AGAIN = "turn end, after another hook made the agent go on"
     SESSION_END = "session end"
     MOVED = "moved"  # In mid-turn, the agent or a subagent may have gone to another folder.
+    TOOL = "tool"  # The agent calls one, which may open a file.
+    SUBAGENT_START = "subagent start"
     SUBAGENT_END = "subagent end"
 
 
@@ -43,6 +45,9 @@ class HookEvent(NamedTuple):
     transcript: str
     is_resumed: bool = False
     has_background: bool = False  # Whether a subagent or a command goes on after the turn's end.
+    is_compacted: bool = False
+    subagent: str = ""  # Its id, if the event is a subagent's.
+    tool_input: object = None
 
 
 class Reply(NamedTuple):
@@ -81,6 +86,8 @@ class Host:
     takes_context_at_prompt = True
     # Whether the prompt hook fires before each call of the model, and with no id for the turn.
     repeats_prompt = False
+    # Whether a subagent may start in another folder than its session is in.
+    moves_subagents = False
     # Whether it also runs the hooks in Claude Code's settings.
     runs_claudes_hooks = False
     # Whether it shows the user a hook's warning at all.
@@ -121,6 +128,9 @@ class Host:
             prompt=_first_text(payload, "prompt"),
             transcript=_first_text(payload, "transcript_path", "transcriptPath"),
             is_resumed=_first_text(payload, "source") == "resume",
+            is_compacted=_first_text(payload, "source") == "compact" or name == "PostCompaction",
+            subagent=_first_text(payload, "agent_id"),
+            tool_input=payload.get("tool_input"),
             has_background=_has_running_task(payload.get("background_tasks")),
         )
 

@@ -16,19 +16,28 @@ export const Afterwit = async ({ client, directory }) => {
     } catch {}
   };
 
+  // A subagent's event goes under its parent's name.
+  const ofAnyAgent = (name, id, more) =>
+    subagents.has(id) ? hook(name, subagents.get(id), { ...more, agent_id: id }) : hook(name, id, more);
+
   return {
     event: async ({ event: { type, properties } }) => {
       if (type === "session.created" && properties.info?.parentID) subagents.set(properties.sessionID, properties.info.parentID);
-      if (type === "session.compacted") hook("SessionStart", properties.sessionID);
+      if (type === "session.compacted") hook("SessionStart", properties.sessionID, { source: "compact" });
       if (type === "session.idle") hook("Stop", properties.sessionID);
       if (type === "session.idle" && subagents.has(properties.sessionID)) hook("SubagentStop", subagents.get(properties.sessionID));
     },
     "chat.message": async (_, { message: { id: messageID, sessionID }, parts }) => {
       const prompt = parts.filter((part) => part.type === "text" && !part.synthetic).map((part) => part.text).join("\n");
-      const text = hook("UserPromptSubmit", sessionID, { prompt });
+      const text = ofAnyAgent(subagents.has(sessionID) ? "SubagentStart" : "UserPromptSubmit", sessionID, { prompt });
       if (text && parts.length) {
         parts.push({ id: `${parts.at(-1).id}z`, messageID, sessionID, type: "text", text, synthetic: true });
       }
+    },
+    "tool.execute.after": async ({ tool, sessionID, args }, result) => {
+      if (!["read", "edit", "multiedit", "write", "patch", "apply_patch", "bash"].includes(tool)) return;
+      const text = ofAnyAgent("PostToolUse", sessionID, { tool_name: tool, tool_input: args });
+      if (text) result.output += `\n\n${text}`;
     },
   };
 };

@@ -10,12 +10,19 @@ from typing import Any
 from afterwit.hosts.host import HookEvent, HookType, Host, folder
 from afterwit.hosts.wiring import Member, OwnFile, Part, Programs
 
+_HOOK_TYPES = {
+    **Host.hook_types,
+    "PostToolUse": HookType.TOOL,
+    "SubagentStart": HookType.SUBAGENT_START,
+    "SubagentStop": HookType.SUBAGENT_END,
+}
+
 
 class OpenCode(Host):
     name = "opencode"
     title = "OpenCode"
     program = "opencode"
-    hook_types = {**Host.hook_types, "SubagentStop": HookType.SUBAGENT_END}  # noqa: RUF012
+    hook_types = _HOOK_TYPES
     primes_at_start = False
 
     def config_path(self) -> Path:

@@ -36,12 +36,17 @@ class Session(NamedTuple):
     shown: Sequence[str] = ()  # The ids of the entries that are in its context.
     heard_until: int = 0  # In nanoseconds. What was indexed after that is new to it.
     notes_stamp: str = ""  # The state of the notes files at that time.
+    is_compacted: bool = False  # If so, it is told of itself and not of the last session.
     warned: str = ""  # A hash of the last warning.
 
     @classmethod
     def load(cls, home: Path, name: str) -> Session:
         """Return the saved session of this name, or else a new one."""
         return _read(_file(home, name)) or cls(name)
+
+    @property
+    def project(self) -> Workspace | None:
+        return Workspace(Path(self.root)) if self.root else None
 
     def root_for(self, project: Workspace | None) -> Path | None:
         """Return the root to work in when the agent's shell is in `project`.
@@ -88,12 +93,17 @@ def known(home: Path, within: float = _SECONDS_KEPT) -> list[Session]:
     return sorted(sessions, key=lambda session: -session.seen)
 
 
+def in_mid_turn(home: Path) -> list[Session]:
+    """Return the sessions that have a turn under way, newest first."""
+    return [session for session in known(home, _LONGEST_TURN) if session.is_open]
+
+
 def project_of_a_shell(home: Path) -> Workspace | None:
     """Return the project of an agent's shell: that of the nearest session with a turn under way."""
     project = Workspace.find()
     if not project or project.is_marked:
         return project
-    roots = {Path(each.root) for each in known(home, _LONGEST_TURN) if each.is_open and each.root}
+    roots = {Path(each.root) for each in in_mid_turn(home) if each.root}
     around = (folder for folder in (project.root, *project.root.parents) if folder in roots)
     return Workspace(next(around, project.root))
 

@@ -220,6 +220,7 @@ class Restricted(Enum):
     DREAM_WITH_A_MODEL = "turn on a model for dreams"
     REVERT_ELSEWHERE = "take back a dream that changed other projects"
     SETTLE_A_PROJECT = "say which notes are a project's"
+    READ_ALL_HISTORY = "search other projects' history"
     REMOVE_THE_SETUP = "take afterwit out of a host"
 
 

@@ -121,14 +121,14 @@ class Reader:
 
     def catch_up(self, progress: Callable[[int, int], None] | None = None) -> int:
         """Bring the index and the vectors up to date. Returns how many vectors were made."""
-        from afterwit.memory.index.vectors import Vectors
+        from afterwit.memory.index.vectors import note_vectors
         from afterwit.search.model import Model
 
         with self._reading() as view:
             model = Model.installed(self.settings)
             if not model:
                 return 0
-            vectors = Vectors(self.settings.home)
+            vectors = note_vectors(self.settings.home)
             wanted = set(view.text_keys().values())
             present = vectors.keys(model.fingerprint)
             vectors.forget(present - wanted)

@@ -98,6 +98,12 @@ class Snapshot:
         """Return the entries in reach that have come since then, the latest first."""
         return self._view.seen_after(nanoseconds)
 
+    def with_a_source_like(self, part: str) -> list[Entry]:
+        return self._view.with_a_source_like(part)
+
+    def naming(self, file_name: str, limit: int) -> list[Entry]:
+        return self._view.naming(file_name, limit)
+
     def stale(self) -> list[Entry]:
         return self._view.stale()
 

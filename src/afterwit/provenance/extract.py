@@ -8,12 +8,12 @@ from itertools import islice
 from pathlib import Path
 
 from afterwit.config.workspace import Workspace
+from afterwit.history import past_sessions, transcript_files
 from afterwit.memory.model.draft import Draft
 from afterwit.memory.model.entry import Entry
 from afterwit.memory.model.origin import Origin, Source
 from afterwit.memory.policy import Restricted
 from afterwit.memory.service import Memory
-from afterwit.provenance import past_sessions, transcript_files
 from afterwit.provenance.lessons import lessons_in
 from afterwit.system.errors import BadFile, BadInput
 from afterwit.transcripts.rows import Role

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from afterwit.config.settings import Settings
 from afterwit.config.workspace import Workspace
+from afterwit.history import transcript_files
 from afterwit.hosts import sessions
 from afterwit.hosts.sessions import Session
 from afterwit.memory.model.origin import Origin, Source, Tracer
-from afterwit.provenance import transcript_files
 from afterwit.provenance.assent import is_a_write
 from afterwit.provenance.claim import Claim
 from afterwit.provenance.speaker import Conversation, is_afterwits

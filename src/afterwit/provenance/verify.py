@@ -7,11 +7,12 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from afterwit.history import transcript_files
 from afterwit.memory.model.entry import Entry
 from afterwit.memory.model.event import Event
 from afterwit.memory.model.use import Use
 from afterwit.memory.service import Memory
-from afterwit.provenance import assent, transcript_files
+from afterwit.provenance import assent
 from afterwit.provenance.claim import Claim, Match
 from afterwit.provenance.speaker import is_afterwits
 from afterwit.screen.gate import screen

@@ -110,6 +110,10 @@ class Embedder:
         weights = np.array([rarities.get(word, 0) for word in words], np.float32)
         return Query(encoding.ids, weights + 1e-3)
 
+    def direction(self, text: str) -> Floats:
+        """Return a text's vector, at length 1."""
+        return _normalised(self._token_vectors(self._tokenizer.encode(text).ids).mean(axis=0))
+
     def query(self, query: Query) -> tuple[Floats, Floats]:
         """Return a query's plain vector, and one in which each word counts by its rarity.
 

@@ -43,6 +43,12 @@ def content_words(text: str) -> list[str]:
     return [stem(term) for term in terms if term not in _STOP_WORDS]
 
 
+def words_by_stem(text: str) -> dict[str, str]:
+    """Return, for each of a text's content words in order, a term that SQLite can look up."""
+    terms = _terms(text, single_characters=False)
+    return {stem(term): term for term in terms if term not in _STOP_WORDS}
+
+
 def stem(word: str) -> str:
     """Return a lower-case word with its ending roughly cut."""
     if len(word) <= 3:

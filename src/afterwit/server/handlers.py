@@ -10,12 +10,14 @@ from afterwit.dream.service import Dreams
 from afterwit.memory.model.draft import Draft, screen_only
 from afterwit.memory.model.entry import Status
 from afterwit.memory.service import Memory
+from afterwit.past_work import PastWork
 from afterwit.provenance.extract import extract as extract_lessons
 from afterwit.provenance.verify import verify as verify_entries
 from afterwit.server.arguments import Arguments
 from afterwit.sharing import checkouts, remotes
 
 _DEFAULT_SESSION = f"server-{uuid.uuid4().hex[:12]}"  # A model does not know its session's id.
+_MAX_HITS = 40
 _INDEX_TIMEOUT = 45.0  # Hosts give up on a call after a minute.
 _MAX_RESULT_BYTES = 38_000  # Codex and Gemini CLI cut the middle out of a result of 40,000.
 
@@ -39,6 +41,22 @@ def recall(memory: Memory, given: Arguments) -> object:
         given.require(["query"])
     entries = memory.recall(given.text("query"), given.tags(), given.count("limit"))
     return [entry.as_json() for entry in entries]
+
+
+def history(memory: Memory, given: Arguments) -> object:
+    """Search; or give a session's handoff; or read on in it, from `start` or the query's place."""
+    past = PastWork(memory)
+    session = given.text("session")
+    if not session:
+        given.require(["query"])
+        hits = past.search(given.text("query"), min(given.count("limit") or 0, _MAX_HITS))
+        return [hit.as_json() for hit in hits]
+    if given.raw("start") is not None:
+        return past.read(session, given.count("start") or 0).as_json()
+    page = past.read(session, past.place_of(given.text("query"), session))
+    if given.text("query"):
+        return page.as_json()
+    return {"handoff": past.handoff(session).text, **page.as_json()}
 
 
 def screen(memory: Memory, given: Arguments) -> object:

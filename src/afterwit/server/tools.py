@@ -17,7 +17,7 @@ INSTRUCTIONS = (
     "afterwit is your memory across sessions. "
     "If no <memory-…> block is in your context, call `prime` first. "
     "Call `recall` before you ask the user something, or work out something, "
-    "that an earlier session may have learned. "
+    "that an earlier session may have learned; `history` finds what was said and tried. "
     "Call `retain` when you learn what a later session would need and the code does not show: "
     "the user's preferences and corrections, decisions and their reasons, dead ends, "
     "commands that work. One short sentence each, that stands alone. "
@@ -90,6 +90,15 @@ TOOLS = (
         handlers.recall,
         optional={"query": _TEXT, "tags": _TAGS, "workspace": _WORKSPACE, "limit": _COUNT},
         reads_only=True,
+    ),
+    Tool(
+        "history",
+        "Search this project's past sessions and commits: what was tried or decided, and why. "
+        "With session (or 'latest'): its handoff, to go on with it. With start too: read on.",
+        handlers.history,
+        optional={"query": _TEXT, "limit": _COUNT, "session": _TEXT, "start": _COUNT},
+        reads_only=True,
+        takes_a_workspace=False,  # Or it would open every project's sessions.
     ),
     Tool(
         "screen",

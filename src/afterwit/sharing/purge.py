@@ -5,6 +5,7 @@ from __future__ import annotations
 import shutil
 from collections.abc import Collection
 
+from afterwit.history import upkeep
 from afterwit.memory.drives import Drives
 from afterwit.memory.model.reports import Purge
 from afterwit.memory.service import Memory
@@ -33,6 +34,8 @@ _WHAT_STAYS = (
 def purge(memory: Memory, entry_id: str) -> Purge:
     """Remove an entry's text for good, and say what is left for the user to do."""
     with memory.purging(entry_id) as result:
+        rows = [source.removeprefix("session:") for source in result.sources if "#" in source]
+        upkeep.withhold(memory.settings, rows=rows, texts=result.signs)
         erase_copies(memory, result.tombstones)
     steps = []
     if result.similar:
@@ -60,7 +63,7 @@ def purge(memory: Memory, entry_id: str) -> Purge:
 
 
 def erase_copies(memory: Memory, tombstones: Collection[str]) -> None:
-    """Erase purged notes in the checkouts, and delete the other files that may quote them."""
+    """Erase purged notes in the checkouts and history, and delete the files that may quote them."""
     home = memory.settings.home
     for checkout in Checkout.all(home):
         with checkout.locked():
@@ -76,5 +79,12 @@ def erase_copies(memory: Memory, tombstones: Collection[str]) -> None:
     log = error_log.log_file(home)
     for file in home.glob(f"{log.name}*"):
         file.unlink(missing_ok=True)
-    recheck.forget(home, lambda text: memory.was_purged(text, tombstones))
+
+    def was_purged(text: str) -> bool:
+        return memory.was_purged(text, tombstones)
+
+    recheck.forget(home, was_purged)
+    quoted = upkeep.sentences_where(home, was_purged)
+    if quoted:
+        upkeep.withhold(memory.settings, texts=quoted)
     shutil.rmtree(home / "cache" / "tasks", ignore_errors=True)  # A dream's, which it makes again.

@@ -8,8 +8,7 @@ import sys
 from enum import Enum
 from pathlib import Path
 
-# Hooks do nothing while this variable is set, so no work of ours can set off more of itself.
-NESTED = "AFTERWIT_NESTED"
+from afterwit.system import NESTED
 
 
 class Job(Enum):
@@ -18,6 +17,7 @@ class Job(Enum):
     CHECKPOINT = "checkpoint"
     INDEX_NOTES = "index"
     INDEX_CODE = "code index"
+    INDEX_HISTORY = "history"
     DREAM = "dream"
     SYNC = "sync"
 

@@ -15,6 +15,7 @@ from afterwit.transcripts.rows import (
     Row,
     agent_rows,
     call_row,
+    of_a_subagent,
     result_row,
     texts_in,
     typed_answers,
@@ -84,6 +85,10 @@ class _Reader:
         self.queue = _Queue()
 
     def parse(self, record: Any) -> Iterator[Row]:
+        rows = self._rows(record)
+        return of_a_subagent(rows) if record.get("isSidechain") else rows
+
+    def _rows(self, record: Any) -> Iterator[Row]:
         kind = record.get("type") or record["role"]  # Cursor's records have only a role.
         if kind == "queue-operation":
             self.queue.apply(record)

@@ -15,6 +15,7 @@ from afterwit.transcripts.rows import (
     Row,
     agent_rows,
     call_row,
+    of_a_subagent,
     result_row,
     text_of,
     texts_in,
@@ -43,6 +44,10 @@ class _Reader:
         self._question_calls: set[str] = set()  # The calls whose result is the user's answer.
 
     def parse(self, record: Any) -> Iterator[Row]:
+        rows = self._rows(record)
+        return rows if self._has_a_user else of_a_subagent(rows)
+
+    def _rows(self, record: Any) -> Iterator[Row]:
         payload = record["payload"]
         if record.get("type") == "session_meta":
             if is_a_subagents(payload):

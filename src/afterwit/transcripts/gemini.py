@@ -15,6 +15,7 @@ from afterwit.transcripts.rows import (
     Row,
     agent_rows,
     call_row,
+    of_a_subagent,
     result_row,
     text_of,
     texts_in,
@@ -50,10 +51,11 @@ class _Reader:
         Amendments are skipped: what a later rewind took out of the model's view was still said.
         """
         if "id" in record:
-            return self._message_rows(record)
-        if is_a_subagents(record):
-            self._has_a_user = False
-        return parse_each(record.get("messages", ()), self._message_rows)
+            rows = self._message_rows(record)
+        else:
+            self._has_a_user &= not is_a_subagents(record)
+            rows = parse_each(record.get("messages", ()), self._message_rows)
+        return rows if self._has_a_user else of_a_subagent(rows)
 
     def _message_rows(self, message: Any) -> Iterator[Row]:
         row_id = message["id"]

@@ -14,6 +14,7 @@ from afterwit.transcripts.rows import (
     Row,
     agent_rows,
     call_row,
+    of_a_subagent,
     result_row,
     typed_answers,
     user_rows,
@@ -57,6 +58,13 @@ def rows(path: Path, session: str, limit: int) -> Iterator[Row]:
 
 def _parse(record: Any) -> Iterator[Row]:
     row_id, part_json, message_json, is_main_session = record
+    rows = _part_rows(row_id, part_json, message_json, is_main_session)
+    return rows if is_main_session else of_a_subagent(rows)
+
+
+def _part_rows(
+    row_id: str, part_json: str, message_json: str, is_main_session: bool
+) -> Iterator[Row]:
     part = parse_json(part_json)
     message = parse_json(message_json)
     time = message.get("time", {}).get("created", 0) / 1000

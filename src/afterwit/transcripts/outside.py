@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path, PurePath
 
-from afterwit.transcripts.rows import Role, Row
+from afterwit.transcripts.rows import AFTER_OUTSIDE_TEXT, Role, Row
 
 _SEPARATOR = re.compile(r"[|;&\n(`]| -l?c ['\"]")
 _PREFIX = re.compile(
@@ -71,13 +71,14 @@ def with_roles_of_calls(rows: Iterable[Row], folder: str = "") -> Iterator[Row]:
                     row = row._replace(role=Role.OUTSIDE)
             has_been_outside |= row.role is Role.OUTSIDE
             subagent_was_outside |= has_been_outside and is_a_subagents
-            calls[row.call] = row._replace(text="")
+            calls[row.call] = row._replace(text="", arguments=None)
             if len(calls) > _MAX_OPEN_CALLS:
                 del calls[next(iter(calls))]
         elif row.call in calls:
             call = calls[row.call]
             is_fetched = call.role is Role.TOOL and _shows_a_download(call, row, downloads)
-            row = row._replace(role=Role.OUTSIDE if is_fetched else call.role, command=call.command)
+            is_outside = is_fetched or _quotes_outside_history(call, row)
+            row = row._replace(role=Role.OUTSIDE if is_outside else call.role, command=call.command)
         yield row
 
 
@@ -120,6 +121,11 @@ def _shows_a_download(call: Row, result: Row, downloads: set[str]) -> bool:
     if is_a_page and not _ONLY_MENTIONS.match(call.command):
         return True
     return any(f"{name}:" in result.text for name in downloads)
+
+
+def _quotes_outside_history(call: Row, result: Row) -> bool:
+    is_ours = call.role is Role.MEMORY or "afterwit" in call.command
+    return is_ours and AFTER_OUTSIDE_TEXT in result.text
 
 
 def _is_a_network_command(command: str) -> bool:

@@ -37,6 +37,8 @@ class Row(NamedTuple):
     tool: str = ""
     time: float = 0.0  # Of a message, in seconds since 1970; zero if the host does not say.
     is_mid_turn: bool = False  # The user typed it while the agent was at work.
+    arguments: object = None  # Of a call, as the host wrote them.
+    is_a_subagents: bool = False
 
 
 # Hosts and hooks wrap what they add to a prompt in tags. HTML in the middle of a line is the
@@ -48,6 +50,9 @@ _INJECTED = re.compile(
 )
 _BROKEN_CHARACTERS = re.compile("[\0\ud800-\udfff]")  # Hosts cut strings inside an emoji.
 _KEYS_WITHOUT_TEXT = ("type", "data", "mimeType", "media_type")
+# History puts this on what an agent wrote after reading outside text, so that it stays outside
+# text in the session that looks it up.
+AFTER_OUTSIDE_TEXT = "after reading outside text"
 _OWN_TOOL = re.compile(r"(?:mcp_{1,2})?afterwit_{1,2}(?!.*__)\w+")
 
 
@@ -62,6 +67,10 @@ def agent_rows(row_id: object, text: str, time: object = None) -> Iterator[Row]:
     """Yield the row for a reply, unless it is empty."""
     if text:
         yield Row(str(row_id), Role.ASSISTANT, _BROKEN_CHARACTERS.sub("", text), time=seconds(time))
+
+
+def of_a_subagent(rows: Iterable[Row]) -> Iterator[Row]:
+    return (row._replace(is_a_subagents=True) for row in rows)
 
 
 def typed_answers(answers: Iterable[str], questions: Iterable[Any]) -> str:
@@ -115,6 +124,7 @@ def call_row(row_id: object, call: object, tool: str, arguments: object, *, is_l
         is_call=True,
         command=_shell_command(arguments) if is_local else "",
         tool=tool,
+        arguments=arguments,
     )
 
 

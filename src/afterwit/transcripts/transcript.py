@@ -29,6 +29,7 @@ _RECENT_SUBAGENTS = 8
 _RECENT_BYTES_PER_SUBAGENT = _MIN_RECENT_BYTES // _RECENT_SUBAGENTS
 
 _OPENING_RECORDS = 200  # How many are read to tell which host wrote a file.
+_ENDING_BYTES = 200_000
 _NO_LIMIT = -1
 
 
@@ -70,6 +71,19 @@ class Transcript(NamedTuple):
     def messages(self) -> Iterator[Row]:
         """Yield what the user and the agent said to each other."""
         return (row for row in self._read([]) if row.role in (Role.USER, Role.ASSISTANT))
+
+    def branch(self) -> str:
+        """Return the git branch that it ended on, or "" if its host does not record that."""
+        if self.host == "codex":
+            opening: dict[str, object] = next(records(self.path), {})
+            header = opening.get("payload")
+            git = header.get("git") if isinstance(header, dict) else None
+            return str(git.get("branch") or "") if isinstance(git, dict) else ""
+        if self.host != "claude":
+            return ""
+        ending = records(self.path, max(0, self.path.stat().st_size - _ENDING_BYTES))
+        branches = [record["gitBranch"] for record in ending if record.get("gitBranch")]
+        return str(branches[-1]) if branches else ""
 
     def recent_rows(self, turn_start: int, folder: str = "") -> Iterator[Row]:
         """Yield the open turn, which begins at the byte `turn_start`, and a stretch before it.

@@ -26,7 +26,7 @@ from afterwit.screen.masking import mask
 from afterwit.system.errors import BadInput, NeedsForce, as_afterwit_error
 from afterwit.system.escape import escape_unsafe
 from afterwit.web.guard import Guard
-from afterwit.web.pages import dreams, memories, review, turns
+from afterwit.web.pages import dreams, memories, review, sessions, turns
 from afterwit.web.visit import Done, Visit
 
 Page = Callable[[Visit], Mapping[str, object]]
@@ -38,6 +38,8 @@ _PAGES: dict[str, tuple[str, Page]] = {
     "/review": ("review", review.page),
     "/dreams": ("dreams", dreams.page),
     "/turns": ("turns", turns.page),
+    "/sessions": ("sessions", sessions.list_page),
+    "/session": ("session", sessions.session_page),
 }
 _ACTIONS = {**memories.ACTIONS, **review.ACTIONS, **dreams.ACTIONS, **turns.ACTIONS}
 _HERE = Path(__file__).parent

@@ -11,6 +11,7 @@ from afterwit.cli import output
 from afterwit.cli.command import Call, command
 from afterwit.cli.parameters import COUNT
 from afterwit.code.service import DEFAULT_SEARCH_LIMIT, CodeIndex, Hit, IndexCounts
+from afterwit.history.paths import why_not
 from afterwit.search.model import Model
 
 
@@ -38,7 +39,7 @@ def search(call: Call, query: str, limit: int) -> None:
 
 @command("index")
 def index(call: Call) -> None:
-    """Bring the code index, and the memory's vectors, up to date.
+    """Bring the code index, history and the vectors up to date.
 
     Only what has changed is read again. A search does this by itself.
 
@@ -53,7 +54,7 @@ def index(call: Call) -> None:
     else:
         counts = call.with_notices(CodeIndex(call.settings, project)).index()
     if not project:
-        output.notice("This folder is no project, so only the memory is brought up to date.")
+        output.notice("This folder is no project, so it has no code index.")
 
     data = counts.as_json()
     summary = (
@@ -65,6 +66,14 @@ def index(call: Call) -> None:
         data["vectors"] = vectors
         if vectors:
             summary += f" New vectors: {vectors:,}."
+    if not why_not(call.settings, project):
+        from afterwit.history.service import History
+
+        history = History(call.settings, project, for_an_agent=call.actor.is_agent)
+        with output.progress("Reading past sessions for their meaning") as progress:
+            past = call.with_notices(history).index(progress)
+        data["history"] = past._asdict()
+        summary += f"\nIn history: {past.sessions:,} session(s) and {past.commits:,} commit(s)."
     call.report(data, [summary])
 
 

@@ -14,6 +14,7 @@ from afterwit.cli.command import Call, command
 from afterwit.config import settings
 from afterwit.config.options import OPTIONS
 from afterwit.dream import consent
+from afterwit.history.schedule import start_indexing
 from afterwit.hosts import NAMES
 from afterwit.hosts.install import setup
 from afterwit.screen.masking import mask
@@ -73,6 +74,7 @@ def set_up(
             configure.install_model(call.reader)
         except BadModel as error:
             output.notice(str(error))
+    start_indexing(call.settings, call.project, everywhere=True)
     advice = [host.advice for host in wiring.changed_hosts if host.advice]
     _report_wiring(call, request, wiring, advice)
     _choose_dream_model(call, dream_with, [host.name for host in wiring.hosts])

@@ -85,11 +85,16 @@ def why(call: Call, entry_id: str) -> None:
 def revoke(call: Call, session: str) -> None:
     """Quarantine all that one agent session taught.
 
+    The session leaves history too.
+
     \b
     Example:
       afterwit revoke --session claude/24972889-9fee-4d3a-8e53-e858668cfec0
     """
-    call.report_entries(call.memory.revoke(session), if_none="No entry came from that session.")
+    from afterwit import past_work
+
+    entries = past_work.revoke(call.memory, session)
+    call.report_entries(entries, if_none="No entry came from that session. History leaves it out.")
 
 
 def _verdict_line(verdict: checking.Verdict) -> str:

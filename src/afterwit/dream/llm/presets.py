@@ -13,7 +13,7 @@ from typing import Any
 
 from afterwit.dream.llm.program import Scratch
 from afterwit.dream.llm.reply import Reply
-from afterwit.provenance import transcript_files
+from afterwit.history import transcript_files
 
 _DENY_EVERY_TOOL = '[[rule]]\ntoolName = "*"\ndecision = "deny"\npriority = 999\n'
 _CODEX_FEATURES_KEPT = ("system_proxy_fallback",)

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from afterwit.config.settings import Settings
 from afterwit.dream.llm.reply import NotAsked, excerpt
-from afterwit.system import background, files
+from afterwit.system import NESTED, files
 from afterwit.system.errors import BadModel
 
 
@@ -61,7 +61,7 @@ class Scratch(NamedTuple):
         if not program:
             raise NotAsked(f"There is no program `{command[0]}` on PATH.")
         env = {name: value for name, value in os.environ.items() if name != "CLAUDECODE"}
-        env |= {background.NESTED: "1", "PWD": str(self.folder), **variables}
+        env |= {NESTED: "1", "PWD": str(self.folder), **variables}
         with subprocess.Popen(
             [program, *command[1:]],
             cwd=self.folder,

@@ -26,6 +26,7 @@ from afterwit.system.errors import BadFile, BadInput, Busy
 # show a file that the user has told the host not to read.
 APPROVED_TOOLS = (
     "recall",
+    "history",
     "list",
     "prime",
     "screen",

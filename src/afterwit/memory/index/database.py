@@ -70,7 +70,7 @@ class Index:
     def forget(self, store: Path) -> None:
         """Delete the notes and vectors of a drive that is gone for good."""
         from afterwit.memory.index import indexer
-        from afterwit.memory.index.vectors import Vectors
+        from afterwit.memory.index.vectors import note_vectors
 
         rows = self.rows("SELECT key FROM files WHERE store = :store", {"store": ascii(str(store))})
         file_keys = [key for (key,) in rows]
@@ -81,7 +81,7 @@ class Index:
             unused_text_keys = indexer.update(
                 database, {}, file_keys, 0, self._own_drive, in_parallel=False, in_hook=False
             )
-        Vectors(self._home).forget(unused_text_keys)
+        note_vectors(self._home).forget(unused_text_keys)
 
     def erase(self) -> None:
         """Delete the index, and the vectors of the notes that are no longer in the files."""
@@ -181,7 +181,7 @@ class Index:
     def _index_changes(self, database: sqlite3.Connection) -> dict[int, Source]:
         """Index every file that has changed, in one transaction. Returns the files."""
         from afterwit.memory.index import indexer
-        from afterwit.memory.index.vectors import Vectors
+        from afterwit.memory.index.vectors import note_vectors
 
         database.execute("PRAGMA secure_delete = ON")
         database.execute("PRAGMA synchronous = NORMAL")
@@ -212,7 +212,7 @@ class Index:
             if not seen_at:
                 indexer.restore_write_order(database, self._own_drive)
         if unused_text_keys:
-            Vectors(self._home).forget(unused_text_keys)
+            note_vectors(self._home).forget(unused_text_keys)
         return found
 
     def _scan(self) -> dict[int, Source]:

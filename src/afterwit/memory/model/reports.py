@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from afterwit.memory.model.entry import Entry
@@ -49,6 +49,8 @@ class Purge(NamedTuple):
     steps: Sequence[str] = ()
     push_commands: Sequence[str] = ()  # One for each remote that still has the text.
     similar: Sequence[str] = ()  # The ids of other entries that have the text, or a code from it.
+    signs: Collection[str] = ()  # The texts and codes that would give it away elsewhere.
+    sources: Sequence[str] = ()  # Where it came from, as its `source` says.
 
     def as_json(self) -> dict[str, object]:
         return {

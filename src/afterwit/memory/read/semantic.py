@@ -11,7 +11,7 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from typing import NamedTuple
 
 from afterwit.memory.index import background_indexing
-from afterwit.memory.index.vectors import Vectors, text_of
+from afterwit.memory.index.vectors import note_vectors, text_of
 from afterwit.memory.model.notes_file import IndexedFile
 from afterwit.memory.read.keywords import Keywords
 from afterwit.memory.read.view import View
@@ -44,7 +44,7 @@ class SemanticSearch:
 
     def __init__(self, view: View, model: Model) -> None:
         self._view = view
-        self._vectors = Vectors(view.settings.home)
+        self._vectors = note_vectors(view.settings.home)
         self._embedder = embedder.load(model)
 
     def start(

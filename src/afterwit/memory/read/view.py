@@ -216,6 +216,19 @@ class View:
         order = "ORDER BY seen DESC, position DESC"
         return self._distinct_entries(where, order, _MAX_RECENTLY_SEEN)
 
+    def with_a_source_like(self, part: str) -> list[Entry]:
+        """Return the active entries in reach whose metadata has this text, newest first."""
+        is_in_reach = f"{self._is_searched(everywhere=False)} AND {_IS_ACTIVE}"
+        return self._distinct_entries(f"instr(metadata, :part) AND {is_in_reach}", part=part)
+
+    def naming(self, file_name: str, limit: int) -> list[Entry]:
+        """Return the newest active entries in reach that may name this file, or with "" any."""
+        has_name = "instr(content || context, :name)"
+        if not file_name:
+            has_name = "(content || context GLOB '*.[A-Za-z]*' OR content GLOB '*[a-z]file*')"
+        where = f"{has_name} AND {self._is_searched(everywhere=False)} AND {_IS_ACTIVE}"
+        return self._distinct_entries(where, limit=limit, name=file_name)
+
     def passing_ids(self, file: IndexedFile) -> set[str]:
         """Return the ids of the entries whose lines may be shown as they stand in the file."""
         may_be_shown = f"reasons = '' AND {_FITS_PROFILE} AND {_IS_ACTIVE}"

@@ -25,14 +25,14 @@ def purge(writer: Writer, entry_id: str) -> Purge:
     """Purge an entry of any status, or finish the purge of it that was interrupted."""
     view = writer.view
     result = unfinished(view.settings.home)
-    signs: Collection[str] = ()
     if not (result and entry_id.strip() and result.id.startswith(entry_id.strip().lower())):
         entry = writer.lookup.find(entry_id)
         drive_named(view, entry.location.owner)  # Refuses one that is read-only.
         survey = purge_survey.survey(view, entry)
         purged = survey.tombstones | (result.tombstones if result else frozenset())
-        result = Purge(entry.id, purged, similar=survey.similar)
-        signs = survey.signs
+        result = Purge(
+            entry.id, purged, similar=survey.similar, signs=survey.signs, sources=entry.note.sources
+        )
     placement.init_drive(view)
     roots = _drives_to_purge(view, result.tombstones)
     for root in roots:
@@ -48,7 +48,7 @@ def purge(writer: Writer, entry_id: str) -> Purge:
         steps += _other_refs(root, moved)
     steps += erase_in_project_notes(view, result.tombstones)
     erase_holds_and_caches(view, result.tombstones, result.id)
-    left = purge_survey.files_with(signs, [drive.store for drive in view.index.drives])
+    left = purge_survey.files_with(result.signs, [drive.store for drive in view.index.drives])
     if left:
         steps.append(
             f"These files still have the text or a code from it, as may their history: "

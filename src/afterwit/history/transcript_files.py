@@ -75,6 +75,14 @@ def in_files(session_id: str = "") -> Iterator[tuple[str, Path]]:
                 yield host, path
 
 
+def every_file() -> Iterator[Path]:
+    """Yield each file that changes when a session goes on."""
+    yield from (path for _, path in in_files())
+    for host in DATABASE_READERS:
+        for path in _databases(host):
+            yield from (path, Path(f"{path}-wal"))
+
+
 def in_databases() -> Iterator[StoredSession]:
     """Yield the sessions in all hosts' databases. One that cannot be read is skipped."""
     for host, reader in DATABASE_READERS.items():

@@ -16,8 +16,8 @@ from typing import NamedTuple
 
 from afterwit.config.folders import Folders
 from afterwit.config.workspace import Workspace
+from afterwit.history import transcript_files
 from afterwit.hosts import sessions
-from afterwit.provenance import transcript_files
 from afterwit.system.errors import AfterwitError
 from afterwit.transcripts.reading import records
 from afterwit.transcripts.transcript import LINE_READERS, Transcript
@@ -34,7 +34,7 @@ class PastSession(NamedTuple):
     modified: float
 
 
-class _FoundSession(NamedTuple):
+class FoundSession(NamedTuple):
     """A session whose project is not known yet."""
 
     transcript: Transcript
@@ -51,13 +51,16 @@ class _Header(NamedTuple):
     alias: str = ""
 
 
-def find_all(home: Path, here: Workspace | None) -> list[PastSession]:
+def find_all(
+    home: Path, here: Workspace | None, copies: Iterable[FoundSession] = ()
+) -> list[PastSession]:
     """Return the sessions of all projects, newest first. `here` is the current project.
 
-    One whose project is gone or unknown is left out, since its lessons have no place.
+    One whose project is gone or unknown is left out, since its lessons have no place. `copies`
+    stand in for the transcripts that their hosts no longer have.
     """
     # If a session is found twice, the later source is believed.
-    sources = chain(_in_files(), _in_databases(), _seen_by_hooks(home))
+    sources = chain(copies, _in_files(), _in_databases(), _seen_by_hooks(home))
     found = {session.transcript.name: session for session in sources}
     folders = {session.folder for session in found.values() if session.folder}
     known = Folders(home)
@@ -104,7 +107,7 @@ def _present_place(known: Folders, folder: str, when: float) -> str:
     return folder
 
 
-def _seen_by_hooks(home: Path) -> Iterator[_FoundSession]:
+def _seen_by_hooks(home: Path) -> Iterator[FoundSession]:
     for session in sessions.known(home):
         transcript = transcript_files.of_session(session)
         if not transcript or not transcript.path.is_file():
@@ -112,15 +115,15 @@ def _seen_by_hooks(home: Path) -> Iterator[_FoundSession]:
         modified = session.seen  # A database is shared, so its own time says nothing.
         if transcript.host in LINE_READERS:
             modified = transcript.path.stat().st_mtime
-        yield _FoundSession(transcript, modified, session.root or str(Path.home()))
+        yield FoundSession(transcript, modified, session.root or str(Path.home()))
 
 
-def _in_databases() -> Iterator[_FoundSession]:
+def _in_databases() -> Iterator[FoundSession]:
     for stored in transcript_files.in_databases():
-        yield _FoundSession(stored.transcript, stored.modified, stored.folder)
+        yield FoundSession(stored.transcript, stored.modified, stored.folder)
 
 
-def _in_files() -> Iterator[_FoundSession]:
+def _in_files() -> Iterator[FoundSession]:
     header_readers = {
         "claude": _claude_header,
         "codex": _codex_header,
@@ -133,7 +136,7 @@ def _in_files() -> Iterator[_FoundSession]:
             header = header_readers[host](path)
             transcript = Transcript(host, str(header.session_id), path)
             modified = path.stat().st_mtime
-            yield _FoundSession(transcript, modified, str(header.folder), str(header.alias))
+            yield FoundSession(transcript, modified, str(header.folder), str(header.alias))
 
 
 def _claude_header(path: Path) -> _Header:

@@ -1,0 +1,119 @@
+"""Choosing the words to quote from a record."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import accumulate, islice, takewhile
+
+from afterwit.history.keywords import shared_weight
+from afterwit.history.passages import Passage
+from afterwit.history.record import Message, Record, Speaker, shortened
+from afterwit.screen.withholding import passes, without_held_sentences
+from afterwit.search.terms import content_words
+
+_SEARCH_LENGTH = 500
+_MESSAGE_LENGTH = 750
+_SHORTEST_WORTH_QUOTING = 120
+_TURNS_AHEAD = 10
+_MIN_ON_TOPIC = 1.2  # In words that only one passage has.
+_SENTENCE_END = re.compile(r"(?<=[.!?。])\s+|\n+")
+
+
+def screened(message: Message) -> Message:
+    return message._replace(text=without_held_sentences(message.text))
+
+
+def of_passage(passage: Passage, query: str, *, screens: bool) -> str:
+    """Return a search's excerpt: the stretch of a passage that has most of the query's words."""
+    weights = dict.fromkeys(content_words(query), 1.0)
+    pieces = list(passage.pieces)
+    first = max(range(len(pieces)), key=lambda at: shared_weight(weights, pieces[at].text))
+    if sum(len(piece.text) for piece in pieces) <= _SEARCH_LENGTH:
+        first = 0
+    lines = []
+    room = _SEARCH_LENGTH
+    for piece in pieces[first:]:
+        if room < min(len(piece.text), _SHORTEST_WORTH_QUOTING):
+            break
+        shown = _best_stretch(screened(piece) if screens else piece, weights, room)
+        lines.append(shown.line)
+        room -= len(shown.text)
+    return "\n".join(lines)
+
+
+def of_deeds(record: Record, query: str, *, screens: bool) -> str:
+    """Return those of a record's commands and files that have a word of the query."""
+    weights = dict.fromkeys(content_words(query), 1.0)
+    deeds = [f"ran: {command}" for command in reversed(record.commands)]
+    deeds += (f"changed: {path}" for path in record.source.files)
+    deeds.append(f"branch: {record.source.branch}")
+    scores = {deed: shared_weight(weights, deed.partition(": ")[2]) for deed in deeds}
+    best = sorted(filter(scores.get, deeds), key=scores.__getitem__, reverse=True)[:3]
+    return "\n".join(deed for deed in best if not screens or passes(deed))
+
+
+def of_decision(
+    record: Record, position: int, topic: Mapping[str, float], room: int
+) -> list[Message]:
+    """Return what was settled from a message on, in `room` bytes, fit to be offered unasked.
+
+    That is the agent's last word on the topic, and the user's words before it, the latest first.
+    """
+    first_turn = next((message.turn for message in record.messages[position:]), 0)
+    ahead = [
+        message
+        for message in _prompts_and_closing_words(record.messages)
+        if first_turn <= message.turn <= first_turn + _TURNS_AHEAD
+    ]
+    on_topic = [each for each in ahead if shared_weight(topic, each.text) >= _MIN_ON_TOPIC]
+    replies = [each for each in reversed(on_topic) if each.speaker is not Speaker.USER]
+    prompts = [each for each in reversed(on_topic) if each.speaker is Speaker.USER]
+    matched = record.messages[position : position + 2]
+    chosen: dict[Message, Message] = {}
+    for message in dict.fromkeys([*replies[:1], *prompts, *replies[1:], *matched]):
+        if room < _SHORTEST_WORTH_QUOTING:
+            break
+        if message.speaker.may_be_offered and passes(message.text):
+            longest = room if message.speaker is Speaker.AUTHOR else _MESSAGE_LENGTH
+            chosen[message] = _within_bytes(message, topic, min(room, longest))
+            room -= size_in_a_list(chosen[message].line)
+    return [chosen[message] for message in dict.fromkeys(record.messages) if message in chosen]
+
+
+def size_in_a_list(line: str) -> int:
+    return len(f"  {line}\n".encode())
+
+
+def _prompts_and_closing_words(messages: Sequence[Message]) -> Iterator[Message]:
+    """Yield the messages without what the agent said while it was still at work."""
+    for message, following in zip(messages, [*messages[1:], None], strict=True):
+        if message.speaker is Speaker.USER or not following or following.turn != message.turn:
+            yield message
+
+
+def _within_bytes(message: Message, weights: Mapping[str, float], room: int) -> Message:
+    length = room
+    while True:
+        shown = _best_stretch(message, weights, length)
+        size = size_in_a_list(shown.line)
+        if size <= room:
+            return shown
+        length = min(length, len(shown.text)) * room // size - 1
+
+
+def _best_stretch(message: Message, weights: Mapping[str, float], length: int) -> Message:
+    """Return a message cut to `length` characters, from the sentence where that is worth most."""
+    if len(message.text) <= length:
+        return message
+    sentences = _SENTENCE_END.split(message.text)
+    worth = [shared_weight(weights, sentence) for sentence in sentences]
+
+    def worth_from(start: int) -> float:
+        ends = accumulate(len(sentence) + 1 for sentence in islice(sentences, start, None))
+        fitting = sum(1 for _ in takewhile(lambda end: end <= length, ends))
+        return sum(worth[start : start + max(fitting, 1)])
+
+    start = max(range(len(sentences)), key=worth_from)
+    text = ("…" if start else "") + " ".join(sentences[start:])
+    return message._replace(text=shortened(text, length))

@@ -1,0 +1,44 @@
+"""From a payload to the JSON that its host expects."""
+
+from __future__ import annotations
+
+from afterwit import hosts
+from afterwit.config import settings
+from afterwit.hosts import sessions
+from afterwit.system import error_log
+from afterwit.system.errors import BadInput
+
+
+def answer(arguments: list[str], payload: object) -> object:
+    """Handle an event, and return the JSON to print, or None."""
+    host_name, *event_names = arguments
+    if host_name not in hosts.NAMES or len(event_names) > 1:
+        raise BadInput(
+            f"Expected one of {', '.join(hosts.NAMES)} as the host, not {' '.join(arguments)!r}."
+        )
+    if not isinstance(payload, dict):
+        raise BadInput("The host sent something other than a JSON object.")
+    if event_names:
+        payload["hook_event_name"] = event_names[0]
+    host = hosts.sender(host_name, payload)
+    options = settings.Settings.load()
+    event = host.event(payload)
+    if not event:
+        return None
+    # A host that runs Claude Code's hooks beside its own sends each event twice.
+    key = f"{event.session} {event.type}"
+    if host.runs_claudes_hooks and sessions.is_a_repeat(options.home, key, route=host_name):
+        return None
+
+    from afterwit.hooks.events import handle
+
+    reply = handle(options, host, event)
+    for fault in reply.faults:
+        log(fault)
+    return host.reply(event, reply)
+
+
+def log(message: str) -> None:
+    from afterwit.screen.masking import mask
+
+    error_log.record(settings.home(), f"hook: {mask(message)}")

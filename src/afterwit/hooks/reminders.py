@@ -1,0 +1,189 @@
+"""The few notes and past decisions that a prompt or a file is plainly about, if any."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from afterwit.config.settings import Settings
+from afterwit.history.paths import all_indexes
+from afterwit.hooks import watchlist
+from afterwit.hooks.watchlist import Watchlist
+from afterwit.hosts.sessions import Session, is_named
+from afterwit.system import files
+from afterwit.transcripts import tool_files
+
+if TYPE_CHECKING:
+    from afterwit.history.relevance import Lead, Relevance
+    from afterwit.memory.model.entry import Entry
+    from afterwit.memory.snapshot import Snapshot
+
+MAX_BYTES = 2000
+_ROOM = MAX_BYTES - 170  # The frame takes the rest.
+_ROOM_KEPT_FOR_NOTES = 600
+_NOTES_PER_FILE = 3
+_MOST_NOTES_NAMING_FILES = 3000
+_PAST_HEADING = "## From this project's past (`history` has more)"
+
+
+class Reminder(NamedTuple):
+    entries: Sequence[Entry] = ()
+    past: Sequence[str] = ()
+
+    @property
+    def lines(self) -> list[str]:
+        from afterwit.memory.model.prompt_format import outline
+
+        return [*outline(self.entries), *([_PAST_HEADING] if self.past else ()), *self.past]
+
+
+class Reminders:
+    """What one agent is reminded of. Each thing comes once."""
+
+    def __init__(self, settings: Settings, session: Session, subagent: str = "") -> None:
+        self._settings = settings
+        self._session = session
+        self._project = session.project
+        self.file = file_of(settings, session, subagent)
+        self._list = Watchlist.load(str(self.file), session.root)
+        self._saved = self._list.as_bytes() if self.file.exists() else b""
+        self._has_forgotten = session.is_compacted or bool(subagent)  # What the session saved.
+        if not subagent:
+            self._list.told.update(session.shown)
+
+    @property
+    def told(self) -> Collection[str]:
+        return self._list.told
+
+    def note_told(self, ids: Collection[str]) -> None:
+        self._list.told.update(ids)
+
+    def inherit(self, parent: Reminders) -> None:
+        """Watch, for a subagent, the files that bear on what its session was asked."""
+        self._list.leads = parent._list.leads
+        if self._settings.recalls_at_file:
+            self._list.names.update(self._list.leads)
+
+    def save(self) -> None:
+        data = self._list.as_bytes()
+        if data != self._saved:
+            files.replace(self.file, data, durable=False)
+
+    def lacks_notes(self, stamp: str) -> bool:
+        """Return whether the notes have changed since their files were put on the list."""
+        return self._watches_files and stamp != self._list.notes_stamp
+
+    def watch_notes(self, snapshot: Snapshot, stamp: str) -> None:
+        """Watch the files that the notes name, of those that the agent has not seen."""
+        if self.lacks_notes(stamp) and not snapshot.is_sample:
+            for entry in self._unseen(snapshot.naming("", _MOST_NOTES_NAMING_FILES)):
+                self._list.names.update(_files_named_by(entry))
+            self._list.notes_stamp = stamp
+
+    def at_prompt(self, prompt: str, entries: Sequence[Entry]) -> Reminder:
+        """Return what to say at a prompt, given the notes that it is about."""
+
+        def find(relevance: Relevance) -> Sequence[Lead]:
+            leads = relevance.leads(prompt)
+            for name, of_the_file in leads.by_file.items():
+                self._list.leads[name] = [list(lead) for lead in of_the_file]
+            self._watch(leads.by_file)
+            return leads.at_once if self._settings.recalls_at_prompt else ()
+
+        return self._reminder(entries, find, prompt)
+
+    def at_files(self, snapshot: Snapshot, folder: str, given: list[str]) -> Reminder:
+        """Return what to say of the files that a tool's call names."""
+        from afterwit.history.relevance import Lead
+
+        if not self._watches_files:
+            return Reminder()
+        self.watch_commits()
+        paths = watchlist.watched(self._list.root, self._list.names, folder, given)
+        names = [name for path in paths for name in tool_files.names_of(path)]
+        self._list.names.difference_update(names)
+        entries = [entry for path in paths for entry in self._notes_about(snapshot, path)]
+
+        def find(relevance: Relevance) -> Sequence[Lead]:
+            saved = (lead for name in names for lead in self._list.leads.get(name, ()))
+            leads = [Lead._make(lead) for lead in saved]
+            for path in paths:
+                leads += relevance.explained_files(path).get(f"/{path}", ())
+            return leads
+
+        return self._reminder(snapshot.marked(entries), find)
+
+    def watch_commits(self) -> None:
+        """Watch the files that a commit explains. Commits made from now on are no news."""
+        if self._list.has_commits or not self._watches_files:
+            return
+        with self._relevance() as relevance:
+            if relevance and relevance.has_commits:
+                self._watch(relevance.explained_files())
+                self._list.has_commits = True
+
+    @property
+    def _watches_files(self) -> bool:
+        return self._settings.recalls_at_file and bool(self._project)
+
+    def _watch(self, leads_by_name: Mapping[str, Sequence[Lead]]) -> None:
+        for name, leads in leads_by_name.items():
+            if self._watches_files and any(lead.source not in self.told for lead in leads):
+                self._list.names.add(name)
+
+    def _reminder(
+        self,
+        entries: Sequence[Entry],
+        find: Callable[[Relevance], Sequence[Lead]],
+        prompt: str = "",
+    ) -> Reminder:
+        """Share the room between some notes and what `find` finds, and count those as told."""
+        past: list[str] = []
+        with self._relevance() as relevance:
+            leads = find(relevance) if relevance else ()
+            if relevance and leads:
+                kept = _size(Reminder(entries).lines) if entries else 0
+                room = _ROOM - _size([_PAST_HEADING]) - min(kept, _ROOM_KEPT_FOR_NOTES)
+                for each in relevance.recollections(leads, prompt, self.told, room):
+                    past += each.lines
+                    self.note_told([each.source.name])
+        if entries:
+            from afterwit.memory.model.prompt_format import entries_that_fit
+
+            entries = entries_that_fit(entries, _ROOM - _size(Reminder(past=past).lines))
+            self.note_told([entry.id for entry in entries])
+        return Reminder(entries, past)
+
+    def _notes_about(self, snapshot: Snapshot, path: str) -> list[Entry]:
+        names = set(tool_files.names_of(path))
+        candidates = snapshot.naming(path.rpartition("/")[2], _MOST_NOTES_NAMING_FILES)
+        about = [each for each in self._unseen(candidates) if names & _files_named_by(each)]
+        about.sort(key=lambda entry: path not in _files_named_by(entry))  # The whole path first.
+        return about[:_NOTES_PER_FILE]
+
+    def _unseen(self, entries: Sequence[Entry]) -> Iterator[Entry]:
+        for entry in entries:
+            is_its_own = is_named(self._session.name, entry.note.source[0])
+            if entry.id not in self.told and (self._has_forgotten or not is_its_own):
+                yield entry
+
+    def _relevance(self) -> AbstractContextManager[Relevance | None]:
+        if not all_indexes(self._settings.home).is_dir():
+            return nullcontext()
+        from afterwit.history import unasked
+
+        return unasked.relevance(self._settings, self._project, self._session.name)
+
+
+def file_of(settings: Settings, session: Session, subagent: str = "") -> Path:
+    return Path(watchlist.file_of(str(settings.home), session.name.partition("/")[2], subagent))
+
+
+def _files_named_by(entry: Entry) -> set[str]:
+    return set(tool_files.names_in("\n".join([*entry.context, entry.note.content])))
+
+
+def _size(lines: Sequence[str]) -> int:
+    return sum(len(line.encode()) + 1 for line in lines)
