@@ -204,3 +204,40 @@ def test_a_file_that_is_deleted_before_the_snapshot_is_done_is_named(anywhere):
         aw.fire("UserPromptSubmit")
         aw.sh("rm drafts/only-copy")
     assert "cannot take back drafts/only-copy" in aw.fire("Stop")["systemMessage"]
+
+
+@pytest.mark.parametrize(
+    "scripts",
+    [
+        ["cp .env prod.cfg; echo MORE=1 >> prod.cfg"],
+        ["cat .env >> .env.example"],
+        ["cp .env one", "cp .env two; cp one three; echo MORE=1 >> three"],
+        ["echo API_KEY=only-on-7f3k9q2m >> .env; sed -n 's/^API_KEY=/key: /p' .env > app.yml"],
+    ],
+)
+def test_a_copy_of_an_ignored_file_stays_private_when_it_is_edited(shop, scripts):
+    for script in scripts:
+        shop.turn(f"{script}; echo code >> app.py")
+    shown = shop("diff")
+    assert "only-on" not in shown["patch"]
+    assert shown["files"] == ["app.py", "good"]
+
+
+def test_a_file_that_shares_only_harmless_lines_with_an_ignored_one_is_shown(shop):
+    write(shop.project / ".env", f"{SECRET}PORT=3000\nDB_PASSWORD=postgres\n")
+    shop.sh("seq -f 'step %g' 9 | tee old.py > old.log")
+    shop.turn("printf 'Start postgres with\\nPORT=3000\\n' > README; mv old.py new.py")
+    assert shop("diff")["files"] == ["README", "good", "new.py", "old.py"]
+
+
+def test_a_rebuild_with_hashed_names_is_announced_once_and_another_loss_still_is(shop):
+    def build(digest):
+        return f"rm -f data/app-*.js; echo code > data/app-{digest}.js"
+
+    write(shop.project / "data/rows-20260101.csv", "rows")
+    shop.sh(build("B3xk9aQz"))
+    assert "app-B3xk9aQz.js" in shop.turn(build("a81c77d0"))["systemMessage"]
+    assert shop.turn(build("Dq_wErTy")) == {}
+    lossy = f"{build('0be4f512')}; rm data/*.csv; echo new > data/rows-20271231.csv"
+    assert "take back data/rows-20260101.csv:" in shop.turn(lossy)["systemMessage"]
+    assert "data/app-Dq_wErTy.js" in shop("undo")["skipped"]

@@ -34,9 +34,9 @@ class Draft:
         self.changes = [change for change in changes if change.path not in self.skipped]
         self.paths = [change.path for change in file_changes(self.changes)]
         # The files that are not ignored, but hold what an ignored file did.
-        self.copies = privacy.find_copies(ledger, before, self.changes) - now.private.keys()
+        self.copies = privacy.find_copies(ledger, before, now, self.changes)
 
-        self.losses = find_losses(store, before, now, turn.elsewhere)
+        self.losses = find_losses(store, before, now, turn.elsewhere, turn.started)
         self._elsewhere = [
             folder
             for folder in turn.elsewhere

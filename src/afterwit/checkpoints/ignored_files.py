@@ -6,11 +6,13 @@ The saved ones are called private. They are in no tree, so no commit or patch ca
 from __future__ import annotations
 
 import os
+import re
 import stat
 from collections import Counter, deque
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from itertools import islice
+from pathlib import PurePosixPath
 
 from afterwit.checkpoints.scan import Scan, never_saved
 from afterwit.checkpoints.snapshot import Snapshot
@@ -24,10 +26,12 @@ _MAX_TOTAL_BYTES = 10_000_000
 _MAX_FILES = 500
 _MAX_WATCHED = 300
 _MAX_WATCHED_PER_FOLDER = 50
+_MIN_HASH_DIFFERENCE = 5  # In characters.
 _DATABASE_JOURNALS = ("-wal", "-shm", "-journal")
 _DELETED = "the turn deleted it, and there is no saved copy"
 _CHANGED = "the turn changed it, and there is no saved copy"
 GREW = "it grew during the turn, and there is no saved copy"
+REBUILT = "the turn replaced it with one of another hashed name, and there is no saved copy"
 _NO_LONGER_SAVEABLE = "the turn left it in a state that cannot be saved"
 ANY_STATE = ""  # The stamp of a path that only has to stay.
 UNKNOWN_STATE = "?"  # The stamp of a file that changed before it could be looked at.
@@ -150,7 +154,7 @@ def _is_own(path: str, own_paths: Collection[str]) -> bool:
 
 
 def find_losses(
-    store: Store, before: Snapshot, now: Snapshot, kept: Collection[str]
+    store: Store, before: Snapshot, now: Snapshot, kept: Collection[str], started: float
 ) -> dict[str, str]:
     """Return what has changed between two snapshots beyond undo's reach, each with the reason.
 
@@ -176,7 +180,32 @@ def find_losses(
             losses[path] = _DELETED
         elif stamp != _stamp(status):
             losses[path] = GREW if _has_grown(stamp, status) else _CHANGED
-    return losses
+    deleted = [path for path, why in losses.items() if why == _DELETED]
+    return losses | dict.fromkeys(_rebuilt_among(store, deleted, started), REBUILT)
+
+
+def _rebuilt_among(store: Store, deleted: Collection[str], started: float) -> Iterator[str]:
+    """Yield the paths beside which the turn made one whose name seems to have another hash."""
+    made = {}
+    for folder in set(map(parent_of, deleted)):
+        with suppress(OSError), os.scandir(store.root / folder) as children:
+            for child in children:
+                if child.stat(follow_symlinks=False).st_ctime >= started:
+                    made[folder, _shape(child.name)] = child.name
+    for path in deleted:
+        old = name_of(path)
+        new = made.get((parent_of(path), _shape(old)), old)
+        pairs = [one + other for one, other in zip(old, new, strict=True) if one != other]
+        differing = "".join(pairs)
+        # A date has no letter, and a word neither a digit nor a capital.
+        is_mixed = re.search("[A-Za-z]", differing) and re.search("[0-9A-Z]", differing)
+        if is_mixed and len(pairs) >= _MIN_HASH_DIFFERENCE:
+            yield path
+
+
+def _shape(name: str) -> tuple[int, str]:
+    """Return what another hash leaves of a name: its length and suffix."""
+    return len(name), PurePosixPath(name).suffix
 
 
 def _stamp(status: os.stat_result) -> str:

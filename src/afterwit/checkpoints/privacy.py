@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 
+from afterwit.checkpoints import edited_copies
+from afterwit.checkpoints.edited_copies import telling_lines
 from afterwit.checkpoints.ledger import Ledger
 from afterwit.checkpoints.moved_files import possible_old_names
 from afterwit.checkpoints.project import Project
@@ -16,15 +17,26 @@ from afterwit.checkpoints.version import Change, Version, file_changes, name_of
 from afterwit.checkpoints.worktree import Worktree, blob_id
 
 
-def find_copies(ledger: Ledger, before: Snapshot, changes: Sequence[Change]) -> set[str]:
+def find_copies(
+    ledger: Ledger, before: Snapshot, now: Snapshot, changes: Sequence[Change]
+) -> set[str]:
     """Return the changed files that came from a saved ignored file, in this turn or an earlier."""
-    files = [change for change in file_changes(changes) if change.path not in before.private]
+    ignored = {*before.private, *now.private}
+    files = [change for change in file_changes(changes) if change.path not in ignored]
     if not files:
         return set()
-    earlier = _earlier_copies(ledger, before, files)
+    store = ledger.store
+    private = {path for turn in ledger.checkpoints for path in ledger.private_paths(turn)}
+    earlier = _earlier_copies(store, before, private, files)
     originals = {**before.private, **earlier}
-    exact = _exact_copies(ledger.store, before, originals, files)
-    return {*earlier, *exact, *_moved_and_edited(ledger.store, originals, files)}
+    if not (originals or now.private):
+        return set()
+    return {
+        *earlier,
+        *_exact_copies(store, before, originals, private, files),
+        *_moved_and_edited(store, originals, files),
+        *edited_copies.find(store.objects, files, originals, before, now, private),
+    }
 
 
 def without_ignored(store: Store, changes: Sequence[Change]) -> list[Change]:
@@ -38,14 +50,13 @@ def without_ignored(store: Store, changes: Sequence[Change]) -> list[Change]:
 
 
 def _earlier_copies(
-    ledger: Ledger, before: Snapshot, files: Sequence[Change]
+    store: Store, before: Snapshot, private: Collection[str], files: Sequence[Change]
 ) -> dict[str, Version]:
     """Return the files that another checkpoint holds in private.
 
     One that git tracks counts only while it is an exact copy.
     """
-    private = {path for turn in ledger.checkpoints for path in ledger.private_paths(turn)}
-    project = Project(ledger.store.root)
+    project = Project(store.root)
     blobs = {version.blob for version in before.private.values()}
     return {
         path: old
@@ -55,7 +66,11 @@ def _earlier_copies(
 
 
 def _exact_copies(
-    store: Store, before: Snapshot, originals: Mapping[str, Version], files: Sequence[Change]
+    store: Store,
+    before: Snapshot,
+    originals: Mapping[str, Version],
+    private: Collection[str],
+    files: Sequence[Change],
 ) -> list[str]:
     blobs = {version.blob for version in originals.values()} - {blob_id(b"")}
     copies = {path: after.blob for path, _, after in files if after and after.blob in blobs}
@@ -63,7 +78,7 @@ def _exact_copies(
         return []
     # A `.env` that is still the same as its example holds no secret.
     in_tree = store.objects.files(before.tree)
-    public = {version.blob for path, version in in_tree.items() if path not in originals}
+    public = {version.blob for path, version in in_tree.items() if path not in private}
     return [path for path, blob in copies.items() if blob not in public]
 
 
@@ -82,15 +97,10 @@ def _moved_and_edited(
         namesakes = added_by_name.get(name_of(original))
         if not namesakes or worktree.status(original):
             continue
-        lines = _telling_lines(store.objects.read(version.blob))
+        lines = telling_lines(store.objects.read(version.blob))
         for path in namesakes:
             with suppress(OSError):  # Another program has just removed or locked it.
-                if lines.isdisjoint(_telling_lines(worktree.read(path))):
+                if lines.isdisjoint(telling_lines(worktree.read(path))):
                     continue
             moved.add(path)
     return moved
-
-
-def _telling_lines(data: bytes) -> set[bytes]:
-    """Return the lines with a letter or digit. Any two files may share a brace or a blank line."""
-    return {line.strip() for line in data.splitlines() if re.search(rb"\w", line)}

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from afterwit.checkpoints import capture, linked_worktrees, liveness, losses, privacy
 from afterwit.checkpoints.draft import Draft
-from afterwit.checkpoints.ignored_files import GREW
+from afterwit.checkpoints.ignored_files import GREW, REBUILT
 from afterwit.checkpoints.ledger import (
     BACKGROUND,
     CUT_SHORT,
@@ -24,7 +24,7 @@ from afterwit.checkpoints.ledger import (
 from afterwit.checkpoints.messages import by_reason, subject_of
 from afterwit.checkpoints.scan import TooSlowForHook
 from afterwit.checkpoints.snapshot import Snapshot
-from afterwit.checkpoints.version import Change, file_changes
+from afterwit.checkpoints.version import Change, file_changes, parent_of
 from afterwit.checkpoints.worktree import Worktree
 from afterwit.system.git import DEFAULT_AUTHOR
 
@@ -291,17 +291,18 @@ class Recorder:
         return Recorded(checkpoint, skipped, uncommitted)
 
     def _new_losses(self, turn: Turn, draft: Draft) -> Mapping[str, str]:
-        """Return a turn's losses, without the logs that its session already knows to grow."""
-        if GREW not in draft.losses.values():
+        """Return a turn's losses, without the logs and builds that its session has heard of."""
+        if {GREW, REBUILT}.isdisjoint(draft.losses.values()):
             return draft.losses
         ledger = self._ledger
         earlier = (other for other in ledger.checkpoints if other.session == turn.session)
-        growing = {
-            path for other in earlier for path, why in ledger.skipped(other).items() if why == GREW
+        heard = {
+            _topic(path, why)
+            for other in earlier
+            for path, why in ledger.skipped(other).items()
+            if why in (GREW, REBUILT)
         }
-        return {
-            path: why for path, why in draft.losses.items() if why != GREW or path not in growing
-        }
+        return {path: why for path, why in draft.losses.items() if _topic(path, why) not in heard}
 
     @staticmethod
     def _is_agents_work(turn: Turn, draft: Draft) -> bool:
@@ -388,6 +389,13 @@ class Recorder:
         if any(turn.id != checkpoint.id for turn in self._ledger.open_turns):
             return True
         return any(other.closed > checkpoint.opened for other in self._ledger.checkpoints)
+
+
+def _topic(path: str, why: str) -> tuple[str, str]:
+    """Return what a loss shares with its repeats. A build's names change, and its folder stays."""
+    if why == REBUILT:
+        return parent_of(path).partition("/")[0], why
+    return path, why
 
 
 def _has_gone_on(turn: Turn) -> bool:
