@@ -284,3 +284,21 @@ main()"""
     other("sync")
     assert sorted(aw.texts()) == sorted(other.texts()) == ["Five", "Four", "One", "Three", "Two"]
     assert aw.git(aw.drive, "status", "--porcelain") == ""
+
+
+def test_joining_two_drives_brings_back_nothing_that_either_removed(aw, other, bare):
+    steps = "Release:\nscripts/build --quokka"
+    for machine, gone, ports in [(aw, "Tea is at four", (80, 81)), (other, steps, (81, 80))]:
+        ids = {
+            text: machine("retain", text, "--global")["id"] for text in ("Tea is at four", steps)
+        }
+        machine("retract", ids[gone])
+        first = machine("retain", f"The port is {ports[0]}", "--global")
+        machine("supersede", first["id"], f"The port is {ports[1]}")
+        machine("drive", "remote", bare)
+        machine("sync")
+    aw("sync")
+    assert sorted(aw.texts()) == sorted(other.texts()) == ["The port is 80", "The port is 81"]
+    assert b"quokka" not in b"".join(tree(aw.drive).values())
+    assert len(aw("list", "--status", "retracted")) == 2
+    assert aw("restore", ids[steps])["text"] == steps

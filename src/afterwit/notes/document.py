@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from pathlib import Path
 
@@ -133,6 +133,15 @@ class Document:
                 blocks[index] = self._edited_block(blocks, index, duplicate, None)
             blocks[index] = self._edited_block(blocks, index, first, new)
             new = None  # Matches in later blocks are duplicates too.
+        return Document(self.name, self.head + "".join(blocks))
+
+    def without(self, note_ids: Collection[str]) -> Document:
+        """Remove the notes with these ids in one pass, as `replacing` removes one."""
+        blocks = list(self.blocks)
+        for index, block in enumerate(self.blocks):
+            for passage in reversed(list(markdown.passages(block))):
+                if passage.note.id_in(self.workspace) in note_ids:
+                    blocks[index] = self._edited_block(blocks, index, passage, None)
         return Document(self.name, self.head + "".join(blocks))
 
     def with_mark_filled(self, note: Note) -> Document:

@@ -9,6 +9,7 @@ from collections.abc import Callable
 
 from afterwit.memory.storage import (
     drive,
+    joining,
     purge_drive,
     rewrite_history,
     sources,
@@ -112,6 +113,8 @@ def _take_in(link: RemoteLink, theirs: str) -> str:
                 return ours
             if base != ours:
                 target = _merged(git, base, ours, theirs)
+            if not base:
+                target = joining.without_removed(git, target, ours, theirs)
         change.advance(target)
         return target
 

@@ -56,6 +56,15 @@ def notes_files(git: Git) -> Iterator[bytes]:
         yield from map(read, _notes_blobs(_commits(git, ["--all"])))
 
 
+def notes_edits(git: Git, tip: str) -> Iterator[tuple[bytes, bytes]]:
+    """Yield a notes file before and after each change in the history of a commit."""
+    with git.blobs() as read_blob:
+        read = lru_cache(_VERSIONS_KEPT)(read_blob)
+        for commit in _commits(git, [tip]):
+            for blob, previous in _notes_blobs([commit]).items():
+                yield read(previous), read(blob)
+
+
 def _cleaned_blobs(
     commits: Sequence[_Commit], read: Callable[[str], bytes], eraser: Eraser
 ) -> Iterator[tuple[str, bytes]]:
