@@ -190,3 +190,19 @@ def test_a_related_entry_has_the_content_that_it_has_elsewhere(aw):
     entry = aw("retain", RELEASE)
     related = aw("retain", "Release:\nscripts/check\nscripts/build")["related"]
     assert related == [{"id": entry["id"], "content": "Release:"}]
+
+
+def test_a_file_stays_for_an_entry_that_another_machine_adds_meanwhile(aw, tmp_path_factory):
+    other = Sandbox(tmp_path_factory.mktemp("other"))
+    remote = aw.root / "memory.git"
+    aw.git(aw.root, "init", "-q", "--bare", remote)
+    entry = aw("retain", RELEASE)
+    aw("drive", "remote", remote)
+    aw("sync")
+    other("drive", "clone", remote)
+    blog = other.repository("blog")
+    other("retain", RELEASE, cwd=blog)
+    aw("retract", entry["id"])
+    aw("sync")
+    other("sync")
+    assert [found.get("text") for found in other("list", cwd=blog)] == [RELEASE]

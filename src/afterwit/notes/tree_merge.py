@@ -142,7 +142,20 @@ def merged(base: Files, ours: Files, theirs: Files, *, is_live: bool) -> Merged:
 
     files = result.files()
     files.update(_follow_moved_entries(_Tree(files), _Tree(base), _Tree(ours), _Tree(theirs)))
+    if not is_live:
+        files |= dict(_texts_linked_anew(files, base, ours, theirs))
     return Merged(files, result.clashes, their_renames)
+
+
+def _texts_linked_anew(
+    result: Files, base: Files, ours: Files, theirs: Files
+) -> Iterator[tuple[str, bytes]]:
+    """Yield each text of several lines that one side removed while the other gave it an entry."""
+    for name in filter(procedure.is_file_name, base.keys() - result.keys()):
+        text = ours.get(name) or theirs.get(name)
+        link = f"[[{name}]]".encode()
+        if text and any(link in data for data in result.values()):
+            yield name, text
 
 
 def renames(before: Files, after: Files) -> dict[str, str]:
