@@ -186,3 +186,18 @@ def test_the_hooks_that_were_set_up_still_prime_and_can_be_removed(upgraded):
     aw("setup", *HOSTS, "--remove")
     assert json.loads((aw.home / ".claude/settings.json").read_text()) == {"model": "opus"}
     assert host_files(aw)["codex"] == old.hosts_before_setup["codex"]
+
+
+def test_importing_again_completes_what_the_release_imported_without_title_or_code(aw, release):
+    title = "Never do these on the live server"
+    write(aw.root / "notes/a.md", f"# {title}\n\n- Truncate the orders\n- Flush the cache\n")
+    source = write(aw.root / "notes/b.md", "To test:\n\n```\npytest\n```\n")
+    aw("import", source.parent, env=release)
+    aw("retract", aw("recall", "flush")[0]["id"])
+    assert [aw("import", source.parent)["imported"] for _ in range(2)] == [2, 0]
+    assert {entry.get("text", entry["content"]) for entry in aw("list")} == {
+        f"{title} › Truncate the orders",
+        "To test:\n```\npytest\n```",
+    }
+    append(source, "\nTo test:\n\n```\nnpm test\n```\n")
+    assert aw("import", source)["imported"] == 1

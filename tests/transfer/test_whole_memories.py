@@ -1,6 +1,7 @@
 """An import keeps each memory whole, and in its project."""
 
 import json
+import shutil
 
 import pytest
 from sandbox import write
@@ -178,3 +179,21 @@ def test_a_memory_that_was_imported_as_one_line_is_known(aw):
     aw("retain", "Use real databases **Why:** mocks lied")
     body = "Use real databases\n**Why:** mocks lied\n"
     assert aw("import", write(aw.project / ".claude/memory/a.md", TYPED + body))["known"] == 1
+
+
+@pytest.mark.parametrize("named", ["code/blog", "code"])
+def test_a_projects_markdown_goes_to_it_when_its_root_is_imported(aw, named):
+    blog = aw.repository("code/blog")
+    write(blog / "docs/notes.md", "- Posts are in posts/\n")
+    assert str(blog) in aw.run("import", aw.root / named).stderr
+    assert (wholes(aw), wholes(aw, cwd=blog)) == ([], ["Posts are in posts/"])
+    aw("import", aw.root / named, "--workspace", aw.project)
+    assert wholes(aw) == ["Posts are in posts/"]
+
+
+def test_a_memorys_own_export_or_copy_adds_nothing(aw):
+    aw("import", write(aw.root / "a.md", "# Wheels\n\n- Sign it\n- Build:\n  ```\n  make\n  ```\n"))
+    aw("export", "--out", aw.root / "export")
+    shutil.copytree(aw.drive, aw.root / "copy")
+    aw("retract", aw("recall", "sign")[0]["id"])
+    assert [aw("import", aw.root / name)["imported"] for name in ("export", "copy")] == [0, 0]

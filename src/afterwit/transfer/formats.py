@@ -68,7 +68,7 @@ def _read_folder(folder: Path, here: Scope, chosen: Scope | None) -> Reading:
     if not paths:
         raise BadInput(f"{folder} holds no Markdown files. {_FORMAT_ADVICE}")
     limits.check_size(folder, paths)
-    return markdown_files.read(paths, here, chosen)
+    return markdown_files.read(paths, here, chosen, top=folder)
 
 
 def _is_sqlite(path: Path) -> bool:

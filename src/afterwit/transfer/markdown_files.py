@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from pathlib import Path
 
+from afterwit.config.workspace import Workspace
 from afterwit.memory.model import file_faults
 from afterwit.memory.model.imports import Record
 from afterwit.memory.model.scope import GLOBAL, Scope
@@ -14,14 +15,19 @@ from afterwit.transfer import limits, markdown_notes, tool_folders, whole_file
 from afterwit.transfer.reading import Reading
 
 _IN_EVERY_DRIVE = ".afterwit-format"
+_FOR_ITS_PROJECT = (
+    "The Markdown in {} is for that project. --workspace or --global puts it elsewhere."
+)
 _LEADING_LINK = re.compile(r"(?:^| › )\[[^\[\]]*\]\((?:\./)?([^()]+)\)")
 
 
-def read(paths: list[Path], here: Scope, chosen: Scope | None, tool: str = "") -> Reading:
+def read(
+    paths: list[Path], here: Scope, chosen: Scope | None, tool: str = "", top: Path | None = None
+) -> Reading:
     """Return the records of these files, which are `tool`'s if that is known.
 
     A file that names no project is for `chosen`, or else for the project that its tool keeps it
-    in, or else for `here`.
+    in, or else for the project that it was found in at or below the folder `top`, or for `here`.
     """
     all_records: list[Record] = []
     tools = set()
@@ -35,14 +41,36 @@ def read(paths: list[Path], here: Scope, chosen: Scope | None, tool: str = "") -
         folder = tool_folders.around(path)
         writer = tool or (folder.tool if folder else _tool_by_shape(path, document))
         scope = Scope.read(document.fields)
+        owner = _project_below(top, path) if top and not chosen else None
         if scope == GLOBAL and not chosen and folder and folder.project:
             scope = Scope.read({"workspace": str(folder.project)})
+        elif scope == GLOBAL and owner:
+            scope = Scope.read({"workspace": str(owner)})
+            if scope != here:
+                notices.append(_FOR_ITS_PROJECT.format(owner))
         elif scope == GLOBAL:
             scope = chosen or here
         all_records += _records(path, document, scope, writer)
         limits.check_count(path.parent, len(all_records))
         tools.add(writer)
-    return Reading(tools.pop() if len(tools) == 1 else "markdown", all_records, tuple(notices))
+    format_name = tools.pop() if len(tools) == 1 else "markdown"
+    return Reading(format_name, all_records, tuple(dict.fromkeys(notices)))
+
+
+def _project_below(top: Path, file: Path) -> Path | None:
+    """Return the root of the nearest project around a file, if that is `top` or lies below it."""
+    for relative in file.relative_to(top).parents:
+        folder = (top / relative).resolve()
+        # Either may be a git repository, and neither is a project.
+        if folder == Path.home().resolve() or _is_a_drive(folder):
+            return None
+        if Workspace(folder).is_marked:
+            return folder
+    return None
+
+
+def _is_a_drive(folder: Path) -> bool:
+    return (folder / _IN_EVERY_DRIVE).is_file()
 
 
 def _why_left_out(path: Path, document: Document, chosen: Scope | None) -> str:
@@ -54,7 +82,7 @@ def _why_left_out(path: Path, document: Document, chosen: Scope | None) -> str:
     if problem or chosen:
         return problem
     path = path.resolve()
-    drive = next((folder for folder in path.parents if (folder / _IN_EVERY_DRIVE).is_file()), None)
+    drive = next(filter(_is_a_drive, path.parents), None)
     if drive and file_faults.is_unclaimed(path.relative_to(drive).as_posix(), document):
         return f"{document.name} names no project. Import it alone, with --workspace or --global."
     return ""

@@ -83,7 +83,12 @@ def records(document: Document, scope: Scope) -> Iterator[Record]:
             status = Status.QUARANTINED
         record = _record(document, piece, line.note, part)
         metadata = {"under": _name_to_keep(document, titles, line.note), **record.metadata}
-        yield record._replace(scope=scope, status=status, metadata=metadata)
+        record = record._replace(scope=scope, status=status, metadata=metadata)
+        untitled = part._replace(above=tuple(text for text in above if text not in titles))
+        if piece.code or untitled != part:
+            shorter = outline.SEPARATOR.join([*untitled.context(), line.note.content])
+            record = record._replace(shorter=shorter)
+        yield record
 
 
 def _record(document: Document, piece: _Piece, note: Note, part: NoteInContext) -> Record:

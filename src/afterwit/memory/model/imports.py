@@ -26,6 +26,7 @@ class Record(NamedTuple):
     conflicts: str = ""
     has_lost_its_scope: bool = False  # If so, it is a duplicate of that text in any project.
     joined: str = ""  # The one line that an earlier version made of a text of several.
+    shorter: str = ""  # What version 0.2.0 made of it, if that lacked its title or its code.
 
 
 class ImportCounts(NamedTuple):

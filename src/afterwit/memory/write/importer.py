@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -21,11 +21,13 @@ from afterwit.memory.model.scope import GLOBAL, Scope
 from afterwit.memory.model.screening import screened
 from afterwit.memory.policy import Way
 from afterwit.memory.read.view import View
+from afterwit.memory.read.whole_text import with_text
 from afterwit.memory.storage.holds import Hold
 from afterwit.memory.storage.membership import Membership
 from afterwit.memory.write import placement
 from afterwit.memory.write.admission import Admission
 from afterwit.memory.write.writer import Writer
+from afterwit.notes import outline, procedure
 from afterwit.notes.dates import today
 from afterwit.notes.note import Note, one_line
 from afterwit.screen.gate import screen
@@ -50,6 +52,7 @@ class _Incoming(NamedTuple):
     record: Record
     entry: Entry  # It has the status that it would have if it were not retracted.
     target: _Target
+    shorter: Entry | None = None  # What an earlier import made of it. It takes that one's place.
 
     @property
     def status(self) -> Status:
@@ -90,9 +93,11 @@ def store_records(
     incoming = _with_our_ids_in_links(incoming)
     incoming = _decided(incoming, Admission(writer.view, writer.actor))
     incoming = _one_per_id(incoming)
+    incoming = known.with_shorter_forms(incoming)
     new = [item for item in incoming if not known.has(item)]
     if new and not dry_run:
         active_ids = {item.entry.id for item in incoming if item.status is Status.ACTIVE}
+        active_ids |= {item.shorter.id for item in new if item.shorter}
         _store(writer.view, new, writer.actor, replaceable_ids=active_ids)
     absent = {target.location.scope.workspace for target in targets.values() if target.is_absent}
     return ImportCounts(
@@ -202,7 +207,7 @@ def _with_our_ids_in_links(incoming: list[_Incoming]) -> list[_Incoming]:
         return "" if other_id == entry.id else other_id
 
     linked = []
-    for record, entry, target in incoming:
+    for record, entry, target, _ in incoming:
         note = entry.note.with_fields(
             supersedes=linked_id(record.supersedes, entry),
             conflicts=linked_id(record.conflicts, entry),
@@ -239,8 +244,11 @@ class _KnownEntries:
         view = writer.view
         held = [hold.entry for hold in view.holds.all()]
         gists = {entry.note.gist for entry in entries}
+        gists |= {Note(record.shorter).gist for record in records if record.shorter}
         keys = {record.key for record in records}
-        removed = [event.entry for event in writer.lookup.removals_like(gists, keys)]
+        removals = list(writer.lookup.removals_like(gists, keys))
+        removed = [event.entry for event in removals]
+        self._completed_ids = {event.entry.id for event in removals if event.action == "import"}
         in_files = view.lines_with_id("")
         self.scopes = {file.location.scope for file in view.files_in(view.settings.drive)}
         self.scopes |= writer.lookup.scopes_of_removals()
@@ -250,12 +258,31 @@ class _KnownEntries:
         self._by_gist: dict[str, list[Entry]] = defaultdict(list)
         for entry in held + in_files + removed:
             self._ids.add(entry.id)
-            self._by_gist[entry.note.gist].append(entry)
+            for gist in _gists(view, entry):
+                self._by_gist[gist].append(entry)
             if not entry.location.in_project_notes:
                 self.scopes.add(entry.location.scope)
 
+    def with_shorter_forms(self, incoming: list[_Incoming]) -> list[_Incoming]:
+        """Link each record to the entry that an import made of it without its title or code."""
+        taken = self._completed_ids | {item.entry.id for item in incoming}
+        linked = []
+        for item in incoming:
+            same_text = self._by_gist.get(Note(item.record.shorter).gist, [])
+            for old in same_text if item.record.shorter else ():
+                was_imported = old.note.sources and not (old.note.by or old.context)
+                is_there = old.location.id_of(item.entry.note) == item.entry.id
+                if was_imported and is_there and old.id not in taken:
+                    entry = item.entry._replace(note=item.entry.note.with_fields(supersedes=old.id))
+                    item = item._replace(entry=entry, shorter=old)
+                    break
+            linked.append(item)
+        return linked
+
     def has(self, item: _Incoming) -> bool:
         """Return whether the memory knows a record already, by its id or by its text."""
+        if item.shorter and item.shorter.id not in self._active_ids:
+            return True
         if item.entry.id in self._ids:
             return True
         if item.record.has_lost_its_scope and item.record.key in self._ids:
@@ -268,12 +295,22 @@ class _KnownEntries:
 
     def _makes_redundant(self, old: Entry, item: _Incoming) -> bool:
         """Return whether an old entry with the same text is a reason to skip a record."""
-        record, new, target = item
+        record, new, target, _ = item
         is_in_reach = record.has_lost_its_scope or old.location.scope.workspace in target.reach
         if old.id in self._active_ids:
             return is_in_reach and old.note.profile in ("", self._profile, new.note.profile)
         # As a global entry, what one project retracted or holds would be shown there again.
         return is_in_reach or new.location.scope == GLOBAL
+
+
+def _gists(view: View, entry: Entry) -> Iterator[str]:
+    """Yield an entry's gist, and that of its text in an export, which begins with its parents."""
+    yield entry.note.gist
+    above = outline.SEPARATOR.join(entry.context) or entry.note.metadata.get("under")
+    if above:
+        text = with_text(view, entry).text
+        own = procedure.with_headline(entry.note, text) if text else entry.note.content
+        yield Note(procedure.content_for(f"{above}{outline.SEPARATOR}{own}")).gist
 
 
 def _store(view: View, new: list[_Incoming], actor: Actor, replaceable_ids: set[str]) -> None:
@@ -283,12 +320,13 @@ def _store(view: View, new: list[_Incoming], actor: Actor, replaceable_ids: set[
     drive's history.
     """
     active = [item.entry for item in new if item.status is Status.ACTIVE]
+    replaced = [item.shorter for item in new if item.shorter and item.status is Status.ACTIVE]
     others = [item for item in new if item.status is not Status.ACTIVE]
     holds = [_as_hold(item, actor, replaceable_ids) for item in others]
     # The transaction surrounds the commit, so that a refusal by the drive takes the holds back.
     with view.holds.adding(holds):
         if active:
-            placement.add_all(view, active, actor.name, f"import: {len(active):,} new")
+            placement.add_all(view, active, actor.name, f"import: {len(active):,} new", replaced)
     view.refresh()  # Or the next hook would have to index them.
 
 

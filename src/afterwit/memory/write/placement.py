@@ -64,8 +64,10 @@ def apply_to_texts(view: View, edit: Edit) -> None:
         change.commit(commit_message(f"{edit.action}: a project note's text", "text", edit.by))
 
 
-def add_all(view: View, entries: Sequence[Entry], by: str, subject: str) -> None:
-    """Make one commit of many new entries.
+def add_all(
+    view: View, entries: Sequence[Entry], by: str, subject: str, replaced: Sequence[Entry]
+) -> None:
+    """Make one commit of many new entries, and of the removal of those that they replace.
 
     None goes to the entry point, which other tools load whole.
     """
@@ -75,6 +77,9 @@ def add_all(view: View, entries: Sequence[Entry], by: str, subject: str) -> None
     with drive.change(view.settings.drive) as change:
         _init_if_new(change)
         indexed = view.files_in(change.root)
+        replaced_ids = {old.id for old in replaced}
+        for file in {old.location.file for old in replaced}:
+            change.write(file, change.read(file).without(replaced_ids))
         for entry in entries:
             _add_text(change, entry)
         for scope, lines in lines_by_scope.items():
@@ -82,7 +87,9 @@ def add_all(view: View, entries: Sequence[Entry], by: str, subject: str) -> None
             _fill_files(change, files, Location(change.root, scope=scope), lines)
         links.update(change, *filter(is_notes_name, change.written))
         # A `retain` is known to remove nothing, so a search for removals need not open the commit.
-        change.commit(commit_message(subject, "retain", by, (entry.id for entry in entries)))
+        action = "import" if replaced else "retain"
+        ids = (entry.id for entry in (*entries, *replaced))
+        change.commit(commit_message(subject, action, by, ids))
 
 
 def append(change: Edits, location: Location, notes: Sequence[Note]) -> None:
