@@ -67,6 +67,12 @@ def test_all_five_operations_are_one_commit_that_can_be_taken_back(aw, drive, ch
         {*before, MERGED, LESSON} - {MONDAYS, DUMP, PIP, remark, planted}
     )
     assert aw.texts("list", "--status", "quarantined") == [planted]
+    reported = [entry for operation in done["operations"] for entry in operation["entries"]]
+    assert {entry["content"]: entry["status"] for entry in reported} == {
+        **dict.fromkeys([MONDAYS, DUMP, PIP, remark], "retracted"),
+        LESSON: "active",
+        planted: "quarantined",
+    }
     assert planted not in aw.git(aw.drive, "log", "-1") + json.dumps(aw("log", agent=True))
     aw("dream", "--revert")
     assert (sorted(aw.texts()), aw("list", "--status", "quarantined")) == (before, [])

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from afterwit.memory.model.entry import Entry
+from afterwit.memory.model.entry import Entry, Status
 from afterwit.memory.snapshot import Snapshot
 from afterwit.screen.gate import has_secret_reason
 from afterwit.system.git import Git
@@ -72,8 +72,18 @@ class Operation(NamedTuple):
         if self.successor:
             result["by"] = self.successor.id
         if self.entries and self.kind != MOVE:
-            result["entries"] = [entry.as_json() for entry in self.entries]
+            result["entries"] = [self._afterwards(entry).as_json() for entry in self.entries]
         return result
+
+    def _afterwards(self, entry: Entry) -> Entry:
+        """Return one of its entries with the status and the place that this leaves it in."""
+        if self.kind in (ARCHIVE, UNARCHIVE):
+            return entry._replace(location=entry.location._replace(file=self.file))
+        if self.kind == FLAG or entry not in self.taken:
+            return entry
+        if self.kind == MERGE and entry.id == self.survivor:
+            return entry
+        return entry._replace(status=Status.RETRACTED)
 
 
 class Refusal(NamedTuple):
