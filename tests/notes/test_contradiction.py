@@ -123,3 +123,8 @@ def test_the_verdicts_are_symmetric_and_exclude_each_other(pair: tuple[str, str]
     assert not (contradicts(a, b) and says_the_same(a, b))
     assert not contradicts(a, a)
     assert says_the_same(a, a)
+
+
+def test_a_number_is_the_same_as_a_word_and_in_digits() -> None:
+    assert not contradicts("The default limit is ten", "The default limit is 10")
+    assert contradicts("The pool has nine workers", "The pool has ten workers")

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import re
 
-from afterwit.search.terms import content_words
+from afterwit.search.terms import NUMERALS, content_words
 
 _CODE = re.compile(r"`([^`]+)`")
 _WEEKDAY = r"(?i:^(?:mon|tues|wednes|thurs|fri|satur|sun)days?$)"
@@ -15,20 +15,6 @@ _LOOKS_LIKE_A_VALUE = re.compile(rf"[\d/\\@=$_]|\w\.\w\w|^\.\w|^--?[A-Za-z]|{_WE
 _WORD = re.compile(r"[^\s,;()\[\]{}\"“”‘’`\u2013\u2014\u2e80-\uffff]+")
 _ABBREVIATION = re.compile(r"[A-Za-z]\d+[A-Za-z]")  # Such as "e2e".
 _PROSE_PAIR = re.compile(r"[A-Za-z]+/[A-Za-z]+")  # Such as "read/write".
-_NUMERALS = {
-    "one": "1",
-    "two": "2",
-    "three": "3",
-    "four": "4",
-    "five": "5",
-    "six": "6",
-    "seven": "7",
-    "eight": "8",
-    "nine": "9",
-    "ten": "10",
-    "once": "1",
-    "twice": "2",
-}
 
 
 def missing(text: str, source: str) -> list[str]:
@@ -50,7 +36,7 @@ def missing(text: str, source: str) -> list[str]:
 def _spelled_numbers(text: str) -> dict[str, str]:
     """Return the digits for each number that a text has as a word."""
     words = re.findall(r"[a-z]+", text.lower())
-    return {word: _NUMERALS[word] for word in words if word in _NUMERALS}
+    return {word: NUMERALS[word] for word in words if word in NUMERALS}
 
 
 def _values(text: str) -> list[str]:

@@ -12,7 +12,7 @@ import unicodedata
 from functools import lru_cache
 from typing import NamedTuple
 
-from afterwit.search.terms import stem
+from afterwit.search.terms import NUMERALS, stem
 
 _MAX_SENTENCE_LENGTH = 300
 _MAX_VALUE_WORDS = 2
@@ -31,16 +31,6 @@ _NEGATION = re.compile(
 )
 _REJECTION = re.compile(r"(?:, not| instead of| rather than) ([^,;]+?)(?= (?:for|to|in)\b|[.,;]?$)")
 _NUMBER = re.compile(r"v?\d[\d.:]*(?:%|[a-z]{1,2})?")
-_NUMERALS = {
-    "one": "1",
-    "two": "2",
-    "three": "3",
-    "four": "4",
-    "five": "5",
-    "six": "6",
-    "seven": "7",
-    "eight": "8",
-}
 _FILLER_WORDS = frozenset(
     "a an the we our do does always now currently anymore must should please it all".split()  # noqa: SIM905
 )
@@ -148,7 +138,7 @@ def _words(text: str) -> tuple[str, ...]:
         word = token.strip("`")
         if word in _FILLER_WORDS:
             continue
-        word = _NUMERALS.get(word, word)
+        word = NUMERALS.get(word, word)
         if word.isalpha():
             word = stem(word)
         words.append(word)

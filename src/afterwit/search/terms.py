@@ -8,6 +8,20 @@ from collections.abc import Iterator
 
 TOKENIZER = "porter unicode61 remove_diacritics 2"
 MAX_QUERY = 4000
+NUMERALS = {
+    "one": "1",
+    "two": "2",
+    "three": "3",
+    "four": "4",
+    "five": "5",
+    "six": "6",
+    "seven": "7",
+    "eight": "8",
+    "nine": "9",
+    "ten": "10",
+    "once": "1",
+    "twice": "2",
+}
 
 # Scripts in which spaces do not set off words, or not their endings.
 _UNSPACED = (
