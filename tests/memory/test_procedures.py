@@ -64,13 +64,14 @@ def test_a_correction_of_a_later_line_replaces_it(aw):
     assert "quokka" not in in_the_drive(aw)
 
 
-def test_a_file_stays_while_another_entry_has_it_and_is_no_other_projects(aw):
+@pytest.mark.parametrize("place", [[], ["--to", "project"]], ids=str)
+def test_a_file_stays_while_another_entry_has_it_and_is_no_other_projects(aw, place):
     blog = aw.repository("blog")
     ours = aw("retain", RELEASE)
     assert aw("recall", "quokka", cwd=blog) == []
     assert "quokka" not in str(tree(Path(aw("checkout", "--session", "b", cwd=blog)["path"])))
     assert "quokka" in str(tree(Path(aw("checkout", "--session", "s")["path"])))
-    aw("retain", RELEASE, cwd=blog)
+    aw("retain", RELEASE, *place, cwd=blog)
     aw("retract", ours["id"])
     assert [entry["text"] for entry in aw("list", cwd=blog)] == [RELEASE]
 

@@ -315,7 +315,7 @@ class Writer:
         drive_named(self.view, target.owner)  # Refuses one that is read-only.
         if edit.new:
             new = outline_keeping.with_context_kept(edit.new, edit.old)
-            if new.text and target.in_project_notes and target.is_shared:
+            if new.text and target.in_project_notes:  # Another project may remove the file.
                 new = new._replace(note=procedure.with_lines_inline(new.note, new.text))
             self._carry_release(edit.new, new)
             edit = edit._replace(new=new)
