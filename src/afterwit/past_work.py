@@ -98,7 +98,7 @@ class PastWork:
             name = project.name if project else "no project"
             hits = self._history_of(project).search(query, limit)
             rankings.append([hit._replace(project=name) for hit in hits])
-        merged = heapq.merge(*rankings, key=lambda hit: -hit.strength)
+        merged = heapq.merge(*rankings, key=lambda hit: -hit.strength(query))
         distinct: dict[str, Hit] = {}
         for hit in merged:
             distinct.setdefault(hit.source.name, hit)

@@ -9,9 +9,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from afterwit.provenance import own_words
 from afterwit.screen.masking import mask
 from afterwit.screen.withholding import without_held_sentences
+from afterwit.transcripts import own_words
 from afterwit.transcripts.rows import Role, Row
 from afterwit.transcripts.transcript import Transcript
 

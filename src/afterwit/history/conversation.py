@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from pathlib import Path
 
 from afterwit.history.quotations import Quotations
@@ -16,6 +17,8 @@ _MAX_MESSAGE = 20_000  # Characters. The middle of a longer one is a paste or a 
 _MAX_COMMAND = 200
 _MAX_COMMANDS = 200
 _MAX_FILES = 500
+_TRIMMED_OUTPUT = re.compile(r"(?: 2>&1)?(?: ?\| ?(?:head|tail)(?: -[\w ]+)?)?$")
+_FAILURE = re.compile(r"(?i)(?<!\b0 )\b(?:fail(?:ed|ure)?|errors?|not found)\b")
 _PLAN_TOOL = "ExitPlanMode"
 
 
@@ -98,8 +101,11 @@ class _Reader:
         command = result.command.strip()
         is_short = 0 < len(command) <= _MAX_COMMAND and "\n" not in command
         if is_short and not result.is_a_subagents:
+            # Behind a pipe, the exit status is that of `head` or `tail`.
+            has_failed = result.failed or ("|" in command and _FAILURE.search(result.text))
+            command = _TRIMMED_OUTPUT.sub("", command)
             self.commands.pop(command, None)
-            if not result.failed and self._is_own(command):
+            if not has_failed and self._is_own(command):
                 self.commands[command] = None
 
     def _is_own(self, text: str) -> bool:

@@ -34,8 +34,9 @@ CREATE TABLE records (id INTEGER PRIMARY KEY, card TEXT NOT NULL, record TEXT NO
 CREATE TABLE passages (
     id INTEGER PRIMARY KEY,
     source INTEGER NOT NULL,
+    turn INTEGER NOT NULL,
     vector INTEGER NOT NULL);  -- The key of its vector, or 0 if it has no prose.
-CREATE INDEX passages_by_source ON passages (source);
+CREATE INDEX passages_by_source ON passages (source, turn);
 CREATE TABLE pieces (id INTEGER PRIMARY KEY, position INTEGER NOT NULL, pieces TEXT NOT NULL);
 CREATE TABLE changes (
     path TEXT NOT NULL,
@@ -47,6 +48,7 @@ CREATE VIRTUAL TABLE passage_words USING fts5(terms, content='', tokenize='{TOKE
 CREATE VIRTUAL TABLE source_words USING fts5(terms, content='', tokenize='{TOKENIZER}');
 """
 _STORED = "id, repository, path, size, modified"
+_PASSAGES_OF_A_LONG_REPLY = 5
 _GIVEN = "(SELECT value FROM json_each(?))"
 _MAX_FILES_OF_AN_EXPLAINED_COMMIT = 3
 _MIN_EXPLANATION = 80  # Characters below the subject, without trailers.
@@ -167,6 +169,21 @@ class Database:
             for passage_id, position, pieces in self.rows(query, json.dumps(list(ids)))
         }
 
+    def closing_words(self, passage_id: int, after: int) -> Message | None:
+        """Return how the last message of a passage's turn begins, if its position is `after`."""
+        rows = self.rows(
+            """SELECT other.id FROM passages AS own JOIN passages AS other USING (source, turn)
+            WHERE own.id = ?1 AND other.id > ?1 ORDER BY other.id DESC LIMIT ?2""",
+            passage_id,
+            _PASSAGES_OF_A_LONG_REPLY,
+        )
+        first_pieces: dict[int, Message] = {}
+        for _, passage in sorted(self.passages([each for (each,) in rows]).items()):
+            for position, piece in enumerate(passage.pieces, passage.position):
+                first_pieces.setdefault(position, piece)
+        last = max(first_pieces, default=after)
+        return first_pieces[last] if last > after else None
+
     def vector_keys(self) -> set[int]:
         return {key for (key,) in self.rows("SELECT vector FROM passages")}
 
@@ -205,7 +222,7 @@ class Database:
         all_terms = []
         for passage in passages.of(record):
             key = key_of(passage.prose) if passage.prose else 0
-            passage_id = self._insert("passages", None, source_id, key)
+            passage_id = self._insert("passages", None, source_id, passage.pieces[0].turn, key)
             self._insert("pieces", passage_id, passage.position, json.dumps(passage.pieces))
             all_terms.append(index_terms(passage.text))
             self._insert("passage_words (rowid, terms)", passage_id, all_terms[-1])

@@ -12,9 +12,11 @@ from afterwit.history.record import Message, Record, Speaker, shortened
 from afterwit.screen.withholding import passes, without_held_sentences
 from afterwit.search.terms import content_words
 
-_SEARCH_LENGTH = 500
+_SEARCH_LENGTH = 550
+_OUTCOME_LENGTH = 220
 _MESSAGE_LENGTH = 750
 _SHORTEST_WORTH_QUOTING = 120
+_MERE_ASSENT = 40  # Characters.
 _TURNS_AHEAD = 10
 _MIN_ON_TOPIC = 1.2  # In words that only one passage has.
 _SENTENCE_END = re.compile(r"(?<=[.!?。])\s+|\n+")
@@ -24,22 +26,25 @@ def screened(message: Message) -> Message:
     return message._replace(text=without_held_sentences(message.text))
 
 
-def of_passage(passage: Passage, query: str, *, screens: bool) -> str:
-    """Return a search's excerpt: the stretch of a passage that has most of the query's words."""
+def of_passage(passage: Passage, outcome: Message | None, query: str, *, screens: bool) -> str:
+    """Return a search's excerpt: where a passage has most of the query, and how its turn ended."""
     weights = dict.fromkeys(content_words(query), 1.0)
+    room = _SEARCH_LENGTH - (_OUTCOME_LENGTH if outcome else 0)
     pieces = list(passage.pieces)
-    first = max(range(len(pieces)), key=lambda at: shared_weight(weights, pieces[at].text))
-    if sum(len(piece.text) for piece in pieces) <= _SEARCH_LENGTH:
-        first = 0
-    lines = []
-    room = _SEARCH_LENGTH
-    for piece in pieces[first:]:
+    if len(passage.text) > room:
+        first = max(range(len(pieces)), key=lambda at: _worth(weights, pieces[at].text))
+        del pieces[:first]
+    shown = []
+    for piece in pieces:
         if room < min(len(piece.text), _SHORTEST_WORTH_QUOTING):
             break
-        shown = _best_stretch(screened(piece) if screens else piece, weights, room)
-        lines.append(shown.line)
-        room -= len(shown.text)
-    return "\n".join(lines)
+        shown.append(_best_stretch(piece, weights, room))
+        room -= len(shown[-1].text)
+    if outcome:
+        shown.append(_best_stretch(outcome, weights, _OUTCOME_LENGTH + max(room, 0)))
+    if screens and not passes("\n".join(message.text for message in shown)):
+        shown = list(map(screened, shown))
+    return "\n".join(message.line for message in shown)
 
 
 def of_deeds(record: Record, query: str, *, screens: bool) -> str:
@@ -66,7 +71,8 @@ def of_decision(
         for message in _prompts_and_closing_words(record.messages)
         if first_turn <= message.turn <= first_turn + _TURNS_AHEAD
     ]
-    on_topic = [each for each in ahead if shared_weight(topic, each.text) >= _MIN_ON_TOPIC]
+    turns = {each.turn for each in ahead if shared_weight(topic, each.text) >= _MIN_ON_TOPIC}
+    on_topic = [each for each in ahead if each.turn in turns and len(each.text) > _MERE_ASSENT]
     replies = [each for each in reversed(on_topic) if each.speaker is not Speaker.USER]
     prompts = [each for each in reversed(on_topic) if each.speaker is Speaker.USER]
     matched = record.messages[position : position + 2]
@@ -102,12 +108,18 @@ def _within_bytes(message: Message, weights: Mapping[str, float], room: int) -> 
         length = min(length, len(shown.text)) * room // size - 1
 
 
+def _worth(weights: Mapping[str, float], text: str) -> float:
+    """Return roughly the weight of the stems that a text has, without splitting it into words."""
+    lowered = text.casefold()
+    return sum(weight for stem, weight in weights.items() if stem in lowered)
+
+
 def _best_stretch(message: Message, weights: Mapping[str, float], length: int) -> Message:
     """Return a message cut to `length` characters, from the sentence where that is worth most."""
     if len(message.text) <= length:
         return message
     sentences = _SENTENCE_END.split(message.text)
-    worth = [shared_weight(weights, sentence) for sentence in sentences]
+    worth = [_worth(weights, sentence) for sentence in sentences]
 
     def worth_from(start: int) -> float:
         ends = accumulate(len(sentence) + 1 for sentence in islice(sentences, start, None))

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from afterwit.history.record import Message, Record, Speaker, shortened, timestamp
 from afterwit.screen.withholding import WITHHELD, passes, without_held_sentences
+from afterwit.transcripts import own_words
 
 _CARD_BYTES = 1000
 _CARD_ITEMS = 4
@@ -89,13 +90,15 @@ def _sections(record: Record) -> Iterator[Section]:
 
 
 def _decisions(messages: Sequence[Message]) -> Iterator[str]:
-    """Yield the user's words after the first prompt, the latest first."""
+    """Yield the user's words after the first prompt, without pastes, the latest first."""
     for at in reversed(range(1, len(messages))):
         message = messages[at]
         before = messages[at - 1]
-        if message.speaker is not Speaker.USER:
+        is_the_users = message.speaker is Speaker.USER
+        typed = " ".join(own_words.sentences(message.text)) if is_the_users else ""
+        if not typed:
             continue
-        line = f"- {_quoted(message.text, 280)}"
+        line = f"- {_quoted(typed, 280)}"
         if len(message.text.split()) <= _SHORT_ANSWER_WORDS and before.speaker is Speaker.AGENT:
             question = before.text.rstrip().rpartition("\n")[2]
             if question.endswith("?"):

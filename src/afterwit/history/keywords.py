@@ -12,6 +12,9 @@ from afterwit.search.terms import content_words, match_expression, words_by_stem
 
 # In a young project every word is rare, so rarity is reckoned as if there were this many more.
 _ASSUMED_PASSAGES = 100
+_NOT_OF_GIVEN_RECORDS = """AND +rowid NOT IN (
+    SELECT passages.id FROM sources CROSS JOIN passages ON passages.source = sources.id
+    WHERE repository IN ('', ?3) AND name IN (SELECT value FROM json_each(?4)))"""
 
 
 class KeywordMatch(NamedTuple):
@@ -31,13 +34,12 @@ class Keywords:
 
     def passages(self, query: str, limit: int, but: Sequence[str] = ()) -> list[KeywordMatch]:
         """Return the passages that best match any of the words, without the records in `but`."""
-        hidden = """AND +rowid NOT IN (
-            SELECT passages.id FROM sources CROSS JOIN passages ON passages.source = sources.id
-            WHERE repository IN ('', ?3) AND name IN (SELECT value FROM json_each(?4)))"""
-        select = f"""SELECT row, passages.source, score FROM ({_ranked("passage_words", hidden)})
+        ranked = _ranked("passage_words", _NOT_OF_GIVEN_RECORDS if but else "")
+        select = f"""SELECT row, passages.source, score FROM ({ranked})
             CROSS JOIN passages ON passages.id = row
             CROSS JOIN sources ON sources.id = passages.source WHERE repository IN ('', ?3)"""
-        return [KeywordMatch(*row) for row in self._matches(select, query, limit, json.dumps(but))]
+        names = [json.dumps(but)] if but else []
+        return [KeywordMatch(*row) for row in self._matches(select, query, limit, *names)]
 
     def sources(self, query: str, limit: int) -> dict[int, float]:
         """Return the scores of the records that, taken whole, best match any of the words."""

@@ -103,8 +103,14 @@ class Record(NamedTuple):
     @property
     def goal(self) -> str:
         """The first prompt, or the plan that the session was started with."""
-        offered = (message.text for message in self.messages if message.speaker.may_be_offered)
-        return next(offered, "").removeprefix(_PLAN_OPENING).lstrip("# \n")
+        offered = [message for message in self.messages if message.speaker.may_be_offered]
+        fitting = (
+            message
+            for message in offered
+            if message.speaker is Speaker.USER or message.text.startswith(_PLAN_OPENING)
+        )
+        goal = next(fitting, offered[0] if offered else None)
+        return goal.text.removeprefix(_PLAN_OPENING).lstrip("# \n") if goal else ""
 
     def with_texts(self, change: Callable[[str], str]) -> Record:
         """Return the record with a change made to each of its texts, and the title to match."""

@@ -13,7 +13,7 @@ from afterwit.history.keywords import Keywords, shared_weight
 from afterwit.history.passages import Passage
 from afterwit.history.paths import IndexPaths
 from afterwit.history.ranking import Compare, Match
-from afterwit.history.record import Kind, Source, timestamp
+from afterwit.history.record import Kind, Message, Source, timestamp
 from afterwit.screen.withholding import passes
 from afterwit.search.model import Model
 from afterwit.search.terms import MAX_QUERY, content_words
@@ -27,8 +27,13 @@ class Hit(NamedTuple):
     excerpt: str
     time: float
     position: int  # Of the message that the excerpt begins in.
-    strength: float  # Unlike its rank, this can be compared between projects.
+    cosine: float
     project: str = ""  # Its name, in a search of all projects.
+
+    def strength(self, query: str) -> float:
+        """Return how well it matches. Unlike its rank, that can be compared between projects."""
+        words = dict.fromkeys(content_words(query), 1.0)
+        return self.cosine + shared_weight(words, self.excerpt) / max(len(words), 1)
 
     def as_json(self) -> dict[str, object]:
         data: dict[str, object] = {
@@ -91,18 +96,25 @@ class Search:
             passage = self._database.passages([match.passage or 0]).get(match.passage or 0)
             yield _Found(match, source, passage)
 
+    def _outcome(self, found: _Found) -> Message | None:
+        """Return the start of the reply that ended a passage's turn, if that comes after it."""
+        if not (found.match.passage and found.passage):
+            return None
+        position = found.passage.position + len(found.passage.pieces) - 1
+        return self._database.closing_words(found.match.passage, after=position)
+
     def _hit(self, found: _Found) -> Hit:
         match, source, passage = found
         if passage:
-            excerpt = excerpts.of_passage(passage, self._query, screens=self._screens)
+            excerpt = excerpts.of_passage(
+                passage, self._outcome(found), self._query, screens=self._screens
+            )
         else:
             record = self._database.record(match.source)
             excerpt = excerpts.of_deeds(record, self._query, screens=self._screens)
-        words = dict.fromkeys(content_words(self._query), 1.0)
-        strength = match.cosine + shared_weight(words, excerpt) / max(len(words), 1)
         if not passage:
-            return Hit(source, excerpt, source.ended, 0, strength)
-        return Hit(source, excerpt, passage.pieces[0].time, passage.position, strength)
+            return Hit(source, excerpt, source.ended, 0, match.cosine)
+        return Hit(source, excerpt, passage.pieces[0].time, passage.position, match.cosine)
 
 
 def _amendment_first(found: list[_Found]) -> list[_Found]:

@@ -96,7 +96,7 @@ def make_vectors(
     for start in range(0, len(missing), _VECTORS_PER_SAVE):
         passages = database.passages(missing[start : start + _VECTORS_PER_SAVE])
         texts = [passage.prose for passage in passages.values()]
-        made = _threads.map(embedder.embed_note, texts)
+        made = map(embedder.embed_note, texts)
         vectors.put(embedder.fingerprint, dict(zip(map(key_of, texts), made, strict=True)))
         if progress:
             progress(min(start + _VECTORS_PER_SAVE, len(missing)), len(missing))

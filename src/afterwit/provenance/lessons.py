@@ -10,7 +10,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from afterwit.provenance import own_words
+from afterwit.transcripts import own_words
 
 _MAX_LENGTH = 300
 _FILLER = re.compile(

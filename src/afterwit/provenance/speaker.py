@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 from afterwit.config.settings import Settings
 from afterwit.memory.model.origin import Source
-from afterwit.provenance import assent, outside_text, own_words
+from afterwit.provenance import assent, outside_text
 from afterwit.provenance.claim import Claim
+from afterwit.transcripts import own_words
 from afterwit.transcripts.rows import Role, Row
 
 _RECENT_ROWS = 20  # Of each role, as sources. Every row counts where it could hold a write back.

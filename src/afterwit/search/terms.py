@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from collections.abc import Iterator
+from functools import lru_cache
 
 TOKENIZER = "porter unicode61 remove_diacritics 2"
 MAX_QUERY = 4000
@@ -63,6 +64,7 @@ def words_by_stem(text: str) -> dict[str, str]:
     return {stem(term): term for term in terms if term not in _STOP_WORDS}
 
 
+@lru_cache(maxsize=20_000)
 def stem(word: str) -> str:
     """Return a lower-case word with its ending roughly cut."""
     if len(word) <= 3:
