@@ -83,3 +83,9 @@ def chat(aw):
 @pytest.fixture
 def other_chat(aw):
     return Chat(aw, "other")
+
+
+@pytest.fixture
+def with_history(aw):
+    del aw.env["AFTERWIT_HISTORY"]
+    return aw

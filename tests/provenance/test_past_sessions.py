@@ -1,69 +1,8 @@
 """Sessions from before set-up, which no hook has seen."""
 
-import hashlib
-import json
-import re
-import sqlite3
-from contextlib import closing
-
 import pytest
-from sandbox import FIXTURES, write
-
-LESSON = "This project uses tabs."
-SAID = f"Remember that {LESSON[0].lower()}{LESSON[1:]}"
-
-
-def sample(name, folder):
-    return (FIXTURES / "transcripts" / name).read_text().replace("/home/user/project", str(folder))
-
-
-def slug(folder):
-    return re.sub("[^A-Za-z0-9]", "-", str(folder))
-
-
-def claude(home, folder):
-    write(home / f".claude/projects/{slug(folder)}/old.jsonl", sample("claude.jsonl", folder))
-
-
-def codex(home, folder):
-    name = "rollout-2026-12-31T21-05-17-01a2cdeb-dec0-79a3-a6bd-b60dc4be55fa.jsonl"
-    write(home / ".codex/sessions/2026/12/31" / name, sample("codex.jsonl", folder))
-
-
-def gemini(home, folder):
-    write(home / ".gemini/tmp/shop/.project_root", str(folder))
-    write(
-        home / ".gemini/tmp/shop/chats/session-2026-12-31T21-05-3d0f2d33.jsonl",
-        sample("gemini.jsonl", folder),
-    )
-
-
-def older_gemini(home, folder):
-    digest = hashlib.sha256(str(folder).encode()).hexdigest()
-    chat = {
-        "sessionId": "abcdef12-3",
-        "projectHash": digest,
-        "messages": [{"id": "m", "type": "user", "content": SAID}],
-    }
-    write(
-        home / f".gemini/tmp/{digest}/chats/session-2025-10-01T10-00-abcdef12.json",
-        json.dumps(chat, indent=2),
-    )
-
-
-def opencode(home, folder):
-    with closing(
-        sqlite3.connect(write(home / ".local/share/opencode/opencode.db", ""))
-    ) as database:
-        database.executescript(sample("opencode.sql", folder))
-
-
-def cursor(home, folder):
-    row = {"role": "user", "message": {"content": f"<user_query>{SAID}</user_query>"}}
-    write(
-        home / f".cursor/projects/{slug(folder)[1:]}/agent-transcripts/old/old.jsonl",
-        json.dumps(row),
-    )
+from past_hosts import LESSON, SAID, claude, codex, cursor, gemini, older_gemini, opencode
+from sandbox import write
 
 
 @pytest.mark.parametrize("lay", [claude, codex, gemini, older_gemini, opencode, cursor])

@@ -225,3 +225,21 @@ def test_it_works_from_the_keyboard(aw, page):
                 page.keyboard.press(key)
     assert aw.texts("list", "--status", "retracted") == ["Typed, 1 by 1"]
     assert page.inner_text("h1") == "Review"
+
+
+def test_a_session_is_found_read_and_leads_to_its_diff_and_its_notes(aw, with_history, page, chat):
+    chat.user(f"Add a cart. Carts expire after a day. {MARKUP}")
+    aw.sh("echo 'basket = []' > cart.py")
+    chat.tool("Write", "Done.", file_path="cart.py")
+    chat.retain("Carts expire after a day")
+    chat.say("The cart is there.")
+    chat.fire("Stop")
+    follow(page, "Sessions")
+    page.get_by_label("Search").fill("when do carts expire")
+    press(page, "Search")
+    follow(page, "Add a cart.")
+    assert page.locator(".said").all_inner_texts()[0].endswith(MARKUP)
+    follow(page, "Carts expire after a day")
+    follow(page, "Read the session")
+    follow(page, "Diff of 1 file")
+    assert "+basket = []" in page.locator(".diff").inner_text()

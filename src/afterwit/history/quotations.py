@@ -9,7 +9,7 @@ _WORDS_IN_A_ROW = 6
 _MAX_RUNS = 1_000_000  # About 70 MB of memory, and 7 MB of text.
 _WORD = re.compile(r"[\u2e80-\ud7ff]|[^\W_]+")
 _SENTENCE = re.compile(r"[^\n]+?(?:[.!?。](?=\s)|$)", re.MULTILINE)
-_LEFT_OUT = " [a quotation from outside]"
+_LEFT_OUT = " […]"
 
 
 class Quotations:

@@ -19,7 +19,6 @@ from afterwit.search.model import Model
 from afterwit.search.terms import MAX_QUERY, content_words
 
 _CONTENDERS = 3  # An amendment is looked for among so many of the best.
-_MIN_SHARE_OF_AN_AMENDMENT = 0.6
 
 
 class Hit(NamedTuple):
@@ -127,7 +126,6 @@ def _amendment_first(found: list[_Found]) -> list[_Found]:
         for each in found[1:_CONTENDERS]
         if each.passage
         and each.source.ended > best.source.ended
-        and each.match.score >= _MIN_SHARE_OF_AN_AMENDMENT * best.match.score
         and amendments.restates(each.passage.pieces, found[0].passage.pieces)
     ]
     later.sort(key=lambda each: -each.source.ended)

@@ -29,7 +29,11 @@ _STATUSES = click.Choice([status.value for status in Status], case_sensitive=Fal
 @click.argument("query")
 @tags_option
 @click.option(
-    "--limit", type=COUNT, default=DEFAULT_RECALL_LIMIT, metavar="N", help="At most N (10)."
+    "--limit",
+    type=COUNT,
+    default=DEFAULT_RECALL_LIMIT,
+    metavar="N",
+    help="At most N (10). Above 10, weak matches come too.",
 )
 @everywhere_option
 @click.option("--keywords", is_flag=True, help="By keywords alone, without loading the model.")
