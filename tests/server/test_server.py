@@ -99,6 +99,7 @@ async def test_the_tool_list_is_small_and_says_what_each_tool_may_do(aw):
         "list",
         "prime",
         "conflicts",
+        "history",
         "search_code",
         "quarantine_digest",
         "verify",

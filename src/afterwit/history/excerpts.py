@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import accumulate, islice, takewhile
+from collections.abc import Iterator, Mapping
+from itertools import accumulate, groupby, islice, takewhile
 
 from afterwit.history.keywords import shared_weight
 from afterwit.history.passages import Passage
@@ -18,7 +18,9 @@ _MESSAGE_LENGTH = 750
 _SHORTEST_WORTH_QUOTING = 120
 _MERE_ASSENT = 40  # Characters.
 _TURNS_AHEAD = 10
-_MIN_ON_TOPIC = 1.2  # In words that only one passage has.
+_TURNS_ASIDE = 3
+_SHARE_OF_THE_FIRST_TURN = 0.15  # Of the topic, for a later turn to be on it.
+_WEIGHED_LENGTH = 1000  # Or a long message would be on every topic.
 _SENTENCE_END = re.compile(r"(?<=[.!?。])\s+|\n+")
 
 
@@ -41,7 +43,7 @@ def of_passage(passage: Passage, outcome: Message | None, query: str, *, screens
         shown.append(_best_stretch(piece, weights, room))
         room -= len(shown[-1].text)
     if outcome:
-        shown.append(_best_stretch(outcome, weights, _OUTCOME_LENGTH + max(room, 0)))
+        shown.append(_best_stretch(outcome, {}, _OUTCOME_LENGTH + max(room, 0)))
     if screens and not passes("\n".join(message.text for message in shown)):
         shown = list(map(screened, shown))
     return "\n".join(message.line for message in shown)
@@ -65,37 +67,48 @@ def of_decision(
 
     That is the agent's last word on the topic, and the user's words before it, the latest first.
     """
-    first_turn = next((message.turn for message in record.messages[position:]), 0)
-    ahead = [
-        message
-        for message in _prompts_and_closing_words(record.messages)
-        if first_turn <= message.turn <= first_turn + _TURNS_AHEAD
-    ]
-    turns = {each.turn for each in ahead if shared_weight(topic, each.text) >= _MIN_ON_TOPIC}
-    on_topic = [each for each in ahead if each.turn in turns and len(each.text) > _MERE_ASSENT]
-    replies = [each for each in reversed(on_topic) if each.speaker is not Speaker.USER]
-    prompts = [each for each in reversed(on_topic) if each.speaker is Speaker.USER]
-    matched = record.messages[position : position + 2]
+    said = [each for turn in _turns_on_topic(record, position, topic) for each in turn][::-1]
+    replies = [each for each in said if each.speaker is not Speaker.USER]
+    prompts = [each for each in said if each.speaker is Speaker.USER]
     chosen: dict[Message, Message] = {}
-    for message in dict.fromkeys([*replies[:1], *prompts, *replies[1:], *matched]):
+    for message in [*replies[:1], *prompts, *replies[1:]]:
         if room < _SHORTEST_WORTH_QUOTING:
             break
         if message.speaker.may_be_offered and passes(message.text):
             longest = room if message.speaker is Speaker.AUTHOR else _MESSAGE_LENGTH
             chosen[message] = _within_bytes(message, topic, min(room, longest))
             room -= size_in_a_list(chosen[message].line)
-    return [chosen[message] for message in dict.fromkeys(record.messages) if message in chosen]
+    return [chosen[message] for message in reversed(said) if message in chosen]
 
 
 def size_in_a_list(line: str) -> int:
     return len(f"  {line}\n".encode())
 
 
-def _prompts_and_closing_words(messages: Sequence[Message]) -> Iterator[Message]:
-    """Yield the messages without what the agent said while it was still at work."""
-    for message, following in zip(messages, [*messages[1:], None], strict=True):
-        if message.speaker is Speaker.USER or not following or following.turn != message.turn:
-            yield message
+def _turns_on_topic(
+    record: Record, position: int, topic: Mapping[str, float]
+) -> Iterator[list[Message]]:
+    """Yield the turn of a message, and those after it until the session has moved on.
+
+    Each comes as its prompt, the message with most of the topic, and the agent's closing words.
+    """
+    first = next((message.turn for message in record.messages[position:]), 0)
+    ahead = (each for each in record.messages if first <= each.turn <= first + _TURNS_AHEAD)
+    bar = 0.0
+    off_topic = 0
+    for _, grouped in groupby(ahead, key=lambda message: message.turn):
+        turn = list(grouped)
+        weights = {each: shared_weight(topic, each.text[:_WEIGHED_LENGTH]) for each in turn}
+        best = max(turn, key=weights.__getitem__)
+        bar = bar or _SHARE_OF_THE_FIRST_TURN * weights[best]
+        if weights[best] >= bar:
+            off_topic = 0
+            wanted = (turn[0], best, turn[-1])
+            yield [each for each in turn if each in wanted and len(each.text) > _MERE_ASSENT]
+        else:
+            off_topic += 1
+            if off_topic > _TURNS_ASIDE:
+                return
 
 
 def _within_bytes(message: Message, weights: Mapping[str, float], room: int) -> Message:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import math
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -50,6 +51,7 @@ class Keywords:
     def rarities(self, text: str, most: int) -> dict[str, float]:
         """Return a weight for each of a text's first stems: 1 if one passage has it, or none."""
         words = list(words_by_stem(text).items())[:most]
+        words += ((name, name) for name in _snake_case_names(text)[:most])
         return {stem: self._rarity(word) for stem, word in words}
 
     def _rarity(self, word: str) -> float:
@@ -71,7 +73,13 @@ class Keywords:
 
 def shared_weight(weights: Mapping[str, float], text: str) -> float:
     """Return the weight of those of the stems that a text has."""
-    return sum(weights.get(stem, 0.0) for stem in set(content_words(text)))
+    stems = {*content_words(text), *_snake_case_names(text)}
+    return sum(weights.get(stem, 0.0) for stem in stems)
+
+
+def _snake_case_names(text: str) -> list[str]:
+    """Return names such as `next_job`, which are rare though each of their parts is common."""
+    return re.findall(r"\b[a-z][a-z0-9]*(?:_[a-z0-9]+)+\b", text) if "_" in text else []
 
 
 def _ranked(table: str, condition: str = "") -> str:

@@ -5,7 +5,9 @@ It goes by keywords alone, since a hook has no time to load a model.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Mapping, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from afterwit.history import amendments
@@ -13,9 +15,10 @@ from afterwit.history.database import Database, tips_fact
 from afterwit.history.keywords import Keywords, shared_weight
 from afterwit.history.passages import Passage
 from afterwit.history.record import Kind, Message, Source, day
+from afterwit.search.terms import content_words
 from afterwit.transcripts.tool_files import names_in
 
-_CANDIDATES = 12
+_CANDIDATES = 30
 _PROMPT_LENGTH = 1500
 _MOST_WORDS = 80
 _MOST_PER_FILE = 2
@@ -25,6 +28,11 @@ _MOST_EXPLAINED_FILES = 5000
 _LATER_CANDIDATES = 8
 _MIN_ROOM = 350
 _NEAR_THE_BEST = 0.85
+# All sessions of a project share its vocabulary, so the best must stand out from the fourth: those
+# between may amend it. It may stand out less if it has two of the prompt's words in a row.
+_MOST_FOR_THE_FOURTH = 0.5
+_MOST_FOR_THE_FOURTH_GIVEN_A_PHRASE = 0.7
+_ADDRESS = re.compile(r"\w{1,10}://\S+")
 
 
 class _Bar(NamedTuple):
@@ -80,7 +88,7 @@ class Relevance:
 
     def leads(self, prompt: str) -> Leads:
         """Return what the prompt is about, and what else bears on it if a file is opened."""
-        prompt = prompt[:_PROMPT_LENGTH]
+        prompt = _ADDRESS.sub("", prompt[:_PROMPT_LENGTH])
         weights = self._keywords.rarities(prompt, _MOST_WORDS)
         total = sum(weights.values())
         if total < _BARS_FOR_A_FILE[0].weight:
@@ -90,11 +98,18 @@ class Relevance:
         def clears(candidate: _Candidate, bars: Sequence[_Bar]) -> bool:
             return any(candidate.weight >= max(bar.weight, bar.share * total) for bar in bars)
 
+        def stands_out(candidate: _Candidate) -> bool:
+            fourth = candidates[3].weight if candidates[3:] else 0.0
+            if _pairs_of_words(prompt).isdisjoint(_pairs_of_words(candidate.passage.text)):
+                return fourth <= _MOST_FOR_THE_FOURTH * candidate.weight
+            return fourth <= _MOST_FOR_THE_FOURTH_GIVEN_A_PHRASE * candidate.weight
+
         at_once = [
             _lead(each)
             for each in candidates
             if clears(each, _BARS_FOR_A_PROMPT)
             and each.weight >= _NEAR_THE_BEST * candidates[0].weight
+            and stands_out(each)
         ]
         by_file: dict[str, list[Lead]] = {}
         for candidate in candidates:
@@ -141,7 +156,7 @@ class Relevance:
         first = self._recollection(lead, prompt, room)
         if not first:
             return []
-        quoted = "\n".join(message.text for message in first.messages)
+        quoted = _ADDRESS.sub("", "\n".join(message.text for message in first.messages))
         weights = self._keywords.rarities(quoted, _MOST_WORDS)
         later = [
             each
@@ -197,6 +212,10 @@ class Relevance:
                     self._database.source(match.source), passage, weight
                 )
         return sorted(best.values(), key=lambda candidate: -candidate.weight)
+
+
+def _pairs_of_words(text: str) -> set[tuple[str, str]]:
+    return set(pairwise(content_words(text)))
 
 
 def _lead(candidate: _Candidate) -> Lead:
