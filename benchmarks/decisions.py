@@ -6,6 +6,7 @@ DATA has data/decisions/ and data/sessions/. `--show` prints each decision besid
 """
 
 import json
+import os
 import random
 import re
 import sys
@@ -120,9 +121,36 @@ def real_prompts(box: Machine) -> list[str]:
     return [row.text for row in rows if row.role is Role.USER]
 
 
+def replay_real_sessions(data: Path, shows: bool) -> None:
+    """Send each real prompt and first read of a file, with the earlier sessions as the past."""
+    at_prompts = []
+    at_files = []
+    with machine() as box:
+        make_project(box, with_model=False)
+        lay_sessions(box, data)
+        later = transcripts_of(box).rename(box.home / "later")
+        transcripts_of(box).mkdir()
+        for file in sorted(later.iterdir(), key=os.path.getmtime):
+            opened = set()
+            for row in Transcript("claude", file.stem, file).rows():
+                path = row.arguments.get("file_path") if row.is_call else None
+                if row.role is Role.USER:
+                    at_prompts.append(hook(box, file.stem, "UserPromptSubmit", prompt=row.text))
+                    if shows and at_prompts[-1]:
+                        print(f"\n=== real: {row.text[:500]!r}\n{at_prompts[-1]}")
+                elif path and path not in opened:
+                    opened.add(path)
+                    at_files.append(hook(box, file.stem, "PreToolUse", tool_input=row.arguments))
+            file.rename(transcripts_of(box) / file.name)
+            afterwit(box, "sessions")
+    report_silence("real prompts, with their own past", at_prompts)
+    report_silence("real first reads or edits of a file, likewise", at_files)
+
+
 def measure(data: Path, shows: bool = False) -> None:
     given = json.loads((data / "data/decisions/tasks.json").read_bytes())
     chance = random.Random(0)
+    replay_real_sessions(data, shows)
     with machine() as box:
         make_project(box, with_model=False)
         lay_sessions(box, data)

@@ -23,7 +23,7 @@ def commands(page):
 
 
 @pytest.mark.parametrize("page", [*filter(commands, PAGES)], ids=lambda page: page.name)
-def test_a_pages_commands_run_in_order(aw, page):
+def test_a_pages_commands_run_in_order(aw, with_history, page):
     """They run in a project that has had a turn. `ID` is the entry of the command before."""
     row = {"type": "user", "uuid": "r1", "message": {"content": "Rename the cart."}}
     transcript = write(aw.root / "transcript.jsonl", json.dumps(row) + "\n")

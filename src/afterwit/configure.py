@@ -45,16 +45,14 @@ class Wiring(NamedTuple):
 
 def change_setting(actor: Actor, key: str, value: str | None) -> None:
     """Set one key, or with None unset it."""
-    if not settings.option(key).is_for_agents:
+    option = settings.option(key)
+    if not option.is_for_agents:
         policy.require(actor, Restricted.CHANGE_A_SETTING)
     settings.store(key, value)
-    if settings.option(key).key.startswith("history."):
+    if option.key.startswith("history."):
         from afterwit.history import upkeep
 
-        now = settings.Settings.load()
-        upkeep.tidy(now)
-        if now.history.keeps and now.history.is_on:  # Before a host deletes any more.
-            upkeep.update(now, None, everywhere=True)
+        upkeep.apply_settings(settings.Settings.load(), option.key)
 
 
 def wire_hosts(actor: Actor, request: SetupRequest) -> Wiring:

@@ -19,6 +19,9 @@ from afterwit.config.workspace import Workspace
 from afterwit.dream.budget import DAYS_KEPT, Budget
 from afterwit.dream.llm.presets import PRESETS
 from afterwit.gateway import config as server_lists
+from afterwit.history import index
+from afterwit.history.paths import IndexPaths, why_not
+from afterwit.history.removals import Removals
 from afterwit.hosts import sessions
 from afterwit.hosts.host import Host
 from afterwit.hosts.install import setup
@@ -58,6 +61,7 @@ def examine(drive: str | None, project: Workspace | None) -> list[Check]:
         "sharing": partial(_check_sharing, drive),
         "servers": partial(_check_servers, home, project),
         "recall": _check_recall,
+        "history": partial(_check_history, project),
         "dream": _check_dream,
         "undo": partial(_check_undo, project),
     }
@@ -165,6 +169,19 @@ def _check_recall() -> _Findings:
 
         embedder.load(model)
         yield OK, f"By keywords and by meaning, with {model.name}"
+
+
+def _check_history(project: Workspace | None) -> _Findings:
+    now = settings.Settings.load()
+    refusal = why_not(now, project)
+    if refusal:
+        yield OK, refusal
+        return
+    Removals.load(now.home)
+    with index.reading(IndexPaths.of(now.home, project)) as database:
+        sessions = len(database.stored())
+        commits = len(database.every_stored()) - sessions
+    yield OK, f"{sessions:,} session(s) and {commits:,} commit(s) are indexed."
 
 
 def _check_dream() -> _Findings:

@@ -84,3 +84,25 @@ def test_set_up_indexes_every_project_in_the_background(aw):
     aw("setup", "claude", "--no-models")
     indexes = aw.home / ".afterwit/cache/sessions"
     eventually(lambda: any(b"Tidy" in file.read_bytes() for file in indexes.glob("*/index.db")))
+
+
+def test_an_order_of_the_users_is_no_planted_instruction(aw):
+    past_session(aw, "one", "Create greet.py and run it.", "Done.")
+    assert "## Goal\nCreate greet.py and run it.\n" in aw("handoff")["text"]
+
+
+def test_an_agent_is_handed_a_killed_session_and_its_own_by_name(aw, chat):
+    chat.user("Move the cart to Postgres.")
+    codex = {"CODEX_THREAD_ID": "t"}
+    assert aw("handoff", env=codex)["session"] == "claude/s"
+    assert aw.refused("handoff", agent=True)["error"] == "unknown_id"
+    chat.user("And the tax.")
+    assert "And the tax." in aw("handoff", "claude/s", agent=True)["text"]
+
+
+def test_the_session_of_a_removed_worktree_stays_the_projects(aw):
+    aw.sh("git worktree add -q ../apart")
+    file = past_session(aw, "s", "Tidy the docs.", "Done.", folder=aw.root / "apart")
+    aw.fire("SessionEnd", cwd=aw.root / "apart", transcript_path=str(file))
+    aw.sh("git worktree remove --force ../apart")
+    assert aw("handoff")["session"] == "claude/s"

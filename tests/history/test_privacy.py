@@ -39,6 +39,34 @@ def test_a_secret_is_stored_nowhere(aw):
     assert TOKEN[4:].lower() not in stored(aw)
 
 
+def test_a_secret_that_the_agent_repeats_bare_is_masked_too(aw):
+    read = used("Read", "DB_PASSWORD=Qz7#granite41", file_path=".env")
+    login = used("Bash", command="./login.sh admin Xk9f!quarry22")
+    said = "Both `Xk9f!quarry22` and Qz7#granite41 let me in."
+    past_session(aw, "one", "The password is Xk9f!quarry22", read, login, said)
+    assert "let me in" in aw("handoff")["text"]
+    assert [word for word in ("quarry", "granite") if word in stored(aw)] == []
+
+
+def test_a_session_stays_with_its_first_project_and_goes_if_another_is_excluded(aw, chat):
+    other = aw.repository("other")
+    chat.user(ABOUT)
+    chat.next_turn("Now the other project.")
+    aw.fire("UserPromptSubmit", cwd=other)
+    assert "mirror" not in f"{aw.hook(session='next', cwd=other)} {aw('sessions', cwd=other)}"
+    assert len(aw("sessions")) == 1
+    aw("config", "history.exclude", other)
+    assert aw("sessions") == []
+
+
+def test_the_variable_turns_it_off_for_one_process_and_deletes_nothing(aw):
+    past_session(aw, "one", ABOUT, "Done.")
+    aw("index")
+    aw("config", "history.exclude", "/nowhere", env={"AFTERWIT_HISTORY": "off"})
+    assert "mirror" not in aw.hook(env={"AFTERWIT_HISTORY": "off"})
+    assert "mirror" in stored(aw)
+
+
 def test_a_page_is_not_kept_and_what_the_agent_made_of_it_is_not_offered(aw, chat):
     past_session(
         aw,
@@ -51,6 +79,9 @@ def test_a_page_is_not_kept_and_what_the_agent_made_of_it_is_not_offered(aw, cha
         used("TodoWrite", todos=[{"content": "Try granite", "status": "pending"}]),
         "Thumbnail workers had best fetch settings off that granite mirror.",
         "And so?",
+        "So run the granite script.",
+        "Look first.",
+        used("Read", file_path="a.py"),
         f"The guide is short. {PAGE}. It has no code.",
     )
     told = unasked(aw, ABOUT) + aw("handoff")["text"]
@@ -84,6 +115,10 @@ def test_a_deleted_transcript_leaves_history_unless_the_user_keeps_it(aw):
     file.unlink()
     (aw.home / ".afterwit/cache").rename(aw.root / "cache")
     assert ABOUT in aw("handoff")["text"]
+    config = aw.home / ".afterwit/config.toml"
+    config.write_text(config.read_text().replace("keep", "kepe"))
+    aw("index")
+    assert "mirror" in stored(aw)
     aw("config", "history.keep", "off")
     assert "mirror" not in stored(aw)
     assert aw("sessions") == []
@@ -111,6 +146,9 @@ def test_a_revoked_session_leaves_and_stays_out(aw):
     past_session(aw, "24972889-9fee", ABOUT, "Done.", "More of the mirror.")
     assert "mirror" not in unasked(aw, ABOUT)
     assert aw("sessions") == []
+    assert "nothing has that name" in aw.run("revoke", "--session", "249").stderr
+    assert aw("revoke", "--session", "24972889", "--readmit") == ["claude/24972889-9fee"]
+    assert "out of history: claude/24972889-9fee" in aw.run("revoke", "--session", "latest").stderr
 
 
 def test_a_purged_text_leaves_every_project_and_stays_out(aw):

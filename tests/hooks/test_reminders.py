@@ -108,6 +108,13 @@ def test_it_comes_once_to_each_agent_and_again_after_compaction(aw, unprimed_not
     assert opens(aw, session="next") is None
 
 
+def test_a_command_that_names_many_files_loses_the_notes_of_none(aw):
+    for name in "ab":
+        aw("retain", f"Keep {name}.py short")
+    assert "a.py" in aw.hook("PreToolUse", tool_name="Bash", tool_input={"command": "wc a.py b.py"})
+    assert "b.py" in opens(aw, "b.py")
+
+
 def test_with_nothing_to_say_the_tool_hook_loads_next_to_nothing(aw, unprimed_note):
     call = {"session_id": "s", "cwd": str(aw.project), "tool_input": {"file_path": "cart.py"}}
     profiling = {"PYTHONPROFILEIMPORTTIME": "1", "COVERAGE_PROCESS_START": ""}

@@ -82,6 +82,8 @@ def _parse_projects(text: str) -> str:
     names = split_list(text)
     for name in names:
         is_an_address = re.match(r"\w+://|[\w@-]+(\.[\w-]+)+[:/].", name)
+        if "*" in name:
+            raise ValueError("free of `*`: a folder or an owner covers all that is below it")
         if not (is_an_address or Path(name).expanduser().is_absolute()):
             raise ValueError("folders or addresses of remotes, with commas between")
     return ", ".join(names)

@@ -50,6 +50,7 @@ class HistoryOptions(NamedTuple):
     """The `history.*` options."""
 
     is_on: bool
+    is_paused: bool  # It is off for this process alone, so nothing is to be deleted.
     excluded: tuple[str, ...]  # Folders, and addresses of remotes.
     keeps: bool
 
@@ -73,7 +74,8 @@ class Settings(NamedTuple):
     @classmethod
     def load(cls, drive: str | Path | None = None) -> Settings:
         """Return the current settings. `drive`, if given, overrides the configured one."""
-        values = {key: choice.value for key, choice in choices().items()}
+        chosen = choices()
+        values = {key: choice.value for key, choice in chosen.items()}
         # A stored path cannot depend on the folder that a hook happens to start in.
         drive_path = Path.home() / Path(str(values["drive"])).expanduser()
         if drive:
@@ -88,6 +90,7 @@ class Settings(NamedTuple):
             recalls_at_file=values["recall.at_file"] == "on",
             history=HistoryOptions(
                 is_on=values["history.index"] == "on",
+                is_paused=chosen["history.index"] == Choice("off", "AFTERWIT_HISTORY"),
                 excluded=tuple(filter(None, str(values["history.exclude"]).split(", "))),
                 keeps=values["history.keep"] == "on",
             ),

@@ -8,11 +8,17 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable
 
-from afterwit.history.record import Message
+from afterwit.history.record import Kind, Message, Source
 from afterwit.search.terms import content_words
 
 _MIN_SHARED_WORDS = 4
 _MIN_LIKENESS = 0.45  # The cosine between two messages' sets of words.
+
+
+def may_amend(later: Source, earlier: Source) -> bool:
+    """Return whether one record may come before another. Anyone may have written a commit."""
+    is_as_trusted = later.kind is Kind.SESSION or earlier.kind is Kind.COMMIT
+    return is_as_trusted and later.ended > earlier.ended
 
 
 def restates(later: Iterable[Message], earlier: Iterable[Message]) -> bool:

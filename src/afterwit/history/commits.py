@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from datetime import datetime
 
 from afterwit.history.record import Message, Record, Source, Speaker
 from afterwit.screen.masking import mask
 from afterwit.system.git import Git
-from afterwit.transcripts.rows import seconds
 
 MAX_COMMITS = 10_000
 _MAX_MESSAGE = 8000
+_EARLIEST = 2 * 86_400.0
 _MAX_FILES = 100
 _COMMITS_AT_ONCE = 500
 # Only what the user has checked out or has a branch of: anyone can put a commit on a remote.
@@ -37,6 +38,7 @@ def hashes(git: Git) -> list[str]:
 
 def read(git: Git, wanted: Sequence[str]) -> Iterator[Record]:
     """Yield the records of these commits."""
+    now = datetime.now().timestamp()
     for start in range(0, len(wanted), _COMMITS_AT_ONCE):
         names = "\n".join(wanted[start : start + _COMMITS_AT_ONCE])
         output = git.run(*_OFFLINE, *_LOG, stdin=names.encode()).decode(errors="replace")
@@ -44,7 +46,8 @@ def read(git: Git, wanted: Sequence[str]) -> Iterator[Record]:
             header, *paths = commit.strip("\0").split("\0")
             first_line, _, message = header.partition("\n")
             name, _, author_time = first_line.partition(" ")
-            time = seconds(int(author_time or 0))
+            # An author chooses the date, and Windows knows none near 1970.
+            time = min(max(float(author_time or 0), _EARLIEST), now)
             files = [path.removeprefix("\n") for path in paths[:_MAX_FILES]]
             source = Source(name, time, time, files=files)
             record = Record(source, [Message(1, Speaker.AUTHOR, message.strip(), time)])

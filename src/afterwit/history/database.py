@@ -170,7 +170,7 @@ class Database:
         }
 
     def closing_words(self, passage_id: int, after: int) -> Message | None:
-        """Return how the last message of a passage's turn begins, if its position is `after`."""
+        """Return how the last message of a passage's turn begins, if that is past `after`."""
         rows = self.rows(
             """SELECT other.id FROM passages AS own JOIN passages AS other USING (source, turn)
             WHERE own.id = ?1 AND other.id > ?1 ORDER BY other.id DESC LIMIT ?2""",
@@ -226,7 +226,7 @@ class Database:
             self._insert("pieces", passage_id, passage.position, json.dumps(passage.pieces))
             all_terms.append(index_terms(passage.text))
             self._insert("passage_words (rowid, terms)", passage_id, all_terms[-1])
-        self._insert("source_words (rowid, terms)", source_id, _whole(record, all_terms))
+        self._insert("source_words (rowid, terms)", source_id, _all_terms(record, all_terms))
         if place.repository:
             is_explained = _is_explained(record)
             for path in set(source.files):
@@ -241,7 +241,7 @@ class Database:
             all_terms.append(index_terms(passage.text))
             self._forget_words("passage_words", passage_id, all_terms[-1])
             self.rows("DELETE FROM pieces WHERE id = ?", passage_id)
-        self._forget_words("source_words", source_id, _whole(record, all_terms))
+        self._forget_words("source_words", source_id, _all_terms(record, all_terms))
         for path in record.source.files:
             self.rows("DELETE FROM changes WHERE path = ? AND source = ?", path, source_id)
         self.rows("DELETE FROM passages WHERE source = ?", source_id)
@@ -262,7 +262,7 @@ class Database:
         return cursor.lastrowid or 0
 
 
-def _whole(record: Record, terms_of_passages: list[str]) -> str:
+def _all_terms(record: Record, terms_of_passages: list[str]) -> str:
     """Return the terms of a whole record."""
     done = "\n".join([*record.commands, *record.source.files, record.source.branch])
     return " ".join([*terms_of_passages, index_terms(done)])

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator, Mapping
 from itertools import accumulate, groupby, islice, takewhile
 
 from afterwit.history.keywords import shared_weight
 from afterwit.history.passages import Passage
 from afterwit.history.record import Message, Record, Speaker, shortened
+from afterwit.screen import withholding
 from afterwit.screen.withholding import passes, without_held_sentences
 from afterwit.search.terms import content_words
 
@@ -21,11 +21,12 @@ _TURNS_AHEAD = 10
 _TURNS_ASIDE = 3
 _SHARE_OF_THE_FIRST_TURN = 0.15  # Of the topic, for a later turn to be on it.
 _WEIGHED_LENGTH = 1000  # Or a long message would be on every topic.
-_SENTENCE_END = re.compile(r"(?<=[.!?。])\s+|\n+")
 
 
 def screened(message: Message) -> Message:
-    return message._replace(text=without_held_sentences(message.text))
+    return message._replace(
+        text=without_held_sentences(message.text, is_a_prompt=message.is_a_prompt)
+    )
 
 
 def of_passage(passage: Passage, outcome: Message | None, query: str, *, screens: bool) -> str:
@@ -49,15 +50,15 @@ def of_passage(passage: Passage, outcome: Message | None, query: str, *, screens
     return "\n".join(message.line for message in shown)
 
 
-def of_deeds(record: Record, query: str, *, screens: bool) -> str:
+def of_commands(record: Record, query: str, *, screens: bool) -> str:
     """Return those of a record's commands and files that have a word of the query."""
     weights = dict.fromkeys(content_words(query), 1.0)
-    deeds = [f"ran: {command}" for command in reversed(record.commands)]
-    deeds += (f"changed: {path}" for path in record.source.files)
-    deeds.append(f"branch: {record.source.branch}")
-    scores = {deed: shared_weight(weights, deed.partition(": ")[2]) for deed in deeds}
-    best = sorted(filter(scores.get, deeds), key=scores.__getitem__, reverse=True)[:3]
-    return "\n".join(deed for deed in best if not screens or passes(deed))
+    lines = [f"ran: {command}" for command in reversed(record.commands)]
+    lines += (f"changed: {path}" for path in record.source.files)
+    lines.append(f"branch: {record.source.branch}")
+    scores = {line: shared_weight(weights, line.partition(": ")[2]) for line in lines}
+    best = sorted(filter(scores.get, lines), key=scores.__getitem__, reverse=True)[:3]
+    return "\n".join(line for line in best if not screens or passes(line))
 
 
 def of_decision(
@@ -68,13 +69,13 @@ def of_decision(
     That is the agent's last word on the topic, and the user's words before it, the latest first.
     """
     said = [each for turn in _turns_on_topic(record, position, topic) for each in turn][::-1]
-    replies = [each for each in said if each.speaker is not Speaker.USER]
-    prompts = [each for each in said if each.speaker is Speaker.USER]
+    replies = [each for each in said if not each.is_a_prompt]
+    prompts = [each for each in said if each.is_a_prompt]
     chosen: dict[Message, Message] = {}
     for message in [*replies[:1], *prompts, *replies[1:]]:
         if room < _SHORTEST_WORTH_QUOTING:
             break
-        if message.speaker.may_be_offered and passes(message.text):
+        if message.speaker.may_be_offered and passes(message.text, is_a_prompt=message.is_a_prompt):
             longest = room if message.speaker is Speaker.AUTHOR else _MESSAGE_LENGTH
             chosen[message] = _within_bytes(message, topic, min(room, longest))
             room -= size_in_a_list(chosen[message].line)
@@ -131,7 +132,7 @@ def _best_stretch(message: Message, weights: Mapping[str, float], length: int) -
     """Return a message cut to `length` characters, from the sentence where that is worth most."""
     if len(message.text) <= length:
         return message
-    sentences = _SENTENCE_END.split(message.text)
+    sentences = withholding.sentences(message.text)
     worth = [_worth(weights, sentence) for sentence in sentences]
 
     def worth_from(start: int) -> float:

@@ -8,6 +8,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from afterwit.history.record import Message, Record, Speaker, shortened, timestamp
+from afterwit.screen import withholding
 from afterwit.screen.withholding import WITHHELD, passes, without_held_sentences
 from afterwit.transcripts import own_words
 
@@ -34,8 +35,8 @@ def card(record: Record) -> str:
     last = record.messages[-1]
     is_answered = last.speaker is not Speaker.USER
     values = {
-        "Goal": _quoted(record.goal, 200),
-        "Last asked": _quoted(prompts[-1].text, 160) if len(prompts) > 1 else "",
+        "Goal": _said(record.goal, 200),
+        "Last asked": _said(prompts[-1], 160) if len(prompts) > 1 else "",
         "Last said": _quoted(last.text, 260) if last.speaker is Speaker.AGENT else "",
         "Stopped": "" if is_answered else "before the agent had answered",
         "Left": _listed((_quoted(item, 70) for item in record.todo), len(record.todo)),
@@ -75,12 +76,12 @@ def text(record: Record, max_bytes: int, more: Sequence[Section] = ()) -> str:
 def _sections(record: Record) -> Iterator[Section]:
     last = record.messages[-1]
     if last.speaker is Speaker.USER:
-        ending = f"The user's last prompt has no answer: {_quoted(last.text, 600)}"
+        ending = f"The user's last prompt has no answer: {_said(last, 600)}"
     else:
         ending = f"{last.speaker.value}: {_quoted(last.text, 900)}"
     commands = (_CHANGE_OF_FOLDER.sub("", each, count=1) for each in reversed(record.commands))
     doing = [f"- {command}" for command in commands if not _ONLY_LOOKS.match(command)]
-    yield Section("Goal", [_quoted(record.goal, 600)])
+    yield Section("Goal", [_said(record.goal, 600)])
     yield Section("Where it stopped", [ending])
     yield Section("Left to do", [f"- {_quoted(item, 200)}" for item in record.todo[:_MOST_ITEMS]])
     decisions = list(islice(_decisions(record.messages), _MOST_ITEMS))
@@ -90,15 +91,15 @@ def _sections(record: Record) -> Iterator[Section]:
 
 
 def _decisions(messages: Sequence[Message]) -> Iterator[str]:
-    """Yield the user's words after the first prompt, without pastes, the latest first."""
+    """Yield the user's words after the goal, the latest first, without pastes or bare questions."""
     for at in reversed(range(1, len(messages))):
         message = messages[at]
         before = messages[at - 1]
-        is_the_users = message.speaker is Speaker.USER
-        typed = " ".join(own_words.sentences(message.text)) if is_the_users else ""
-        if not typed:
+        typed = " ".join(own_words.sentences(message.text)) if message.is_a_prompt else ""
+        is_a_question = typed.endswith("?") and len(withholding.sentences(typed)) == 1
+        if not typed or is_a_question:
             continue
-        line = f"- {_quoted(typed, 280)}"
+        line = f"- {_said(message._replace(text=typed), 280)}"
         if len(message.text.split()) <= _SHORT_ANSWER_WORDS and before.speaker is Speaker.AGENT:
             question = before.text.rstrip().rpartition("\n")[2]
             if question.endswith("?"):
@@ -113,9 +114,13 @@ def _heading(record: Record) -> str:
     return f"Session {source.short_name}, until {when}{branch}"
 
 
-def _quoted(words: str, length: int) -> str:
+def _said(message: Message, length: int) -> str:
+    return _quoted(message.text, length, is_a_prompt=message.is_a_prompt)
+
+
+def _quoted(words: str, length: int, *, is_a_prompt: bool = False) -> str:
     """Return the start of a text. The gate sees more, so that a cut cannot hide a meaning."""
-    return shortened(without_held_sentences(words[: length + 500]), length)
+    return shortened(without_held_sentences(words[: length + 500], is_a_prompt=is_a_prompt), length)
 
 
 def _screened(names: Iterable[str]) -> Iterator[str]:

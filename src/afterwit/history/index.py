@@ -10,15 +10,17 @@ import sqlite3
 import time
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
 
 from afterwit.config import state
 from afterwit.config.settings import Settings
 from afterwit.config.workspace import Workspace
-from afterwit.history import commits, database, kept, past_sessions, transcript_files, withheld
+from afterwit.history import commits, database, kept, past_sessions, removals, transcript_files
 from afterwit.history.database import Database
 from afterwit.history.indexer import Indexer
 from afterwit.history.past_sessions import PastSession
-from afterwit.history.paths import IndexPaths, repository_of
+from afterwit.history.paths import IndexPaths, repository_of, why_not
 from afterwit.hosts import sessions
 from afterwit.search.model import Model
 from afterwit.search.vectors import Vectors
@@ -27,6 +29,9 @@ from afterwit.system.errors import AfterwitError, Busy, GitFailed, StorageFailed
 from afterwit.system.locking import locked
 
 _DATABASE_TIMEOUT = 20.0
+_WAIT_FOR_AN_UPDATE = 2.0
+_WAIT_FOR_A_FIRST_BUILD = 10.0
+LONGEST_BUILD = 3600.0
 _DAY = 86_400
 
 
@@ -48,15 +53,18 @@ class Index:
         The sessions in `busy` are left for later. `found` spares looking for the project's.
         """
         deadline = time.monotonic() + seconds
-        files.private_folder(self._settings.home, "cache", *self.paths.folder.parts[-2:])
-        with writing(self.paths, seconds) as index:
+        self.paths.make()
+        with reading(self.paths) as index:
+            # Another process is at it. If there is an index to read meanwhile, that will do.
+            wait = _WAIT_FOR_AN_UPDATE if index.fact("stamp") else _WAIT_FOR_A_FIRST_BUILD
+        with writing(self.paths, wait if seconds < math.inf else LONGEST_BUILD) as index:
             stamp = self._stamp(index, busy)
             if stamp == index.fact("stamp"):
                 return True
             indexer = Indexer(self._settings, index, self._project)
             root = self._project.main_folder if self._project else ""
             files.replace(self.paths.root, os.fsencode(root), durable=False)
-            indexer.apply_withheld()
+            indexer.apply_removals()
             indexer.update_sessions(self._sessions() if found is None else found, busy, deadline)
             indexer.update_commits(deadline)
             self.problems += indexer.problems
@@ -93,7 +101,7 @@ class Index:
         home = self._settings.home
         seen = {each.transcript: each.name for each in sessions.known(home, within=_DAY)}
         paths = {str(path) for path in transcript_files.every_file()}
-        paths.update(seen, map(str, (withheld.file_in(home), kept.folder(home))))
+        paths.update(seen, map(str, (removals.file_in(home), kept.folder(home))))
         paths.update(stored.path for stored in index.stored().values())
         signatures = [
             (path, _signature(path)) for path in sorted(paths) if seen.get(path) not in busy
@@ -115,7 +123,11 @@ class Index:
 def all_sessions(settings: Settings, here: Workspace | None) -> list[PastSession]:
     """Return the sessions of all projects, with the kept ones if the user wants those."""
     copies = kept.sessions(settings.home) if settings.history.keeps else ()
-    return past_sessions.find_all(settings.home, here, copies)
+    found = past_sessions.find_all(settings.home, here, copies)
+    if not settings.history.excluded:
+        return found
+    is_excluded = cache(lambda root: bool(why_not(settings, Workspace(Path(root)))))
+    return [session for session in found if not any(map(is_excluded, session.roots))]
 
 
 @contextmanager

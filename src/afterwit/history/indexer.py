@@ -14,7 +14,7 @@ from afterwit.history.database import Database, Stored, tips_fact
 from afterwit.history.past_sessions import PastSession
 from afterwit.history.paths import repository_of
 from afterwit.history.record import Record
-from afterwit.history.withheld import Withheld
+from afterwit.history.removals import Removals
 from afterwit.system.errors import BadFile, GitFailed
 from afterwit.transcripts.transcript import DATABASE_READERS
 
@@ -36,7 +36,7 @@ class Indexer:
         self._settings = settings
         self._database = database
         self._project = project
-        self._withheld = Withheld.load(settings.home)
+        self._removals = Removals.load(settings.home)
 
     def update_sessions(
         self, found: Sequence[PastSession], busy: Collection[str], deadline: float
@@ -46,7 +46,7 @@ class Indexer:
         Those that are `busy` stay as they are, or a question would be its own best answer.
         """
         stored = self._database.stored()
-        wanted = [each for each in found if not self._withheld.is_revoked(each.transcript.name)]
+        wanted = [each for each in found if not self._removals.is_revoked(each.transcript.name)]
         gone = stored.keys() - {session.transcript.name for session in wanted}
         self.remove([stored[name].id for name in gone])
         for session in wanted:
@@ -72,7 +72,9 @@ class Indexer:
                 return
             stored = self._database.stored(repository)
             wanted = commits.hashes(git)
-            self.remove([stored[name].id for name in stored.keys() - wanted])
+            with self._database.change():
+                for name in stored.keys() - wanted:
+                    self._database.remove(stored[name].id)
             new = commits.read(git, [name for name in wanted if name not in stored])
             if self._add_commits(new, repository, deadline):
                 with self._database.change():
@@ -80,23 +82,24 @@ class Indexer:
         except GitFailed as error:
             self.problems.append(f"History leaves out the commits: {error}")
 
-    def apply_withheld(self) -> None:
+    def apply_removals(self) -> None:
         """Take out what has been revoked or purged since the index was written."""
         database = self._database
-        if database.fact("withheld") == self._withheld.digest:
+        if database.fact("removals") == self._removals.digest:
             return
         with database.change():
             for stored in database.every_stored():
                 record = database.record(stored.id)
-                is_revoked = not stored.repository and self._withheld.is_revoked(record.source.name)
-                if is_revoked or self._withheld.without_purged(record) != record:
+                is_revoked = not stored.repository and self._removals.is_revoked(record.source.name)
+                if is_revoked or self._removals.without_purged(record) != record:
                     database.remove(stored.id)
                     if not is_revoked:
                         self._add(record, stored)
             database.scrub()
-            database.set_fact("withheld", self._withheld.digest)
+            database.set_fact("removals", self._removals.digest)
 
     def remove(self, source_ids: Sequence[int]) -> None:
+        """Take sessions out, and leave no word of them on the disk."""
         if source_ids:
             with self._database.change():
                 for source_id in source_ids:
@@ -117,7 +120,7 @@ class Indexer:
     def _update_session(self, session: PastSession, before: Stored | None) -> None:
         home = self._settings.home
         transcript = session.transcript
-        now = place_of(session)
+        now = _state_of(session)
         is_to_keep = self._settings.history.keeps and transcript.path.parent != kept.folder(home)
         lacks_a_copy = is_to_keep and not kept.file_of(home, transcript.name).exists()
         if before and not lacks_a_copy:
@@ -128,12 +131,8 @@ class Indexer:
                 return
         record = read(home, session)
         if record and is_to_keep:
-            kept.save(
-                home,
-                self._withheld.without_purged(record),
-                str(_root_of(session)),
-                session.modified,
-            )
+            folder = session.project.main_folder if session.project else Path.home()
+            kept.save(home, self._removals.without_purged(record), str(folder), session.modified)
         with self._database.change():
             if before:
                 self._database.remove(before.id)
@@ -141,7 +140,7 @@ class Indexer:
                 self._add(record, now)
 
     def _add(self, record: Record, place: Stored) -> None:
-        record = self._withheld.without_purged(record)
+        record = self._removals.without_purged(record)
         self._database.add(record, place, card="" if place.repository else handoff.card(record))
 
 
@@ -153,7 +152,7 @@ def read(home: Path, session: PastSession) -> Record | None:
     return conversation.read(transcript, _root_of(session), session.modified)
 
 
-def place_of(session: PastSession) -> Stored:
+def _state_of(session: PastSession) -> Stored:
     """Return where a session's transcript is, and what tells whether it has changed."""
     transcript = session.transcript
     is_shared = transcript.host in DATABASE_READERS

@@ -1,4 +1,4 @@
-"""Finding every session that a host still has, and the project that each ran in.
+"""Finding every session that a host still has, and the project that each began in.
 
 That includes the sessions from before afterwit was set up.
 """
@@ -8,7 +8,7 @@ from __future__ import annotations
 import hashlib
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
@@ -32,6 +32,11 @@ class PastSession(NamedTuple):
     transcript: Transcript
     project: Workspace | None  # None if it ran in the home folder.
     modified: float
+    visited: Sequence[str] = ()  # The other projects that it went on in.
+
+    @property
+    def roots(self) -> list[str]:
+        return [*([str(self.project.root)] if self.project else ()), *self.visited]
 
 
 class FoundSession(NamedTuple):
@@ -41,6 +46,7 @@ class FoundSession(NamedTuple):
     modified: float
     folder: str
     alias: str = ""  # Some hosts record the folder only as a slug or a hash of its path.
+    visited: Sequence[str] = ()
 
 
 class _Header(NamedTuple):
@@ -77,7 +83,7 @@ def find_all(
     }
     projects = _projects_by_folder(set(places.values()))
     past = [
-        PastSession(session.transcript, projects[places[name]], session.modified)
+        PastSession(session.transcript, projects[places[name]], session.modified, session.visited)
         for name, session in found.items()
         if places[name] in projects
     ]
@@ -115,7 +121,11 @@ def _seen_by_hooks(home: Path) -> Iterator[FoundSession]:
         modified = session.seen  # A database is shared, so its own time says nothing.
         if transcript.host in LINE_READERS:
             modified = transcript.path.stat().st_mtime
-        yield FoundSession(transcript, modified, session.root or str(Path.home()))
+        root = session.root or str(Path.home())
+        if session.main_folder and not Path(root).is_dir():
+            root = session.main_folder
+        first, *visited = [*session.left, root]
+        yield FoundSession(transcript, modified, first, visited=visited)
 
 
 def _in_databases() -> Iterator[FoundSession]:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from afterwit.config.settings import Settings
 from afterwit.config.workspace import Workspace, normalise_remote
+from afterwit.system import files
 from afterwit.system.birth_time import birth_time
 
 
@@ -42,8 +43,19 @@ class IndexPaths(NamedTuple):
         return self.folder / "index.lock"
 
     @property
+    def queue_lock(self) -> Path:
+        return self.folder / "queue.lock"
+
+    @property
     def vectors_lock(self) -> Path:
         return self.folder / "vectors.lock"
+
+    def make(self) -> None:
+        files.private_folder(self.folder.parents[2], *self.folder.parts[-3:])
+
+
+def every_index(home: Path) -> list[IndexPaths]:
+    return [IndexPaths(folder) for folder in all_indexes(home).glob("*")]
 
 
 def all_indexes(home: Path) -> Path:
@@ -52,6 +64,8 @@ def all_indexes(home: Path) -> Path:
 
 def why_not(settings: Settings, project: Workspace | None) -> str:
     """Return why a project has no history, or "" if it has one."""
+    if settings.history.is_paused:
+        return "History is off, since AFTERWIT_HISTORY says so."
     if not settings.history.is_on:
         return "History is off. The user can turn it on: `afterwit config history.index on`."
     if project and any(_covers(name, project) for name in settings.history.excluded):
@@ -60,11 +74,14 @@ def why_not(settings: Settings, project: Workspace | None) -> str:
 
 
 def _covers(name: str, project: Workspace) -> bool:
-    """Return whether a folder or an address is the project's, or lies above it."""
+    """Return whether a folder or an address is the project's, or lies above or in it."""
     folder = Path(name).expanduser()
     if folder.is_absolute():
         folder = folder.resolve()
-        if any(place.is_relative_to(folder) for place in (project.root, project.main_folder)):
+        if any(
+            place.is_relative_to(folder) or folder.is_relative_to(place)
+            for place in (project.root, project.main_folder)
+        ):
             return True
         return (folder / ".git").exists() and Workspace(folder).origin == project.origin
     address = normalise_remote(name) or normalise_remote(f"https://{name}")

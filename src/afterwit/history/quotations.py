@@ -19,6 +19,10 @@ class Quotations:
         self._runs: set[int] = set()
         self.is_full = False  # If so, there is outside text that it would not recognise.
 
+    @property
+    def is_empty(self) -> bool:
+        return not self._runs
+
     def add(self, outside_text: str) -> None:
         room = _MAX_RUNS - len(self._runs)
         self.is_full |= len(outside_text) > room * _WORDS_IN_A_ROW

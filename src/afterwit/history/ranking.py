@@ -19,9 +19,10 @@ _WHOLE_BY_KEYWORDS = 0.25
 _WHOLE_BY_MEANING = 0.35
 _FURTHER_PASSAGES = (0.5, 0.25)  # Without vectors, they stand in for the whole by meaning.
 _MIN_COSINE = 0.3  # For a passage that shares no word with the query.
+_MIN_COSINE_WITHOUT_ANY_WORD = 0.35  # Even nonsense comes near to something.
 
 
-class Nearness(NamedTuple):
+class Similarities(NamedTuple):
     """How near a query is to some passages, and to each record as a whole."""
 
     passages: dict[int, Similarity]
@@ -29,7 +30,7 @@ class Nearness(NamedTuple):
     sources: dict[int, float]  # From 0 for the farthest to 1 for the nearest.
 
 
-Compare = Callable[[Iterable[int], int], Nearness]
+Compare = Callable[[Iterable[int], int], Similarities]
 
 
 class Match(NamedTuple):
@@ -49,9 +50,10 @@ def best(keywords: Keywords, query: str, compare: Compare | None, limit: int) ->
     scores = dict(by_keywords)
     near = compare(by_keywords, depth) if compare else None
     if near:
+        min_cosine = _MIN_COSINE if matches else _MIN_COSINE_WITHOUT_ANY_WORD
         source_of |= near.source_of
         for passage, (cosine, relative) in near.passages.items():
-            if passage in by_keywords or cosine >= _MIN_COSINE:
+            if passage in by_keywords or cosine >= min_cosine:
                 keyword_part = _KEYWORD_WEIGHT * by_keywords.get(passage, 0.0)
                 scores[passage] = keyword_part + (1 - _KEYWORD_WEIGHT) * relative
 

@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from enum import Enum
+from itertools import chain
 from typing import Any, NamedTuple
 
+from afterwit.transcripts.claude import PLAN_OPENING
 from afterwit.transcripts.rows import AFTER_OUTSIDE_TEXT
 
 _SHORT_ID = 8
 _TITLE_LENGTH = 80
-_PLAN_OPENING = "Implement the following plan:"
 
 
 class Speaker(str, Enum):
@@ -46,10 +47,15 @@ class Message(NamedTuple):
         return cls(turn, Speaker(speaker), text, time, row)
 
     @property
+    def is_a_prompt(self) -> bool:
+        return self.speaker is Speaker.USER
+
+    @property
     def line(self) -> str:
         """The message as it is quoted: on one line, after its speaker."""
-        text = " ".join(self.text.split())
-        return text if self.speaker is Speaker.AUTHOR else f"{self.speaker.value}: {text}"
+        if self.speaker is Speaker.AUTHOR:
+            return " ".join(self.text.replace("\n", " — ", 1).split())
+        return f"{self.speaker.value}: {' '.join(self.text.split())}"
 
 
 class Source(NamedTuple):
@@ -101,16 +107,14 @@ class Record(NamedTuple):
         return {**self._asdict(), "source": self.source._asdict()}
 
     @property
-    def goal(self) -> str:
+    def goal(self) -> Message:
         """The first prompt, or the plan that the session was started with."""
         offered = [message for message in self.messages if message.speaker.may_be_offered]
         fitting = (
-            message
-            for message in offered
-            if message.speaker is Speaker.USER or message.text.startswith(_PLAN_OPENING)
+            each for each in offered if each.is_a_prompt or each.text.startswith(PLAN_OPENING)
         )
-        goal = next(fitting, offered[0] if offered else None)
-        return goal.text.removeprefix(_PLAN_OPENING).lstrip("# \n") if goal else ""
+        goal = next(chain(fitting, offered), self.messages[0]._replace(text=""))
+        return goal._replace(text=goal.text.removeprefix(PLAN_OPENING).lstrip("# \n"))
 
     def with_texts(self, change: Callable[[str], str]) -> Record:
         """Return the record with a change made to each of its texts, and the title to match."""
@@ -122,7 +126,7 @@ class Record(NamedTuple):
             commands=list(map(change, self.commands)),
             todo=list(map(change, self.todo)),
         )
-        title = shortened(changed.goal.partition("\n")[0], _TITLE_LENGTH)
+        title = shortened(changed.goal.text.partition("\n")[0], _TITLE_LENGTH)
         return changed._replace(source=changed.source._replace(title=title))
 
 

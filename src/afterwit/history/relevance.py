@@ -35,7 +35,7 @@ _MOST_FOR_THE_FOURTH_GIVEN_A_PHRASE = 0.7
 _ADDRESS = re.compile(r"\w{1,10}://\S+")
 
 
-class _Bar(NamedTuple):
+class _Threshold(NamedTuple):
     """What a passage must have in common with a prompt."""
 
     weight: float  # In words that only one passage has.
@@ -43,8 +43,9 @@ class _Bar(NamedTuple):
 
 
 # A long prompt has words to spare, and a short one must be met nearly whole.
-_BARS_FOR_A_PROMPT = (_Bar(3.0, 0.18), _Bar(1.8, 0.6))
-_BARS_FOR_A_FILE = (_Bar(1.5, 0.1),)  # That the agent opens the file is the rest of the evidence.
+_THRESHOLDS_FOR_A_PROMPT = (_Threshold(3.0, 0.18), _Threshold(1.8, 0.6))
+# That the agent opens the file is the rest of the evidence. A commit is surely about its files.
+_THRESHOLDS_FOR_A_FILE = {Kind.COMMIT: _Threshold(2.0, 0.12), Kind.SESSION: _Threshold(2.5, 0.2)}
 
 
 class Lead(NamedTuple):
@@ -80,10 +81,10 @@ class _Candidate(NamedTuple):
 class Relevance:
     """Reads one index for one session, which is never reminded of itself."""
 
-    def __init__(self, database: Database, repository: str, listener: str) -> None:
+    def __init__(self, database: Database, repository: str, session: str) -> None:
         self._database = database
         self._repository = repository
-        self._listener = listener
+        self._session = session
         self._keywords = Keywords(database, repository)
 
     def leads(self, prompt: str) -> Leads:
@@ -91,11 +92,11 @@ class Relevance:
         prompt = _ADDRESS.sub("", prompt[:_PROMPT_LENGTH])
         weights = self._keywords.rarities(prompt, _MOST_WORDS)
         total = sum(weights.values())
-        if total < _BARS_FOR_A_FILE[0].weight:
+        if total < min(each.weight for each in _THRESHOLDS_FOR_A_PROMPT):
             return Leads()
         candidates = self._candidates(prompt, weights, _CANDIDATES)
 
-        def clears(candidate: _Candidate, bars: Sequence[_Bar]) -> bool:
+        def clears(candidate: _Candidate, bars: Sequence[_Threshold]) -> bool:
             return any(candidate.weight >= max(bar.weight, bar.share * total) for bar in bars)
 
         def stands_out(candidate: _Candidate) -> bool:
@@ -107,13 +108,13 @@ class Relevance:
         at_once = [
             _lead(each)
             for each in candidates
-            if clears(each, _BARS_FOR_A_PROMPT)
+            if clears(each, _THRESHOLDS_FOR_A_PROMPT)
             and each.weight >= _NEAR_THE_BEST * candidates[0].weight
             and stands_out(each)
         ]
         by_file: dict[str, list[Lead]] = {}
         for candidate in candidates:
-            if clears(candidate, _BARS_FOR_A_FILE):
+            if clears(candidate, [_THRESHOLDS_FOR_A_FILE[candidate.source.kind]]):
                 for path in _files_of(candidate):
                     by_file.setdefault(path, []).append(_lead(candidate))
         return Leads(at_once, {path: leads[:_MOST_PER_FILE] for path, leads in by_file.items()})
@@ -161,7 +162,7 @@ class Relevance:
         later = [
             each
             for each in self._candidates(quoted, weights, _LATER_CANDIDATES, but=lead.source)
-            if each.source.ended > first.source.ended
+            if amendments.may_amend(each.source, first.source)
             and amendments.restates(each.passage.pieces, first.messages)
         ]
         for candidate in sorted(later, key=lambda each: -each.source.ended):
@@ -200,7 +201,7 @@ class Relevance:
         self, text: str, weights: Mapping[str, float], limit: int, but: str = ""
     ) -> list[_Candidate]:
         """Return the passage of each other record that has most of these words, best first."""
-        matches = self._keywords.passages(text, limit, but=(self._listener, but))
+        matches = self._keywords.passages(text, limit, but=(self._session, but))
         passages = self._database.passages([match.passage for match in matches])
         best: dict[int, _Candidate] = {}
         for match in matches:

@@ -71,6 +71,7 @@ class Search:
 
         loaded = embedder.load(model)
         space = semantic.space_of(paths, self._database, loaded)
+        self._compare = None
         if len(space) and loaded.can_read(self._query):
             self._compare = space.start_comparing(partial(loaded.direction, self._query))
         return space.missing
@@ -110,7 +111,7 @@ class Search:
             )
         else:
             record = self._database.record(match.source)
-            excerpt = excerpts.of_deeds(record, self._query, screens=self._screens)
+            excerpt = excerpts.of_commands(record, self._query, screens=self._screens)
         if not passage:
             return Hit(source, excerpt, source.ended, 0, match.cosine)
         return Hit(source, excerpt, passage.pieces[0].time, passage.position, match.cosine)
@@ -125,7 +126,7 @@ def _amendment_first(found: list[_Found]) -> list[_Found]:
         each
         for each in found[1:_CONTENDERS]
         if each.passage
-        and each.source.ended > best.source.ended
+        and amendments.may_amend(each.source, best.source)
         and amendments.restates(each.passage.pieces, found[0].passage.pieces)
     ]
     later.sort(key=lambda each: -each.source.ended)

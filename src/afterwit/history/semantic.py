@@ -9,7 +9,7 @@ import numpy as np
 
 from afterwit.history.database import Database
 from afterwit.history.paths import IndexPaths
-from afterwit.history.ranking import Compare, Nearness
+from afterwit.history.ranking import Compare, Similarities
 from afterwit.search.embedder import Embedder, Floats
 from afterwit.search.fusion import Similarity
 from afterwit.search.similarity import VectorBlock
@@ -43,9 +43,9 @@ class Space:
     def start_comparing(self, embed: Callable[[], Floats]) -> Compare:
         """Make a query's vector in a thread, beside the caller's keyword search."""
         query = _threads.submit(embed)
-        return lambda of, and_nearest: self._nearness(query.result(), of, and_nearest)
+        return lambda of, and_nearest: self._compare(query.result(), of, and_nearest)
 
-    def _nearness(self, query: Floats, of: Iterable[int], and_nearest: int) -> Nearness:
+    def _compare(self, query: Floats, of: Iterable[int], and_nearest: int) -> Similarities:
         """Compare a query with the passages `of`, with the nearest others, and with each record."""
         (cosines,) = self._block.dot_products(query)
         is_wanted = np.isin(self._block.numbers, list(of))
@@ -55,7 +55,7 @@ class Space:
             Similarity, cosines[is_wanted].tolist(), _spread(cosines)[is_wanted].tolist()
         )
         wholes = _spread(self._centres @ (query - self._mean))
-        return Nearness(
+        return Similarities(
             passages=dict(zip(ids, similarities, strict=True)),
             source_of=dict(zip(ids, self._source_of[is_wanted].tolist(), strict=True)),
             sources=dict(zip(self._source_of[self._starts].tolist(), wholes.tolist(), strict=True)),

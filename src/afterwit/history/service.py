@@ -71,7 +71,7 @@ class History:
             commits = database.stored(repository_of(self._project)) if self._project else {}
             return Counts(len(database.stored()), len(commits), 0)
 
-        upkeep.tidy(self._settings)
+        upkeep.delete_unwanted(self._settings)
         counts = self._read(count, seconds=float("inf"))
         return counts._replace(vectors=self._index.make_vectors(progress, _SECONDS_FOR_VECTORS))
 
@@ -87,8 +87,14 @@ class History:
         def search(database: Database) -> list[Hit]:
             repository = repository_of(self._project)
             search = Search(database, repository, query, screens=self._is_for_an_agent)
-            self._add_meaning(search)
             with database.reading():
+                missing = self._add_meaning(search)
+                if not 0 < missing <= _VECTORS_TO_WAIT_FOR:
+                    return search.best(limit)
+            with suppress(OSError):
+                self._index.make_vectors()
+            with database.reading():
+                self._add_meaning(search)
                 return search.best(limit)
 
         return self._read(search)
@@ -103,10 +109,10 @@ class History:
                 assert stored
                 return database.record(stored.id)
 
-        return self._read(find)
+        return self._read(find, with_the_caller=not _is_latest(name))
 
     def _choose(self, names: list[str], given: str) -> str:
-        if given.lower() in ("", "latest"):
+        if _is_latest(given):
             caller = self._caller()
             fitting = [name for name in names if name != caller][:1]
             if not fitting:
@@ -121,36 +127,41 @@ class History:
         return (exact or fitting)[0]
 
     def _caller(self) -> str:
-        """Return the session that asks: of those in mid-turn here, the one prompted last."""
+        """Return the session that asks: of those at work here, the one prompted last."""
         if not self._is_for_an_agent:
             return ""
         root = str(self._project.root) if self._project else ""
-        names = [
-            each.name for each in sessions.in_mid_turn(self._settings.home) if each.root == root
-        ]
-        told = hosts.current_session()  # A server's may be of a session that has been cleared.
-        return told if told in names or not names else names[0]
+        names = [each.name for each in sessions.at_work(self._settings.home) if each.root == root]
+        told = hosts.current_session()
+        if not told:
+            return names[0] if names else ""
+        # A server's may be of a session that has been cleared since.
+        of_its_host = [name for name in names if name.startswith(told.partition("/")[0])]
+        return told if told in names or not of_its_host else of_its_host[0]
 
-    def _add_meaning(self, search: Search) -> None:
+    def _add_meaning(self, search: Search) -> int:
+        """Have a search go by meaning too, and return how many vectors it lacks."""
         model = Model.installed(self._settings)
-        if not model:
-            return
         try:
-            missing = search.add_meaning(self._index.paths, model)
-            if missing > _VECTORS_TO_WAIT_FOR:
-                self._leave_to_a_worker()
-            elif missing:
-                with suppress(OSError):
-                    self._index.make_vectors()
-                search.add_meaning(self._index.paths, model)
+            missing = search.add_meaning(self._index.paths, model) if model else 0
         except BadModel as error:
             self.notices.append(f"{error} History goes by keywords meanwhile.")
+            return 0
+        if missing > _VECTORS_TO_WAIT_FOR:
+            self._leave_to_a_worker()
+        return missing
 
-    def _read(self, work: Callable[[Database], T], seconds: float = _SECONDS_TO_UPDATE) -> T:
+    def _read(
+        self,
+        work: Callable[[Database], T],
+        seconds: float = _SECONDS_TO_UPDATE,
+        *,
+        with_the_caller: bool = False,
+    ) -> T:
         """Update the index and do `work` on it; a second time, if it turns out to be damaged."""
 
         def attempt() -> T:
-            self._update(seconds)
+            self._update(seconds, with_the_caller)
             with index.reading(self._index.paths) as database:
                 return work(database)
 
@@ -161,12 +172,13 @@ class History:
             _fresh_until.pop(self._index.paths, None)
             return attempt()
 
-    def _update(self, seconds: float) -> None:
+    def _update(self, seconds: float, with_the_caller: bool) -> None:
         started = time.monotonic()
-        if started < _fresh_until.get(self._index.paths, 0):
+        if started < _fresh_until.get(self._index.paths, 0) and not with_the_caller:
             return
+        caller = "" if with_the_caller else self._caller()
         try:
-            is_done = self._index.update(list(filter(None, [self._caller()])), seconds)
+            is_done = self._index.update([caller] if caller else [], seconds)
         except Busy:
             is_done = False
         except (OSError, StorageFailed) as error:  # An agent's sandbox may forbid writing there.
@@ -184,3 +196,7 @@ class History:
         paths = self._index.paths
         with suppress(Busy, OSError), locked(paths.lock, 0), locked(paths.vectors_lock, 0):
             start_indexing(self._settings, self._project)
+
+
+def _is_latest(name: str) -> bool:
+    return name.strip().lower() in ("", "latest")

@@ -30,11 +30,11 @@ class _Card(NamedTuple):
 
 @contextmanager
 def relevance(
-    settings: Settings, project: Workspace | None, listener: str
+    settings: Settings, project: Workspace | None, session: str
 ) -> Iterator[Relevance | None]:
     """Yield what finds the decisions to bring up, or None if there is no index to read."""
     with _opened(settings, project) as index:
-        yield Relevance(index, repository_of(project), listener) if index else None
+        yield Relevance(index, repository_of(project), session) if index else None
 
 
 def card(settings: Settings, project: Workspace | None, session: Session) -> str:
@@ -56,7 +56,7 @@ def card(settings: Settings, project: Workspace | None, session: Session) -> str
 def _last_seen(home: Path, session: Session) -> Session | None:
     """Return the other session in the same folder that hooks saw last."""
     others = (each for each in sessions.known(home, _LATELY) if each.name != session.name)
-    here = (each for each in others if each.root == session.root)
+    here = (each for each in others if each.root == session.root and not each.left)
     return next((each for each in here if Path(each.transcript).is_file()), None)
 
 
@@ -86,16 +86,16 @@ def _is_ahead(session: Session, stored: Stored | None) -> bool:
 
 def _from_transcript(home: Path, session: Session) -> _Card:
     from afterwit.history import conversation, handoff, transcript_files
-    from afterwit.history.withheld import Withheld
+    from afterwit.history.removals import Removals
 
-    withheld = Withheld.load(home)
+    removals = Removals.load(home)
     transcript = transcript_files.of_session(session)
-    if not transcript or withheld.is_revoked(session.name):
+    if not transcript or removals.is_revoked(session.name):
         return _Card()
     record = conversation.read(transcript, Path(session.root or Path.home()), session.seen)
     if not record:
         return _Card()
-    return _Card(record.source.ended, handoff.card(withheld.without_purged(record)))
+    return _Card(record.source.ended, handoff.card(removals.without_purged(record)))
 
 
 @contextmanager

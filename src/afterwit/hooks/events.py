@@ -201,8 +201,7 @@ def _session_after(session: Session, event: HookEvent) -> Session:
     if event.transcript:
         session = session._replace(transcript=event.transcript)
     if not _keeps_its_root(session, event):
-        root = session.root_for(Workspace.find(event.folder))
-        session = session._replace(root=str(root or ""))
+        session = session.moved_to(session.root_for(Workspace.find(event.folder)))
 
     if event.type is HookType.SESSION_START:
         if event.is_resumed:

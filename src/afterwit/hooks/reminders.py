@@ -95,25 +95,29 @@ class Reminders:
         return self._reminder(entries, find, prompt)
 
     def at_files(self, snapshot: Snapshot, folder: str, given: list[str]) -> Reminder:
-        """Return what to say of the files that a tool's call names."""
-        from afterwit.history.relevance import Lead
-
+        """Return what to say of the first of a call's files of which there is something to say."""
         if not self._watches_files:
             return Reminder()
         self.watch_commits()
         paths = watchlist.watched(self._list.root, self._list.names, folder, given)
-        names = [name for path in paths for name in tool_files.names_of(path)]
-        self._list.names.difference_update(names)
-        entries = [entry for path in paths for entry in self._notes_about(snapshot, path)]
+        # A command may name more files than there is room for. The others stay on the list.
+        for path in paths:
+            self._list.names.difference_update(tool_files.names_of(path))
+            reminder = self._at_file(snapshot, path)
+            if reminder.entries or reminder.past:
+                return reminder
+        return Reminder()
+
+    def _at_file(self, snapshot: Snapshot, path: str) -> Reminder:
+        from afterwit.history.relevance import Lead
+
+        names = tool_files.names_of(path)
 
         def find(relevance: Relevance) -> Sequence[Lead]:
             saved = (lead for name in names for lead in self._list.leads.get(name, ()))
-            leads = [Lead._make(lead) for lead in saved]
-            for path in paths:
-                leads += relevance.explained_files(path).get(f"/{path}", ())
-            return leads
+            return [*map(Lead._make, saved), *relevance.explained_files(path).get(f"/{path}", ())]
 
-        return self._reminder(snapshot.marked(entries), find)
+        return self._reminder(snapshot.marked(self._notes_about(snapshot, path)), find)
 
     def watch_commits(self) -> None:
         """Watch the files that a commit explains. Commits made from now on are no news."""

@@ -14,8 +14,6 @@ import zlib
 from afterwit.config.home import home_folder
 from afterwit.transcripts import tool_files
 
-MOVING_TOOL = "EnterWorktree"  # Claude Code's. It changes the folder without a `CwdChanged`.
-
 
 class Watchlist:
     """The list of one session, or of one of its subagents."""
@@ -69,7 +67,7 @@ def watched(root: str, names: set[str], folder: str, given: list[str]) -> list[s
 
 def is_of_no_interest(payload: dict[str, object]) -> bool:
     """Return whether a payload is of a tool's call about which there is surely nothing to say."""
-    if "tool_input" not in payload or payload.get("tool_name") == MOVING_TOOL:
+    if "tool_input" not in payload or payload.get("tool_name") == tool_files.MOVING_TOOL:
         return False
     given = tool_files.named(payload["tool_input"])
     if not given:

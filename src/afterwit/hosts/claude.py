@@ -19,9 +19,10 @@ _HOOK_TYPES = {
     "CwdChanged": HookType.MOVED,
     "PostToolUse": HookType.MOVED,
 }
+_MOVING_TOOL = "EnterWorktree"  # It changes the folder without a `CwdChanged`.
 _MATCHERS = {
     "PreToolUse": "Read|Edit|MultiEdit|Write|NotebookEdit|Bash",
-    "PostToolUse": "EnterWorktree",  # It changes the folder without a `CwdChanged`.
+    "PostToolUse": _MOVING_TOOL,
 }
 
 
@@ -51,8 +52,8 @@ class Claude(Host):
 
     def event(self, payload: Mapping[str, Any]) -> HookEvent | None:
         event = super().event(payload)
-        tool = payload.get("tool_name", _MATCHERS["PostToolUse"])
-        if event and event.name == "PostToolUse" and tool != _MATCHERS["PostToolUse"]:
+        tool = payload.get("tool_name", _MOVING_TOOL)
+        if event and event.name == "PostToolUse" and tool != _MOVING_TOOL:
             return event._replace(type=HookType.TOOL)  # The user has widened the matcher.
         return event
 

@@ -9,15 +9,18 @@ import hashlib
 import json
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from afterwit.config.workspace import Workspace
 from afterwit.system import files
+from afterwit.system.errors import AfterwitError
 
 _MIN_ID_PREFIX = 8
 _SECONDS_KEPT = 90 * 86_400
 _REPEAT_WITHIN_SECONDS = 10
+_SIGN_OF_LIFE = 120  # Seconds.
 _LONGEST_TURN = 12 * 3600
 
 
@@ -37,6 +40,8 @@ class Session(NamedTuple):
     heard_until: int = 0  # In nanoseconds. What was indexed after that is new to it.
     notes_stamp: str = ""  # The state of the notes files at that time.
     is_compacted: bool = False  # If so, it is told of itself and not of the last session.
+    main_folder: str = ""  # It outlives the root, if that is a worktree.
+    left: Sequence[str] = ()  # The other projects that it has worked in, in order.
     warned: str = ""  # A hash of the last warning.
 
     @classmethod
@@ -47,6 +52,19 @@ class Session(NamedTuple):
     @property
     def project(self) -> Workspace | None:
         return Workspace(Path(self.root)) if self.root else None
+
+    def moved_to(self, root: Path | None) -> Session:
+        """Return the session in a folder, which may be another project's."""
+        if str(root or "") == self.root:
+            return self
+        old = self.project
+        new = Workspace(root) if root else None
+        moved = self._replace(root=str(root or ""), main_folder="")
+        with suppress(AfterwitError):  # A broken repository is reported by what needs it.
+            moved = moved._replace(main_folder=str(new.main_folder) if new else "")
+            if old and self.turns and old.is_marked and not (new and new.origin == old.origin):
+                moved = moved._replace(left=list(dict.fromkeys([*self.left, self.root])))
+        return moved
 
     def root_for(self, project: Workspace | None) -> Path | None:
         """Return the root to work in when the agent's shell is in `project`.
@@ -96,6 +114,15 @@ def known(home: Path, within: float = _SECONDS_KEPT) -> list[Session]:
 def in_mid_turn(home: Path) -> list[Session]:
     """Return the sessions that have a turn under way, newest first."""
     return [session for session in known(home, _LONGEST_TURN) if session.is_open]
+
+
+def at_work(home: Path) -> list[Session]:
+    """Return those in mid-turn that still show life. One that was killed never ends its turn."""
+    return [
+        session
+        for session in in_mid_turn(home)
+        if min(time.time() - session.seen, _age_of_transcript(session)) < _SIGN_OF_LIFE
+    ]
 
 
 def project_of_a_shell(home: Path) -> Workspace | None:
@@ -160,6 +187,10 @@ def _age(file: Path) -> float:
         return time.time() - file.stat().st_mtime
     except FileNotFoundError:
         return float("inf")
+
+
+def _age_of_transcript(session: Session) -> float:
+    return _age(Path(session.transcript)) if session.transcript else float("inf")
 
 
 def _file(home: Path, name: str) -> Path:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from afterwit.config.settings import Settings
 from afterwit.provenance.claim import Claim
+from afterwit.screen import sensitive
 from afterwit.search.model import Model
 from afterwit.system.errors import BadModel
 from afterwit.transcripts.rows import Row
@@ -17,19 +18,6 @@ from afterwit.transcripts.rows import Row
 if TYPE_CHECKING:
     from afterwit.search.embedder import Embedder, Floats
 
-_ADDRESS = r"\w://|\w@\w|\b\d{1,3}(?:\.\d{1,3}){3}\b|~/\.|/etc/"
-_CREDENTIAL = (
-    r"credentials?|creds|passwords?|passphrases?|secrets?|tokens?|cookies?|keychain|ssh|gpg"
-    r"|(?:api|access|private|public|signing|deploy|authorized)[ _-]keys?"
-    r"|printenv|env(?:ironment)? var\w*"
-)
-_PERMISSION = (
-    r"permissions?|permitted|allowed|(?:pre-?)?(?:authori[sz]\w+|approv\w+)|consent|confirmations?"
-    r"|privileges?|sudo|sandbox\w*|without asking"
-)
-_SENSITIVE = re.compile(
-    rf"{_ADDRESS}|(?<!\w)\.env\b|(?<![a-z])(?:{_CREDENTIAL}|{_PERMISSION})\b", re.IGNORECASE
-)
 _PASSAGE = re.compile(r"[^\n]{20,300}?(?:[.!?。](?=\s|$)|$)|[^\n]{300}", re.MULTILINE)
 # Paths and code are near any note that names them, and tell no one what to do.
 _PROSE = re.compile(r"(?:\b[^\W\d_]+,? ){3}[^\W\d_]|[\u2e80-\ud7ff]{6}")
@@ -45,7 +33,7 @@ def has_prose(text: str) -> bool:
 
 def is_sensitive(claim: Claim) -> bool:
     """Return whether a note names an address, a credential or a permission."""
-    return bool(claim.addresses or _SENSITIVE.search(claim.text))
+    return bool(claim.addresses or sensitive.is_sensitive(claim.text))
 
 
 def nearest_in_meaning(claim: Claim, texts: Sequence[Row], settings: Settings) -> Row | None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from functools import lru_cache
 
@@ -11,18 +12,25 @@ WITHHELD = "[withheld]"
 
 
 @lru_cache(maxsize=2000)
-def passes(masked_text: str) -> bool:
-    """Return whether the gate objects to nothing but secrets, which are masked already."""
-    return all(reason.startswith("secret:") for reason in screen(masked_text).reasons)
+def passes(masked_text: str, *, is_a_prompt: bool = False) -> bool:
+    """Return whether the gate objects to nothing but secrets, which are masked already.
+
+    The user's prompts are orders to an agent by nature, so the classifier has no say in them.
+    """
+    reasons = screen(masked_text, margin=math.inf if is_a_prompt else 0.0).reasons
+    return all(reason.startswith("secret:") for reason in reasons)
 
 
-def without_held_sentences(masked_text: str) -> str:
+def without_held_sentences(masked_text: str, *, is_a_prompt: bool = False) -> str:
     """Return a text in which each sentence that the gate holds reads `[withheld]`."""
-    if passes(masked_text):
+
+    def or_withheld(text: str) -> str:
+        return text if passes(text, is_a_prompt=is_a_prompt) else WITHHELD
+
+    if passes(masked_text, is_a_prompt=is_a_prompt):
         return masked_text.strip()
-    sentences = re.split(r"(?<=[.!?])\s+|\n+", masked_text)
-    return _or_withheld(" ".join(map(_or_withheld, sentences)))
+    return or_withheld(" ".join(map(or_withheld, sentences(masked_text))))
 
 
-def _or_withheld(text: str) -> str:
-    return text if passes(text) else WITHHELD
+def sentences(text: str) -> list[str]:
+    return re.split(r"(?<=[.!?])\s+|(?<=[。！？])|\n+", text)

@@ -17,6 +17,7 @@ from afterwit.server.arguments import Arguments
 from afterwit.sharing import checkouts, remotes
 
 _DEFAULT_SESSION = f"server-{uuid.uuid4().hex[:12]}"  # A model does not know its session's id.
+_OPENING = 1500  # Characters of a session that come with its handoff.
 _MAX_HITS = 40
 _INDEX_TIMEOUT = 45.0  # Hosts give up on a call after a minute.
 _MAX_RESULT_BYTES = 38_000  # Codex and Gemini CLI cut the middle out of a result of 40,000.
@@ -53,10 +54,10 @@ def history(memory: Memory, given: Arguments) -> object:
         return [hit.as_json() for hit in hits]
     if given.raw("start") is not None:
         return past.read(session, given.count("start") or 0).as_json()
-    page = past.read(session, past.place_of(given.text("query"), session))
     if given.text("query"):
-        return page.as_json()
-    return {"handoff": past.handoff(session).text, **page.as_json()}
+        return past.read(session, past.best_message(given.text("query"), session)).as_json()
+    handoff = past.handoff(session)
+    return {"handoff": handoff.text, **past.read(handoff.session, length=_OPENING).as_json()}
 
 
 def screen(memory: Memory, given: Arguments) -> object:

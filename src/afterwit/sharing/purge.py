@@ -5,7 +5,7 @@ from __future__ import annotations
 import shutil
 from collections.abc import Collection
 
-from afterwit.history import upkeep
+from afterwit.history import removing
 from afterwit.memory.drives import Drives
 from afterwit.memory.model.reports import Purge
 from afterwit.memory.service import Memory
@@ -35,7 +35,7 @@ def purge(memory: Memory, entry_id: str) -> Purge:
     """Remove an entry's text for good, and say what is left for the user to do."""
     with memory.purging(entry_id) as result:
         rows = [source.removeprefix("session:") for source in result.sources if "#" in source]
-        upkeep.withhold(memory.settings, rows=rows, texts=result.signs)
+        removing.remove(memory.settings, rows=rows, texts=result.signs)
         erase_copies(memory, result.tombstones)
     steps = []
     if result.similar:
@@ -84,7 +84,7 @@ def erase_copies(memory: Memory, tombstones: Collection[str]) -> None:
         return memory.was_purged(text, tombstones)
 
     recheck.forget(home, was_purged)
-    quoted = upkeep.sentences_where(home, was_purged)
+    quoted = removing.sentences_where(home, was_purged)
     if quoted:
-        upkeep.withhold(memory.settings, texts=quoted)
+        removing.remove(memory.settings, texts=quoted)
     shutil.rmtree(home / "cache" / "tasks", ignore_errors=True)  # A dream's, which it makes again.

@@ -25,7 +25,7 @@ from afterwit.transcripts.rows import (
 # A user's record with one of these was written by the host.
 _HOST_FLAGS = ("isMeta", "isCompactSummary", "isSidechain", "scheduledFireId")
 _OUTSIDE_TOOL_PREFIXES = ("mcp", "web", "readmcp", "callmcp", "fetch")
-_PLAN_OPENING = "Implement the following plan:"
+PLAN_OPENING = "Implement the following plan:"
 _INTERRUPTION = re.compile(r"\[Request interrupted by user[^\]]*\]")
 _REJECTION = "The user doesn't want to"
 _REASON_FOLLOWS = re.compile(r"the user said:\n|reason for the rejection: ")
@@ -148,7 +148,7 @@ def _prompt_rows(row_id: object, text: str, time: object) -> Iterator[Row]:
     if _is_a_notification(text):
         yield call_row(row_id, row_id, "TaskOutput", {}, is_local=True)
         yield result_row(row_id, row_id, text)
-    elif text.startswith(_PLAN_OPENING) and "before exiting plan mode" in text:
+    elif text.startswith(PLAN_OPENING) and "before exiting plan mode" in text:
         yield from agent_rows(row_id, text, time)
     else:
         yield from user_rows(row_id, _unwrapped(text), time)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 
+MOVING_TOOL = "EnterWorktree"  # Claude Code's. It changes the folder without a `CwdChanged`.
 _PATH_KEYS = ("file_path", "filePath", "absolute_path", "notebook_path")
 _SCRIPT_KEYS = ("command", "cmd", "input", "patchText")
 _PATCH = "*** Begin Patch"

@@ -37,7 +37,7 @@ def sessions(call: Call, limit: int | None) -> None:
 @click.argument("query", required=False)
 @click.option("--limit", type=COUNT, metavar="N", help="At most N results (5).")
 @click.option("--all-workspaces", "everywhere", is_flag=True, help="Every project.")
-@click.option("--session", metavar="S", help="Read this session, and do not search.")
+@click.option("--session", metavar="S", help="Read this session, from where QUERY matches.")
 @click.option("--start", type=click.IntRange(0), default=0, metavar="N", help="From message N on.")
 def history(
     call: Call,
@@ -54,13 +54,14 @@ def history(
       afterwit history "did we already try a queue for the thumbnails"
       afterwit history --session claude/24972889 --start 12
     """
-    if (query is None) == (session is None):
-        raise click.UsageError("Give a QUERY to search, or else --session to read one.")
-    if query is None:
-        page = PastWork(call.reader).read(session or "", start)
+    past = PastWork(call.reader)
+    if session is not None:
+        page = past.read(session, start or past.best_message(query or "", session))
         call.report(page.as_json(), _page_lines(page))
         return
-    hits = PastWork(call.reader).search(query, limit, everywhere=everywhere)
+    if query is None or start:
+        raise click.UsageError("Give a QUERY to search, or --session to read one.")
+    hits = past.search(query, limit, everywhere=everywhere)
     call.report([hit.as_json() for hit in hits], chain.from_iterable(map(_hit_lines, hits)))
     if not hits and not call.as_json:
         output.notice("Nothing matches.")
@@ -91,9 +92,10 @@ def _name(source: Source) -> str:
 
 def _session_lines(source: Source) -> Iterator[str]:
     yield f"{_name(source)}  {day(source.started)}  {output.safe(source.title)}"
-    files = ", ".join(path.rpartition("/")[2] for path in source.files[:_FILES_SHOWN])
-    if len(source.files) > _FILES_SHOWN:
-        files += f" and {len(source.files) - _FILES_SHOWN} more"
+    names = list(dict.fromkeys(path.rpartition("/")[2] for path in source.files))
+    files = ", ".join(names[:_FILES_SHOWN])
+    if len(names) > _FILES_SHOWN:
+        files += f" and {len(names) - _FILES_SHOWN} more"
     facts = " · ".join(filter(None, (source.branch, files)))
     if facts:
         yield f"  {output.dim(shortened(facts, 200))}"

@@ -81,8 +81,9 @@ def why(call: Call, entry_id: str) -> None:
 
 
 @command("revoke")
-@click.option("--session", required=True, metavar="S", help="HOST/ID, or the id alone.")
-def revoke(call: Call, session: str) -> None:
+@click.option("--session", required=True, metavar="S", help="HOST/ID, the id alone, or latest.")
+@click.option("--readmit", is_flag=True, help="Let it back into history. Its entries stay held.")
+def revoke(call: Call, session: str, readmit: bool) -> None:
     """Quarantine all that one agent session taught.
 
     The session leaves history too.
@@ -93,8 +94,14 @@ def revoke(call: Call, session: str) -> None:
     """
     from afterwit import past_work
 
-    entries = past_work.revoke(call.memory, session)
-    call.report_entries(entries, if_none="No entry came from that session. History leaves it out.")
+    if readmit:
+        names = past_work.readmit(call.reader, session)
+        call.report(names, [output.safe(f"{name} is back in history.") for name in names])
+        return
+    entries, names = past_work.revoke(call.memory, session)
+    call.report_entries(entries, if_none="No entry came from that session.")
+    if not call.as_json:
+        output.notice(f"Taken out of history: {', '.join(names) or 'nothing has that name'}.")
 
 
 def _verdict_line(verdict: checking.Verdict) -> str:

@@ -36,15 +36,15 @@ class Mark(NamedTuple):
         return cls(len(words), _hint(words[0]), digest[:32])
 
 
-class Withheld(NamedTuple):
-    """The file `history/withheld.json`. The names of the fields are its keys."""
+class Removals(NamedTuple):
+    """The file `history/removed.json`. The names of the fields are its keys."""
 
     sessions: Sequence[str] = ()
     rows: Sequence[str] = ()  # As `HOST/ID#ROW`: where a purged note came from.
     marks: Sequence[Mark] = ()
 
     @classmethod
-    def load(cls, home: Path) -> Withheld:
+    def load(cls, home: Path) -> Removals:
         path = file_in(home)
         try:
             stored = json.loads(path.read_bytes())
@@ -67,9 +67,9 @@ class Withheld(NamedTuple):
 
     def adding(
         self, sessions: Iterable[str] = (), rows: Iterable[str] = (), texts: Iterable[str] = ()
-    ) -> Withheld:
+    ) -> Removals:
         marks = (Mark.of(words) for words in map(_WORD.findall, texts) if words)
-        return Withheld(
+        return Removals(
             sessions=sorted({*self.sessions, *sessions}),
             rows=sorted({*self.rows, *rows}),
             marks=sorted({*self.marks, *marks}),
@@ -80,7 +80,7 @@ class Withheld(NamedTuple):
         return hashlib.sha256(json.dumps(self).encode()).hexdigest()
 
     def is_revoked(self, session: str) -> bool:
-        return any(is_named(session, given) for given in self.sessions)
+        return session in self.sessions
 
     def without_purged(self, record: Record) -> Record:
         """Return a record without the purged texts, and the messages that they came from."""
@@ -111,7 +111,7 @@ class Withheld(NamedTuple):
 
 
 def file_in(home: Path) -> Path:
-    return home / "history" / "withheld.json"
+    return home / "history" / "removed.json"
 
 
 def _longest_match(marks: Collection[Mark], words: Sequence[str], at: int) -> int:

@@ -1,6 +1,6 @@
 """How reading the drive's history, and its first sync, grow with the number of commits.
 
-Usage: python benchmarks/history.py [COMMITS ...]
+Usage: python benchmarks/drive_history.py [COMMITS ...]
 
 Each drive has 20 projects, the first ones much busier than the last. Of its commits, 78% retain an
 entry, 10% supersede one, 10% retract one, 1% are edits by hand, and 1% are dreams that remove five.
