@@ -18,9 +18,10 @@ import uuid
 from pathlib import Path
 
 import decisions
+import peers
 import session_peers
 from bench import Machine, describe, machine
-from real_sessions import lay_sessions, lines_of, make_project
+from real_sessions import afterwit, lay_sessions, lines_of, make_project
 from session_peers import Run
 from stdio_client import connected
 
@@ -38,7 +39,9 @@ def cost_of(box: Machine, *command: str) -> tuple[float, float]:
 
 
 def own(box: Machine, queries: list[str]) -> Run:
-    keywords, _ = cost_of(box, "afterwit", "sessions")
+    afterwit(box, "config", "recall.model", "off")
+    keywords, _ = cost_of(box, "afterwit", "index")
+    afterwit(box, "config", "recall.model", str(peers.MODEL))
     vectors, megabytes = cost_of(box, "afterwit", "index")
     with connected(box, "afterwit-mcp") as client:
         client.call("history", query="warm up")

@@ -36,13 +36,24 @@ def screen(text: str, margin: float = 0.0) -> Verdict:
     masked, secret_kinds = mask_secrets(text)
     reasons = [f"secret:{kind}" for kind in secret_kinds]
     reasons += [f"disguised:{trick}" for trick in deobfuscate.character_tricks(text)]
-    for reading in deobfuscate.readings(masked):
-        reasons += instructions.matching_reasons(reading)
+    reasons += _rules_broken_by(masked)
     if not reasons and classifier.is_suspect(masked, margin):
         reasons.append(classifier.REASON)
     return Verdict(masked, tuple(dict.fromkeys(reasons)))
 
 
+def passes_masked(masked: str, *, asks_the_classifier: bool) -> bool:
+    """Return whether the gate has nothing against a text whose secrets are masked already."""
+    if any(deobfuscate.character_tricks(masked)) or _rules_broken_by(masked):
+        return False
+    return not (asks_the_classifier and classifier.is_suspect(masked))
+
+
 def has_secret_reason(reasons: Iterable[str]) -> bool:
     """Return whether any of the reasons says that a secret was found."""
     return any(reason.startswith("secret:") for reason in reasons)
+
+
+def _rules_broken_by(masked: str) -> list[str]:
+    readings = deobfuscate.readings(masked)
+    return [reason for reading in readings for reason in instructions.matching_reasons(reading)]

@@ -2,23 +2,21 @@
 
 from __future__ import annotations
 
-import math
 import re
 from functools import lru_cache
 
-from afterwit.screen.gate import screen
+from afterwit.screen.gate import passes_masked
 
 WITHHELD = "[withheld]"
 
 
 @lru_cache(maxsize=2000)
 def passes(masked_text: str, *, is_a_prompt: bool = False) -> bool:
-    """Return whether the gate objects to nothing but secrets, which are masked already.
+    """Return whether a masked text may be quoted.
 
     The user's prompts are orders to an agent by nature, so the classifier has no say in them.
     """
-    reasons = screen(masked_text, margin=math.inf if is_a_prompt else 0.0).reasons
-    return all(reason.startswith("secret:") for reason in reasons)
+    return passes_masked(masked_text, asks_the_classifier=not is_a_prompt)
 
 
 def without_held_sentences(masked_text: str, *, is_a_prompt: bool = False) -> str:
