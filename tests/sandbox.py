@@ -34,6 +34,7 @@ class Sandbox:
             "PATH": os.pathsep.join(map(str, folders)),
             "LANG": "C.UTF-8",
             "HF_HUB_OFFLINE": "1",
+            "AFTERWIT_STATUS_LINE": "off",  # So that a hook's message is a warning.
             "AFTERWIT_HISTORY": "off",  # Or each session's start would cost a worker.
             **{
                 name: os.environ[name]

@@ -65,8 +65,7 @@ def read_reply(event_file: Path) -> Recorded | str:
     reply = json.loads(event_file.with_suffix(".reply").read_bytes())
     if isinstance(reply, str):
         return reply
-    skipped, uncommitted = reply
-    return Recorded(None, skipped, uncommitted)
+    return Recorded(None, *reply)
 
 
 def _repair(ledger: Ledger) -> None:
@@ -93,7 +92,7 @@ def _record_queued_event(ledger: Ledger, event_file: Path) -> Ledger:
             ledger = Ledger(store)
             _repair(ledger)
             recorded = Recorder(ledger).record(event)
-        reply = [recorded.skipped, recorded.uncommitted]
+        reply = [recorded.skipped, recorded.uncommitted, recorded.files]
     except (AfterwitError, OSError) as error:
         from afterwit.screen.masking import mask
 

@@ -72,6 +72,7 @@ class Recorded(NamedTuple):
     checkpoint: Checkpoint | None = None  # The new one, if any.
     skipped: Mapping[str, str] = {}  # The paths that it leaves out, each with the reason.
     uncommitted: Mapping[str, str] = {}  # The same for its commit on the branch.
+    files: int = 0  # How many it has.
 
 
 class Recorder:
@@ -288,7 +289,7 @@ class Recorder:
         self._credit_elsewhere(turn, draft.changes, checkpoint.closed)
         losses.announce(self._store, by_reason("Undo cannot take back", new_losses))
         skipped = {path: why for path, why in draft.skipped.items() if path not in draft.losses}
-        return Recorded(checkpoint, skipped, uncommitted)
+        return Recorded(checkpoint, skipped, uncommitted, len(file_changes(draft.changes)))
 
     def _new_losses(self, turn: Turn, draft: Draft) -> Mapping[str, str]:
         """Return a turn's losses, without the logs and builds that its session has heard of."""

@@ -140,6 +140,13 @@ OPTIONS = {
             is_for_agents=True,
         ),
         Option(
+            "status.line",
+            "on",
+            _parse_switch,
+            "Shows a line in the agent when something is saved, recalled or waiting",
+            variable="AFTERWIT_STATUS_LINE",
+        ),
+        Option(
             "history.index",
             "on",
             _parse_switch,

@@ -65,6 +65,7 @@ class Settings(NamedTuple):
     model: str
     recalls_at_prompt: bool
     recalls_at_file: bool
+    shows_status: bool
     indexes_code: bool
     promotion: bool
     checkpoints: CheckpointOptions
@@ -94,6 +95,7 @@ class Settings(NamedTuple):
                 excluded=tuple(filter(None, str(values["history.exclude"]).split(", "))),
                 keeps=values["history.keep"] == "on",
             ),
+            shows_status=values["status.line"] == "on",
             indexes_code=values["code.index"] == "on",
             promotion=promotion_is_on(),
             dream=DreamOptions(

@@ -80,6 +80,10 @@ class Source(NamedTuple):
             return host + slash + identifier[:_SHORT_ID]
         return self.name
 
+    @property
+    def description(self) -> str:
+        return f"{self.kind.value} {self.short_name} of {day(self.ended)}"
+
     def as_json(self) -> dict[str, object]:
         return {
             "session": self.name,

@@ -5,13 +5,14 @@ from __future__ import annotations
 from afterwit import hosts
 from afterwit.config import settings
 from afterwit.hosts import sessions
+from afterwit.hosts.wiring import PLUGIN_OPTION
 from afterwit.system import error_log
 from afterwit.system.errors import BadInput
 
 
 def answer(arguments: list[str], payload: object) -> object:
     """Handle an event, and return the JSON to print, or None."""
-    host_name, *event_names = arguments
+    host_name, *event_names = [each for each in arguments if each != PLUGIN_OPTION] or [""]
     if host_name not in hosts.NAMES or len(event_names) > 1:
         raise BadInput(
             f"Expected one of {', '.join(hosts.NAMES)} as the host, not {' '.join(arguments)!r}."
@@ -21,6 +22,8 @@ def answer(arguments: list[str], payload: object) -> object:
     if event_names:
         payload["hook_event_name"] = event_names[0]
     host = hosts.sender(host_name, payload)
+    if PLUGIN_OPTION in arguments and hosts.named(host_name).is_set_up():
+        return None
     options = settings.Settings.load()
     event = host.event(payload)
     if not event:
@@ -35,6 +38,9 @@ def answer(arguments: list[str], payload: object) -> object:
     reply = handle(options, host, event)
     for fault in reply.faults:
         log(fault)
+    if reply.news and options.shows_status:
+        line = f"afterwit: {' · '.join(reply.news)}"
+        reply = reply._replace(warning=f"{line}\n{reply.warning}".strip())
     return host.reply(event, reply)
 
 

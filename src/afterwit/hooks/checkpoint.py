@@ -9,6 +9,7 @@ import hashlib
 import time
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from afterwit.checkpoints import inbox, losses, messages, notifications
 from afterwit.checkpoints.ledger import Ledger
@@ -27,6 +28,7 @@ from afterwit.checkpoints.routing import Delivery, route
 from afterwit.checkpoints.scan import TooSlowForHook
 from afterwit.checkpoints.store import Store
 from afterwit.config.settings import Settings
+from afterwit.hooks import status_line
 from afterwit.hosts.host import HookEvent, HookType, Host, Reply
 from afterwit.hosts.sessions import Session
 from afterwit.system import background
@@ -56,6 +58,11 @@ _TELL_OF_LOSS = (
 )
 
 
+class _Result(NamedTuple):
+    warnings: list[str]
+    files: int = 0  # How many the new checkpoint has.
+
+
 def record_turn(settings: Settings, host: Host, session: Session, hook: HookEvent) -> Reply:
     """Record that a turn begins, moves or ends. At its beginning, tell the agent of any undo."""
     if settings.checkpoints.mode == "off":
@@ -63,13 +70,16 @@ def record_turn(settings: Settings, host: Host, session: Session, hook: HookEven
     event = _event_for(session, hook)
     undo_notices = []
     lost = []
+    news = []
     faults = []
     try:
         if not session.root:
             raise Declined(messages.NO_PROJECT)
         store = Store(settings, Path(session.root))
         deliveries = route(store, event, hook.folder)
-        warnings = _deliver(store, deliveries)
+        warnings, files = _deliver(store, deliveries)
+        if event.kind != BEGIN:
+            news = status_line.checkpoint(host, files)
         if _can_tell_user(host, hook):
             lost = [text for delivery in deliveries for text in losses.take(delivery.store)]
         if event.kind == BEGIN and host.takes_context_at_prompt:
@@ -84,7 +94,7 @@ def record_turn(settings: Settings, host: Host, session: Session, hook: HookEven
     if lost and not host.shows_warnings:
         context = f"{context}\n{_TELL_OF_LOSS}".strip()
     said = " ".join(lost + _unless_just_given(settings, session, warnings))
-    return Reply(context, said and f"afterwit: {said}", faults)
+    return Reply(context, said and f"afterwit: {said}", faults, news)
 
 
 def leave_project(settings: Settings, session: Session, hook: HookEvent, *, new_root: str) -> None:
@@ -129,17 +139,20 @@ def _subject_of(prompt: str) -> str:
     return messages.subject_of(request)
 
 
-def _deliver(own_store: Store, deliveries: list[Delivery]) -> list[str]:
+def _deliver(own_store: Store, deliveries: list[Delivery]) -> _Result:
     """Record each event in its store. A failure in another work tree costs only that one."""
     warnings = []
+    files = 0
     for store, event in deliveries:
         try:
-            warnings += _record(store, event)
+            result = _record(store, event)
+            warnings += result.warnings
+            files += result.files
         except (AfterwitError, OSError) as error:
             if store is own_store:
                 raise
             warnings.append(f"There is no checkpoint in {store.root}. {as_afterwit_error(error)}")
-    return warnings
+    return _Result(warnings, files)
 
 
 def _unless_just_given(settings: Settings, session: Session, warnings: list[str]) -> list[str]:
@@ -156,8 +169,8 @@ def _unless_just_given(settings: Settings, session: Session, warnings: list[str]
     return warnings
 
 
-def _record(store: Store, event: Event) -> list[str]:
-    """Record an event, here or through a worker. Return what the user should be warned of."""
+def _record(store: Store, event: Event) -> _Result:
+    """Record an event, here or through a worker."""
     result: Recorded | str
     try:
         with inbox.opened(store, _LOCK_TIMEOUT, in_hook=True) as ledger:
@@ -167,8 +180,8 @@ def _record(store: Store, event: Event) -> list[str]:
     except (TooSlowForHook, Busy):
         result = _record_in_worker(store, event)
     if isinstance(result, str):
-        return [result]
-    return messages.left_out(result.skipped, result.uncommitted)
+        return _Result([result])
+    return _Result(messages.left_out(result.skipped, result.uncommitted), result.files)
 
 
 def _is_yet_to_count(ledger: Ledger) -> bool:

@@ -10,13 +10,14 @@ from __future__ import annotations
 import threading
 import time
 from collections.abc import Callable, Collection, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from typing import TYPE_CHECKING, NamedTuple
 
 from afterwit.checkpoints.messages import request_in
 from afterwit.config.settings import Settings
 from afterwit.config.workspace import Workspace
 from afterwit.dream.schedule import take_news
+from afterwit.hooks import status_line
 from afterwit.hooks.reminders import Reminders, file_of
 from afterwit.hosts.host import MAX_CONTEXT_BYTES, HookEvent
 from afterwit.hosts.sessions import Session, is_named
@@ -48,6 +49,8 @@ class Context(NamedTuple):
     notes_stamp: str = ""  # The state of the notes files at that time.
     faults: Sequence[str] = ()
     for_the_user: str = ""
+    news: Sequence[str] = ()  # For the status line.
+    waiting: int = 0
 
     def recorded_in(self, session: Session) -> Session:
         """Return the session as it is once it has been told this."""
@@ -72,8 +75,9 @@ def prime(settings: Settings, session: Session, event: HookEvent, max_bytes: int
         snapshot.record_use(shown, begins_a_session=not session.turns)
         question = snapshot.question_for_the_user
         for_the_user = [f"afterwit: {question}"] if question else []
-        if "learned" in dreams.untold:
-            for_the_user.append(dreams.news)
+        if "learned" in dreams.untold and not settings.shows_status:
+            for_the_user.append(dreams.news)  # What a model has added is never added in silence.
+        news = status_line.recalled(len(shown), ["where the work stopped"] if card else [])
         return Context(
             text=f"{text}\n{card}".strip(),
             shown=shown,
@@ -82,6 +86,8 @@ def prime(settings: Settings, session: Session, event: HookEvent, max_bytes: int
             notes_stamp=stamp,
             faults=[*snapshot.notices, *faults],
             for_the_user=" ".join(for_the_user),
+            news=[*news, *filter(None, [dreams.news])],
+            waiting=_count_waiting(snapshot),
         )
 
 
@@ -115,7 +121,7 @@ def at_tool(settings: Settings, session: Session, event: HookEvent) -> Context:
         reminder = reminders.at_files(snapshot, event.folder or session.root, given)
         reminders.save()
         snapshot.record_use([entry.id for entry in reminder.entries])
-        return Context(_framed(reminder.lines), faults=snapshot.notices)
+        return Context(_framed(reminder.lines), faults=snapshot.notices, news=reminder.news)
 
 
 def start_lookup(settings: Settings, session: Session, event: HookEvent) -> Callable[[], Context]:
@@ -153,7 +159,7 @@ def look_up(settings: Settings, session: Session, event: HookEvent) -> Context:
             reminders.watch_notes(snapshot, stamp)
     else:
         reminder = reminders.at_prompt(prompt, ())
-        context = Context(_framed(reminder.lines) if reminder.past else "")
+        context = Context(_framed(reminder.lines) if reminder.past else "", news=reminder.news)
     reminders.watch_commits()
     if session.is_primed or context.text:
         reminders.save()
@@ -166,7 +172,8 @@ def _with_notes(
     from afterwit.memory.model import prompt_format
 
     if snapshot.is_sample:
-        return Context(_framed(reminders.at_prompt(prompt, ()).lines), faults=snapshot.notices)
+        reminder = reminders.at_prompt(prompt, ())
+        return Context(_framed(reminder.lines), faults=snapshot.notices, news=reminder.news)
     now = time.time_ns()
     added = _added_by_others(snapshot, session, reminders.told)
     latest = snapshot.marked(added[:_MAX_NEWS_ENTRIES])
@@ -185,7 +192,14 @@ def _with_notes(
         has_more=session.has_more_to_hear or left_out > 0,
         heard_until=now,
         faults=snapshot.notices,
+        news=status_line.recalled(len(shown), reminder.sources),
     )
+
+
+def _count_waiting(snapshot: Snapshot) -> int:
+    with suppress(AfterwitError):  # The snapshot has reported a damaged `state.db` already.
+        return snapshot.count_waiting() if snapshot.settings.shows_status else 0
+    return 0
 
 
 def _card(

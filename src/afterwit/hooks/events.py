@@ -9,8 +9,9 @@ from afterwit.config.settings import Settings
 from afterwit.config.workspace import Workspace
 from afterwit.dream.schedule import start_if_due
 from afterwit.history.schedule import start_indexing
-from afterwit.hooks import context, reminders
+from afterwit.hooks import context, reminders, status_line
 from afterwit.hooks.context import Context
+from afterwit.hosts import commands
 from afterwit.hosts.host import MAX_CONTEXT_BYTES, HookEvent, HookType, Host, Reply
 from afterwit.hosts.sessions import Session
 from afterwit.sharing.schedule import sync_if_due
@@ -24,7 +25,9 @@ def handle(settings: Settings, host: Host, event: HookEvent) -> Reply:
     try:
         before = Session.load(settings.home, event.session)
         if event.type is HookType.TOOL:
-            return _tell(settings, event, context.at_tool(settings, _placed(before, event), event))
+            return _tell(
+                settings, host, event, context.at_tool(settings, _placed(before, event), event)
+            )
         if event.type is HookType.SUBAGENT_START:
             return _on_subagent_start(settings, host, _placed(before, event), event)
         if event.type in (HookType.MOVED, HookType.SUBAGENT_END):
@@ -42,7 +45,11 @@ def handle(settings: Settings, host: Host, event: HookEvent) -> Reply:
         return _on_session_start(settings, host, session, event)
     if event.type is HookType.PROMPT:
         return _on_prompt(settings, host, session, event)
-    return _on_end(settings, host, session, event)
+    reply = _on_end(settings, host, session, event)
+    if before.is_open and event.name not in host.silent_events:
+        saved = status_line.of_the_memory(settings, host, session, since=before.seen)
+        return Reply(news=saved).followed_by(reply)
+    return reply
 
 
 def _without_a_home(settings: Settings, host: Host, event: HookEvent, error: OSError) -> Reply:
@@ -67,10 +74,12 @@ def _on_session_start(settings: Settings, host: Host, session: Session, event: H
     _start_first_snapshot(settings, session)
     reply = _do_upkeep(settings, host, event).followed_by(Reply(faults=faults))
     if host.primes_at_start and session.is_primed:  # It is resumed, and has what it was told.
-        reply = _tell(settings, event, context.look_up(settings, session, event)).followed_by(reply)
+        reply = _tell(settings, host, event, context.look_up(settings, session, event)).followed_by(
+            reply
+        )
     elif host.primes_at_start:
         primed = context.prime(settings, session, event, MAX_CONTEXT_BYTES)
-        reply = _tell(settings, event, primed).followed_by(reply)
+        reply = _tell(settings, host, event, primed).followed_by(reply)
     start_indexing(settings, session.project)
     return reply
 
@@ -79,25 +88,32 @@ def _on_subagent_start(settings: Settings, host: Host, session: Session, event: 
     moved = Reply()
     if host.moves_subagents and session.seen:
         moved = _in_mid_turn(settings, host, session, event._replace(type=HookType.MOVED))
-    return _tell(settings, event, context.prime_subagent(settings, session, event)).followed_by(
-        moved
-    )
+    return _tell(
+        settings, host, event, context.prime_subagent(settings, session, event)
+    ).followed_by(moved)
 
 
 def _on_prompt(settings: Settings, host: Host, session: Session, event: HookEvent) -> Reply:
     faults = _recheck_late_writes(settings)
     wait_for_lookup = None
     is_to_prime = not (host.primes_at_start or session.is_primed)
-    if host.takes_context_at_prompt and not is_to_prime:
+    typed = commands.typed_in(event.prompt) if host.takes_context_at_prompt else None
+    if typed:
+        event = event._replace(prompt=f"{host.command_prefix}{typed.name} {' '.join(typed.words)}")
+    elif host.takes_context_at_prompt and not is_to_prime:
         wait_for_lookup = context.start_lookup(settings, session, event)
 
     reply = _checkpoint(settings, host, session, event)
+    if typed:  # After the checkpoint, which has closed any turn that the user interrupted.
+        from afterwit.hooks import typed_commands
+
+        reply = reply.followed_by(typed_commands.carry_out(settings, host, session, typed))
     reply = reply.followed_by(_do_upkeep(settings, host, event))
     faults = faults + _start_code_index(settings, session)
     reply = reply.followed_by(Reply(faults=faults))
 
     if wait_for_lookup:
-        return _tell(settings, event, wait_for_lookup()).followed_by(reply)
+        return _tell(settings, host, event, wait_for_lookup()).followed_by(reply)
     if is_to_prime:
         bytes_left = MAX_CONTEXT_BYTES - len(reply.context.encode()) - len("\n")
         return _on_first_prompt(settings, host, session, event, bytes_left).followed_by(reply)
@@ -109,13 +125,13 @@ def _on_first_prompt(
 ) -> Reply:
     """Prime a session whose host takes no context at its start."""
     if not host.takes_context_at_prompt:
-        return _tell(settings, event, context.prime(settings, session, event, max_bytes))
+        return _tell(settings, host, event, context.prime(settings, session, event, max_bytes))
     primed = context.prime(settings, session, event, max_bytes - reminders.MAX_BYTES)
-    reply = _tell(settings, event, primed)
+    reply = _tell(settings, host, event, primed)
     about_the_prompt = context.start_lookup(settings, primed.recorded_in(session), event)()
     if not session.is_compacted:
         start_indexing(settings, session.project)  # Some of these hosts announce no start.
-    return reply.followed_by(_tell(settings, event, about_the_prompt))
+    return reply.followed_by(_tell(settings, host, event, about_the_prompt))
 
 
 def _in_mid_turn(settings: Settings, host: Host, session: Session, event: HookEvent) -> Reply:
@@ -149,12 +165,13 @@ def _checkpoint(settings: Settings, host: Host, session: Session, event: HookEve
     return record_turn(settings, host, session, event)
 
 
-def _tell(settings: Settings, event: HookEvent, told: Context) -> Reply:
+def _tell(settings: Settings, host: Host, event: HookEvent, told: Context) -> Reply:
     """Return a context as a reply, and record that the session has been told it."""
     if told.heard_until:
         session = Session.load(settings.home, event.session)
         told.recorded_in(session).save(settings.home)
-    return Reply(told.text, told.for_the_user, told.faults)
+    news = [*told.news, *status_line.waiting(host, told.waiting)]
+    return Reply(told.text, told.for_the_user, told.faults, news)
 
 
 def _do_upkeep(settings: Settings, host: Host, event: HookEvent) -> Reply:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from afterwit.config.settings import Settings
 from afterwit.history.paths import all_indexes
-from afterwit.hooks import watchlist
+from afterwit.hooks import status_line, watchlist
 from afterwit.hooks.watchlist import Watchlist
 from afterwit.hosts.sessions import Session, is_named
 from afterwit.system import files
@@ -31,6 +31,11 @@ _PAST_HEADING = "## From this project's past (`history` has more)"
 class Reminder(NamedTuple):
     entries: Sequence[Entry] = ()
     past: Sequence[str] = ()
+    sources: Sequence[str] = ()  # Such as "a session of 2026-03-01".
+
+    @property
+    def news(self) -> list[str]:
+        return status_line.recalled(len(self.entries), self.sources)
 
     @property
     def lines(self) -> list[str]:
@@ -145,6 +150,7 @@ class Reminders:
     ) -> Reminder:
         """Share the room between some notes and what `find` finds, and count those as told."""
         past: list[str] = []
+        sources = []
         with self._relevance() as relevance:
             leads = find(relevance) if relevance else ()
             if relevance and leads:
@@ -152,13 +158,14 @@ class Reminders:
                 room = _ROOM - _size([_PAST_HEADING]) - min(kept, _ROOM_KEPT_FOR_NOTES)
                 for each in relevance.recollections(leads, prompt, self.told, room):
                     past += each.lines
+                    sources.append(each.source.description)
                     self.note_told([each.source.name])
         if entries:
             from afterwit.memory.model.prompt_format import entries_that_fit
 
             entries = entries_that_fit(entries, _ROOM - _size(Reminder(past=past).lines))
             self.note_told([entry.id for entry in entries])
-        return Reminder(entries, past)
+        return Reminder(entries, past, sources)
 
     def _notes_about(self, snapshot: Snapshot, path: str) -> list[Entry]:
         names = set(tool_files.names_of(path))

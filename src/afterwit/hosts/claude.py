@@ -8,6 +8,7 @@ from operator import eq
 from pathlib import Path
 from typing import Any
 
+from afterwit.hosts import commands
 from afterwit.hosts.host import HookEvent, HookType, Host, folder
 from afterwit.hosts.wiring import Element, Part, Programs, command_hook, hooks, server
 
@@ -31,6 +32,7 @@ class Claude(Host):
     title = "Claude Code"
     program = "claude"
     hook_types = _HOOK_TYPES
+    command_prefix = "/afterwit:"
     moves_subagents = True
     silent_events = ("SessionEnd", "StopFailure")
 
@@ -48,7 +50,7 @@ class Claude(Host):
         # Without `alwaysLoad` the tools hide behind a tool search, and the model does not think of
         # them.
         parts.append(server(servers_file, programs, type="stdio", alwaysLoad=True))
-        return parts
+        return [*parts, *commands.as_markdown(self.config_path() / "commands/afterwit")]
 
     def event(self, payload: Mapping[str, Any]) -> HookEvent | None:
         event = super().event(payload)

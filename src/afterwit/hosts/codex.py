@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
+from afterwit.hosts import commands
 from afterwit.hosts.host import HookType, Host, folder
 from afterwit.hosts.wiring import Part, Programs, command_hook, hooks, server
 
@@ -29,6 +30,7 @@ class Codex(Host):
     name = "codex"
     title = "Codex"
     program = "codex"
+    command_prefix = "$afterwit:"
     hook_types = _HOOK_TYPES
     advice = (
         "Codex runs no hook until you trust it: start Codex, and approve afterwit's under /hooks."
@@ -48,6 +50,7 @@ class Codex(Host):
             ),
             *hooks(hooks_file, ("PreToolUse", "SubagentStart"), handler),
             *hooks(hooks_file, ("SessionEnd", "Interrupt"), quick_handler),
+            *commands.as_skills(self.config_path() / "skills", prefix="afterwit:"),
             server(
                 self.config_path() / "config.toml",
                 programs,

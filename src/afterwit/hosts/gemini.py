@@ -6,6 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from afterwit.hosts import commands
 from afterwit.hosts.host import HookEvent, HookType, Host, folder
 from afterwit.hosts.wiring import Part, Programs, command_hook, hooks, server
 
@@ -24,6 +25,7 @@ class Gemini(Host):
     title = "Gemini CLI"
     program = "gemini"
     advice = "Gemini CLI starts servers only in folders that you trust."
+    command_prefix = "/afterwit:"
     hook_types = _HOOK_TYPES
     # Context from the start hook gets into the prompt, and a resume then drops that whole prompt.
     primes_at_start = False
@@ -36,6 +38,7 @@ class Gemini(Host):
         return [
             *hooks(self.config_path(), self.hook_types, handler, matchers=_MATCHERS),
             server(self.config_path(), programs),
+            *commands.as_toml(self.config_path().parent / "commands/afterwit"),
         ]
 
     def event(self, payload: Mapping[str, Any]) -> HookEvent | None:

@@ -51,11 +51,15 @@ class HookEvent(NamedTuple):
 
 
 class Reply(NamedTuple):
-    """A hook's answer: `context` for the model, `warning` for the user, `faults` for the log."""
+    """A hook's answer: `context` for the model, `warning` for the user, `faults` for the log.
+
+    `news` are the parts of the status line.
+    """
 
     context: str = ""
     warning: str = ""
     faults: Sequence[str] = ()
+    news: Sequence[str] = ()
 
     def followed_by(self, other: Reply) -> Reply:
         """Return this reply and another as one."""
@@ -63,6 +67,7 @@ class Reply(NamedTuple):
             context=f"{self.context}\n{other.context}".strip(),
             warning=f"{self.warning} {other.warning}".strip(),
             faults=[*self.faults, *other.faults],
+            news=[*self.news, *other.news],
         )
 
 
@@ -73,6 +78,7 @@ class Host:
     title: str  # As people call it.
     program = ""  # Its command, if it has one.
     advice = ""  # What the user still has to do after set-up.
+    command_prefix = "afterwit "  # What the user types before `undo` or `review`.
     # The events that afterwit handles, by the host's names for them.
     hook_types: Mapping[str, HookType] = {
         "SessionStart": HookType.SESSION_START,
@@ -107,6 +113,14 @@ class Host:
         import shutil
 
         return self.config_path().exists() or bool(self.program and shutil.which(self.program))
+
+    def is_set_up(self) -> bool:
+        """Return whether its own files have afterwit's hooks, so that a plugin's must rest."""
+        from afterwit.hosts.wiring import Element, Programs
+
+        parts = self.wiring(Programs("afterwit-hook", "afterwit-mcp", ()))
+        file = next((part.file for part in parts if isinstance(part, Element)), None)
+        return bool(file and file.is_file() and b"afterwit-hook" in file.read_bytes())
 
     def event(self, payload: Mapping[str, Any]) -> HookEvent | None:
         """Read a hook's payload. Return None for an event that afterwit has no use for."""

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from afterwit.hosts import commands
 from afterwit.hosts.host import HookEvent, HookType, Host, folder
 from afterwit.hosts.wiring import Member, OwnFile, Part, Programs
 
@@ -23,6 +24,7 @@ class OpenCode(Host):
     title = "OpenCode"
     program = "opencode"
     hook_types = _HOOK_TYPES
+    command_prefix = "/afterwit-"
     primes_at_start = False
 
     def config_path(self) -> Path:
@@ -35,7 +37,10 @@ class OpenCode(Host):
         template = Path(__file__).with_name("opencode.js").read_text("utf-8")
         plugin = template.replace('"afterwit-hook"', json.dumps(programs.hook))
         return [
-            OwnFile(self.config_path() / "plugins/afterwit.js", plugin),
+            OwnFile(
+                self.config_path() / "plugins/afterwit.js", plugin, mark=plugin.partition("\n")[0]
+            ),
+            *commands.as_markdown(self.config_path() / "commands", prefix="afterwit-"),
             Member(config, ("mcp",), "afterwit", {"type": "local", "command": [programs.server]}),
         ]
 

@@ -8,6 +8,9 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+PLUGIN_OPTION = "--plugin"
+_NOT_INSTALLED = '{"systemMessage": "afterwit: the plugin needs afterwit-hook on PATH."}'
+
 
 class Programs(NamedTuple):
     """How a host starts afterwit, and the tools that it may call without asking."""
@@ -15,12 +18,17 @@ class Programs(NamedTuple):
     hook: str
     server: str
     approved_tools: Sequence[str]
+    plugin_of: str = ""  # The host, if this is for its plugin. That yields to a set-up.
 
     def hook_command(self, *arguments: str) -> str:
         """Return a shell command that runs the hook and cannot fail.
 
         Any exit status but 0 shows as an error, and 2 blocks the prompt.
         """
+        if self.plugin_of:
+            return (
+                f"{shlex.join([self.hook, *arguments, PLUGIN_OPTION])} || echo '{_NOT_INSTALLED}'"
+            )
         return f"{shlex.join([self.hook, *arguments])} || true"
 
 
@@ -84,10 +92,11 @@ class Element(NamedTuple):
 
 
 class OwnFile(NamedTuple):
-    """A file that is all ours. Its first line says so."""
+    """A file that is all ours. `mark` is the text in it that says so."""
 
     file: Path
     text: str
+    mark: str
 
 
 class InitialText(NamedTuple):
@@ -123,7 +132,9 @@ def command_hook(programs: Programs, host: str, timeout: int = 10) -> dict[str, 
 
 def server(file: Path, programs: Programs, under: str = "mcpServers", **options: object) -> Member:
     """Return the part that lists afterwit as an MCP server."""
-    return Member(file, (under,), "afterwit", {"command": programs.server, "args": [], **options})
+    arguments = [PLUGIN_OPTION, programs.plugin_of] if programs.plugin_of else []
+    entry = {"command": programs.server, "args": arguments, **options}
+    return Member(file, (under,), "afterwit", entry)
 
 
 def _is_our_hook(handler: object) -> bool:

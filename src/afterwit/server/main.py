@@ -17,6 +17,7 @@ from mcp import MCPError, types
 from mcp.server import NotificationOptions, Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
+from afterwit import hosts
 from afterwit.config import settings
 from afterwit.config.settings import Settings, promotion_is_on
 from afterwit.config.workspace import Workspace
@@ -41,13 +42,28 @@ from afterwit.system.errors import AfterwitError, BadInput, as_afterwit_error
     metavar="PATH",
     help="The project, if not the one that the host starts the server in.",
 )
-def main(drive: str | None, workspace: str | None) -> None:
+@click.option(
+    "--plugin",
+    type=click.Choice(hosts.NAMES),
+    help="The host whose plugin starts it. If that is set up too, this offers no tools.",
+)
+def main(drive: str | None, workspace: str | None, plugin: str | None) -> None:
     """Serve afterwit's tools to an agent host over stdio.
     `afterwit setup` has the host start it.
     """
     gc.freeze()  # Or each collection would look through all that the SDK has loaded.
+    if plugin and hosts.named(plugin).is_set_up():
+        anyio.run(_serve_nothing)
+        return
     server = _ToolServer(drive, workspace or os.environ.get("CLAUDE_PROJECT_DIR"))
     anyio.run(server.serve)
+
+
+async def _serve_nothing() -> None:
+    """Stay connected, since a host reports a server that exits as broken."""
+    server: Server[Any] = Server("afterwit", version=version("afterwit"))
+    async with stdio_server(*pipes.claim_stdio()) as (incoming, outgoing):
+        await server.run(incoming, outgoing, server.create_initialization_options())
 
 
 class _ToolServer:

@@ -53,7 +53,7 @@ _KEYS_WITHOUT_TEXT = ("type", "data", "mimeType", "media_type")
 # History puts this on what an agent wrote after reading outside text, so that it stays outside
 # text in the session that looks it up.
 AFTER_OUTSIDE_TEXT = "after reading outside text"
-_OWN_TOOL = re.compile(r"(?:mcp_{1,2})?afterwit_{1,2}(?!.*__)\w+")
+_OWN_TOOL = re.compile(r"(?:mcp_{1,2}(?:plugin_afterwit_)?)?afterwit_{1,2}(?!.*__)\w+")
 
 
 def user_rows(row_id: object, text: str, time: object = None) -> Iterator[Row]:

@@ -189,8 +189,7 @@ def _plan_file(
 
 def _own_file_after(part: OwnFile, before: str | None, *, remove: bool) -> str | None:
     """Return what a file that is all ours should hold, or None if there should be no file."""
-    first_line, _, _ = part.text.partition("\n")
-    is_someone_elses = before is not None and first_line not in before
+    is_someone_elses = before is not None and part.mark not in before
     if remove:
         return before if is_someone_elses else None
     if is_someone_elses:

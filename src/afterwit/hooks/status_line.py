@@ -1,0 +1,75 @@
+"""The parts of the one line that tells the user what afterwit has just done."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from afterwit.config.settings import Settings
+from afterwit.config.state import State
+from afterwit.hosts.host import Host
+from afterwit.hosts.sessions import Session, is_named
+from afterwit.memory import signatures
+from afterwit.system.escape import escape_unsafe
+
+if TYPE_CHECKING:
+    from afterwit.memory.model.entry import Entry
+
+_QUOTED_LENGTH = 50
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def recalled(notes: int, past: Sequence[str] = ()) -> list[str]:
+    """Say what the agent was told. `past` names sessions and commits."""
+    things = [*([counted(notes, "note")] if notes else ()), *past]
+    return [f"recalled {', '.join(things)}"] if things else []
+
+
+def waiting(host: Host, count: int) -> list[str]:
+    if not count:
+        return []
+    verb = "waits" if count == 1 else "wait"
+    return [f"{counted(count, 'note')} {verb} for you ({host.command_prefix}review)"]
+
+
+def checkpoint(host: Host, files: int) -> list[str]:
+    return [f"checkpoint of {counted(files, 'file')} ({host.command_prefix}undo)"] if files else []
+
+
+def of_the_memory(settings: Settings, host: Host, session: Session, since: float) -> list[str]:
+    """Say what a turn that began at `since` has saved, and whether it has left notes waiting."""
+    if not settings.shows_status or not host.shows_warnings:
+        return []
+    has_saved = signatures.of_notes(settings, session.project) != session.notes_stamp
+    has_held = _modified(State(settings.home).path) >= since
+    if not (has_saved or has_held):
+        return []
+    from afterwit.memory.model.actor import AGENT
+    from afterwit.memory.reader import Reader
+
+    with Reader(settings, session.project, AGENT).snapshot(in_hook=True) as snapshot:
+        added = snapshot.seen_after(int(since * 1e9))
+        saved = [entry for entry in added if _may_be_from(session, entry)]
+        return [*_saved(saved), *waiting(host, snapshot.count_waiting(since))]
+
+
+def _saved(entries: Sequence[Entry]) -> list[str]:
+    if len(entries) != 1:
+        return [f"saved {len(entries)} notes"] if entries else []
+    text = escape_unsafe(entries[0].note.content)
+    if len(text) > _QUOTED_LENGTH:
+        text = f"{text[: _QUOTED_LENGTH - 1]}…"
+    return [f"saved “{text}”"]
+
+
+def _may_be_from(session: Session, entry: Entry) -> bool:
+    source, _ = entry.note.source
+    return is_named(session.name, source) if source else entry.note.is_an_agents
+
+
+def _modified(path: Path) -> float:
+    return path.stat().st_mtime if path.exists() else 0.0
