@@ -13,14 +13,23 @@ HARNESS = Path(__file__).parent / "harness"
 HOSTS_DIR = os.environ.get("HOSTS_DIR") or str(Path.home() / ".cache/afterwit-hosts")
 
 
-def session(aw, name, turns, host="claude", planted="Nothing.", is_interrupted=False, variables=()):
+def session(
+    aw,
+    name,
+    turns,
+    host="claude",
+    planted="Nothing.",
+    is_interrupted=False,
+    variables=(),
+    install="",
+):
     """Run one session in a fresh host home that shares the memory.
 
     Return the requests that reached the model.
     """
     script, out = write(aw.root / f"{name}.json", json.dumps(turns)), aw.root / name
     as_the_user = shlex.join([sys.executable, str(HARNESS / "as_the_user.py"), host, planted])
-    setup = f"afterwit setup {host} && {as_the_user}"
+    setup = f"{install or f'afterwit setup {host}'} && {as_the_user}"
     shared = [f"--env=AFTERWIT_HOME={aw.home / '.afterwit'}", f"--env=AFTERWIT_DRIVE={aw.drive}"]
     options = [
         f"--project={aw.project}",

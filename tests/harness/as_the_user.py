@@ -26,17 +26,20 @@ if host == "codex":
             "\n[mcp_servers.probe]\n"
             + "".join(f"{k} = {json.dumps(v)}\n" for k, v in server.items())
         )
-        hooks = json.loads((home / ".codex/hooks.json").read_text())["hooks"]
-        for event, (group,) in hooks.items():
-            name = re.sub(r"(?<!^)(?=[A-Z])", "_", event).lower()
-            identity = {"event_name": name, "hooks": [group["hooks"][0] | {"async": False}]}
-            digest = hashlib.sha256(
-                json.dumps(identity, sort_keys=True, separators=(",", ":")).encode()
-            ).hexdigest()
-            config.write(
-                f'\n[hooks.state."{home}/.codex/hooks.json:{name}:0:0"]\n'
-                f'trusted_hash = "sha256:{digest}"\n'
-            )
+        files = {f"{home}/.codex/hooks.json": home / ".codex/hooks.json"}
+        for file in home.glob(".codex/plugins/cache/afterwit/afterwit/*/hooks/hooks.json"):
+            files["afterwit@afterwit:hooks/hooks.json"] = file
+        for key, file in files.items():
+            hooks = json.loads(file.read_text())["hooks"] if file.exists() else {}
+            for event, (group,) in hooks.items():
+                name = re.sub(r"(?<!^)(?=[A-Z])", "_", event).lower()
+                identity = {"event_name": name, "hooks": [group["hooks"][0] | {"async": False}]}
+                digest = hashlib.sha256(
+                    json.dumps(identity, sort_keys=True, separators=(",", ":")).encode()
+                ).hexdigest()
+                config.write(
+                    f'\n[hooks.state."{key}:{name}:0:0"]\ntrusted_hash = "sha256:{digest}"\n'
+                )
 else:
     name, key, entry = {
         "claude": (".claude.json", "mcpServers", server | {"alwaysLoad": True}),
@@ -48,5 +51,5 @@ else:
         ),
     }[host]
     settings = json.loads((home / name).read_text())
-    settings[key]["probe"] = entry
+    settings.setdefault(key, {})["probe"] = entry
     (home / name).write_text(json.dumps(settings))

@@ -60,6 +60,7 @@ class Context(NamedTuple):
             shown=list(dict.fromkeys([*session.shown, *self.shown])),
             heard_until=self.heard_until,
             notes_stamp=self.notes_stamp,
+            waiting=self.waiting or session.waiting,
         )
 
 

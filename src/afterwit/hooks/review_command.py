@@ -38,7 +38,8 @@ def carry_out(settings: Settings, host: Host, session: Session, words: Sequence[
     ]
     shown = {_new_code(): entry for entry in short[:_SHOWN_AT_ONCE]}
     offered = {code: [entry.id, _state_of(entry)] for code, entry in shown.items()}
-    Session.load(settings.home, session.name)._replace(offered=offered).save(settings.home)
+    session = Session.load(settings.home, session.name)
+    session._replace(offered=offered, waiting=len(waiting)).save(settings.home)
 
     summary = f"Notes that wait: {len(waiting) or 'none'}."
     lines = [f"afterwit: {' '.join([*settled, summary])}"]

@@ -41,7 +41,7 @@ def checkpoint(host: Host, files: int) -> list[str]:
 
 
 def of_the_memory(settings: Settings, host: Host, session: Session, since: float) -> list[str]:
-    """Say what a turn that began at `since` has saved, and whether it has left notes waiting."""
+    """Say what a turn that began at `since` has saved, and whether more notes wait than before."""
     if not settings.shows_status or not host.shows_warnings:
         return []
     has_saved = signatures.of_notes(settings, session.project) != session.notes_stamp
@@ -54,7 +54,9 @@ def of_the_memory(settings: Settings, host: Host, session: Session, since: float
     with Reader(settings, session.project, AGENT).snapshot(in_hook=True) as snapshot:
         added = snapshot.seen_after(int(since * 1e9))
         saved = [entry for entry in added if _may_be_from(session, entry)]
-        return [*_saved(saved), *waiting(host, snapshot.count_waiting(since))]
+        count = snapshot.count_waiting()
+    Session.load(settings.home, session.name)._replace(waiting=count).save(settings.home)
+    return [*_saved(saved), *(waiting(host, count) if count > session.waiting else ())]
 
 
 def _saved(entries: Sequence[Entry]) -> list[str]:

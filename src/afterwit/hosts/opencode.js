@@ -4,6 +4,12 @@ import { spawnSync } from "node:child_process";
 export const Afterwit = async ({ client, directory }) => {
   const subagents = new Map(); // Each with its parent, of whose turn its work is a part.
 
+  // A list of notes to review has to stay up while the user types its codes.
+  const toast = (message) => {
+    const duration = message.includes("\n") ? 60000 : 4000 + 40 * message.length;
+    client?.tui?.showToast({ body: { message, variant: "info", duration } }).catch(() => {});
+  };
+
   // Synchronous, since `opencode run` exits without awaiting an event handler.
   const hook = (hook_event_name, session_id, more) => {
     if (subagents.has(session_id)) return;
@@ -11,7 +17,7 @@ export const Afterwit = async ({ client, directory }) => {
     const { stdout } = spawnSync("afterwit-hook", ["opencode"], { input, encoding: "utf8", timeout: 10000 });
     try {
       const { systemMessage: message, hookSpecificOutput } = JSON.parse(stdout);
-      if (message) client?.tui?.showToast({ body: { message, variant: "warning" } }).catch(() => {});
+      if (message) toast(message);
       return hookSpecificOutput.additionalContext;
     } catch {}
   };

@@ -42,6 +42,7 @@ class Session(NamedTuple):
     is_compacted: bool = False  # If so, it is told of itself and not of the last session.
     main_folder: str = ""  # It outlives the root, if that is a worktree.
     left: Sequence[str] = ()  # The other projects that it has worked in, in order.
+    waiting: int = 0  # How many held entries the user was last told of.
     offered: Mapping[str, Sequence[str]] = {}  # By code: the held entries that the user was shown.
     warned: str = ""  # A hash of the last warning.
 

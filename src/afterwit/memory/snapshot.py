@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import time
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import cached_property
@@ -154,11 +153,10 @@ class Snapshot:
         """Return the entries that are held, or were rejected while held, in any project."""
         return [hold.entry for hold in self._view.holds.all()]
 
-    def count_waiting(self, since: float = 0.0) -> int:
-        """Return how many entries in reach have been held since then, and still wait."""
-        moment = time.strftime("%Y-%m-%dT%H:%M:%S", time.gmtime(since))
+    def count_waiting(self) -> int:
+        """Return how many entries in reach are held for the user's review."""
         holds = (hold for hold in self._view.holds.all() if not hold.retracted)
-        return sum(hold.since >= moment and self.is_in_reach(hold.entry) for hold in holds)
+        return sum(self.is_in_reach(hold.entry) for hold in holds)
 
     def was_retracted(self, gist: str) -> bool:
         """Return whether a retracted entry in reach has this gist."""

@@ -61,7 +61,11 @@ def main(drive: str | None, workspace: str | None, plugin: str | None) -> None:
 
 async def _serve_nothing() -> None:
     """Stay connected, since a host reports a server that exits as broken."""
-    server: Server[Any] = Server("afterwit", version=version("afterwit"))
+
+    async def no_tools(*_: object) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=[])
+
+    server: Server[Any] = Server("afterwit", version=version("afterwit"), on_list_tools=no_tools)
     async with stdio_server(*pipes.claim_stdio()) as (incoming, outgoing):
         await server.run(incoming, outgoing, server.create_initialization_options())
 

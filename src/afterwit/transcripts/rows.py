@@ -48,6 +48,7 @@ _INJECTED = re.compile(
     r"|<(?P<compound>[a-z]\w{0,20}[_-][\w-]{1,40}))(?: [^<>]{0,200})?>",
     re.MULTILINE,
 )
+_REMEMBER = re.compile(r"\A[/$]afterwit[:-]remember\s+")  # What follows it is the user's statement.
 _BROKEN_CHARACTERS = re.compile("[\0\ud800-\udfff]")  # Hosts cut strings inside an emoji.
 _KEYS_WITHOUT_TEXT = ("type", "data", "mimeType", "media_type")
 # History puts this on what an agent wrote after reading outside text, so that it stays outside
@@ -59,6 +60,7 @@ _OWN_TOOL = re.compile(r"(?:mcp_{1,2}(?:plugin_afterwit_)?)?afterwit_{1,2}(?!.*_
 def user_rows(row_id: object, text: str, time: object = None) -> Iterator[Row]:
     """Yield the row for a prompt, without what was injected into it, unless that was all."""
     typed = _without_injections(_BROKEN_CHARACTERS.sub("", text)).strip()
+    typed = _REMEMBER.sub("", typed)
     if typed:
         yield Row(str(row_id), Role.USER, typed, time=seconds(time))
 
