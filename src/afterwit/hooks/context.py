@@ -18,6 +18,7 @@ from afterwit.config.settings import Settings
 from afterwit.config.workspace import Workspace
 from afterwit.dream.schedule import take_news
 from afterwit.hooks.reminders import Reminders, file_of
+from afterwit.hosts import instruction_files
 from afterwit.hosts.host import MAX_CONTEXT_BYTES, HookEvent
 from afterwit.hosts.sessions import Session, is_named
 from afterwit.memory import signatures
@@ -68,7 +69,9 @@ def prime(settings: Settings, session: Session, event: HookEvent, max_bytes: int
     with _snapshot(settings, project) as snapshot:
         now = time.time_ns()
         dreams = take_news(settings)
-        text, shown, is_whole = snapshot.opening(dreams.news, max_bytes - len(card.encode()) - 1)
+        loaded = instruction_files.loaded_by(session.name, event.folder)
+        room = max_bytes - len(card.encode()) - 1
+        text, shown, is_whole = snapshot.opening(dreams.news, room, loaded)
         snapshot.record_use(shown, begins_a_session=not session.turns)
         question = snapshot.question_for_the_user
         for_the_user = [f"afterwit: {question}"] if question else []

@@ -115,10 +115,13 @@ class Snapshot:
         """Return whether an entry of any status is global or this project's."""
         return self._lookup.is_visible(entry, everywhere=False)
 
-    def opening(self, postscript: str, max_bytes: int) -> Primed:
-        """Return what a session starts with: prime, within its budget, and a line after it."""
+    def opening(self, postscript: str, max_bytes: int, loaded: Sequence[str] = ()) -> Primed:
+        """Return what a session starts with: prime, within its budget, and a line after it.
+
+        `loaded` are the texts of the instruction files that its host has given it.
+        """
         budget = self.settings.prime_tokens * BYTES_PER_TOKEN
-        block = prime.prime(self._view, min(budget, max_bytes - len(postscript) - 1))
+        block = prime.prime(self._view, min(budget, max_bytes - len(postscript) - 1), loaded)
         return block._replace(text=f"{block.text}\n{postscript}".strip())
 
     def recall(self, query: str, limit: int) -> list[Entry]:
