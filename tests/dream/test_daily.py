@@ -13,6 +13,9 @@ from chats import Chat
 from dream_answers import add, id_of, outdate
 from sandbox import SCRIPTS, write
 
+from afterwit.config.settings import Settings
+from afterwit.dream.schedule import take_news
+
 PIP, UV = "Install with pip", "We moved to uv for installing"
 ANSWER = json.dumps({"operations": [outdate(PIP, UV)]})
 
@@ -273,3 +276,21 @@ def test_setup_asks_once_and_says_what_is_sent_and_what_it_costs(aw, typed, comm
         False,
     )
     assert aw("config", "dream.command") == {"dream.command": command}
+
+
+def test_a_refused_operation_is_named_and_the_cost_is_told_once(aw, model, monkeypatch):
+    operations = [outdate(PIP, UV), add("Tea is at four", "tea")]
+    model.body = completion(json.dumps({"operations": operations}), tokens=12_400)
+    line = "refused the model's add “Tea is at four”: its quote 1 names a row that is not in this"
+    assert line in aw.run("dream").stdout
+    assert line in aw.run("dream", "--last").stdout
+    assert "Tea" not in aw.run("dream", "--last", agent=True).stdout
+    monkeypatch.setenv("AFTERWIT_HOME", str(aw.state.parent))
+    monkeypatch.setenv("AFTERWIT_DRIVE", str(aw.drive))
+    summary = take_news(Settings.load()).summary
+    assert summary == "a dream outdated 1 and archived 1, for 12,400 tokens"
+    assert take_news(Settings.load()).summary == ""
+    aw("retain", "Coffee is at ten")
+    model.body = completion("I would rather not.", tokens=5000)
+    aw("dream")
+    assert take_news(Settings.load()).summary == "a dream changed nothing, for 5,000 tokens"

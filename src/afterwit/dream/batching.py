@@ -11,6 +11,8 @@ from typing import NamedTuple
 from afterwit.dream import digest, repeats
 from afterwit.dream.digest import Exchange, Message
 from afterwit.dream.progress import Progress
+from afterwit.dream.project_files import ProjectFiles
+from afterwit.dream.subjects import Subject
 from afterwit.dream.task import (
     Bookmark,
     Task,
@@ -27,6 +29,7 @@ from afterwit.memory.service import Memory
 from afterwit.memory.snapshot import Snapshot
 from afterwit.notes.dates import iso_date
 from afterwit.provenance.verify import VERIFIED, verify
+from afterwit.search.terms import content_words
 from afterwit.system.errors import AfterwitError
 from afterwit.transcripts.rows import Role
 
@@ -35,6 +38,7 @@ _NEW_NOTES_SHARE = 0.3
 _KNOWN_NOTES_SHARE = 0.2
 _EARLIER_PROMPTS_SHARE = 0.1
 _DECLINED_SHARE = 0.03
+_FILES_SHARE = 0.25  # Of any task. The shares above are of what the files leave.
 
 _TASK_OVERHEAD = 200  # Bytes, for a task's id and keys.
 _EARLIER_PROMPT_OVERHEAD = 40  # Bytes, for its date and its `earlier` mark.
@@ -68,16 +72,16 @@ class _Room:
 class Batcher:
     """Makes the tasks of one project.
 
-    `snapshot` reaches the project's notes and the global ones. `sessions` are newest first.
+    `snapshot` reaches the project's notes and the global ones. Its sessions are newest first.
     """
 
-    def __init__(
-        self, snapshot: Snapshot, sessions: Sequence[PastSession], progress: Progress
-    ) -> None:
+    def __init__(self, snapshot: Snapshot, subject: Subject, progress: Progress) -> None:
+        self._subject_key = subject.key
+        self._files = ProjectFiles(subject.project)
         self._snapshot = snapshot
         self._progress = progress
         revoked = snapshot.revoked_sessions()
-        self._sessions = [session for session in sessions if session.transcript.name not in revoked]
+        self._sessions = [each for each in subject.sessions if each.transcript.name not in revoked]
 
     @cached_property
     def entries(self) -> list[Entry]:
@@ -87,13 +91,20 @@ class Batcher:
         return sorted(current, key=lambda entry: entry.note.said or iso_date(entry.note.added))
 
     def may_still_show(self, task: Task) -> bool:
-        """Return False once a session of the task has been revoked, or its transcript deleted."""
+        """Return False once a session of the task has been revoked, or its transcript deleted.
+
+        The same goes for a line that has been taken out of an instruction file.
+        """
+        if not self._files.still_have(task.files):
+            return False
         names = {session.transcript.name for session in self._sessions}
         return all(message.session in names for message in task.messages.values())
 
     def next_task(self, max_bytes: int) -> Task | None:
-        """Return a task that fits into `max_bytes`, or None if no note or message is new."""
+        """Return a task that fits into `max_bytes`, or None if no note, message or file is new."""
         capacity = max_bytes - json_size(instructions()) - _TASK_OVERHEAD
+        for_files = min(int(capacity * _FILES_SHARE), self._files.size)
+        capacity -= for_files
         unread = [session for session in self._sessions if self._is_unread(session)]
         for_new_notes = capacity * _NEW_NOTES_SHARE if unread else capacity
         notes, new_note_ids = self._new_notes(_Room(for_new_notes))
@@ -105,8 +116,11 @@ class Batcher:
         for_declined = capacity * _DECLINED_SHARE
         reserved = for_known_notes + for_earlier + for_declined
         excerpts = self._excerpts(unread, _Room(capacity - _size_of(notes.values()) - reserved))
-        if not excerpts and not new_note_ids:
-            return None
+        is_for_the_files = not (excerpts or new_note_ids)
+        if is_for_the_files:
+            notes = self._notes_for_changed_files(_Room(capacity * _NEW_NOTES_SHARE))
+            if not notes:
+                return None
 
         earlier: list[Message] = []
         declined: list[str] = []
@@ -118,6 +132,10 @@ class Batcher:
         oldest_first = reversed(excerpts.values())
         new_messages = [message for excerpt in oldest_first for message in excerpt.messages]
         messages = with_row_names(earlier + new_messages)
+        topics = [entry.note.content for entry in notes.values()]
+        topics += [message.typed for message in new_messages]
+        # The files count as read only once they have stood beside the notes that they concern.
+        has_read_the_files = is_for_the_files or len(notes) >= len(self.entries)
         return Task(
             id=uuid.uuid4().hex[:12],
             max_bytes=max_bytes,
@@ -128,7 +146,24 @@ class Batcher:
             quotes=self._conflict_quotes(list(notes.values())),
             new_notes=new_note_ids,
             bookmarks={name: excerpt.bookmark for name, excerpt in excerpts.items()},
+            files_stamp=self._files.stamp if has_read_the_files else "",
+            files=self._files.excerpts(for_files, topics),
         )
+
+    def _notes_for_changed_files(self, room: _Room) -> dict[str, Entry]:
+        """Choose the notes to compare with the instruction files, if no model has read those.
+
+        If not all fit, those come first that have the most of their words in the files.
+        """
+        if self._files.stamp in ("", self._progress.files_read.get(self._subject_key)):
+            return {}
+
+        def share_in_the_files(entry: Entry) -> float:
+            words = set(content_words(entry.note.content))
+            return len(words & self._files.words) / (len(words) + 1)
+
+        ranked = sorted(self.entries, key=share_in_the_files, reverse=True)
+        return {entry.id: entry for entry in ranked if room.take(_size_of([entry]))}
 
     def _bookmark(self, session: PastSession) -> Bookmark:
         return self._progress.bookmarks.get(session.transcript.name, Bookmark())

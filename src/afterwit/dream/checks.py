@@ -9,14 +9,17 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import combinations
+from typing import NamedTuple
 
 from afterwit.dream import caps, evidence, precedence, values
 from afterwit.dream.answer import Fields, Refused
 from afterwit.dream.caps import MAX_REPLACED_BY_ONE
 from afterwit.dream.evidence import Quote
+from afterwit.dream.findings import Disagreement
 from afterwit.dream.journal import DreamCommit
 from afterwit.dream.plan import (
     ADD,
+    DISAGREE,
     FLAG,
     MERGE,
     OUTDATE,
@@ -26,6 +29,7 @@ from afterwit.dream.plan import (
     Refusal,
     merge_key,
 )
+from afterwit.dream.project_files import ProjectFiles
 from afterwit.dream.task import Task
 from afterwit.memory.model.draft import Draft
 from afterwit.memory.model.entry import Entry, Location, Status
@@ -35,14 +39,27 @@ from afterwit.memory.snapshot import Snapshot
 from afterwit.notes.contradiction import contradicts
 from afterwit.notes.dates import day_of
 from afterwit.notes.note import Note, one_line
+from afterwit.notes.statements import Statements
 from afterwit.provenance.claim import Claim
 from afterwit.screen.gate import screen
 from afterwit.screen.masking import mask
+from afterwit.screen.withholding import WITHHELD
 from afterwit.search.terms import content_words
 from afterwit.system.errors import AfterwitError
 
 _MAX_SOURCES = 5
 _MAX_REASON_LENGTH = 200
+_MAX_DISAGREEMENTS = 20
+_MAX_NAMING_LENGTH = 100
+_KINDS = (MERGE, OUTDATE, REMOVE, ADD, FLAG, DISAGREE)
+
+
+class Checked(NamedTuple):
+    """What the checks made of an answer."""
+
+    operations: Sequence[Operation] = ()
+    refusals: Sequence[Refusal] = ()
+    disagreements: Sequence[Disagreement] = ()
 
 
 class Checker:
@@ -58,6 +75,7 @@ class Checker:
         self._drive_entries = drive_entries
         self._task = task
         self._trace = trace
+        self._files = ProjectFiles(snapshot.project)
         self._shown_ids = set(task.notes)
         self._lines_by_id = defaultdict(list)
         for entry in drive_entries.lines:
@@ -69,14 +87,16 @@ class Checker:
         self._relied_on_ids: set[str] = set()  # Other notes have given way to these.
         self._written_gists: set[str] = set()
 
-    def check(
-        self, requests: Sequence[object], todays_dreams: Sequence[DreamCommit]
-    ) -> tuple[list[Operation], list[Refusal]]:
-        """Return the operations that pass, and a refusal for each of the others."""
+    def check(self, requests: Sequence[object], todays_dreams: Sequence[DreamCommit]) -> Checked:
+        """Return what passes, and a refusal for each of the other operations."""
+        reports = {}
         operations = []
         refusals = []
         for position, request in enumerate(requests):
             try:
+                if _kind(Fields(request)) == DISAGREE:
+                    reports[position] = Fields(request)
+                    continue
                 operation = self._check_one(Fields(request))
             except (Refused, AfterwitError) as error:
                 refusals.append(Refusal(position, mask(str(error))))
@@ -89,7 +109,39 @@ class Checker:
         over_a_cap = caps.exceeded(operations, len(self._snapshot.active()), todays_dreams)
         refusals.extend(Refusal(position, reason) for position, reason in over_a_cap.items())
         passed = [operation for operation in operations if operation.position not in over_a_cap]
-        return passed, sorted(refusals)
+        gone_ids = {entry.id for operation in passed for entry in operation.taken}
+        disagreements: list[Disagreement] = []
+        for position, fields in reports.items():
+            try:
+                disagreements.append(self._check_disagree(fields, gone_ids, disagreements))
+            except Refused as error:
+                refusals.append(Refusal(position, str(error)))
+        return Checked(passed, sorted(refusals), disagreements)
+
+    def _check_disagree(
+        self, fields: Fields, gone_ids: set[str], earlier: Sequence[Disagreement]
+    ) -> Disagreement:
+        entry = self._current_entry(fields.text("id").lower())
+        if entry.id in gone_ids:
+            raise Refused(f"another operation has changed the note {entry.id}")
+        file, line = self._quoted_line(fields.text("quote"))
+        if Statements([line]).include(entry.note.content) and self._files.state(entry):
+            raise Refused("the line that it quotes says what the note says")
+        found = Disagreement(entry.id, file, line, _reason(fields))
+        if len(earlier) >= _MAX_DISAGREEMENTS or any(each.key == found.key for each in earlier):
+            raise Refused(f"it repeats another, or there are more than {_MAX_DISAGREEMENTS}")
+        return found
+
+    def _quoted_line(self, quote: str) -> tuple[str, str]:
+        """Return the file and the whole line that a quote is from, since a part may mislead."""
+        for file, lines in self._task.files.items():
+            for line in lines:
+                if line == WITHHELD or not evidence.is_quoted_from(line, quote):
+                    continue
+                if not self._files.still_have({file: [line]}):
+                    raise Refused(f"{file} has changed since the task was made")
+                return file, line
+        raise Refused("its quote does not stand in one line of the task's `files`")
 
     def _check_one(self, fields: Fields) -> Operation:
         checks = {
@@ -101,7 +153,7 @@ class Checker:
         }
         kind = _kind(fields)
         if kind not in checks:
-            raise Refused(f"`op` must be one of: {', '.join(checks)}")
+            raise Refused(f"`op` must be one of: {', '.join(_KINDS)}")
         return checks[kind](fields)
 
     def _check_merge(self, fields: Fields) -> Operation:
@@ -119,6 +171,8 @@ class Checker:
             return self._merge_into(kept, entries)
         if not Claim(text).is_about(" ".join(old_texts)) or self._repeats_outside_text(text):
             raise Refused("its text does not come from its notes")
+        if evidence.is_copied_from_a_file(Claim(text), " ".join(old_texts), self._task):
+            raise Refused("its text comes from an instruction file, and not from its notes")
         self._require_active_merge(merged, old_texts)
         self._reserve_new_text(merged)
         return Operation(MERGE, entries, "they say the same", text)
@@ -189,6 +243,9 @@ class Checker:
         lesson = self._screened(fields.text("text"), self._lesson_location(fields), profile)
         named = [self._current_entry(entry_id) for entry_id in fields.ids("replaces")]
         evidence.require_support(lesson.note.content, quotes, _joined_texts(named))
+        # A global lesson, or one that corrects a note, does what the project's file does not.
+        if lesson.location.scope.workspace and not named and self._files.state(lesson):
+            raise Refused("an instruction file of the project says that already")
         replaced: list[Entry] = []
         for entry in named:
             # A note that the lesson cannot replace stays beside it, and the lesson is not lost.
@@ -314,6 +371,25 @@ class Checker:
             if entry.status is Status.QUARANTINED or snapshot.is_in_reach(entry)
         ]
         return {entry.note.gist for entry in (*snapshot.active(), *held)}
+
+
+def with_its_operation(refusal: Refusal, request: object) -> Refusal:
+    """Return a refusal that says which operation it is of, for one who has not seen the answer."""
+    try:
+        fields = Fields(request)
+        kind = _kind(fields)
+        ids = ", ".join([*fields.ids("id"), *fields.ids("ids")])
+        text = mask(fields.text("text", ""))
+    except Refused:
+        return refusal._replace(kind="operation")
+    if len(text) > _MAX_NAMING_LENGTH and screen(text).ok:
+        text = f"{text[:_MAX_NAMING_LENGTH]}…"
+    about = f"“{text}”" if text else f"of {ids}"
+    is_fit_to_show = len(about) <= 2 * _MAX_NAMING_LENGTH and screen(about).ok
+    return refusal._replace(
+        kind=kind if kind in _KINDS else "operation",
+        about=about if (text or ids) and is_fit_to_show else "",
+    )
 
 
 def _kind(fields: Fields) -> str:

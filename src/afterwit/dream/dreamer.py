@@ -12,7 +12,9 @@ from afterwit.config.settings import Settings
 from afterwit.dream import journal, rules, subjects
 from afterwit.dream.answer import Answer
 from afterwit.dream.budget import Budget
+from afterwit.dream.checks import Checked, with_its_operation
 from afterwit.dream.commit import Plan, commit
+from afterwit.dream.findings import Disagreement, Findings, with_texts
 from afterwit.dream.journal import DreamCommit
 from afterwit.dream.llm import client
 from afterwit.dream.plan import ADD, DriveEntries, Operation, Refusal, ids_of
@@ -45,6 +47,7 @@ class Dream(NamedTuple):
     stale: Sequence[Entry] = ()
     tokens: int = 0
     skipped: str = ""  # Why it did not run.
+    disagreements: Sequence[Disagreement] = ()
 
     def followed_by(self, later: Dream) -> Dream:
         """Return this result combined with that of a later commit."""
@@ -54,6 +57,7 @@ class Dream(NamedTuple):
             refused=[*self.refused, *later.refused],
             stale=[*self.stale, *later.stale],
             tokens=self.tokens + later.tokens,
+            disagreements=[*self.disagreements, *later.disagreements],
         )
 
     def as_json(self) -> dict[str, object]:
@@ -62,6 +66,8 @@ class Dream(NamedTuple):
             "refused": [refusal.as_json() for refusal in self.refused],
             "revision": self.revision or None,
         }
+        if self.disagreements:
+            result["disagreements"] = [each.as_json() for each in self.disagreements]
         if self.stale:
             result["stale"] = [entry.as_json() for entry in self.stale]
         if self.tokens:
@@ -76,6 +82,7 @@ class _AnsweredTask(NamedTuple):
     answer: Answer
     tokens: int = 0
     cost_remark: str = ""  # For the report.
+    is_the_callers: bool = False  # Otherwise nobody has seen the answer.
 
 
 class _RuleInputs(NamedTuple):
@@ -125,7 +132,7 @@ class Dreamer:
     def answer(self, subject: Subject, answer: Answer) -> Dream:
         """Apply the caller's own answer to the task that waits for one."""
         self._tasks.require_waiting(subject, answer)
-        answered = _AnsweredTask(subject, answer)
+        answered = _AnsweredTask(subject, answer, is_the_callers=True)
         return self._apply(answered, None, is_traced=self._memory.actor.is_agent)
 
     def _ask_the_model(
@@ -159,7 +166,9 @@ class Dreamer:
                 notice = f"The model failed. {error} The dream went on by its rules."
                 self._memory.notices.append(notice)
                 return
-            tokens = max(0, budget.spent - spent_before)
+            finally:
+                tokens = max(0, budget.spent - spent_before)
+                self._record_cost(tokens)
             cost_remark = f"The model used {tokens:,} tokens. {budget.standing()}."
             yield _AnsweredTask(subject, answer, tokens, cost_remark)
             waiting.append(subject)
@@ -188,30 +197,38 @@ class Dreamer:
         """Make one commit of an answer, of what rules would do, or of both."""
         subject = answered.subject if answered else Subject(self._memory.project)
         history = journal.read(self._settings.drive)
-        refused: list[Refusal] = []
+        checked = Checked()
         with subject.snapshot(self._settings) as snapshot:
             drive_entries = DriveEntries(snapshot, history.spared)
             plan = Plan(snapshot, drive_entries, history.spared, self._run)
             usage = Usage(snapshot, drive_entries)
             if answered:
                 tracer = self._tracer(subject) if is_traced else _no_trace
-                operations, refused = self._tasks.check(
-                    subject, answered.answer, plan, tracer, history.todays
-                )
-                plan = plan._replace(by_the_model=operations, remarks=_remarks(answered, refused))
+                checked = self._tasks.check(subject, answered.answer, plan, tracer, history.todays)
+                remarks = _remarks(answered, checked.refusals)
+                plan = plan._replace(by_the_model=checked.operations, remarks=remarks)
+            disagreements = with_texts(checked.disagreements, subject, snapshot)
             if rule_inputs:
                 plan = _with_rules(plan, rule_inputs, usage, history.todays)
             committed = commit(self._memory, plan, usage, dry_run=self._dry_run)
             if committed.revision:
                 snapshot.refresh()  # Or the next hook would have to.
+        refused = sorted([*checked.refusals, *dropped_operations(plan, committed)])
+        if answered and not answered.is_the_callers:
+            requests = answered.answer.operations
+            refused = [with_its_operation(each, requests[each.position]) for each in refused]
         if not self._dry_run:
-            self._record_news(committed.operations)
+            newly_found = 0
             if answered:
+                findings = Findings(self._settings)
+                newly_found = findings.record(self._run, disagreements, refused)
                 self._tasks.finish(subject, committed)
+            self._record_news(committed.operations, newly_found)
         return Dream(
             operations=committed.operations,
             revision=committed.revision,
-            refused=sorted(refused + dropped_operations(plan, committed)),
+            refused=refused,
+            disagreements=disagreements,
             stale=plan.stale,
             tokens=answered.tokens if answered else 0,
         )
@@ -220,11 +237,18 @@ class Dreamer:
         root = str(subject.project.root) if subject.project else ""
         return trace.tracer_for(self._settings, (), root)
 
-    def _record_news(self, operations: Sequence[Operation]) -> None:
+    def _record_news(self, operations: Sequence[Operation], disagreements: int) -> None:
         """Add operations to the counts that the next session is told."""
         state = DreamState.load(self._settings)
         untold = Counter(state.untold) + journal.counts(operations)
-        state._replace(untold=dict(untold)).save(self._settings)
+        disagreements += state.untold_disagreements
+        state._replace(untold=dict(untold), untold_disagreements=disagreements).save(self._settings)
+
+    def _record_cost(self, tokens: int) -> None:
+        """Add to the tokens that the next session is told of. A dry run shows its own."""
+        if tokens and not self._dry_run:
+            state = DreamState.load(self._settings)
+            state._replace(untold_tokens=state.untold_tokens + tokens).save(self._settings)
 
     def _record_finished(self, began: float) -> None:
         state = DreamState.load(self._settings)._replace(last=began)

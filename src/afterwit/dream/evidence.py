@@ -46,7 +46,7 @@ def checked_quotes(task: Task, evidence: Sequence[object]) -> list[Quote]:
         words = fields.text("quote")
         if not message:
             raise Refused(f"its quote {number} names a row that is not in this task")
-        if len(_normalized(words)) < _MIN_QUOTE_LENGTH or not _contains(message.text, words):
+        if not is_quoted_from(message.text, words):
             raise Refused(f"its quote {number} does not stand in the row that it names")
         if fields.text("role", message.role).lower() != message.role:
             raise Refused(f"its quote {number} is from the {message.role}")
@@ -55,6 +55,20 @@ def checked_quotes(task: Task, evidence: Sequence[object]) -> list[Quote]:
         key=lambda quote: (quote.message.role == Role.USER, quote.message.time), reverse=True
     )
     return quotes
+
+
+def is_quoted_from(text: str, words: str) -> bool:
+    """Return whether some words stand in a text, and are enough to be a quote."""
+    return len(_normalized(words)) >= _MIN_QUOTE_LENGTH and _contains(text, words)
+
+
+def is_copied_from_a_file(claim: Claim, sources: str, task: Task) -> bool:
+    """Return whether an instruction file's line has most of a text's words.
+
+    It must also have more of them than the text's own `sources` have.
+    """
+    threshold = _threshold_for_a_copy(claim, sources)
+    return any(claim.words_in(line) > threshold for lines in task.files.values() for line in lines)
 
 
 def require_support(lesson: str, quotes: Sequence[Quote], replaced_text: str) -> None:
@@ -81,6 +95,8 @@ def is_the_users(lesson: str, quotes: Sequence[Quote], replaced_text: str, task:
     if values.missing(lesson, f"{typed}\n{replaced_text}"):
         return False
     claim = Claim(lesson)
+    if is_copied_from_a_file(claim, typed, task):
+        return False
     return claim.is_about(typed) and not _is_copied(claim, typed, task)
 
 
@@ -95,12 +111,16 @@ def latest_about(lesson: str, quotes: Sequence[Quote]) -> Message:
 
 def _is_copied(claim: Claim, typed: str, task: Task) -> bool:
     """Return whether a paste or a reply has most of a lesson's words, and more than `typed` has."""
-    threshold = max(claim.words_in(typed), _COPIED_SHARE * len(claim.words))
+    threshold = _threshold_for_a_copy(claim, typed)
     for message in task.messages.values():
         shared = claim.words_in(message.text)
         if shared > threshold and shared > claim.words_in(message.typed):
             return True
     return False
+
+
+def _threshold_for_a_copy(claim: Claim, sources: str) -> float:
+    return max(claim.words_in(sources), _COPIED_SHARE * len(claim.words))
 
 
 def _contains(text: str, words: str) -> bool:

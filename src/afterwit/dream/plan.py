@@ -24,6 +24,7 @@ ARCHIVE = "archive"
 UNARCHIVE = "unarchive"
 MOVE = "move"
 REPAIR = "repair"
+DISAGREE = "disagree"  # It changes nothing, so it never becomes an `Operation`.
 
 
 class Operation(NamedTuple):
@@ -91,9 +92,25 @@ class Refusal(NamedTuple):
 
     position: int
     reason: str
+    # For an answer that the caller has not seen, since the configured model gave it:
+    kind: str = ""  # Its `op`.
+    about: str = ""  # Its text or its ids, screened.
+
+    @property
+    def line(self) -> str:
+        """The refusal as a report has it."""
+        if not self.kind:
+            return f"refused operations[{self.position}]: {self.reason}"
+        operation = f"{self.kind} {self.about}".strip()
+        return f"refused the model's {operation}: {self.reason}"
 
     def as_json(self) -> dict[str, object]:
-        return {"index": self.position, "reason": self.reason}
+        result: dict[str, object] = {"index": self.position, "reason": self.reason}
+        if self.kind:
+            result["op"] = self.kind
+        if self.about:
+            result["about"] = self.about
+        return result
 
 
 class DriveEntries:

@@ -33,6 +33,8 @@ class Progress:
         self.bookmarks = {
             session: Bookmark(*fields) for session, fields in stored.get("bookmarks", {}).items()
         }
+        # The state in which a model last saw a subject's instruction files, by the subject's key.
+        self.files_read: dict[str, str] = stored.get("files_read", {})
         # The task that waits for an answer, by the key of its subject.
         self.tasks = {key: Task.from_stored(task) for key, task in stored.get("tasks", {}).items()}
 
@@ -41,10 +43,17 @@ class Progress:
         task = self.tasks.pop(subject_key)
         self.compared.update(task.new_notes, written_ids)
         self.bookmarks.update(task.bookmarks)
+        if task.files_stamp:
+            self.files_read[subject_key] = task.files_stamp
         self.save()
 
     def save(self) -> None:
-        read = {"format": FORMAT, "compared": sorted(self.compared), "bookmarks": self.bookmarks}
+        read = {
+            "format": FORMAT,
+            "compared": sorted(self.compared),
+            "bookmarks": self.bookmarks,
+            "files_read": self.files_read,
+        }
         tasks = {key: task._asdict() for key, task in self.tasks.items()}
         files.private_folder(self._home, "cache", "tasks")
         files.replace(self._tasks_file, json.dumps({"format": FORMAT, "tasks": tasks}).encode())

@@ -30,6 +30,8 @@ class DreamState(NamedTuple):
     extracted: float = 0.0  # Rules have looked for lessons in the sessions that had ended by then.
     # How many entries were merged, learned and so on since a session was last told.
     untold: Mapping[str, int] = {}
+    untold_tokens: int = 0  # What the model has used since then, whether or not it answered.
+    untold_disagreements: int = 0  # Between entries and instruction files.
 
     @classmethod
     def load(cls, settings: Settings) -> DreamState:
@@ -46,10 +48,33 @@ class DreamState(NamedTuple):
     @property
     def news(self) -> str:
         """The line that tells a session what dreams have done, or "" if there is nothing new."""
-        if not self.untold:
+        sentences = []
+        if self.untold:
+            counts = ", ".join(f"{count} {outcome}" for outcome, count in self.untold.items())
+            sentences.append(f"afterwit tidied the memory in a dream: {counts}.")
+        if self.untold_disagreements:
+            sentences.append(f"A dream {self._disagreements_found}.")
+        if not sentences:
             return ""
-        counts = ", ".join(f"{count} {outcome}" for outcome, count in self.untold.items())
-        return f"afterwit tidied the memory in a dream: {counts}. See `afterwit dream --last`."
+        return " ".join([*sentences, "See `afterwit dream --last`."])
+
+    @property
+    def summary(self) -> str:
+        """A few words for a status line, or "" if nothing has happened and nothing was spent."""
+        deeds = [f"{outcome} {count:,}" for outcome, count in self.untold.items()]
+        if self.untold_disagreements:
+            deeds.append(self._disagreements_found)
+        if not (deeds or self.untold_tokens):
+            return ""
+        *others, last = deeds or ["changed nothing"]
+        done = f"{', '.join(others)} and {last}" if others else last
+        cost = f", for {self.untold_tokens:,} tokens" if self.untold_tokens else ""
+        return f"a dream {done}{cost}"
+
+    @property
+    def _disagreements_found(self) -> str:
+        plural = "" if self.untold_disagreements == 1 else "s"
+        return f"found {self.untold_disagreements} disagreement{plural} with instruction files"
 
     @property
     def is_due(self) -> bool:
@@ -74,9 +99,9 @@ def start_if_due(settings: Settings) -> None:
 def take_news(settings: Settings) -> DreamState:
     """Mark the news as told, and return the state as it was before."""
     state = DreamState.load(settings)
-    if state.untold:
+    if state.summary:
         with suppress(OSError):  # The news is then told again, which beats no memory at all.
-            state._replace(untold={}).save(settings)
+            state._replace(untold={}, untold_tokens=0, untold_disagreements=0).save(settings)
     return state
 
 

@@ -9,8 +9,9 @@ from typing import NamedTuple
 from afterwit.dream import apply, duplicates, journal, subjects
 from afterwit.dream.answer import Answer
 from afterwit.dream.dreamer import Dream, Dreamer
+from afterwit.dream.findings import Disagreement, Findings
 from afterwit.dream.journal import DreamCommit
-from afterwit.dream.plan import DriveEntries, Operation
+from afterwit.dream.plan import DriveEntries, Operation, Refusal
 from afterwit.dream.revert import revert
 from afterwit.dream.schedule import DreamState
 from afterwit.dream.subjects import Subject
@@ -71,6 +72,14 @@ class Dreams:
         if not commits:
             raise NothingToDo("No dream has changed anything yet.")
         return [commit for commit in commits if commit.run == commits[0].run]
+
+    def disagreements(self) -> list[Disagreement]:
+        """Return where dreams found an entry and an instruction file at odds, if both stand."""
+        return self._visible_disagreements(Findings(self._settings).standing())
+
+    def latest_refusals(self) -> list[Refusal]:
+        """Return what was refused of the configured model's answers in the latest dream."""
+        return self._visible_refusals(Findings(self._settings).refusals)
 
     def dream(self, *, dry_run: bool = False, if_due: bool = False) -> Dream:
         """Tidy the whole drive, with the configured model if there is one."""
@@ -160,7 +169,27 @@ class Dreams:
                 entries = [policy.shown_to(actor, entry) for entry in operation.entries]
                 operations.append(operation._replace(entries=entries))
             stale = list(filter(snapshot.is_in_reach, dream.stale))
-        return dream._replace(operations=operations, stale=stale)
+        return dream._replace(
+            operations=operations,
+            stale=stale,
+            refused=self._visible_refusals(dream.refused),
+            disagreements=self._visible_disagreements(dream.disagreements),
+        )
+
+    def _visible_refusals(self, refusals: Sequence[Refusal]) -> list[Refusal]:
+        """Keep from an agent what a model wrote that may be held, or another project's."""
+        if not self._memory.actor.is_agent:
+            return list(refusals)
+        return [
+            each._replace(about="", reason=each.reason.partition(": ")[0]) if each.kind else each
+            for each in refusals
+        ]
+
+    def _visible_disagreements(self, found: Sequence[Disagreement]) -> list[Disagreement]:
+        if policy.reaches_every_project(self._memory.actor):
+            return list(found)
+        project = self._memory.project
+        return [each for each in found if project and each.project == str(project.root)]
 
     def _in_reach(self, snapshot: Snapshot, operations: Sequence[Operation]) -> list[Operation]:
         """Return the operations that touch nothing outside this actor's reach."""

@@ -42,6 +42,8 @@ class Task(NamedTuple):
     # What its answer marks as read:
     new_notes: Sequence[str]
     bookmarks: Mapping[str, Bookmark]
+    files_stamp: str = ""  # The state of the instruction files.
+    files: Mapping[str, Sequence[str]] = {}  # The lines that it shows of each, by its path.
 
     @classmethod
     def from_stored(cls, stored: Mapping[str, Any]) -> Task:
@@ -64,6 +66,8 @@ class Task(NamedTuple):
         }
         if self.declined:
             result["declined"] = list(self.declined)
+        if self.files:
+            result["files"] = [file_json(name, lines) for name, lines in self.files.items()]
         result["messages"] = list(self._messages_json())
         return result
 
@@ -112,6 +116,11 @@ def note_json(entry: Entry, order: int) -> dict[str, object]:
         "read_only": entry.location.in_project_notes,
     }
     return {"id": entry.id, **{key: value for key, value in fields.items() if value}}
+
+
+def file_json(name: str, lines: Sequence[str]) -> dict[str, object]:
+    """Return an instruction file as a model is shown it."""
+    return {"file": name, "text": "\n".join(lines)}
 
 
 def with_row_names(messages: Iterable[Message]) -> dict[str, Message]:

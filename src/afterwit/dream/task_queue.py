@@ -10,10 +10,10 @@ from collections.abc import Sequence
 from afterwit.config.settings import Settings
 from afterwit.dream.answer import Answer
 from afterwit.dream.batching import Batcher
-from afterwit.dream.checks import Checker
+from afterwit.dream.checks import Checked, Checker
 from afterwit.dream.commit import Committed, Plan
 from afterwit.dream.journal import DreamCommit
-from afterwit.dream.plan import ADD, MERGE, Operation, Refusal
+from afterwit.dream.plan import ADD, MERGE, Refusal
 from afterwit.dream.progress import Progress
 from afterwit.dream.subjects import Subject
 from afterwit.dream.task import json_size
@@ -36,7 +36,7 @@ class TaskQueue:
         That is the one that waits for an answer, unless it is too large; or else a new one.
         """
         with subject.snapshot(self._settings) as snapshot:
-            batcher = Batcher(snapshot, subject.sessions, self._progress)
+            batcher = Batcher(snapshot, subject, self._progress)
             waiting = self._progress.tasks.get(subject.key)
             if waiting and batcher.may_still_show(waiting):
                 shown = waiting.as_json(batcher.entries)
@@ -68,8 +68,8 @@ class TaskQueue:
         plan: Plan,
         trace: Tracer,
         todays_dreams: Sequence[DreamCommit],
-    ) -> tuple[list[Operation], list[Refusal]]:
-        """Check an answer against the waiting task. Returns what passes, and what is refused."""
+    ) -> Checked:
+        """Check an answer against the waiting task."""
         task = self._progress.tasks[subject.key]
         checker = Checker(plan.snapshot, plan.drive_entries, task, trace)
         return checker.check(answer.operations, todays_dreams)

@@ -60,6 +60,7 @@ _DREAM_OPERATION = {
         "id": _TEXT,
         "by": _TEXT,
         "reason": _TEXT,
+        "quote": _TEXT,
         "scope": _TEXT,
         "ids": _TEXTS,
         "replaces": _TEXTS,

@@ -10,11 +10,12 @@ import click
 
 from afterwit.cli import output
 from afterwit.cli.command import Call, command
-from afterwit.dream import journal
+from afterwit.dream import findings, journal
 from afterwit.dream.answer import MAX_BYTES, Answer
 from afterwit.dream.dreamer import Dream
 from afterwit.dream.service import Dreams
 from afterwit.system import files
+from afterwit.system.errors import NothingToDo
 
 
 @command("dream")
@@ -42,8 +43,9 @@ def dream(
     """Learn from past sessions, and tidy the drive.
 
     With a model (`afterwit setup --dream-with HOST`), it finds what you keep asking for, merges
-    notes that say the same and settles those that disagree. With none, it folds plain duplicates,
-    archives what is unused, and splits overgrown files. Hooks start one each day.
+    notes that say the same and settles those that disagree. It also says where a note and
+    CLAUDE.md, AGENTS.md or GEMINI.md disagree. With none, it folds plain duplicates, archives what
+    is unused, and splits overgrown files. Hooks start one each day.
 
     \b
     Examples:
@@ -105,22 +107,39 @@ def _read_answer(file_name: str) -> Answer:
 
 
 def _show_latest(call: Call, dreams: Dreams) -> None:
-    commits = dreams.latest()
-    report = "\n\n".join(dreams.report_of(commit) for commit in reversed(commits))
-    newest = commits[0]
-    lines = [output.safe(report)]
-    if newest.is_reverted:
+    refusals = dreams.latest_refusals()
+    disagreements = dreams.disagreements()
+    try:
+        commits = dreams.latest()
+    except NothingToDo:
+        if not (refusals or disagreements):
+            raise
+        commits = []
+    changes = "\n\n".join(dreams.report_of(commit) for commit in reversed(commits))
+    remarks = [*(refusal.line for refusal in refusals), *findings.report(disagreements)]
+    data: dict[str, object] = {
+        "day": commits[0].day if commits else None,
+        "revision": commits[0].revision if commits else None,
+        "report": "\n".join([changes, *remarks]).strip(),
+        "refused": [refusal.as_json() for refusal in refusals],
+        "disagreements": [each.as_json() for each in disagreements],
+    }
+    lines = [changes or "No dream has changed anything yet."]
+    if commits and commits[0].is_reverted:
         lines.append("It has been taken back.")
-    call.report({"day": newest.day, "revision": newest.revision, "report": report}, lines)
+    call.report(data, map(output.safe, [*lines, *remarks]))
 
 
 def _dream_lines(result: Dream, dry_run: bool) -> Iterator[str]:
     yield from journal.report(result.operations, result.stale, quoting_held=True)
     for refusal in result.refused:
-        yield f"refused operations[{refusal.position}]: {refusal.reason}"
+        yield refusal.line
+    yield from findings.report(result.disagreements)
     if result.tokens:
         yield f"The model used {result.tokens:,} tokens."
     summary = journal.summary(result.operations).capitalize()
+    if not result.operations and (result.refused or result.disagreements):
+        summary = "No entry was changed"
     if result.skipped:
         yield result.skipped
     elif dry_run:
