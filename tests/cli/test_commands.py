@@ -9,7 +9,17 @@ def test_every_command_has_help_with_an_example(aw):
     commands = re.findall(
         r"^  ([a-z-]+) {2,}[A-Z]", aw.run("--help").stdout.replace("--", "  --"), re.MULTILINE
     )
-    assert len(commands) >= 18
+    assert commands[:8] == [
+        "setup",
+        "retain",
+        "recall",
+        "history",
+        "review",
+        "undo",
+        "ui",
+        "doctor",
+    ]
+    assert len(commands) == len(set(commands)) >= 18
     for command in commands:
         assert f"afterwit {command}" in aw.run(command, "--help").stdout.partition("Example")[2]
 

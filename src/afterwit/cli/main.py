@@ -7,6 +7,7 @@ import importlib
 import io
 import os
 import sys
+from collections.abc import Sequence
 
 import click
 
@@ -41,12 +42,13 @@ _SECTIONS = {
     "Share": ("share", ("sync", "drive", "checkout")),
     "Move in and out": ("transfer", ("import", "export")),
     "Other servers": ("servers", ("servers",)),
-    "Set up": ("set_up", ("setup", "models", "config", "doctor", "completion")),
+    "Settings": ("set_up", ("setup", "models", "config", "doctor", "completion")),
 }
+# The help begins with these, and leaves them out of their sections.
+_EVERYDAY = ("setup", "retain", "recall", "history", "review", "undo", "ui", "doctor")
 _MODULES = {name: module for module, names in _SECTIONS.values() for name in names}
 _EXIT_FAILED = 1
 _EXIT_WRONG_USAGE = 2
-_EXIT_INTERRUPTED = 130
 
 
 class _Commands(click.Group):
@@ -65,15 +67,27 @@ class _Commands(click.Group):
             if isinstance(member, click.Command) and member.name == cmd_name
         )
 
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        self.format_commands(ctx, formatter)
+        click.Command.format_options(self, ctx, formatter)
+
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        self._write_section(ctx, formatter, "Start here", _EVERYDAY)
         for title, (_, names) in _SECTIONS.items():
-            rows = []
-            for name in names:
-                command = self.get_command(ctx, name)
-                if command:
-                    rows.append((f"{name:<17}", command.get_short_help_str(70)))
-            with formatter.section(title):
-                formatter.write_dl(rows)
+            others = [name for name in names if name not in _EVERYDAY]
+            if others:
+                self._write_section(ctx, formatter, title, others)
+
+    def _write_section(
+        self, ctx: click.Context, formatter: click.HelpFormatter, title: str, names: Sequence[str]
+    ) -> None:
+        rows = []
+        for name in names:
+            command = self.get_command(ctx, name)
+            if command:
+                rows.append((f"{name:<17}", command.get_short_help_str(70)))
+        with formatter.section(title):
+            formatter.write_dl(rows)
 
 
 @click.group(cls=_Commands, context_settings={"max_content_width": 100}, params=place_options())
@@ -104,7 +118,7 @@ def main() -> None:
         output.usage_error(error)
         status = _EXIT_WRONG_USAGE
     except click.Abort:
-        status = _EXIT_INTERRUPTED
+        status = output.EXIT_INTERRUPTED
     except BrokenPipeError:
         # Without this, Python complains again as it exits.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

@@ -28,6 +28,7 @@ _COLOURS = {
     Status.QUARANTINED: "red",
     Status.RETRACTED: "magenta",
 }
+EXIT_INTERRUPTED = 130
 MARGIN = " " * 14  # As wide as an id and the gap after it.
 
 
