@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sqlite3
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 
 from afterwit.memory.model.draft import Draft
@@ -25,6 +25,15 @@ def read(path: Path) -> Reading:
         problem = f"this cannot be read as devin-memory's database ({error})"
         raise refusal(str(path), problem) from None
     return Reading("devin-memory", [_record(row) for row in rows])
+
+
+def is_one(path: Path) -> bool:
+    """Return whether a file is such a database. Other programs have a `memory.db` too."""
+    with suppress(sqlite3.Error):
+        with closing(sqlite3.connect(_read_only_uri(path), uri=True)) as database:
+            database.execute("SELECT content, status, source_session_id FROM entries LIMIT 0")
+        return True
+    return False
 
 
 def _read_rows(path: Path) -> list[Fields]:

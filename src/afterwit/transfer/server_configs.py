@@ -1,0 +1,108 @@
+"""Finding the files that hosts' configs give to other memory servers."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+from afterwit import hosts
+from afterwit.hosts.wiring import Member, Programs
+from afterwit.system import files
+from afterwit.system.errors import BadFile
+from afterwit.system.jsonc import JsonText
+from afterwit.transfer.store import Store, Tool
+
+_IN_A_PROJECT = (
+    ".mcp.json",
+    ".codex/config.toml",
+    ".gemini/settings.json",
+    ".cursor/mcp.json",
+    ".vscode/mcp.json",
+    "opencode.json",
+    "opencode.jsonc",
+)
+_TOOL_BY_VARIABLE = {"MEMORY_FILE_PATH": Tool.SERVER_MEMORY, "DEVIN_MEMORY_DB": Tool.DEVIN_MEMORY}
+_SIGNS = (*_TOOL_BY_VARIABLE, Tool.DEVIN_MEMORY.value)
+
+
+def stores(roots: Iterable[Path]) -> Iterator[Store]:
+    """Yield the stores that are named in the user's configs, and then in these projects'."""
+    for file in _user_configs():
+        yield from _stores_in(file, None)
+    for root in roots:
+        for name in _IN_A_PROJECT:
+            yield from _stores_in(root / name, root)
+
+
+def _user_configs() -> Iterator[Path]:
+    """Yield the files in which hosts list their servers, which is where set-up lists ours."""
+    programs = Programs(hook="afterwit-hook", server="afterwit-mcp", approved_tools=())
+    for host in map(hosts.named, hosts.NAMES):
+        for part in host.wiring(programs):
+            if isinstance(part, Member) and "command" in part.value:
+                yield part.file
+
+
+def _stores_in(file: Path, project: Path | None) -> list[Store]:
+    with suppress(BadFile, OSError, ValueError, RecursionError):  # Its host will complain of it.
+        return list(_stores_below(_parsed(file), project))
+    return []
+
+
+def _parsed(file: Path) -> object:
+    """Return what a config holds, or None if it cannot name a store."""
+    if not file.is_file():
+        return None
+    text = files.decode(file.read_bytes(), file).removeprefix(files.BOM)
+    if not any(sign in text for sign in _SIGNS):
+        return None
+    if file.suffix == ".toml":
+        import tomlkit
+
+        return tomlkit.parse(text).unwrap()
+    return JsonText(str(file), text).get(())
+
+
+def _stores_below(config: object, project: Path | None) -> Iterator[Store]:
+    """Yield the stores of the servers at any depth, since each host nests them in its own way."""
+    if not isinstance(config, dict):
+        return
+    for tool, name in _named_files(config):
+        path = _expanded(name, project)
+        if path.is_absolute():  # Any other depends on where the server is installed or started.
+            yield Store(tool, path, project)
+    for key, value in config.items():
+        # Claude Code keeps a project's servers in the user's file, under the project's path.
+        is_a_project = not project and Path(key).is_absolute()
+        yield from _stores_below(value, Path(key) if is_a_project else project)
+
+
+def _named_files(table: Mapping[str, Any]) -> Iterator[tuple[Tool, str]]:
+    """Yield the files that a server's environment or its command line names."""
+    for variable, tool in _TOOL_BY_VARIABLE.items():
+        if isinstance(table.get(variable), str):
+            yield tool, table[variable]
+    words = [*_words(table.get("command")), *_words(table.get("args"))]
+    if any(Tool.DEVIN_MEMORY.value in word for word in words):
+        for option, value in pairwise(words):
+            if option == "--db":
+                yield Tool.DEVIN_MEMORY, value
+
+
+def _words(value: object) -> list[str]:
+    if isinstance(value, list):
+        return [str(word) for word in value]
+    return [str(value)]
+
+
+def _expanded(name: str, project: Path | None) -> Path:
+    name = name.replace("${userHome}", "~")
+    if project:
+        name = name.replace("${workspaceFolder}", str(project))
+    if name.startswith("~/"):
+        return Path.home() / name.removeprefix("~/")
+    return Path(os.path.expandvars(name))
