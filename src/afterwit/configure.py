@@ -25,6 +25,7 @@ class SetupRequest(NamedTuple):
     dream_with: str | None = None
     removes: bool = False
     dry_run: bool = False
+    dreams_now: bool = False
 
 
 class Wiring(NamedTuple):
@@ -89,7 +90,7 @@ def install_model(memory: Reader) -> Model | None:
 
 
 def _require_allowed(actor: Actor, request: SetupRequest) -> None:
-    if request.dream_with not in (None, consent.OFF):
+    if request.dreams_now or request.dream_with not in (None, consent.OFF):
         policy.require(actor, Restricted.DREAM_WITH_A_MODEL)
     if request.removes:
         policy.require(actor, Restricted.REMOVE_THE_SETUP)

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-import sys
+import os
+import shlex
 from collections.abc import Iterator
 
 import click
@@ -11,6 +12,7 @@ from click.shell_completion import get_completion_class
 from afterwit import configure, doctor
 from afterwit.cli import output
 from afterwit.cli.command import Call, command
+from afterwit.cli.dialogue import Dialogue
 from afterwit.config import settings
 from afterwit.config.options import OPTIONS
 from afterwit.dream import consent
@@ -18,8 +20,10 @@ from afterwit.history.schedule import start_indexing
 from afterwit.hosts import NAMES
 from afterwit.hosts.install import setup
 from afterwit.screen.masking import mask
+from afterwit.search.model import Model
 from afterwit.system.errors import BadModel
 
+_MOST_ADVICE = 2  # For how many hosts. More would not leave room for the questions.
 _MARKS = {doctor.OK: ("✓", "green"), doctor.WARNING: ("!", "yellow"), doctor.FAILED: ("✗", "red")}
 
 
@@ -33,7 +37,7 @@ def _complete_key(ctx: click.Context, param: click.Parameter, prefix: str) -> li
 
 @command("setup")
 @click.argument("names", metavar="[HOST]...", nargs=-1, shell_complete=_complete_host)
-@click.option("--dry-run", is_flag=True, help="Show the changes, and make none.")
+@click.option("--dry-run", is_flag=True, help="Show the changes to each file, and make none.")
 @click.option("--remove", is_flag=True, help="Take afterwit's lines out again. The memory stays.")
 @click.option("--no-models", is_flag=True, help="Download nothing. Recall then goes by keywords.")
 @click.option(
@@ -41,6 +45,8 @@ def _complete_key(ctx: click.Context, param: click.Parameter, prefix: str) -> li
     type=click.Choice(consent.CHOICES, case_sensitive=False),
     help="The agent program that judges the daily dream, on your account; or off.",
 )
+@click.option("--dream-now", is_flag=True, help="Start a dream over past sessions, unasked.")
+@click.option("--import", "imports", is_flag=True, help="Import the memories found, unasked.")
 def set_up(
     call: Call,
     names: tuple[str, ...],
@@ -48,6 +54,8 @@ def set_up(
     remove: bool,
     no_models: bool,
     dream_with: str | None,
+    dream_now: bool,
+    imports: bool,
 ) -> None:
     """Wire afterwit into your agent.
 
@@ -55,29 +63,34 @@ def set_up(
     With --drive, that drive becomes the configured one. The model for recall by meaning (23 MB) is
     downloaded too.
 
+    It then looks for past sessions and other tools' memories, and asks whether to import those and
+    to dream. With no terminal it asks nothing, and prints the options that say yes.
+
     \b
     Examples:
       afterwit setup
       afterwit setup claude --dry-run
-      afterwit setup --dream-with claude
+      afterwit setup --import --dream-with claude --dream-now
       afterwit setup --remove
     """
-    if dream_with and remove:
-        raise click.UsageError("--dream-with does not go with --remove.")
-    request = configure.SetupRequest(names, call.drive, dream_with, remove, dry_run)
+    if remove and (dream_with or dream_now or imports):
+        raise click.UsageError("--dream-with, --dream-now and --import do not go with --remove.")
+    if dream_now and not _will_have_a_model(call, dream_with):
+        raise click.UsageError("--dream-now needs a model. Add --dream-with HOST.")
+    request = configure.SetupRequest(names, call.drive, dream_with, remove, dry_run, dream_now)
     wiring = configure.wire_hosts(call.actor, request)
+    _report_wiring(call, request, wiring)
     if dry_run or remove:
-        _report_wiring(call, request, wiring, advice=[])
         return
     if not no_models:
-        try:
-            configure.install_model(call.reader)
-        except BadModel as error:
-            output.notice(str(error))
+        _install_model(call)
     start_indexing(call.settings, call.project, everywhere=True)
-    advice = [host.advice for host in wiring.changed_hosts if host.advice]
-    _report_wiring(call, request, wiring, advice)
-    _choose_dream_model(call, dream_with, [host.name for host in wiring.hosts])
+
+    from afterwit.cli.first_steps import Answers, FirstSteps
+
+    answers = Answers(imports, dream_with, dream_now)
+    host_names = [host.name for host in wiring.hosts]
+    FirstSteps(call, answers, host_names, _same_setup(call, names, no_models)).run()
 
 
 @command("models")
@@ -160,12 +173,42 @@ def completion(ctx: click.Context, shell: str) -> None:
     click.echo(completer.source())
 
 
-def _report_wiring(
-    call: Call, request: configure.SetupRequest, wiring: configure.Wiring, advice: list[str]
-) -> None:
-    if call.as_json:
-        for line in advice:
-            output.notice(line)
+def _will_have_a_model(call: Call, dream_with: str | None) -> bool:
+    if dream_with:
+        return dream_with != consent.OFF
+    return call.settings.dream.has_a_model
+
+
+def _same_setup(call: Call, names: tuple[str, ...], no_models: bool) -> str:
+    """Return the command that repeats this set-up, with no other host and no download."""
+    words = ["afterwit", "setup", *names]
+    if no_models:
+        words.append("--no-models")
+    if call.workspace:
+        words += ["--workspace", call.workspace]
+    return shlex.join(words)
+
+
+def _install_model(call: Call) -> None:
+    """Download the model. If that fails, say so in a line: `afterwit models` gives the cause."""
+    model = Model.chosen(call.settings)
+    if not model:
+        return
+    try:
+        model.require_a_runtime()
+    except BadModel as error:
+        output.notice(str(error))
+        return
+    os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"  # Each would stay on the screen.
+    try:
+        with Dialogue(call).working("Getting the model for recall by meaning…"):
+            configure.install_model(call.reader)
+    except BadModel:
+        problem = "could not be downloaded" if model.is_from_the_hub else "does not load"
+        output.notice(f"The model for recall by meaning {problem}. See `afterwit models`.")
+
+
+def _report_wiring(call: Call, request: configure.SetupRequest, wiring: configure.Wiring) -> None:
     data = []
     lines: list[str] = []
     for change in wiring.changes:
@@ -177,9 +220,29 @@ def _report_wiring(
                 "applied": not request.dry_run,
             }
         )
-        lines += _diff_lines(change)
-    lines.append(_setup_summary(request, wiring))
-    call.report(data, lines + advice)
+        if request.dry_run:
+            lines += _diff_lines(change)
+    call.report(data, lines)
+    dialogue = Dialogue(call)
+    if not call.as_json:
+        dialogue.say(_setup_summary(request, wiring))
+    advice = _advice(request, wiring)
+    if advice:
+        dialogue.say(advice)
+
+
+def _advice(request: configure.SetupRequest, wiring: configure.Wiring) -> str:
+    """Return what is left for the user to do in the hosts that were named, or else changed."""
+    if request.dry_run or request.removes:
+        return ""
+    if request.host_names:
+        return " ".join(host.advice for host in wiring.hosts if host.advice)
+    with_advice = [host for host in wiring.changed_hosts if host.advice]
+    sentences = [host.advice for host in with_advice[:_MOST_ADVICE]]
+    others = " ".join(host.name for host in with_advice[_MOST_ADVICE:])
+    if others:
+        sentences.append(f"`afterwit setup {others}` says what is left to do there.")
+    return " ".join(sentences)
 
 
 def _setup_summary(request: configure.SetupRequest, wiring: configure.Wiring) -> str:
@@ -191,31 +254,7 @@ def _setup_summary(request: configure.SetupRequest, wiring: configure.Wiring) ->
         return "A dry run: nothing was changed."
     if request.removes:
         return f"Removed from {wiring.titles}. The memory stays."
-    return f"Set up: {wiring.titles}. Start a new session."
-
-
-def _choose_dream_model(call: Call, choice: str | None, host_names: list[str]) -> None:
-    """Record which agent program dreams may use. Without a `choice`, ask if a person is there."""
-    offered = consent.candidates(call.settings, host_names)
-    has_a_person = sys.stdin.isatty() and not call.actor.is_agent and not call.as_json
-    should_ask = not choice and offered and has_a_person
-    if should_ask or choice not in (None, consent.OFF):
-        click.echo(f"\n{consent.terms(call.settings)}", err=True)
-    if should_ask:
-        answers = click.Choice([*offered, "no"], case_sensitive=False)
-        answer = click.prompt("Dream with", type=answers, default="no", err=True)
-        choice = consent.OFF if answer == "no" else answer
-    if choice:
-        consent.record(call.settings, choice)
-    if choice and choice != consent.OFF:
-        output.notice(
-            f"Dreams use {choice}. `afterwit dream` starts the first; `--dream-with off` stops it."
-        )
-    elif choice or offered:
-        output.notice(
-            "Dreams use no model. "
-            "`afterwit setup --dream-with HOST` has one learn from your sessions."
-        )
+    return f"Set up: {wiring.titles}."
 
 
 def _diff_lines(change: setup.FileChange) -> Iterator[str]:

@@ -1,0 +1,236 @@
+"""What set-up says and asks once the hosts are wired. With that, it has to fit one screen."""
+
+from __future__ import annotations
+
+import shlex
+import unicodedata
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import click
+
+from afterwit.cli import output
+from afterwit.cli.command import Call
+from afterwit.cli.dialogue import WIDTH, Dialogue
+from afterwit.config.settings import Settings
+from afterwit.dream import consent
+from afterwit.history.record import shortened
+from afterwit.memory.model.entry import Status
+from afterwit.screen.masking import mask
+from afterwit.system.errors import as_afterwit_error
+from afterwit.transfer.offer import Offer
+from afterwit.transfer.store import Store
+from afterwit.welcome import first_dream, topic
+from afterwit.welcome.first_dream import TOKENS_PER_SESSION, Backlog
+from afterwit.welcome.past import Past
+
+_QUESTION = '  What came of our session "{}"?'
+
+
+class Answers(NamedTuple):
+    """What the command line has said yes to already."""
+
+    imports: bool
+    dream_with: str | None
+    dreams_now: bool
+
+
+class FirstSteps:
+    """Says what was found, offers to import it and to dream over it, and ends with a thing to try.
+
+    `same_setup` is the command that sets up the same hosts again, and no others.
+    """
+
+    def __init__(
+        self, call: Call, answers: Answers, host_names: Sequence[str], same_setup: str
+    ) -> None:
+        self._call = call
+        self._dialogue = Dialogue(call)
+        self._answers = answers
+        self._host_names = host_names
+        self._same_setup = same_setup
+        self._has_failed = False
+        with self._dialogue.working("Looking for past sessions…"):
+            self._past = Past.find(call.settings, call.project)
+
+    def run(self) -> None:
+        self._report_sessions()
+        try:
+            self._attempt(self._offer_import, was_asked_for=self._answers.imports)
+            asks_for_dreams = bool(self._answers.dream_with) or self._answers.dreams_now
+            self._attempt(self._offer_dreams, was_asked_for=asks_for_dreams)
+        except KeyboardInterrupt:
+            self._dialogue.say()
+            self._dialogue.say(f"Set-up is done. `{self._same_setup}` asks the rest again.")
+            self._suggest()
+            raise click.exceptions.Exit(output.EXIT_INTERRUPTED) from None
+        self._suggest()
+        if self._has_failed:
+            raise click.exceptions.Exit(1)
+
+    def _attempt(self, step: Callable[[], None], *, was_asked_for: bool) -> None:
+        """Run a step. If it fails, the hosts are set up all the same, and the next step runs."""
+        try:
+            step()
+        except Exception as error:
+            output.failure(as_afterwit_error(error), as_json=False)
+            self._has_failed |= was_asked_for
+
+    def _report_sessions(self) -> None:
+        past = self._past
+        if not past.by_host:
+            return
+        found = f"Found {_counted(past.by_host.total(), 'past session')}"
+        if past.project_count:
+            found += f" in {_counted(past.project_count, 'project')}"
+        by_host = ", ".join(f"{host} {count:,}" for host, count in past.by_host.most_common())
+        is_indexed = self._call.settings.history.is_on
+        state = "Indexing them now." if is_indexed else "History is off."
+        self._dialogue.say(f"{found} ({by_host}). {state}")
+
+    def _offer_import(self) -> None:
+        with self._dialogue.working("Looking for other tools' memories…"):
+            offer = Offer(self._call.memory, self._past.roots)
+            new = offer.count_new()
+        if offer.bad_stores:
+            self._dialogue.say(_left_out(offer.bad_stores))
+        if not new:
+            if self._answers.imports:
+                self._dialogue.say("Found nothing new to import.")
+            return
+        by_tool = ", ".join(f"{tool.value} {count:,}" for tool, count in new.items())
+        found = f"Found {_counted(sum(new.values()), 'note')} of other tools ({by_tool})."
+        if self._answers.imports:
+            self._dialogue.say(found)
+        elif not self._dialogue.has_a_person:
+            self._dialogue.say(f"{found} To import them{self._command('--import')}")
+            return
+        elif not self._dialogue.confirm(f"{found} Import them?"):
+            return
+        with self._dialogue.working("Importing…"):
+            counts = offer.accept()
+        self._dialogue.say(_imported(counts))
+
+    def _offer_dreams(self) -> None:
+        settings = self._call.settings
+        choice = self._answers.dream_with
+        if choice and choice != consent.OFF:
+            self._dialogue.explain(_terms(settings))
+        elif not choice:
+            choice = self._ask_for_a_model()
+        if choice:
+            consent.record(settings, choice)
+        if choice == consent.OFF:
+            self._dialogue.say("Dreams use no model. `afterwit setup --dream-with HOST` sets one.")
+        elif choice or self._answers.dreams_now:
+            self._offer_first_dream(Settings.load(self._call.drive))
+
+    def _ask_for_a_model(self) -> str | None:
+        """Return the agent program that a person chooses, or `OFF`. None if there is no answer."""
+        offered = consent.candidates(self._call.settings, self._host_names)
+        if not offered:
+            return None
+        if self._dialogue.has_a_person:
+            self._dialogue.explain(_terms(self._call.settings))
+        answer = self._dialogue.choose("Dream with", offered)
+        if answer is not None:
+            return answer or consent.OFF
+        options = f"--dream-with {offered[0]}"
+        if self._past.by_host:
+            options += " --dream-now"
+        self._dialogue.say(
+            "A daily dream can learn from your sessions, on your account, for at most "
+            f"{self._call.settings.dream.daily_tokens:,} tokens a day. "
+            f"To turn it on{self._command(options)}"
+        )
+        return None
+
+    def _offer_first_dream(self, settings: Settings) -> None:
+        backlog = Backlog.find(settings)
+        if not backlog.sessions and not self._answers.dreams_now:
+            self._dialogue.say("Dreams are on. `afterwit setup --dream-with off` stops them.")
+            return
+        cost = (
+            f"Reading {_counted(backlog.sessions, 'session')} takes about "
+            f"{_counted(backlog.days, 'day')} at the daily budget. "
+            f"The first dream costs about {backlog.first_tokens:,} tokens."
+        )
+        if self._answers.dreams_now:
+            if backlog.sessions:
+                self._dialogue.say(cost)
+        elif not self._dialogue.has_a_person:
+            self._dialogue.say(f"{cost} To start it now{self._command('--dream-now')}")
+            return
+        elif not self._dialogue.confirm(f"{cost} Start it now, in the background?"):
+            if settings.dream.is_daily:
+                self._dialogue.say("It starts with a later session. `afterwit dream` does it now.")
+            return
+        first_dream.start(settings, self._call.actor)
+        self._dialogue.say("Dreaming. When it is done, `afterwit dream --last` shows what it did.")
+
+    def _suggest(self) -> None:
+        title = topic.recent(self._call.settings, self._call.project, self._past.here)
+        self._dialogue.say()
+        if title:
+            self._dialogue.say("To try it, start a new session of your agent here, and ask:")
+            self._dialogue.say(_question_about(title), bold=True)
+        else:
+            self._dialogue.say(
+                "To try it, start a new session and tell your agent a rule, such as:"
+            )
+            self._dialogue.say("  Remember that I want short commit messages.", bold=True)
+
+    def _command(self, options: str) -> str:
+        """Return the end of a sentence, with the command that says yes."""
+        who = ", the user runs" if self._call.actor.is_agent else ""
+        return f"{who}: `{self._same_setup} {options}`"
+
+
+def _terms(settings: Settings) -> str:
+    return (
+        "A daily dream can learn from past and new sessions. Your agent runs it, on your account, "
+        "with no tools. Sent: your notes, prompts and the ends of replies, from all projects and "
+        "hosts, with secrets masked and no tool output. "
+        f"Cost: about {TOKENS_PER_SESSION:,} tokens a session, "
+        f"and at most {settings.dream.daily_tokens:,} a day."
+    )
+
+
+def _imported(counts: Mapping[Status, int]) -> str:
+    imported = f"Imported {sum(counts.values()):,}"
+    held = counts.get(Status.PROPOSED, 0) + counts.get(Status.QUARANTINED, 0)
+    if held:
+        return f"{imported}, with {held:,} held for `afterwit review --all-workspaces`."
+    return f"{imported}. `afterwit list --all-workspaces` shows them."
+
+
+def _left_out(stores: Sequence[Store]) -> str:
+    command = f"afterwit import --dry-run {mask(_as_typed(stores[0].path))}"
+    return f"Left out {_counted(len(stores), 'bad store')}. See `{command}`."
+
+
+def _as_typed(path: Path) -> str:
+    """Return a short way to name a path in a shell."""
+    if path.is_relative_to(Path.home()):
+        return f"~/{shlex.quote(path.relative_to(Path.home()).as_posix())}"
+    if path.is_relative_to(Path.cwd()):
+        path = path.relative_to(Path.cwd())
+    return shlex.quote(str(path))
+
+
+def _question_about(title: str) -> str:
+    """Return a question that quotes as much of a title as fits on its line."""
+    title = output.safe(title)
+    length = len(title)
+    while _columns(_QUESTION.format(shortened(title, length))) > WIDTH:
+        length -= 1
+    return _QUESTION.format(shortened(title, length))
+
+
+def _columns(text: str) -> int:
+    return len(text) + sum(unicodedata.east_asian_width(each) in "WF" for each in text)
+
+
+def _counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"
