@@ -3,6 +3,7 @@
 import sqlite3
 from contextlib import closing
 
+from past_hosts import past_session
 from sandbox import POISON, eventually, write
 
 from afterwit.config.state import MIGRATIONS, State
@@ -109,3 +110,16 @@ def test_a_state_of_the_first_format_opens_whole(aw):
             database.execute(statement)
         database.executemany("INSERT INTO held VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
     assert aw("why", held["id"])["status"] == "quarantined"
+
+
+def test_prime_prints_what_a_session_is_told_after_a_dream_and_with_any_budget(aw, with_history):
+    notes = "".join(f"- Fact {number} is worth a line of its own\n" for number in range(400))
+    aw.keep_by_hand({"MEMORY.md": f"# Memory\n- Tea is sold\n{notes}", "b.md": "- tea is sold.\n"})
+    aw("config", "prime.max_tokens", "9000")
+    past_session(aw, "one", "Tidy the docs.", "Done.")
+    aw("index")
+    aw("dream")
+    printed = aw("prime")["text"]
+    assert "in a dream" in printed
+    assert "Tidy the docs" in printed
+    assert printed == aw.hook()

@@ -115,7 +115,7 @@ async def test_the_tool_list_is_small_and_says_what_each_tool_may_do(aw):
     size = len(
         json.dumps([tool.model_dump(by_alias=True, exclude_none=True) for tool in tools.values()])
     )
-    assert size / len(tools) < 9000 / 18  # The whole interface is 18 tools, in 9 KB.
+    assert size < 8000
 
 
 def test_the_server_exits_when_its_input_is_closed(aw):

@@ -22,7 +22,7 @@ from afterwit.system.errors import as_afterwit_error
 from afterwit.transfer.offer import Offer
 from afterwit.transfer.store import Store
 from afterwit.welcome import first_dream, topic
-from afterwit.welcome.first_dream import TOKENS_PER_SESSION, Backlog
+from afterwit.welcome.first_dream import Backlog
 from afterwit.welcome.past import Past
 
 _QUESTION = '  What came of our session "{}"?'
@@ -116,7 +116,7 @@ class FirstSteps:
         settings = self._call.settings
         choice = self._answers.dream_with
         if choice and choice != consent.OFF:
-            self._dialogue.explain(_terms(settings))
+            self._dialogue.explain(consent.terms(settings))
         elif not choice:
             choice = self._ask_for_a_model()
         if choice:
@@ -132,7 +132,7 @@ class FirstSteps:
         if not offered:
             return None
         if self._dialogue.has_a_person:
-            self._dialogue.explain(_terms(self._call.settings))
+            self._dialogue.explain(consent.terms(self._call.settings))
         answer = self._dialogue.choose("Dream with", offered)
         if answer is not None:
             return answer or consent.OFF
@@ -185,16 +185,6 @@ class FirstSteps:
         """Return the end of a sentence, with the command that says yes."""
         who = ", the user runs" if self._call.actor.is_agent else ""
         return f"{who}: `{self._same_setup} {options}`"
-
-
-def _terms(settings: Settings) -> str:
-    return (
-        "A daily dream can learn from past and new sessions. Your agent runs it, on your account, "
-        "with no tools. Sent: your notes, prompts and the ends of replies, from all projects and "
-        "hosts, with secrets masked and no tool output. "
-        f"Cost: about {TOKENS_PER_SESSION:,} tokens a session, "
-        f"and at most {settings.dream.daily_tokens:,} a day."
-    )
 
 
 def _imported(counts: Mapping[Status, int]) -> str:

@@ -12,6 +12,7 @@ from afterwit.dream.llm.presets import PRESETS
 from afterwit.system import files
 
 OFF = "off"
+TOKENS_PER_SESSION = 1_000
 CHOICES = (*PRESETS, OFF)
 
 
@@ -31,15 +32,11 @@ def candidates(options: Settings, host_names: Iterable[str]) -> list[str]:
 def terms(options: Settings) -> str:
     """Return the text that tells the user what they agree to."""
     return (
-        "Once a day, your own agent program can read your sessions and notes, to learn what you "
-        "keep asking for and to tidy the memory. It runs with no tools, on your account.\n"
-        "Sent: your notes, what you typed, and the last lines of the agent's replies, from the "
-        "past and new sessions of every project and every host on this machine; and each "
-        "project's instruction files, such as CLAUDE.md, CLAUDE.local.md, AGENTS.md and GEMINI.md, "
-        "with the project's Markdown files that they import. "
-        "Secrets are masked. No tool output is sent.\n"
-        f"Cost: about 1,000 tokens a session, and at most {options.dream.daily_tokens:,} a day "
-        "(`dream.daily_tokens`). `afterwit doctor` shows what was used."
+        "A daily dream can learn from past and new sessions. Your agent runs it, on your account, "
+        "with no tools. Sent, from all projects and hosts: notes, prompts, the ends of replies and "
+        "files like AGENTS.md; secrets masked, no tool output. "
+        f"Cost: about {TOKENS_PER_SESSION:,} tokens a session, at most "
+        f"{options.dream.daily_tokens:,} a day."
     )
 
 

@@ -153,7 +153,8 @@ class Dreamer:
             subject = waiting.popleft()
             max_bytes = client.affordable_bytes(self._settings, budget)
             if not max_bytes:
-                self._memory.notices.append(budget.exhausted_notice())
+                if not respects_pause:  # In the background it is no fault: the rest can wait.
+                    self._memory.notices.append(budget.exhausted_notice())
                 return
             task = self._tasks.next(subject, max_bytes)
             if not task:

@@ -101,6 +101,12 @@ class Reader:
                 view.usage.record(primed.shown, workspaces=view.workspaces)
             return primed.text
 
+    @contextmanager
+    def reporting_snapshot(self) -> Iterator[Snapshot]:
+        """Like `snapshot`, but what goes wrong in it is added to `notices`."""
+        with self._reading() as view:
+            yield Snapshot(view)
+
     def conflicts(self, *, everywhere: bool = False) -> list[Conflict]:
         """Return the pairs of active entries that contradict each other, the latest first."""
         with self._reading() as view:

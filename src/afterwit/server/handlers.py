@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import uuid
 
+from afterwit import briefing
 from afterwit.code.service import DEFAULT_SEARCH_LIMIT, CodeIndex
 from afterwit.dream.answer import Answer
 from afterwit.dream.service import Dreams
@@ -72,7 +73,7 @@ def list_entries(memory: Memory, given: Arguments) -> object:
 
 
 def prime(memory: Memory, given: Arguments) -> object:
-    return {"text": memory.prime(given.count("max_tokens"))}
+    return {"text": briefing.preview(memory, given.count("max_tokens"))}
 
 
 def supersede(memory: Memory, given: Arguments) -> object:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from afterwit.config.settings import Settings
 from afterwit.dream.budget import Budget
+from afterwit.dream.consent import TOKENS_PER_SESSION
 from afterwit.dream.llm import client
 from afterwit.dream.progress import Progress
 from afterwit.dream.schedule import DreamState
@@ -19,8 +20,6 @@ from afterwit.memory.policy import Restricted
 from afterwit.system import background
 from afterwit.system.background import Job
 from afterwit.system.errors import Declined
-
-TOKENS_PER_SESSION = 1_000
 
 
 class Backlog(NamedTuple):

@@ -78,7 +78,7 @@ def test_set_up_adds_one_copy_and_removal_gives_back_every_byte(aw, host):
     assert aw("setup", host) == []
     aw("setup", host, "--remove")
     assert configs(aw) == {}
-    for file in (file for file in files if file.suffix in THEIRS):
+    for file in (file for file in files if file.suffix in THEIRS and "commands" not in file.parts):
         write(file, THEIRS[file.suffix])
     before = configs(aw)
     assert before

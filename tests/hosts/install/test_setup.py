@@ -38,6 +38,9 @@ def settings_file(aw):
     return aw.home / ".claude/settings.json"
 
 
+from afterwit.hosts.commands import COMMANDS
+
+
 def host_files(aw):
     return {name: data for name, data in tree(aw.home).items() if name.startswith(".claude")}
 
@@ -69,7 +72,7 @@ def test_on_a_fresh_machine_remove_leaves_no_file(aw):
     assert (
         "No agent host" in aw.refused("setup", env={"PATH": f"{SCRIPTS}:{_only_git(aw)}"})["detail"]
     )
-    assert len(aw("setup", "claude", "--dry-run")) == 2
+    assert len(aw("setup", "claude", "--dry-run")) == 2 + len(COMMANDS)
     assert list(aw.home.iterdir()) == []
     aw("setup", "claude")
     aw("setup", "claude", "--remove")
@@ -137,7 +140,8 @@ def test_a_linked_settings_file_stays_a_link_with_its_mode(aw, settings_file):
 
 def test_claude_config_dir_is_honoured_and_no_whole_server_is_approved(aw):
     aw("setup", "claude", env={"CLAUDE_CONFIG_DIR": str(aw.root / "moved")})
-    assert sorted(tree(aw.root / "moved")) == [".claude.json", "settings.json"]
+    commands = {f"commands/afterwit/{command.name}.md" for command in COMMANDS}
+    assert set(tree(aw.root / "moved")) == {".claude.json", "settings.json", *commands}
     assert host_files(aw) == {}
     allowed = json.loads((aw.root / "moved/settings.json").read_text())["permissions"]["allow"]
     assert "mcp__afterwit__retain" in allowed

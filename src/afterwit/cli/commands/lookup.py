@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from afterwit import briefing
 from afterwit.cli import output
 from afterwit.cli.command import Call, command
 from afterwit.cli.parameters import COUNT, everywhere_option, id_argument, tags_option
@@ -75,7 +76,7 @@ def list_entries(
 
 @command("prime")
 @click.option(
-    "--max-tokens", type=COUNT, metavar="N", help="The budget, at 4 bytes a token (1,500)."
+    "--max-tokens", type=COUNT, metavar="N", help="Only the notes, in N tokens of 4 bytes."
 )
 def prime(call: Call, max_tokens: int | None) -> None:
     """Print what a new session is told.
@@ -84,7 +85,7 @@ def prime(call: Call, max_tokens: int | None) -> None:
     Example:
       afterwit prime --max-tokens 500
     """
-    text = call.reader.prime(max_tokens)
+    text = briefing.preview(call.reader, max_tokens)
     call.report({"text": text}, [output.safe(text)])
 
 

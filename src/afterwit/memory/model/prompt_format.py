@@ -26,6 +26,7 @@ class Primed(NamedTuple):
     text: str
     shown: list[str]  # The ids of the entries in it.
     is_whole: bool  # Whether no entry was left out.
+    known: int = 0  # How many of `shown` are not in the text, since the session has them already.
 
 
 def framed(lines: Sequence[str]) -> str:

@@ -72,7 +72,7 @@ def prime(view: View, max_bytes: int, loaded: Sequence[str] = ()) -> Primed:
         shown_ids += selection.chosen
     footer = _footer(view, total - len(shown_ids))
     text = _framed(lines, footer if lines or footer else if_empty, with_guidance)
-    return Primed(text, shown_ids + known_ids, is_whole=not footer)
+    return Primed(text, shown_ids + known_ids, is_whole=not footer, known=len(known_ids))
 
 
 def _statements(view: View, loaded: Sequence[str]) -> Statements | None:
