@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from sandbox import SCRIPTS, tree, write
 
+from afterwit.hosts.commands import COMMANDS
 from afterwit.system.jsonc import JsonText
 
 THEIRS = {
@@ -36,9 +37,6 @@ SAVED = {
 @pytest.fixture
 def settings_file(aw):
     return aw.home / ".claude/settings.json"
-
-
-from afterwit.hosts.commands import COMMANDS
 
 
 def host_files(aw):
