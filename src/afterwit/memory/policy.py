@@ -17,7 +17,7 @@ from enum import Enum
 from typing import NamedTuple
 
 from afterwit.memory.model.actor import Actor
-from afterwit.memory.model.entry import MAX_CHARACTERS, Entry, Location, Status
+from afterwit.memory.model.entry import KEPT_HIDDEN, MAX_CHARACTERS, Entry, Location, Status
 from afterwit.memory.model.origin import Source
 from afterwit.notes.note import Note
 from afterwit.system.errors import NotAllowed
@@ -40,6 +40,7 @@ class Reason(str, Enum):
     IMPORTED_BY_AN_AGENT = "origin:imported-by-an-agent"
     REVOKED_SESSION = "origin:revoked-session"
     PARENT_REMOVED = "context:what-it-stood-under-is-gone"
+    KEPT_HIDDEN = KEPT_HIDDEN
     PURGED = "purged"  # It is withheld where a purge could not remove it.
     PROPOSED_AT_SOURCE = "import:proposed-at-source"
     QUARANTINED_AT_SOURCE = "import:quarantined-at-source"
@@ -58,6 +59,7 @@ EXPLANATIONS: dict[str, str] = {
     Reason.IMPORTED_BY_AN_AGENT: "An agent imported it",
     Reason.REVOKED_SESSION: "Its session was revoked",
     Reason.PARENT_REMOVED: "The line that it stood under is gone, and it may mislead alone",
+    Reason.KEPT_HIDDEN: "The user turned it down, and its drive still has it",
     Reason.PURGED: "It was purged, and this file still has it",
     Reason.PROPOSED_AT_SOURCE: "It was a proposal in the tool that it was imported from",
     Reason.QUARANTINED_AT_SOURCE: "It was quarantined in the tool that it was imported from",
@@ -186,7 +188,13 @@ def shown_to(actor: Actor, entry: Entry) -> Entry:
     if entry.is_held or was_held:
         place = Location(entry.location.store, owner=entry.location.owner)
         return entry._replace(
-            note=Note(""), location=place, context=(), stale=(), text="", text_file=None
+            note=Note(""),
+            location=place,
+            context=(),
+            stale=(),
+            text="",
+            text_file=None,
+            replaces="",
         )
     if len(entry.text) > 2 * MAX_CHARACTERS:
         cut = f"{entry.text[: 2 * MAX_CHARACTERS]}… (cut; the whole text is in {entry.text_file})"

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import takewhile
 from pathlib import Path
 
@@ -25,26 +25,23 @@ from afterwit.memory.read import health, pages
 from afterwit.memory.read.browsing import browse
 from afterwit.memory.read.lookup import Lookup
 from afterwit.memory.read.recall import related
+from afterwit.memory.read.shown import as_shown
 from afterwit.memory.read.whole_text import with_text
-from afterwit.memory.reader import Reader
+from afterwit.memory.reviewer import Reviewer
 from afterwit.memory.storage import purge_drive, tombstones
 from afterwit.memory.storage.eraser import Eraser
 from afterwit.memory.write import conflicts, importer, placement, purge, revoke
 from afterwit.memory.write.admission import Admission
 from afterwit.memory.write.destination import drive_named, location_for, location_of_replacement
 from afterwit.memory.write.edited_files import EditedFiles
-from afterwit.memory.write.writer import Writer, writing
+from afterwit.memory.write.statuses import ACTIVATING_COMMANDS, require_status
+from afterwit.memory.write.writer import Writer
 from afterwit.notes import procedure
 from afterwit.notes.note import Note, one_line, parse_tags
 from afterwit.screen.gate import has_secret_reason, screen
-from afterwit.system.errors import NotAllowed, NothingToDo, WrongStatus
+from afterwit.system.errors import NotAllowed, NothingToDo, UnknownId
 
 _NOT_ENDED = (Status.ACTIVE, Status.PROPOSED, Status.QUARANTINED)
-_ACTIVATING_COMMANDS = {
-    Status.PROPOSED: "approve",
-    Status.QUARANTINED: "release",
-    Status.RETRACTED: "restore",
-}
 _ASK_ABOUT_RELATED = (
     "Does this replace a related entry? Then `supersede` that one with this same text. "
     "Does it only repeat one? Then `retract` this. If neither, do nothing."
@@ -55,7 +52,7 @@ _ASK_FOR_A_YES = (
 )
 
 
-class Memory(Reader):
+class Memory(Reviewer):
     """The memory of one project, as one actor has it. `trace` finds the origin of a text."""
 
     def __init__(
@@ -84,16 +81,20 @@ class Memory(Reader):
             )
             return self._shown_to_actor(view.marked(found, everywhere=everywhere))
 
-    def waiting(self, *, everywhere: bool = False) -> list[Entry]:
-        """Return the entries that wait for a review. The actor must be allowed to make one."""
-        self.require(Restricted.APPROVE)
-        proposed = self.entries(Status.PROPOSED, everywhere=everywhere)
-        return proposed + self.entries(Status.QUARANTINED, everywhere=everywhere)
-
     def entry(self, entry_id: str) -> Entry:
         with self._reading() as view:
             found = with_text(view, Lookup(view, self.actor).find(entry_id))
-            return self._shown_to_actor(view.marked([found]))[0]
+            return as_shown(view, self.actor, [found])[0]
+
+    def entries_by_id(self, entry_ids: Collection[str]) -> dict[str, Entry]:
+        """Return those of the entries that can be found, whatever their status."""
+        found = []
+        with self._reading() as view:
+            lookup = Lookup(view, self.actor)
+            for entry_id in entry_ids:
+                with suppress(UnknownId):
+                    found.append(lookup.find(entry_id))
+            return {entry.id: entry for entry in as_shown(view, self.actor, found)}
 
     def browse(self, wanted: Selection) -> EntryPage:
         with self._reading() as view:
@@ -103,14 +104,6 @@ class Memory(Reader):
     def stale(self) -> list[Entry]:
         with self._reading() as view:
             return self._shown_to_actor(view.stale())
-
-    def replaced_by(self, held: Entry) -> Entry | None:
-        """Return the entry that goes if this one is let in."""
-        with self._reading() as view:
-            hold = Lookup(view, self.actor).hold(held.id)
-            if not (hold and hold.replacing):
-                return None
-            return next(iter(self._shown_to_actor(view.lines_with_id(hold.replacing, None))), None)
 
     def quarantine_digest(self) -> Digest:
         with self._reading() as view:
@@ -145,7 +138,8 @@ class Memory(Reader):
         draft = self._traced(draft)
         with self._writing() as writer:
             new = writer.with_a_free_file(self._screened(writer, draft))
-            known = writer.known(new, anywhere=not (draft.is_global or draft.to or draft.file))
+            is_placed = draft.is_global or draft.to or draft.file or draft.workspace
+            known = writer.known(new, anywhere=not is_placed)
             if known and known.status is not Status.PROPOSED:
                 writer.view.usage.record([known.id])
                 new = writer.decided(
@@ -153,7 +147,9 @@ class Memory(Reader):
                 )
                 known = writer.with_tags_of(writer.unarchive(known), new)
                 return self._outcome(writer, known, _already_known(known, new))
-            new = writer.decided(writer.view.anchored(new), Way.RETAIN, draft.origin)
+            if not draft.workspace or writer.view.is_of_the_project(new.location):
+                new = writer.view.anchored(new)
+            new = writer.decided(new, Way.RETAIN, draft.origin)
             if known and new.is_active and draft.origin.source is Source.USER:
                 return self._outcome(writer, writer.accept_in_chat(new))
             notice = "Already known." if known and new.is_held else ""
@@ -173,7 +169,9 @@ class Memory(Reader):
         """Replace an entry. The old one stays active while the new one is held."""
         draft = self._traced(draft)
         with self._writing() as writer:
-            old = _require(_ours_to_change(writer, old_id, draft.to), "superseded", *_NOT_ENDED)
+            old = require_status(
+                _ours_to_change(writer, old_id, draft.to), "superseded", *_NOT_ENDED
+            )
             if old.is_active and not draft.tags:
                 draft = draft._replace(tags=old.note.tags)
             location = location_of_replacement(old.location, writer.view)
@@ -206,7 +204,9 @@ class Memory(Reader):
     def confirm(self, entry_id: str, to: str = "") -> Outcome:
         """Say that a stale entry still holds, and anchor it to what it names that is there."""
         with self._writing() as writer:
-            entry = _require(_ours_to_change(writer, entry_id, to), "confirmed", Status.ACTIVE)
+            entry = require_status(
+                _ours_to_change(writer, entry_id, to), "confirmed", Status.ACTIVE
+            )
             return Outcome(writer.confirm(entry))
 
     def retract(self, entry_id: str, to: str = "") -> Outcome:
@@ -241,7 +241,7 @@ class Memory(Reader):
             with self._writing() as writer:  # It came back as a proposal, and the user said yes.
                 agreed = writer.decided(found._replace(reasons=()), Way.RETAIN, origin)
                 return self._outcome(writer, writer.store(agreed, "restore"))
-        entry = _require(found, "restored", Status.RETRACTED)
+        entry = require_status(found, "restored", Status.RETRACTED)
         with self._writing() as writer:
             back = writer.with_context_back(entry._replace(superseded_by=""))
             if writer.lookup.hold(entry.id):  # Its reasons are the hold's, and not the gate's.
@@ -257,7 +257,7 @@ class Memory(Reader):
     def quarantine(self, entry_id: str, reason: str = "") -> Outcome:
         """Hold an entry out of every prompt, until a person releases it."""
         with self._writing() as writer:
-            entry = _require(writer.lookup.find(entry_id), "quarantined", *_NOT_ENDED)
+            entry = require_status(writer.lookup.find(entry_id), "quarantined", *_NOT_ENDED)
             # An agent is shown the reasons of a held entry, so this one has to pass the gate.
             passes = screen_only(reason).ok and screen(one_line(reason)).ok
             remark = one_line(reason)[:200] if passes else "(withheld)"
@@ -271,7 +271,7 @@ class Memory(Reader):
         """Settle an entry's conflicts, or the one with `only_with`, as none. Returns both sides."""
         with self._writing() as writer:
             view = writer.view
-            entry = _require(writer.lookup.find(entry_id), "kept", Status.ACTIVE)
+            entry = require_status(writer.lookup.find(entry_id), "kept", Status.ACTIVE)
             pairs = view.conflicts([entry.id], everywhere=True)
             if only_with:
                 pairs = [pair for pair in pairs if only_with in pair]
@@ -364,28 +364,6 @@ class Memory(Reader):
         """Take purged notes out of a copy of one of the drive's files."""
         purge_drive.erase_in_file(file, Eraser(purged))
 
-    def accept(self, entry_id: str) -> Entry:
-        """Approve or release, whichever it takes."""
-        if self.entry(entry_id).status is Status.PROPOSED:
-            return self.approve([entry_id])[0]
-        return self.release([entry_id])[0]
-
-    def reject(self, entry_id: str) -> str:
-        """Turn down a held entry, and return what became of it in a few words."""
-        entry = self.entry(entry_id)
-        if entry.location.owner and entry.status is Status.QUARANTINED:
-            return f"stays hidden here, and stays in the drive {entry.location.owner}"
-        self.retract(entry.id)
-        return "rejected"
-
-    def approve(self, entry_ids: Sequence[str]) -> list[Entry]:
-        self.require(Restricted.APPROVE)
-        return self._activate(entry_ids, "approve", Status.PROPOSED)
-
-    def release(self, entry_ids: Sequence[str]) -> list[Entry]:
-        self.require(Restricted.RELEASE)
-        return self._activate(entry_ids, "release", Status.QUARANTINED)
-
     def file_to_edit(self) -> Path:
         """Return the file that takes this project's writes, made and committed if need be."""
         self.require(Restricted.OPEN_AN_EDITOR)
@@ -426,13 +404,6 @@ class Memory(Reader):
                 origin = of_tags
         return draft._replace(origin=origin)
 
-    def _activate(self, entry_ids: Sequence[str], action: str, status: Status) -> list[Entry]:
-        with self._writing() as writer:
-            found = map(writer.lookup.find, entry_ids)
-            waiting = {entry.id: _require(entry, f"{action}d", status) for entry in found}
-            active = [writer.activate(entry, action) for entry in waiting.values()]
-            return self._shown_to_actor(writer.view.marked(active))
-
     def _outcome(self, writer: Writer, entry: Entry, notice: str = "") -> Outcome:
         if entry.is_active:
             entry = writer.view.marked([entry])[0]
@@ -444,7 +415,7 @@ class Memory(Reader):
 
     def _way_out(self, held: Entry) -> str:
         """Return why an entry is held, and how that ends."""
-        command = _ACTIVATING_COMMANDS[held.status]
+        command = ACTIVATING_COMMANDS[held.status]
         who = "the user runs" if self.actor.is_agent else "you run"
         sentences = [f"Held out of every prompt until {who} `afterwit {command} {held.id}`."]
         if self._trace and held.status is Status.PROPOSED:
@@ -457,12 +428,6 @@ class Memory(Reader):
         """Read what is new in the drive's history now, so that no writer waits for that."""
         with self._reading() as view:
             Lookup(view, self.actor).index_removals()
-
-    @contextmanager
-    def _writing(self) -> Iterator[Writer]:
-        with writing(self.settings, self.project, self.actor) as writer:
-            yield writer
-            self._keep_notices(writer.view)
 
 
 def _already_known(known: Entry, new: Entry) -> str:
@@ -506,13 +471,3 @@ def _ours_to_change(writer: Writer, entry_id: str, to: str) -> Entry:
             f"has that drive, or hide it here with `afterwit quarantine {entry.id}`."
         )
     return entry
-
-
-def _require(entry: Entry, done: str, *allowed: Status) -> Entry:
-    """Return the entry if it has one of these statuses. `done` is what cannot be done otherwise."""
-    if entry.status in allowed:
-        return entry
-    advice = "There is nothing to do."
-    if not entry.is_active:
-        advice = f"`afterwit {_ACTIVATING_COMMANDS[entry.status]} {entry.id}` makes it active."
-    raise WrongStatus(f"{entry.id} is {entry.status.value}, so it cannot be {done}. {advice}")

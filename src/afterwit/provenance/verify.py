@@ -27,6 +27,21 @@ UNAVAILABLE = "unavailable"
 UNSOURCED = "unsourced"
 WITHHELD = "withheld"  # An agent asks about a held entry.
 _QUOTE_LENGTH = 300
+_SPEAKERS = {
+    "user": "You said",
+    "outside": "It came from outside",
+    "assistant": "The agent said",
+    "tool": "A tool showed",
+}
+_MEANINGS = {
+    VERIFIED: "Its session's transcript bears it out.",
+    CONCLUDED: "The agent concluded it. Nobody said it in the session.",
+    UNSUPPORTED: "The row that it names does not bear it out.",
+    MISSING: "The row that it names is not in the transcript.",
+    UNAVAILABLE: "Its session's transcript is not on this machine.",
+    UNSOURCED: "It names no session.",
+    WITHHELD: "It is held, so an agent is not shown its origin.",
+}
 
 
 class Verdict(NamedTuple):
@@ -34,6 +49,16 @@ class Verdict(NamedTuple):
     verdict: str
     role: str = ""
     quote: str = ""
+
+    @property
+    def speaker(self) -> str:
+        """The words that lead in to the quote."""
+        return _SPEAKERS.get(self.role, self.role)
+
+    @property
+    def meaning(self) -> str:
+        """The verdict, as a sentence for a person."""
+        return _MEANINGS[self.verdict]
 
 
 class Explanation(NamedTuple):

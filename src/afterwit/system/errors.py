@@ -85,6 +85,12 @@ class Clash(AfterwitError):
     code = "clash"
 
 
+class Changed(Clash):
+    """Raised when what a person decided on is no longer as it was shown to them."""
+
+    code = "changed"
+
+
 class NeedsForce(Clash):
     """Raised for a clash that `--force` overrides."""
 

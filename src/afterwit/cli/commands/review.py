@@ -9,17 +9,20 @@ import click
 from afterwit.cli import output
 from afterwit.cli.command import Call, command
 from afterwit.cli.parameters import everywhere_option, id_argument, text_or_stdin, to_option
+from afterwit.cli.review_prompt import settle
 from afterwit.memory.model.draft import screen_only
-from afterwit.memory.model.entry import Entry, Status
+from afterwit.memory.model.entry import Status
+from afterwit.provenance.verify import verify
 from afterwit.system.errors import BadInput
-
-_ANSWERS = {"a": "accepted", "r": "rejected", "s": "skipped", "q": ""}
 
 
 @command("review", reports=False)
 @everywhere_option
 def review(call: Call, everywhere: bool) -> None:
     """Walk through what is waiting, one key each.
+
+    Each entry comes with the words that it was drawn from. Before you accept it, `e` edits its
+    text, and `c` changes its scope between this project and every project.
 
     \b
     Example:
@@ -35,27 +38,12 @@ def review(call: Call, everywhere: bool) -> None:
             "`review` needs a terminal. "
             "Use `list --status proposed`, `approve`, `release` and `retract`."
         )
-    for number, entry in enumerate(waiting, 1):
-        key = _ask_about(entry, f"{number} of {len(waiting)}")
-        if key == "a":
-            memory.accept(entry.id)
-        click.echo(memory.reject(entry.id) if key == "r" else _ANSWERS[key])
-        if key == "q":
+    origins = verify(memory, waiting)
+    for number, (entry, origin) in enumerate(zip(waiting, origins, strict=True), 1):
+        output.print_lines([output.dim(f"\n{number} of {len(waiting)}")])
+        if not settle(memory, entry, origin):
             return
     output.notice("That was all.")
-
-
-def _ask_about(entry: Entry, heading: str) -> str:
-    """Show a held entry, and return the key of `_ANSWERS` that the user presses."""
-    output.print_lines([output.dim(f"\n{heading}"), *output.entry_lines(entry)])
-    session, _ = entry.note.source
-    if session:
-        output.print_lines([output.dim(f"{output.MARGIN}from {session}")])
-    click.echo("[a]ccept  [r]eject  [s]kip  [q]uit ", nl=False)
-    while True:
-        key = click.getchar().lower()
-        if key in _ANSWERS:
-            return key
 
 
 @command("conflicts")

@@ -14,6 +14,7 @@ from afterwit.memory.model.entry import (
     Status,
 )
 from afterwit.memory.model.origin import Origin, Source
+from afterwit.memory.model.revision import Place
 from afterwit.memory.model.screening import screened, screened_lines
 from afterwit.notes import procedure
 from afterwit.notes.dates import today
@@ -36,6 +37,12 @@ class Draft(NamedTuple):
     source_session: str = ""
     source_rowid: str = ""
     origin: Origin = Origin()  # If it has a session, that outranks the two fields above.
+    workspace: str = ""  # A project of the drives, if not the present one. Only a person names it.
+
+    @classmethod
+    def at(cls, place: Place, content: str, tags: tuple[str, ...] = ()) -> Draft:
+        """Return a draft for that place."""
+        return cls(content, tags, place.is_global, to=place.to, workspace=place.workspace)
 
     def screened(self, location: Location, by: str, profile: str, supersedes: str = "") -> Entry:
         """Return the entry with its secrets masked, and the gate's findings as its reasons.

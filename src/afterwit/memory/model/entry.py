@@ -10,11 +10,14 @@ from typing import NamedTuple
 from afterwit.memory.model.scope import GLOBAL, Scope
 from afterwit.notes import procedure
 from afterwit.notes.note import LINK, LOGBOOK_SCOPE, Note
+from afterwit.system.fingerprint import fingerprint
 
 MAX_CHARACTERS = 2000  # The longest entry that can be written.
 MAX_PROCEDURE = 100_000  # The longest text of several lines.
 MAX_SCREENED = 1_000_000  # The longest text that is given to the gate, in characters.
 ARCHIVE = "archive/"  # Below it, each file has the path that its entries had in the drive.
+KEPT_HIDDEN = "review:kept-hidden"
+_LABEL_LENGTH = 80
 _MAX_EXACT_DIGITS = 15  # A longer number may lose digits in a reader of JSON.
 
 
@@ -94,6 +97,33 @@ class Entry(NamedTuple):
     stale: tuple[StaleAnchor, ...] = ()
     text: str = ""  # All its lines, masked, if it has several. The note is then the first.
     text_file: Path | None = None  # The file that has those lines, once they are in a drive.
+    replaces: str = ""  # The text of the entry that goes if this held one is let in.
+
+    @property
+    def state(self) -> str:
+        """A fingerprint of all that a person is shown of it, by which they say what they saw."""
+        if self.status is Status.RETRACTED:
+            return fingerprint(self.id, self.status, self.superseded_by)
+        place = (self.location.owner, self.location.scope.workspace)
+        words = (self.note.digest, self.text, self.context, self.replaces)
+        return fingerprint(self.id, self.status, self.reasons, self.stale, place, words)
+
+    @property
+    def whole_text(self) -> str:
+        return self.text or self.note.content
+
+    @property
+    def label(self) -> str:
+        """The start of its text in quotes, for a message. Its id, if the text is withheld."""
+        headline = procedure.headline(self.note)
+        if len(headline) > _LABEL_LENGTH:
+            headline = headline[: _LABEL_LENGTH - 1] + "…"
+        return f"“{headline}”" if headline else self.id
+
+    @property
+    def is_kept_hidden(self) -> bool:
+        """Whether it is a mounted drive's line that a person has turned down."""
+        return self.is_held and KEPT_HIDDEN in self.reasons
 
     @property
     def is_active(self) -> bool:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from afterwit.memory.model.draft import MAX_FIELD_LENGTH, Draft, checked_text
+from afterwit.memory.model.drive_format import slug
 from afterwit.memory.model.entry import Location
+from afterwit.memory.model.file_faults import is_under_projects
 from afterwit.memory.model.scope import GLOBAL, Scope
 from afterwit.memory.model.screening import path_reasons
 from afterwit.memory.read.view import View
@@ -20,6 +22,8 @@ def location_for(draft: Draft, view: View, *, needs_a_project: bool) -> Location
         raise BadInput(
             "Project notes are one file of one project. Leave out the global scope and the file."
         )
+    if draft.workspace:
+        return _in_workspace(draft.workspace, view, root)
     if not view.project and (to == "project" or (needs_a_project and not draft.is_global)):
         raise NoProject(
             "This folder is no project. Name a workspace, or ask for the global scope (--global)."
@@ -75,6 +79,22 @@ def _in_file(draft: Draft, view: View, root: Location) -> Location:
             f"{name} belongs to another scope, as its `workspace` says. Choose another file."
         )
     return existing[name]
+
+
+def _in_workspace(workspace: str, view: View, root: Location) -> Location:
+    """Return a location in a project that some drive has notes of."""
+    of_project = [
+        file.location
+        for file in view.files
+        if file.location.scope.workspace == workspace and not file.location.in_project_notes
+    ]
+    if not of_project:
+        raise BadInput(f"No drive has notes of {workspace} any more. Choose another project.")
+    for location in of_project:
+        if location.store == root.store and is_under_projects(location.file):
+            return location.unarchived()
+    scope = of_project[0].scope
+    return root._replace(file=f"projects/{slug(scope)}.md", scope=scope)
 
 
 def _own_scope(view: View, root: Location) -> Scope:

@@ -123,6 +123,11 @@ class Writer:
             self.view.refresh()
         return entry._replace(status=Status.ACTIVE, reasons=())
 
+    def is_in_a_mount(self, entry: Entry) -> bool:
+        """Return whether an entry is a line of a mounted drive, and not only meant for one."""
+        owner = entry.location.owner
+        return bool(owner and self.view.lines_with_id(entry.id, owner))
+
     def unarchive(self, entry: Entry) -> Entry:
         """Move an entry that is in use again back to its file. What a person archived stays."""
         was_archived_by_a_dream = entry.location.is_archived and entry.note.by

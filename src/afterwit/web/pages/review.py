@@ -57,13 +57,12 @@ def page(visit: Visit) -> Mapping[str, object]:
 
 
 def _card(visit: Visit, entry: Entry, origin: Verdict) -> HeldCard:
-    replaced = visit.memory.replaced_by(entry)
     return HeldCard(
         entry=entry,
         pieces=list(marked(entry.text or entry.note.content)),
         reasons=[(_meaning(reason), reason) for reason in entry.reasons],
         origin=origin,
-        replaces=replaced.note.content if replaced else "",
+        replaces=entry.replaces,
     )
 
 
@@ -73,7 +72,7 @@ def _meaning(reason: str) -> str:
 
 
 def _accept(visit: Visit) -> Done:
-    visit.memory.accept(visit.field("id"))
+    visit.memory.accept(visit.field("id"), visit.field("shown"))
     return Done("It is active now.")
 
 
