@@ -57,3 +57,12 @@ def page(browser, url):
     yield page
     page.close()
     assert complaints == []
+
+
+@pytest.fixture
+def tab(browser):
+    """A second tab."""
+    tab = browser.new_page()
+    tab.set_default_timeout(20_000)
+    yield tab
+    tab.close()

@@ -1,30 +1,13 @@
 """Each action, in a real browser."""
 
 import pytest
+from browsing import card, follow, listed, press
 from sandbox import POISON, write
 
 pytestmark = pytest.mark.browser
 MARKUP = (
     '<img src=x onerror=alert(1)></textarea><script>alert(2)</script> & "{{ 7*7 }}" <b>bold</b>'
 )
-
-
-def press(page, name, within=None):
-    with page.expect_navigation():
-        (within or page).get_by_role("button", name=name, exact=True).click()
-
-
-def follow(page, name):
-    with page.expect_navigation():
-        page.get_by_role("link", name=name).first.click()
-
-
-def listed(page):
-    return page.locator(".rows .text").all_inner_texts()
-
-
-def card(page, text):
-    return page.locator("[data-row]", has_text=text)
 
 
 def test_an_entry_is_added_edited_retracted_and_restored(aw, page):
@@ -171,7 +154,7 @@ def test_a_dream_is_run_shown_and_reverted(aw, page):
     aw("retain", "Use blue pool", agent=True)
     follow(page, "Dreams")
     press(page, "Dream now")
-    assert "blue pool" in page.inner_text(".diff .removed")
+    assert "blue pool" in page.inner_text(".changes .removed")
     assert page.locator(".chart circle").count() == 2
     assert len(aw.texts()) == 1
     press(page, "Revert")

@@ -18,6 +18,7 @@ from afterwit.checkpoints.ledger import Checkpoint, Ledger
 from afterwit.checkpoints.messages import NO_PROJECT, head_moved, left_out, listed, subject_of
 from afterwit.checkpoints.paths import continue_deleted_store
 from afterwit.checkpoints.recorder import BEGIN, END, Event, Recorder
+from afterwit.checkpoints.shown import Shown, name_of
 from afterwit.checkpoints.store import Store
 from afterwit.checkpoints.undo import (
     NeedsConsent,
@@ -36,6 +37,7 @@ from afterwit.system.errors import (
     AmbiguousId,
     BadInput,
     Declined,
+    NeedsForce,
     NothingToDo,
     UnknownId,
     as_afterwit_error,
@@ -152,6 +154,33 @@ class Checkpoints:
                 return report
             chosen = self._turns_to_redo(turns, turn_id)
             return self._reverse(ledger, turns, chosen, Options(force, dry_run))
+
+    def reverse_as_shown(self, turn_id: str, shown: Shown) -> Report:
+        """Undo a turn, or redo it if it is undone, unless it has changed since it was shown."""
+        self._find_stores(to_undo=True)
+        with self._opened() as (ledger, turns):
+            turn = _find(turns, turn_id)
+            shown.require(turn)
+            chosen = self._turns_to_redo(turns, turn_id) if turn.is_undone else [turn]
+            options = Options(is_named=True)
+            try:
+                return self._reverse(ledger, turns, chosen, options)
+            except NeedsForce as warning:
+                if name_of(warning) != shown.warning:
+                    raise
+                is_a_clash = not isinstance(warning, NeedsConsent)
+            agreed = options._replace(force=is_a_clash, is_agreed=True)
+            return self._reverse(ledger, turns, chosen, agreed)
+
+    def left_alone(self, turn_id: str) -> set[str]:
+        """Return the files of an undone turn that its undo did not change."""
+        with self._opened() as (ledger, turns):
+            turn = _find(turns, turn_id)
+            if not (turn.is_undone and turn.reversal):
+                return set()
+            changed = {change.path for change in file_changes(ledger.changes(turn.changes))}
+            steps = file_changes(ledger.changes(turn.reversal))
+            return changed - {step.path for step in steps}
 
     def _reverse(
         self, ledger: Ledger, turns: list[Checkpoint], chosen: list[Checkpoint], options: Options

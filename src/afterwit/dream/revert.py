@@ -17,6 +17,7 @@ from afterwit.memory.snapshot import Snapshot
 from afterwit.notes import tree_merge, units
 from afterwit.notes.document import Document
 from afterwit.notes.note import LINK, Note, is_notes_name
+from afterwit.system.errors import Changed
 from afterwit.system.git import Git
 
 Files = dict[str, bytes]  # The contents of each, by its name.
@@ -47,6 +48,9 @@ def revert(memory: Memory, dream: DreamCommit) -> str:
     root = memory.settings.drive
     is_agent = memory.actor.is_agent
     with memory.batch() as batch:
+        reverted = {each.revision for each in journal.read(root).dreams if each.is_reverted}
+        if dream.revision in reverted:
+            raise Changed(f"The dream of {dream.day} has been taken back already.")
         edits = FileEdits(batch.snapshot)
         versions = _versions(edits, dream)
         changed = _lines(versions.before) ^ _lines(versions.after)

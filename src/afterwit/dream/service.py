@@ -65,6 +65,14 @@ class Dreams:
             shown.append(f"… and {len(paragraphs) - len(shown):,} more")
         return "\n".join(shown)
 
+    def operations_of(self, dream: DreamCommit, start: int, end: int) -> tuple[list[str], int]:
+        """Return some of the screened paragraphs below a report's subject, and how many it has."""
+        if policy.reaches_every_project(self._memory.actor):
+            paragraphs = list(filter(None, dream.paragraphs[1:]))
+        else:
+            paragraphs = list(self._changes_in_reach(dream))
+        return list(map(_screened, paragraphs[start:end])), len(paragraphs)
+
     def latest(self) -> list[DreamCommit]:
         """Return the commits of the latest dream that changed something, newest first."""
         commits = [commit for commit in self.history() if commit.has_changed_something]
@@ -115,6 +123,10 @@ class Dreams:
             if commit.has_changed_something and not commit.is_reverted
         ]
         matching = [commit for commit in revertible if commit.revision.startswith(revision)]
+        if revision and not matching:
+            named = [commit for commit in self.history() if commit.revision.startswith(revision)]
+            if named and named[0].is_reverted:
+                raise NothingToDo(f"The dream of {named[0].day} has been taken back already.")
         if not matching:
             raise NothingToDo("There is no dream to take back.")
         newest = matching[0]

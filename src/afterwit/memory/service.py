@@ -215,11 +215,12 @@ class Memory(Reviewer):
             entry = _ours_to_change(writer, entry_id, to)
             if entry.status is Status.RETRACTED:
                 return self._outcome(writer, entry, "It was retracted already.")
+            was_in_a_mount = writer.is_in_a_mount(entry)
             orphans = _orphans(writer)
             remains = writer.retract(entry.id, entry.location.owner)
             remains += _gone_with_it(_orphans(writer) - orphans)
             arguments = entry.id
-            if entry.location.owner and entry.is_active:
+            if was_in_a_mount:
                 arguments += f" --drive {entry.location.store}"
             elif has_secret_reason(entry.reasons) and not writer.lookup.retracted(entry.id):
                 # History has only the masked form of this line, and that has another id.

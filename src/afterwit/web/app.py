@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import secrets
 import socket
+import threading
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
@@ -23,11 +24,13 @@ from starlette.staticfiles import StaticFiles
 from afterwit.memory.policy import Restricted
 from afterwit.memory.service import Memory
 from afterwit.screen.masking import mask
-from afterwit.system.errors import BadInput, NeedsForce, as_afterwit_error
+from afterwit.system.errors import BadInput
 from afterwit.system.escape import escape_unsafe
+from afterwit.web import places
 from afterwit.web.guard import Guard
 from afterwit.web.pages import dreams, memories, review, sessions, turns
-from afterwit.web.visit import Done, Visit
+from afterwit.web.submissions import Submissions
+from afterwit.web.visit import Done, Visit, error_text, refusal
 
 Page = Callable[[Visit], Mapping[str, object]]
 # For each path: its template, and the function that returns the template's values.
@@ -37,6 +40,7 @@ _PAGES: dict[str, tuple[str, Page]] = {
     "/told": ("told", memories.context_page),
     "/review": ("review", review.page),
     "/dreams": ("dreams", dreams.page),
+    "/dream": ("dream", dreams.report_page),
     "/turns": ("turns", turns.page),
     "/sessions": ("sessions", sessions.list_page),
     "/session": ("session", sessions.session_page),
@@ -73,17 +77,20 @@ class _Site:
     def __init__(self, memory: Memory) -> None:
         self._memory = memory
         self._messages: dict[str, Done] = {}  # Each waits for the request after its redirect.
+        self._messages_lock = threading.Lock()
+        self._submissions = Submissions()
         self._templates = jinja2.Environment(
             loader=jinja2.FileSystemLoader(_HERE / "templates"),
             autoescape=True,
             undefined=jinja2.StrictUndefined,
             finalize=_escape_text,
         )
-        self._templates.filters["name"] = lambda path: Path(path).name
+        self._templates.filters["place"] = places.value_for
 
     async def answer(self, path: str, request: Request) -> Response:
         body = await request.body()
-        form = dict(parse_qsl(body.decode(errors="replace")))
+        fields = parse_qsl(body.decode(errors="replace"), keep_blank_values=True)
+        form = {name: value.replace("\r\n", "\n") for name, value in fields}
 
         def respond() -> Response:
             visit = Visit(self._memory, dict(request.query_params), form)
@@ -97,14 +104,16 @@ class _Site:
         template_name, page = _PAGES[path]
         status = 200
         try:
+            visit.require_its_folder()
             values = page(visit)
         except Exception as error:
             template_name = "failure"
-            values = {"failure": _error_text(error)}
+            values = {"failure": error_text(error)}
             status = 400
         html = self._templates.get_template(f"{template_name}.html").render(
             visit=visit,
             path=path,
+            once=secrets.token_hex(8),
             done=self._messages.pop(visit.query.get("done", ""), None),
             notices=[mask(notice) for notice in visit.memory.notices],
             **values,
@@ -112,18 +121,7 @@ class _Site:
         return HTMLResponse(html.encode(errors="replace"), status)
 
     def _run_action(self, path: str, visit: Visit) -> Response:
-        try:
-            action = _ACTIONS.get(visit.field("action"))
-            if not action:
-                raise BadInput("There is no such action.")
-            done = action(visit)
-        except Exception as error:
-            done = Done(
-                _error_text(error),
-                is_error=True,
-                form=visit.form,
-                may_force=isinstance(error, NeedsForce),
-            )
+        done = self._submissions.result_of(visit.form, partial(_act, visit))
         key = self._keep_message(done)
         this_page = visit.same_url(path, page=visit.query.get("page"))
         return RedirectResponse(f"{done.then or this_page}&done={key}", 303)
@@ -131,9 +129,21 @@ class _Site:
     def _keep_message(self, done: Done) -> str:
         """Keep a form's message among the latest few, and return its key."""
         key = secrets.token_hex(4)
-        messages = [*self._messages.items(), (key, done)]
-        self._messages = dict(messages[-_MESSAGES_KEPT:])
+        with self._messages_lock:
+            messages = [*self._messages.copy().items(), (key, done)]
+            self._messages = dict(messages[-_MESSAGES_KEPT:])
         return key
+
+
+def _act(visit: Visit) -> Done:
+    try:
+        visit.require_its_folder()
+        action = _ACTIONS.get(visit.field("action"))
+        if not action:
+            raise BadInput("There is no such action.")
+        return action(visit)
+    except Exception as error:
+        return refusal(error, visit.form)
 
 
 def _escape_text(value: object) -> object:
@@ -141,7 +151,3 @@ def _escape_text(value: object) -> object:
     if type(value) is str:
         return escape_unsafe(value)
     return value
-
-
-def _error_text(error: Exception) -> str:
-    return mask(str(as_afterwit_error(error)))

@@ -23,7 +23,7 @@ _HEADERS = {
     "Cross-Origin-Resource-Policy": "same-origin",
     "Cache-Control": "no-store",
 }
-_MAX_FORM_BYTES = 100_000
+_MAX_FORM_BYTES = 1_300_000  # The longest entry, at up to 12 bytes for each encoded character.
 
 
 class Guard(BaseHTTPMiddleware):

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import sys
 from collections import Counter
+from collections.abc import Iterable
 from functools import partial
 from itertools import islice
 
 from afterwit.memory.model.browsing import EVERYWHERE, GLOBAL, HERE, OWN, EntryPage, Selection
 from afterwit.memory.model.entry import Entry, Location
+from afterwit.memory.read import retracted
 from afterwit.memory.read.lookup import Lookup
 from afterwit.memory.read.recall import recall
 from afterwit.memory.read.view import View
@@ -38,6 +40,8 @@ def _is_selected(view: View, wanted: Selection, location: Location) -> bool:
         return False
     if wanted.project == HERE:
         return view.is_in_reach(location)
+    if location.in_project_notes and wanted.project in view.workspaces:
+        return True
     return wanted.project in (EVERYWHERE, location.scope.workspace or GLOBAL)
 
 
@@ -51,9 +55,9 @@ def _matching(view: View, wanted: Selection, limit: int) -> list[Entry]:
             is_visible = lookup.is_visible(entry, everywhere=True)
             return is_visible and _is_selected(view, wanted, entry.location)
 
-        query = wanted.query.casefold()
-        retracted = lookup.each_retracted(tags, is_shown)
-        matches = (entry for entry in retracted if query in entry.note.content.casefold())
+        matches: Iterable[Entry] = lookup.each_retracted(tags, is_shown)
+        if wanted.query.strip():
+            matches = retracted.matching(list(matches), wanted.query)
         return list(islice(matches, min(limit, sys.maxsize)))
     if wanted.query.strip():
         return recall(view, wanted.query, tags, limit)
@@ -63,8 +67,14 @@ def _matching(view: View, wanted: Selection, limit: int) -> list[Entry]:
 def _project_names(view: View) -> dict[str, str]:
     """Return the name of each project in the drives, by workspace, in order of name."""
     scopes = {file.location.scope for file in view.files if not file.location.in_project_notes}
-    by_name = sorted(scopes, key=lambda scope: scope.name)
-    return {scope.workspace: scope.name for scope in by_name if scope.workspace}
+    by_name = sorted(scopes, key=lambda scope: (scope.name, scope))
+    by_workspace = {scope.workspace: scope for scope in by_name if scope.workspace}
+    counts = Counter(scope.name for scope in by_workspace.values())
+    names = {}
+    for workspace, scope in by_workspace.items():
+        is_unique = counts[scope.name] == 1
+        names[workspace] = scope.name if is_unique else scope.remote or scope.folder or workspace
+    return names
 
 
 def _tag_counts(view: View) -> Counter[str]:

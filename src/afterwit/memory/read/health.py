@@ -26,6 +26,7 @@ def problems(view: View) -> Iterator[str]:
         yield f"{len(pairs)} pair(s) of entries contradict each other. See `afterwit conflicts`."
     for status in (Status.PROPOSED, Status.QUARANTINED):
         held = Lookup(view).with_status(status, (), None, everywhere=True)
+        held = [entry for entry in held if not entry.is_kept_hidden]
         if held:
             command = f"afterwit list --status {status.value} --all-workspaces"
             yield f"{len(held)} {status.value}. See `{command}`."

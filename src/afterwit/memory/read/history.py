@@ -41,14 +41,15 @@ class Search(NamedTuple):
     removals_only: bool = False
     latest_only: bool = False  # Of each id.
     revision: str = ""
+    mount: Location | None = None  # A place in the mounted drive to search, if not one's own.
     matches: Callable[[Change], bool] = _always
     # A "no" that does not depend on an entry's file holds for all of its scope and profile.
     is_shown: Callable[[Entry], bool] = _always
 
 
 def drive_events(view: View, search: Search) -> Iterator[Event]:
-    """Yield what happened to the entries of one's own drive, newest first."""
-    git = Git(view.settings.drive)
+    """Yield what happened to the entries of one drive, newest first."""
+    git = Git(search.mount.store if search.mount else view.settings.drive)
     head = git.head() if (git.folder / ".git" / "HEAD").exists() else ""
     if not head:
         return
@@ -138,6 +139,9 @@ class _Walk:
             if not changed or change.audience in self._hidden_audiences:
                 continue
             entry = _entry(self._view, changed)
+            if self._search.mount:
+                owner = self._search.mount.owner
+                entry = entry._replace(location=entry.location._replace(owner=owner))
             if not self._search.is_shown(entry):
                 in_any_file = entry._replace(location=entry.location._replace(file=""))
                 if not self._search.is_shown(in_any_file):

@@ -162,12 +162,14 @@ class Lookup:
 
     def log(self, given: str | None, limit: int | None, *, everywhere: bool) -> list[Event]:
         """Return the history of the entry with the given id, or of all entries, newest first."""
-        entry_id = "" if given is None else self.find(given).id
+        entry_id = ""
+        search = Search(is_shown=partial(self.is_visible, everywhere=everywhere))
+        if given is not None:
+            entry = self.find(given)
+            entry_id = entry.id
+            search = Search(entry_id, mount=entry.location if entry.location.owner else None)
         by_time = attrgetter("time")
         of_holds = [_hold_event(hold) for hold in self._view.holds.all()]
-        search = Search(entry_id)
-        if not entry_id:
-            search = Search(is_shown=partial(self.is_visible, everywhere=everywhere))
         of_drive = history.drive_events(self._view, search)
         of_notes = sorted(history.notes_events(self._view), key=by_time, reverse=True)
         events = heapq.merge(of_holds, of_drive, of_notes, key=by_time, reverse=True)

@@ -60,7 +60,7 @@ def _described(entry: Entry) -> str:
         sentence += f" ({', '.join(entry.reasons)})"
     if entry.is_active and entry.note.tags:
         sentence += f", with the tags {', '.join(entry.note.tags)}"
-    if entry.stale:
+    if entry.is_active and entry.stale:
         sentence += f", and {entry.stale_reason}"
     if entry.is_held and entry.note.supersedes and not entry.replaces:
         sentence += ", and what it was to replace is gone"

@@ -3,17 +3,24 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from afterwit.dream import journal
 from afterwit.dream.journal import DreamCommit
 from afterwit.dream.service import Dreams
+from afterwit.notes import procedure
 from afterwit.notes.dates import day_number
+from afterwit.system.errors import UnknownId
 from afterwit.web.visit import Done, Visit
 
 _PER_PAGE = 10
-_MAX_OPERATIONS = 100  # Of each dream.
+_OPERATIONS_IN_A_CARD = 20
+_OPERATIONS_PER_PAGE = 100
+_CSS_CLASSES = {"-": "removed", "!": "removed", "+": "added"}
+_ENTRY_LINE = re.compile(r"  (?P<sign>\S) (?P<id>[0-9a-f]{12})  (?P<text>.*?)(?:  <.*>)?")
+_HELD_TEXT = "(see `afterwit review`)"
 # The edges of the chart's plot, as `dreams.html` draws them.
 _LEFT = 56
 _RIGHT = 780
@@ -31,17 +38,74 @@ class Chart(NamedTuple):
     uses: Sequence[tuple[int, int]]
 
 
+class Line(NamedTuple):
+    """A line of a report."""
+
+    kind: str  # Its CSS class.
+    text: str
+    sign: str = ""
+    id: str = ""
+    status: str = ""  # Of an entry that the dream held: what it is now.
+
+
+class Report(NamedTuple):
+    """Some of a dream's operations."""
+
+    dream: DreamCommit
+    lines: Sequence[Line]
+    total: int
+    has_more: bool
+
+
 def page(visit: Visit) -> Mapping[str, object]:
     """Return the chart, and one page of the reports of the dreams that changed something."""
     dreams = Dreams(visit.memory)
     end = visit.page_number() * _PER_PAGE
     commits = dreams.history()
     changed = [commit for commit in commits if commit.has_changed_something]
-    reports = []
-    for commit in changed[end - _PER_PAGE : end]:
-        lines = dreams.report_of(commit, _MAX_OPERATIONS).split("\n")
-        reports.append((commit, lines[2:]))  # The card has a heading of its own.
+    shown = changed[end - _PER_PAGE : end]
+    reports = [_report(visit, commit, 0, _OPERATIONS_IN_A_CARD) for commit in shown]
     return {"reports": reports, "chart": _chart(commits), "has_more": len(changed) > end}
+
+
+def report_page(visit: Visit) -> Mapping[str, object]:
+    """Return one page of one dream's operations."""
+    end = visit.page_number() * _OPERATIONS_PER_PAGE
+    commit = _named(visit, visit.query.get("id", ""))
+    return {"report": _report(visit, commit, end - _OPERATIONS_PER_PAGE, end)}
+
+
+def _named(visit: Visit, revision: str) -> DreamCommit:
+    for commit in Dreams(visit.memory).history():
+        if commit.revision == revision:
+            return commit
+    raise UnknownId("The drive has no such dream.")
+
+
+def _report(visit: Visit, commit: DreamCommit, start: int, end: int) -> Report:
+    """Return part of a report, with the text of the held entries that its commit only names."""
+    paragraphs, total = Dreams(visit.memory).operations_of(commit, start, end)
+    lines = [_line(text) for paragraph in paragraphs for text in paragraph.split("\n")]
+    held = visit.memory.entries_by_id({line.id for line in lines if line.text == _HELD_TEXT})
+
+    def with_text(line: Line) -> Line:
+        if line.text != _HELD_TEXT:
+            return line
+        entry = held.get(line.id)
+        if not entry:
+            return line._replace(
+                text="(It was held, and this machine does not have its text.)", id=""
+            )
+        return line._replace(text=procedure.headline(entry.note), status=entry.status.value)
+
+    return Report(commit, list(map(with_text, lines)), total, total > end)
+
+
+def _line(text: str) -> Line:
+    parts = _ENTRY_LINE.fullmatch(text)
+    if not parts:
+        return Line("place", text)
+    return Line(_CSS_CLASSES.get(parts["sign"], "same"), parts["text"], parts["sign"], parts["id"])
 
 
 def _chart(commits: Sequence[DreamCommit]) -> Chart | None:
@@ -89,8 +153,12 @@ def _dream(visit: Visit) -> Done:
 
 
 def _revert(visit: Visit) -> Done:
-    Dreams(visit.memory).revert(visit.field("id"))
-    return Done("Taken back. Later dreams will leave those entries alone.")
+    commit = _named(visit, visit.field("id"))
+    Dreams(visit.memory).revert(commit.revision)
+    return Done(
+        f"Taken back: the dream of {commit.day} ({commit.summary}). "
+        "Later dreams will leave those entries alone."
+    )
 
 
 ACTIONS = {"dream": _dream, "revert": _revert}

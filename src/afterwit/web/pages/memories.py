@@ -6,13 +6,16 @@ from collections.abc import Mapping
 
 from afterwit.dream.schedule import DreamState
 from afterwit.hosts.host import MAX_CONTEXT_BYTES
-from afterwit.memory.drives import Drives
-from afterwit.memory.model.browsing import Selection
+from afterwit.memory.model.browsing import EVERYWHERE, GLOBAL, HERE, OWN, Selection
 from afterwit.memory.model.draft import Draft
-from afterwit.memory.model.entry import Outcome
 from afterwit.memory.model.prompt_format import BYTES_PER_TOKEN
+from afterwit.memory.model.revision import Place
+from afterwit.memory.projects import Projects
 from afterwit.provenance.verify import why
-from afterwit.web.visit import Done, Visit
+from afterwit.system.errors import Changed
+from afterwit.web import places
+from afterwit.web.outcomes import offer_to_restore, outcome_message
+from afterwit.web.visit import Done, Visit, refusal
 
 
 def list_page(visit: Visit) -> Mapping[str, object]:
@@ -25,8 +28,39 @@ def list_page(visit: Visit) -> Mapping[str, object]:
         is_retracted="retracted" in visit.query,
         page=visit.page_number(),
     )
-    writable = Drives(visit.memory).writable_mounts()
-    return {"wanted": wanted, "listing": visit.memory.browse(wanted), "writable": writable}
+    # Only a project's own folder has its notes files.
+    folder = ""
+    if wanted.project not in (HERE, GLOBAL, EVERYWHERE):
+        folder = _folder_of(visit, wanted.project)
+    listing = (visit.memory_at(folder) if folder else visit.memory).browse(wanted)
+    place = _place_under(wanted, is_here=bool(folder) and folder == visit.folder)
+    name = listing.projects.get(wanted.project, wanted.project)
+    choices = places.choices(visit, place.workspace, name)
+    if places.value_of(place) not in choices:  # The drive takes no writes.
+        place = place._replace(to="")
+    return {
+        "wanted": wanted,
+        "listing": listing,
+        "notes_folder": folder,
+        "places": choices,
+        "place": places.value_of(place),
+    }
+
+
+def _folder_of(visit: Visit, workspace: str) -> str:
+    if visit.folder and workspace in Projects(visit.memory).status().notes:
+        return visit.folder
+    return visit.folders.with_notes_of(workspace)
+
+
+def _place_under(wanted: Selection, *, is_here: bool) -> Place:
+    """Return where a new entry has to go, to be seen under these filters."""
+    to = "" if wanted.drive == OWN else wanted.drive
+    if is_here or wanted.project in (HERE, EVERYWHERE):
+        return Place(to=to)
+    if wanted.project == GLOBAL:
+        return Place(is_global=True, to=to)
+    return Place(to=to, workspace=wanted.project)
 
 
 def entry_page(visit: Visit) -> Mapping[str, object]:
@@ -47,43 +81,53 @@ def context_page(visit: Visit) -> Mapping[str, object]:
 
 
 def _add(visit: Visit) -> Done:
-    to, _, scope = visit.field("place").partition(":")
-    draft = Draft(
-        visit.field("content"), (visit.field("tags"),), is_global=scope == "global", to=to
-    )
-    return _outcome_message(visit.memory.retain(draft), "Remembered.")
+    place = places.parse(visit.field("place"))
+    outcome = visit.memory.retain(Draft.at(place, visit.field("content"), (visit.field("tags"),)))
+    scope = outcome.entry.location.scope.name or "every project"
+    done = outcome_message(outcome, f"Remembered for {scope}")
+    if visit.field("rescued"):
+        return done._replace(then=visit.url("/entry", id=outcome.entry.id))
+    return done
 
 
 def _edit(visit: Visit) -> Done:
     draft = Draft(visit.field("content"), tags=(visit.field("tags"),), to=visit.field("to"))
-    outcome = visit.memory.supersede(visit.field("id"), draft, only_these_tags=True)
-    done = _outcome_message(outcome, "Saved.")
+    try:
+        outcome = visit.as_shown().supersede(visit.field("id"), draft, only_these_tags=True)
+    except Changed as error:
+        present = _latest_version(visit, visit.field("id"))
+        return refusal(error, visit.form)._replace(then=visit.url("/entry", id=present))
+    done = outcome_message(outcome, "Saved")
     return done._replace(then=visit.url("/entry", id=outcome.entry.id))
 
 
+def _latest_version(visit: Visit, entry_id: str) -> str:
+    """Return the id of the entry that has replaced this one, or else its own."""
+    passed = []
+    while entry_id not in passed:
+        passed.append(entry_id)
+        entry = visit.memory.entries_by_id([entry_id]).get(entry_id)
+        if entry and entry.superseded_by:
+            entry_id = entry.superseded_by
+    return entry_id
+
+
 def _retract(visit: Visit) -> Done:
-    outcome = visit.memory.retract(visit.field("id"), visit.field("to"))
-    if outcome.entry.location.owner:  # It was in a mounted drive.
-        return Done(f"Retracted. {outcome.notice}", then=visit.url("/"))
-    return Done("Retracted.", undo=outcome.entry.id)
+    outcome = visit.as_shown().retract(visit.field("id"), visit.field("to"))
+    entry = outcome.entry
+    if entry.location.owner:  # Its page is gone with it.
+        message = f"Retracted in {entry.location.owner}: {entry.label}. {outcome.notice}"
+        return Done(message, then=visit.url("/") if "id" in visit.query else "")
+    return Done(f"Retracted: {entry.label}", offer=offer_to_restore(visit, entry.id))
 
 
 def _restore(visit: Visit) -> Done:
-    return _outcome_message(visit.memory.restore(visit.field("id")), "Restored.")
+    return outcome_message(visit.as_shown().restore(visit.field("id")), "Restored")
 
 
 def _quarantine(visit: Visit) -> Done:
-    visit.memory.quarantine(visit.field("id"))
-    return Done("Held out of every prompt. It now waits under Review.")
-
-
-def _outcome_message(outcome: Outcome, success: str) -> Done:
-    """Return the message for a write. `success` is what to say if nothing is amiss."""
-    if outcome.entry.is_held:
-        return Done(f"Held for review: {', '.join(outcome.entry.reasons)}.")
-    if outcome.entry.conflicts_with:
-        return Done(f"{success} It contradicts another entry; see Review.")
-    return Done(outcome.notice or success)
+    outcome = visit.as_shown().quarantine(visit.field("id"))
+    return Done(f"Held out of every prompt, and waiting under Review: {outcome.entry.label}")
 
 
 ACTIONS = {

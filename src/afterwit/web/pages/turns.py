@@ -2,20 +2,16 @@
 
 from __future__ import annotations
 
-import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from datetime import datetime
 
-from afterwit.checkpoints.messages import by_reason
+from afterwit.checkpoints.ledger import Checkpoint
 from afterwit.checkpoints.service import Checkpoints
+from afterwit.checkpoints.shown import Shown, name_of, state_of
 from afterwit.checkpoints.undo import Report
-from afterwit.system.errors import UnknownId
-from afterwit.web.visit import Done, Visit
-
-_MAX_LINES = 3000
-_MAX_LINE_LENGTH = 1000
-_CSS_CLASSES = {"+": "added", "-": "removed", "@": "place"}
-_SHOWN_HEADERS = ("GIT binary", "rename from", "deleted file", "old mode", "new mode")
+from afterwit.system.errors import NeedsForce, UnknownId
+from afterwit.web import diff
+from afterwit.web.visit import Done, Offer, Visit, refusal
 
 
 def page(visit: Visit) -> Mapping[str, object]:
@@ -24,21 +20,28 @@ def page(visit: Visit) -> Mapping[str, object]:
     if visit.memory.project:
         listing = _checkpoints(visit).listing(with_undone=True)
     chosen = _chosen_turn(listing, visit.query.get("id", ""))
-    lines = []
-    not_shown = []
-    if chosen:
-        patch = _checkpoints(visit).diff(chosen.checkpoint.id)
-        lines = list(_diff_lines(patch.text.decode(errors="replace")))
-        not_shown = sorted({change.path for change in chosen.files} - set(patch.files))
+    if not chosen:
+        return {"chosen": None}
     turns = [report.checkpoint for report in listing]
+    patch = _checkpoints(visit).diff(chosen.checkpoint.id)
+    files = diff.files_in(patch.text.decode(errors="replace"))
+    only = visit.query.get("file", "")
     return {
         "listing": listing,
         "chosen": chosen,
+        "state": state_of(chosen.checkpoint),
+        "title": _title,
         "when": {turn.id: f"{datetime.fromtimestamp(turn.ended):%d %b, %H:%M}" for turn in turns},
-        "not_shown": not_shown,
-        "lines": lines[:_MAX_LINES],
-        "cut": len(lines) - _MAX_LINES,
+        "left_alone": _checkpoints(visit).left_alone(chosen.checkpoint.id),
+        "withheld": patch.withheld,
+        "by_name": {file.name: file for file in files},
+        "diffs": diff.fitted([file for file in files if only in ("", file.name)]),
+        "only": only,
     }
+
+
+def _title(turn: Checkpoint) -> str:
+    return turn.subject.removeprefix("agent checkpoint: ")
 
 
 def _chosen_turn(listing: list[Report], turn_id: str) -> Report | None:
@@ -50,48 +53,37 @@ def _chosen_turn(listing: list[Report], turn_id: str) -> Report | None:
     return None
 
 
-def _diff_lines(patch: str) -> Iterator[tuple[str, str]]:
-    """Yield each line of a patch with its CSS class. Most of git's headers are left out."""
-    is_in_a_hunk = False
-    for line in patch.removesuffix("\n").split("\n"):
-        if line.startswith("diff --git "):
-            is_in_a_hunk = False
-            yield "file", _file_name(line)
-        elif is_in_a_hunk or line.startswith("@@"):
-            is_in_a_hunk = True
-            yield _CSS_CLASSES.get(line[:1], "same"), line.removesuffix("\r")[:_MAX_LINE_LENGTH]
-        elif line.startswith(_SHOWN_HEADERS):
-            yield "place", line.replace("GIT binary patch", "A binary file")
+def _reverse(visit: Visit) -> Done:
+    """Undo or redo the turn. The state that the form names says which."""
+    turn_id = visit.field("id")
+    action = visit.field("action")
+    shown = Shown(visit.field("shown"), visit.field("warning"))
+    try:
+        report = _checkpoints(visit).reverse_as_shown(turn_id, shown)
+    except NeedsForce as warning:
+        fields = {"id": turn_id, "shown": shown.state, "warning": name_of(warning)}
+        offer = Offer(action, f"{action.capitalize()} anyway", fields, "danger")
+        then = visit.url("/turns", id=turn_id)
+        return refusal(warning, visit.form)._replace(offer=offer, then=then)
+    return _report_message(report)._replace(then=visit.url("/turns", id=report.checkpoint.id))
 
 
-def _file_name(header: str) -> str:
-    """Return the name in a `diff --git` line. For a renamed file, that is its new name."""
-    # A name may itself contain " b/", so first try for one name that is there twice.
-    same_name = re.fullmatch(r'diff --git "?a/(.+?)"? "?b/\1"?', header)
-    if same_name:
-        return same_name[1]
-    return re.split(' "?b/', header)[-1].rstrip('"')
-
-
-def _undo(visit: Visit) -> Done:
-    report = _checkpoints(visit).undo(visit.field("id"), force=bool(visit.field("force")))
-    return _report_message(visit, report, "Undone")
-
-
-def _redo(visit: Visit) -> Done:
-    report = _checkpoints(visit).redo(visit.field("id"), force=bool(visit.field("force")))
-    return _report_message(visit, report, "Redone")
-
-
-def _report_message(visit: Visit, report: Report, verb: str) -> Done:
-    message = f"{verb}: {len(report.files)} file(s) changed."
-    remarks = [*by_reason("Left alone:", report.skipped), *report.notices]
-    message = " ".join([message, *remarks])
-    return Done(message, then=visit.url("/turns", id=report.checkpoint.id))
+def _report_message(report: Report) -> Done:
+    done = "undone" if report.checkpoint.is_undone else "redone"
+    counts = f"{len(report.files):,} file(s) changed"
+    if report.skipped:
+        done = f"partly {done}"
+        counts += f", {len(report.skipped):,} left alone"
+    left = [f"Left alone: {path}: {why.rstrip('.')}." for path, why in report.skipped.items()]
+    return Done(
+        f"{done.capitalize()}: “{_title(report.checkpoint)}”. {counts}.",
+        is_partial=bool(left),
+        details=[*left, *report.notices],
+    )
 
 
 def _checkpoints(visit: Visit) -> Checkpoints:
     return Checkpoints(visit.memory.settings, visit.memory.project)
 
 
-ACTIONS = {"undo": _undo, "redo": _redo}
+ACTIONS = {"undo": _reverse, "redo": _reverse}
