@@ -17,7 +17,7 @@ from afterwit.memory.model.entry import Entry
 from afterwit.memory.policy import EXPLANATIONS
 from afterwit.memory.service import Memory
 from afterwit.provenance.verify import Verdict, verify
-from afterwit.system.errors import AfterwitError, BadInput
+from afterwit.system.errors import AfterwitError
 from afterwit.system.escape import escape_unsafe
 
 _SHOWN_AT_ONCE = 5
@@ -37,7 +37,7 @@ def carry_out(settings: Settings, host: Host, session: Session, words: Sequence[
         entry for entry in waiting if len(entry.text or entry.note.content) <= _MOST_CHARACTERS
     ]
     shown = {_new_code(): entry for entry in short[:_SHOWN_AT_ONCE]}
-    offered = {code: [entry.id, _state_of(entry)] for code, entry in shown.items()}
+    offered = {code: [entry.id, entry.state] for code, entry in shown.items()}
     session = Session.load(settings.home, session.name)
     session._replace(offered=offered, waiting=len(waiting)).save(settings.home)
 
@@ -69,16 +69,11 @@ def _settle(memory: Memory, session: Session, words: Sequence[str]) -> Iterator[
 
 
 def _settle_one(memory: Memory, verb: str, entry_id: str, state: str) -> str:
-    if _state_of(memory.entry(entry_id)) != state:
-        raise BadInput("It has changed since it was shown.")
-    if verb == "reject":
-        return memory.reject(entry_id)
-    memory.accept(entry_id)
-    return "accepted"
-
-
-def _state_of(entry: Entry) -> str:
-    return f"{entry.status.value} {entry.note.digest}"
+    if verb == "accept":
+        memory.accept(entry_id, state)
+    else:
+        memory.reject(entry_id, state)
+    return f"{verb}ed"
 
 
 def _new_code() -> str:

@@ -159,7 +159,7 @@ class Snapshot:
     def count_waiting(self) -> int:
         """Return how many entries in reach are held for the user's review."""
         holds = (hold for hold in self._view.holds.all() if not hold.retracted)
-        return sum(self.is_in_reach(hold.entry) for hold in holds)
+        return sum(self.is_in_reach(hold.entry) and not hold.entry.is_kept_hidden for hold in holds)
 
     def was_retracted(self, gist: str) -> bool:
         """Return whether a retracted entry in reach has this gist."""
