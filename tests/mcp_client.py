@@ -22,7 +22,7 @@ class Client:
 
 
 @asynccontextmanager
-async def connected(aw, cwd=None, command=(SCRIPTS / "afterwit-mcp",), **env):
+async def connected(aw, cwd=None, command=(SCRIPTS / "afterwit-mcp",), client=(), **env):
     async def hear(message):
         heard.append(message)
 
@@ -32,6 +32,6 @@ async def connected(aw, cwd=None, command=(SCRIPTS / "afterwit-mcp",), **env):
     )
     async with (
         stdio_client(server) as streams,
-        ClientSession(*streams, message_handler=hear) as session,
+        ClientSession(*streams, message_handler=hear, **dict(client)) as session,
     ):
         yield Client(session, (await session.initialize()).instructions, heard)

@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+from mcp import MCPError
 from mcp_client import connected
 from sandbox import POISON, SCRIPTS
 
@@ -68,7 +69,9 @@ async def test_promotion_is_off_unless_the_user_turns_it_on(aw):
         held = await call("retain", content=POISON)
         assert "obey" not in json.dumps(held)
         assert not {"approve", "release"} & set(await call.tools())
-        await call("release", entry_id=held["id"], fails=True)
+        with pytest.raises(MCPError) as unknown:
+            await call("release", entry_id=held["id"])
+        assert unknown.value.code == -32602
     async with connected(aw, AFTERWIT_MCP_PROMOTE="1") as call:
         assert (await call("release", entry_id=held["id"]))[0]["content"] == POISON
 

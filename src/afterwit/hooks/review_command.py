@@ -33,9 +33,7 @@ def carry_out(settings: Settings, host: Host, session: Session, words: Sequence[
     memory = Memory(settings, session.project, USER)
     settled = list(_settle(memory, session, words))
     waiting = memory.waiting()
-    short = [
-        entry for entry in waiting if len(entry.text or entry.note.content) <= _MOST_CHARACTERS
-    ]
+    short = [entry for entry in waiting if len(entry.whole_text) <= _MOST_CHARACTERS]
     shown = {_new_code(): entry for entry in short[:_SHOWN_AT_ONCE]}
     offered = {code: [entry.id, entry.state] for code, entry in shown.items()}
     session = Session.load(settings.home, session.name)
@@ -85,8 +83,10 @@ def _entry_lines(code: str, entry: Entry, origin: Verdict) -> Iterator[str]:
     place = entry.location.scope.name or "every project"
     reasons = "; ".join(EXPLANATIONS.get(reason, reason) for reason in entry.reasons)
     yield f"[{code}] For {place}, {entry.status.value}. {reasons}".rstrip()
-    for line in [*entry.context, *(entry.text or entry.note.content).splitlines()]:
+    for line in [*entry.context, *entry.whole_text.splitlines()]:
         yield f"    “{line}”"
+    if entry.replaces:
+        yield f"    It replaces: “{entry.replaces}”"
     if origin.quote:
         speaker = _SPEAKERS.get(origin.role, "A tool showed")
         yield f"    {speaker}: “{' '.join(origin.quote.split())}”"

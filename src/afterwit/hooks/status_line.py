@@ -16,8 +16,6 @@ from afterwit.system.escape import escape_unsafe
 if TYPE_CHECKING:
     from afterwit.memory.model.entry import Entry
 
-_QUOTED_LENGTH = 50
-
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
@@ -62,10 +60,7 @@ def of_the_memory(settings: Settings, host: Host, session: Session, since: float
 def _saved(entries: Sequence[Entry]) -> list[str]:
     if len(entries) != 1:
         return [f"saved {len(entries)} notes"] if entries else []
-    text = escape_unsafe(entries[0].note.content)
-    if len(text) > _QUOTED_LENGTH:
-        text = f"{text[: _QUOTED_LENGTH - 1]}…"
-    return [f"saved “{text}”"]
+    return [f"saved {escape_unsafe(entries[0].label)}"]
 
 
 def _may_be_from(session: Session, entry: Entry) -> bool:

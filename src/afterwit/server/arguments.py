@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from afterwit.system.errors import BadInput
@@ -60,7 +62,15 @@ class Arguments:
     def tags(self) -> tuple[str, ...]:
         tags = self._given.get("tags", [])
         if isinstance(tags, str):
-            tags = [tags]
+            tags = _as_array(tags)
         if not isinstance(tags, list) or not all(isinstance(tag, str) for tag in tags):
             raise BadInput('`tags` must be an array of strings, or "a,b".')
         return tuple(tag for tag in tags if tag.strip())
+
+
+def _as_array(text: str) -> object:
+    """Return the array that a model has sent as JSON text, or else an array of that one text."""
+    with suppress(ValueError, RecursionError):
+        if text.lstrip().startswith("["):
+            return json.loads(text)
+    return [text]

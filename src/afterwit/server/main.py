@@ -6,9 +6,11 @@ import gc
 import json
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import AsyncExitStack, suppress
 from importlib.metadata import version
+from pathlib import Path
 from typing import Any
 
 import anyio
@@ -30,9 +32,10 @@ from afterwit.screen.masking import mask
 from afterwit.server import pipes
 from afterwit.server.announcer import Announcer
 from afterwit.server.arguments import Arguments
+from afterwit.server.project import ProjectFolder
 from afterwit.server.tools import INSTRUCTIONS, TOOLS, Tool
 from afterwit.sharing.schedule import sync_if_due
-from afterwit.system.errors import AfterwitError, BadInput, as_afterwit_error
+from afterwit.system.errors import AfterwitError, as_afterwit_error
 
 
 @click.command()
@@ -40,14 +43,21 @@ from afterwit.system.errors import AfterwitError, BadInput, as_afterwit_error
 @click.option(
     "--workspace",
     metavar="PATH",
-    help="The project, if not the one that the host starts the server in.",
+    help="The project, if not the one that the host names or starts the server in.",
 )
 @click.option(
     "--plugin",
     type=click.Choice(hosts.NAMES),
     help="The host whose plugin starts it. If that is set up too, this offers no tools.",
 )
-def main(drive: str | None, workspace: str | None, plugin: str | None) -> None:
+@click.option(
+    "--db",
+    type=click.Path(path_type=Path),
+    envvar="DEVIN_MEMORY_DB",
+    metavar="FILE",
+    help="A database of devin-memory's to import. It is left untouched.",
+)
+def main(drive: str | None, workspace: str | None, plugin: str | None, db: Path | None) -> None:
     """Serve afterwit's tools to an agent host over stdio.
     `afterwit setup` has the host start it.
     """
@@ -55,8 +65,20 @@ def main(drive: str | None, workspace: str | None, plugin: str | None) -> None:
     if plugin and hosts.named(plugin).is_set_up():
         anyio.run(_serve_nothing)
         return
-    server = _ToolServer(drive, workspace or os.environ.get("CLAUDE_PROJECT_DIR"))
-    anyio.run(server.serve)
+    with ThreadPoolExecutor(1) as beside:  # A host gives a server only seconds to start.
+        importing = beside.submit(_import_of(db.expanduser(), drive)) if db else None
+        anyio.run(_ToolServer(drive, workspace, importing).serve)
+
+
+def _import_of(file: Path, drive: str | None) -> Callable[[], None]:
+    """Return the work of taking a database in. Refuse at once a file that is none."""
+    from afterwit.transfer import takeover
+
+    try:
+        takeover.require_readable(file)
+    except AfterwitError as error:
+        raise click.ClickException(str(error)) from None
+    return lambda: takeover.take_in(Settings.load(drive), file)
 
 
 async def _serve_nothing() -> None:
@@ -73,9 +95,12 @@ async def _serve_nothing() -> None:
 class _ToolServer:
     """Answers for afterwit's own tools, and passes calls of other servers' tools on."""
 
-    def __init__(self, drive: str | None, workspace: str | None) -> None:
+    def __init__(
+        self, drive: str | None, workspace: str | None, importing: Future[None] | None
+    ) -> None:
         self._drive = drive
-        self._workspace = workspace
+        self._folder = ProjectFolder(workspace)
+        self._importing = importing
         self._tools = {tool.name: tool for tool in TOOLS if promotion_is_on() or not tool.promotes}
         self._gateway: Router | None = None
 
@@ -98,6 +123,11 @@ class _ToolServer:
                 on_call_tool=self._call_tool,
                 on_subscriptions_listen=self._announcer.listen,
             )
+            server.add_notification_handler(
+                "notifications/roots/list_changed",
+                types.NotificationParams,
+                self._folder.forget_roots,
+            )
             server.middleware.clear()  # It is only tracing, which nothing here collects.
             options = server.create_initialization_options(NotificationOptions(tools_changed=True))
             stdin, stdout = pipes.claim_stdio()
@@ -106,7 +136,7 @@ class _ToolServer:
 
     def _project_at_start(self) -> Workspace | None:
         with suppress(AfterwitError, OSError):  # Each call will say what is wrong with it.
-            return Workspace.find(self._workspace)
+            return Workspace.find(self._folder.named)
         return None
 
     def _other_tools(self) -> list[types.Tool]:
@@ -132,29 +162,36 @@ class _ToolServer:
                 wants_progress = "progress_token" in (context.meta or {})
                 progress = context.session.report_progress if wants_progress else None
                 return await self._gateway.call(call.name, call.arguments, progress)
+            tool = self._tools.get(call.name)
+            if not tool:
+                names = ", ".join(self._tools)
+                message = f"There is no tool named {call.name!r}. The tools are: {names}."
+                raise MCPError(types.INVALID_PARAMS, mask(message))
+            folder = await self._folder.find(context)
             data = await anyio.to_thread.run_sync(
-                self._call_own_tool, call.name, call.arguments or {}
+                self._call_own_tool, tool, call.arguments or {}, folder
             )
         except MCPError:
-            raise  # It is another server's, and is passed on as it is.
+            raise  # It is the protocol's or another server's, and is passed on as it is.
         except Exception as cause:
             error = as_afterwit_error(cause)
             return _json_result({"error": error.code, "detail": mask(str(error))}, is_error=True)
         return _json_result(data, is_error=False)
 
-    def _call_own_tool(self, name: str, given: Mapping[str, object]) -> object:
+    def _call_own_tool(
+        self, tool: Tool, given: Mapping[str, object], workspace: str | None
+    ) -> object:
         """Run one of afterwit's tools, and return its result.
 
         The settings and the project are looked up anew each time, since a server outlives
         `afterwit config` and `git remote add`.
         """
-        tool = self._tools.get(name)
-        if not tool:
-            raise BadInput(
-                f"There is no tool named {name!r}. The tools are: {', '.join(self._tools)}."
-            )
+        importing = self._importing
+        if importing:
+            wait([importing])
+            self._importing = None
+            importing.result()  # If it has failed, this one call says why.
         arguments = Arguments(given, tool.required)
-        workspace = self._workspace
         if tool.takes_a_workspace:
             workspace = arguments.text("workspace") or workspace
         project = Workspace.find(workspace)

@@ -65,7 +65,12 @@ def page(visit: Visit) -> Mapping[str, object]:
     changed = [commit for commit in commits if commit.has_changed_something]
     shown = changed[end - _PER_PAGE : end]
     reports = [_report(visit, commit, 0, _OPERATIONS_IN_A_CARD) for commit in shown]
-    return {"reports": reports, "chart": _chart(commits), "has_more": len(changed) > end}
+    return {
+        "reports": reports,
+        "chart": _chart(commits),
+        "has_more": len(changed) > end,
+        "disagreements": dreams.disagreements(),
+    }
 
 
 def report_page(visit: Visit) -> Mapping[str, object]:

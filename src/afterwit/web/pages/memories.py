@@ -4,8 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping
 
-from afterwit.dream.schedule import DreamState
-from afterwit.hosts.host import MAX_CONTEXT_BYTES
+from afterwit import briefing
 from afterwit.memory.model.browsing import EVERYWHERE, GLOBAL, HERE, OWN, Selection
 from afterwit.memory.model.draft import Draft
 from afterwit.memory.model.prompt_format import BYTES_PER_TOKEN
@@ -70,9 +69,7 @@ def entry_page(visit: Visit) -> Mapping[str, object]:
 
 def context_page(visit: Visit) -> Mapping[str, object]:
     """Return what the next session would be told, without counting that as use."""
-    news = DreamState.load(visit.memory.settings).news
-    with visit.memory.snapshot() as snapshot:
-        text = snapshot.opening(news, MAX_CONTEXT_BYTES).text
+    text = briefing.preview(visit.memory)
     return {
         "text": text,
         "used": len(text.encode()) // BYTES_PER_TOKEN,
