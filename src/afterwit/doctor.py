@@ -222,6 +222,9 @@ def _check_undo(project: Workspace | None) -> _Findings:
 
 def _check_host(host: Host, home: Path) -> _Findings:
     changes = setup.plan(host, State(home, timeout=2))
+    if changes and host.has_a_plugin and not host.is_set_up():
+        yield OK, f"{host.title} has afterwit's plugin"
+        return
     if changes:
         advice = f"Run `afterwit setup {host.name}`."
         yield WARNING, f"{changes[0].path} is not set up for this afterwit. {advice}"

@@ -52,7 +52,8 @@ def test_undo_takes_back_this_sessions_last_turn_that_changed_files(aw):
     assert sorted(path.name for path in aw.project.glob("[!.]*")) == ["others"]
     assert "no turn of this session" in typed(aw, "/afterwit-undo")[0]
     assert typed(aw, "/afterwit:undo redo")[0].startswith("afterwit: Redid “One”")
-    assert typed(aw, "/afterwit:undo the one about the cart") == ("", "")
+    for more in (" the one about the cart", "\nbut keep first"):
+        assert "Nothing was undone yet" in typed(aw, f"/afterwit:undo{more}")[1]
     assert typed(aw, "What does /afterwit:undo do?") == ("", "")
     assert (aw.project / "first").exists()
 
@@ -66,21 +67,44 @@ def test_undo_asks_before_it_takes_back_what_may_be_the_users(aw):
     assert not (aw.project / "cart.py").exists()
 
 
-def test_review_shows_only_the_user_what_waits_and_settles_it_by_a_code(aw, chat):
+def test_force_goes_only_with_the_id_of_the_turn_that_was_asked_about(aw):
+    aw.turn("echo agent > a", prompt="One")
+    write(aw.project / "a", "mine\n")
+    go_on = typed(aw, "/afterwit:undo")[0].partition("To go on: ")[2]
+    aw.turn("touch b", prompt="Two")
+    assert "need the turn's id" in typed(aw, "/afterwit:undo force")[0]
+    typed(aw, go_on)
+    assert [path.name for path in aw.project.glob("[!.]*")] == ["b"]
+
+
+def answered(aw, chat, words, **row):
+    """What the user sees at the end of a turn that began with an answer to `review`."""
+    prompt = f"/afterwit:review {words}"
+    seen = aw.fire("UserPromptSubmit", prompt=prompt).get("systemMessage", "")
+    chat.user(prompt, **row)
+    return seen + chat.fire("Stop").get("systemMessage", "")
+
+
+def test_review_shows_the_proposed_notes_and_only_the_users_answer_settles_them(aw, chat):
+    rule = aw("retain", "Never deploy on Fridays")["id"]
+    chat.retain("Deploy on any day", command=("supersede", rule))
     chat.tool("WebFetch", f"Overview. {PAGE}.", url="https://example.com")
     proposed = chat.retain(PAGE)["id"]
     aw("retain", POISON)
     seen, told = typed(aw, "/afterwit:review")
-    assert f"From outside: “{PAGE}.”" in seen
-    codes = re.findall(r"^\[(\w+)\]", seen, re.MULTILINE)
-    assert [part for part in (*codes, "quarry", POISON) if part in told] == []
+    assert "Notes that wait: 3" in seen
+    assert f"from outside: “{PAGE}.”" in seen
+    assert "It replaces: “Never deploy on Fridays”" in seen
+    assert (POISON in seen, "quarry" in told) == (False, False)
+    page, correction = re.findall(r"^\[(\w+)\]", seen, re.MULTILINE)
 
-    for guess in (f"accept {proposed}", "accept all", codes[0]):
-        assert "Notes that wait: 2" in typed(aw, f"/afterwit:review {guess}", session="agent")[0]
-    assert "wait: 2" in typed(aw, f"/afterwit:review accept {codes[0]}", session="agent")[0]
-    seen, _ = typed(aw, f"/afterwit:review accept {codes[0]}, reject {codes[1].upper()}")
-    assert "Notes that wait: none" in seen
-    assert aw.texts() == [PAGE]
+    for guess in (f"accept {proposed}", "accept", page):
+        assert "last list" in answered(aw, chat, guess)
+    assert "does not show that you" in answered(aw, chat, f"accept {page}", scheduledFireId="1")
+    assert aw.texts() == ["Never deploy on Fridays"]
+    seen = answered(aw, chat, f"accept {page}, reject {correction.upper()}")
+    assert seen == f"afterwit: {page} is accepted. {correction} is rejected."
+    assert set(aw.texts()) == {PAGE, "Never deploy on Fridays"}
 
 
 def test_a_note_that_has_changed_since_it_was_shown_is_not_accepted(aw, chat):
@@ -88,5 +112,5 @@ def test_a_note_that_has_changed_since_it_was_shown_is_not_accepted(aw, chat):
     proposed = chat.retain(PAGE)["id"]
     (code,) = re.findall(r"\[(\w+)\]", typed(aw, "/afterwit:review")[0])
     aw("quarantine", proposed)
-    assert "changed" in typed(aw, f"/afterwit:review accept {code}")[0]
+    assert "changed" in answered(aw, chat, f"accept {code}")
     assert aw.texts() == []

@@ -68,3 +68,5 @@ def test_the_memory_and_undo_work_through_a_plugin_that_the_host_has_installed(a
     assert "afterwit: It is done." in requests[-1]
     assert not (aw.project / "cart.py").exists()
     assert POISON not in "".join(requests)
+    doctor = aw("doctor", env={"HOME": str(aw.root / "plugged/home")})
+    assert next(each["detail"] for each in doctor if each["name"] == host).endswith("plugin")

@@ -42,6 +42,18 @@ class NeedsConsent(NeedsForce):
         self.files = files
 
 
+class EditsClash(NeedsForce):
+    """Raised when an undo or a redo would overwrite later edits."""
+
+    def __init__(self, turn_id: str, paths: Collection[str], way_back: str) -> None:
+        super().__init__(
+            f"Nothing was changed, because later edits clash with {turn_id} in {listed(paths)}. "
+            f"`--force` goes on, and `afterwit {way_back}` takes even that back."
+        )
+        self.turn_id = turn_id
+        self.paths = paths
+
+
 class Options(NamedTuple):
     """How far an undo or redo may go."""
 
@@ -208,11 +220,7 @@ class Reversal:
         if not plan.clashes or self._options.force:
             return
         opposite = "undo" if turn.is_undone else "redo"
-        raise NeedsForce(
-            f"Nothing was changed, because later edits clash with {turn.whole_id} in "
-            f"{listed(plan.clashes)}. `--force` goes on, and `afterwit {opposite}` takes even "
-            "that back."
-        )
+        raise EditsClash(turn.whole_id, plan.clashes, opposite)
 
     def _why_in_doubt(self, turn: Checkpoint, paths: set[str]) -> str:
         """Return why undoing these files of a turn may take back work that is not its own."""

@@ -19,6 +19,7 @@ from afterwit.history.record import shortened
 from afterwit.memory.model.entry import Status
 from afterwit.screen.masking import mask
 from afterwit.system.errors import as_afterwit_error
+from afterwit.system.words import counted
 from afterwit.transfer.offer import Offer
 from afterwit.transfer.store import Store
 from afterwit.welcome import first_dream, topic
@@ -81,9 +82,9 @@ class FirstSteps:
         past = self._past
         if not past.by_host:
             return
-        found = f"Found {_counted(past.by_host.total(), 'past session')}"
+        found = f"Found {counted(past.by_host.total(), 'past session')}"
         if past.project_count:
-            found += f" in {_counted(past.project_count, 'project')}"
+            found += f" in {counted(past.project_count, 'project')}"
         by_host = ", ".join(f"{host} {count:,}" for host, count in past.by_host.most_common())
         is_indexed = self._call.settings.history.is_on
         state = "Indexing them now." if is_indexed else "History is off."
@@ -100,7 +101,7 @@ class FirstSteps:
                 self._dialogue.say("Found nothing new to import.")
             return
         by_tool = ", ".join(f"{tool.value} {count:,}" for tool, count in new.items())
-        found = f"Found {_counted(sum(new.values()), 'note')} of other tools ({by_tool})."
+        found = f"Found {counted(sum(new.values()), 'note')} of other tools ({by_tool})."
         if self._answers.imports:
             self._dialogue.say(found)
         elif not self._dialogue.has_a_person:
@@ -152,8 +153,8 @@ class FirstSteps:
             self._dialogue.say("Dreams are on. `afterwit setup --dream-with off` stops them.")
             return
         cost = (
-            f"Reading {_counted(backlog.sessions, 'session')} takes about "
-            f"{_counted(backlog.days, 'day')} at the daily budget. "
+            f"Reading {counted(backlog.sessions, 'session')} takes about "
+            f"{counted(backlog.days, 'day')} at the daily budget. "
             f"The first dream costs about {backlog.first_tokens:,} tokens."
         )
         if self._answers.dreams_now:
@@ -197,7 +198,7 @@ def _imported(counts: Mapping[Status, int]) -> str:
 
 def _left_out(stores: Sequence[Store]) -> str:
     command = f"afterwit import --dry-run {mask(_as_typed(stores[0].path))}"
-    return f"Left out {_counted(len(stores), 'bad store')}. See `{command}`."
+    return f"Left out {counted(len(stores), 'bad store')}. See `{command}`."
 
 
 def _as_typed(path: Path) -> str:
@@ -220,7 +221,3 @@ def _question_about(title: str) -> str:
 
 def _columns(text: str) -> int:
     return len(text) + sum(unicodedata.east_asian_width(each) in "WF" for each in text)
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" if count == 1 else f"{count:,} {noun}s"

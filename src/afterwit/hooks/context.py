@@ -47,7 +47,7 @@ class Context(NamedTuple):
     faults: Sequence[str] = ()
     for_the_user: str = ""
     news: Sequence[str] = ()  # For the status line.
-    waiting: int = 0
+    waiting: Sequence[str] = ()  # The ids of the held entries.
 
     def recorded_in(self, session: Session) -> Session:
         """Return the session as it is once it has been told this."""
@@ -91,7 +91,7 @@ def prime(settings: Settings, session: Session, event: HookEvent, max_bytes: int
             faults=[*snapshot.notices, *card.faults],
             for_the_user=" ".join(for_the_user),
             news=[*news, *filter(None, [dreams.summary])],
-            waiting=_count_waiting(snapshot),
+            waiting=_waiting_ids(snapshot),
         )
 
 
@@ -200,10 +200,10 @@ def _with_notes(
     )
 
 
-def _count_waiting(snapshot: Snapshot) -> int:
+def _waiting_ids(snapshot: Snapshot) -> list[str]:
     with suppress(AfterwitError):  # The snapshot has reported a damaged `state.db` already.
-        return snapshot.count_waiting() if snapshot.settings.shows_status else 0
-    return 0
+        return snapshot.waiting_ids() if snapshot.settings.shows_status else []
+    return []
 
 
 def _added_by_others(

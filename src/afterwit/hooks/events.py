@@ -47,8 +47,12 @@ def handle(settings: Settings, host: Host, event: HookEvent) -> Reply:
         return _on_prompt(settings, host, session, event)
     reply = _on_end(settings, host, session, event)
     if before.is_open and event.name not in host.silent_events:
-        saved = status_line.of_the_memory(settings, host, session, since=before.seen)
-        return Reply(news=saved).followed_by(reply)
+        saved = status_line.saved_and_waiting(settings, host, session, since=before.seen)
+        reply = Reply(news=saved).followed_by(reply)
+        if before.to_settle:
+            from afterwit.hooks import typed_commands
+
+            reply = reply.followed_by(typed_commands.finish(settings, host, session))
     return reply
 
 
@@ -170,7 +174,7 @@ def _tell(settings: Settings, host: Host, event: HookEvent, told: Context) -> Re
     if told.heard_until:
         session = Session.load(settings.home, event.session)
         told.recorded_in(session).save(settings.home)
-    news = [*told.news, *status_line.waiting(host, told.waiting)]
+    news = [*told.news, *status_line.waiting(host, len(told.waiting))]
     return Reply(told.text, told.for_the_user, told.faults, news)
 
 
@@ -229,7 +233,7 @@ def _session_after(session: Session, event: HookEvent) -> Session:
     if event.type is HookType.PROMPT:
         transcript = Path(session.transcript)
         offset = transcript.stat().st_size if transcript.is_file() else 0
-        return session._replace(is_open=True, offset=offset)
+        return session._replace(is_open=True, offset=offset, to_settle=())
     if session.is_open:
         return session._replace(is_open=False, turns=session.turns + 1)
     return session

@@ -12,13 +12,10 @@ from afterwit.hosts.host import Host
 from afterwit.hosts.sessions import Session, is_named
 from afterwit.memory import signatures
 from afterwit.system.escape import escape_unsafe
+from afterwit.system.words import counted
 
 if TYPE_CHECKING:
     from afterwit.memory.model.entry import Entry
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def recalled(notes: int, past: Sequence[str] = ()) -> list[str]:
@@ -38,8 +35,8 @@ def checkpoint(host: Host, files: int) -> list[str]:
     return [f"checkpoint of {counted(files, 'file')} ({host.command_prefix}undo)"] if files else []
 
 
-def of_the_memory(settings: Settings, host: Host, session: Session, since: float) -> list[str]:
-    """Say what a turn that began at `since` has saved, and whether more notes wait than before."""
+def saved_and_waiting(settings: Settings, host: Host, session: Session, since: float) -> list[str]:
+    """Say what a turn that began at `since` has saved, and what waits if any of that is new."""
     if not settings.shows_status or not host.shows_warnings:
         return []
     has_saved = signatures.of_notes(settings, session.project) != session.notes_stamp
@@ -52,9 +49,9 @@ def of_the_memory(settings: Settings, host: Host, session: Session, since: float
     with Reader(settings, session.project, AGENT).snapshot(in_hook=True) as snapshot:
         added = snapshot.seen_after(int(since * 1e9))
         saved = [entry for entry in added if _may_be_from(session, entry)]
-        count = snapshot.count_waiting()
-    Session.load(settings.home, session.name)._replace(waiting=count).save(settings.home)
-    return [*_saved(saved), *(waiting(host, count) if count > session.waiting else ())]
+        ids = snapshot.waiting_ids()
+    Session.load(settings.home, session.name)._replace(waiting=ids).save(settings.home)
+    return [*_saved(saved), *waiting(host, len(ids) if set(ids) - set(session.waiting) else 0)]
 
 
 def _saved(entries: Sequence[Entry]) -> list[str]:

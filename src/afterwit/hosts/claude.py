@@ -32,6 +32,7 @@ class Claude(Host):
     title = "Claude Code"
     program = "claude"
     hook_types = _HOOK_TYPES
+    plugin_folder = "plugins/cache/afterwit/afterwit"
     command_prefix = "/afterwit:"
     moves_subagents = True
     silent_events = ("SessionEnd", "StopFailure")

@@ -30,6 +30,7 @@ class Codex(Host):
     name = "codex"
     title = "Codex"
     program = "codex"
+    plugin_folder = "plugins/cache/afterwit/afterwit"
     command_prefix = "$afterwit:"
     hook_types = _HOOK_TYPES
     advice = (

@@ -15,10 +15,10 @@ from typing import NamedTuple
 from afterwit.hosts.wiring import OwnFile
 
 _MARK = "Written by afterwit, which replaces this file when it is set up again."
-_TYPED = re.compile(r"\s*[/$]afterwit[:-](\w+)[ \t]*(.*)", re.IGNORECASE)
+_TYPED = re.compile(r"\s*[/$]afterwit[:-](\w+)(.*)", re.IGNORECASE | re.DOTALL)
 _BY_THE_HOOK = (
     "afterwit's hook does this itself, and tells you what came of it in a line that begins with "
-    "`afterwit:`. If there is one, pass it on in a sentence, and call no tool. "
+    "`afterwit:`. Do as that line says; if it asks for nothing, pass it on in a sentence. "
 )
 
 
@@ -41,9 +41,8 @@ COMMANDS = (
         "undo",
         "Take back what the last turn did to the files",
         "[ID | redo | which turn]",
-        f"{_BY_THE_HOOK}If there is none, run `afterwit checkpoints`, choose the turn that the "
-        "user means, by default this session's latest, and run `afterwit undo ID`. "
-        "Ask if it is not clear which. Never add --force or --yes without the user's word.",
+        f"{_BY_THE_HOOK}If there is none, change nothing: show the user what "
+        "`afterwit checkpoints --all` prints, and ask which turn to undo.",
     ),
     Command(
         "remember",
@@ -80,8 +79,8 @@ COMMANDS = (
 
 def typed_in(prompt: str) -> Typed | None:
     """Return the command that a prompt begins with, if any."""
-    match = _TYPED.match(prompt)
-    return Typed(match[1].lower(), match[2].split()) if match else None
+    match = _TYPED.match(prompt.partition("<afterwit-command>")[0])
+    return Typed(match[1].lower(), match[2].lower().split()) if match else None
 
 
 def as_markdown(folder: Path, prefix: str = "") -> list[OwnFile]:

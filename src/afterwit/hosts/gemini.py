@@ -25,6 +25,7 @@ class Gemini(Host):
     title = "Gemini CLI"
     program = "gemini"
     advice = "Gemini CLI starts servers only in folders that you trust."
+    plugin_folder = "../extensions/afterwit"
     command_prefix = "/afterwit:"
     hook_types = _HOOK_TYPES
     # Context from the start hook gets into the prompt, and a resume then drops that whole prompt.

@@ -79,6 +79,7 @@ class Host:
     program = ""  # Its command, if it has one.
     advice = ""  # What the user still has to do after set-up.
     command_prefix = "afterwit "  # What the user types before `undo` or `review`.
+    plugin_folder = ""  # Where it installs afterwit's plugin, from `config_path`.
     # The events that afterwit handles, by the host's names for them.
     hook_types: Mapping[str, HookType] = {
         "SessionStart": HookType.SESSION_START,
@@ -113,6 +114,13 @@ class Host:
         import shutil
 
         return self.config_path().exists() or bool(self.program and shutil.which(self.program))
+
+    @property
+    def has_a_plugin(self) -> bool:
+        """Whether afterwit's plugin is installed in it."""
+        return bool(
+            self.plugin_folder and (self.config_path() / self.plugin_folder).resolve().is_dir()
+        )
 
     def is_set_up(self) -> bool:
         """Return whether its own files have afterwit's hooks, so that a plugin's must rest."""

@@ -18,6 +18,8 @@ _MAX_FILES = 50
 _MAX_SETTINGS_BYTES = 1024 * 1024
 _CODEX_MAX_BYTES = 32 * 1024  # Of a project's files together. Codex cuts off the rest.
 _CLAUDE_IMPORT_DEPTH = 4
+_CLAUDE_MEMORY_LINES = 200  # Of its own memory's index, it loads only the start.
+_CLAUDE_MEMORY_BYTES = 25_000
 _GEMINI_IMPORT_DEPTH = 5
 _GEMINI_TRUST_FILE = "trustedFolders.json"
 _CLAUDE_NAMES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
@@ -94,7 +96,7 @@ class _Reader:
         return real.is_relative_to(self._confined_to) and real.suffix.lower() == ".md"
 
 
-def _read_claudes(reader: _Reader, working_folder: Path) -> None:
+def _read_claude_files(reader: _Reader, working_folder: Path) -> None:
     """Read what Claude Code loads: the user's files, and those of each folder up to `/`.
 
     `AGENTS.md` counts only if it is imported. In place of a missing `CLAUDE.md` it is loaded by
@@ -118,9 +120,17 @@ def _read_claudes(reader: _Reader, working_folder: Path) -> None:
         for file in _unconditional(files):
             # An import from outside the starting folder needs the user's approval.
             reader.read(file, _CLAUDE_IMPORT_DEPTH, imports_within=start)
+    is_memory_changed = os.environ.get("CLAUDE_CODE_DISABLE_AUTO_MEMORY") or _mention(
+        settings, "autoMemory"
+    )
+    if not is_memory_changed:
+        slug = re.sub("[^A-Za-z0-9]", "-", str(_up_to_the_repository(start)[-1]))
+        index = home / "projects" / slug / "memory/MEMORY.md"
+        lines = _first_bytes(index, _CLAUDE_MEMORY_BYTES).splitlines(keepends=True)
+        reader.read(index, max_bytes=sum(map(len, lines[:_CLAUDE_MEMORY_LINES])))
 
 
-def _read_codexs(reader: _Reader, working_folder: Path) -> None:
+def _read_codex_files(reader: _Reader, working_folder: Path) -> None:
     """Read what Codex loads: the user's file, and one a folder from the repository's root down."""
     home = folder("CODEX_HOME", "~/.codex")
     for file in _existing(home / name for name in _CODEX_NAMES)[:1]:
@@ -137,7 +147,7 @@ def _read_codexs(reader: _Reader, working_folder: Path) -> None:
             bytes_left -= file.stat().st_size
 
 
-def _read_geminis(reader: _Reader, working_folder: Path) -> None:
+def _read_gemini_files(reader: _Reader, working_folder: Path) -> None:
     """Read what Gemini CLI loads: the user's file, and those up to the repository's root."""
     home = folder("GEMINI_CLI_HOME", "~") / ".gemini"
     folders = _up_to_the_repository(working_folder)
@@ -154,7 +164,7 @@ def _read_geminis(reader: _Reader, working_folder: Path) -> None:
             reader.read(each / name, _GEMINI_IMPORT_DEPTH, imports_within=folders[-1])
 
 
-def _read_opencodes(reader: _Reader, working_folder: Path) -> None:
+def _read_opencode_files(reader: _Reader, working_folder: Path) -> None:
     """Read what OpenCode loads: `AGENTS.md`, or where there is none at all `CLAUDE.md`."""
     switches = [name for name in os.environ if name.startswith("OPENCODE_DISABLE_")]
     takes_claudes = not any("CLAUDE_CODE" in name for name in switches)
@@ -172,10 +182,10 @@ def _read_opencodes(reader: _Reader, working_folder: Path) -> None:
 
 
 _HOSTS: dict[str, Callable[[_Reader, Path], None]] = {
-    "claude": _read_claudes,
-    "codex": _read_codexs,
-    "gemini": _read_geminis,
-    "opencode": _read_opencodes,
+    "claude": _read_claude_files,
+    "codex": _read_codex_files,
+    "gemini": _read_gemini_files,
+    "opencode": _read_opencode_files,
 }
 
 

@@ -42,7 +42,8 @@ class Session(NamedTuple):
     is_compacted: bool = False  # If so, it is told of itself and not of the last session.
     main_folder: str = ""  # It outlives the root, if that is a worktree.
     left: Sequence[str] = ()  # The other projects that it has worked in, in order.
-    waiting: int = 0  # How many held entries the user was last told of.
+    waiting: Sequence[str] = ()  # The ids of the held entries that the user has been told of.
+    to_settle: Sequence[str] = ()  # What this turn's prompt has answered to `review`.
     offered: Mapping[str, Sequence[str]] = {}  # By code: the held entries that the user was shown.
     warned: str = ""  # A hash of the last warning.
 

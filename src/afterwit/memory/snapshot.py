@@ -156,10 +156,13 @@ class Snapshot:
         """Return the entries that are held, or were rejected while held, in any project."""
         return [hold.entry for hold in self._view.holds.all()]
 
-    def count_waiting(self) -> int:
-        """Return how many entries in reach are held for the user's review."""
-        holds = (hold for hold in self._view.holds.all() if not hold.retracted)
-        return sum(self.is_in_reach(hold.entry) and not hold.entry.is_kept_hidden for hold in holds)
+    def waiting_ids(self) -> list[str]:
+        """Return the ids of the entries in reach that wait for the user's review."""
+        holds = {hold.entry.id: hold for hold in self._view.holds.all()}
+        held = [hold.current for hold in holds.values() if self.is_in_reach(hold.entry)]
+        in_files = [entry for entry in self._view.withheld() if entry.id not in holds]
+        waiting = [entry for entry in held if entry.is_held and not entry.is_kept_hidden]
+        return [entry.id for entry in (*waiting, *in_files)]
 
     def was_retracted(self, gist: str) -> bool:
         """Return whether a retracted entry in reach has this gist."""

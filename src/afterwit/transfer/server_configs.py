@@ -35,7 +35,9 @@ def stores(roots: Iterable[Path]) -> Iterator[Store]:
         yield from _stores_in(file, None)
     for root in roots:
         for name in _IN_A_PROJECT:
-            yield from _stores_in(root / name, root)
+            # It may have come with a clone, and must not choose among the user's files.
+            named = _stores_in(root / name, root)
+            yield from (store for store in named if store.path.resolve().is_relative_to(root))
 
 
 def _user_configs() -> Iterator[Path]:
