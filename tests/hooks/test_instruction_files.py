@@ -4,6 +4,7 @@ import json
 import os
 
 import pytest
+from past_hosts import slug
 from sandbox import write
 
 from afterwit.notes.statements import Statements
@@ -134,3 +135,13 @@ def test_only_the_same_words_with_the_same_sense_count():
     assert Statements([f"## On Windows\n- {NOTE}"]).include(NOTE, context=["On Windows"])
     assert not Statements(["Delete with `git branch -D`"]).include("Delete with git branch -d")
     assert not Statements(["Ignore *.log and *.tmp"]).include("Ignore .log and .tmp")
+
+
+def test_the_index_of_claudes_own_memory_counts_as_far_as_it_is_loaded(aw):
+    late = "Deploys go out on Fridays"
+    filler = "".join(f"- Fact {number}\n" for number in range(200))
+    index = aw.home / ".claude/projects" / slug(aw.project) / "memory/MEMORY.md"
+    write(index, f"- {NOTE}\n{filler}- {late}\n")
+    for note in (NOTE, late):
+        aw("retain", note)
+    assert [note in aw.hook() for note in (NOTE, late)] == [False, True]

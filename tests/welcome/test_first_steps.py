@@ -122,6 +122,8 @@ def test_the_printed_command_imports_each_store_once_and_a_bad_one_stops_no_othe
     for name in ("CLAUDE.md", ".claude/rules/a.md", ".cursorrules", ".cursor/rules/AGENTS.md"):
         write(aw.project / name, "- Loaded anyway")
     write(aw.project / ".cursor/rules/a.mdc", "---\nalwaysApply: true\n---\nLoaded anyway")
+    private = graph(aw.home / "private.jsonl", "A clone must not choose this")
+    write(aw.project / ".mcp.json", json.dumps({"mcpServers": {"memory": private}}))
     graph(aw.home / "codex.jsonl", "It shuts at five")
     table = '[mcp_servers.memory.env]\nMEMORY_FILE_PATH = "~/codex.jsonl"\n'
     write(aw.home / ".codex/config.toml", table)
