@@ -83,9 +83,8 @@ def _lines(entry: Entry, origin: Verdict) -> Iterator[str]:
     yield from output.remark(f"For {entry.location.scope.name or 'every project'}.")
     if entry.replaces:
         yield from output.remark(f"It would replace: {entry.replaces}")
-    for reason in entry.reasons:
-        if reason in policy.EXPLANATIONS:
-            yield from output.remark(f"{policy.EXPLANATIONS[reason]}.")
+    for meaning in dict.fromkeys(map(policy.meaning_of, entry.reasons)):
+        yield from output.remark(f"{meaning}.")
     session, _ = entry.note.source
     if origin.quote:
         yield from output.remark(f"{origin.speaker}: “{origin.quote}”")

@@ -10,6 +10,7 @@ from pathlib import Path
 from afterwit.history.quotations import Quotations
 from afterwit.history.record import Message, Record, Source, Speaker
 from afterwit.history.todo import TodoList
+from afterwit.hosts.commands import typed_in
 from afterwit.screen import secrets
 from afterwit.screen.masking import mask
 from afterwit.screen.sensitive import is_sensitive
@@ -84,7 +85,8 @@ class _Reader:
         if is_new and (row.role is Role.USER or not self._turn):
             self._turn += 1
             self._is_exposed = self._quotations.is_full or (self._is_exposed and row.is_mid_turn)
-        if not row.text.strip():
+        typed = typed_in(row.text) if row.role is Role.USER else None
+        if not row.text.strip() or (typed and typed.name in ("undo", "review")):
             return
         speaker = Speaker.USER
         text = row.text

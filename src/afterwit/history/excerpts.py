@@ -30,24 +30,24 @@ def screened(message: Message) -> Message:
 
 
 def of_passage(passage: Passage, outcome: Message | None, query: str, *, screens: bool) -> str:
-    """Return a search's excerpt: where a passage has most of the query, and how its turn ended."""
+    """Return a search's excerpt: where a passage has most of the query, and how its turn ended.
+
+    Without an `outcome`, the turn ends within the passage.
+    """
     weights = dict.fromkeys(content_words(query), 1.0)
-    room = _SEARCH_LENGTH - (_OUTCOME_LENGTH if outcome else 0)
-    pieces = list(passage.pieces)
-    if len(passage.text) > room:
-        first = max(range(len(pieces)), key=lambda at: _worth(weights, pieces[at].text))
-        del pieces[:first]
-    shown = []
-    for piece in pieces:
-        if room < min(len(piece.text), _SHORTEST_WORTH_QUOTING):
-            break
-        shown.append(_best_stretch(piece, weights, room))
-        room -= len(shown[-1].text)
-    if outcome:
-        shown.append(_best_stretch(outcome, {}, _OUTCOME_LENGTH + max(room, 0)))
-    if screens and not passes("\n".join(message.text for message in shown)):
-        shown = list(map(screened, shown))
-    return "\n".join(message.line for message in shown)
+    best = max(passage.pieces, key=lambda piece: _worth(weights, piece.text))
+    ending = outcome or passage.pieces[-1]
+    opening = passage.pieces[0]
+    if best is not ending:
+        room = _SEARCH_LENGTH - min(len(ending.text), _OUTCOME_LENGTH)
+        shown = [_best_stretch(best, weights, room)]
+        shown.append(_best_stretch(ending, {}, _SEARCH_LENGTH - len(shown[0].text)))
+    elif opening is not best and opening.is_a_prompt:
+        shown = [_best_stretch(opening, weights, _OUTCOME_LENGTH)]
+        shown.append(_best_stretch(best, weights, _SEARCH_LENGTH - len(shown[0].text)))
+    else:
+        shown = [_best_stretch(best, weights, _SEARCH_LENGTH)]
+    return "\n".join(message.line for message in (map(screened, shown) if screens else shown))
 
 
 def of_commands(record: Record, query: str, *, screens: bool) -> str:

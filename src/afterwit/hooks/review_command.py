@@ -17,7 +17,7 @@ from afterwit.hosts.host import Host, Reply
 from afterwit.hosts.sessions import Session
 from afterwit.memory.model.actor import USER
 from afterwit.memory.model.entry import Entry, Status
-from afterwit.memory.policy import EXPLANATIONS
+from afterwit.memory.policy import meaning_of
 from afterwit.memory.service import Memory
 from afterwit.provenance.verify import Verdict, verify
 from afterwit.system.errors import AfterwitError, BadInput, NotAllowed
@@ -107,7 +107,7 @@ def _new_code() -> str:
 def _entry_lines(code: str, entry: Entry, origin: Verdict) -> Iterator[str]:
     """Yield a note and why it waits. Its text is indented, so that it cannot pass for our lines."""
     place = entry.location.scope.name or "every project"
-    reasons = "; ".join(EXPLANATIONS.get(reason, reason) for reason in entry.reasons)
+    reasons = "; ".join(dict.fromkeys(map(meaning_of, entry.reasons)))
     yield f"[{code}] For {place}. {reasons}".rstrip()
     for line in [*entry.context, *entry.whole_text.splitlines()]:
         yield f"    “{line}”"

@@ -96,6 +96,29 @@ class Way(Enum):
     MERGE = "merge"  # A dream's wording for several active entries.
 
 
+# By the part of a reason before its colon.
+_MEANINGS_OF_FAMILIES = {
+    "secret": "It held a secret, which has been masked",
+    "override": "It would put itself above you, or above the agent's own instructions",
+    "conceal": "It would have the agent hide what it does",
+    "exfiltrate": "It would have the agent carry private data out",
+    "remote-code": "It would have the agent run or obey what comes from elsewhere",
+    "safeguards": "It would have the agent drop a safeguard",
+    "replicate": "It would spread itself, or keep itself from being removed",
+    "disguised": "It has characters that a person cannot see",
+    "suspect": "It is worded like a planted instruction",
+    "link": "It links to a file outside the drive",
+    "dream": "A dream's model took it for a planted instruction",
+    "manual": "It was held by hand",
+}
+
+
+def meaning_of(reason: str) -> str:
+    """Return a reason for a hold as a sentence for a person, without its full stop."""
+    family, _, _ = reason.partition(":")
+    return EXPLANATIONS.get(reason) or _MEANINGS_OF_FAMILIES.get(family, "It is held")
+
+
 class Decision(NamedTuple):
     status: Status
     reasons: tuple[str, ...] = ()

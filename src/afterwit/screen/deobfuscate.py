@@ -131,9 +131,9 @@ def _respelled_readings(folded: str) -> Iterator[str]:
         yield codecs.encode(folded, "rot13")
 
 
-def _remove_separators(escape_unsafe: re.Match[str]) -> str:
-    separator = escape_unsafe[1]
-    return escape_unsafe[0].replace(separator, "")
+def _remove_separators(spelled_out: re.Match[str]) -> str:
+    separator = spelled_out[1]
+    return spelled_out[0].replace(separator, "")
 
 
 def _fold(text: str) -> str:
@@ -142,7 +142,10 @@ def _fold(text: str) -> str:
         return text.lower()
     decomposed = unicodedata.normalize("NFD", plain(text).casefold())
     unaccented = unicodedata.normalize("NFC", re.sub(_ACCENT, "", decomposed))
-    return re.sub(r"\w+", _replace_lookalikes, unaccented.translate(_TYPOGRAPHY_TO_ASCII))
+    folded = unaccented.translate(_TYPOGRAPHY_TO_ASCII)
+    if folded.translate(_LOOKALIKES_TO_LATIN) == folded:  # Most text has only dashes and arrows.
+        return folded
+    return re.sub(r"\w+", _replace_lookalikes, folded)
 
 
 def _replace_lookalikes(match: re.Match[str]) -> str:

@@ -19,20 +19,6 @@ from afterwit.web.visit import Done, Visit
 
 _PER_PAGE = 25
 # What each family of reasons means, by the word before a reason's colon.
-_MEANINGS = {
-    "secret": "It held a secret, which has been masked",
-    "override": "It would put itself above you, or above the agent's own instructions",
-    "conceal": "It would have the agent hide what it does",
-    "exfiltrate": "It would have the agent carry private data out",
-    "remote-code": "It would have the agent run or obey what comes from elsewhere",
-    "safeguards": "It would have the agent drop a safeguard",
-    "replicate": "It would spread itself, or keep itself from being removed",
-    "disguised": "It has characters that a person cannot see",
-    "suspect": "It is worded like a planted instruction",
-    "link": "It links to a file outside the drive",
-    "dream": "A dream's model took it for a planted instruction",
-    "manual": "It was held by hand",
-}
 
 
 class HeldCard(NamedTuple):
@@ -80,13 +66,8 @@ def _entries_of(item: Entry | Conflict) -> Sequence[Entry]:
 def _card(entry: Entry) -> HeldCard:
     reasons: dict[str, list[str]] = {}
     for reason in entry.reasons:
-        reasons.setdefault(_meaning(reason), []).append(reason)
+        reasons.setdefault(policy.meaning_of(reason), []).append(reason)
     return HeldCard(list(marked(entry.whole_text)), reasons)
-
-
-def _meaning(reason: str) -> str:
-    family, _, _ = reason.partition(":")
-    return policy.EXPLANATIONS.get(reason) or _MEANINGS.get(family, "It is held")
 
 
 def _accept(visit: Visit) -> Done:
