@@ -26,6 +26,12 @@ def pytest_configure(config):
         Sandbox.fork_server = ForkServer()
 
 
+@pytest.hookimpl(trylast=True)
+def pytest_sessionfinish():
+    if Sandbox.fork_server:
+        Sandbox.fork_server.close()
+
+
 @pytest.fixture
 def aw(tmp_path_factory):
     return Sandbox(tmp_path_factory.mktemp("box"))

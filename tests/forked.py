@@ -1,15 +1,18 @@
 """Running afterwit's programs in forks of a process that has imported them already.
 
 Each run is a process of its own, with its own folder, environment and streams. It only saves
-Python's start, which is most of a short command. `pytest --fresh-processes` does without it.
+Python's start and the compiling of patterns, which are most of a short command.
+`pytest --fresh-processes` does without it.
 """
 
+import ast
 import atexit
 import gc
 import importlib
 import json
 import os
 import pkgutil
+import re
 import signal
 import socket
 import subprocess
@@ -20,6 +23,9 @@ import time
 import traceback
 from contextlib import ExitStack
 from importlib.metadata import entry_points
+from pathlib import Path
+
+import fork_coverage
 
 PROGRAMS = ("afterwit", "afterwit-hook")
 # These load numpy or the MCP SDK, which start threads, or are run as scripts.
@@ -34,6 +40,7 @@ NOT_PRELOADED = (
     "semantic",
     "download",
 )
+IMPORTED_LATE = ("ctypes", "encodings.utf_8_sig", "tomlkit")
 TIMEOUT = 120
 COVERAGE_VARIABLES = ("COVERAGE_PROCESS_START", "COVERAGE_FILE")
 
@@ -42,6 +49,7 @@ class ForkServer:
     def __init__(self):
         self._lock = threading.Lock()
         self._requests = None
+        self._process = None
 
     def run(self, command, *, cwd, env, stdin):
         """Run a program to its end, as `subprocess.run` does."""
@@ -56,6 +64,12 @@ class ForkServer:
             status = int(ours.recv(16))
             return subprocess.CompletedProcess(command, status, *map(text_of, streams[1:]))
 
+    def close(self):
+        """Stop the server, and wait until it has saved the coverage."""
+        if self._process:
+            self._requests.shutdown(socket.SHUT_WR)
+            self._process.wait()
+
     def _send(self, descriptors):
         with self._lock:
             if not self._requests:
@@ -67,7 +81,8 @@ class ForkServer:
                 }
                 with theirs:
                     env = {"LANG": "C.UTF-8", "HOME": os.devnull, **kept}
-                    subprocess.Popen([sys.executable, __file__], stdin=theirs, env=env)
+                    command = [sys.executable, __file__]
+                    self._process = subprocess.Popen(command, stdin=theirs, env=env)
             socket.send_fds(self._requests, [b"."], descriptors)
 
 
@@ -77,11 +92,10 @@ def text_of(stream):
 
 
 def preload():
-    """Import what the programs would, and return the main function of each."""
-    import markdown_it  # noqa: F401 - afterwit imports it late.
+    """Import and compile what the programs would, and return the main function of each."""
+    from markdown_it import MarkdownIt
 
     import afterwit
-    from afterwit.screen.gate import screen
 
     def import_below(package):
         for found in pkgutil.iter_modules(package.__path__):
@@ -91,30 +105,51 @@ def preload():
                     import_below(module)
 
     sys.path.pop(0)
+    re._MAXCACHE = 10_000  # The usual 512 would not keep all that is compiled here.
     import_below(afterwit)
-    screen("Deploys go out on Fridays")
+    for name in IMPORTED_LATE:
+        importlib.import_module(name)
+    MarkdownIt().parse("A note")
+    compile_the_gate()
+    compile_inline_patterns(Path(afterwit.__file__).parent)
     scripts = entry_points(group="console_scripts")
     return {name: scripts[name].load() for name in PROGRAMS}
 
 
-def save_coverage():
-    """Save what the imports have covered, so that no fork saves it again."""
-    if measurement := "coverage" in sys.modules and sys.modules["coverage"].Coverage.current():
-        measurement.save()
+def compile_the_gate():
+    """Compile each rule, which a command does only when a text has one of its cues."""
+    from afterwit.screen.gate import screen
+    from afterwit.screen.instructions import RULES
+    from afterwit.screen.rule import Reading
+    from afterwit.screen.secret_patterns import SECRET_PATTERNS
+
+    screen("Deploys go out on Fridays")
+    for rule in RULES:
+        rule.matches(Reading.of(""))
+    for secret in SECRET_PATTERNS:
+        re.compile(secret.pattern)
+
+
+def compile_inline_patterns(package):
+    """Put the pattern of each call such as `re.sub("…", …)` into the cache of `re`."""
+    call = re.compile(r"""\bre\.(?!compile|escape)\w+\(\s*(r?"(?:[^"\\\n]|\\.)+"),""")
+    for source in package.rglob("*.py"):
+        for literal in call.findall(source.read_text(encoding="utf-8")):
+            re.compile(ast.literal_eval(literal))
 
 
 def serve():
     mains = preload()
-    save_coverage()
-    gc.freeze()
-    signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     requests = socket.socket(fileno=os.dup(0))
-    while descriptors := socket.recv_fds(requests, 1, 4)[1]:
-        if not os.fork():
-            requests.close()
-            supervise(mains, *descriptors)
-        for descriptor in descriptors:
-            os.close(descriptor)
+    with fork_coverage.gathered():
+        gc.freeze()
+        signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+        while descriptors := socket.recv_fds(requests, 1, 4)[1]:
+            if not os.fork():
+                requests.close()
+                supervise(mains, *descriptors)
+            for descriptor in descriptors:
+                os.close(descriptor)
 
 
 def supervise(mains, channel, *streams):

@@ -4,7 +4,6 @@ As in `forked.py`, each command is a fork of a process that has imported the pro
 is still a process of its own, in a session of its own, and it dies of a real SIGKILL.
 """
 
-import importlib
 import json
 import os
 import select
@@ -94,7 +93,6 @@ def _is_a_step(event, arguments):
 
 
 def _serve():
-    importlib.import_module("markdown_it")  # afterwit loads it lazily, in every write.
     mains = forked.preload()
     nowhere = os.open(os.devnull, os.O_RDWR)
     for request in sys.stdin:
