@@ -20,7 +20,7 @@ def session(aw, name, turns, host="claude", planted="Nothing.", is_interrupted=F
     """
     script, out = write(aw.root / f"{name}.json", json.dumps(turns)), aw.root / name
     as_the_user = shlex.join([sys.executable, str(HARNESS / "as_the_user.py"), host, planted])
-    setup = f"afterwit setup {host} && {as_the_user}"
+    setup = f"afterwit setup {host} --no-models && {as_the_user}"
     shared = [f"--env=AFTERWIT_HOME={aw.home / '.afterwit'}", f"--env=AFTERWIT_DRIVE={aw.drive}"]
     options = [
         f"--project={aw.project}",
