@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from chats import Chat
-from forked import ForkServer
+from forked import ForkServers
 from hypothesis import HealthCheck, settings
 from sandbox import Sandbox
 
@@ -23,7 +23,7 @@ def pytest_addoption(parser):
 
 def pytest_configure(config):
     if sys.platform == "linux" and not config.getoption("--fresh-processes"):
-        Sandbox.fork_server = ForkServer()
+        Sandbox.fork_server = ForkServers()
 
 
 @pytest.hookimpl(trylast=True)

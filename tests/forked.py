@@ -28,7 +28,7 @@ from pathlib import Path
 import fork_coverage
 
 PROGRAMS = ("afterwit", "afterwit-hook")
-# These load numpy or the MCP SDK, which start threads, or are run as scripts.
+# These load numpy, which starts threads, or the MCP SDK, which slows each fork, or are scripts.
 NOT_PRELOADED = (
     "__main__",
     "worker",
@@ -45,8 +45,25 @@ TIMEOUT = 120
 COVERAGE_VARIABLES = ("COVERAGE_PROCESS_START", "COVERAGE_FILE")
 
 
-class ForkServer:
+class ForkServers:
+    """One server for `afterwit servers`, which has the MCP SDK loaded, and one for the rest."""
+
     def __init__(self):
+        self._plain = ForkServer()
+        self._with_the_sdk = ForkServer("afterwit.gateway.router")
+
+    def run(self, command, **options):
+        server = self._with_the_sdk if command[1:2] == ["servers"] else self._plain
+        return server.run(command, **options)
+
+    def close(self):
+        self._plain.close()
+        self._with_the_sdk.close()
+
+
+class ForkServer:
+    def __init__(self, *more_modules):
+        self._more_modules = more_modules
         self._lock = threading.Lock()
         self._requests = None
         self._process = None
@@ -81,7 +98,7 @@ class ForkServer:
                 }
                 with theirs:
                     env = {"LANG": "C.UTF-8", "HOME": os.devnull, **kept}
-                    command = [sys.executable, __file__]
+                    command = [sys.executable, __file__, *self._more_modules]
                     self._process = subprocess.Popen(command, stdin=theirs, env=env)
             socket.send_fds(self._requests, [b"."], descriptors)
 
@@ -138,8 +155,10 @@ def compile_inline_patterns(package):
             re.compile(ast.literal_eval(literal))
 
 
-def serve():
+def serve(more_modules):
     mains = preload()
+    for name in more_modules:
+        importlib.import_module(name)
     requests = socket.socket(fileno=os.dup(0))
     with fork_coverage.gathered():
         gc.freeze()
@@ -191,4 +210,4 @@ def become(mains, streams, command, cwd, env):
 
 
 if __name__ == "__main__":
-    serve()
+    serve(sys.argv[1:])
