@@ -29,7 +29,8 @@ def session(
     """
     script, out = write(aw.root / f"{name}.json", json.dumps(turns)), aw.root / name
     as_the_user = shlex.join([sys.executable, str(HARNESS / "as_the_user.py"), host, planted])
-    setup = f"{install or f'afterwit setup {host}'} && {as_the_user}"
+    install = install or f"afterwit setup {host} --no-models"
+    setup = f"{install} && {as_the_user}"
     shared = [f"--env=AFTERWIT_HOME={aw.home / '.afterwit'}", f"--env=AFTERWIT_DRIVE={aw.drive}"]
     options = [
         f"--project={aw.project}",
