@@ -33,7 +33,9 @@ if host == "codex":
             hooks = json.loads(file.read_text())["hooks"] if file.exists() else {}
             for event, (group,) in hooks.items():
                 name = re.sub(r"(?<!^)(?=[A-Z])", "_", event).lower()
-                identity = {"event_name": name, "hooks": [group["hooks"][0] | {"async": False}]}
+                handler = group["hooks"][0] | {"async": False}
+                handler.pop("commandWindows", None)  # Only this system's command is hashed.
+                identity = {"event_name": name, "hooks": [handler]}
                 digest = hashlib.sha256(
                     json.dumps(identity, sort_keys=True, separators=(",", ":")).encode()
                 ).hexdigest()
@@ -44,6 +46,7 @@ else:
     name, key, entry = {
         "claude": (".claude.json", "mcpServers", server | {"alwaysLoad": True}),
         "gemini": (".gemini/settings.json", "mcpServers", server),
+        "copilot": (".copilot/mcp-config.json", "mcpServers", server | {"tools": ["*"]}),
         "opencode": (
             ".config/opencode/opencode.json",
             "mcp",

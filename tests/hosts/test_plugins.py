@@ -31,14 +31,16 @@ def test_they_are_what_set_up_would_write():
 async def test_a_plugin_rests_while_its_host_is_set_up(aw, host):
     event = "BeforeAgent" if host == "gemini" else "SessionStart"
     hooks = json.loads((ROOT / f"plugins/{host}/hooks/hooks.json").read_bytes())["hooks"]
-    command = hooks[event][0]["hooks"][0]["command"]
+    handler = hooks[event][0]["hooks"][0]
+    command = " ".join([handler["command"], *handler.get("args", ())])
 
     def output(name, **options):
         payload = {"session_id": name, "cwd": str(aw.project), "hook_event_name": event}
         return aw.program("sh", "-c", command, stdin=json.dumps(payload), **options).stdout
 
     assert "`retain`" in output("first")
-    assert "on PATH" in json.loads(output("second", env={"PATH": "/nowhere"}))["systemMessage"]
+    if host == "codex":  # The others show the error themselves.
+        assert "on PATH" in json.loads(output("second", env={"PATH": "/nowhere"}))["systemMessage"]
     aw("setup", host, "--no-models")
     assert output("third") == ""
     if host == "claude":  # The others keep only one server of a name.

@@ -22,7 +22,7 @@ def sample(host, folder):
     return folder / "opencode.db"
 
 
-@pytest.mark.parametrize("host", ["claude", "codex", "gemini", "opencode"])
+@pytest.mark.parametrize("host", ["claude", "codex", "gemini", "opencode", "copilot"])
 def test_every_host_gives_the_same_story(host, tmp_path):
     before = (path := sample(host, tmp_path)).read_bytes()
     transcript = Transcript.in_file(path)
@@ -66,7 +66,8 @@ def test_cursors_rows_go_by_line(tmp_path):
         json.dumps({"role": role, "message": {"content": [{"type": "text", "text": text}]}})
         for role, text in lines
     )
-    transcript = Transcript.in_file(write(tmp_path / "abc.jsonl", "\n".join(rows)))
+    ended = '{"type": "turn_ended", "status": "success"}'
+    transcript = Transcript.in_file(write(tmp_path / "abc.jsonl", "\n".join([*rows, ended])))
     assert transcript.name == "cursor/abc"
     assert [row[:3] for row in transcript.rows()] == [
         ("1", Role.USER, "Hi"),
@@ -93,3 +94,32 @@ def test_devins_database_gives_lessons_that_verify(aw):
     assert (entry["source_session"], entry["source_rowid"]) == ("devin/d1", 2)
     assert aw("verify", entry["id"], "--sessions-db", path)["verdict"] == "verified"
     assert aw("verify", entry["id"])["verdict"] == "unavailable"
+
+
+def test_history_that_devin_writes_again_is_read_once_and_each_copy_can_be_cited(aw):
+    said = ["I prefer small pull requests.", "Now fix the cart."]
+    with closing(sqlite3.connect(path := aw.root / "sessions.db")) as database, database:
+        database.execute(
+            "CREATE TABLE sessions AS SELECT 'd1' id, '/x' working_directory, 1 last_activity_at"
+        )
+        database.execute(
+            "CREATE TABLE message_nodes (row_id INTEGER PRIMARY KEY, session_id, chat_message)"
+        )
+        for number in (0, 1, 0):
+            message = {"role": "user", "message_id": f"m{number}", "content": said[number]}
+            database.execute(
+                "INSERT INTO message_nodes VALUES (NULL, 'd1', ?)", [json.dumps(message)]
+            )
+    rows = Transcript.in_file(path).rows()
+    assert [(row.id, row.text) for row in rows] == [("1", said[0]), ("2", said[1])]
+    cites_the_copy = {
+        "content": said[0],
+        "source": "session:d1",
+        "source_rowid": 3,
+        "id": "f89f5b5030a8",
+        "ts": 1,
+    }
+    aw("import", write(aw.root / "old.jsonl", json.dumps(cites_the_copy)))
+    (entry,) = aw("list")
+    assert entry["source_rowid"] == 3
+    assert aw("verify", entry["id"], "--sessions-db", path)["verdict"] == "verified"

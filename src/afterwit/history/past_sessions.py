@@ -139,6 +139,7 @@ def _in_files() -> Iterator[FoundSession]:
         "codex": _codex_header,
         "gemini": _gemini_header,
         "cursor": _cursor_header,
+        "copilot": _copilot_header,
     }
     for host, path in transcript_files.in_files():
         # A host may delete a file at any time. One of an unknown shape is skipped too.
@@ -171,6 +172,11 @@ def _gemini_header(path: Path) -> _Header:
 
 def _cursor_header(path: Path) -> _Header:
     return _Header(path.stem, alias=_slug(path.parents[2].name))
+
+
+def _copilot_header(path: Path) -> _Header:
+    start = next(records(path))["data"]
+    return _Header(start["sessionId"], start["context"]["cwd"])
 
 
 def _folders_by_alias(folders: Iterable[str]) -> dict[str, str]:

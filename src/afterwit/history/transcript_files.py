@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from afterwit import hosts
-from afterwit.hosts import sessions
+from afterwit.hosts import opencode, sessions
 from afterwit.hosts.host import app_folder, folder
 from afterwit.hosts.sessions import Session
 from afterwit.system.errors import BadFile
@@ -65,10 +65,11 @@ def in_files(session_id: str = "") -> Iterator[tuple[str, Path]]:
         "codex": f"*sessions/**/rollout-*-{name}.jsonl",
         "gemini": f"tmp/*/chats/session-*-{short_name}.json*",
         "cursor": f"projects/*/agent-transcripts/{name}/{name}.jsonl",
+        "copilot": f"session-state/{name}/events.jsonl",
     }
     for host, pattern in patterns.items():
         root = hosts.named(host).config_path()
-        if host == "gemini":
+        if host in ("gemini", "copilot"):  # Their config paths are files.
             root = root.parent
         for path in root.glob(pattern):
             if path.suffix in (".json", ".jsonl"):
@@ -107,4 +108,6 @@ def _databases(host: str) -> list[Path]:
     if sys.platform != "linux":
         roots.append(app_folder())
     paths = [root / _DATABASE_PATHS[host] for root in roots]
+    if host == "opencode":
+        paths = list(dict.fromkeys([*paths, opencode.database()]))
     return [path for path in paths if path.is_file()]

@@ -5,6 +5,7 @@ from __future__ import annotations
 from afterwit import hosts
 from afterwit.config import settings
 from afterwit.hosts import sessions
+from afterwit.hosts.host import HookType
 from afterwit.hosts.wiring import PLUGIN_OPTION
 from afterwit.system import error_log
 from afterwit.system.errors import BadInput
@@ -28,6 +29,12 @@ def answer(arguments: list[str], payload: object) -> object:
     event = host.event(payload)
     if not event:
         return None
+    is_nameless = event.session == f"{host.name}/"
+    if is_nameless and event.type is HookType.TURN_END and not host.names_session_at_end:
+        session = sessions.ending_a_turn(options.home, host.name, event.folder)
+        if not session:
+            return None
+        event = event._replace(session=session.name)
     # A host that runs Claude Code's hooks beside its own sends each event twice.
     key = f"{event.session} {event.type}"
     if host.runs_claudes_hooks and sessions.is_a_repeat(options.home, key, route=host_name):

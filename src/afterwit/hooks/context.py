@@ -65,7 +65,7 @@ def prime(settings: Settings, session: Session, event: HookEvent, max_bytes: int
     """Return what a session starts with, including the news of the latest dreams."""
     from afterwit import briefing
 
-    project = session.project_at(event.folder)
+    project = _project_of(session, event)
     stamp = signatures.of_notes(settings, project)
     card = briefing.Card() if event.is_resumed else briefing.card_for(settings, project, session)
     with _snapshot(settings, project) as snapshot:
@@ -74,7 +74,9 @@ def prime(settings: Settings, session: Session, event: HookEvent, max_bytes: int
         loaded = instruction_files.loaded_by(session.name, event.folder)
         primed = briefing.compose(snapshot, dreams.news, card, max_bytes, loaded)
         shown = primed.shown
-        snapshot.record_use(shown, begins_a_session=not session.turns)
+        # Where a host needs it for each call of the model, it counts as used only once.
+        new_to_it = [entry_id for entry_id in shown if entry_id not in session.shown]
+        snapshot.record_use(new_to_it, begins_a_session=not (session.turns or session.is_primed))
         question = snapshot.question_for_the_user
         for_the_user = [f"afterwit: {question}"] if question else []
         if "learned" in dreams.untold and not settings.shows_status:
@@ -97,7 +99,7 @@ def prime(settings: Settings, session: Session, event: HookEvent, max_bytes: int
 
 def prime_subagent(settings: Settings, session: Session, event: HookEvent) -> Context:
     """Return the memory for a subagent, which has nothing of its session's context."""
-    project = session.project_at(event.folder)
+    project = _project_of(session, event)
     reminders = Reminders(settings, session, event.subagent)
     with _snapshot(settings, project) as snapshot:
         primed = snapshot.opening("", MAX_CONTEXT_BYTES)
@@ -158,7 +160,7 @@ def look_up(settings: Settings, session: Session, event: HookEvent) -> Context:
     query = prompt if settings.recalls_at_prompt and session.has_more_to_hear else ""
     has_changed = session.is_primed and stamp != session.notes_stamp
     if query or has_changed or (session.has_more_to_hear and reminders.lacks_notes(stamp)):
-        with _snapshot(settings, session.project_at(event.folder)) as snapshot:
+        with _snapshot(settings, _project_of(session, event)) as snapshot:
             context = _with_notes(snapshot, session, reminders, prompt, query)
             reminders.watch_notes(snapshot, stamp)
     else:
@@ -198,6 +200,10 @@ def _with_notes(
         faults=snapshot.notices,
         news=status_line.recalled(len(shown), reminder.sources),
     )
+
+
+def _project_of(session: Session, event: HookEvent) -> Workspace | None:
+    return session.project_at(event.folder) if event.folder else None
 
 
 def _count_waiting(snapshot: Snapshot) -> int:

@@ -24,6 +24,9 @@ def handle(settings: Settings, host: Host, event: HookEvent) -> Reply:
     """Do all that an event calls for, and return the hook's reply."""
     try:
         before = Session.load(settings.home, event.session)
+        if not Path(event.folder).is_absolute():
+            # The hook's own folder says nothing: a host may start it among its settings.
+            event = event._replace(folder=before.root)
         if event.type is HookType.TOOL:
             return _tell(
                 settings, host, event, context.at_tool(settings, _placed(before, event), event)
@@ -77,7 +80,7 @@ def _on_session_start(settings: Settings, host: Host, session: Session, event: H
         reply = _tell(settings, host, event, context.look_up(settings, session, event)).followed_by(
             reply
         )
-    elif host.primes_at_start:
+    elif host.primes_at_start and not _primes_at_prompt(host, session):
         primed = context.prime(settings, session, event, MAX_CONTEXT_BYTES)
         reply = _tell(settings, host, event, primed).followed_by(reply)
     start_indexing(settings, session.project)
@@ -96,7 +99,7 @@ def _on_subagent_start(settings: Settings, host: Host, session: Session, event: 
 def _on_prompt(settings: Settings, host: Host, session: Session, event: HookEvent) -> Reply:
     faults = _recheck_late_writes(settings)
     wait_for_lookup = None
-    is_to_prime = not (host.primes_at_start or session.is_primed)
+    is_to_prime = _primes_at_prompt(host, session)
     typed = commands.typed_in(event.prompt) if host.takes_context_at_prompt else None
     if typed:
         event = event._replace(prompt=f"{host.command_prefix}{typed.name} {' '.join(typed.words)}")
@@ -120,16 +123,27 @@ def _on_prompt(settings: Settings, host: Host, session: Session, event: HookEven
     return reply
 
 
+def _primes_at_prompt(host: Host, session: Session) -> bool:
+    """Return whether the session has to get the memory from its next prompt's hook."""
+    if not host.keeps_context:
+        return True
+    if session.is_primed:
+        return False
+    if session.is_compacted and not host.takes_context_at_compaction:
+        return True
+    return not host.primes_at_start
+
+
 def _on_first_prompt(
     settings: Settings, host: Host, session: Session, event: HookEvent, max_bytes: int
 ) -> Reply:
-    """Prime a session whose host takes no context at its start."""
+    """Prime a session whose host takes no context at its start, or has dropped it."""
     if not host.takes_context_at_prompt:
         return _tell(settings, host, event, context.prime(settings, session, event, max_bytes))
     primed = context.prime(settings, session, event, max_bytes - reminders.MAX_BYTES)
     reply = _tell(settings, host, event, primed)
     about_the_prompt = context.start_lookup(settings, primed.recorded_in(session), event)()
-    if not session.is_compacted:
+    if not (session.is_compacted or session.is_primed):
         start_indexing(settings, session.project)  # Some of these hosts announce no start.
     return reply.followed_by(_tell(settings, host, event, about_the_prompt))
 
@@ -217,7 +231,7 @@ def _session_after(session: Session, event: HookEvent) -> Session:
     """Return the session as this event leaves it."""
     if event.transcript:
         session = session._replace(transcript=event.transcript)
-    if not _keeps_its_root(session, event):
+    if event.folder and not _keeps_its_root(session, event):
         session = session.moved_to(session.root_for(Workspace.find(event.folder)))
 
     if event.type is HookType.SESSION_START:

@@ -16,6 +16,7 @@ NAMES = (
     "codex",
     "gemini",
     "opencode",
+    "copilot",
     "cursor",
     "devin",
     "claude-desktop",
@@ -35,9 +36,14 @@ _AGENT_SHELL_VARIABLES = (
     "CURSOR_AGENT",
     "DEVIN_PROJECT_DIR",
     "COPILOT_AGENT",
+    "COPILOT_CLI",
     "ANTIGRAVITY_AGENT",
 )
-_SESSION_ID_VARIABLES = {"claude": "CLAUDE_CODE_SESSION_ID", "codex": "CODEX_THREAD_ID"}
+_SESSION_ID_VARIABLES = {
+    "claude": "CLAUDE_CODE_SESSION_ID",
+    "codex": "CODEX_THREAD_ID",
+    "copilot": "COPILOT_AGENT_SESSION_ID",
+}
 
 
 def named(name: str) -> Host:
@@ -49,8 +55,11 @@ def named(name: str) -> Host:
 def sender(name: str, payload: Mapping[str, object]) -> Host:
     """Return the host that really sent a payload to `afterwit-hook NAME`.
 
-    Three other hosts also run the hooks in Claude Code's settings.
+    Other hosts also run the hooks in Claude Code's settings, and Copilot CLI runs VS Code's.
     """
+    # Copilot CLI sets this for its hooks alone, and not for what its agent starts.
+    if name in ("claude", "vscode") and os.environ.get("COPILOT_PROJECT_DIR"):
+        return named("copilot")
     if name != "claude":
         return named(name)
     transcript = payload.get("transcript_path")

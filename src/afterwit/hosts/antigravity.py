@@ -1,10 +1,11 @@
-"""Antigravity, as its documentation describes it."""
+"""Antigravity, as its documentation and its users describe it."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping
 from pathlib import Path
 
+from afterwit.hosts import shells
 from afterwit.hosts.host import HookEvent, HookType, Host, Reply
 from afterwit.hosts.wiring import Member, Part, Programs, server
 
@@ -18,9 +19,11 @@ _HOOK_TYPES = {
 class Antigravity(Host):
     name = "antigravity"
     title = "Antigravity"
-    program = "antigravity"
+    program = "agy"
     hook_types = _HOOK_TYPES
+    folder_keys = ("workspacePaths",)
     primes_at_start = False
+    keeps_context = False  # A `userMessage` would stay, but would pass for the user's words.
     repeats_prompt = True
     shows_warnings = False
 
@@ -29,10 +32,10 @@ class Antigravity(Host):
 
     def wiring(self, programs: Programs) -> list[Part]:
         # Its payloads do not name their event, so each command does.
-        events = {
-            event: [{"command": programs.hook_command(self.name, event), "timeout": 10}]
-            for event in self.hook_types
-        }
+        events = {}
+        for event in self.hook_types:
+            command = programs.hook_command(self.name, event, on_windows=shells.for_cmd)
+            events[event] = [{"command": command, "timeout": 10}]
         return [
             Member(self.config_path() / "hooks.json", (), "afterwit", events),
             server(self.config_path() / "mcp_config.json", programs),

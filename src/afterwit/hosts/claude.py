@@ -42,7 +42,7 @@ class Claude(Host):
     def wiring(self, programs: Programs) -> list[Part]:
         settings_file = self.config_path() / "settings.json"
         servers_file = folder("CLAUDE_CONFIG_DIR", "~") / ".claude.json"
-        handler = command_hook(programs, self.name)
+        handler = self._handler(programs)
         parts = hooks(settings_file, self.hook_types, handler, matchers=_MATCHERS)
         for tool in programs.approved_tools:
             rule = f"mcp__afterwit__{tool}"
@@ -58,6 +58,12 @@ class Claude(Host):
         if event and event.name == "PostToolUse" and tool != _MOVING_TOOL:
             return event._replace(type=HookType.TOOL)  # The user has widened the matcher.
         return event
+
+    def _handler(self, programs: Programs) -> dict[str, object]:
+        # With `args` there is no shell. On Windows that would be Git's or else PowerShell.
+        if programs.is_windows or programs.plugin_of:
+            return command_hook(programs.hook, args=programs.hook_arguments(self.name))
+        return command_hook(programs.hook_command(self.name))
 
 
 HOST = Claude()

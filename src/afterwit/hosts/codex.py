@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from afterwit.hosts import commands
+from afterwit.hosts import commands, shells
 from afterwit.hosts.host import HookType, Host, folder
 from afterwit.hosts.wiring import Part, Programs, command_hook, hooks, server
 
@@ -17,6 +17,7 @@ _VARIABLES = [
     "AFTERWIT_MCP_PROMOTE",
     "DEVIN_MEMORY_MCP_PROMOTE",
 ]
+_NOT_INSTALLED = '{"systemMessage": "afterwit: the plugin needs afterwit-hook on PATH."}'
 _HOOK_TYPES = {
     **Host.hook_types,
     "Interrupt": HookType.TURN_END,
@@ -40,9 +41,8 @@ class Codex(Host):
         return folder("CODEX_HOME", "~/.codex")
 
     def wiring(self, programs: Programs) -> list[Part]:
-        # Trust is bound to a hook's command and timeout, so neither may change in an upgrade.
-        handler = command_hook(programs, self.name)
-        quick_handler = command_hook(programs, self.name, timeout=3)
+        handler = self._handler(programs, timeout=10)
+        quick_handler = self._handler(programs, timeout=3)
         hooks_file = self.config_path() / "hooks.json"
         return [
             *hooks(
@@ -62,6 +62,17 @@ class Codex(Host):
                 tools={tool: {"approval_mode": "approve"} for tool in programs.approved_tools},
             ),
         ]
+
+    def _handler(self, programs: Programs, timeout: int) -> dict[str, object]:
+        # Trust is bound to a hook's command and timeout, so neither may change in an upgrade.
+        arguments = programs.hook_arguments(self.name)
+        command = shells.for_sh(programs.hook, arguments)
+        if programs.plugin_of:
+            command = f"{programs.hook} {' '.join(arguments)} || echo '{_NOT_INSTALLED}'"
+        if programs.is_windows or programs.plugin_of:
+            on_windows = shells.for_powershell(programs.hook, arguments)
+            return command_hook(command, timeout, commandWindows=on_windows)
+        return command_hook(command, timeout)
 
 
 HOST = Codex()

@@ -16,18 +16,16 @@ class Devin(Host):
     title = "Devin CLI"
     program = "devin"
     hook_types = {**Host.hook_types, "PostCompaction": HookType.SESSION_START}  # noqa: RUF012
+    takes_context_at_compaction = False
     runs_claudes_hooks = True
 
     def config_path(self) -> Path:
         return config_folder() / "devin"
 
     def wiring(self, programs: Programs) -> list[Part]:
+        handler = command_hook(programs.hook_command(self.name))  # On Windows it uses Git's sh.
         return [
-            *hooks(
-                self.config_path() / "config.json",
-                self.hook_types,
-                command_hook(programs, self.name),
-            ),
+            *hooks(self.config_path() / "config.json", self.hook_types, handler),
             server(self.config_path() / "mcp_config.json", programs),
         ]
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from afterwit.hosts import commands
+from afterwit.hosts import commands, shells
 from afterwit.hosts.host import HookEvent, HookType, Host, folder
 from afterwit.hosts.wiring import Part, Programs, command_hook, hooks, server
 
@@ -34,7 +34,11 @@ class Gemini(Host):
         return folder("GEMINI_CLI_HOME", "~") / ".gemini/settings.json"
 
     def wiring(self, programs: Programs) -> list[Part]:
-        handler = command_hook(programs, self.name, timeout=10_000)  # In milliseconds.
+        command = programs.hook_command(self.name, on_windows=shells.for_powershell)
+        if programs.plugin_of:
+            arguments = programs.hook_arguments(self.name)
+            command = shells.for_sh_and_powershell(programs.hook, arguments)
+        handler = command_hook(command, timeout=10_000)  # In milliseconds.
         return [
             *hooks(self.config_path(), self.hook_types, handler, matchers=_MATCHERS),
             server(self.config_path(), programs),

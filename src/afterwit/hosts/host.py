@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from afterwit.hosts.wiring import Part, Programs
 
 MAX_CONTEXT_BYTES = 9_600  # At 10,000, hosts cut the context or move it to a file.
+_COMPACTION_EVENTS = ("PreCompact", "PostCompaction")
 _FINISHED_STATUSES = ("completed", "failed", "killed")
 
 
@@ -38,7 +39,7 @@ class HookEvent(NamedTuple):
 
     type: HookType
     name: str  # The host's own name for it.
-    folder: str
+    folder: str  # Empty if the host names none.
     session: str  # As `HOST/ID`.
     turn: str
     prompt: str
@@ -86,8 +87,16 @@ class Host:
         "Stop": HookType.TURN_END,
         "SessionEnd": HookType.SESSION_END,
     }
+    # The keys of a payload that name the folder in which the agent works.
+    folder_keys: Sequence[str] = ("new_cwd", "cwd")
+    # Whether the payload at the end of a turn always says whose turn it was.
+    names_session_at_end = True
     # Whether memory goes into the context at the session's start, or else at its first prompt.
     primes_at_start = True
+    # Whether the same goes for a compaction, or memory then waits for the next prompt.
+    takes_context_at_compaction = True
+    # Whether what a hook adds stays in the context, or else lasts for one call of the model.
+    keeps_context = True
     # Whether the prompt hook can add to the model's context.
     takes_context_at_prompt = True
     # Whether the prompt hook fires before each call of the model, and with no id for the turn.
@@ -96,6 +105,8 @@ class Host:
     moves_subagents = False
     # Whether it also runs the hooks in Claude Code's settings.
     runs_claudes_hooks = False
+    # The host that reads the same hook file, if any.
+    shares_hooks_with = ""
     # Whether it shows the user a hook's warning at all.
     shows_warnings = True
     # The events, by its names for them, at which it shows the user nothing that a hook says.
@@ -136,13 +147,13 @@ class Host:
         return HookEvent(
             hook_type,
             name,
-            folder=_first_text(payload, "new_cwd", "cwd", "workspace_roots", "workspacePaths"),
+            folder=_first_text(payload, *self.folder_keys),
             session=f"{self.name}/{session_id}",
             turn=_first_text(payload, "prompt_id", "turn_id", "generation_id"),
             prompt=_first_text(payload, "prompt"),
             transcript=_first_text(payload, "transcript_path", "transcriptPath"),
             is_resumed=_first_text(payload, "source") == "resume",
-            is_compacted=_first_text(payload, "source") == "compact" or name == "PostCompaction",
+            is_compacted=_first_text(payload, "source") == "compact" or name in _COMPACTION_EVENTS,
             subagent=_first_text(payload, "agent_id"),
             tool_input=payload.get("tool_input"),
             has_background=_has_running_task(payload.get("background_tasks")),

@@ -14,7 +14,7 @@ export const Afterwit = async ({ client, directory }) => {
   const hook = (hook_event_name, session_id, more) => {
     if (subagents.has(session_id)) return;
     const input = JSON.stringify({ hook_event_name, session_id, cwd: directory, ...more });
-    const { stdout } = spawnSync("afterwit-hook", ["opencode"], { input, encoding: "utf8", timeout: 10000 });
+    const { stdout } = spawnSync("afterwit-hook", ["opencode"], { input, encoding: "utf8", timeout: 10000, windowsHide: true });
     try {
       const { systemMessage: message, hookSpecificOutput } = JSON.parse(stdout);
       if (message) toast(message);

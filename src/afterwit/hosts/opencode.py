@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -45,8 +46,13 @@ class OpenCode(Host):
         ]
 
     def event(self, payload: Mapping[str, Any]) -> HookEvent | None:
-        database = folder("XDG_DATA_HOME", "~/.local/share") / "opencode/opencode.db"
-        return super().event({"transcript_path": str(database), **payload})
+        return super().event({"transcript_path": str(database()), **payload})
+
+
+def database() -> Path:
+    """Return the file of its sessions. `OPENCODE_DB` is a name in its data folder, or a path."""
+    data_folder = folder("XDG_DATA_HOME", "~/.local/share") / "opencode"
+    return data_folder / (os.environ.get("OPENCODE_DB") or "opencode.db")
 
 
 HOST = OpenCode()

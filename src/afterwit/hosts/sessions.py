@@ -118,6 +118,24 @@ def in_mid_turn(home: Path) -> list[Session]:
     return [session for session in known(home, _LONGEST_TURN) if session.is_open]
 
 
+def ending_a_turn(home: Path, host: str, folder: str) -> Session | None:
+    """Return whose turn ends, for a host that does not say. `folder` is empty if that is unknown.
+
+    That is the only one of the host's with a turn under way. In doubt this returns None:
+    a turn that stays open can be undone, but one that is ended early misses its later edits.
+    """
+    recent = [each for each in known(home, _LONGEST_TURN) if each.name.startswith(f"{host}/")]
+    if folder:
+        project = Workspace.find(folder)
+        recent = [each for each in recent if str(each.root_for(project) or "") == each.root]
+    at_a_turn = [each for each in recent if each.is_open]
+    if len(at_a_turn) != 1:
+        return None
+    later = recent[: recent.index(at_a_turn[0])]
+    # One that has started and sent no prompt may be headless, and then announces only its end.
+    return at_a_turn[0] if all(each.turns for each in later) else None
+
+
 def at_work(home: Path) -> list[Session]:
     """Return those in mid-turn that still show life. One that was killed never ends its turn."""
     return [

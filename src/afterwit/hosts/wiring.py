@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-import re
-import shlex
+import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from afterwit.hosts import shells
+
 PLUGIN_OPTION = "--plugin"
-_NOT_INSTALLED = '{"systemMessage": "afterwit: the plugin needs afterwit-hook on PATH."}'
+_Shell = Callable[[str, Sequence[str]], str]
 
 
 class Programs(NamedTuple):
@@ -19,17 +20,15 @@ class Programs(NamedTuple):
     server: str
     approved_tools: Sequence[str]
     plugin_of: str = ""  # The host, if this is for its plugin. That yields to a set-up.
+    is_windows: bool = os.name == "nt"
 
-    def hook_command(self, *arguments: str) -> str:
-        """Return a shell command that runs the hook and cannot fail.
+    def hook_arguments(self, *arguments: str) -> list[str]:
+        return [*arguments, PLUGIN_OPTION] if self.plugin_of else [*arguments]
 
-        Any exit status but 0 shows as an error, and 2 blocks the prompt.
-        """
-        if self.plugin_of:
-            return (
-                f"{shlex.join([self.hook, *arguments, PLUGIN_OPTION])} || echo '{_NOT_INSTALLED}'"
-            )
-        return f"{shlex.join([self.hook, *arguments])} || true"
+    def hook_command(self, *arguments: str, on_windows: _Shell = shells.for_sh) -> str:
+        """Return a command that runs the hook: for sh, or for the host's shell on Windows."""
+        shell = on_windows if self.is_windows else shells.for_sh
+        return shell(self.hook, self.hook_arguments(*arguments))
 
 
 class Member(NamedTuple):
@@ -68,6 +67,8 @@ class Member(NamedTuple):
             return {}
 
         updates = {key: value for key, value in self.value.items() if key not in present}
+        if self.value.get("args") and not present.get("args"):  # An older set-up wrote none.
+            updates["args"] = self.value["args"]
         present_command = present.get("command")
         if isinstance(command, list) and isinstance(present_command, list):
             command = command + present_command[1:]  # Keep the user's arguments.
@@ -100,7 +101,7 @@ class OwnFile(NamedTuple):
 
 
 class InitialText(NamedTuple):
-    """What a JSON file must hold, if we are the ones who make it."""
+    """What a JSON file starts with if we make it. A file that lacks one of its keys gets that."""
 
     file: Path
     text: str
@@ -120,26 +121,30 @@ def hooks(
     """Return the parts that run one handler on each of these events."""
     group = "hooks" if grouped else ""
     return [
-        Element(file, ("hooks", event), handler, _is_our_hook, group, matchers.get(event, ""))
+        Element(file, ("hooks", event), handler, shells.is_our_hook, group, matchers.get(event, ""))
         for event in events
     ]
 
 
-def command_hook(programs: Programs, host: str, timeout: int = 10) -> dict[str, object]:
+def command_hook(command: str, timeout: int = 10, **more: object) -> dict[str, object]:
     """Return a hook handler in Claude Code's format."""
-    return {"type": "command", "command": programs.hook_command(host), "timeout": timeout}
+    return {"type": "command", "command": command, **more, "timeout": timeout}
 
 
-def server(file: Path, programs: Programs, under: str = "mcpServers", **options: object) -> Member:
-    """Return the part that lists afterwit as an MCP server."""
+def server(
+    file: Path,
+    programs: Programs,
+    under: str = "mcpServers",
+    *,
+    workspace: str = "",
+    **options: object,
+) -> Member:
+    """Return the part that lists afterwit as an MCP server.
+
+    `workspace` is for a host that starts its servers outside the project.
+    """
     arguments = [PLUGIN_OPTION, programs.plugin_of] if programs.plugin_of else []
+    if workspace:
+        arguments += ["--workspace", workspace]
     entry = {"command": programs.server, "args": arguments, **options}
     return Member(file, (under,), "afterwit", entry)
-
-
-def _is_our_hook(handler: object) -> bool:
-    if not isinstance(handler, dict):
-        return False
-    command = str(handler.get("command"))
-    pattern = r"afterwit-hook(\.exe)?['\"]? [\w-]+( \|\| true)?$"
-    return bool(re.search(pattern, command, re.IGNORECASE))

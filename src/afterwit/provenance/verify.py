@@ -112,7 +112,7 @@ def _verdicts_from(memory: Memory, entries: list[Entry], rows: Iterable[Row]) ->
     verdicts = {}
     best: dict[str, tuple[bool, bool, float]] = {}
     for row in rows:
-        candidates = by_row.get(row.id, [])
+        candidates = [each for key in (row.id, *row.copies) for each in by_row.get(key, [])]
         text = row.text
         if not row.is_call:  # An entry that names no row may be supported by any message or result.
             candidates = candidates + by_row[""]

@@ -8,17 +8,23 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from afterwit.system.errors import BadFile
-from afterwit.transcripts import claude, codex, gemini, opencode
+from afterwit.transcripts import claude, codex, copilot, gemini, opencode
 from afterwit.transcripts.reading import records
 from afterwit.transcripts.rows import Role, Row, seconds, texts_in
 
 # Only these hosts are known to write down every call of a tool.
-_LINE_READERS = {"claude": claude.rows, "codex": codex.rows, "gemini": gemini.rows}
+_LINE_READERS = {
+    "claude": claude.rows,
+    "codex": codex.rows,
+    "gemini": gemini.rows,
+    "copilot": copilot.rows,
+}
 # The hosts' own tools that change no file. Any other tool may.
 _READING_TOOLS = {
     "claude": {"Read", "Grep", "Glob", "WebFetch", "WebSearch", "ToolSearch", "AskUserQuestion"},
     "codex": {"view_image", "update_plan", "request_user_input", "web_search_call"},
     "gemini": {"read_file", "read_many_files", "list_directory", "glob", "grep_search", "ask_user"},
+    "copilot": {"view", "grep", "glob"},
     "opencode": {"read", "grep", "glob", "list", "webfetch", "question"},
 }
 _RECENT_DATABASE_ROWS = 600

@@ -26,21 +26,37 @@ SESSIONS = (
     "SELECT id, working_directory, last_activity_at FROM sessions ORDER BY last_activity_at DESC"
 )
 _USER_FLAG = "is_user_input"
+# A resume or a compaction writes the history again, under the same `message_id`s. A message keeps
+# the place and the id of its first copy, and has the text of its last.
+_MESSAGES = """
+    SELECT min(row_id) AS first_copy, max(row_id) AS last_copy, group_concat(row_id) AS copies
+    FROM message_nodes WHERE session_id = ?
+    GROUP BY coalesce(
+        CASE WHEN json_valid(chat_message)
+        THEN 'id ' || nullif(json_extract(chat_message, '$.message_id'), '') END,
+        row_id
+    )
+    ORDER BY first_copy DESC LIMIT ?
+"""
 
 
 def rows(path: Path, session: str, limit: int) -> Iterator[Row]:
     """Yield the rows of a session's latest `limit` messages, or of all if it is -1."""
-    ids = "SELECT row_id FROM message_nodes WHERE session_id = ? ORDER BY row_id DESC LIMIT ?"
-    latest = f"FROM message_nodes WHERE row_id IN ({ids})"
-    any_flagged = f"SELECT 1 {latest} AND instr(chat_message, '{_USER_FLAG}') LIMIT 1"
+    latest = f"FROM ({_MESSAGES}) JOIN message_nodes ON row_id = last_copy"
+    select = f"SELECT first_copy, copies, chat_message {latest} ORDER BY first_copy"
+    any_flagged = f"SELECT 1 {latest} WHERE instr(chat_message, '{_USER_FLAG}') LIMIT 1"
     has_flags = bool(list(query(path, any_flagged, session, limit)))
-    messages = query(path, f"SELECT row_id, chat_message {latest} ORDER BY row_id", session, limit)
-    return parse_each(messages, partial(_parse, has_flags=has_flags))
+    return parse_each(query(path, select, session, limit), partial(_parse, has_flags=has_flags))
 
 
 def _parse(record: Any, has_flags: bool) -> Iterator[Row]:
-    row_id, message_json = record
-    message = parse_json(message_json)
+    row_id, all_ids, message_json = record
+    copies = [each for each in all_ids.split(",") if each != str(row_id)]
+    for row in _message_rows(row_id, parse_json(message_json), has_flags):
+        yield row._replace(copies=copies)
+
+
+def _message_rows(row_id: int, message: Any, has_flags: bool) -> Iterator[Row]:
     text = texts_in(message.get("content") or message.get("text") or message.get("message"))
     if message["role"] in ("user", "human"):
         # Where some messages are flagged as the user's, those with no flag are the host's.

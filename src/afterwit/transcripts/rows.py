@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from enum import Enum
 from typing import Any, NamedTuple
@@ -39,6 +39,7 @@ class Row(NamedTuple):
     is_mid_turn: bool = False  # The user typed it while the agent was at work.
     arguments: object = None  # Of a call, as the host wrote them.
     is_a_subagents: bool = False
+    copies: Sequence[str] = ()  # The ids under which its host has written it again.
 
 
 # Hosts and hooks wrap what they add to a prompt in tags. HTML in the middle of a line is the

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from afterwit.system.errors import BadFile
-from afterwit.transcripts import claude, codex, devin, gemini, opencode
+from afterwit.transcripts import claude, codex, copilot, devin, gemini, opencode
 from afterwit.transcripts.outside import with_roles_of_calls
 from afterwit.transcripts.reading import query, records
 from afterwit.transcripts.rows import Role, Row
@@ -18,6 +18,7 @@ LINE_READERS = {
     "cursor": claude.rows,
     "codex": codex.rows,
     "gemini": gemini.rows,
+    "copilot": copilot.rows,
 }
 DATABASE_READERS = {"opencode": opencode, "devin": devin}
 
@@ -136,7 +137,7 @@ def _latest_session(path: Path, host: str) -> str:
 
 def _host_of_records(opening: list[dict[str, object]]) -> str | None:
     """Return the first host whose reader makes a row of these records."""
-    for host in ("codex", "gemini", "claude"):
+    for host in ("codex", "copilot", "gemini", "claude"):
         if next(LINE_READERS[host](opening), None):
             if host == "claude" and not any("uuid" in record for record in opening):
                 return "cursor"
@@ -147,7 +148,11 @@ def _host_of_records(opening: list[dict[str, object]]) -> str | None:
 def _session_in(opening: list[dict[str, object]]) -> str:
     """Return the session id that a file's first records name, or "" if they name none."""
     for record in opening:
-        header = record.get("payload") if record.get("type") == "session_meta" else record
+        header: object = record
+        if record.get("type") == "session_meta":
+            header = record.get("payload")
+        elif record.get("type") == "session.start":
+            header = record.get("data")
         if not isinstance(header, dict):
             continue
         if header.get("sessionId"):

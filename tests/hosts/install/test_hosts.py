@@ -28,7 +28,8 @@ HOOKED = {
     "cursor": (CURSOR, ("sessionStart", "beforeSubmitPrompt", "stop")),
     "devin": ({"session_id": "s", "prompt_id": "1"}, EVENTS),
     "vscode": ({"sessionId": "s", "cwd": "PROJECT"}, EVENTS),
-    "jetbrains": (CLAUDE, EVENTS),
+    "copilot": ({"session_id": "s", "cwd": "PROJECT"}, EVENTS),
+    "jetbrains": ({"session_id": "s", "project_path": "PROJECT"}, EVENTS),
     "antigravity": (
         {"conversationId": "s", "workspacePaths": ["PROJECT"]},
         ("SessionStart", "PreInvocation", "Stop"),
@@ -65,7 +66,7 @@ def fire(aw, command, host, event):
         else {"hookEventName" if host == "vscode" else "hook_event_name": event}
     )
     payload = json.dumps(HOOKED[host][0] | named).replace("PROJECT", str(aw.project))
-    env = {"DEVIN_PROJECT_DIR": str(aw.project)} if host == "devin" else {}
+    env = {f"{host.upper()}_PROJECT_DIR": str(aw.project)} if host in ("devin", "copilot") else {}
     done = aw.program("sh", "-c", command, stdin=payload, cwd=aw.home, env=env)
     assert done.returncode == 0
     assert done.stderr == ""
@@ -111,7 +112,8 @@ def test_the_hooks_as_written_prime_once_and_make_a_turn_undoable(aw, host):
     start, prompt, end = HOOKED[host][1]
     told = fire(aw, commands[start], host, start) + fire(aw, commands[prompt], host, prompt)
     write(aw.project / "a", "")
-    told += fire(aw, commands[prompt], host, prompt) if host == "antigravity" else ""
+    if host == "antigravity":  # It forgets the context after each call of the model.
+        assert fire(aw, commands[prompt], host, prompt) == told
     told += fire(aw, commands[end], host, end)
     assert told.count("Fridays") == 1
     assert "with space" in commands[start]
@@ -120,7 +122,7 @@ def test_the_hooks_as_written_prime_once_and_make_a_turn_undoable(aw, host):
     assert any("last fired" in check["detail"] for check in aw("doctor") if check["name"] == host)
 
 
-@pytest.mark.parametrize("host", ["cursor", "devin", "vscode"])
+@pytest.mark.parametrize("host", ["cursor", "devin", "vscode", "copilot"])
 def test_an_event_that_also_comes_through_claudes_settings_acts_once(aw, host):
     aw("retain", "Deploys go out on Fridays")
     told = ""

@@ -117,10 +117,8 @@ def test_the_hook_runs_from_a_path_with_a_space_and_follows_a_move(aw, settings_
     aw("retain", "Deploys go out on Fridays", "--drive", drive)
     (command,) = hook_commands(settings_file)
     assert "my tools" in command
-    assert (
-        "Fridays"
-        in aw.program("sh", "-c", command, stdin='{"hook_event_name": "SessionStart"}').stdout
-    )
+    payload = json.dumps({"hook_event_name": "SessionStart", "cwd": str(aw.project)})
+    assert "Fridays" in aw.program("sh", "-c", command, stdin=payload).stdout
     shutil.rmtree(moved)
     assert aw.program("sh", "-c", command).returncode == 0
 

@@ -5,12 +5,14 @@ which is stored in the table `was_there` of `state.db`:
 
 - `permissions/allow`: this object or array was there, and empty.
 - `permissions/allow=RULE` or `mcpServers=afterwit`: the user had this rule or entry already.
+- `+version`: set-up added this key, which the host requires, to a file that was there.
 - The empty string: the file was there, and held nothing.
 - `(set up)`: set-up has run, so what is found later may be its own.
 """
 
 from __future__ import annotations
 
+import json
 from collections.abc import Sequence, Set
 from pathlib import Path
 from typing import NamedTuple
@@ -45,11 +47,14 @@ class JsonFile:
             self._initial_text = parts[0].text
         if not text or not text.removeprefix(BOM).strip():
             text = self._initial_text
+        self._required: dict[str, object] = json.loads(self._initial_text)
         self._original = JsonText(str(path), text)
 
     def with_parts(self, marks: Set[str]) -> Added:
         """Add or update our parts. `marks` are those that an earlier set-up stored."""
         document = self._original
+        for key in self._missing_keys():
+            document = document.with_value((key,), self._required[key])
         for part in self._parts:
             if isinstance(part, Member):
                 document = _with_member(document, part)
@@ -72,6 +77,9 @@ class JsonFile:
             return self._text
 
         document = self._without_emptied_containers(document, marks)
+        for key in self._required:
+            if f"+{key}" in marks and document.has((key,)):
+                document = document.without((key,))
         we_made_it = _FILE_WAS_EMPTY not in marks and not self._path.is_symlink()
         if we_made_it and self._is_initial(document.text):
             return None
@@ -79,7 +87,7 @@ class JsonFile:
 
     def _new_marks(self, old_marks: Set[str]) -> set[str]:
         """Return the marks for what is in the file before this set-up."""
-        marks = {_SET_UP}
+        marks = {_SET_UP, *(f"+{key}" for key in self._missing_keys())}
         if _SET_UP not in old_marks:
             for mark, part in self._parts_by_mark().items():
                 if self._is_the_users(part):
@@ -91,6 +99,9 @@ class JsonFile:
                 if self._original.is_bare(container):
                     marks.add("/".join(container))
         return marks
+
+    def _missing_keys(self) -> list[str]:
+        return [key for key in self._required if not self._original.has((key,))]
 
     def _parts_by_mark(self) -> dict[str, _JsonPart]:
         """Return the parts that the user could have written too: entries and rules."""
@@ -109,7 +120,8 @@ class JsonFile:
             present = self._original.get((*part.path, part.key))
             if not isinstance(present, dict):
                 return False
-            return present.keys() != part.value.keys() or bool(present.get("args"))
+            has_own_arguments = present.get("args") not in (None, [], part.value.get("args"))
+            return present.keys() != part.value.keys() or has_own_arguments
         return bool(_find_ours(self._original, part)) and not self._has_our_hooks()
 
     def _has_our_hooks(self) -> bool:
@@ -130,7 +142,7 @@ class JsonFile:
         return document
 
     def _is_initial(self, text: str) -> bool:
-        return text.strip() == self._initial_text.strip()
+        return text.strip() in ("{}", self._initial_text.strip())
 
 
 def _with_member(document: JsonText, member: Member) -> JsonText:

@@ -89,14 +89,17 @@ def plan_all(
 
     A host that cannot be edited does not hold up the rest.
     """
-    changes = []
+    changes: dict[Path, FileChange] = {}  # By file, since two hosts may share one.
     problems = []
     for host in chosen:
         try:
-            changes += plan(host, state, remove=remove)
+            still_needed = _files_of_partner(host, chosen) if remove else set()
+            for change in plan(host, state, remove=remove):
+                if change.path not in still_needed:
+                    changes.setdefault(change.path, change)
         except BadFile as error:
             problems.append(str(error))
-    return changes, problems
+    return list(changes.values()), list(dict.fromkeys(problems))
 
 
 def plan(host: Host, state: State, *, remove: bool = False) -> list[FileChange]:
@@ -104,13 +107,8 @@ def plan(host: Host, state: State, *, remove: bool = False) -> list[FileChange]:
 
     This writes nothing, so every file is read and checked before any is written.
     """
-    programs = Programs(
-        hook=_find_program("afterwit-hook"),
-        server=_find_program("afterwit-mcp"),
-        approved_tools=APPROVED_TOOLS,
-    )
     parts_by_file: dict[Path, list[Part]] = {}
-    for part in host.wiring(programs):
+    for part in host.wiring(_programs()):
         parts_by_file.setdefault(part.file, []).append(part)
 
     changes = []
@@ -137,6 +135,25 @@ def apply(changes: Iterable[FileChange], state: State) -> None:
             else:
                 # Write through a link, as dotfile managers make them, and not over it.
                 files.replace(change.path.resolve(), change.after.encode(), new_mode=0o600)
+
+
+def _programs() -> Programs:
+    return Programs(
+        hook=_find_program("afterwit-hook"),
+        server=_find_program("afterwit-mcp"),
+        approved_tools=APPROVED_TOOLS,
+    )
+
+
+def _files_of_partner(host: Host, removed: Sequence[Host]) -> set[Path]:
+    """Return the files of the host that shares this one's hooks, if that stays set up."""
+    if host.shares_hooks_with in ("", *(each.name for each in removed)):
+        return set()
+    parts = hosts.named(host.shares_hooks_with).wiring(_programs())
+    server = next(part for part in parts if isinstance(part, Member))
+    if server.file.is_file() and b"afterwit-mcp" in server.file.read_bytes():
+        return {part.file for part in parts}
+    return set()
 
 
 def _load_marks(file: Path, state: State) -> set[str]:
