@@ -17,6 +17,11 @@ CURSOR = {
     "workspace_roots": ["PROJECT"],
     "cursor_version": "3",
 }
+VS_CODE = {
+    "session_id": "s",
+    "cwd": "PROJECT",
+    "transcript_path": "/Code/User/workspaceStorage/1/transcripts/s.jsonl",
+}
 EVENTS = ("SessionStart", "UserPromptSubmit", "Stop")
 HOOKED = {
     "claude": (CLAUDE, EVENTS),
@@ -27,7 +32,7 @@ HOOKED = {
     ),
     "cursor": (CURSOR, ("sessionStart", "beforeSubmitPrompt", "stop")),
     "devin": ({"session_id": "s", "prompt_id": "1"}, EVENTS),
-    "vscode": ({"sessionId": "s", "cwd": "PROJECT"}, EVENTS),
+    "vscode": (VS_CODE, EVENTS),
     "copilot": ({"session_id": "s", "cwd": "PROJECT"}, EVENTS),
     "jetbrains": ({"session_id": "s", "project_path": "PROJECT"}, EVENTS),
     "antigravity": (
@@ -60,11 +65,7 @@ def wired(aw, host):
 
 
 def fire(aw, command, host, event):
-    named = (
-        {}
-        if host == "antigravity"
-        else {"hookEventName" if host == "vscode" else "hook_event_name": event}
-    )
+    named = {} if host == "antigravity" else {"hook_event_name": event}
     payload = json.dumps(HOOKED[host][0] | named).replace("PROJECT", str(aw.project))
     env = {f"{host.upper()}_PROJECT_DIR": str(aw.project)} if host in ("devin", "copilot") else {}
     done = aw.program("sh", "-c", command, stdin=payload, cwd=aw.home, env=env)

@@ -190,3 +190,13 @@ def test_opencodes_plugin_shows_a_warning(aw):
     script = write(aw.root / "host.mjs", plugin + host)
     shown = aw.program(shutil.which("node"), script, cwd=aw.home).stdout
     assert "This turn has no checkpoint" in shown
+
+
+def test_copilot_clis_sessions_from_before_set_up_are_found(aw):
+    sample = (FIXTURES / "transcripts/copilot.jsonl").read_text()
+    session = json.loads(sample.partition("\n")[0])["data"]["sessionId"]
+    file = aw.home / ".copilot/session-state" / session / "events.jsonl"
+    write(file, sample.replace("/home/user/project", str(aw.project)))
+    (entry,) = aw("extract", "--latest")
+    assert entry["source_session"] == f"copilot/{session}"
+    assert aw("verify", entry["id"])["verdict"] == "verified"
