@@ -31,9 +31,11 @@ async def test_the_project_is_the_hosts_root_and_not_the_folder_it_started_in(aw
     assert aw.texts(cwd=roots[0]) == ["The cache is cold"]
 
 
-async def test_claude_desktops_own_folder_is_no_project(aw):
-    client = {"client_info": types.Implementation(name="claude-ai", version="1")}
-    async with connected(aw, aw.folder("app-1.0"), client=client) as call:
+@pytest.mark.parametrize(("name", "folder"), [("claude-ai", "app-1.0"), ("junie", ".junie")])
+async def test_a_hosts_own_folder_is_no_project(aw, name, folder):
+    (aw.home / folder).mkdir()
+    client = {"client_info": types.Implementation(name=name, version="1")}
+    async with connected(aw, aw.home / folder, client=client) as call:
         assert (await call("retain", content="Where?", fails=True))["error"] == "no_project"
 
 

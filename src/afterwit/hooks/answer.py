@@ -45,8 +45,8 @@ def answer(arguments: list[str], payload: object) -> object:
     reply = handle(options, host, event)
     for fault in reply.faults:
         log(fault)
-    if reply.news and options.shows_status:
-        line = f"afterwit: {' · '.join(reply.news)}"
+    if reply.status and options.shows_status:
+        line = f"afterwit: {' · '.join(reply.status)}"
         reply = reply._replace(warning=f"{line}\n{reply.warning}".strip())
     return host.reply(event, reply)
 

@@ -70,7 +70,7 @@ def record_turn(settings: Settings, host: Host, session: Session, hook: HookEven
     event = _event_for(session, hook)
     undo_notices = []
     lost = []
-    news = []
+    status = []
     faults = []
     try:
         if not session.root:
@@ -79,7 +79,7 @@ def record_turn(settings: Settings, host: Host, session: Session, hook: HookEven
         deliveries = route(store, event, hook.folder)
         warnings, files = _deliver(store, deliveries)
         if event.kind != BEGIN:
-            news = status_line.checkpoint(host, files)
+            status = status_line.checkpoint(host, files)
         if _can_tell_user(host, hook):
             lost = [text for delivery in deliveries for text in losses.take(delivery.store)]
         if event.kind == BEGIN and host.takes_context_at_prompt:
@@ -94,7 +94,7 @@ def record_turn(settings: Settings, host: Host, session: Session, hook: HookEven
     if lost and not host.shows_warnings:
         context = f"{context}\n{_TELL_OF_LOSS}".strip()
     said = " ".join(lost + _unless_just_given(settings, session, warnings))
-    return Reply(context, said and f"afterwit: {said}", faults, news)
+    return Reply(context, said and f"afterwit: {said}", faults, status)
 
 
 def leave_project(settings: Settings, session: Session, hook: HookEvent, *, new_root: str) -> None:

@@ -46,7 +46,7 @@ class Context(NamedTuple):
     notes_stamp: str = ""  # The state of the notes files at that time.
     faults: Sequence[str] = ()
     for_the_user: str = ""
-    news: Sequence[str] = ()  # For the status line.
+    status: Sequence[str] = ()  # Parts of the status line.
     waiting: Sequence[str] = ()  # The ids of the held entries.
 
     def recorded_in(self, session: Session) -> Session:
@@ -81,7 +81,7 @@ def prime(settings: Settings, session: Session, event: HookEvent, max_bytes: int
         for_the_user = [f"afterwit: {question}"] if question else []
         if "learned" in dreams.untold and not settings.shows_status:
             for_the_user.append(dreams.news)  # What a model has added is never added in silence.
-        news = status_line.recalled(
+        recalled = status_line.recalled(
             len(shown) - primed.known, ["where the work stopped"] if card.text else []
         )
         return Context(
@@ -92,7 +92,7 @@ def prime(settings: Settings, session: Session, event: HookEvent, max_bytes: int
             notes_stamp=stamp,
             faults=[*snapshot.notices, *card.faults],
             for_the_user=" ".join(for_the_user),
-            news=[*news, *filter(None, [dreams.summary])],
+            status=[*recalled, *filter(None, [dreams.summary])],
             waiting=_waiting_ids(snapshot),
         )
 
@@ -127,7 +127,7 @@ def at_tool(settings: Settings, session: Session, event: HookEvent) -> Context:
         reminder = reminders.at_files(snapshot, event.folder or session.root, given)
         reminders.save()
         snapshot.record_use([entry.id for entry in reminder.entries])
-        return Context(_framed(reminder.lines), faults=snapshot.notices, news=reminder.news)
+        return Context(_framed(reminder.lines), faults=snapshot.notices, status=reminder.status)
 
 
 def start_lookup(settings: Settings, session: Session, event: HookEvent) -> Callable[[], Context]:
@@ -165,7 +165,7 @@ def look_up(settings: Settings, session: Session, event: HookEvent) -> Context:
             reminders.watch_notes(snapshot, stamp)
     else:
         reminder = reminders.at_prompt(prompt, ())
-        context = Context(_framed(reminder.lines) if reminder.past else "", news=reminder.news)
+        context = Context(_framed(reminder.lines) if reminder.past else "", status=reminder.status)
     reminders.watch_commits()
     if session.is_primed or context.text:
         reminders.save()
@@ -179,7 +179,7 @@ def _with_notes(
 
     if snapshot.is_sample:
         reminder = reminders.at_prompt(prompt, ())
-        return Context(_framed(reminder.lines), faults=snapshot.notices, news=reminder.news)
+        return Context(_framed(reminder.lines), faults=snapshot.notices, status=reminder.status)
     now = time.time_ns()
     added = _added_by_others(snapshot, session, reminders.told)
     latest = snapshot.marked(added[:_MAX_NEWS_ENTRIES])
@@ -198,7 +198,7 @@ def _with_notes(
         has_more=session.has_more_to_hear or left_out > 0,
         heard_until=now,
         faults=snapshot.notices,
-        news=status_line.recalled(len(shown), reminder.sources),
+        status=status_line.recalled(len(shown), reminder.sources),
     )
 
 

@@ -28,9 +28,8 @@ def handle(settings: Settings, host: Host, event: HookEvent) -> Reply:
             # The hook's own folder says nothing: a host may start it among its settings.
             event = event._replace(folder=before.root)
         if event.type is HookType.TOOL:
-            return _tell(
-                settings, host, event, context.at_tool(settings, _placed(before, event), event)
-            )
+            about_files = context.at_tool(settings, _placed(before, event), event)
+            return _tell(settings, host, event, about_files)
         if event.type is HookType.SUBAGENT_START:
             return _on_subagent_start(settings, host, _placed(before, event), event)
         if event.type in (HookType.MOVED, HookType.SUBAGENT_END):
@@ -50,13 +49,18 @@ def handle(settings: Settings, host: Host, event: HookEvent) -> Reply:
         return _on_prompt(settings, host, session, event)
     reply = _on_end(settings, host, session, event)
     if before.is_open and event.name not in host.silent_events:
-        saved = status_line.saved_and_waiting(settings, host, session, since=before.seen)
-        reply = Reply(news=saved).followed_by(reply)
-        if before.to_settle:
-            from afterwit.hooks import typed_commands
-
-            reply = reply.followed_by(typed_commands.finish(settings, host, session))
+        return _sum_up_turn(settings, host, session, began=before.seen).followed_by(reply)
     return reply
+
+
+def _sum_up_turn(settings: Settings, host: Host, session: Session, began: float) -> Reply:
+    """Tell the user what the turn did to the memory, and settle what they answered in it."""
+    reply = Reply(status=status_line.saved_and_waiting(settings, host, session, since=began))
+    if not session.to_settle:
+        return reply
+    from afterwit.hooks import typed_commands
+
+    return reply.followed_by(typed_commands.finish(settings, host, session))
 
 
 def _without_a_home(settings: Settings, host: Host, event: HookEvent, error: OSError) -> Reply:
@@ -81,9 +85,8 @@ def _on_session_start(settings: Settings, host: Host, session: Session, event: H
     _start_first_snapshot(settings, session)
     reply = _do_upkeep(settings, host, event).followed_by(Reply(faults=faults))
     if host.primes_at_start and session.is_primed:  # It is resumed, and has what it was told.
-        reply = _tell(settings, host, event, context.look_up(settings, session, event)).followed_by(
-            reply
-        )
+        added = context.look_up(settings, session, event)
+        reply = _tell(settings, host, event, added).followed_by(reply)
     elif host.primes_at_start and not _primes_at_prompt(host, session):
         primed = context.prime(settings, session, event, MAX_CONTEXT_BYTES)
         reply = _tell(settings, host, event, primed).followed_by(reply)
@@ -95,9 +98,8 @@ def _on_subagent_start(settings: Settings, host: Host, session: Session, event: 
     moved = Reply()
     if host.moves_subagents and session.seen:
         moved = _in_mid_turn(settings, host, session, event._replace(type=HookType.MOVED))
-    return _tell(
-        settings, host, event, context.prime_subagent(settings, session, event)
-    ).followed_by(moved)
+    primed = context.prime_subagent(settings, session, event)
+    return _tell(settings, host, event, primed).followed_by(moved)
 
 
 def _on_prompt(settings: Settings, host: Host, session: Session, event: HookEvent) -> Reply:
@@ -188,8 +190,8 @@ def _tell(settings: Settings, host: Host, event: HookEvent, told: Context) -> Re
     if told.heard_until:
         session = Session.load(settings.home, event.session)
         told.recorded_in(session).save(settings.home)
-    news = [*told.news, *status_line.waiting(host, len(told.waiting))]
-    return Reply(told.text, told.for_the_user, told.faults, news)
+    status = [*told.status, *status_line.waiting(host, len(told.waiting))]
+    return Reply(told.text, told.for_the_user, told.faults, status)
 
 
 def _do_upkeep(settings: Settings, host: Host, event: HookEvent) -> Reply:

@@ -34,7 +34,7 @@ class Reminder(NamedTuple):
     sources: Sequence[str] = ()  # Such as "a session of 2026-03-01".
 
     @property
-    def news(self) -> list[str]:
+    def status(self) -> list[str]:
         return status_line.recalled(len(self.entries), self.sources)
 
     @property

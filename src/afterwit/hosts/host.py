@@ -54,13 +54,13 @@ class HookEvent(NamedTuple):
 class Reply(NamedTuple):
     """A hook's answer: `context` for the model, `warning` for the user, `faults` for the log.
 
-    `news` are the parts of the status line.
+    `status` has the parts of the status line.
     """
 
     context: str = ""
     warning: str = ""
     faults: Sequence[str] = ()
-    news: Sequence[str] = ()
+    status: Sequence[str] = ()
 
     def followed_by(self, other: Reply) -> Reply:
         """Return this reply and another as one."""
@@ -68,7 +68,7 @@ class Reply(NamedTuple):
             context=f"{self.context}\n{other.context}".strip(),
             warning=f"{self.warning} {other.warning}".strip(),
             faults=[*self.faults, *other.faults],
-            news=[*self.news, *other.news],
+            status=[*self.status, *other.status],
         )
 
 

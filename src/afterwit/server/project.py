@@ -13,6 +13,7 @@ import anyio
 from mcp import MCPError, types
 from mcp.server import ServerRequestContext
 
+from afterwit import hosts
 from afterwit.config.workspace import Workspace
 
 _SECONDS_FOR_ROOTS = 3
@@ -40,11 +41,21 @@ class ProjectFolder:
         started_in = Path.cwd().resolve()
         if self._roots and not any(map(started_in.is_relative_to, self._roots)):
             return str(self._roots[0])
-        client = context.session.client_params
-        if client and client.client_info.name in _WITHOUT_PROJECTS:
-            project = Workspace.find()
-            return None if project and project.is_marked else str(Path.home())
+        if not self._roots and _is_the_hosts_own(started_in, context):
+            return str(Path.home())  # Which is no project.
         return None
+
+
+def _is_the_hosts_own(folder: Path, context: ServerRequestContext[Any]) -> bool:
+    """Return whether a folder is only where the host keeps its program or its settings."""
+    project = Workspace.find(folder)
+    if project and project.is_marked:
+        return False
+    client = context.session.client_params
+    if client and client.client_info.name in _WITHOUT_PROJECTS:
+        return True
+    settings = (hosts.named(name).config_path().resolve() for name in hosts.NAMES)
+    return any(map(folder.is_relative_to, settings))
 
 
 async def _roots_of(context: ServerRequestContext[Any]) -> list[Path]:
