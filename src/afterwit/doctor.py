@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import shlex
-import shutil
 from collections.abc import Callable, Iterator
 from datetime import datetime
 from functools import partial
@@ -33,7 +32,7 @@ from afterwit.notes.folder import walk
 from afterwit.screen.masking import mask
 from afterwit.search.model import Model
 from afterwit.sharing.checkout import Checkout
-from afterwit.system import error_log, git
+from afterwit.system import error_log, git, programs
 from afterwit.system.errors import BadModel, as_afterwit_error
 
 OK = "ok"
@@ -195,7 +194,7 @@ def _check_dream() -> _Findings:
     when = "Daily" if options.dream.is_daily else "Only on request"
     spent = f"{sum(budget.by_day.values()):,} in the last {DAYS_KEPT} days"
     yield OK, f"{when}, with {command or options.dream.url}. {budget.standing()}; {spent}"
-    if command in PRESETS and not shutil.which(command):
+    if command in PRESETS and not programs.find(command):
         advice = "Install it, or choose another for --dream-with."
         yield WARNING, f"There is no `{command}` on PATH. {advice}"
     if budget.failures:

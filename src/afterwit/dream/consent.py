@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import shutil
 from collections.abc import Iterable
 
 from afterwit import hosts
 from afterwit.config import settings
 from afterwit.config.settings import Settings
 from afterwit.dream.llm.presets import PRESETS
-from afterwit.system import files
+from afterwit.system import files, programs
 
 OFF = "off"
 TOKENS_PER_SESSION = 1_000
@@ -26,7 +25,7 @@ def candidates(options: Settings, host_names: Iterable[str]) -> list[str]:
     if (options.home / "dreams" / "asked").exists():
         return []
     with_a_preset = (name for name in host_names if name in PRESETS)
-    return [name for name in with_a_preset if shutil.which(hosts.named(name).program)]
+    return [name for name in with_a_preset if programs.find(hosts.named(name).program)]
 
 
 def terms(options: Settings) -> str:

@@ -10,6 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+from afterwit.system import programs
 from afterwit.system.errors import GitFailed, NoGit
 
 DEFAULT_AUTHOR = "afterwit"  # The author of commits, where git does not know the user.
@@ -220,26 +221,26 @@ class Git(NamedTuple):
         return output
 
     def _start(self, arguments: Sequence[str]) -> subprocess.Popen[bytes]:
-        command = ["git", "-C", str(self.folder)]
+        program = programs.find("git")
+        if not program:
+            raise NoGit(
+                "afterwit needs git, and there is none on PATH. Install git, then try again."
+            )
+        command = [program, "-C", str(self.folder)]
         for setting in _SETTINGS:
             command += ["-c", setting]
         command += arguments
         inherited_descriptors = []
         if self.lock is not None and sys.platform != "win32":
             inherited_descriptors.append(self.lock)
-        try:
-            return subprocess.Popen(
-                command,
-                env=self._environment(),
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                pass_fds=inherited_descriptors,
-            )
-        except FileNotFoundError:
-            raise NoGit(
-                "afterwit needs git, and there is none on PATH. Install git, then try again."
-            ) from None
+        return subprocess.Popen(
+            command,
+            env=self._environment(),
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            pass_fds=inherited_descriptors,
+        )
 
     def _environment(self) -> dict[str, str]:
         inherited = {
@@ -248,7 +249,7 @@ class Git(NamedTuple):
             if not name.startswith("GIT_") or name in _KEPT_VARIABLES
         }
         return {
-            **inherited,
+            **programs.on_path_alone(inherited),
             # Were this repository broken, git would go upwards and work on any it found there.
             "GIT_CEILING_DIRECTORIES": str(self.folder.parent),
             "GIT_TERMINAL_PROMPT": "0",

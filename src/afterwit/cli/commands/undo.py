@@ -22,6 +22,7 @@ from afterwit.checkpoints.version import Change
 from afterwit.cli import output
 from afterwit.cli.command import AFTER_DASHES, Call, command
 from afterwit.hosts import SESSION_VARIABLE, current_session
+from afterwit.system import programs
 from afterwit.system.errors import Declined
 
 _MAX_FILES_NAMED = 3
@@ -209,8 +210,14 @@ def _run_command(words: tuple[str, ...], session: str) -> int:
 
     This process outlives any signal that ends the command, so that it can record the turn's end.
     """
+    program = programs.find(words[0])
+    if not program and not os.path.dirname(words[0]):  # noqa: PTH120 - pathlib drops a "./".
+        output.notice(f"{words[0]} cannot be run: there is no such program on PATH.")
+        return 127
     try:
-        child = subprocess.Popen(words, env={**os.environ, SESSION_VARIABLE: session})
+        child = subprocess.Popen(
+            [program or words[0], *words[1:]], env={**os.environ, SESSION_VARIABLE: session}
+        )
     except OSError as error:
         output.notice(f"{words[0]} cannot be run: {error.strerror}.")
         return 127 if isinstance(error, FileNotFoundError) else 126

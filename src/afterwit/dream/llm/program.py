@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from afterwit.config.settings import Settings
 from afterwit.dream.llm.reply import NotAsked, excerpt
-from afterwit.system import NESTED, files
+from afterwit.system import NESTED, files, programs
 from afterwit.system.errors import BadModel
 
 
@@ -57,7 +57,7 @@ class Scratch(NamedTuple):
         self, command: Sequence[str], stdin: str = "", variables: Mapping[str, str] = {}
     ) -> Finished:
         """Run a command, with afterwit's hooks off. Its children end with it."""
-        program = shutil.which(command[0])
+        program = programs.find(command[0])
         if not program:
             raise NotAsked(f"There is no program `{command[0]}` on PATH.")
         env = {name: value for name, value in os.environ.items() if name != "CLAUDECODE"}
@@ -65,7 +65,7 @@ class Scratch(NamedTuple):
         with subprocess.Popen(
             [program, *command[1:]],
             cwd=self.folder,
-            env=env,
+            env=programs.on_path_alone(env),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
