@@ -6,6 +6,9 @@ there. Every system searches it for an empty or relative entry of PATH.
 
 # ruff: noqa: PTH - pathlib drops the "./" of a name, and is slow for a hook.
 
+# ruff: noqa: PTH100, PTH112, PTH117, PTH118, PTH120
+# pathlib drops the "./" of a name, and is slow for a hook.
+
 from __future__ import annotations
 
 import os
