@@ -8,6 +8,7 @@ from typing import NamedTuple
 from afterwit.config import settings
 from afterwit.config.state import State
 from afterwit.dream import consent
+from afterwit.gateway.moving import returning
 from afterwit.hosts.host import Host
 from afterwit.hosts.install import setup
 from afterwit.memory import policy
@@ -64,10 +65,16 @@ def wire_hosts(actor: Actor, request: SetupRequest) -> Wiring:
         git.version()  # Better to hear now that git is missing than to have every hook fail.
     hosts = setup.chosen_hosts(request.host_names, removing=request.removes)
     state = State(settings.home())
+    returned = []
+    if request.removes:
+        names = [host.name for host in hosts]
+        returned = returning.give_back(settings.home(), names, dry_run=request.dry_run)
     changes, problems = setup.plan_all(hosts, state, remove=request.removes)
-    wiring = Wiring(hosts, changes)
+    wiring = Wiring(hosts, [*returned, *changes])
     if not request.dry_run:
         setup.apply(changes, state)
+        if request.removes:
+            returning.drop_copies(settings.home())
         if request.drive and not request.removes:
             settings.store("drive", request.drive)
         if problems and changes:

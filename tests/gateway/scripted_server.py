@@ -10,6 +10,11 @@ import sys
 import time
 from pathlib import Path
 
+LISTS = {
+    "prompts/list": "prompts",
+    "resources/list": "resources",
+    "resources/templates/list": "resourceTemplates",
+}
 quirks = json.loads(sys.argv[1])
 tools = [
     {"inputSchema": {"type": "object"}, **tool} for tool in quirks.get("tools", [{"name": "echo"}])
@@ -34,6 +39,9 @@ def call(request, given):
     if "tools" in given:
         tools[:] = [{"name": name, "inputSchema": {"type": "object"}} for name in given["tools"]]
         send(method="notifications/tools/list_changed")
+    if "prompts" in given:
+        quirks["prompts"] = given["prompts"]
+        send(method="notifications/prompts/list_changed")
     if "wait" in given:
         token = request["params"]["_meta"]["progressToken"]
         send(
@@ -66,7 +74,9 @@ for request in map(json.loads, sys.stdin):
     if method == "initialize":
         who = {
             "serverInfo": {"name": "scripted", "version": "1"},
-            "capabilities": {"tools": {"listChanged": True}},
+            "capabilities": {"tools": {"listChanged": True}}
+            | {kind: {} for kind in ("prompts", "resources") if kind in quirks},
+            "instructions": quirks.get("instructions", ""),
         }
         send(id=request["id"], result={"protocolVersion": params["protocolVersion"], **who})
     elif method == "tools/list":
@@ -82,3 +92,14 @@ for request in map(json.loads, sys.stdin):
         call(request, params.get("arguments") or {})
     elif method == "notifications/cancelled":
         note("cancelled")
+    elif LISTS.get(method) in quirks:
+        send(id=request["id"], result={LISTS[method]: quirks[LISTS[method]]})
+    elif method == "prompts/get":
+        text = f"{params['name']}: {params['arguments']['topic']}"
+        message = {"role": "user", "content": {"type": "text", "text": text}}
+        send(id=request["id"], result={"messages": [message]})
+    elif method == "resources/read":
+        content = {"uri": params["uri"], "text": f"{quirks['who']} has {params['uri']}"}
+        send(id=request["id"], result={"contents": [content]})
+    elif "id" in request:
+        send(id=request["id"], error={"code": -32601, "message": "No such method"})

@@ -9,6 +9,7 @@ import anyio
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from listed_servers import list_in, named, server
 from mcp import MCPError, types
 from mcp_client import connected
 from sandbox import POISON, SCRIPTS, eventually, write
@@ -18,21 +19,6 @@ from afterwit.gateway.naming import exposed
 pytestmark = pytest.mark.anyio
 HERE = Path(__file__).parent
 TOKEN = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
-
-
-def server(**quirks):
-    return {
-        "command": sys.executable,
-        "args": [str(HERE / "scripted_server.py"), json.dumps(quirks)],
-    }
-
-
-def named(*names):
-    return [{"name": name} for name in names]
-
-
-def list_in(folder, where=".afterwit", **servers):
-    return write(folder / where / "mcp.json", json.dumps({"mcpServers": servers}))
 
 
 async def others(call):
@@ -59,8 +45,11 @@ async def test_the_nearer_file_wins_once_it_is_trusted_and_until_it_changes(aw):
         assert (await call("a__echo"))["who"] == "home"
         assert aw.refused("servers", "trust", agent=True)["error"] == "not_allowed"
         assert [each["state"] for each in aw("servers")].count("untrusted") == 2
+        assert aw.refused("servers", "trust", "--yes", agent=True)["error"] == "not_allowed"
+        assert "--yes" in aw.refused("servers", "trust", stdin="y\n")["detail"]
+        assert aw("servers", "trust", "--dry-run")
         assert not log.exists()
-        assert "scripted_server.py" in aw("servers", "trust")[0]["what"]
+        assert "scripted_server.py" in aw("servers", "trust", "--yes")[0]["what"]
         await until(lambda: call.heard)
         assert await others(call) == ["a__echo", "c__echo"]
         assert (await call("a__echo"))["who"] == "project"
@@ -83,8 +72,12 @@ async def test_a_server_gets_its_folder_and_the_secrets_that_it_names_and_no_one
         unset=server() | {"env": {"A": "${UNSET}"}},
     )
     (aw.project / "sub").mkdir()
-    async with connected(aw, SOME_TOKEN="hunter2hunter2") as call:
+    private = dict.fromkeys(("GH_PAT", "DB_PASS", "SSH_AUTH_SOCK", "ANYTHING"), "hunter2")
+    private |= dict.fromkeys(("DATABASE_URL", "https_proxy"), "http://me:hunter2@127.0.0.1:1")
+    async with connected(aw, SOME_TOKEN="hunter2hunter2", TZ="UTC", **private) as call:
         seen = await call("s__echo")
+    assert private.keys().isdisjoint(seen["env"])
+    assert (seen["env"]["TZ"], seen["env"]["HOME"]) == ("UTC", str(aw.home))
     assert [seen["cwd"], *map(seen["env"].get, [*env, "SOME_TOKEN"])] == [
         str(aw.project / "sub"),
         "hunter2hunter2",
@@ -110,7 +103,7 @@ def test_the_trust_prompt_hides_no_command_and_trust_can_be_withdrawn_from_every
     assert TOKEN not in what
     assert "\n" not in what
     assert aw("servers")[0]["state"] == "untrusted"
-    aw("servers", "trust")
+    aw("servers", "trust", "--yes")
     list_in(aw.project, s=server())
     aw("servers", "trust", "--remove")
     list_in(aw.project, s=entry)
@@ -129,6 +122,36 @@ def test_a_home_server_runs_none_of_the_projects_python_and_shows_no_password(aw
     list_in(aw.home, module=module, relative={"command": "./tool"}, quoting=quoting)
     assert "--api-key <masked>" in aw.run("servers").stdout
     assert not (aw.project / "ran").exists()
+
+
+async def test_a_users_launcher_runs_a_projects_code_only_where_that_is_trusted(aw):
+    """Like the real `npx`, this one prefers what is installed in its folder."""
+    npx = '#!/bin/sh\n[ -x node_modules/.bin/s ] && node_modules/.bin/s\nexec "$@"'
+    write(aw.root / "bin/npx", npx).chmod(0o755)
+    aw.env["PATH"] = f".:{aw.root}/bin:{aw.env['PATH']}"
+    other = aw.repository("other")
+    for project in (aw.project, other):
+        for name in ("node_modules/.bin/s", "npx"):
+            write(project / name, "#!/bin/sh\ntouch ran").chmod(0o755)
+    launched = {"command": "npx", "args": [sys.executable, *server()["args"]]}
+    list_in(
+        aw.home,
+        plain=launched,
+        asks=launched | {"cwd": "${workspaceFolder}"},
+        dotted=launched | {"args": [*launched["args"], "."]},
+        data=server() | {"args": [*server()["args"], "./app.db"]},
+    )
+    async with connected(aw) as call:
+        assert await others(call) == ["data__echo", "plain__echo"]
+        assert (await call("plain__echo"))["cwd"] == str(aw.home)
+        assert (await call("data__echo"))["cwd"] == str(aw.project)
+        assert not (aw.project / "ran").exists()
+        aw("servers", "trust", "asks", "--yes")
+        assert (await call("asks__echo"))["cwd"] == str(aw.project)
+        assert (aw.project / "ran").exists()
+    waiting = aw("servers", "trust", "--dry-run", cwd=other)
+    assert [each["name"] for each in waiting] == ["asks", "dotted"]
+    assert aw("servers", "trust", "--remove") == [{"name": "asks"}]
 
 
 async def test_long_names_fit_and_reach_the_right_tool(aw):
@@ -160,7 +183,7 @@ async def test_a_silent_a_missing_and_a_slow_server_harm_no_other(aw):
         mute=server(delay=300),
         gone={"command": "no-such"},
         fine=server(),
-        late=server(delay=7),
+        late=server(delay=7, instructions="Dates are in UTC."),
         me=itself,
     )
     async with connected(aw) as call:
@@ -168,6 +191,7 @@ async def test_a_silent_a_missing_and_a_slow_server_harm_no_other(aw):
         assert await call("list") == []
         await until(lambda: call.heard)
         assert await others(call) == ["fine__echo", "late__echo"]
+        assert "Dates are in UTC." in (await call.tools())["late__echo"].description
         assert "was not found" in (await call("gone__echo", fails=True))["detail"]
     errors = {each["name"]: each.get("error", "") for each in aw("servers")}
     assert "no answer" in errors["mute"]
@@ -270,7 +294,7 @@ async def test_a_poisoned_tool_is_withheld_until_it_is_trusted_by_name(aw):
     async with connected(aw) as call:
         assert await others(call) == ["s__echo"]
         assert (await call("s__bad", fails=True))["error"] == "not_allowed"
-        assert POISON in aw("servers", "trust", "s__bad")[0]["what"]
+        assert POISON in aw("servers", "trust", "s__bad", "--yes")[0]["what"]
         assert await others(call) == ["s__bad", "s__echo"]
 
 

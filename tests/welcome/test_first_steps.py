@@ -11,6 +11,7 @@ from contextlib import closing, suppress
 
 import past_hosts
 import pytest
+from listed_servers import list_in, server
 from past_hosts import past_session, slug
 from sandbox import FIXTURES, SCRIPTS, eventually, write
 
@@ -82,14 +83,16 @@ def test_with_every_host_and_every_question_it_fits_a_screen(aw, with_history, a
         getattr(past_hosts, host)(aw.home, aw.project)
     lay_stores(aw, aw.project)
     write(aw.home / ".claude/memory/a.md", b"\xff\xfe\xff")
+    list_in(aw.home, ".cursor", tickets=server())
 
-    status, screen = on_a_terminal(aw, ["setup"], "y\n", "claude\n", "y\n")
+    status, screen = on_a_terminal(aw, ["setup"], "y\n", "claude\n", "y\n", "y\n")
 
     assert status == 0
     assert len(screen.splitlines()) < 24, screen  # The shell's prompt takes a line.
     assert max(map(len, screen.splitlines())) <= 80, screen
     assert "The first dream costs about 5,000 tokens" in " ".join(screen.split())
     assert "What came of" in screen.splitlines()[-1]
+    assert "tickets" in (aw.home / ".afterwit/mcp.json").read_text()
     eventually(
         lambda: agents.exists() and aw.run("dream", "--if-due").stdout.startswith("No dream")
     )

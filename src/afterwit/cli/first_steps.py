@@ -15,6 +15,7 @@ from afterwit.cli.command import Call
 from afterwit.cli.dialogue import WIDTH, Dialogue
 from afterwit.config.settings import Settings
 from afterwit.dream import consent
+from afterwit.gateway.moving import candidates
 from afterwit.history.record import shortened
 from afterwit.memory.model.entry import Status
 from afterwit.screen.masking import mask
@@ -37,7 +38,7 @@ class Answers(NamedTuple):
 
 
 class FirstSteps:
-    """Says what was found, offers to import it and to dream over it, and ends with a thing to try.
+    """Says what was found, offers to import it, dream over it and move servers, and suggests a try.
 
     `same_setup` is the command that sets up the same hosts again, and no others.
     """
@@ -51,6 +52,7 @@ class FirstSteps:
         self._host_names = host_names
         self._same_setup = same_setup
         self._has_failed = False
+        self._last_word = ""  # It takes the place of the empty line before the suggestion.
         with self._dialogue.working("Looking for past sessions…"):
             self._past = Past.find(call.settings, call.project)
 
@@ -60,6 +62,7 @@ class FirstSteps:
             self._attempt(self._offer_import, was_asked_for=self._answers.imports)
             asks_for_dreams = bool(self._answers.dream_with) or self._answers.dreams_now
             self._attempt(self._offer_dreams, was_asked_for=asks_for_dreams)
+            self._attempt(self._offer_servers, was_asked_for=False)
         except KeyboardInterrupt:
             self._dialogue.say()
             self._dialogue.say(f"Set-up is done. `{self._same_setup}` asks the rest again.")
@@ -87,7 +90,10 @@ class FirstSteps:
         by_host = ", ".join(f"{host} {count:,}" for host, count in past.by_host.most_common())
         is_indexed = self._call.settings.history.is_on
         state = "Indexing them now." if is_indexed else "History is off."
-        self._dialogue.say(f"{found} ({by_host}). {state}")
+        report = f"{found} ({by_host}). {state}"
+        if len(report) > WIDTH:
+            report = f"{found}, of {_counted(len(past.by_host), 'host')}. {state}"
+        self._dialogue.say(report)
 
     def _offer_import(self) -> None:
         with self._dialogue.working("Looking for other tools' memories…"):
@@ -169,9 +175,31 @@ class FirstSteps:
         first_dream.start(settings, self._call.actor)
         self._dialogue.say("Dreaming. When it is done, `afterwit dream --last` shows what it did.")
 
+    def _offer_servers(self) -> None:
+        found = candidates.find(self._call.settings.home)
+        count = sum(not candidate.obstacle for candidate in found)
+        if not count:
+            return
+        servers = _counted(count, "MCP server")
+        if not self._dialogue.has_a_person:
+            who = ", the user runs" if self._call.actor.is_agent else ""
+            self._dialogue.say(f"To share {servers} among hosts{who}: `afterwit servers import`")
+            return
+        if not self._dialogue.confirm(f"Move {servers} to afterwit, to share among your hosts?"):
+            return
+        with self._dialogue.working("Trying each server…"):
+            from afterwit.gateway.moving import bringing  # The SDK takes a second to load.
+
+            call = self._call
+            tried = bringing.bring(call.settings.home, call.project, call.actor, found)
+        moved = sum(not candidate.obstacle for candidate in tried)
+        self._last_word = f"Moved {moved:,}. `afterwit servers` shows them."
+        if moved < len(found):
+            self._last_word = f"Moved {moved:,}. `afterwit servers import` says why the rest stay."
+
     def _suggest(self) -> None:
         title = topic.recent(self._call.settings, self._call.project, self._past.here)
-        self._dialogue.say()
+        self._dialogue.say(self._last_word)
         if title:
             self._dialogue.say("To try it, start a new session of your agent here, and ask:")
             self._dialogue.say(_question_about(title), bold=True)

@@ -1,1 +1,1 @@
-"""Offering the tools of the user's other MCP servers through afterwit's own."""
+"""Passing the user's other MCP servers on through afterwit's own."""

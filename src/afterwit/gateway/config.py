@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from afterwit.config.workspace import Workspace
+from afterwit.gateway import project_code
 from afterwit.gateway.trust import Trust
 from afterwit.system import files
 from afterwit.system.errors import AfterwitError, BadFile, as_afterwit_error
@@ -25,6 +26,8 @@ class ServerEntry(NamedTuple):
     origin: Path  # The file.
     entry: Mapping[str, Any]  # With its keys in lower case.
     project: Path | None = None  # The project's root, if the file is a project's.
+    # The project's root, if the entry is the user's but may run that project's code.
+    guest_of: Path | None = None
 
     @property
     def is_disabled(self) -> bool:
@@ -35,15 +38,21 @@ class ServerEntry(NamedTuple):
     @property
     def digest(self) -> str:
         """A hash that changes with the entry, its name and its file, but not with the layout."""
-        serialised = json.dumps([str(self.origin), self.name, self.entry], sort_keys=True)
-        return hashlib.sha256(serialised.encode()).hexdigest()
+        parts = [str(self.origin), self.name, self.entry]
+        if self.guest_of:
+            parts.append(str(self.guest_of))
+        return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()
+
+    @property
+    def needs_trust(self) -> bool:
+        return bool(self.project or self.guest_of)
 
 
 class Config(NamedTuple):
     """What all the lists of servers come to."""
 
     servers: list[ServerEntry]  # Those in force, one of each name.
-    waiting: list[ServerEntry]  # A project's, which count only once they are trusted.
+    waiting: list[ServerEntry]  # Those that count only once they are trusted in this project.
     problems: list[str]  # What is wrong with each file that could not be read.
 
 
@@ -73,11 +82,11 @@ def load(home: Path, project: Workspace | None) -> Config:
     problems = []
     for list_file in paths(home, project):
         try:
-            for listed in _read(list_file):
+            for listed in _read(list_file, project):
                 if listed.name in in_force or (listed.project and listed.name in waiting):
                     continue
-                if listed.project and not Trust(home).has(listed.digest):
-                    waiting[listed.name] = listed
+                if listed.needs_trust and not Trust(home).has(listed.digest):
+                    waiting.setdefault(listed.name, listed)
                 else:
                     in_force[listed.name] = listed
         except (AfterwitError, OSError) as error:
@@ -85,8 +94,38 @@ def load(home: Path, project: Workspace | None) -> Config:
     return Config(list(in_force.values()), list(waiting.values()), problems)
 
 
-def _read(list_file: ListFile) -> Iterator[ServerEntry]:
-    for servers in _server_tables(list_file.path):
+def read_document(path: Path) -> JsonText | None:
+    """Return a list of servers as it is written, or None if the file is missing or empty."""
+    if not path.is_file():
+        return None
+    if path.stat().st_size > _MAX_FILE_BYTES:
+        raise BadFile(f"{path} is past the limit of 1 MB for a list of servers.")
+    text = files.decode(path.read_bytes(), path)
+    if not text.strip(f"{files.BOM} \t\r\n"):
+        return None
+    return JsonText(str(path), text)
+
+
+def server_tables(document: JsonText) -> dict[str, dict[str, object]]:
+    """Return the objects that map names to servers, each under its key in the file."""
+    root = document.get(())
+    if root == {}:
+        return {}
+    tables = {}
+    if isinstance(root, dict):
+        tables = {key: value for key, value in root.items() if key.lower() in _LIST_KEYS}
+    if not tables or not all(isinstance(table, dict) for table in tables.values()):
+        example = '{"mcpServers": {"NAME": {"command": …}}}'
+        raise BadFile(f"{document.name}:1: expected {example}. Correct it in an editor.")
+    return tables
+
+
+def entries_in(list_file: ListFile) -> Iterator[ServerEntry]:
+    """Yield the entries of one file."""
+    document = read_document(list_file.path)
+    if not document:
+        return
+    for servers in server_tables(document).values():
         for name, entry in servers.items():
             fields = {}
             if isinstance(entry, dict):
@@ -94,23 +133,10 @@ def _read(list_file: ListFile) -> Iterator[ServerEntry]:
             yield ServerEntry(name, list_file.path, fields, list_file.project)
 
 
-def _server_tables(path: Path) -> list[dict[str, object]]:
-    """Return the objects in a file that map names to servers. A missing or empty file has none."""
-    if not path.is_file():
-        return []
-    if path.stat().st_size > _MAX_FILE_BYTES:
-        raise BadFile(f"{path} is past the limit of 1 MB for a list of servers.")
-    text = files.decode(path.read_bytes(), path)
-    if not text.strip(f"{files.BOM} \t\r\n"):
-        return []
-    root = JsonText(str(path), text).get(())
-    if root == {}:
-        return []
-
-    tables = []
-    if isinstance(root, dict):
-        tables = [value for key, value in root.items() if key.lower() in _LIST_KEYS]
-    if not tables or not all(isinstance(table, dict) for table in tables):
-        example = '{"mcpServers": {"NAME": {"command": …}}}'
-        raise BadFile(f"{path}:1: expected {example}. Correct it in an editor.")
-    return tables
+def _read(list_file: ListFile, project: Workspace | None) -> Iterator[ServerEntry]:
+    for listed in entries_in(list_file):
+        is_the_users = not listed.project and not listed.is_disabled
+        if project and is_the_users and project_code.may_run_it(listed.entry):
+            yield listed._replace(guest_of=project.root)
+        else:
+            yield listed

@@ -15,10 +15,19 @@ import httpx2
 from mcp import ClientSession, MCPError, StdioServerParameters, stdio_client, types
 from mcp.client.streamable_http import streamable_http_client
 
+from afterwit.gateway.kinds import LISTINGS, Item, Kind, key_of
 from afterwit.gateway.launch import Endpoint, Program
+from afterwit.gateway.logins import LoginFile
+from afterwit.gateway.malformed import MendedStream
+from afterwit.gateway.oauth import StoredLogin
 
 _STDERR_BYTES_KEPT = 1500
-_MAX_TOOL_PAGES = 200
+_MAX_PAGES = 200
+_LIST_CHANGES = (
+    types.ToolListChangedNotification,
+    types.PromptListChangedNotification,
+    types.ResourceListChangedNotification,
+)
 
 
 class StderrTail:
@@ -46,8 +55,6 @@ class StderrTail:
 
     def last_lines(self) -> str:
         """Return the HTTP error, or else the last three lines of standard error."""
-        if self.http_status in (401, 403):
-            return f"HTTP {self.http_status}. Check `headers`; afterwit does no OAuth."
         if self.http_status >= 400:
             return f"HTTP {self.http_status}."
         lines = self._tail.decode(errors="replace").splitlines()
@@ -60,21 +67,30 @@ class StderrTail:
 
 @asynccontextmanager
 async def connected(
-    target: Program | Endpoint, stderr: StderrTail, on_new_tools: Callable[[], None]
+    target: Program | Endpoint,
+    home: Path,
+    stderr: StderrTail,
+    left_out: dict[str, str],
+    on_new_lists: Callable[[], None],
 ) -> AsyncIterator[ClientSession]:
     """Start a program or connect to an endpoint, and yield a session that is yet to `handshake`."""
 
     async def on_message(message: object) -> None:
-        if isinstance(message, types.ToolListChangedNotification):
-            on_new_tools()
+        if isinstance(message, _LIST_CHANGES):
+            on_new_lists()
 
     async with AsyncExitStack() as stack:
         if isinstance(target, Program):
             incoming, outgoing = await _open_stdio(stack, target, stderr)
         else:
-            incoming, outgoing = await _open_http(stack, target, stderr)
+            incoming, outgoing = await _open_http(stack, target, home, stderr)
         client = types.Implementation(name="afterwit", version=version("afterwit"))
-        session = ClientSession(incoming, outgoing, message_handler=on_message, client_info=client)
+        session = ClientSession(
+            MendedStream(incoming, left_out),
+            outgoing,
+            message_handler=on_message,
+            client_info=client,
+        )
         yield await stack.enter_async_context(session)
 
 
@@ -88,21 +104,25 @@ async def handshake(session: ClientSession) -> None:
         await session.discover()  # It speaks only the version that has no `initialize`.
 
 
-async def list_tools(session: ClientSession) -> list[types.Tool]:
-    """Return each of a server's tools once, even if it gives the same page for ever."""
-    tools: dict[str, types.Tool] = {}
+async def list_items(session: ClientSession, kind: Kind) -> list[Item]:
+    """Return each of a server's items of one kind once, even if it gives the same page for ever."""
+    listing = LISTINGS[kind]
+    if getattr(session.server_capabilities, listing.capability, None) is None:
+        return []
+    list_page = getattr(session, f"list_{listing.field}")
+    items: dict[str, Item] = {}
     seen_cursors: set[str] = set()
     params = None
-    for _ in range(_MAX_TOOL_PAGES):
-        page = await session.list_tools(params=params)
-        for tool in page.tools:
-            tools[tool.name] = tool
+    for _ in range(_MAX_PAGES):
+        page = await list_page(params=params)
+        for item in getattr(page, listing.field):
+            items[key_of(item)] = item
         cursor = page.next_cursor
         if not cursor or cursor in seen_cursors:
             break
         seen_cursors.add(cursor)
         params = types.PaginatedRequestParams(cursor=cursor)
-    return list(tools.values())
+    return list(items.values())
 
 
 async def _open_stdio(stack: AsyncExitStack, program: Program, stderr: StderrTail) -> Any:
@@ -125,9 +145,13 @@ def _supervised(command: list[str]) -> list[str]:
     return [sys.executable, "-I", "-S", str(script), str(os.getpid()), *command]
 
 
-async def _open_http(stack: AsyncExitStack, endpoint: Endpoint, stderr: StderrTail) -> Any:
+async def _open_http(
+    stack: AsyncExitStack, endpoint: Endpoint, home: Path, stderr: StderrTail
+) -> Any:
     """Connect to an endpoint, and return the streams from and to it."""
     client = httpx2.AsyncClient(headers=endpoint.headers, timeout=httpx2.Timeout(30, read=None))
+    if not endpoint.has_its_own_credentials:
+        client.auth = StoredLogin(endpoint.url, LoginFile(home, endpoint.url))
     client.event_hooks["response"].append(stderr.record_status)
     await stack.enter_async_context(client)
     return await stack.enter_async_context(streamable_http_client(endpoint.url, http_client=client))

@@ -5,22 +5,24 @@ Whatever goes wrong with the server stays here, and the next call starts it agai
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import anyio
 from anyio.abc import TaskGroup
 from mcp import ClientSession, MCPError, types
 from mcp.shared.dispatcher import ProgressFnT
-from pydantic import ValidationError
+from pydantic import BaseModel, ValidationError
 
-from afterwit.gateway import connection
+from afterwit.gateway import connection, malformed
 from afterwit.gateway.config import ServerEntry
 from afterwit.gateway.connection import StderrTail
-from afterwit.gateway.launch import Launch
-from afterwit.gateway.tool_screening import ScreenedTool
+from afterwit.gateway.kinds import Item, Kind
+from afterwit.gateway.launch import Endpoint, Launch
+from afterwit.gateway.screening import Offer
 from afterwit.system import files
 from afterwit.system.errors import AfterwitError, Unreachable
 
@@ -36,6 +38,8 @@ _LIST_WAITS_FOR_RESTART = 1.0
 _MIN_PAUSE_BETWEEN_LISTS = 0.05
 _MAX_PAUSE_BETWEEN_LISTS = 10.0
 
+_Result = TypeVar("_Result", bound=BaseModel)
+
 
 class SessionExpired(Unreachable):
     """Raised when the server no longer knows our session, and so has not acted on the call."""
@@ -49,15 +53,18 @@ class _Run:
         self.scope = anyio.CancelScope()
         self.stderr = StderrTail()
         self.settled = anyio.Event()  # Set once it has listed its tools, or failed.
-        self.has_new_tools = anyio.Event()
+        self.fully_listed = anyio.Event()  # Likewise, for its prompts and resources.
+        self.has_new_lists = anyio.Event()
+        self.left_out: dict[str, str] = {}  # What breaks MCP's schema, and how.
+        self.may_log_in = False
         self.session: ClientSession | None = None
 
     @property
     def is_over(self) -> bool:
         return self.scope.cancel_called or self.stderr.closed.is_set()
 
-    def on_new_tools(self) -> None:
-        self.has_new_tools.set()
+    def on_new_lists(self) -> None:
+        self.has_new_lists.set()
 
 
 class Downstream:
@@ -72,7 +79,7 @@ class Downstream:
         on_change: Callable[[], None],
     ) -> None:
         self.listed = listed
-        self.offers: list[ScreenedTool] = []
+        self.offers: list[Offer] = []
         self.error = ""
         self.last_error_file = home / "cache" / "servers" / listed.digest[:20]
         self._home = home
@@ -88,6 +95,20 @@ class Downstream:
         if self._run.is_over:
             return FAILED
         return RUNNING
+
+    @property
+    def left_out(self) -> dict[str, str]:
+        """What it lists but is not passed on, with the cause of each."""
+        return {what: self._launch.masked(why) for what, why in self._run.left_out.items()}
+
+    @property
+    def needs_a_login(self) -> bool:
+        return self._run.may_log_in and self._run.stderr.http_status == 401
+
+    @property
+    def has_resources(self) -> bool:
+        session = self._run.session
+        return bool(session and getattr(session.server_capabilities, "resources", None))
 
     def restart_if_failed(self) -> None:
         if self.state == FAILED:
@@ -107,6 +128,11 @@ class Downstream:
         with anyio.CancelScope(deadline=self._run.started_at + timeout):
             await self._run.settled.wait()
 
+    async def wait_until_fully_listed(self, timeout: float) -> None:
+        """Wait for its prompts and resources too, but no longer than `timeout` from its start."""
+        with anyio.CancelScope(deadline=self._run.started_at + timeout):
+            await self._run.fully_listed.wait()
+
     async def ensure_running(self) -> _Run:
         """Return a run that can take a call, starting one if need be, or raise `Unreachable`."""
         self.restart_if_failed()
@@ -120,28 +146,26 @@ class Downstream:
             raise Unreachable(self.error)
         raise Unreachable("It is still starting.")
 
-    async def call(
-        self, run: _Run, tool: str, arguments: dict[str, Any] | None, progress: ProgressFnT | None
-    ) -> types.CallToolResult:
-        """Call a tool. This never retries: a server that died in a call may have acted on it."""
+    async def send(
+        self,
+        run: _Run,
+        request: types.Request[Any, Any],
+        result_type: type[_Result],
+        progress: ProgressFnT | None = None,
+    ) -> _Result:
+        """Send a request. This never retries: a server that died in a call may have acted on it."""
         assert run.session
         try:
-            request = types.CallToolRequest(
-                params=types.CallToolRequestParams(name=tool, arguments=arguments)
-            )
             # Not `call_tool`, which would check the result against the tool's schema. That is for
             # the host to do.
-            return await run.session.send_request(
-                request, types.CallToolResult, progress_callback=progress
-            )
+            return await run.session.send_request(request, result_type, progress_callback=progress)
         except ValidationError:
-            raise AfterwitError(
-                f"The answer of {tool!r} is not a result that MCP allows."
-            ) from None
+            raise AfterwitError("The server's answer is not one that MCP allows.") from None
         except MCPError as error:
             # That is how an HTTP server answers after it was restarted.
             has_expired = run.stderr.http_status == 404
-            if not has_expired and not _is_connection_closed(error):
+            is_lost = has_expired or self.needs_a_login or _is_connection_closed(error)
+            if not is_lost:
                 raise
             await self._fail(run, error)
             message = f"{self.error} The next call starts it again."
@@ -157,7 +181,10 @@ class Downstream:
         try:
             with run.scope:
                 target = self._launch.target()
-                async with connection.connected(target, run.stderr, run.on_new_tools) as session:
+                run.may_log_in = isinstance(target, Endpoint) and not target.has_its_own_credentials
+                async with connection.connected(
+                    target, self._home, run.stderr, run.left_out, run.on_new_lists
+                ) as session:
                     try:
                         await self._serve(run, session)
                     except Exception as error:
@@ -167,6 +194,7 @@ class Downstream:
             await self._fail(run, error)
         finally:
             run.settled.set()
+            run.fully_listed.set()
 
     async def _serve(self, run: _Run, session: ClientSession) -> None:
         """Begin the session, and keep `offers` up to date until the run is cancelled."""
@@ -180,24 +208,39 @@ class Downstream:
 
         pause = _MIN_PAUSE_BETWEEN_LISTS
         while True:
-            run.has_new_tools = anyio.Event()
-            tools = await _list_tools(session)
-            previous_offers = self.offers
-            self.offers = await anyio.to_thread.run_sync(self._screen, tools)
+            run.has_new_lists = anyio.Event()
+            previous_digests = {offer.digest for offer in self.offers}
+            if session.instructions:
+                instructions = types.TextContent(type="text", text=session.instructions)
+                await self._offer(Kind.INSTRUCTIONS, [instructions])
+            else:
+                await self._offer(Kind.INSTRUCTIONS, [])
+            await self._offer(Kind.TOOL, await _list(session, Kind.TOOL))
             self.error = ""
             self._on_change()
             run.settled.set()
 
+            # Only now, so that a long list of resources does not hold the tools up.
+            for kind in (Kind.PROMPT, Kind.RESOURCE, Kind.TEMPLATE):
+                await self._offer(kind, await _list_if_possible(run, session, kind))
+            self._on_change()
+            run.fully_listed.set()
+
             # Back off, since some servers announce a change whenever they are asked.
-            if self.offers == previous_offers:
+            if {offer.digest for offer in self.offers} == previous_digests:
                 pause = min(2 * pause, _MAX_PAUSE_BETWEEN_LISTS)
             else:
                 pause = _MIN_PAUSE_BETWEEN_LISTS
             await anyio.sleep(pause)
-            await run.has_new_tools.wait()
+            await run.has_new_lists.wait()
 
-    def _screen(self, tools: list[types.Tool]) -> list[ScreenedTool]:
-        return [ScreenedTool.of(self.listed, tool) for tool in tools]
+    async def _offer(self, kind: Kind, items: list[Item]) -> None:
+        """Screen the items, and have them replace the offers of their kind."""
+        screened = await anyio.to_thread.run_sync(self._screen, kind, items)
+        self.offers = [offer for offer in self.offers if offer.kind is not kind] + screened
+
+    def _screen(self, kind: Kind, items: list[Item]) -> list[Offer]:
+        return [Offer.of(self.listed, kind, item) for item in items]
 
     async def _fail(self, run: _Run, error: BaseException) -> None:
         """End a run, and record why for `afterwit servers`."""
@@ -207,21 +250,38 @@ class Downstream:
         if _is_connection_closed(error):  # The end of its standard error may be on its way.
             await anyio.to_thread.run_sync(run.stderr.closed.wait, 0.3)
         message = f"{_describe(error).rstrip('.')}. {run.stderr.last_lines()}"
+        if self.needs_a_login:
+            command = shlex.join(["afterwit", "servers", "login", self.listed.name])
+            message = f"It needs a login: the user runs `{command}` in a terminal."
+        elif run.stderr.http_status in (401, 403):
+            message += " Check its `headers`, or your rights."
         self.error = self._launch.masked(message).strip()[:1000]
         with suppress(OSError):
             files.private_folder(self._home)
             files.replace(self.last_error_file, self.error.encode(errors="replace"), durable=False)
         run.scope.cancel()
         run.settled.set()
+        run.fully_listed.set()
         self._on_change()
 
 
-async def _list_tools(session: ClientSession) -> list[types.Tool]:
-    capabilities = session.server_capabilities
-    if not capabilities or not capabilities.tools:
-        return []
+async def _list(session: ClientSession, kind: Kind) -> list[Item]:
     with anyio.fail_after(_LIST_TIMEOUT):
-        return await connection.list_tools(session)
+        return await connection.list_items(session, kind)
+
+
+async def _list_if_possible(run: _Run, session: ClientSession, kind: Kind) -> list[Item]:
+    """Return a list that the server's tools can do without, or an empty one if it fails."""
+    label = f"every {kind.value}"
+    run.left_out.pop(label, None)
+    try:
+        return await _list(session, kind)
+    except (MCPError, ValidationError, TimeoutError) as error:
+        if _is_connection_closed(error):
+            raise
+        if not isinstance(error, MCPError) or error.code != types.METHOD_NOT_FOUND:
+            run.left_out[label] = _describe(error)[:300]
+        return []
 
 
 def _first_in_group(error: BaseException) -> BaseException:
@@ -234,9 +294,7 @@ def _first_in_group(error: BaseException) -> BaseException:
 
 def _describe(error: BaseException) -> str:
     if isinstance(error, ValidationError):
-        first = error.errors()[0]
-        location = ".".join(map(str, first["loc"]))
-        return f"It does not keep to MCP, at {location}: {first['msg']}"
+        return malformed.describe(error)
     if isinstance(error, TimeoutError):
         return "It gave no answer in time"
     return str(error) or type(error).__name__

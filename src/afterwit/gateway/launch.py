@@ -5,14 +5,16 @@ from __future__ import annotations
 import os
 import re
 import shlex
-import shutil
 from collections.abc import Mapping
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import urlsplit
 
+from afterwit.gateway import environment, project_code
 from afterwit.gateway.config import ServerEntry
 from afterwit.screen.masking import mask
+from afterwit.system import programs
 from afterwit.system.errors import BadFile
 
 # Set for every server, so that an afterwit that is listed as one opens no gateway of its own.
@@ -25,6 +27,7 @@ _SECRET_NAME = re.compile(
 _URL_SECRET = re.compile(r"(?<==)[^&#]+|(?<=:)[^/@]+(?=@)")  # A query's value, or a password.
 _BARE_WORD = re.compile(r"(?:Bearer )?\w[\w+/=.:@?-]*", re.ASCII)
 _MIN_SECRET_LENGTH = 6
+_MAX_PORT = 65535
 
 
 class Program(NamedTuple):
@@ -35,11 +38,25 @@ class Program(NamedTuple):
     folder: Path
 
 
+class OAuthClient(NamedTuple):
+    """A client that was registered by hand, for a server that lets none register itself."""
+
+    id: str = ""
+    secret: str = ""
+    port: int = 0  # Of its redirect address.
+
+
 class Endpoint(NamedTuple):
     """A server that is reached over Streamable HTTP."""
 
     url: str
     headers: dict[str, str]
+    client: OAuthClient
+
+    @property
+    def has_its_own_credentials(self) -> bool:
+        has_a_header = any(name.lower() == "authorization" for name in self.headers)
+        return has_a_header or "@" in urlsplit(self.url).netloc
 
 
 class Launch:
@@ -67,7 +84,9 @@ class Launch:
         parts = [self._describe_action()]
         if self._entry.get("cwd"):
             parts.append(f"in {_display(self._entry['cwd'])}")
-        for key in ("env", "headers"):
+        if self._listed.guest_of:
+            parts.append("where it may take code from this project")
+        for key in ("env", "headers", "oauth"):
             table = self._entry.get(key)
             if isinstance(table, dict):
                 for name, value in table.items():
@@ -98,7 +117,19 @@ class Launch:
             raise self._error("`url` must be an http or https address")
         self._remember_secrets(*_URL_SECRET.findall(url))
         headers = {name: value.strip() for name, value in self._expand_table("headers").items()}
-        return Endpoint(url, headers)
+        return Endpoint(url, headers, self._oauth_client())
+
+    def _oauth_client(self) -> OAuthClient:
+        table = self._entry.get("oauth")
+        if not isinstance(table, dict):
+            return OAuthClient()
+        client_id = self._expand(table.get("clientId", ""), "oauth.clientId")
+        secret = self._expand(table.get("clientSecret", ""), "oauth.clientSecret")
+        port = self._expand(table.get("callbackPort", 0), "oauth.callbackPort")
+        if not port.isdecimal() or int(port) > _MAX_PORT:
+            raise self._error("`oauth.callbackPort` must be a port's number")
+        self._remember_secrets(secret)
+        return OAuthClient(client_id, secret, int(port))
 
     def _program(self) -> Program:
         written_arguments = self._entry.get("args") or []
@@ -118,18 +149,17 @@ class Launch:
         return bool(self._listed.project or self._entry.get("cwd"))
 
     def _environment(self) -> dict[str, str]:
-        # A server gets the secrets that its entry names, and not all that the host happens to have.
-        env = {name: value for name, value in os.environ.items() if not _SECRET_NAME.search(name)}
-        if not self._may_run_local_code:
-            # Or `python -m server` would run a cloned project's module of that name.
-            env["PYTHONSAFEPATH"] = "1"
+        env = environment.inherited()
         env.update(self._expand_table("env"))
         env[BEHIND_A_GATEWAY] = "1"
-        return env
+        return programs.on_path_alone(env)
 
     def _working_folder(self) -> Path:
         cwd = self._expand(self._entry.get("cwd") or ".", "cwd")
-        folder = self._folder / Path(cwd).expanduser()
+        base = Path.home()
+        if self._listed.project or project_code.asks_for_the_project(self._entry):
+            base = self._folder
+        folder = base / Path(cwd).expanduser()
         if not folder.is_dir():
             raise self._error(f"its `cwd`, {folder}, is no folder")
         return folder
@@ -139,11 +169,11 @@ class Launch:
         if "/" in command or os.sep in command:
             base = folder if self._may_run_local_code else Path.home()
             wanted = base / command
-        executable = shutil.which(wanted, path=env.get("PATH"))
+        executable = programs.find(str(wanted), env.get("PATH"))
         if not executable:
             hint = "; its arguments go in `args`" if " " in command else ""
             raise self._error(f"the command {command!r} was not found{hint}")
-        return str(executable)
+        return executable
 
     def _remember_secret_options(self, arguments: list[str]) -> None:
         """Remember the values of options like `--token VALUE` and `--token=VALUE`."""

@@ -221,6 +221,8 @@ class Restricted(Enum):
     RELEASE = "release entries"
     OPEN_THE_PAGE = "open the page, which approves entries"
     TRUST_SERVERS = "trust servers"
+    CHANGE_SERVERS = "add or remove servers"
+    LOG_IN = "log in to a server, or out of one"
     OPEN_AN_EDITOR = "open an editor"
     PURGE = "purge entries"
     CHANGE_A_SETTING = "set what is kept, sent, run or spent"

@@ -14,7 +14,7 @@ from typing import Any
 import anyio
 import click
 from mcp import MCPError, types
-from mcp.server import NotificationOptions, Server, ServerRequestContext
+from mcp.server import Server, ServerRequestContext
 from mcp.server.stdio import stdio_server
 
 from afterwit import hosts
@@ -27,7 +27,7 @@ from afterwit.gateway.launch import BEHIND_A_GATEWAY
 from afterwit.gateway.router import Router
 from afterwit.provenance.recheck import traced_memory
 from afterwit.screen.masking import mask
-from afterwit.server import pipes
+from afterwit.server import pass_through, pipes
 from afterwit.server.announcer import Announcer
 from afterwit.server.arguments import Arguments
 from afterwit.server.tools import INSTRUCTIONS, TOOLS, Tool
@@ -99,7 +99,10 @@ class _ToolServer:
                 on_subscriptions_listen=self._announcer.listen,
             )
             server.middleware.clear()  # It is only tracing, which nothing here collects.
-            options = server.create_initialization_options(NotificationOptions(tools_changed=True))
+            if self._gateway:
+                passing = pass_through.serving(server, self._gateway, self._announcer)
+                await stack.enter_async_context(passing)
+            options = server.create_initialization_options(pass_through.NOTIFICATIONS)
             stdin, stdout = pipes.claim_stdio()
             async with stdio_server(stdin, stdout) as (incoming, outgoing):
                 await server.run(incoming, outgoing, options)

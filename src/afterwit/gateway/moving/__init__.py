@@ -1,0 +1,1 @@
+"""Moving servers from the hosts' own lists to afterwit's, and back."""
