@@ -251,6 +251,11 @@ def test_without_a_terminal_the_model_is_off_unless_the_flag_says_so(aw):
         assert aw("config", "dream.command") == {"dream.command": command}
 
 
+def test_setup_says_that_the_chosen_program_is_missing(aw):
+    done = aw.run("setup", "claude", "--no-models", "--dream-with", "codex")
+    assert "once it is on PATH" in done.stdout
+
+
 @pytest.mark.parametrize(("typed", "command"), [("\n", ""), ("claude\n", "claude")])
 def test_setup_asks_once_and_says_what_is_sent_and_what_it_costs(aw, typed, command):
     write(aw.root / "bin/claude", "#!/bin/sh\n").chmod(0o755)
@@ -270,7 +275,7 @@ def test_setup_asks_once_and_says_what_is_sent_and_what_it_costs(aw, typed, comm
         )
         for _ in range(2)
     )
-    assert ("Sent:" in first.stderr, "60,000 a day" in first.stderr, "Sent:" in second.stderr) == (
+    assert ("Sent," in first.stderr, "60,000 a day" in first.stderr, "Sent," in second.stderr) == (
         True,
         True,
         False,

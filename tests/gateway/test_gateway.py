@@ -367,3 +367,20 @@ async def test_an_http_server_gets_its_headers_and_may_be_restarted(aw):
         for _ in ("after a failed call", "unnoticed"):
             with serving():
                 assert await call("web__header", name="x-pass") == "Bearer sesame"
+
+
+async def test_the_projects_servers_are_those_of_the_hosts_root(aw):
+    roots = [aw.project]
+
+    async def list_roots(_):
+        return types.ListRootsResult(roots=[types.Root(uri=root.as_uri()) for root in roots])
+
+    list_in(aw.home, mine=server(who="home"))
+    list_in(aw.project, ours=server(who="project"))
+    aw("servers", "trust", "--yes")
+    async with connected(aw, aw.folder("app"), client={"list_roots_callback": list_roots}) as call:
+        assert await others(call) == ["mine__echo", "ours__echo"]
+        roots[0] = aw.repository("other")
+        await call.session.send_roots_list_changed()
+        assert await others(call) == ["mine__echo"]
+        assert (await call("mine__echo"))["who"] == "home"

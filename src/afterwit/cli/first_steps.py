@@ -19,6 +19,7 @@ from afterwit.gateway.moving import candidates
 from afterwit.history.record import shortened
 from afterwit.memory.model.entry import Status
 from afterwit.screen.masking import mask
+from afterwit.system import programs
 from afterwit.system.errors import as_afterwit_error
 from afterwit.system.words import counted
 from afterwit.transfer.offer import Offer
@@ -93,7 +94,7 @@ class FirstSteps:
         state = "Indexing them now." if is_indexed else "History is off."
         report = f"{found} ({by_host}). {state}"
         if len(report) > WIDTH:
-            report = f"{found}, of {_counted(len(past.by_host), 'host')}. {state}"
+            report = f"{found}, of {counted(len(past.by_host), 'host')}. {state}"
         self._dialogue.say(report)
 
     def _offer_import(self) -> None:
@@ -130,6 +131,8 @@ class FirstSteps:
             consent.record(settings, choice)
         if choice == consent.OFF:
             self._dialogue.say("Dreams use no model. `afterwit setup --dream-with HOST` sets one.")
+        elif choice and not programs.find(choice):
+            self._dialogue.say(f"Dreams will use `{choice}` once it is on PATH. It is not now.")
         elif choice or self._answers.dreams_now:
             self._offer_first_dream(Settings.load(self._call.drive))
 
@@ -181,7 +184,7 @@ class FirstSteps:
         count = sum(not candidate.obstacle for candidate in found)
         if not count:
             return
-        servers = _counted(count, "MCP server")
+        servers = counted(count, "MCP server")
         if not self._dialogue.has_a_person:
             who = ", the user runs" if self._call.actor.is_agent else ""
             self._dialogue.say(f"To share {servers} among hosts{who}: `afterwit servers import`")

@@ -46,6 +46,7 @@ _SECTIONS = {
 }
 # The help begins with these, and leaves them out of their sections.
 _EVERYDAY = ("setup", "retain", "recall", "history", "review", "undo", "ui", "doctor")
+_NAMES_IN_A_CHAT = {"remember": "retain"}
 _MODULES = {name: module for module, names in _SECTIONS.values() for name in names}
 _EXIT_FAILED = 1
 _EXIT_WRONG_USAGE = 2
@@ -66,6 +67,18 @@ class _Commands(click.Group):
             for member in vars(module).values()
             if isinstance(member, click.Command) and member.name == cmd_name
         )
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name = args[0]
+        if name not in _MODULES and not ctx.resilient_parsing:
+            import difflib
+
+            for near in difflib.get_close_matches(name, [*_MODULES, *_NAMES_IN_A_CHAT], n=1):
+                meant = _NAMES_IN_A_CHAT.get(near, near)
+                ctx.fail(f"No such command {name!r}. Did you mean {meant!r}?")
+        return super().resolve_command(ctx, args)
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         self.format_commands(ctx, formatter)

@@ -89,6 +89,16 @@ class Router:
             tools.append(tool)
         return tools
 
+    def move_to(self, project: Workspace | None) -> None:
+        """Serve another project. All servers start anew, since any may have been given its path."""
+        if (project and project.root) == (self._project and self._project.root):
+            return
+        self._project = project
+        while self.servers:
+            self.servers.popitem()[1].stop()
+        self._file_signatures = []
+        self._reload()
+
     def items(self, kind: Kind) -> list[Item]:
         """Return the items of one kind that are on offer at this moment."""
         return [route.item for route in self._routes_of(kind)]

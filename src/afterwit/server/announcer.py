@@ -22,11 +22,11 @@ class Announcer:
 
     def __init__(self, current_tools: Callable[[], list[types.Tool]]) -> None:
         self._current_tools = current_tools
-        self._bus = InMemorySubscriptionBus()
+        self.bus = InMemorySubscriptionBus()  # For prompts and resources too: a host has one.
         self._check_wanted = anyio.Event()
         self._host_context: ServerRequestContext[Any] | None = None
         self._host_tools: list[types.Tool] = []
-        self.listen = ListenHandler(self._bus)
+        self.listen = ListenHandler(self.bus)
 
     @classmethod
     @asynccontextmanager
@@ -59,7 +59,7 @@ class Announcer:
             if context is None or self._host_tools == self._current_tools():
                 continue
             self._host_tools = self._current_tools()
-            await self._bus.publish(ToolsListChanged())
+            await self.bus.publish(ToolsListChanged())
             if context.protocol_version in HANDSHAKE_PROTOCOL_VERSIONS:
                 with suppress(MCPError, anyio.ClosedResourceError, anyio.BrokenResourceError):
                     await context.session.send_tool_list_changed()

@@ -103,6 +103,7 @@ class _ToolServer:
         self._importing = importing
         self._tools = {tool.name: tool for tool in TOOLS if promotion_is_on() or not tool.promotes}
         self._gateway: Router | None = None
+        self._gateway_folder = self._folder.named
 
     async def serve(self) -> None:
         """Serve until the host closes standard input."""
@@ -111,7 +112,7 @@ class _ToolServer:
             instructions = INSTRUCTIONS
             if not os.environ.get(BEHIND_A_GATEWAY):
                 opened = router.opened(
-                    settings.home(), self._project_at_start(), self._announcer.check_soon
+                    settings.home(), _project_in(self._gateway_folder), self._announcer.check_soon
                 )
                 self._gateway = await stack.enter_async_context(opened)
                 instructions = f"{INSTRUCTIONS} {self._gateway.news()}".strip()
@@ -137,10 +138,13 @@ class _ToolServer:
             async with stdio_server(stdin, stdout) as (incoming, outgoing):
                 await server.run(incoming, outgoing, options)
 
-    def _project_at_start(self) -> Workspace | None:
-        with suppress(AfterwitError, OSError):  # Each call will say what is wrong with it.
-            return Workspace.find(self._folder.named)
-        return None
+    async def _follow_the_host(self, context: ServerRequestContext[Any]) -> str | None:
+        """Return the folder that the host means now, and move the gateway there."""
+        folder = await self._folder.find(context)
+        if self._gateway and folder != self._gateway_folder:
+            self._gateway_folder = folder
+            self._gateway.move_to(_project_in(folder))
+        return folder
 
     def _other_tools(self) -> list[types.Tool]:
         if not self._gateway:
@@ -152,6 +156,7 @@ class _ToolServer:
     ) -> types.ListToolsResult:
         other_tools = []
         if self._gateway:
+            await self._follow_the_host(context)
             other_tools = await self._gateway.tools()
         self._announcer.record_listing(context, other_tools)
         own_tools = [_as_mcp_tool(tool) for tool in self._tools.values()]
@@ -161,6 +166,7 @@ class _ToolServer:
         self, context: ServerRequestContext[Any], call: types.CallToolRequestParams
     ) -> types.CallToolResult:
         try:
+            folder = await self._follow_the_host(context)
             if self._gateway and "__" in call.name:  # Another server's tool is SERVER__TOOL.
                 wants_progress = "progress_token" in (context.meta or {})
                 progress = context.session.report_progress if wants_progress else None
@@ -170,7 +176,6 @@ class _ToolServer:
                 names = ", ".join(self._tools)
                 message = f"There is no tool named {call.name!r}. The tools are: {names}."
                 raise MCPError(types.INVALID_PARAMS, mask(message))
-            folder = await self._folder.find(context)
             data = await anyio.to_thread.run_sync(
                 self._call_own_tool, tool, call.arguments or {}, folder
             )
@@ -206,6 +211,12 @@ class _ToolServer:
         for notice in memory.notices:
             print(mask(notice), file=sys.stderr)
         return result
+
+
+def _project_in(folder: str | None) -> Workspace | None:
+    with suppress(AfterwitError, OSError):  # Each call will say what is wrong with it.
+        return Workspace.find(folder)
+    return None
 
 
 def _json_result(data: object, *, is_error: bool) -> types.CallToolResult:

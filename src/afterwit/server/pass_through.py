@@ -54,7 +54,7 @@ async def serving(
 class _PassThrough:
     def __init__(self, gateway: Router, announcer: Announcer) -> None:
         self._gateway = gateway
-        self._bus = announcer._bus  # A host listens to only one.
+        self._bus = announcer.bus
         self._given: dict[Kind, _Given] = {}
 
     def register(self, server: Server[Any]) -> None:
