@@ -34,6 +34,7 @@ class Wiring(NamedTuple):
 
     hosts: Sequence[Host]
     changes: Sequence[setup.FileChange]
+    notices: Sequence[str] = ()
 
     @property
     def changed_hosts(self) -> list[Host]:
@@ -65,12 +66,12 @@ def wire_hosts(actor: Actor, request: SetupRequest) -> Wiring:
         git.version()  # Better to hear now that git is missing than to have every hook fail.
     hosts = setup.chosen_hosts(request.host_names, removing=request.removes)
     state = State(settings.home())
-    returned = []
+    returned = returning.Returned()
     if request.removes:
         names = [host.name for host in hosts]
         returned = returning.give_back(settings.home(), names, dry_run=request.dry_run)
     changes, problems = setup.plan_all(hosts, state, remove=request.removes)
-    wiring = Wiring(hosts, [*returned, *changes])
+    wiring = Wiring(hosts, [*returned.changes, *changes], returned.notices)
     if not request.dry_run:
         setup.apply(changes, state)
         if request.removes:

@@ -70,7 +70,7 @@ if quirks.get("grandchild"):
     note(subprocess.Popen([sys.executable, "-c", stubborn]).pid)
 time.sleep(quirks.get("delay", 0))
 for request in map(json.loads, sys.stdin):
-    method, params = request["method"], request.get("params") or {}
+    method, params = request.get("method"), request.get("params") or {}
     if method == "initialize":
         who = {
             "serverInfo": {"name": "scripted", "version": "1"},
@@ -79,6 +79,10 @@ for request in map(json.loads, sys.stdin):
             "instructions": quirks.get("instructions", ""),
         }
         send(id=request["id"], result={"protocolVersion": params["protocolVersion"], **who})
+    elif method == "notifications/initialized" and quirks.get("roots"):
+        send(id="roots", method="roots/list")
+    elif method == "prompts/get" and "error" in params["arguments"]:
+        send(id=request["id"], error={"code": -32602, "message": params["arguments"]["error"]})
     elif method == "tools/list":
         start = int(params.get("cursor") or 0)
         end = start + quirks.get("page", len(tools))
@@ -101,5 +105,5 @@ for request in map(json.loads, sys.stdin):
     elif method == "resources/read":
         content = {"uri": params["uri"], "text": f"{quirks['who']} has {params['uri']}"}
         send(id=request["id"], result={"contents": [content]})
-    elif "id" in request:
+    elif method and "id" in request:
         send(id=request["id"], error={"code": -32601, "message": "No such method"})

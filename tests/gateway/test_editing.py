@@ -58,3 +58,11 @@ def test_what_the_user_typed_is_trusted_and_means_the_files_that_are_here(aw):
     aw("servers", "remove", "ours")
     write(ours, text)
     assert [each["name"] for each in aw("servers", "trust", "--dry-run")] == ["ours"]
+
+
+def test_a_secret_does_not_go_into_a_projects_list(aw):
+    add = ("servers", "add", "s", "--project", "--env")
+    token = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
+    assert "${KEY}" in aw.refused(*add, f"KEY={token}", "--", "s")["detail"]
+    assert not (aw.project / ".afterwit/mcp.json").exists()
+    aw(*add, "KEY=${KEY}", "--", "s")

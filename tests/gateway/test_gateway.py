@@ -2,7 +2,10 @@ import json
 import socket
 import subprocess
 import sys
+import threading
 from contextlib import AsyncExitStack, contextmanager
+from functools import partial
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import anyio
@@ -15,6 +18,7 @@ from mcp_client import connected
 from sandbox import POISON, SCRIPTS, eventually, write
 
 from afterwit.gateway.naming import exposed
+from afterwit.gateway.project_code import may_run_it
 
 pytestmark = pytest.mark.anyio
 HERE = Path(__file__).parent
@@ -152,6 +156,29 @@ async def test_a_users_launcher_runs_a_projects_code_only_where_that_is_trusted(
     waiting = aw("servers", "trust", "--dry-run", cwd=other)
     assert [each["name"] for each in waiting] == ["asks", "dotted"]
     assert aw("servers", "trust", "--remove") == [{"name": "asks"}]
+
+
+@pytest.mark.parametrize(
+    ("command", "needs_trust"),
+    [
+        ("node HERE/s.js", True),
+        ("node HERE", True),
+        ("HERE/bin/s", True),
+        ("npx -y HERE", True),
+        ("npx --registry r --prefix HERE s", True),
+        ("uv run --directory=HERE s", True),
+        ("uvx --from HERE s", True),
+        ("python3 -um s .", True),
+        ("npx -y @scope/files HERE", False),
+        ("uvx mcp-server-git --repository HERE", False),
+        ("/opt/s --project HERE", False),
+        ("python3 /opt/s.py .", False),
+    ],
+)
+def test_the_projects_path_is_data_only_as_the_servers_own_argument(command, needs_trust):
+    program, *arguments = command.replace("HERE", "${workspaceFolder}").split()
+    assert may_run_it({"command": program, "args": arguments}) == needs_trust
+    assert may_run_it({"command": program, "env": {"PYTHONPATH": "${workspaceFolder}/src"}})
 
 
 async def test_long_names_fit_and_reach_the_right_tool(aw):
@@ -384,3 +411,48 @@ async def test_the_projects_servers_are_those_of_the_hosts_root(aw):
         await call.session.send_roots_list_changed()
         assert await others(call) == ["mine__echo"]
         assert (await call("mine__echo"))["who"] == "home"
+
+
+async def test_a_call_under_way_is_not_repeated_when_another_finds_the_session_gone(aw):
+    received = []
+    finished = threading.Event()
+
+    class Forgetful(BaseHTTPRequestHandler):
+        def do_POST(self):
+            request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+            name = request.get("params", {}).get("name")
+            received.append(name)
+            if name == "pay":
+                finished.wait(30)
+                return
+            result = {
+                "initialize": {
+                    "protocolVersion": "2025-11-25",
+                    "capabilities": {"tools": {}},
+                    "serverInfo": {"name": "web", "version": "1"},
+                },
+                "tools/list": {
+                    "tools": [
+                        {"name": each, "inputSchema": {"type": "object"}}
+                        for each in ("pay", "lost", "null")
+                    ]
+                },
+            }.get(request["method"])
+            self.send_response(404 if name == "lost" else 200 if "id" in request else 202)
+            self.send_header("Content-Type", "application/json")
+            self.send_header("Mcp-Session-Id", "one")
+            self.end_headers()
+            answer = {"jsonrpc": "2.0", "id": request.get("id"), "result": result}
+            self.wfile.write(json.dumps(answer).encode())
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Forgetful) as web:
+        threading.Thread(target=web.serve_forever, daemon=True).start()
+        list_in(aw.home, web={"url": f"http://127.0.0.1:{web.server_port}/mcp"})
+        async with connected(aw) as call, anyio.create_task_group() as tasks:
+            assert "MCP allows" in (await call("web__null", fails=True))["detail"]
+            tasks.start_soon(partial(call, "web__pay", fails=True))
+            await until(lambda: "pay" in received)
+            await call("web__lost", fails=True)
+        finished.set()
+        web.shutdown()
+    assert (received.count("pay"), received.count("lost")) == (1, 2)

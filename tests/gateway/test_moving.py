@@ -74,3 +74,43 @@ def test_a_server_goes_back_into_a_file_that_its_host_has_rewritten(aw):
     write(file, json.dumps(json.loads(file.read_text()) | {"starts": 2}))
     aw("setup", "--remove")
     assert json.loads(file.read_text()) == {"mcpServers": {"s": server()}, "starts": 2}
+
+
+def moved_from_claude(aw, **servers):
+    file = write(aw.home / ".claude.json", json.dumps({"mcpServers": servers}, indent=2))
+    aw("setup", "claude", "--no-models")
+    return file, aw("servers", "import", "--yes")
+
+
+def test_what_goes_back_is_what_the_user_has_now(aw):
+    ours = write(aw.home / ".afterwit/mcp.json", "{}")
+    ours.chmod(0o644)
+    file, _ = moved_from_claude(
+        aw,
+        **{
+            name: server(who=name) | {"env": {"KEY": f"{name}-old"}}
+            for name in ("edited", "dropped", "taken")
+        },
+    )
+    assert ours.stat().st_mode & 0o077 == 0
+    write(ours, ours.read_text().replace("edited-old", "edited-new"))
+    aw("servers", "remove", "dropped")
+    assert not any("dropped-old" in each.read_text() for each in ours.parent.glob("*.json"))
+    config = json.loads(file.read_text())
+    config["mcpServers"]["taken"] = {"command": "another"}
+    write(file, json.dumps(config))
+
+    said = " ".join(aw.run("setup", "--remove").stdout.split())
+    assert json.loads(file.read_text())["mcpServers"] == {
+        "taken": {"command": "another"},
+        "edited": server(who="edited") | {"env": {"KEY": "edited-new"}},
+    }
+    assert "taken-old" in ours.read_text()
+    assert ("hosts: edited." in said, "has another taken" in said) == (True, True)
+
+
+def test_a_server_stays_if_it_needs_roots_or_a_project_has_a_rule_on_it(aw):
+    write(aw.project / ".claude/settings.json", '{"permissions": {"deny": ["mcp__db__echo"]}}')
+    _, (rooted, ruled) = moved_from_claude(aw, files=server(roots=True), db=server())
+    assert "its folders" in rooted["stays"]
+    assert "other settings" in ruled["stays"]

@@ -62,6 +62,9 @@ async def test_prompts_and_resources_reach_their_own_server_and_pass_the_gate(aw
         for name, topic in (("a__bad", "tea"), ("a__plan", POISON)):
             with pytest.raises(MCPError, match=f"servers trust {name}"):
                 await prompt(name, topic)
+        for error, shown in (("No such topic", "No such topic"), (POISON, "did not pass")):
+            with pytest.raises(MCPError, match=shown):
+                await session.get_prompt("a__plan", {"error": error})
         aw("servers", "trust", "a__plan", "--yes")
         assert POISON in await prompt("a__plan", POISON)
 

@@ -1,5 +1,6 @@
 """How other hosts and other tools' entries start the server."""
 
+import json
 import sqlite3
 from contextlib import closing
 
@@ -57,3 +58,15 @@ async def test_devin_memorys_entry_works_with_only_the_commands_name_changed(aw)
 
     refused = aw.program("afterwit-mcp", "--db", write(aw.root / "x.db", "No database"))
     assert (refused.returncode, "x.db is not a database" in refused.stderr) == (1, True)
+
+
+@pytest.mark.parametrize("is_configured", [True, False])
+def test_an_agent_cannot_import_as_the_user_by_starting_the_server(aw, is_configured):
+    file = aw.folder("old") / "memory.db"
+    with closing(sqlite3.connect(file)) as database:
+        database.executescript((FIXTURES / "imports/devin-memory.sql").read_text("utf-8"))
+    if is_configured:
+        entry = {"command": "afterwit-mcp", "args": ["--db", str(file)]}
+        write(aw.home / ".claude.json", json.dumps({"mcpServers": {"memory": entry}}))
+    aw.program("afterwit-mcp", "--db", file, env={"CLAUDECODE": "1"})
+    assert bool(aw("list", "--status", "active")) == is_configured

@@ -180,7 +180,7 @@ class FirstSteps:
         self._dialogue.say("Dreaming. When it is done, `afterwit dream --last` shows what it did.")
 
     def _offer_servers(self) -> None:
-        found = candidates.find(self._call.settings.home)
+        found = candidates.find(self._call.settings.home, self._call.project)
         count = sum(not candidate.obstacle for candidate in found)
         if not count:
             return

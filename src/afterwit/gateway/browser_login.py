@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-import logging
 import secrets
+import sys
 import threading
 from collections.abc import Callable
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -18,16 +18,14 @@ from mcp.shared.auth import AuthorizationCodeResult
 from afterwit.gateway import logins, oauth
 from afterwit.gateway.launch import Endpoint
 from afterwit.gateway.logins import LoginFile
-from afterwit.system.errors import BadInput, Declined, Unreachable
+from afterwit.system.errors import Declined, Unreachable
 
 _MINUTES_TO_WAIT = 5
-_LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 
 def log_in(endpoint: Endpoint, home: Path, show: Callable[[str], None]) -> None:
     """Log in, and store the tokens. `show` is given the page that the person has to open."""
-    _require_encrypted(endpoint.url)
-    logging.getLogger("mcp.client").setLevel(logging.CRITICAL)  # Its tracebacks may quote tokens.
+    oauth.require_encrypted(endpoint.url)
     with _Callback(endpoint.client.port, show) as callback:
         threading.Thread(target=callback.serve_forever, args=[0.05], daemon=True).start()
         try:
@@ -51,6 +49,8 @@ def log_in(endpoint: Endpoint, home: Path, show: Callable[[str], None]) -> None:
 class _Callback(ThreadingHTTPServer):
     """Receives the browser when it comes back from the login page."""
 
+    allow_reuse_address = sys.platform != "win32"  # There, it lets another program take the port.
+
     def __init__(self, port: int, show: Callable[[str], None]) -> None:
         super().__init__(("127.0.0.1", port), _Handler)
         self.address = f"http://127.0.0.1:{self.server_port}/callback"
@@ -59,7 +59,7 @@ class _Callback(ThreadingHTTPServer):
         self._answer: dict[str, str] = {}
 
     async def begin(self, page: str) -> None:
-        _require_encrypted(page)
+        oauth.require_encrypted(page)
         self._state = dict(parse_qsl(page.partition("?")[2])).get("state", "")
         self._show(page)
 
@@ -96,10 +96,3 @@ class _Handler(BaseHTTPRequestHandler):
 
     def log_message(self, format: str, *args: object) -> None:
         """Log nothing: the address holds the code."""
-
-
-def _require_encrypted(url: str) -> None:
-    parts = urlsplit(url)
-    is_local = parts.scheme == "http" and parts.hostname in _LOOPBACK
-    if parts.scheme != "https" and not is_local:
-        raise BadInput(f"A login needs https, and {parts.scheme}://{parts.hostname} is not.")

@@ -13,6 +13,7 @@ from typing import Any
 
 import httpx2
 from mcp import ClientSession, MCPError, StdioServerParameters, stdio_client, types
+from mcp.client.session import ListRootsFnT
 from mcp.client.streamable_http import streamable_http_client
 
 from afterwit.gateway.kinds import LISTINGS, Item, Kind, key_of
@@ -72,6 +73,7 @@ async def connected(
     stderr: StderrTail,
     left_out: dict[str, str],
     on_new_lists: Callable[[], None],
+    list_roots: ListRootsFnT | None,
 ) -> AsyncIterator[ClientSession]:
     """Start a program or connect to an endpoint, and yield a session that is yet to `handshake`."""
 
@@ -89,6 +91,7 @@ async def connected(
             MendedStream(incoming, left_out),
             outgoing,
             message_handler=on_message,
+            list_roots_callback=list_roots,
             client_info=client,
         )
         yield await stack.enter_async_context(session)

@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 import anyio
 from anyio.abc import TaskGroup
 from mcp import ClientSession, MCPError, types
+from mcp.client.session import ListRootsFnT
 from mcp.shared.dispatcher import ProgressFnT
 from pydantic import BaseModel, ValidationError
 
@@ -23,6 +24,7 @@ from afterwit.gateway.connection import StderrTail
 from afterwit.gateway.kinds import Item, Kind
 from afterwit.gateway.launch import Endpoint, Launch
 from afterwit.gateway.screening import Offer
+from afterwit.screen.gate import screen
 from afterwit.system import files
 from afterwit.system.errors import AfterwitError, Unreachable
 
@@ -77,6 +79,7 @@ class Downstream:
         home: Path,
         tasks: TaskGroup,
         on_change: Callable[[], None],
+        list_roots: ListRootsFnT | None = None,
     ) -> None:
         self.listed = listed
         self.offers: list[Offer] = []
@@ -86,6 +89,7 @@ class Downstream:
         self._launch = Launch(listed, folder)
         self._tasks = tasks
         self._on_change = on_change
+        self._list_roots = list_roots
         self._start()
 
     @property
@@ -160,18 +164,28 @@ class Downstream:
             # the host to do.
             return await run.session.send_request(request, result_type, progress_callback=progress)
         except ValidationError:
-            raise AfterwitError("The server's answer is not one that MCP allows.") from None
+            raise AfterwitError(malformed.BAD_ANSWER) from None
         except MCPError as error:
-            # That is how an HTTP server answers after it was restarted.
-            has_expired = run.stderr.http_status == 404
+            if error.code == types.PARSE_ERROR:  # The SDK's own, for an answer over HTTP.
+                raise AfterwitError(malformed.BAD_ANSWER) from None
+            # That is how an HTTP server answers after it was restarted. A request that was cut off
+            # by another's 404 did not get one itself, and may have been acted on.
+            has_expired = run.stderr.http_status == 404 and not _is_connection_closed(error)
             is_lost = has_expired or self.needs_a_login or _is_connection_closed(error)
-            if not is_lost:
+            if not is_lost and isinstance(request, types.CallToolRequest):
                 raise
+            if not is_lost:  # A host may show this one to its model as the user's words.
+                raise MCPError(error.code, self._screened(error.message)) from None
             await self._fail(run, error)
             message = f"{self.error} The next call starts it again."
             if has_expired:
                 raise SessionExpired(message) from None
             raise Unreachable(message) from None
+
+    def _screened(self, message: str) -> str:
+        if screen(message).ok:
+            return self._launch.masked(message)
+        return "The server's error did not pass the gate."
 
     def _start(self) -> None:
         self._run = _Run()
@@ -183,7 +197,7 @@ class Downstream:
                 target = self._launch.target()
                 run.may_log_in = isinstance(target, Endpoint) and not target.has_its_own_credentials
                 async with connection.connected(
-                    target, self._home, run.stderr, run.left_out, run.on_new_lists
+                    target, self._home, run.stderr, run.left_out, run.on_new_lists, self._list_roots
                 ) as session:
                     try:
                         await self._serve(run, session)

@@ -16,6 +16,7 @@ from pydantic import ValidationError
 
 from afterwit.gateway.kinds import LISTINGS, Listing
 
+BAD_ANSWER = "The server's answer is not one that MCP allows."
 # Most hosts speak this version, and it is stricter about schemas than the next.
 _HOSTS_VERSION = "2025-11-25"
 
@@ -91,8 +92,6 @@ def _error_in_place_of(error: ValidationError) -> SessionMessage | None:
             continue
         request_id = detail["input"].get("id")
         if type(request_id) in (int, str):
-            cause = types.ErrorData(
-                code=types.INTERNAL_ERROR, message="The server's answer is not one that MCP allows."
-            )
+            cause = types.ErrorData(code=types.INTERNAL_ERROR, message=BAD_ANSWER)
             return SessionMessage(types.JSONRPCError(jsonrpc="2.0", id=request_id, error=cause))
     return None

@@ -8,6 +8,7 @@ from __future__ import annotations
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing
 from typing import Any
+from urllib.parse import urlsplit
 
 import anyio
 import httpx2
@@ -24,10 +25,11 @@ from pydantic import BaseModel
 
 from afterwit.gateway.launch import Endpoint, OAuthClient
 from afterwit.gateway.logins import Login, LoginFile
-from afterwit.system.errors import NothingToDo, Unreachable
+from afterwit.system.errors import BadInput, NothingToDo, Unreachable
 
 _TIMEOUT = 15  # Seconds for each request.
 _LONG_AGO = 1.0
+_LOOPBACK = ("127.0.0.1", "localhost", "::1")
 
 
 class StoredLogin(httpx2.Auth):
@@ -76,7 +78,7 @@ async def authorize(
     question = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
     headers = {**endpoint.headers, "Accept": "application/json, text/event-stream"}
     async with (
-        httpx2.AsyncClient(auth=provider, timeout=_TIMEOUT) as client,
+        _client(provider) as client,
         client.stream("POST", endpoint.url, json=question, headers=headers) as response,
     ):
         status = response.status_code
@@ -86,6 +88,22 @@ async def authorize(
     if status == 401:
         raise Unreachable("The server refuses the token that its login gave.")
     return login
+
+
+def require_encrypted(url: str) -> None:
+    parts = urlsplit(url)
+    is_local = parts.scheme == "http" and parts.hostname in _LOOPBACK
+    if parts.scheme != "https" and not is_local:
+        raise BadInput(f"A login needs https, and {parts.scheme}://{parts.hostname} is not.")
+
+
+def _client(auth: httpx2.Auth | None = None) -> httpx2.AsyncClient:
+    """Return a client that sends no code or token in the clear, whatever address a server names."""
+
+    async def check(request: httpx2.Request) -> None:
+        require_encrypted(str(request.url))
+
+    return httpx2.AsyncClient(auth=auth, timeout=_TIMEOUT, event_hooks={"request": [check]})
 
 
 class _Storage:
@@ -116,7 +134,7 @@ async def _refreshed(url: str, login: Login) -> Login | None:
     # The SDK refreshes on its way to a request. It is stopped there, before it could ask for more.
     unsent = httpx2.Request("POST", url)
     async with (
-        httpx2.AsyncClient(timeout=_TIMEOUT) as client,
+        _client() as client,
         aclosing(provider.async_auth_flow(unsent)) as flow,
     ):
         request = await anext(flow)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import logging
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
@@ -44,8 +43,6 @@ async def opened(
     home: Path, project: Workspace | None, on_change: Callable[[], None]
 ) -> AsyncIterator[Router]:
     """Start the listed servers, yield their router, and stop them all at the end."""
-    # The SDK's log quotes whatever a server prints, unmasked.
-    logging.getLogger("mcp.client").setLevel(logging.CRITICAL)
     async with anyio.create_task_group() as tasks:
         try:
             yield Router(home, project, tasks, on_change)

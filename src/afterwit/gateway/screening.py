@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import base64
 import hashlib
 import json
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -55,10 +57,18 @@ def reasons_against_prompt(prompt: types.GetPromptResult) -> tuple[str, ...]:
         if isinstance(content, types.TextContent):
             texts.append(content.text)
         elif isinstance(content, types.EmbeddedResource):
-            texts.append(getattr(content.resource, "text", None))
+            texts += [content.resource.uri, _text_of(content.resource)]
         elif isinstance(content, types.ResourceLink):
-            texts += [content.name, content.title, content.description]
+            texts += [content.uri, content.name, content.title, content.description]
     return _reasons_against(texts)
+
+
+def _text_of(resource: types.TextResourceContents | types.BlobResourceContents) -> str:
+    if isinstance(resource, types.TextResourceContents):
+        return resource.text
+    with suppress(ValueError):  # Then it is no text.
+        return base64.b64decode(resource.blob).decode()
+    return ""
 
 
 def _reasons_against(definition: object) -> tuple[str, ...]:

@@ -74,6 +74,8 @@ def _import_of(file: Path, drive: str | None) -> Callable[[], None]:
     """Return the work of taking a database in. Refuse at once a file that is none."""
     from afterwit.transfer import takeover
 
+    if not file.exists():
+        print(f"There is no {file}, so nothing is imported.", file=sys.stderr)
     try:
         takeover.require_readable(file)
     except AfterwitError as error:

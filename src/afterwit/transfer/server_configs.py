@@ -26,7 +26,8 @@ _IN_A_PROJECT = (
     "opencode.jsonc",
 )
 _TOOL_BY_VARIABLE = {"MEMORY_FILE_PATH": Tool.SERVER_MEMORY, "DEVIN_MEMORY_DB": Tool.DEVIN_MEMORY}
-_SIGNS = (*_TOOL_BY_VARIABLE, Tool.DEVIN_MEMORY.value)
+_SIGNS = (*_TOOL_BY_VARIABLE, "--db")
+_TAKE_A_DATABASE = (Tool.DEVIN_MEMORY.value, "afterwit-mcp")
 
 
 def stores(roots: Iterable[Path]) -> Iterator[Store]:
@@ -89,7 +90,7 @@ def _named_files(table: Mapping[str, Any]) -> Iterator[tuple[Tool, str]]:
         if isinstance(table.get(variable), str):
             yield tool, table[variable]
     words = [*_words(table.get("command")), *_words(table.get("args"))]
-    if any(Tool.DEVIN_MEMORY.value in word for word in words):
+    if any(program in word for word in words for program in _TAKE_A_DATABASE):
         for option, value in pairwise(words):
             if option == "--db":
                 yield Tool.DEVIN_MEMORY, value

@@ -6,11 +6,12 @@ import hashlib
 from pathlib import Path
 
 from afterwit.config.settings import Settings
-from afterwit.memory.model.actor import USER
+from afterwit.hosts import inside_an_agent
+from afterwit.memory.model.actor import AGENT, USER, Actor
 from afterwit.memory.service import Memory
 from afterwit.system import files
 from afterwit.system.errors import BadFile
-from afterwit.transfer import devin_database
+from afterwit.transfer import devin_database, server_configs
 from afterwit.transfer.service import ImportOptions, import_from
 
 
@@ -29,8 +30,16 @@ def take_in(settings: Settings, file: Path) -> None:
     name = hashlib.sha256(ascii((file.resolve(), settings.drive)).encode()).hexdigest()[:20]
     mark = files.private_folder(settings.home, "cache", "taken-in") / name
     if not (settings.drive.exists() and mark.exists() and mark.read_text() == state):
-        import_from(Memory(settings, None, USER), file, ImportOptions())
+        import_from(Memory(settings, None, _actor_for(file)), file, ImportOptions())
         mark.write_text(state)
+
+
+def _actor_for(file: Path) -> Actor:
+    """An agent's shell and its host look alike, so there the user's own config must name it."""
+    named = (store.path.resolve() for store in server_configs.stores(()))
+    if inside_an_agent() and file.resolve() not in named:
+        return AGENT
+    return USER
 
 
 def _has_content(file: Path) -> bool:

@@ -17,7 +17,7 @@ from afterwit.screen.masking import mask
 from afterwit.system.errors import BadInput, Declined
 
 if TYPE_CHECKING:
-    from afterwit.gateway.editing import Lists
+    from afterwit.gateway.lists import Lists
     from afterwit.gateway.moving.candidates import Candidate
     from afterwit.gateway.service import Servers, ServerStatus
 
@@ -79,7 +79,7 @@ def add(
       afterwit servers add db --env 'DB_PASS=${DB_PASS}' -- db-server --read-only
       afterwit servers add tickets https://mcp.example.com/mcp
     """
-    from afterwit.gateway.editing import NewServer
+    from afterwit.gateway.lists import NewServer
 
     lists = _lists(call)
     if url is not None:
@@ -115,9 +115,9 @@ def import_servers(call: Call, dry_run: bool, yes: bool) -> None:
     """
     from afterwit.gateway.moving import bringing, candidates
 
-    found = candidates.find(call.settings.home)
+    found = candidates.find(call.settings.home, call.project)
     movable = [candidate.name for candidate in found if not candidate.obstacle]
-    outcome = "could move"
+    outcome = "could move, if it starts"
     if movable and not dry_run:
         _lists(call)  # An agent is refused before any question.
         if yes or _user_agrees(output.safe(f"Move {', '.join(movable)} to afterwit?")):
@@ -191,7 +191,7 @@ for subcommand in (list_servers, add, remove_server, import_servers, trust, log_
 
 
 def _lists(call: Call) -> Lists:
-    from afterwit.gateway.editing import Lists
+    from afterwit.gateway.lists import Lists
 
     return Lists(call.settings.home, call.project, call.actor)
 

@@ -63,8 +63,9 @@ def set_up(
     With --drive, that drive becomes the configured one. The model for recall by meaning (23 MB) is
     downloaded too.
 
-    It then looks for past sessions and other tools' memories, and asks whether to import those and
-    to dream. With no terminal it asks nothing, and prints the options that say yes.
+    It then looks for past sessions and other tools' memories, and asks whether to import those, to
+    dream, and to move your hosts' MCP servers here. With no terminal it asks nothing, and prints
+    the options that say yes.
 
     \b
     Examples:
@@ -226,6 +227,8 @@ def _report_wiring(call: Call, request: configure.SetupRequest, wiring: configur
     dialogue = Dialogue(call)
     if not call.as_json:
         dialogue.say(_setup_summary(request, wiring))
+    for notice in wiring.notices:
+        dialogue.say(output.safe(notice))
     advice = _advice(request, wiring)
     if advice:
         dialogue.say(advice)

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-import logging
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 
 import anyio
+from mcp import types
 
 from afterwit.config.workspace import Workspace
 from afterwit.gateway import editing
-from afterwit.gateway.config import ServerEntry
+from afterwit.gateway.config import ListFile, ServerEntry
 from afterwit.gateway.downstream import RUNNING, Downstream
 from afterwit.gateway.moving.candidates import Candidate, Listing
 from afterwit.gateway.moving.ledger import Ledger, Move
@@ -27,7 +28,6 @@ def bring(
 ) -> list[Candidate]:
     """Move the candidates that can move. Return them all, each that stays with its obstacle."""
     policy.require(actor, Restricted.CHANGE_SERVERS)
-    logging.getLogger("mcp.client").setLevel(logging.CRITICAL)  # It quotes servers unmasked.
     folder = project.root if project else Path.home()
     tried = anyio.run(_tried, home, folder, candidates)
     with editing.lock(home):
@@ -40,17 +40,29 @@ def bring(
 
 async def _tried(home: Path, folder: Path, candidates: Sequence[Candidate]) -> list[Candidate]:
     tried = []
+    asked_for_roots: set[str] = set()
+
+    async def list_roots(name: str, context: object) -> types.ListRootsResult:
+        asked_for_roots.add(name)
+        return types.ListRootsResult(roots=[])
+
     async with anyio.create_task_group() as tasks:
         servers = {}
         for candidate in candidates:
             if not candidate.obstacle:
                 listed = ServerEntry(candidate.name, home / "mcp.json", candidate.entry)
-                servers[candidate.name] = Downstream(listed, folder, home, tasks, lambda: None)
+                roots = partial(list_roots, candidate.name)
+                servers[candidate.name] = Downstream(
+                    listed, folder, home, tasks, lambda: None, roots
+                )
         for candidate in candidates:
             if not candidate.obstacle:
                 server = servers[candidate.name]
                 await server.wait_until_fully_listed(_START_TIMEOUT)
-                candidate = candidate._replace(obstacle=_obstacle(server))
+                obstacle = _obstacle(server).replace(f" (in {server.listed.origin})", "")
+                if candidate.name in asked_for_roots:
+                    obstacle = "it asks the host for its folders, which afterwit does not pass on"
+                candidate = candidate._replace(obstacle=obstacle)
             tried.append(candidate)
         tasks.cancel_scope.cancel()
     return tried
@@ -73,18 +85,18 @@ def _move(home: Path, candidate: Candidate, ledger: Ledger) -> None:
     if not candidate.is_listed:
         ledger.added[candidate.name] = candidate.entry
         ledger.save()
-        editing.add_to(home / "mcp.json", candidate.name, candidate.entry)
+        editing.add_to(ListFile(home / "mcp.json", None), candidate.name, candidate.entry)
     for listing in candidate.listings:
-        _cut(listing, ledger)
+        _cut(listing, candidate.name, ledger)
 
 
-def _cut(listing: Listing, ledger: Ledger) -> None:
+def _cut(listing: Listing, listed_as: str, ledger: Ledger) -> None:
     host_list = listing.host_list
     before = host_list.text()
     is_as_tried = host_list.servers(before).get(listing.name) == listing.written
     if is_as_tried:
         after = host_list.without(before, listing.name)
-        ledger.moves.append(Move.of(host_list, listing.name, before, after))
+        ledger.moves.append(Move.of(host_list, listing.name, listed_as, before, after))
         ledger.save()
     if not is_as_tried or host_list.text() != before:
         raise Busy(

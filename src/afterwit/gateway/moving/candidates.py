@@ -8,19 +8,13 @@ from collections.abc import Iterator, Sequence, Set
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from afterwit.config.folders import Folders
+from afterwit.config.workspace import Workspace
 from afterwit.gateway import config, project_code
 from afterwit.gateway.config import ServerEntry
-from afterwit.gateway.moving import host_lists
+from afterwit.gateway.moving import entries, host_lists
 from afterwit.gateway.moving.host_lists import HostList
 
-# The hosts' keys, and ours for them.
-_KEYS = {
-    **{key: key for key in ("command", "args", "env", "cwd", "url", "headers")},
-    "environment": "env",
-    "http_headers": "headers",
-    "httpUrl": "url",
-    "serverUrl": "url",
-}
 _KEYS_WITHOUT_EFFECT = ("type", "enabled", "disabled", "source", "description")
 _VARIABLE = re.compile(r"\$[{\w]|\{(?:env|file):|%\w+%")
 # Set-up offers to import these, and finds their files in the hosts' lists.
@@ -57,9 +51,13 @@ class Candidate(NamedTuple):
         return data
 
 
-def find(home: Path) -> list[Candidate]:
+def find(home: Path, project: Workspace | None) -> list[Candidate]:
     """Return the servers in the lists of the hosts that are set up."""
-    listings = [each for found in host_lists.of_hosts_with_afterwit() for each in _listings(found)]
+    roots = {folder.path for folder in Folders(home).all.values()}
+    if project:
+        roots.add(project.root)
+    host_lists_found = host_lists.of_hosts_with_afterwit()
+    listings = [each for found in host_lists_found for each in _listings(found, roots)]
     if not listings:
         return []
     by_server: dict[str, list[Listing]] = {}
@@ -86,29 +84,22 @@ def _candidate(same: list[Listing], every: list[Listing], ours: list[ServerEntry
     return Candidate(same[0].name, _in_the_hosts_folder(entry), same, False, obstacle)
 
 
-def _listings(host_list: HostList) -> Iterator[Listing]:
+def _listings(host_list: HostList, roots: Set[Path]) -> Iterator[Listing]:
     servers = host_list.servers(host_list.text())
     others = {name: each for name, each in servers.items() if name != host_lists.OUR_NAME}
-    words = host_list.other_words() if others else set()
+    words = host_list.other_words(roots) if others else set()
     for name, written in others.items():
         if isinstance(written, dict):
-            entry = _translated(written)
+            entry = entries.translated(written)
             obstacle = _obstacle(host_list.host, written, entry) or _rule_about(name, words)
             yield Listing(host_list, name, written, entry, obstacle)
 
 
-def _translated(written: dict[str, Any]) -> dict[str, Any]:
-    entry = {_KEYS[key]: value for key, value in written.items() if key in _KEYS and value}
-    if isinstance(entry.get("command"), list):  # OpenCode's way.
-        entry["command"], *arguments = entry["command"]
-        if arguments:
-            entry["args"] = arguments
-    return entry
-
-
 def _obstacle(host: str, written: dict[str, Any], entry: dict[str, Any]) -> str:
     text = json.dumps(entry, default=str)
-    own_keys = sorted(written.keys() - _KEYS.keys() - set(_KEYS_WITHOUT_EFFECT))
+    own_keys = sorted(written.keys() - entries.KEYS.keys() - set(_KEYS_WITHOUT_EFFECT))
+    if written.get("tools") == ["*"]:  # Copilot's filter, when it lets all through.
+        own_keys.remove("tools")
     is_geminis_sse = host == "gemini" and "url" in written and written.get("type") != "http"
     if written.get("disabled") or written.get("enabled") is False:
         return f"it is turned off in {host}"
@@ -147,5 +138,5 @@ def _runs_alike(one: dict[str, Any], other: dict[str, Any]) -> bool:
 
 
 def _identity(entry: dict[str, Any]) -> str:
-    entry = _in_the_hosts_folder(_translated(entry))
+    entry = _in_the_hosts_folder(entries.translated(entry))
     return json.dumps(entry, sort_keys=True, default=str)

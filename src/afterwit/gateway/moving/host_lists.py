@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -15,6 +16,20 @@ from afterwit.system.jsonc import JsonText
 OUR_NAME = "afterwit"
 _PROGRAMS = Programs(hook="afterwit-hook", server="afterwit-mcp", approved_tools=())
 _APPROVALS = ("permissions", "allow")  # If one of these misses, the host merely asks.
+_IN_A_PROJECT = {
+    "claude": (".claude/settings.json", ".claude/settings.local.json", ".mcp.json"),
+    "codex": (".codex/config.toml",),
+    "gemini": (".gemini/settings.json",),
+    "opencode": ("opencode.json", "opencode.jsonc"),
+    "cursor": (".cursor/cli.json", ".cursor/mcp.json"),
+}
+_MANAGED = {
+    "claude": (
+        "/etc/claude-code/managed-settings.json",
+        "/Library/Application Support/ClaudeCode/managed-settings.json",
+        "C:/Program Files/ClaudeCode/managed-settings.json",
+    ),
+}
 
 
 class _UsersEntry(Member):
@@ -59,13 +74,17 @@ class HostList(NamedTuple):
         document = JsonText(str(self.file), text if text.strip() else "{}\n")
         return document.with_value((*self.path, name), entry).text
 
-    def other_words(self) -> set[str]:
+    def other_words(self, roots: Iterable[Path]) -> set[str]:
         """Return the keys and list items in the rest of the host's settings, where rules are."""
         words: set[str] = set()
         for file in {part.file for part in _parts(self.host)}:
             if file == self.file or file.suffix == ".json":
                 own_table = self.path if file == self.file else None
                 words.update(_words(_parsed(file, _text_of(file)), (), own_table))
+        in_projects = [root / name for root in roots for name in _IN_A_PROJECT.get(self.host, ())]
+        for file in (*in_projects, *map(Path, _MANAGED.get(self.host, ()))):
+            with suppress(BadFile, OSError):  # Then the host cannot read it either.
+                words.update(_words(_parsed(file, _text_of(file)), (), None))
         return words
 
 

@@ -20,12 +20,13 @@ class Move(NamedTuple):
 
     host_list: HostList
     name: str
+    listed_as: str  # Its name on afterwit's list.
     written: dict[str, Any]
     before: str
     after: str
 
     @classmethod
-    def of(cls, host_list: HostList, name: str, before: str, after: str) -> Move:
+    def of(cls, host_list: HostList, name: str, listed_as: str, before: str, after: str) -> Move:
         """Make the record from the file's whole text, before and after."""
         start = _shared_length(before, after)
         tail = _shared_length(before[start:][::-1], after[start:][::-1])
@@ -34,7 +35,7 @@ class Move(NamedTuple):
         written = host_list.servers(before)[name]
         old = before[start : len(before) - tail]
         new = after[start : len(after) - tail]
-        return cls(host_list, name, written, old, new)
+        return cls(host_list, name, listed_as, written, old, new)
 
 
 class Ledger:
@@ -46,6 +47,12 @@ class Ledger:
         self._path = home / "moved-servers.json"
         if self._path.exists():
             self._load()
+
+    def forget(self, listed_as: str) -> None:
+        """Keep nothing of a server, so that no host gets it back."""
+        self.moves = [move for move in self.moves if move.listed_as != listed_as]
+        self.added.pop(listed_as, None)
+        self.save()
 
     def save(self) -> None:
         if not self.moves and not self.added:
@@ -67,8 +74,7 @@ class Ledger:
             self.added = stored["added"]
             for row in stored["moves"]:
                 host_list = HostList(row["host"], Path(row["file"]), tuple(row["path"]))
-                move = Move(host_list, row["name"], row["written"], row["before"], row["after"])
-                self.moves.append(move)
+                self.moves.append(Move(host_list, *(row[field] for field in Move._fields[1:])))
         except (ValueError, KeyError, TypeError):
             raise BadState(
                 f"{self._path} is damaged. Copy the servers from mcp.json beside it "
