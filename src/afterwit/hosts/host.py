@@ -122,9 +122,9 @@ class Host:
         raise NotImplementedError
 
     def is_installed(self) -> bool:
-        import shutil
+        from afterwit.system.programs import find
 
-        return self.config_path().exists() or bool(self.program and shutil.which(self.program))
+        return self.config_path().exists() or bool(self.program and find(self.program))
 
     @property
     def has_a_plugin(self) -> bool:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import difflib
 import os
-import shutil
 import sqlite3
 import sys
 import sysconfig
@@ -20,6 +19,7 @@ from afterwit.hosts.wiring import Member, OwnFile, Part, Programs
 from afterwit.screen.masking import mask
 from afterwit.system import files
 from afterwit.system.errors import BadFile, BadInput, Busy
+from afterwit.system.programs import find
 
 # The tools that a host may call without asking: reading, and changes that are checked and can be
 # taken back. A bare removal is left for the host to ask about. So is `search_code`, which could
@@ -244,7 +244,7 @@ def _find_program(name: str) -> str:
         sysconfig.get_path("scripts"),
         os.environ.get("PATH", ""),
     )
-    found = shutil.which(name, path=os.pathsep.join(folders))
+    found = find(name, os.pathsep.join(folders))
     if not found:
         raise BadInput(f"The program {name} is missing. Install afterwit again.")
-    return Path(found).absolute().as_posix()
+    return Path(found).as_posix()
