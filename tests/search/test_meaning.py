@@ -1,14 +1,17 @@
 """Recall with the real model."""
 
 import json
+import re
 import shutil
 import sqlite3
-import sys
-from contextlib import closing
+import threading
+from contextlib import closing, contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from importlib.util import find_spec
 
 import pytest
-from sandbox import FIXTURES, POISON, SHARED, eventually, write
+from past_hosts import past_session
+from sandbox import FIXTURES, POISON, SHARED, append, eventually, tree, write
 
 from afterwit.config.settings import Settings
 from afterwit.memory.model.actor import USER
@@ -22,6 +25,7 @@ NOTES = [
     "新用户注册后必须验证邮箱",
 ]
 QUESTION = "which data type for prices"
+DEFAULT_MODEL = ".afterwit/models/Xenova--all-MiniLM-L6-v2"
 model = pytest.mark.model
 has_a_runtime = pytest.mark.skipif(
     not find_spec("onnxruntime"), reason="there is none for this Python"
@@ -173,11 +177,71 @@ def test_a_model_is_a_name_a_folder_or_off(aw):
     assert aw("models") == {"model": "off"}
 
 
-def test_without_onnxruntime_setup_succeeds_and_says_why_recall_goes_by_keywords(aw):
-    without = (
-        "import sys; sys.modules['onnxruntime'] = None; from afterwit.cli.main import main; main()"
-    )
-    for command in (["setup", "claude"], ["doctor"]):
-        done = aw.program(sys.executable, "-c", without, *command)
-        assert done.returncode == 0
-        assert "onnxruntime is not installed" in done.stdout + done.stderr
+@pytest.mark.usefixtures("with_history")
+def test_without_the_extra_all_goes_by_keywords_and_says_how_to_get_it(aw):
+    missing = ["onnxruntime", "tokenizers", "numpy", "huggingface_hub"]
+    hiding = f"import sys; sys.modules.update(dict.fromkeys({missing}))"
+    aw.env["PYTHONPATH"] = str(write(aw.root / "bare/sitecustomize.py", hiding).parent)
+    done = aw.run("setup", "claude")
+    assert done.returncode == 0
+    assert "[meaning]" in done.stderr
+    assert "[meaning]" in aw.refused("models")["detail"]
+
+    for name in ("tokenizer.json", "onnx/model_quantized.onnx"):  # From an earlier installation.
+        write(aw.home / DEFAULT_MODEL / name, "")
+    aw("retain", MONEY)
+    done = aw.run("recall", "cents")
+    assert MONEY in done.stdout
+    assert "[meaning]" in done.stderr
+    past_session(aw, "ledger", "Why do refunds bounce?", "The ledger rejects negative cents.")
+    assert len(aw("history", "refunds")) == 1
+    assert aw.fire("UserPromptSubmit", prompt="Are amounts in cents?").get("systemMessage") is None
+    checks = {check["name"]: check for check in aw("doctor")}
+    assert "[meaning]" in checks["recall"]["detail"]
+    assert checks["hooks"]["state"] == "ok"
+
+
+@contextmanager
+def hub_with_other_files():
+    """Yield the variables that aim at a hub on loopback, and the paths that it is asked for."""
+    asked = []
+
+    class Hub(BaseHTTPRequestHandler):
+        def do_HEAD(self):
+            asked.append(self.path)
+            self.send_response(200)
+            self.send_header("X-Repo-Commit", "0" * 40)
+            self.send_header("ETag", '"other"')
+            self.send_header("Content-Length", "5")
+            self.end_headers()
+
+        def do_GET(self):
+            self.do_HEAD()
+            self.wfile.write(b"other")
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as hub:
+        threading.Thread(target=hub.serve_forever, daemon=True).start()
+        yield {"HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}", "HF_HUB_OFFLINE": "0"}, asked
+        hub.shutdown()
+
+
+@has_a_runtime
+def test_a_download_with_another_hash_is_refused_and_replaces_nothing(aw):
+    folder = aw.home / DEFAULT_MODEL
+    write(folder / "tokenizer.json", "earlier")
+    with hub_with_other_files() as (env, asked):
+        assert "wrong hash" in aw.refused("models", env=env)["detail"]
+    assert any(re.search("/resolve/[0-9a-f]{40}/", path) for path in asked)
+    assert not any("/main/" in path for path in asked)
+    assert tree(folder.parent) == {f"{folder.name}/tokenizer.json": b"earlier"}
+
+
+@model
+def test_a_model_that_is_there_keeps_working_even_if_it_is_not_the_pinned_one(aw, downloaded):
+    keep(aw, NOTES)
+    folder = shutil.copytree(downloaded, aw.home / DEFAULT_MODEL)
+    aw("models")  # The hub is out of reach, so this has downloaded nothing.
+    append(folder / "tokenizer.json", "\n")
+    assert "not the model that afterwit was tested with" in aw.run("doctor").stdout
+    aw.refused("models")
+    assert aw.texts("recall", QUESTION)[0] == MONEY

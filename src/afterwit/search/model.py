@@ -7,11 +7,24 @@ from pathlib import Path
 from typing import NamedTuple
 
 from afterwit.config.settings import Settings
+from afterwit.search.pins import PINS
 from afterwit.system.errors import BadModel
 
 TOKENIZER = "tokenizer.json"
 # Where a model may keep its ONNX graph, the smallest first.
 GRAPHS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
+NO_RUNTIME = (
+    "Recall goes by keywords, since onnxruntime is not installed. To recall by meaning, install "
+    'afterwit again with its extra: `uv tool install --force --python 3.13 ".[meaning]"` in its '
+    "folder. There is no onnxruntime for Alpine."
+)
+
+
+def has_a_runtime() -> bool:
+    """Return whether the packages that run a model are installed."""
+    from importlib.util import find_spec
+
+    return all(find_spec(name) for name in ("onnxruntime", "tokenizers", "numpy"))
 
 
 class Model(NamedTuple):
@@ -34,9 +47,9 @@ class Model(NamedTuple):
 
     @classmethod
     def installed(cls, settings: Settings) -> Model | None:
-        """Return the chosen model, if its files are there."""
+        """Return the chosen model, if its files are there and it can be run."""
         model = cls.chosen(settings)
-        if model and model.is_installed:
+        if model and model.is_installed and has_a_runtime():
             return model
         return None
 
@@ -47,14 +60,19 @@ class Model(NamedTuple):
     @staticmethod
     def require_a_runtime() -> None:
         """Raise `BadModel` unless onnxruntime is installed."""
-        from importlib.util import find_spec
+        if not has_a_runtime():
+            raise BadModel(NO_RUNTIME)
 
-        if not find_spec("onnxruntime"):
-            raise BadModel(
-                "Recall goes by keywords, since onnxruntime is not installed: "
-                "it has no build for Python 3.15. "
-                "To recall by meaning, install afterwit again with `--python 3.14`."
-            )
+    def is_as_pinned(self) -> bool:
+        """Return whether the files have the hashes that are pinned for this model, if any are."""
+        import hashlib
+
+        pin = PINS.get(self.name)
+        return pin is None or all(
+            (self.folder / name).is_file()
+            and hashlib.sha256((self.folder / name).read_bytes()).hexdigest() == expected
+            for name, expected in pin.hashes.items()
+        )
 
     @property
     def graph(self) -> Path:

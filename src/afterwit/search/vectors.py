@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 from afterwit.config import state
+from afterwit.system import sqlite_files
 
 _LOCK_TIMEOUT = 2.0
 _KEY_IN_LIST = "key IN (SELECT value FROM json_each(?))"
@@ -88,7 +89,7 @@ class Vectors:
                 yield
             except sqlite3.DatabaseError as error:
                 if not (state.is_busy(error) or state.is_unwritable(error)):
-                    self.path.unlink(missing_ok=True)
+                    sqlite_files.discard(self.path)
 
 
 def _is_made_by(database: sqlite3.Connection, model: int) -> bool:

@@ -4,11 +4,16 @@ from __future__ import annotations
 
 import os
 import stat
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from afterwit.system.errors import BadFile
 
 BOM = "\ufeff"
+_WAIT_FOR_A_READER = 2.0  # In seconds.
 
 
 def decode(data: bytes, name: object) -> str:
@@ -56,9 +61,60 @@ def replace(
                 os.fsync(file.fileno())
         if old_mode is not None:
             scratch.chmod(old_mode)
-        scratch.replace(path)
+        move(scratch, path)
     finally:
-        scratch.unlink(missing_ok=True)
+        remove(scratch, missing_ok=True)
+
+
+def move(source: Path, target: Path) -> None:
+    """Rename a file or folder, in place of any file at `target`."""
+    _insisting(lambda: source.replace(target), target)
+
+
+def remove(path: Path, *, missing_ok: bool = False) -> None:
+    """Delete a file."""
+    _insisting(lambda: path.unlink(missing_ok), path)
+
+
+def remove_tree(folder: Path) -> None:
+    """Delete as much of a folder as can be deleted. No link is followed."""
+    import shutil  # Slow to load, for a hook.
+
+    shutil.rmtree(folder, ignore_errors=True)
+    if sys.platform == "win32" and folder.exists():
+        # What is left is open or read-only, as all of git's objects are.
+        def try_again(_function: object, path: str, _error: object) -> None:
+            with suppress(OSError):
+                if Path(path).is_file():
+                    remove(Path(path))
+
+        shutil.rmtree(folder, onerror=try_again)
+
+
+def _insisting(change: Callable[[], object], path: Path) -> None:
+    """Replace or delete the file at `path`, as other systems would let one.
+
+    Windows refuses if the file is read-only, and while any program has it open: an editor, a virus
+    scanner, or another afterwit.
+    """
+    deadline = time.monotonic() + _WAIT_FOR_A_READER
+    was_read_only = False
+    while True:
+        try:
+            change()
+        except PermissionError:
+            if sys.platform != "win32":
+                raise
+            if time.monotonic() > deadline:
+                if was_read_only:
+                    path.chmod(stat.S_IREAD)
+                raise
+            if path.is_file() and not path.is_symlink() and not os.access(path, os.W_OK):
+                was_read_only = True
+                path.chmod(stat.S_IWRITE)
+            time.sleep(0.01)
+        else:
+            return
 
 
 def private_folder(path: Path, *below: str) -> Path:

@@ -14,7 +14,7 @@ from afterwit.memory.read.keywords import Keywords
 from afterwit.memory.read.view import View
 from afterwit.search import fusion, terms
 from afterwit.search.fusion import Score
-from afterwit.search.model import Model
+from afterwit.search.model import NO_RUNTIME, Model, has_a_runtime
 from afterwit.system.errors import BadModel
 
 if TYPE_CHECKING:
@@ -72,6 +72,9 @@ class _Search:
             return None
         if model.is_from_the_hub and not model.is_installed:
             return None  # This is no problem to report: the user may have wanted no download.
+        if not has_a_runtime():
+            self._view.problems.append(NO_RUNTIME)
+            return None
         from afterwit.memory.read.semantic import SemanticSearch
 
         files = self._view.searched_files(self._everywhere)
