@@ -30,10 +30,10 @@ from afterwit.memory.reader import Reader
 from afterwit.memory.service import Memory
 from afterwit.notes.folder import walk
 from afterwit.screen.masking import mask
-from afterwit.search.model import Model
+from afterwit.search.model import NO_RUNTIME, Model, has_a_runtime
 from afterwit.sharing.checkout import Checkout
 from afterwit.system import error_log, git, programs
-from afterwit.system.errors import BadModel, as_afterwit_error
+from afterwit.system.errors import as_afterwit_error
 
 OK = "ok"
 WARNING = "warning"
@@ -85,7 +85,12 @@ def _guarded(check: Callable[[], _Findings]) -> _Findings:
 
 
 def _check_git() -> _Findings:
-    yield OK, git.version()
+    version = git.version()
+    if git.is_too_old(version):
+        major, minor = git.OLDEST_VERSION
+        yield FAILED, f"{version} is too old. Install git {major}.{minor} or newer."
+    else:
+        yield OK, version
 
 
 def _check_settings() -> _Findings:
@@ -155,18 +160,21 @@ def _check_recall() -> _Findings:
     model = Model.chosen(settings.Settings.load())
     if not model:
         yield OK, "By keywords alone, since recall.model is off"
+    elif not has_a_runtime():
+        yield WARNING, NO_RUNTIME
     elif model.is_from_the_hub and not model.is_installed:
-        try:
-            model.require_a_runtime()
-        except BadModel as error:
-            yield WARNING, str(error)
-        else:
-            advice = "Run `afterwit models`."
-            yield WARNING, f"By keywords alone, since {model.name} is not downloaded. {advice}"
+        advice = "Run `afterwit models`."
+        yield WARNING, f"By keywords alone, since {model.name} is not downloaded. {advice}"
     else:
         from afterwit.search import embedder
 
         embedder.load(model)
+        if not model.is_as_pinned():
+            advice = "Run `afterwit models`."
+            yield (
+                WARNING,
+                f"{model.folder} is not the model that afterwit was tested with. {advice}",
+            )
         yield OK, f"By keywords and by meaning, with {model.name}"
 
 

@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import math
 import os
-import shutil
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -17,6 +16,7 @@ from afterwit.checkpoints import patch
 from afterwit.checkpoints.ledger import ENDED, Checkpoint, Ledger
 from afterwit.checkpoints.quota import trim_other_stores
 from afterwit.checkpoints.store import Store
+from afterwit.system import files
 
 _TEMPORARY_FILES = ("scratch/*", "objects/tmp_*", "objects/pack/tmp_*", "objects/pack/.tmp-*")
 
@@ -137,9 +137,9 @@ def _remove_temporary_files(store: Store) -> None:
     for pattern in _TEMPORARY_FILES:
         for path in store.folder.glob(pattern):
             if path.is_dir():
-                shutil.rmtree(path)
+                files.remove_tree(path)
             else:
-                path.unlink()
+                files.remove(path)
 
 
 def _disk_usage(folder: Path) -> int:

@@ -100,7 +100,7 @@ def _record_queued_event(ledger: Ledger, event_file: Path) -> Ledger:
         error_log.record(store.settings.home, f"checkpoint: {reply}")
         ledger = Ledger(store)
     files.replace(event_file.with_suffix(".reply"), json.dumps(reply).encode())
-    event_file.unlink()
+    files.remove(event_file)
     if not _queued_events(store):
         _remove_old_files(store)
     return ledger

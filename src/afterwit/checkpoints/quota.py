@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import shutil
 import stat
 import time
 from collections.abc import Iterator
@@ -14,6 +13,7 @@ from typing import NamedTuple
 from afterwit.checkpoints import losses
 from afterwit.checkpoints.ledger import FORMAT, OPEN, Ledger
 from afterwit.checkpoints.messages import listed
+from afterwit.system import files
 from afterwit.system.errors import Busy
 from afterwit.system.locking import locked
 
@@ -85,4 +85,4 @@ def _remove(folder: Path) -> None:
     with locked(folder / "lock", timeout=0):
         for file in folder.glob("objects/*/*"):
             file.chmod(stat.S_IRUSR | stat.S_IWUSR)  # Windows deletes no read-only file.
-        shutil.rmtree(folder, ignore_errors=True)
+        files.remove_tree(folder)

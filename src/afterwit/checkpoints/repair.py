@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import shutil
-import stat
 import zlib
 from collections.abc import Collection, Iterable
 from contextlib import suppress
@@ -19,6 +17,7 @@ from afterwit.checkpoints.recorder import Recorder
 from afterwit.checkpoints.store import Store
 from afterwit.checkpoints.version import Change, Version, file_changes
 from afterwit.checkpoints.worktree import Worktree, blob_id
+from afterwit.system import files
 from afterwit.system.errors import Declined, GitFailed
 
 _LOST = "its saved copy was damaged"
@@ -31,7 +30,7 @@ def repair(ledger: Ledger) -> None:
     _remove_damaged_objects(store)
     store.index.unlink(missing_ok=True)
     # The refs are only for people and for `git prune`, which would stop at what they lack.
-    shutil.rmtree(store.folder / "refs/turns", ignore_errors=True)
+    files.remove_tree(store.folder / "refs/turns")
     (store.folder / "refs/kept").unlink(missing_ok=True)
     with suppress(Declined):
         Recorder(ledger).snapshot()
@@ -58,8 +57,7 @@ def _remove_damaged_objects(store: Store) -> None:
             data = zlib.decompress(file.read_bytes())
             if hashlib.sha1(data, usedforsecurity=False).hexdigest()[2:] == file.name:
                 continue
-        file.chmod(stat.S_IWUSR)  # Windows deletes no read-only file.
-        file.unlink()
+        files.remove(file)
 
 
 def _repaired(ledger: Ledger, turn: Checkpoint, all_lost: set[str]) -> Checkpoint:

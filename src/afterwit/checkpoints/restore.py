@@ -12,6 +12,7 @@ from afterwit.checkpoints import damage
 from afterwit.checkpoints.store import Store
 from afterwit.checkpoints.version import Change, Version, as_file, is_folder, name_of
 from afterwit.checkpoints.worktree import Worktree, blob_id
+from afterwit.system import files
 from afterwit.system.errors import BadState
 
 _SCRATCH_NAME = ".afterwit-undo.tmp"
@@ -35,7 +36,7 @@ def _remove_old_scratch_files(store: Store, worktree: Worktree, steps: Sequence[
     for step in steps:
         scratch = _scratch_path(step.path)
         if as_file(step.after) and worktree.status(scratch):
-            (store.root / scratch).unlink()
+            files.remove(store.root / scratch)
 
 
 def _remove_files_and_folders(store: Store, worktree: Worktree, steps: Sequence[Change]) -> None:
@@ -44,7 +45,7 @@ def _remove_files_and_folders(store: Store, worktree: Worktree, steps: Sequence[
             with suppress(OSError):  # It stays if it holds anything else.
                 (store.root / path).rmdir()
         elif as_file(before) and not as_file(after) and worktree.version(path) == before:
-            (store.root / path).unlink()
+            files.remove(store.root / path)
 
 
 def _make_folders(store: Store, steps: Sequence[Change]) -> None:
@@ -97,9 +98,9 @@ def _write_atomically(target: Path, scratch: Path, version: Version, data: bytes
             with open(scratch, "xb", opener=_open_for_owner_only) as file:
                 file.write(data)
             scratch.chmod(stat.S_IMODE(version.mode))
-        scratch.replace(target)
+        files.move(scratch, target)
     finally:
-        scratch.unlink(missing_ok=True)
+        files.remove(scratch, missing_ok=True)
 
 
 def _open_for_owner_only(name: str, flags: int) -> int:

@@ -113,7 +113,10 @@ def main() -> None:
     # What has been imported is never garbage, and scanning it takes a tenth of a short command.
     gc.freeze()
     try:
-        status = afterwit.main(prog_name="afterwit", standalone_mode=False, obj=call)
+        # On Windows, click would expand `$NAME`, `~` and `*` in the text of a note.
+        status = afterwit.main(
+            prog_name="afterwit", standalone_mode=False, windows_expand_args=False, obj=call
+        )
     except click.UsageError as error:
         output.usage_error(error)
         status = _EXIT_WRONG_USAGE

@@ -14,6 +14,7 @@ from afterwit.memory.model.revision import Place, Revision
 from afterwit.memory.policy import Restricted
 from afterwit.memory.service import Memory
 from afterwit.provenance.verify import Verdict
+from afterwit.system import programs
 from afterwit.system.errors import BadInput, Changed, NoProject, NotAllowed, TooLarge
 
 _QUESTION = "[a]ccept  [r]eject  [e]dit  [c]hange scope  [s]kip  [q]uit "
@@ -110,7 +111,8 @@ def _edited(memory: Memory, entry: Entry, revision: Revision) -> str:
     has_editor = os.environ.get("VISUAL") or os.environ.get("EDITOR")
     if has_editor or "\n" in text:
         try:
-            edited = click.edit(text, extension=".md")
+            with programs.keeping_to_path():
+                edited = click.edit(text, extension=".md")
         except click.ClickException as error:
             raise BadInput(f"{error.message}. Check VISUAL and EDITOR.") from None
     else:

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from afterwit.code.listing import Lister
 from afterwit.code.paths import IndexPaths
-from afterwit.system import agent_folder, files
+from afterwit.system import agent_folder, files, sqlite_files
 from afterwit.system.source_checksum import source_checksum
 
 FORMAT = 1
@@ -90,11 +90,11 @@ class Database:
         from afterwit.search.terms import TOKENIZER
 
         self._paths.built.unlink(missing_ok=True)
-        Path(f"{self.path}-journal").unlink(missing_ok=True)
-        self.path.unlink(missing_ok=True)
-        self.path.touch(mode=0o600, exist_ok=False)
+        sqlite_files.discard(self.path)
+        if not self.path.exists():
+            self.path.touch(mode=0o600, exist_ok=False)
         if self.path != self._paths.spare_database:
-            self._paths.spare_database.unlink(missing_ok=True)
+            sqlite_files.discard(self._paths.spare_database)
         search_tables = "".join(
             f"CREATE VIRTUAL TABLE {_TABLE_PREFIX}{field} "
             f"USING fts5(terms, content='', tokenize='{TOKENIZER}');"

@@ -15,6 +15,7 @@ from afterwit.memory.model.scope import Scope
 from afterwit.memory.model.screening import path_reasons
 from afterwit.notes.folder import is_entry_point
 from afterwit.search.terms import content_words
+from afterwit.system.windows_names import is_possible_on_windows
 
 TOPICS = "topics"
 _GLOBAL_FILE = "global.md"
@@ -33,6 +34,8 @@ class _Topic(NamedTuple):
     @property
     def is_usable(self) -> bool:
         """Whether it means something, and passes the gate as the name of a file."""
+        if not is_possible_on_windows(self.name):
+            return False
         return bool(self.is_tag or content_words(self.name)) and not path_reasons(self.name)
 
 

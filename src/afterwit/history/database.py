@@ -14,6 +14,7 @@ from afterwit.history import passages
 from afterwit.history.passages import Passage
 from afterwit.history.record import Message, Record, Source
 from afterwit.search.terms import TOKENIZER, index_terms
+from afterwit.system import sqlite_files
 from afterwit.system.source_checksum import source_checksum
 
 FORMAT = 1
@@ -88,8 +89,7 @@ def empty() -> Database:
 
 def create(file: Path) -> None:
     """Replace a file with an empty index."""
-    Path(f"{file}-journal").unlink(missing_ok=True)
-    file.unlink(missing_ok=True)
+    sqlite_files.discard(file)
     with closing(sqlite3.connect(file)) as connection:
         connection.executescript(f"BEGIN; {_SCHEMA} PRAGMA user_version = {_stamp()}; COMMIT;")
 

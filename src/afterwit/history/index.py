@@ -24,7 +24,7 @@ from afterwit.history.paths import IndexPaths, repository_of, why_not
 from afterwit.hosts import sessions
 from afterwit.search.model import Model
 from afterwit.search.vectors import Vectors
-from afterwit.system import files
+from afterwit.system import files, sqlite_files
 from afterwit.system.errors import AfterwitError, Busy, GitFailed, StorageFailed
 from afterwit.system.locking import locked
 
@@ -167,7 +167,7 @@ def _explaining(paths: IndexPaths) -> Iterator[None]:
                 raise Busy(f"{paths.database} is in use. Try again in a moment.") from None
             if state.is_unwritable(error):
                 raise StorageFailed(f"{paths.database}: {error}. Make room there.") from None
-        paths.database.unlink(missing_ok=True)
+        sqlite_files.discard(paths.database)
         raise Damaged(f"The history index was damaged ({error}), and is built again.") from None
 
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import shutil
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,6 +14,7 @@ from afterwit.history.indexer import Indexer
 from afterwit.history.past_sessions import PastSession
 from afterwit.history.paths import IndexPaths, every_index, why_not
 from afterwit.hosts import sessions
+from afterwit.system import files, sqlite_files
 from afterwit.system.errors import AfterwitError, Busy
 from afterwit.system.locking import locked
 
@@ -75,7 +75,7 @@ def apply_settings(settings: Settings, changed_key: str) -> None:
     Only this deletes kept sessions, so that a slip in the settings file cannot.
     """
     if changed_key == "history.keep" and not settings.history.keeps:
-        shutil.rmtree(kept.folder(settings.home), ignore_errors=True)
+        files.remove_tree(kept.folder(settings.home))
     delete_unwanted(settings)
     if settings.history.keeps:  # Before a host deletes any more.
         update(settings, None, everywhere=True)
@@ -109,5 +109,6 @@ def _lost_sessions(paths: IndexPaths) -> list[int]:
 
 def _delete(paths: IndexPaths) -> None:
     with suppress(FileNotFoundError), locked(paths.lock, LONGEST_BUILD):
-        paths.database.unlink(missing_ok=True)
-    shutil.rmtree(paths.folder, ignore_errors=True)  # Windows keeps a lock's file while it is held.
+        sqlite_files.discard(paths.database)
+        sqlite_files.discard(paths.vectors)
+    files.remove_tree(paths.folder)  # Windows keeps a lock's file while it is held.

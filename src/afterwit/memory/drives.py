@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-import shutil
 from contextlib import closing, suppress
 from typing import NamedTuple
 
@@ -24,6 +23,7 @@ from afterwit.system.errors import (
     as_afterwit_error,
 )
 from afterwit.system.git import Git
+from afterwit.system.windows_names import is_possible_on_windows
 
 _LAST_FAILURE = f"{sources.WORK_FOLDER}/sync-failure"
 _RESERVED = ("drive", "project")
@@ -82,6 +82,7 @@ class Drives:
         if (
             not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,39}", name)
             or name in _RESERVED
+            or not is_possible_on_windows(name)
             or path_reasons(name)
         ):
             raise BadInput(
@@ -111,8 +112,8 @@ class Drives:
         aside = link.root.with_name(f".{link.owner}")
         with drive.change(link.root):
             _refuse_unpushed(link)
-            link.root.replace(aside)
-        shutil.rmtree(aside, ignore_errors=True)
+            files.move(link.root, aside)
+        files.remove_tree(aside)
         with closing(View(self._memory.settings, None)) as view:
             view.index.forget(link.root)
         return status
@@ -145,15 +146,15 @@ class Drives:
     def _cloned(self, link: RemoteLink) -> DriveStatus:
         """Clone a drive beside its place and then move it, so that a kill leaves no half of one."""
         beside = link.root.with_name(f".{link.root.name}.cloning")
-        shutil.rmtree(beside, ignore_errors=True)
+        files.remove_tree(beside)
         try:
             exchange(_connected(link._replace(root=beside, is_writable=False)), self._on_purge)
             link._replace(root=beside).save()
             with suppress(FileNotFoundError):
                 link.root.rmdir()
-            beside.replace(link.root)
+            files.move(beside, link.root)
         finally:
-            shutil.rmtree(beside, ignore_errors=True)
+            files.remove_tree(beside)
         return _status(link)
 
     def _links(self) -> list[RemoteLink]:

@@ -110,7 +110,7 @@ class Checkout:
 
     def remove(self) -> None:
         self._record_file.unlink(missing_ok=True)
-        shutil.rmtree(self.folder, ignore_errors=True)
+        files.remove_tree(self.folder)
 
     def settle(self, name: str, data: bytes | None) -> None:
         """Put a version of a file into the base, so that it counts as given. None deletes it."""
@@ -134,14 +134,14 @@ class Checkout:
         if is_behind_a_link:
             return False
         if data is None:
-            file.unlink(missing_ok=True)
+            files.remove(file, missing_ok=True)
             (self.base / name).unlink(missing_ok=True)
         elif data != _read(self.base / name):
             self._pending_for_session.write_bytes(data)
             shutil.copyfile(self._pending_for_session, self._pending_for_base)
             files.replace(self._pending_name, os.fsencode(name), durable=False)
             file.parent.mkdir(parents=True, exist_ok=True)
-            self._pending_for_session.replace(file)
+            files.move(self._pending_for_session, file)
             self.recover()
         return True
 
@@ -151,7 +151,7 @@ class Checkout:
             target = self.base / os.fsdecode(self._pending_name.read_bytes())
             if not self._pending_for_session.exists() and self._pending_for_base.exists():
                 target.parent.mkdir(parents=True, exist_ok=True)
-                self._pending_for_base.replace(target)
+                files.move(self._pending_for_base, target)
             self._pending_name.unlink()
 
     def base_files(self, names: Sequence[str]) -> dict[str, bytes]:

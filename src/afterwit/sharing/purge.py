@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import shutil
 from collections.abc import Collection
 
 from afterwit.history import removing
@@ -12,7 +11,7 @@ from afterwit.memory.service import Memory
 from afterwit.notes.note import is_notes_name
 from afterwit.provenance import recheck
 from afterwit.sharing.checkout import Checkout
-from afterwit.system import error_log
+from afterwit.system import error_log, files
 from afterwit.system.errors import RemoteHasPurgedText
 
 _AFTER_THE_PUSH = (
@@ -72,13 +71,13 @@ def erase_copies(memory: Memory, tombstones: Collection[str]) -> None:
                 if is_notes_name(file.name) and file.is_file() and not file.is_symlink():
                     memory.erase_in_copy(file, tombstones)
                 elif memory.holds_a_purged_text(file, tombstones):
-                    file.unlink()
+                    files.remove(file)
             record = checkout.record()
             if record:
                 checkout.save(record._replace(news=""))
     log = error_log.log_file(home)
     for file in home.glob(f"{log.name}*"):
-        file.unlink(missing_ok=True)
+        files.remove(file, missing_ok=True)
 
     def was_purged(text: str) -> bool:
         return memory.was_purged(text, tombstones)
@@ -87,4 +86,4 @@ def erase_copies(memory: Memory, tombstones: Collection[str]) -> None:
     quoted = removing.sentences_where(home, was_purged)
     if quoted:
         removing.remove(memory.settings, texts=quoted)
-    shutil.rmtree(home / "cache" / "tasks", ignore_errors=True)  # A dream's, which it makes again.
+    files.remove_tree(home / "cache" / "tasks")  # A dream's, which it makes again.

@@ -15,7 +15,9 @@ _BTIME_OFFSET = 80
 def birth_time(path: Path) -> int:
     """Return nanoseconds since 1970, or zero if the file system does not record it."""
     if sys.platform == "win32":
-        return path.stat().st_ctime_ns
+        status = path.stat()
+        # Before Python 3.12 it went by the other name, whose meaning is to change.
+        return int(getattr(status, "st_birthtime_ns", status.st_ctime_ns))
     elif sys.platform == "linux":  # noqa: RET505 - mypy needs the chain.
         return _by_statx(path)
     else:

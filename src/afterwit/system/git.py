@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import subprocess
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -13,6 +14,7 @@ from typing import NamedTuple
 from afterwit.system import programs
 from afterwit.system.errors import GitFailed, NoGit
 
+OLDEST_VERSION = (2, 28)  # A purge needs fast-import's date format `raw-permissive`.
 DEFAULT_AUTHOR = "afterwit"  # The author of commits, where git does not know the user.
 # All other `GIT_*` variables are dropped. A host that was started from a git hook passes on GIT_DIR
 # and its like, which would aim us at another repository.
@@ -274,6 +276,12 @@ def operation_under_way(git_dir: Path) -> str:
 def version() -> str:
     """Return what `git --version` prints."""
     return Git(Path(Path.home().anchor)).text("--version")
+
+
+def is_too_old(printed: str) -> bool:
+    """Return whether what `git --version` printed is of a git that afterwit cannot work with."""
+    numbers = re.search(r"(\d+)\.(\d+)", printed)
+    return numbers is not None and tuple(map(int, numbers.groups())) < OLDEST_VERSION
 
 
 def _split_on_nul(output: bytes) -> list[str]:

@@ -13,7 +13,8 @@ from __future__ import annotations
 
 import os
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 
 _IS_WINDOWS = sys.platform == "win32"
 # What Windows can start, in its own order. PATHEXT also lists scripts that only a shell can open.
@@ -44,6 +45,19 @@ def on_path_alone(variables: Mapping[str, str]) -> dict[str, str]:
     if _IS_WINDOWS:
         changed["NODEFAULTCURRENTDIRECTORYINEXEPATH"] = "1"
     return changed
+
+
+@contextmanager
+def keeping_to_path() -> Iterator[None]:
+    """Hold a library to the same rule while it starts a program, such as an editor."""
+    before = dict(os.environ)
+    os.environ.update(on_path_alone(before))
+    try:
+        yield
+    finally:
+        for name in os.environ.keys() - before.keys():
+            del os.environ[name]
+        os.environ.update(before)
 
 
 def _absolute_folders(path: str | None) -> list[str]:

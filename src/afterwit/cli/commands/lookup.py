@@ -17,6 +17,7 @@ from afterwit.cli.command import Call, command
 from afterwit.cli.parameters import COUNT, everywhere_option, id_argument, tags_option
 from afterwit.memory.model.entry import Status
 from afterwit.memory.reader import DEFAULT_RECALL_LIMIT
+from afterwit.system import programs
 from afterwit.system.errors import BadInput
 
 if TYPE_CHECKING:
@@ -136,7 +137,8 @@ def _edit_notes(call: Call) -> None:
             "There is no terminal to open an editor in. Set EDITOR, or open the file yourself."
         )
     try:
-        click.edit(filename=str(call.memory.file_to_edit()))
+        with programs.keeping_to_path():
+            click.edit(filename=str(call.memory.file_to_edit()))
     except click.ClickException as error:
         raise BadInput(f"{error.message}. Check VISUAL and EDITOR.") from None
     call.memory.file_to_edit()  # Commits what was typed.

@@ -6,6 +6,7 @@ import click
 
 from afterwit.cli import output
 from afterwit.cli.command import Call, command
+from afterwit.system import programs
 
 
 @command("ui")
@@ -33,6 +34,7 @@ def ui(call: Call, port: int, no_open: bool) -> None:
         call.report({"url": url}, [url])
         output.notice("Ctrl-C stops it.")
         if not no_open:
-            click.launch(url)
+            with programs.keeping_to_path():
+                click.launch(url)
 
     serve(call.memory, port, announce)

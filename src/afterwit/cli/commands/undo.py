@@ -22,7 +22,7 @@ from afterwit.checkpoints.version import Change
 from afterwit.cli import output
 from afterwit.cli.command import AFTER_DASHES, Call, command
 from afterwit.hosts import SESSION_VARIABLE, current_session
-from afterwit.system import programs
+from afterwit.system import command_line, programs
 from afterwit.system.errors import Declined
 
 _MAX_FILES_NAMED = 3
@@ -215,9 +215,8 @@ def _run_command(words: tuple[str, ...], session: str) -> int:
         output.notice(f"{words[0]} cannot be run: there is no such program on PATH.")
         return 127
     try:
-        child = subprocess.Popen(
-            [program or words[0], *words[1:]], env={**os.environ, SESSION_VARIABLE: session}
-        )
+        line = command_line.for_popen(program or words[0], words[1:])
+        child = subprocess.Popen(line, env={**os.environ, SESSION_VARIABLE: session})
     except OSError as error:
         output.notice(f"{words[0]} cannot be run: {error.strerror}.")
         return 127 if isinstance(error, FileNotFoundError) else 126

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import shlex
 from collections.abc import Mapping
 
 from afterwit.config.options import SMALLEST_TASK
@@ -14,6 +13,7 @@ from afterwit.dream.llm.presets import PRESETS
 from afterwit.dream.llm.program import open_scratch
 from afterwit.dream.llm.reply import NotAsked, Reply, excerpt
 from afterwit.dream.task import BYTES_PER_TOKEN
+from afterwit.system import command_line
 from afterwit.system.errors import BadInput, BadModel, TooLarge
 
 # What a call costs is known only afterwards. So a task is sized as if it were dense, and a share
@@ -77,7 +77,7 @@ def _ask(settings: Settings, instructions: str, question: str) -> Reply:
             if options.command in PRESETS:
                 model_option = ["--model", options.model] if options.model else []
                 return PRESETS[options.command](scratch, model_option, instructions, question)
-            done = scratch.run(shlex.split(options.command), f"{instructions}\n\n{question}")
+            done = scratch.run(command_line.split(options.command), f"{instructions}\n\n{question}")
         except (OSError, ValueError, LookupError, TypeError, AttributeError) as error:
             raise BadModel(
                 f"`{options.command}` could not be run, or answered in an unknown form: {error}."

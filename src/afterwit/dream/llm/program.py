@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import shutil
 import signal
 import subprocess
 import sys
@@ -14,7 +13,7 @@ from typing import NamedTuple
 
 from afterwit.config.settings import Settings
 from afterwit.dream.llm.reply import NotAsked, excerpt
-from afterwit.system import NESTED, files, programs
+from afterwit.system import NESTED, command_line, files, programs
 from afterwit.system.errors import BadModel
 
 
@@ -63,7 +62,7 @@ class Scratch(NamedTuple):
         env = {name: value for name, value in os.environ.items() if name != "CLAUDECODE"}
         env |= {NESTED: "1", "PWD": str(self.folder), **variables}
         with subprocess.Popen(
-            [program, *command[1:]],
+            command_line.for_popen(program, command[1:]),
             cwd=self.folder,
             env=programs.on_path_alone(env),
             stdin=subprocess.PIPE,
@@ -92,16 +91,23 @@ class Scratch(NamedTuple):
 def open_scratch(settings: Settings) -> Iterator[Scratch]:
     """Make the scratch folder, and delete it afterwards. Needs the dream's lock."""
     folder = settings.home / "dreams" / "scratch"
-    shutil.rmtree(folder, ignore_errors=True)
+    files.remove_tree(folder)
     try:
         yield Scratch(files.private_folder(folder), settings.dream.seconds)
     finally:
-        shutil.rmtree(folder, ignore_errors=True)
+        files.remove_tree(folder)
 
 
 def _kill_with_children(process: subprocess.Popen[bytes]) -> None:
     with suppress(ProcessLookupError, PermissionError):
         if sys.platform == "win32":
+            taskkill = programs.find("taskkill")
+            if taskkill and process.poll() is None:  # Of a `.cmd`, the process is only its shell.
+                subprocess.run(
+                    [taskkill, "/f", "/t", "/pid", str(process.pid)],
+                    capture_output=True,
+                    creationflags=subprocess.CREATE_NO_WINDOW,
+                )
             process.kill()
         else:
             os.killpg(process.pid, signal.SIGKILL)

@@ -24,7 +24,7 @@ from afterwit.memory.storage import sources
 from afterwit.memory.storage.membership import Membership
 from afterwit.memory.storage.sources import Source
 from afterwit.notes.folder import signature
-from afterwit.system import files
+from afterwit.system import files, sqlite_files
 from afterwit.system.source_checksum import source_checksum
 
 T = TypeVar("T")
@@ -125,8 +125,7 @@ class Index:
         self._on_disk = not self._in_hook
 
     def _delete_files(self) -> None:
-        for suffix in ("", "-journal"):
-            Path(f"{self.path}{suffix}").unlink(missing_ok=True)
+        sqlite_files.discard(self.path)
 
     def _connection(self) -> sqlite3.Connection:
         if not self._database:

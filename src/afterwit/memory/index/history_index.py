@@ -21,7 +21,8 @@ from typing import NamedTuple, TypeVar
 from afterwit.config import state
 from afterwit.memory.index import commits
 from afterwit.memory.index.changes import Change
-from afterwit.system import files
+from afterwit.system import files, sqlite_files
+from afterwit.system.errors import Busy
 from afterwit.system.git import Git
 from afterwit.system.source_checksum import source_checksum
 
@@ -72,7 +73,7 @@ class Candidates(NamedTuple):
 def erase(home: Path) -> None:
     """Delete the history index of every drive."""
     for path in filter(Path.is_file, _folder(home).glob("*")):
-        path.unlink(missing_ok=True)
+        sqlite_files.discard(path)
 
 
 class HistoryIndex:
@@ -155,9 +156,8 @@ class HistoryIndex:
 
     def _discard(self, error: Exception) -> None:
         self._notices.append(f"The cache {self._path} was damaged ({error}), and will be rebuilt.")
-        for suffix in ("", "-journal"):
-            with suppress(OSError):
-                Path(f"{self._path}{suffix}").unlink()
+        with suppress(OSError, Busy):
+            sqlite_files.discard(self._path)
 
     def _connection(self) -> sqlite3.Connection:
         if not self._database:

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 
 from afterwit.memory.model.scope import Scope
 from afterwit.memory.model.screening import path_reasons
+from afterwit.system.windows_names import is_possible_on_windows
 
 # Past this size, entries go to another file, because every session loads `MEMORY.md`.
 ENTRY_POINT_SIZE = 4000
@@ -17,8 +18,7 @@ _MAX_SUMMARY_LENGTH = 60
 def slug(scope: Scope) -> str:
     """Return the stem of a project's file name, or "project" if its own name cannot be used."""
     name = re.sub(r"\W+", "-", scope.name.lower()).strip("-")[:_MAX_SLUG_LENGTH]
-    is_reserved_on_windows = re.fullmatch(r"con|prn|aux|nul|com\d|lpt\d", name)
-    if not name or is_reserved_on_windows or path_reasons(scope.name):
+    if not name or not is_possible_on_windows(name) or path_reasons(scope.name):
         return "project"
     return name
 

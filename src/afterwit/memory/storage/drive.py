@@ -208,7 +208,7 @@ class Change(Edits):
         # The write stands. If tidying up fails, the journal stays, and the next write tries again.
         with suppress(AfterwitError):
             self.git.run("--literal-pathspecs", "reset", "--quiet", "--", *self._edited)
-            self._journal.unlink()
+            files.remove(self._journal)
             self.git._replace(lock=None).run("gc", "--auto", "--quiet")
 
     def _commit_originals(self, changed: dict[str, Document]) -> None:
@@ -323,7 +323,7 @@ class Change(Edits):
             for file in sorted(documents, key=shrinks):
                 self._require_unchanged_on_disk(file)
                 if file in self.removed:
-                    (self.root / file).unlink()
+                    files.remove(self.root / file)
                 else:
                     self._replace_file(self.root / file, documents[file].text)
                 replaced.append(file)
@@ -338,7 +338,7 @@ class Change(Edits):
         if text:
             self._replace_file(self.root / file, text)
         else:
-            (self.root / file).unlink()
+            files.remove(self.root / file)
 
     def _replace_file(self, path: Path, text: str) -> None:
         files.replace(path, text.encode(), scratch=self._work_folder / "next")

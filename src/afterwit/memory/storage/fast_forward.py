@@ -8,7 +8,6 @@ from __future__ import annotations
 
 import json
 import os
-import shutil
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
@@ -66,7 +65,7 @@ def finish(git: Git) -> None:
     if plan.signatures:
         options = ("--quiet", "--pathspec-from-file=-", "--pathspec-file-nul")
         git.run("--literal-pathspecs", "reset", *options, stdin=_nul_terminated(plan.signatures))
-    plan_file.unlink()
+    files.remove(plan_file)
 
 
 def _require_inside_drive(root: Path, path: str) -> None:
@@ -102,7 +101,7 @@ def _require_nothing_in_the_way(git: Git, written: list[str], deleted: list[str]
 def _stage(git: Git, commit: str, paths: list[str]) -> None:
     """Write these files of a commit into the staging folder."""
     staging = git.folder / _STAGING_FOLDER
-    shutil.rmtree(staging, ignore_errors=True)
+    files.remove_tree(staging)
     private = git.using(GIT_INDEX_FILE=str(git.folder / sources.WORK_FOLDER / "index"))
     private.run("read-tree", commit)
     checkout = ("checkout-index", f"--prefix={staging}/", "-z", "--stdin")
@@ -115,7 +114,7 @@ def _delete_files(root: Path, plan: _Plan) -> None:
         target = root / path
         if signature(target) == plan.signatures[path]:
             with suppress(OSError):  # It may be gone already, and its folder may not be empty.
-                target.unlink()
+                files.remove(target)
                 os.removedirs(target.parent)
 
 
@@ -128,9 +127,9 @@ def _move_staged_files(root: Path, plan: _Plan) -> None:
         target = root / path
         is_edited_since_crash = signature(target) not in ("", plan.signatures[path])
         if is_edited_since_crash or (target.is_dir() and not target.is_symlink()):
-            target.replace(target.with_name(f"{target.stem}-{plan.old[:6]}{target.suffix}"))
+            files.move(target, target.with_name(f"{target.stem}-{plan.old[:6]}{target.suffix}"))
         target.parent.mkdir(parents=True, exist_ok=True)
-        staged.replace(target)
+        files.move(staged, target)
 
 
 def _nul_terminated(paths: Iterable[str]) -> bytes:

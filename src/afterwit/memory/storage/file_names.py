@@ -9,6 +9,7 @@ from pathlib import Path
 from afterwit.notes.folder import walk
 from afterwit.notes.note import is_notes_name
 from afterwit.system.errors import BadInput
+from afterwit.system.windows_names import is_possible_on_windows
 
 _FORBIDDEN_CHARACTERS = frozenset('[]|#<>:"*?\\')
 
@@ -30,6 +31,8 @@ def checked_file(root: Path, given: str) -> str:
             f"{given!r} cannot hold notes. "
             "Name a Markdown file that is not hidden, such as notes/deploy.md."
         )
+    if not is_possible_on_windows(file) and not path.is_file():
+        raise BadInput(f"{given!r} could not be a file on Windows. Give it another name.")
     # Two names that differ only in case would be one file on another machine.
     for existing, _ in walk(root):
         if existing.lower() == file.lower() and not path.exists():
@@ -44,7 +47,8 @@ def check_names(root: Path, new: Collection[str]) -> None:
     spellings = {existing.lower(): existing for existing, _ in walk(root, every_file=True)}
     for file in new:
         differs_only_in_case = spellings.setdefault(file.lower(), file) != file
-        if not _is_portable(file) or differs_only_in_case or (root / file).is_dir():
+        is_portable = _is_portable(file) and is_possible_on_windows(file)
+        if not is_portable or differs_only_in_case or (root / file).is_dir():
             raise BadInput(
                 f"{file!r} could not be a file of the drive on every system. Give it another name."
             )

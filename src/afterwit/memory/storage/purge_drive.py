@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import shlex
-import shutil
 import subprocess
 import sys
 from collections.abc import Collection
@@ -64,7 +63,7 @@ def remove_texts(root: Path, eraser: Eraser) -> None:
     """Delete the files that hold purged notes' lines, in a drive or in a copy of one."""
     for name, _ in walk(root, every_file=True):
         if eraser.takes(name):
-            (root / name).unlink()
+            files.remove(root / name)
 
 
 def require_rewritable(git: Git) -> None:
@@ -92,13 +91,13 @@ def prune(git: Git) -> None:
     git_folder = git.folder / ".git"
     for name in _LEFTOVERS:
         (git_folder / name).unlink(missing_ok=True)
-    shutil.rmtree(git.folder / sources.WORK_FOLDER / "arriving", ignore_errors=True)
+    files.remove_tree(git.folder / sources.WORK_FOLDER / "arriving")
     git.run("reflog", "expire", "--expire=now", "--expire-unreachable=now", "--all")
     git.run("repack", "-a", "-d", "--quiet")
     git.run("prune", "--expire=now")
     # The graph of commits is a cache, which would name those that are gone.
     (git_folder / "objects/info/commit-graph").unlink(missing_ok=True)
-    shutil.rmtree(git_folder / "objects/info/commit-graphs", ignore_errors=True)
+    files.remove_tree(git_folder / "objects/info/commit-graphs")
 
 
 def _erase_in_the_index(git: Git, eraser: Eraser) -> None:

@@ -93,7 +93,7 @@ class Usage:
         with self._state.change() as database:
             with suppress(FileNotFoundError):
                 if not folding.exists():
-                    self._log.replace(folding)
+                    files.move(self._log, folding)
             lines = list(_read_log(folding))
             database.executemany(
                 """INSERT INTO uses VALUES (?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET
