@@ -44,6 +44,7 @@ def test_set_up_a_session_an_undo_and_the_page_work(aw, installer, source):
     aw.env["PATH"] = aw.env["PATH"].replace(str(SCRIPTS), str(programs))
     aw.fork_server = None  # It would run the working copy, not what was installed.
 
+    assert list(tools.rglob("site-packages/onnxruntime")), "A plain install recalls by meaning."
     aw("setup", "claude", "--no-models")
     settings = json.loads((aw.home / ".claude/settings.json").read_text())
     hook = settings["hooks"]["SessionStart"][0]["hooks"][0]["command"]

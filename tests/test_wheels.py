@@ -1,11 +1,14 @@
 """afterwit installs without a compiler. uv resolves it for each system, and installs nothing."""
 
 import os
+import runpy
 import subprocess
+from itertools import product
 from pathlib import Path
 
 import pytest
-import tomlkit
+from packaging.requirements import Requirement
+from packaging.tags import mac_platforms
 from sandbox import SCRIPTS
 
 pytestmark = pytest.mark.install
@@ -18,33 +21,47 @@ INTEL_MAC = "x86_64-apple-darwin"
 ARM_MAC = "aarch64-apple-darwin"
 GLIBC = "x86_64-manylinux_2_28"
 MUSL = "x86_64-unknown-linux-musl"
+PLATFORMS = {
+    WINDOWS: ["win_amd64"],
+    INTEL_MAC: list(mac_platforms((13, 0), "x86_64")),
+    ARM_MAC: list(mac_platforms((13, 0), "arm64")),
+    GLIBC: ["manylinux_2_28_x86_64", "manylinux_2_17_x86_64"],
+    MUSL: ["musllinux_1_2_x86_64"],
+}
 
 
-def uv_pip(*arguments, stdin=""):
+def uv_pip(*arguments):
     env = OWN_ENV | {"MACOSX_DEPLOYMENT_TARGET": "13.0"}
     command = [SCRIPTS / "uv", "pip", *arguments]
-    done = subprocess.run(command, cwd=ROOT, env=env, input=stdin, capture_output=True, text=True)
+    done = subprocess.run(command, cwd=ROOT, env=env, capture_output=True, text=True)
     assert done.returncode == 0, f"{arguments}: {done.stderr}"
-    return done.stdout
+    return done.stderr
 
 
 def wheels_for(system, python):
     return ["--only-binary=:all:", "--python-platform", system, "--python-version", python]
 
 
+def gets_the_runtime(system, python):
+    """Return what the build decides on a machine of that kind."""
+    runtime_for = runpy.run_path(ROOT / "hatch_build.py")["runtime_for"]
+    markers = [Requirement(line).marker for line in runtime_for(PLATFORMS[system], ["runtime"])]
+    return any(marker.evaluate({"python_version": python}) for marker in markers)
+
+
 def test_what_an_installer_chooses_has_wheels_for_every_system(tmp_path):
     # An installer takes the newest version, even where only an older one has a wheel.
-    chosen = tmp_path / "pylock.toml"
-    uv_pip("compile", "pyproject.toml", "--universal", "--python-version", PYTHONS[0], "-o", chosen)
-    install = ["install", "--dry-run", "--offline", "--target", tmp_path / "none", "-r", chosen]
-    for system in (WINDOWS, INTEL_MAC, ARM_MAC, GLIBC, MUSL):
-        for python in PYTHONS:
-            uv_pip(*install, *wheels_for(system, python))
-
-
-def test_the_step_that_doctor_advises_brings_the_models_runtime():
-    project = tomlkit.parse((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
-    (runtime,) = (line for line in project["optional-dependencies"]["meaning"] if "onnx" in line)
-    for system in (WINDOWS, INTEL_MAC, ARM_MAC, GLIBC):
-        chosen = uv_pip("compile", "-", "--no-deps", *wheels_for(system, "3.13"), stdin=runtime)
-        assert "onnxruntime==" in chosen
+    chosen = {False: tmp_path / "pylock.toml", True: tmp_path / "pylock.meaning.toml"}
+    resolve = ["compile", "pyproject.toml", "--universal", "--python-version", PYTHONS[0]]
+    uv_pip(*resolve, "-o", chosen[False])
+    uv_pip(*resolve, "-o", chosen[True], "--extra", "meaning")
+    install = ["install", "--dry-run", "--offline", "--target", tmp_path / "none", "-r"]
+    without = []
+    for system, python in product(PLATFORMS, PYTHONS):
+        has_it = gets_the_runtime(system, python)
+        plan = uv_pip(*install, chosen[has_it], *wheels_for(system, python))
+        assert ("onnxruntime" in plan) == has_it
+        if not has_it:
+            without.append((system, python))
+    on_musl = [(MUSL, python) for python in PYTHONS]
+    assert without == [(INTEL_MAC, "3.14"), (ARM_MAC, "3.14"), *on_musl]

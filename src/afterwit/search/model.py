@@ -14,9 +14,9 @@ TOKENIZER = "tokenizer.json"
 # Where a model may keep its ONNX graph, the smallest first.
 GRAPHS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
 NO_RUNTIME = (
-    "Recall goes by keywords, since onnxruntime is not installed. To recall by meaning, install "
-    'afterwit again with its extra: `uv tool install --force --python 3.13 ".[meaning]"` in its '
-    "folder. There is no onnxruntime for Alpine."
+    "Recall goes by keywords, since onnxruntime is not installed. It has no build for Alpine, "
+    "nor for the newest Python on some systems. For the latter, install afterwit again: "
+    '`uv tool install --force --python 3.13 ".[meaning]"` in its folder.'
 )
 
 
