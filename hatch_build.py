@@ -20,6 +20,7 @@ _PLATFORMS = {
 }
 # For these there are only older wheels, and none for Python 3.14.
 _OLDER_PLATFORMS = {"macosx_13_0_arm64", "macosx_13_0_x86_64"}
+_LAST_FOR_OLDER = "onnxruntime<1.24"
 # The answer holds only here. uv leaves this value empty when it resolves for another system.
 _ON_THIS_MACHINE = "platform_version != ''"
 
@@ -31,7 +32,7 @@ def runtime_for(platforms: Iterable[str], runtime: list[str]) -> list[str]:
         return [_only_if(line, _ON_THIS_MACHINE) for line in runtime]
     if taken & _OLDER_PLATFORMS:
         condition = f"{_ON_THIS_MACHINE} and python_version < '3.14'"
-        return [_only_if(line, condition) for line in runtime]
+        return [_only_if(line, condition) for line in (*runtime, _LAST_FOR_OLDER)]
     return []
 
 

@@ -50,7 +50,10 @@ def test_set_up_a_session_an_undo_and_the_page_work(aw, installer, source):
     hook = settings["hooks"]["SessionStart"][0]["hooks"][0]["command"]
     aw("retain", "Deploys go out on Fridays")
     told = aw.program(
-        "sh", "-c", hook, stdin=json.dumps({"hook_event_name": "SessionStart"})
+        "sh",
+        "-c",
+        hook,
+        stdin=json.dumps({"hook_event_name": "SessionStart", "cwd": str(aw.project)}),
     ).stdout
     assert str(aw.root) in hook
     assert "Fridays" in told

@@ -3,11 +3,10 @@
 import os
 import runpy
 import subprocess
-from itertools import product
 from pathlib import Path
 
 import pytest
-from packaging.requirements import Requirement
+import tomlkit
 from packaging.tags import mac_platforms
 from sandbox import SCRIPTS
 
@@ -42,26 +41,26 @@ def wheels_for(system, python):
     return ["--only-binary=:all:", "--python-platform", system, "--python-version", python]
 
 
-def gets_the_runtime(system, python):
-    """Return what the build decides on a machine of that kind."""
+def runtime_on(system):
+    """Return the requirements that the build adds on a machine of that kind."""
     runtime_for = runpy.run_path(ROOT / "hatch_build.py")["runtime_for"]
-    markers = [Requirement(line).marker for line in runtime_for(PLATFORMS[system], ["runtime"])]
-    return any(marker.evaluate({"python_version": python}) for marker in markers)
+    project = tomlkit.parse((ROOT / "pyproject.toml").read_text("utf-8"))["project"]
+    lines = runtime_for(PLATFORMS[system], project["optional-dependencies"]["meaning"])
+    return "\n".join(lines).replace("platform_version != ''", "os_name != ''")
 
 
 def test_what_an_installer_chooses_has_wheels_for_every_system(tmp_path):
-    # An installer takes the newest version, even where only an older one has a wheel.
-    chosen = {False: tmp_path / "pylock.toml", True: tmp_path / "pylock.meaning.toml"}
-    resolve = ["compile", "pyproject.toml", "--universal", "--python-version", PYTHONS[0]]
-    uv_pip(*resolve, "-o", chosen[False])
-    uv_pip(*resolve, "-o", chosen[True], "--extra", "meaning")
-    install = ["install", "--dry-run", "--offline", "--target", tmp_path / "none", "-r"]
     without = []
-    for system, python in product(PLATFORMS, PYTHONS):
-        has_it = gets_the_runtime(system, python)
-        plan = uv_pip(*install, chosen[has_it], *wheels_for(system, python))
-        assert ("onnxruntime" in plan) == has_it
-        if not has_it:
-            without.append((system, python))
+    for system in PLATFORMS:
+        added, chosen = tmp_path / f"{system}.in", tmp_path / f"pylock.{system}.toml"
+        added.write_text(runtime_on(system))
+        # An installer takes the newest version, even where only an older one has a wheel.
+        universal = ["--universal", "--python-version", PYTHONS[0]]
+        uv_pip("compile", "pyproject.toml", added, *universal, "-o", chosen)
+        install = ["install", "--dry-run", "--offline", "--target", tmp_path / "none", "-r", chosen]
+        for python in PYTHONS:
+            plan = uv_pip(*install, *wheels_for(system, python))
+            if "onnxruntime" not in plan:
+                without.append((system, python))
     on_musl = [(MUSL, python) for python in PYTHONS]
     assert without == [(INTEL_MAC, "3.14"), (ARM_MAC, "3.14"), *on_musl]
