@@ -289,6 +289,8 @@ main()"""
 def test_joining_two_drives_brings_back_nothing_that_either_removed(aw, other, bare):
     steps = "Release:\nscripts/build --quokka"
     for machine, gone, ports in [(aw, "Tea is at four", (80, 81)), (other, steps, (81, 80))]:
+        # Two drives that begin alike in one second would share their first commit.
+        machine.git(machine.root, "config", "--global", "user.name", f"At {ports[0]}")
         ids = {
             text: machine("retain", text, "--global")["id"] for text in ("Tea is at four", steps)
         }
