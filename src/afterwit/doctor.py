@@ -184,7 +184,7 @@ def _check_history(project: Workspace | None) -> _Findings:
     if refusal:
         yield OK, refusal
         return
-    Removals.load(now.home)
+    Removals.load(now.home)  # It raises if its file is damaged.
     with index.reading(IndexPaths.of(now.home, project)) as database:
         sessions = len(database.stored())
         commits = len(database.every_stored()) - sessions

@@ -20,9 +20,7 @@ class IndexPaths(NamedTuple):
 
     def make(self) -> None:
         """Make the folder, and those above it up to afterwit's home, for their owner only."""
-        code, cache, home = self.folder.parents[:3]
-        for folder in (home, cache, code, self.folder):
-            files.private_folder(folder)
+        files.private_folder(self.folder.parents[2], *self.folder.parts[-3:])
 
     @property
     def lock(self) -> Path:

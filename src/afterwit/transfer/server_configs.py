@@ -9,11 +9,8 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
-from afterwit import hosts
-from afterwit.hosts.wiring import Member, Programs
-from afterwit.system import files
+from afterwit.hosts import config_files
 from afterwit.system.errors import BadFile
-from afterwit.system.jsonc import JsonText
 from afterwit.transfer.store import Store, Tool
 
 _IN_A_PROJECT = (
@@ -32,8 +29,8 @@ _TAKE_A_DATABASE = (Tool.DEVIN_MEMORY.value, "afterwit-mcp")
 
 def stores(roots: Iterable[Path]) -> Iterator[Store]:
     """Yield the stores that are named in the user's configs, and then in these projects'."""
-    for file in _user_configs():
-        yield from _stores_in(file, None)
+    for _, place in config_files.server_places():
+        yield from _stores_in(place.file, None)
     for root in roots:
         for name in _IN_A_PROJECT:
             # It may have come with a clone, and must not choose among the user's files.
@@ -41,33 +38,12 @@ def stores(roots: Iterable[Path]) -> Iterator[Store]:
             yield from (store for store in named if store.path.resolve().is_relative_to(root))
 
 
-def _user_configs() -> Iterator[Path]:
-    """Yield the files in which hosts list their servers, which is where set-up lists ours."""
-    programs = Programs(hook="afterwit-hook", server="afterwit-mcp", approved_tools=())
-    for host in map(hosts.named, hosts.NAMES):
-        for part in host.wiring(programs):
-            if isinstance(part, Member) and "command" in part.value:
-                yield part.file
-
-
 def _stores_in(file: Path, project: Path | None) -> list[Store]:
     with suppress(BadFile, OSError, ValueError, RecursionError):  # Its host will complain of it.
-        return list(_stores_below(_parsed(file), project))
+        text = config_files.text_of(file)
+        if any(sign in text for sign in _SIGNS):
+            return list(_stores_below(config_files.parsed(file, text), project))
     return []
-
-
-def _parsed(file: Path) -> object:
-    """Return what a config holds, or None if it cannot name a store."""
-    if not file.is_file():
-        return None
-    text = files.decode(file.read_bytes(), file).removeprefix(files.BOM)
-    if not any(sign in text for sign in _SIGNS):
-        return None
-    if file.suffix == ".toml":
-        import tomlkit
-
-        return tomlkit.parse(text).unwrap()
-    return JsonText(str(file), text).get(())
 
 
 def _stores_below(config: object, project: Path | None) -> Iterator[Store]:

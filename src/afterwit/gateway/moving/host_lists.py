@@ -7,14 +7,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from afterwit import hosts
-from afterwit.hosts.wiring import Member, Part, Programs
-from afterwit.system import files
+from afterwit.hosts.config_files import parsed, parts_of, server_places, text_of
+from afterwit.hosts.wiring import Member
 from afterwit.system.errors import BadFile
 from afterwit.system.jsonc import JsonText
 
 OUR_NAME = "afterwit"
-_PROGRAMS = Programs(hook="afterwit-hook", server="afterwit-mcp", approved_tools=())
 _APPROVALS = ("permissions", "allow")  # If one of these misses, the host merely asks.
 _IN_A_PROJECT = {
     "claude": (".claude/settings.json", ".claude/settings.local.json", ".mcp.json"),
@@ -48,10 +46,10 @@ class HostList(NamedTuple):
     path: tuple[str, ...]
 
     def text(self) -> str:
-        return _text_of(self.file)
+        return text_of(self.file)
 
     def servers(self, text: str) -> dict[str, Any]:
-        table = _parsed(self.file, text)
+        table = parsed(self.file, text)
         for key in self.path:
             table = table.get(key) if isinstance(table, dict) else None
         return table if isinstance(table, dict) else {}
@@ -77,27 +75,21 @@ class HostList(NamedTuple):
     def other_words(self, roots: Iterable[Path]) -> set[str]:
         """Return the keys and list items in the rest of the host's settings, where rules are."""
         words: set[str] = set()
-        for file in {part.file for part in _parts(self.host)}:
+        for file in {part.file for part in parts_of(self.host)}:
             if file == self.file or file.suffix == ".json":
                 own_table = self.path if file == self.file else None
-                words.update(_words(_parsed(file, _text_of(file)), (), own_table))
+                words.update(_words(parsed(file, text_of(file)), (), own_table))
         in_projects = [root / name for root in roots for name in _IN_A_PROJECT.get(self.host, ())]
         for file in (*in_projects, *map(Path, _MANAGED.get(self.host, ()))):
             with suppress(BadFile, OSError):  # Then the host cannot read it either.
-                words.update(_words(_parsed(file, _text_of(file)), (), None))
+                words.update(_words(parsed(file, text_of(file)), (), None))
         return words
 
 
 def of_hosts_with_afterwit() -> list[HostList]:
     """Return the lists that name afterwit. Only those hosts would get a moved server back."""
-    found = []
-    for host in hosts.NAMES:
-        for part in _parts(host):
-            if isinstance(part, Member) and "command" in part.value:
-                host_list = HostList(host, part.file, part.path)
-                if _has_afterwit(host_list):
-                    found.append(host_list)
-    return found
+    every = (HostList(host, part.file, part.path) for host, part in server_places())
+    return list(filter(_has_afterwit, every))
 
 
 def _has_afterwit(host_list: HostList) -> bool:
@@ -108,29 +100,6 @@ def _has_afterwit(host_list: HostList) -> bool:
     if not isinstance(ours, dict):
         return False
     return not ours.get("disabled") and ours.get("enabled") is not False
-
-
-def _parts(host: str) -> list[Part]:
-    return hosts.named(host).wiring(_PROGRAMS)
-
-
-def _text_of(file: Path) -> str:
-    return files.decode(file.read_bytes(), file) if file.is_file() else ""
-
-
-def _parsed(file: Path, text: str) -> object:
-    text = text.removeprefix(files.BOM)
-    if not text.strip():
-        return {}
-    if file.suffix != ".toml":
-        return JsonText(str(file), text).get(())
-
-    import tomlkit
-
-    try:
-        return tomlkit.parse(text).unwrap()
-    except ValueError as error:
-        raise BadFile(f"{file} cannot be read: {error}. Correct it, then try again.") from None
 
 
 def _words(value: object, path: tuple[str, ...], skipped: tuple[str, ...] | None) -> Iterator[str]:
