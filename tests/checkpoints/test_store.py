@@ -13,6 +13,8 @@ from contextlib import suppress
 import pytest
 from sandbox import SCRIPTS, exactly, tree, write
 
+from afterwit.system.locking import locked
+
 
 def started(aw, *arguments):
     quiet = subprocess.DEVNULL
@@ -202,7 +204,8 @@ def test_a_damaged_index_is_rebuilt_and_a_damaged_or_newer_ledger_is_left_alone(
     aw.turn("echo b > b")
     assert [turn["files"] for turn in aw("checkpoints")] == [["b"], ["a"]]
     for text, cause in (("{", "damaged"), (json.dumps({"format": 3}), "newer")):
-        ledger = write(aw.store / "ledger.json", text)
+        with locked(aw.store / "lock"):  # The last turn's worker may be about to save the ledger.
+            ledger = write(aw.store / "ledger.json", text)
         assert cause in aw.refused("undo")["detail"]
         assert cause in aw.fire("UserPromptSubmit", session=cause)["systemMessage"]
         write(aw.project / "c", cause)
