@@ -32,13 +32,16 @@ class Writer:
     def notes(self, count: int) -> list[str]:
         found: dict[str, None] = {}
         while len(found) < count:
-            found[self._chance.choice(_SHAPES).format(*self._some(6))] = None
+            found[self.note()] = None
         return list(found)
 
-    def question(self) -> str:
-        return "why does the {} {} need a {}".format(*self._some(3))
+    def note(self) -> str:
+        return self._chance.choice(_SHAPES).format(*self.words(6))
 
-    def _some(self, count: int) -> list[str]:
+    def question(self) -> str:
+        return "why does the {} {} need a {}".format(*self.words(3))
+
+    def words(self, count: int) -> list[str]:
         return self._chance.choices(self._words, cum_weights=self._weights, k=count)
 
 

@@ -120,7 +120,7 @@ def test_with_nothing_to_say_the_tool_hook_loads_next_to_nothing(aw, unprimed_no
     profiling = {"PYTHONPROFILEIMPORTTIME": "1", "COVERAGE_PROCESS_START": ""}
     done = aw.program("afterwit-hook", "claude", stdin=json.dumps(call), env=profiling)
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert "afterwit.hooks.watchlist" in loaded
+    assert "afterwit.reminders.watchlist" in loaded
     assert not {"afterwit.hosts", "afterwit.config.settings", "sqlite3"} & loaded
 
 

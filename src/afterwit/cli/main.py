@@ -14,6 +14,7 @@ import click
 from afterwit.cli import output
 from afterwit.cli.command import Call, place_options
 from afterwit.system.errors import as_afterwit_error
+from afterwit.system.version import VERSION
 
 # Each section of the help has a title, a module of `commands/`, and that module's commands.
 _SECTIONS = {
@@ -104,7 +105,7 @@ class _Commands(click.Group):
 
 
 @click.group(cls=_Commands, context_settings={"max_content_width": 100}, params=place_options())
-@click.version_option(package_name="afterwit", message="%(prog)s %(version)s")
+@click.version_option(VERSION, message="%(prog)s %(version)s")
 def afterwit(**_: object) -> None:
     """A memory that is hard to poison, and an undo for every turn, for the coding agent you
     already use.

@@ -7,7 +7,6 @@ import sys
 import threading
 from collections.abc import AsyncIterator, Callable
 from contextlib import AsyncExitStack, asynccontextmanager
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +20,7 @@ from afterwit.gateway.launch import Endpoint, Program
 from afterwit.gateway.logins import LoginFile
 from afterwit.gateway.malformed import MendedStream
 from afterwit.gateway.oauth import StoredLogin
+from afterwit.system.version import VERSION
 
 _STDERR_BYTES_KEPT = 1500
 _MAX_PAGES = 200
@@ -86,7 +86,7 @@ async def connected(
             incoming, outgoing = await _open_stdio(stack, target, stderr)
         else:
             incoming, outgoing = await _open_http(stack, target, home, stderr)
-        client = types.Implementation(name="afterwit", version=version("afterwit"))
+        client = types.Implementation(name="afterwit", version=VERSION)
         session = ClientSession(
             MendedStream(incoming, left_out),
             outgoing,

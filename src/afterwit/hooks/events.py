@@ -9,11 +9,11 @@ from afterwit.config.settings import Settings
 from afterwit.config.workspace import Workspace
 from afterwit.dream.schedule import start_if_due
 from afterwit.history.schedule import start_indexing
-from afterwit.hooks import context, reminders, status_line
-from afterwit.hooks.context import Context
+from afterwit.hooks import status_line
 from afterwit.hosts import commands
 from afterwit.hosts.host import MAX_CONTEXT_BYTES, HookEvent, HookType, Host, Reply
 from afterwit.hosts.sessions import Session
+from afterwit.reminders.context import MAX_REMINDER_BYTES, Context, watchlist_file
 from afterwit.sharing.schedule import sync_if_due
 from afterwit.system import background
 from afterwit.system.background import Job
@@ -28,8 +28,7 @@ def handle(settings: Settings, host: Host, event: HookEvent) -> Reply:
             # The hook's own folder says nothing: a host may start it among its settings.
             event = event._replace(folder=before.root)
         if event.type is HookType.TOOL:
-            about_files = context.at_tool(settings, _placed(before, event), event)
-            return _tell(settings, host, event, about_files)
+            return _on_tool(settings, host, _placed(before, event), event)
         if event.type is HookType.SUBAGENT_START:
             return _on_subagent_start(settings, host, _placed(before, event), event)
         if event.type in (HookType.MOVED, HookType.SUBAGENT_END):
@@ -68,6 +67,8 @@ def _without_a_home(settings: Settings, host: Host, event: HookEvent, error: OSE
     first_event = HookType.SESSION_START if host.primes_at_start else HookType.PROMPT
     if event.type is not first_event:
         raise error
+    from afterwit.hooks import context
+
     primed = context.prime(settings, Session(event.session), event, MAX_CONTEXT_BYTES)
     warning = (
         f"afterwit cannot write to {settings.home} ({error.strerror}). The agent has your notes, "
@@ -79,22 +80,34 @@ def _without_a_home(settings: Settings, host: Host, event: HookEvent, error: OSE
 def _on_session_start(settings: Settings, host: Host, session: Session, event: HookEvent) -> Reply:
     faults = _recheck_late_writes(settings)
     if not event.is_resumed:
-        reminders.file_of(settings, session).unlink(missing_ok=True)
+        watchlist_file(settings, session).unlink(missing_ok=True)
     if session.root:
         continue_deleted_store(settings.home, Path(session.root))
     _start_first_snapshot(settings, session)
     reply = _do_upkeep(settings, host, event).followed_by(Reply(faults=faults))
     if host.primes_at_start and session.is_primed:  # It is resumed, and has what it was told.
-        added = context.look_up(settings, session, event)
+        from afterwit.hooks import prompt_lookup
+
+        added = prompt_lookup.look_up(settings, session, event)
         reply = _tell(settings, host, event, added).followed_by(reply)
     elif host.primes_at_start and not _primes_at_prompt(host, session):
+        from afterwit.hooks import context
+
         primed = context.prime(settings, session, event, MAX_CONTEXT_BYTES)
         reply = _tell(settings, host, event, primed).followed_by(reply)
     start_indexing(settings, session.project)
     return reply
 
 
+def _on_tool(settings: Settings, host: Host, session: Session, event: HookEvent) -> Reply:
+    from afterwit.hooks import context
+
+    return _tell(settings, host, event, context.at_tool(settings, session, event))
+
+
 def _on_subagent_start(settings: Settings, host: Host, session: Session, event: HookEvent) -> Reply:
+    from afterwit.hooks import context
+
     moved = Reply()
     if host.moves_subagents and session.seen:
         moved = _in_mid_turn(settings, host, session, event._replace(type=HookType.MOVED))
@@ -103,6 +116,8 @@ def _on_subagent_start(settings: Settings, host: Host, session: Session, event: 
 
 
 def _on_prompt(settings: Settings, host: Host, session: Session, event: HookEvent) -> Reply:
+    from afterwit.hooks import prompt_lookup
+
     faults = _recheck_late_writes(settings)
     wait_for_lookup = None
     is_to_prime = _primes_at_prompt(host, session)
@@ -110,7 +125,7 @@ def _on_prompt(settings: Settings, host: Host, session: Session, event: HookEven
     if typed:
         event = event._replace(prompt=f"{host.command_prefix}{typed.name} {' '.join(typed.words)}")
     elif host.takes_context_at_prompt and not is_to_prime:
-        wait_for_lookup = context.start_lookup(settings, session, event)
+        wait_for_lookup = prompt_lookup.start(settings, session, event)
 
     reply = _checkpoint(settings, host, session, event)
     if typed:  # After the checkpoint, which has closed any turn that the user interrupted.
@@ -144,11 +159,13 @@ def _on_first_prompt(
     settings: Settings, host: Host, session: Session, event: HookEvent, max_bytes: int
 ) -> Reply:
     """Prime a session whose host takes no context at its start, or has dropped it."""
+    from afterwit.hooks import context, prompt_lookup
+
     if not host.takes_context_at_prompt:
         return _tell(settings, host, event, context.prime(settings, session, event, max_bytes))
-    primed = context.prime(settings, session, event, max_bytes - reminders.MAX_BYTES)
+    primed = context.prime(settings, session, event, max_bytes - MAX_REMINDER_BYTES)
     reply = _tell(settings, host, event, primed)
-    about_the_prompt = context.start_lookup(settings, primed.recorded_in(session), event)()
+    about_the_prompt = prompt_lookup.look_up(settings, primed.recorded_in(session), event)
     if not (session.is_compacted or session.is_primed):
         start_indexing(settings, session.project)  # Some of these hosts announce no start.
     return reply.followed_by(_tell(settings, host, event, about_the_prompt))
@@ -190,8 +207,7 @@ def _tell(settings: Settings, host: Host, event: HookEvent, told: Context) -> Re
     if told.heard_until:
         session = Session.load(settings.home, event.session)
         told.recorded_in(session).save(settings.home)
-    status = [*told.status, *status_line.waiting(host, len(told.waiting))]
-    return Reply(told.text, told.for_the_user, told.faults, status)
+    return Reply(told.text, told.for_the_user, told.faults, status_line.of_context(host, told))
 
 
 def _do_upkeep(settings: Settings, host: Host, event: HookEvent) -> Reply:

@@ -11,7 +11,7 @@ import os
 import sys
 import threading
 
-from afterwit.hooks import watchlist
+from afterwit.reminders import watchlist
 from afterwit.system import NESTED
 
 _USAGE = (

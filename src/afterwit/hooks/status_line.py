@@ -11,6 +11,7 @@ from afterwit.config.state import State
 from afterwit.hosts.host import Host
 from afterwit.hosts.sessions import Session, is_named
 from afterwit.memory import signatures
+from afterwit.reminders.context import Context
 from afterwit.system.escape import escape_unsafe
 from afterwit.system.words import counted
 
@@ -18,10 +19,16 @@ if TYPE_CHECKING:
     from afterwit.memory.model.entry import Entry
 
 
-def recalled(notes: int, past: Sequence[str] = ()) -> list[str]:
-    """Say what the agent was told. `past` names sessions and commits."""
-    things = [*([counted(notes, "note")] if notes else ()), *past]
-    return [f"recalled {', '.join(things)}"] if things else []
+def of_context(host: Host, told: Context) -> list[str]:
+    """Say what the agent was told, what dreams did, and what waits."""
+    parts = []
+    things = [counted(told.recalled, "note")] if told.recalled else []
+    things += told.sources
+    if things:
+        parts.append(f"recalled {', '.join(things)}")
+    if told.dream:
+        parts.append(told.dream)
+    return parts + waiting(host, len(told.waiting))
 
 
 def waiting(host: Host, count: int) -> list[str]:

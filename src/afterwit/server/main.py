@@ -9,7 +9,6 @@ import sys
 from collections.abc import Callable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import AsyncExitStack, suppress
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -32,10 +31,12 @@ from afterwit.screen.masking import mask
 from afterwit.server import pass_through, pipes
 from afterwit.server.announcer import Announcer
 from afterwit.server.arguments import Arguments
+from afterwit.server.hook_lookups import HookLookups
 from afterwit.server.project import ProjectFolder
 from afterwit.server.tools import INSTRUCTIONS, TOOLS, Tool
 from afterwit.sharing.schedule import sync_if_due
 from afterwit.system.errors import AfterwitError, as_afterwit_error
+from afterwit.system.version import VERSION
 
 
 @click.command()
@@ -89,7 +90,7 @@ async def _serve_nothing() -> None:
     async def no_tools(*_: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[])
 
-    server: Server[Any] = Server("afterwit", version=version("afterwit"), on_list_tools=no_tools)
+    server: Server[Any] = Server("afterwit", version=VERSION, on_list_tools=no_tools)
     async with stdio_server(*pipes.claim_stdio()) as (incoming, outgoing):
         await server.run(incoming, outgoing, server.create_initialization_options())
 
@@ -105,7 +106,8 @@ class _ToolServer:
         self._importing = importing
         self._tools = {tool.name: tool for tool in TOOLS if promotion_is_on() or not tool.promotes}
         self._gateway: Router | None = None
-        self._gateway_folder = self._folder.named
+        self._served_folder = self._folder.named
+        self._hook_lookups = HookLookups(drive)
 
     async def serve(self) -> None:
         """Serve until the host closes standard input."""
@@ -113,14 +115,15 @@ class _ToolServer:
             self._announcer = await stack.enter_async_context(Announcer.running(self._other_tools))
             instructions = INSTRUCTIONS
             if not os.environ.get(BEHIND_A_GATEWAY):
-                opened = router.opened(
-                    settings.home(), _project_in(self._gateway_folder), self._announcer.check_soon
-                )
+                project = _project_in(self._served_folder)
+                self._hook_lookups.move_to(project)
+                stack.callback(self._hook_lookups.close)
+                opened = router.opened(settings.home(), project, self._announcer.check_soon)
                 self._gateway = await stack.enter_async_context(opened)
                 instructions = f"{INSTRUCTIONS} {self._gateway.news()}".strip()
             server: Server[Any] = Server(
                 "afterwit",
-                version=version("afterwit"),
+                version=VERSION,
                 instructions=instructions,
                 on_list_tools=self._list_tools,
                 on_call_tool=self._call_tool,
@@ -141,11 +144,13 @@ class _ToolServer:
                 await server.run(incoming, outgoing, options)
 
     async def _follow_the_host(self, context: ServerRequestContext[Any]) -> str | None:
-        """Return the folder that the host means now, and move the gateway there."""
+        """Return the folder that the host means now, and move the gateway and the channel there."""
         folder = await self._folder.find(context)
-        if self._gateway and folder != self._gateway_folder:
-            self._gateway_folder = folder
-            self._gateway.move_to(_project_in(folder))
+        if self._gateway and folder != self._served_folder:
+            self._served_folder = folder
+            project = _project_in(folder)
+            self._gateway.move_to(project)
+            self._hook_lookups.move_to(project)
         return folder
 
     def _other_tools(self) -> list[types.Tool]:

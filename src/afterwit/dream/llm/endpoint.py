@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import os
-from importlib.metadata import version
 from typing import Any
 
 import anyio
@@ -13,6 +12,7 @@ import httpx2
 from afterwit.config.settings import DreamOptions
 from afterwit.dream.llm.reply import NotAsked, Reply, excerpt
 from afterwit.system.errors import BadModel
+from afterwit.system.version import VERSION
 from afterwit.transcripts.rows import texts_in
 
 KEY_VARIABLE = "AFTERWIT_DREAM_API_KEY"
@@ -52,7 +52,7 @@ async def _post(options: DreamOptions, request: object) -> tuple[int, str]:
     url = httpx2.URL(options.url)
     base_path = url.path.rstrip("/").removesuffix("/chat/completions")
     url = url.copy_with(path=f"{base_path}/chat/completions")
-    headers = {"User-Agent": f"afterwit/{version('afterwit')}"}
+    headers = {"User-Agent": f"afterwit/{VERSION}"}
     key = _api_key()
     if key:
         headers["Authorization"] = f"Bearer {key}"

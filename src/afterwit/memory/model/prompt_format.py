@@ -37,6 +37,11 @@ def framed(lines: Sequence[str]) -> str:
     return f"<{tag}>\n{body}\n</{tag}>"
 
 
+def as_reminder(lines: Sequence[str]) -> str:
+    """Return the lines framed and after the preamble, or "" if there are none."""
+    return framed([PREAMBLE, *lines]) if lines else ""
+
+
 def outline(entries: Sequence[Entry]) -> list[str]:
     """Return the entries as nested bullets: in the order given, but each below its parents."""
     lines_at: dict[OutlinePath, list[str]] = {}

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from afterwit.config.settings import Settings
 from afterwit.history.paths import all_indexes
-from afterwit.hooks import status_line, watchlist
-from afterwit.hooks.watchlist import Watchlist
 from afterwit.hosts.sessions import Session, is_named
-from afterwit.system import files
+from afterwit.memory.model import prompt_format
+from afterwit.reminders import watchlist
+from afterwit.reminders.context import MAX_REMINDER_BYTES, Context, save_watchlist, watchlist_file
+from afterwit.reminders.watchlist import Watchlist
 from afterwit.transcripts import tool_files
 
 if TYPE_CHECKING:
@@ -20,8 +20,7 @@ if TYPE_CHECKING:
     from afterwit.memory.model.entry import Entry
     from afterwit.memory.snapshot import Snapshot
 
-MAX_BYTES = 2000
-_ROOM = MAX_BYTES - 170  # The frame takes the rest.
+_ROOM = MAX_REMINDER_BYTES - 170  # The frame takes the rest.
 _ROOM_KEPT_FOR_NOTES = 600
 _NOTES_PER_FILE = 3
 _MOST_NOTES_NAMING_FILES = 3000
@@ -34,14 +33,13 @@ class Reminder(NamedTuple):
     sources: Sequence[str] = ()  # Such as "a session of 2026-03-01".
 
     @property
-    def status(self) -> list[str]:
-        return status_line.recalled(len(self.entries), self.sources)
-
-    @property
     def lines(self) -> list[str]:
-        from afterwit.memory.model.prompt_format import outline
+        heading = [_PAST_HEADING] if self.past else []
+        return [*prompt_format.outline(self.entries), *heading, *self.past]
 
-        return [*outline(self.entries), *([_PAST_HEADING] if self.past else ()), *self.past]
+    def as_context(self) -> Context:
+        text = prompt_format.as_reminder(self.lines)
+        return Context(text, recalled=len(self.entries), sources=self.sources)
 
 
 class Reminders:
@@ -51,9 +49,9 @@ class Reminders:
         self._settings = settings
         self._session = session
         self._project = session.project
-        self.file = file_of(settings, session, subagent)
+        self.file = watchlist_file(settings, session, subagent)
         self._list = Watchlist.load(str(self.file), session.root)
-        self._saved = self._list.as_bytes() if self.file.exists() else b""
+        self._saved = self._list.as_text() if self.file.exists() else ""
         self._has_forgotten = session.is_compacted or bool(subagent)  # What the session saved.
         if not subagent:
             self._list.told.update(session.shown)
@@ -71,10 +69,13 @@ class Reminders:
         if self._settings.recalls_at_file:
             self._list.names.update(self._list.leads)
 
+    def unsaved(self) -> str:
+        """Return what the list's file should hold, or "" if it holds that already."""
+        text = self._list.as_text()
+        return "" if text == self._saved else text
+
     def save(self) -> None:
-        data = self._list.as_bytes()
-        if data != self._saved:
-            files.replace(self.file, data, durable=False)
+        save_watchlist(self.file, self.unsaved())
 
     def lacks_notes(self, stamp: str) -> bool:
         """Return whether the notes have changed since their files were put on the list."""
@@ -161,9 +162,8 @@ class Reminders:
                     sources.append(each.source.description)
                     self.note_told([each.source.name])
         if entries:
-            from afterwit.memory.model.prompt_format import entries_that_fit
-
-            entries = entries_that_fit(entries, _ROOM - _size(Reminder(past=past).lines))
+            room = _ROOM - _size(Reminder(past=past).lines)
+            entries = prompt_format.entries_that_fit(entries, room)
             self.note_told([entry.id for entry in entries])
         return Reminder(entries, past, sources)
 
@@ -186,10 +186,6 @@ class Reminders:
         from afterwit.history import unasked
 
         return unasked.relevance(self._settings, self._project, self._session.name)
-
-
-def file_of(settings: Settings, session: Session, subagent: str = "") -> Path:
-    return Path(watchlist.file_of(str(settings.home), session.name.partition("/")[2], subagent))
 
 
 def _files_named_by(entry: Entry) -> set[str]:

@@ -44,10 +44,10 @@ class Watchlist:
             watchlist.has_commits = has_commits
         return watchlist
 
-    def as_bytes(self) -> bytes:
+    def as_text(self) -> str:
         first = [self.root, sorted(self.names)]
         rest = [self.leads, sorted(self.told), self.notes_stamp, self.has_commits]
-        return f"{json.dumps(first)}\n{json.dumps(rest)}\n".encode()
+        return f"{json.dumps(first)}\n{json.dumps(rest)}\n"
 
 
 def file_of(home: str, session_id: str, subagent: str = "") -> str:
