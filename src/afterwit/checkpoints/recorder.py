@@ -26,7 +26,6 @@ from afterwit.checkpoints.scan import TooSlowForHook
 from afterwit.checkpoints.snapshot import Snapshot
 from afterwit.checkpoints.version import Change, file_changes, parent_of
 from afterwit.checkpoints.worktree import Worktree
-from afterwit.system.git import DEFAULT_AUTHOR
 
 # The kinds of event.
 BEGIN = "begin"
@@ -353,10 +352,9 @@ class Recorder:
         Undo does not use these commits: it goes by the ledger.
         """
         before = self._ledger.start_of(turn)
-        git = self._store.objects.git.acting_as(DEFAULT_AUTHOR)
-        before_commit = git.commit_tree(before.tree, [], f"{turn.subject} (before)")
-        after_commit = git.commit_tree(after.tree, [before_commit], turn.subject)
-        git.run("update-ref", f"refs/turns/{turn.id}", after_commit)
+        before_commit = self._store.write_commit(before.tree, [], f"{turn.subject} (before)")
+        after_commit = self._store.write_commit(after.tree, [before_commit], turn.subject)
+        self._store.objects.git.run("update-ref", f"refs/turns/{turn.id}", after_commit)
 
     def _commit_on_branch(
         self, checkpoint: Checkpoint, before: Snapshot

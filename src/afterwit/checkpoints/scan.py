@@ -11,6 +11,7 @@ import os
 import stat
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from afterwit.checkpoints.project import Project
@@ -18,6 +19,7 @@ from afterwit.checkpoints.store import Store
 from afterwit.checkpoints.version import folded, is_within, parent_of
 from afterwit.checkpoints.worktree import Worktree
 from afterwit.config.workspace import MAX_FILES, NOTES_NAME, inside
+from afterwit.system import agent_folder
 from afterwit.system.agent_folder import CODE_INDEX
 from afterwit.system.errors import Declined
 
@@ -95,8 +97,20 @@ class Scan:
         self.gone += self.indexed - paths
         if len(unindexed) > _MAX_PATHS_CHECKED_SINGLY:
             unindexed = self._without_ignored_files(unindexed)
-        paths.update(path.rstrip("/") for path in unindexed)
+        paths.update(path.rstrip("/") for path in unindexed if not self._is_only_ours(path))
         return list(paths)
+
+    def _is_only_ours(self, new_path: str) -> bool:
+        """Return whether this is an `.agent/` that holds only afterwit's files.
+
+        Nearly every project has one, and walking it would cost each hook three git commands.
+        """
+        if new_path != f"{agent_folder.NAME}/":
+            return False
+        with suppress(OSError), os.scandir(self._store.root / new_path) as children:
+            paths = {new_path + child.name for child in children}
+            return bool(paths) and paths <= self.never_saved
+        return False
 
     def _find_respelled_files(self) -> None:
         """Note as gone the files that were renamed only in case or Unicode form.

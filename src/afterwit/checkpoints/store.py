@@ -5,7 +5,9 @@ from __future__ import annotations
 import hashlib
 import json
 import os
-from collections.abc import Iterator
+import time
+import zlib
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -15,7 +17,7 @@ from afterwit.checkpoints.paths import store_folder
 from afterwit.config.settings import Settings
 from afterwit.system import files
 from afterwit.system.errors import BadState, Declined
-from afterwit.system.git import Git
+from afterwit.system.git import DEFAULT_AUTHOR, DEFAULT_EMAIL, Git
 from afterwit.system.locking import locked
 
 # Whatever the project and the user's own settings say, a snapshot is the bytes on the disk.
@@ -72,7 +74,18 @@ class Store:
 
     def has_object(self, object_id: str) -> bool:
         """Return whether the store holds an object. None is ever packed."""
-        return (self.folder / "objects" / object_id[:2] / object_id[2:]).exists()
+        return self._object_file(object_id).exists()
+
+    def write_commit(self, tree: str, parents: Sequence[str], message: str) -> str:
+        """Store a commit, and return its id. `git commit-tree` would cost a hook a process each."""
+        signature = f"{DEFAULT_AUTHOR} <{DEFAULT_EMAIL}> {int(time.time())} +0000"
+        lines = [f"tree {tree}", *(f"parent {parent}" for parent in parents)]
+        lines += [f"author {signature}", f"committer {signature}", "", message]
+        body = "\n".join(lines).encode()
+        stored = b"commit %d\0%b" % (len(body), body)
+        commit = hashlib.sha1(stored, usedforsecurity=False).hexdigest()
+        self._replace_file(self._object_file(commit), zlib.compress(stored))
+        return commit
 
     def make_folder(self) -> None:
         """Make the store's folder, or raise `Declined` if this project gets no checkpoints."""
@@ -134,6 +147,9 @@ class Store:
             f"The checkpoints in {self.folder} are damaged ({what}), and have been left alone. "
             "Move that folder aside to start afresh."
         )
+
+    def _object_file(self, object_id: str) -> Path:
+        return self.folder / "objects" / object_id[:2] / object_id[2:]
 
     def _replace_file(self, file: Path, contents: bytes) -> None:
         files.replace(file, contents, scratch=self.objects.scratch / "next")

@@ -124,8 +124,6 @@ def main() -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="replace")
     call = Call()
-    # What has been imported is never garbage, and scanning it takes a tenth of a short command.
-    gc.freeze()
     try:
         # On Windows, click would expand `$NAME`, `~` and `*` in the text of a note.
         status = afterwit.main(

@@ -2,6 +2,8 @@
 
 import os
 
+STATE_FILE = "state.db"
+
 
 def home_folder() -> str:
     return os.path.expanduser(os.environ.get("AFTERWIT_HOME") or "~/.afterwit")  # noqa: PTH111

@@ -8,6 +8,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
+from afterwit.config.home import STATE_FILE
 from afterwit.system import files
 from afterwit.system.errors import AfterwitError, BadState, Busy, StorageFailed
 
@@ -48,7 +49,7 @@ class State:
     """The file `state.db`. Each call opens it anew, and waits `timeout` seconds for a lock."""
 
     def __init__(self, home: Path, timeout: float = 30.0) -> None:
-        self.path = home / "state.db"
+        self.path = home / STATE_FILE
         self._timeout = timeout
 
     def rows(self, query: str, *parameters: object) -> list[Any]:

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from afterwit.dream.plan import ADD, ARCHIVE, MERGE, MOVE, UNARCHIVE, Operation
 from afterwit.memory.batch import FileEdits
-from afterwit.memory.model.entry import Entry, Location
+from afterwit.memory.model.entry import Entry
+from afterwit.memory.model.location import Location
 from afterwit.notes import units
 from afterwit.notes.document import Document
 from afterwit.notes.note import Note, parse_tags

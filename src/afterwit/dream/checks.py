@@ -32,7 +32,8 @@ from afterwit.dream.plan import (
 from afterwit.dream.project_files import ProjectFiles
 from afterwit.dream.task import Task
 from afterwit.memory.model.draft import Draft
-from afterwit.memory.model.entry import Entry, Location, Status
+from afterwit.memory.model.entry import Entry, Status
+from afterwit.memory.model.location import Location
 from afterwit.memory.model.origin import Origin, Source, Tracer
 from afterwit.memory.policy import Way
 from afterwit.memory.snapshot import Snapshot

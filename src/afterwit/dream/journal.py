@@ -27,7 +27,7 @@ from afterwit.dream.plan import (
 from afterwit.memory.model.drive_format import commit_message
 from afterwit.memory.model.entry import Entry
 from afterwit.notes.dates import today
-from afterwit.notes.note import is_notes_name
+from afterwit.notes.folder import is_notes_name
 from afterwit.system.git import Git
 
 _PAST_TENSE = {

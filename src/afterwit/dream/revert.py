@@ -9,14 +9,16 @@ from afterwit.dream import journal, repair, sameness
 from afterwit.dream.journal import DreamCommit
 from afterwit.memory import policy
 from afterwit.memory.batch import Batch, FileEdits
-from afterwit.memory.model.entry import Entry, Location, Status
+from afterwit.memory.model.entry import Entry, Status
+from afterwit.memory.model.location import Location
 from afterwit.memory.model.scope import Scope
 from afterwit.memory.policy import Restricted
 from afterwit.memory.service import Memory
 from afterwit.memory.snapshot import Snapshot
 from afterwit.notes import tree_merge, units
 from afterwit.notes.document import Document
-from afterwit.notes.note import LINK, Note, is_notes_name
+from afterwit.notes.folder import is_notes_name
+from afterwit.notes.note import LINK, Note
 from afterwit.system.errors import Changed
 from afterwit.system.git import Git
 

@@ -12,7 +12,7 @@ from afterwit.config.workspace import Workspace
 from afterwit.history import past_sessions
 from afterwit.history.past_sessions import PastSession, identity
 from afterwit.memory.model.actor import USER
-from afterwit.memory.model.entry import Location
+from afterwit.memory.model.location import Location
 from afterwit.memory.reader import Reader
 from afterwit.memory.snapshot import Snapshot
 

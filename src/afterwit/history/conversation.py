@@ -10,7 +10,7 @@ from pathlib import Path
 from afterwit.history.quotations import Quotations
 from afterwit.history.record import Message, Record, Source, Speaker
 from afterwit.history.todo import TodoList
-from afterwit.hosts.commands import typed_in
+from afterwit.hosts.typed import typed_in
 from afterwit.screen import secrets
 from afterwit.screen.masking import mask
 from afterwit.screen.sensitive import is_sensitive

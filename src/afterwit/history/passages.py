@@ -7,13 +7,14 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from afterwit.history.record import Message, Record
+from afterwit.system.patterns import deferred
 
 _LENGTH = 900
 # A passage's start says what it is about as well as all of it does, in half the time.
 _EMBEDDED_LENGTH = 500
-_CODE_BLOCK = re.compile(r"```.*?(?:```|$)", re.DOTALL)
-_MARKUP = re.compile(r"[^\w\s.,?']+|_")
-_PIECE = re.compile(rf"[^\n]{{1,{_LENGTH}}}(?=\s|$)|[^\n]{{{_LENGTH}}}")
+_CODE_BLOCK = deferred(r"```.*?(?:```|$)", re.DOTALL)
+_MARKUP = deferred(r"[^\w\s.,?']+|_")
+_PIECE = deferred(rf"[^\n]{{1,{_LENGTH}}}(?=\s|$)|[^\n]{{{_LENGTH}}}")
 
 
 class Passage(NamedTuple):

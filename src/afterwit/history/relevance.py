@@ -5,7 +5,6 @@ It goes by keywords alone, since a hook has no time to load a model.
 
 from __future__ import annotations
 
-import re
 from collections.abc import Collection, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -16,6 +15,7 @@ from afterwit.history.keywords import Keywords, shared_weight
 from afterwit.history.passages import Passage
 from afterwit.history.record import Kind, Message, Source, day
 from afterwit.search.terms import content_words
+from afterwit.system.patterns import deferred
 from afterwit.transcripts.tool_files import names_in
 
 _CANDIDATES = 30
@@ -32,7 +32,7 @@ _NEAR_THE_BEST = 0.85
 # between may amend it. It may stand out less if it has two of the prompt's words in a row.
 _MOST_FOR_THE_FOURTH = 0.5
 _MOST_FOR_THE_FOURTH_GIVEN_A_PHRASE = 0.7
-_ADDRESS = re.compile(r"\w{1,10}://\S+")
+_ADDRESS = deferred(r"\w{1,10}://\S+")
 
 
 class _Threshold(NamedTuple):

@@ -6,16 +6,18 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from afterwit.config.settings import Settings
 from afterwit.config.workspace import Workspace
 from afterwit.history import database
 from afterwit.history.database import Database, Stored
 from afterwit.history.paths import IndexPaths, repository_of, why_not
-from afterwit.history.relevance import Relevance
 from afterwit.hosts import sessions
 from afterwit.hosts.sessions import Session
+
+if TYPE_CHECKING:
+    from afterwit.history.relevance import Relevance
 
 _LOCK_TIMEOUT = 0.3
 _LATELY = 86_400  # A session that hooks saw within so many seconds may be newer than the index.
@@ -33,6 +35,8 @@ def relevance(
     settings: Settings, project: Workspace | None, session: str
 ) -> Iterator[Relevance | None]:
     """Yield what finds the decisions to bring up, or None if there is no index to read."""
+    from afterwit.history.relevance import Relevance
+
     with _opened(settings, project) as index:
         yield Relevance(index, repository_of(project), session) if index else None
 

@@ -6,6 +6,7 @@ import time
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from afterwit import briefing
 from afterwit.config.settings import Settings
 from afterwit.config.workspace import Workspace
 from afterwit.dream.schedule import take_news
@@ -13,11 +14,12 @@ from afterwit.hosts import instruction_files
 from afterwit.hosts.host import MAX_CONTEXT_BYTES, HookEvent
 from afterwit.hosts.sessions import Session
 from afterwit.memory import signatures
+from afterwit.memory.reader import hook_snapshot
 from afterwit.reminders.context import Context, watchlist_file
-from afterwit.reminders.lookup import agents_snapshot
 from afterwit.reminders.selection import Reminders
 from afterwit.system import files
 from afterwit.system.errors import AfterwitError
+from afterwit.system.locking import locked
 from afterwit.transcripts import tool_files
 
 if TYPE_CHECKING:
@@ -28,12 +30,10 @@ _STILL_INDEXING = -1  # As `heard_until`: what a worker is about to index is no 
 
 def prime(settings: Settings, session: Session, event: HookEvent, max_bytes: int) -> Context:
     """Return what a session starts with, including the news of the latest dreams."""
-    from afterwit import briefing
-
     project = _project_of(session, event)
     stamp = signatures.of_notes(settings, project)
     card = briefing.Card() if event.is_resumed else briefing.card_for(settings, project, session)
-    with agents_snapshot(settings, project) as snapshot:
+    with hook_snapshot(settings, project) as snapshot:
         now = time.time_ns()
         dreams = take_news(settings)
         loaded = instruction_files.loaded_by(session.name, event.folder)
@@ -65,7 +65,7 @@ def prime_subagent(settings: Settings, session: Session, event: HookEvent) -> Co
     """Return the memory for a subagent, which has nothing of its session's context."""
     project = _project_of(session, event)
     reminders = Reminders(settings, session, event.subagent)
-    with agents_snapshot(settings, project) as snapshot:
+    with hook_snapshot(settings, project) as snapshot:
         primed = snapshot.opening("", MAX_CONTEXT_BYTES)
         if event.subagent:
             reminders.note_told(primed.shown)
@@ -78,15 +78,13 @@ def prime_subagent(settings: Settings, session: Session, event: HookEvent) -> Co
 
 def at_tool(settings: Settings, session: Session, event: HookEvent) -> Context:
     """Return what is known of the files that a tool's call names, and has not been said."""
-    from afterwit.system.locking import locked
-
     project = session.project
     file = watchlist_file(settings, session, event.subagent)
     files.private_folder(settings.home, "sessions")
     # An agent may open several files at once.
     with (
         locked(file.with_suffix(".lock"), timeout=3),
-        agents_snapshot(settings, project) as snapshot,
+        hook_snapshot(settings, project) as snapshot,
     ):
         reminders = Reminders(settings, session, event.subagent)
         reminders.watch_notes(snapshot, signatures.of_notes(settings, project))

@@ -10,9 +10,9 @@ from afterwit.config.workspace import Workspace
 from afterwit.dream.schedule import start_if_due
 from afterwit.history.schedule import start_indexing
 from afterwit.hooks import status_line
-from afterwit.hosts import commands
 from afterwit.hosts.host import MAX_CONTEXT_BYTES, HookEvent, HookType, Host, Reply
 from afterwit.hosts.sessions import Session
+from afterwit.hosts.typed import typed_in
 from afterwit.reminders.context import MAX_REMINDER_BYTES, Context, watchlist_file
 from afterwit.sharing.schedule import sync_if_due
 from afterwit.system import background
@@ -121,7 +121,7 @@ def _on_prompt(settings: Settings, host: Host, session: Session, event: HookEven
     faults = _recheck_late_writes(settings)
     wait_for_lookup = None
     is_to_prime = _primes_at_prompt(host, session)
-    typed = commands.typed_in(event.prompt) if host.takes_context_at_prompt else None
+    typed = typed_in(event.prompt) if host.takes_context_at_prompt else None
     if typed:
         event = event._replace(prompt=f"{host.command_prefix}{typed.name} {' '.join(typed.words)}")
     elif host.takes_context_at_prompt and not is_to_prime:

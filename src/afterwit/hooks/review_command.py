@@ -12,9 +12,9 @@ from collections.abc import Iterator, Sequence
 
 from afterwit.config.settings import Settings
 from afterwit.history import transcript_files
-from afterwit.hosts.commands import Typed, typed_in
 from afterwit.hosts.host import Host, Reply
 from afterwit.hosts.sessions import Session
+from afterwit.hosts.typed import Typed, typed_in
 from afterwit.memory.model.actor import USER
 from afterwit.memory.model.entry import Entry, Status
 from afterwit.memory.policy import meaning_of

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from afterwit.config.home import STATE_FILE
 from afterwit.config.settings import Settings
-from afterwit.config.state import State
 from afterwit.hosts.host import Host
 from afterwit.hosts.sessions import Session, is_named
 from afterwit.memory import signatures
@@ -47,13 +47,12 @@ def saved_and_waiting(settings: Settings, host: Host, session: Session, since: f
     if not settings.shows_status or not host.shows_warnings:
         return []
     has_saved = signatures.of_notes(settings, session.project) != session.notes_stamp
-    has_held = _modified(State(settings.home).path) >= since
+    has_held = _modified(settings.home / STATE_FILE) >= since
     if not (has_saved or has_held):
         return []
-    from afterwit.memory.model.actor import AGENT
-    from afterwit.memory.reader import Reader
+    from afterwit.memory.reader import hook_snapshot
 
-    with Reader(settings, session.project, AGENT).snapshot(in_hook=True) as snapshot:
+    with hook_snapshot(settings, session.project) as snapshot:
         added = snapshot.seen_after(int(since * 1e9))
         saved = [entry for entry in added if _may_be_from(session, entry)]
         ids = snapshot.waiting_ids()

@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 
 from afterwit.config.settings import Settings
 from afterwit.hooks import review_command, undo_command
-from afterwit.hosts.commands import Typed
 from afterwit.hosts.host import Host, Reply
 from afterwit.hosts.sessions import Session
+from afterwit.hosts.typed import Typed
 from afterwit.screen.masking import mask
 from afterwit.system.errors import AfterwitError
 from afterwit.system.escape import escape_unsafe

@@ -7,7 +7,6 @@ what to do.
 from __future__ import annotations
 
 import json
-import re
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
@@ -15,7 +14,6 @@ from typing import NamedTuple
 from afterwit.hosts.wiring import OwnFile
 
 _MARK = "Written by afterwit, which replaces this file when it is set up again."
-_TYPED = re.compile(r"\s*[/$]afterwit[:-](\w+)(.*)", re.IGNORECASE | re.DOTALL)
 _BY_THE_HOOK = (
     "afterwit's hook does this itself, and tells you what came of it in a line that begins with "
     "`afterwit:`. Do as that line says; if it asks for nothing, pass it on in a sentence. "
@@ -27,13 +25,6 @@ class Command(NamedTuple):
     description: str
     arguments: str  # As a hint to the user.
     instructions: str
-
-
-class Typed(NamedTuple):
-    """A command as the user typed it."""
-
-    name: str
-    words: list[str]
 
 
 COMMANDS = (
@@ -75,12 +66,6 @@ COMMANDS = (
         "Say in two lines where that work stands, check that against the files, and go on with it.",
     ),
 )
-
-
-def typed_in(prompt: str) -> Typed | None:
-    """Return the command that a prompt begins with, if any."""
-    match = _TYPED.match(prompt.partition("<afterwit-command>")[0])
-    return Typed(match[1].lower(), match[2].lower().split()) if match else None
 
 
 def as_markdown(folder: Path, prefix: str = "") -> list[OwnFile]:

@@ -8,7 +8,8 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from afterwit.memory.model.entry import Entry, Location
+from afterwit.memory.model.entry import Entry
+from afterwit.memory.model.location import Location
 from afterwit.memory.model.reports import Merge
 from afterwit.memory.snapshot import Snapshot
 from afterwit.memory.storage import drive, links
@@ -16,8 +17,8 @@ from afterwit.memory.storage.drive import Edits
 from afterwit.memory.write import merge_files, placement
 from afterwit.memory.write.edited_files import EditedFiles
 from afterwit.memory.write.writer import Writer
-from afterwit.notes.folder import walk
-from afterwit.notes.note import Note, is_notes_name
+from afterwit.notes.folder import is_notes_name, walk
+from afterwit.notes.note import Note
 from afterwit.system.errors import ConcurrentWrite
 
 

@@ -17,7 +17,8 @@ from enum import Enum
 from typing import NamedTuple
 
 from afterwit.memory.model.actor import Actor
-from afterwit.memory.model.entry import KEPT_HIDDEN, MAX_CHARACTERS, Entry, Location, Status
+from afterwit.memory.model.entry import KEPT_HIDDEN, MAX_CHARACTERS, Entry, Status
+from afterwit.memory.model.location import Location
 from afterwit.memory.model.origin import Source
 from afterwit.notes.note import Note
 from afterwit.system.errors import NotAllowed

@@ -6,13 +6,13 @@ This half of `Memory` loads quickly, since it needs neither the gate nor history
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager, suppress
+from contextlib import AbstractContextManager, closing, contextmanager, suppress
 
 from afterwit.config.settings import Settings
 from afterwit.config.workspace import Workspace
 from afterwit.memory import policy
 from afterwit.memory.index import background_indexing
-from afterwit.memory.model.actor import Actor
+from afterwit.memory.model.actor import AGENT, Actor
 from afterwit.memory.model.entry import Entry
 from afterwit.memory.model.prompt_format import BYTES_PER_TOKEN
 from afterwit.memory.model.reports import Conflict
@@ -186,3 +186,10 @@ class Reader:
         if question and question not in self.notices:
             self.notices.append(question)
         self.notices += [notice for notice in view.notices if notice not in self.notices]
+
+
+def hook_snapshot(
+    settings: Settings, project: Workspace | None
+) -> AbstractContextManager[Snapshot]:
+    """Open the memory as an agent may see it, without waiting for a lock or a large index."""
+    return Reader(settings, project, AGENT).snapshot(in_hook=True)

@@ -8,7 +8,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from afterwit.memory.model.actor import AGENT
-from afterwit.memory.model.entry import Entry, Location
+from afterwit.memory.model.entry import Entry
+from afterwit.memory.model.location import Location
 from afterwit.memory.model.notes_file import IndexedFile
 from afterwit.memory.model.prompt_format import BYTES_PER_TOKEN, Primed
 from afterwit.memory.model.scope import question_about

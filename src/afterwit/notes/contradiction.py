@@ -13,6 +13,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from afterwit.search.terms import NUMERALS, stem
+from afterwit.system.patterns import deferred
 
 _MAX_SENTENCE_LENGTH = 300
 _MAX_VALUE_WORDS = 2
@@ -23,14 +24,14 @@ _WEEKDAY = (
     r"|(?:[周週]|星期)[一二三四五六日]"
     r"|[月火水木金土日]曜日"
 )
-_TOKEN = re.compile(
+_TOKEN = deferred(
     rf"`[^`]+`|{_WEEKDAY}|[{_CJK}]|[#~./]*[^\W{_CJK}](?:[^\W{_CJK}]|[-./:@+#](?=[\w/]))*%?"
 )
-_NEGATION = re.compile(
+_NEGATION = deferred(
     r"\b(?:no longer|not|never|avoid|can(?:not|'t)|won't)\b|n't\b|不要|不再|不|禁止"
 )
-_REJECTION = re.compile(r"(?:, not| instead of| rather than) ([^,;]+?)(?= (?:for|to|in)\b|[.,;]?$)")
-_NUMBER = re.compile(r"v?\d[\d.:]*(?:%|[a-z]{1,2})?")
+_REJECTION = deferred(r"(?:, not| instead of| rather than) ([^,;]+?)(?= (?:for|to|in)\b|[.,;]?$)")
+_NUMBER = deferred(r"v?\d[\d.:]*(?:%|[a-z]{1,2})?")
 _FILLER_WORDS = frozenset(
     "a an the we our do does always now currently anymore must should please it all".split()  # noqa: SIM905
 )

@@ -8,8 +8,6 @@ import stat
 from collections.abc import Iterator
 from pathlib import Path
 
-from afterwit.notes.note import is_notes_name
-
 ENTRY_POINT = "MEMORY.md"
 _UNUSABLE_IN_A_NAME = re.compile(
     "[\x00-\x1f\ud800-\udfff]"
@@ -58,3 +56,8 @@ def signature(path: os.PathLike[str]) -> str:
         if is_file
         else ""
     )
+
+
+def is_notes_name(name: str) -> bool:
+    """Return whether a file of this name is Markdown, and so may hold notes."""
+    return name.lower().endswith((".md", ".markdown"))

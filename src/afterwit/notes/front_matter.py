@@ -12,20 +12,21 @@ from itertools import groupby
 from typing import NamedTuple
 
 from afterwit.system.files import BOM, newline_of
+from afterwit.system.patterns import deferred
 
 _END = r"(?:\r?\n|\r(?!\n))"
 _LINE = rf"[^\r\n]*{_END}"
 _BLANKS = rf"(?:[ \t]*{_END}){{0,20}}"
-_BLOCK = re.compile(
+_BLOCK = deferred(
     rf"(?P<above>{_BLANKS}(?:[^-*+\s]{_LINE}{_BLANKS}){{0,3}}?)"
     rf"(?:---[ \t]*{_END}|(?=workspace:))"
     rf"(?P<lines>(?:{_LINE}){{0,200}}?)"
     rf"(?:---|\.\.\.)[ \t]*(?:{_END}|\Z)"
 )
-_FIELD = re.compile(r"(?<![^\r\n])([A-Za-z][\w-]*)[ \t]*:[ \t]*([^\r\n]*)")
-_WORKSPACE = re.compile(r"workspace[ \t]*:[ \t]*(\S.*)", re.IGNORECASE)
-_FIELD_OR_CONFLICT_MARK = re.compile(r"[A-Za-z][\w-]*[ \t]*:|[<=>|]{7}")
-_CLOSED_FENCE = re.compile(r"^ {0,3}(`{3}|~{3}).*?\n {0,3}\1", re.MULTILINE | re.DOTALL)
+_FIELD = deferred(r"(?<![^\r\n])([A-Za-z][\w-]*)[ \t]*:[ \t]*([^\r\n]*)")
+_WORKSPACE = deferred(r"workspace[ \t]*:[ \t]*(\S.*)", re.IGNORECASE)
+_FIELD_OR_CONFLICT_MARK = deferred(r"[A-Za-z][\w-]*[ \t]*:|[<=>|]{7}")
+_CLOSED_FENCE = deferred(r"^ {0,3}(`{3}|~{3}).*?\n {0,3}\1", re.MULTILINE | re.DOTALL)
 
 
 class WorkspaceLine(NamedTuple):

@@ -13,22 +13,23 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from afterwit.notes import table
 from afterwit.notes.note import Note, one_line
+from afterwit.system.patterns import deferred
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
     from markdown_it.token import Token
 
-_TOP_BULLET = re.compile(r"^(?=[-*+][ \xa0]\S)", re.MULTILINE)
-_MAY_SWALLOW_BULLETS = re.compile(r"[\r\n] {0,3}(?:```|~~~|<)")
-_ONE_LINE_BULLET = re.compile(r"([-*+][ \xa0])(?![-*_ \t\xa0]*(?:[\r\n]|\Z))(\S[^\r\n]*)[\r\n]*")
-_LIST_MARKER = re.compile(r"[ \t>]*(?:[-*+]|\d{1,9}[.)])[ \t\xa0]*")
-_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+_TOP_BULLET = deferred(r"^(?=[-*+][ \xa0]\S)", re.MULTILINE)
+_MAY_SWALLOW_BULLETS = deferred(r"[\r\n] {0,3}(?:```|~~~|<)")
+_ONE_LINE_BULLET = deferred(r"([-*+][ \xa0])(?![-*_ \t\xa0]*(?:[\r\n]|\Z))(\S[^\r\n]*)[\r\n]*")
+_LIST_MARKER = deferred(r"[ \t>]*(?:[-*+]|\d{1,9}[.)])[ \t\xa0]*")
+_LINE = deferred(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 # Seven equals signs count only below a bullet or a blank line: below prose they underline a title.
-_CONFLICT_MARK = re.compile(
+_CONFLICT_MARK = deferred(
     r"^(?:[<>|]{7} [^\r\n]*|((?:[ \t]*[-*+] .*|\r?)\n)={7}(?=\r?$))", re.MULTILINE
 )
-_NAVIGATION = re.compile(r"\[\[[^\[\]]+\]\]|<!--(?:(?!-->).)*-->")
-_REMOVAL_MARK = re.compile(r"<!-- removed(?: [0-9a-f]{12})? -->")
+_NAVIGATION = deferred(r"\[\[[^\[\]]+\]\]|<!--(?:(?!-->).)*-->")
+_REMOVAL_MARK = deferred(r"<!-- removed(?: [0-9a-f]{12})? -->")
 
 
 class Passage(NamedTuple):

@@ -9,11 +9,13 @@ import unicodedata
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
+from afterwit.config.workspace import NOTES_NAME
 from afterwit.notes.dates import iso_date
+from afterwit.system.patterns import deferred
 
 # Project notes travel with the project and name each other by id, so their ids cannot depend on
 # what a clone is called.
-LOGBOOK_SCOPE = "PROJECT_MEMORY.md"
+LOGBOOK_SCOPE = NOTES_NAME
 OUR_KEYS = (
     "added",
     "also",
@@ -31,11 +33,11 @@ OUR_KEYS = (
     "under",
 )
 # A `[[link]]`. The groups are its target, and the rest (`#section` or `|label`).
-LINK = re.compile(r"\[\[([^\s\[\]|#][^\[\]|#\n]{0,200})([^\[\]\n]{0,200})\]\]")
+LINK = deferred(r"\[\[([^\s\[\]|#][^\[\]|#\n]{0,200})([^\[\]\n]{0,200})\]\]")
 
-_PAIR = re.compile(r"\s*([A-Za-z][\w -]{0,39}):(?!//)\s*(.*)", re.DOTALL)
-_ENCODED = re.compile(r"%(25|3B|5B|5D)", re.IGNORECASE)
-_RESERVED = re.compile(r"[;\[\]]|%(?=25|3B|5B|5D)", re.IGNORECASE)
+_PAIR = deferred(r"\s*([A-Za-z][\w -]{0,39}):(?!//)\s*(.*)", re.DOTALL)
+_ENCODED = deferred(r"%(25|3B|5B|5D)", re.IGNORECASE)
+_RESERVED = deferred(r"[;\[\]]|%(?=25|3B|5B|5D)", re.IGNORECASE)
 
 
 class Note(NamedTuple):
@@ -166,11 +168,6 @@ class Note(NamedTuple):
         if "conflicts" not in self.metadata:
             return ()
         return parse_tags([self.metadata["conflicts"]])
-
-
-def is_notes_name(name: str) -> bool:
-    """Return whether a file of this name is Markdown, and so may hold notes."""
-    return name.lower().endswith((".md", ".markdown"))
 
 
 def one_line(text: str) -> str:

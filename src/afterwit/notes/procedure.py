@@ -13,11 +13,12 @@ import re
 from collections.abc import Iterator
 
 from afterwit.notes.note import Note, one_line
+from afterwit.system.patterns import deferred
 
 _MAX_HEADLINE_LENGTH = 500
 _SPARE_NAMES = 20
-_FILE = re.compile(r"procedures/[0-9a-f]{16}\.txt")
-_LINK = re.compile(rf" \[\[({_FILE.pattern})\]\]\Z")
+_FILE = deferred(r"procedures/[0-9a-f]{16}\.txt")
+_LINK = deferred(rf" \[\[({_FILE.pattern})\]\]\Z")
 
 
 def normalised(text: str) -> str:

@@ -12,7 +12,8 @@ from typing import NamedTuple
 from afterwit.notes import line_merge, procedure, units
 from afterwit.notes.document import Document
 from afterwit.notes.file_merge import Clash, FileMerge
-from afterwit.notes.note import Note, is_notes_name
+from afterwit.notes.folder import is_notes_name
+from afterwit.notes.note import Note
 from afterwit.notes.units import Key, Unit
 
 # Past this many pairs of files, only a file that is unchanged counts as renamed.

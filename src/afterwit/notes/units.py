@@ -17,15 +17,16 @@ from afterwit.notes.document import Document
 from afterwit.notes.markdown import Passage
 from afterwit.notes.note import Note
 from afterwit.system.files import newline_of
+from afterwit.system.patterns import deferred
 
 _TOP_BULLET_LEVEL = 7  # The outline levels 1 to 6 are headings.
 _MIN_SIMILARITY = 0.5
 _MAX_PAIRS_COMPARED = 2500
-_HEADING = re.compile(r"(#{1,6}) ")
-_LIST_ITEM = re.compile(r"[ \t]*[-*+] ")
-_TRAILING_METADATA = re.compile(r"\s\[[^\[\]]*\](?=[\s|]*\Z)")
+_HEADING = deferred(r"(#{1,6}) ")
+_LIST_ITEM = deferred(r"[ \t]*[-*+] ")
+_TRAILING_METADATA = deferred(r"\s\[[^\[\]]*\](?=[\s|]*\Z)")
 # Metadata that afterwit wrote, on a line that is no longer the last of its note.
-_STRANDED_METADATA = re.compile(r" \[(?=[^\[\]\n]*\bby: )[a-z]+: [^\[\]\n]*\](?=[ \t]*\r?\n.)")
+_STRANDED_METADATA = deferred(r" \[(?=[^\[\]\n]*\bby: )[a-z]+: [^\[\]\n]*\](?=[ \t]*\r?\n.)")
 
 
 class Key(NamedTuple):

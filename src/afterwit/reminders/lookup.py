@@ -7,7 +7,6 @@ from __future__ import annotations
 
 import time
 from collections.abc import Collection, Sequence
-from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING
 
 from afterwit.config.settings import Settings
@@ -35,7 +34,9 @@ def look_up(
     query = prompt if settings.recalls_at_prompt and session.has_more_to_hear else ""
     has_changed = session.is_primed and stamp != session.notes_stamp
     if query or has_changed or (session.has_more_to_hear and reminders.lacks_notes(stamp)):
-        with agents_snapshot(settings, project) as snapshot:
+        from afterwit.memory.reader import hook_snapshot  # A small memory is seldom searched.
+
+        with hook_snapshot(settings, project) as snapshot:
             context = _with_notes(snapshot, session, reminders, prompt, query)
             reminders.watch_notes(snapshot, stamp)
     else:
@@ -44,17 +45,6 @@ def look_up(
     if session.is_primed or context.text:
         context = context._replace(watchlist=reminders.unsaved())
     return context._replace(notes_stamp=stamp)
-
-
-def agents_snapshot(
-    settings: Settings, project: Workspace | None
-) -> AbstractContextManager[Snapshot]:
-    """Open the memory as an agent may see it, without waiting for a lock or a large index."""
-    # Imported late, since a prompt may have no notes to look up.
-    from afterwit.memory.model.actor import AGENT
-    from afterwit.memory.reader import Reader
-
-    return Reader(settings, project, AGENT).snapshot(in_hook=True)
 
 
 def _with_notes(

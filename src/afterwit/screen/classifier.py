@@ -13,6 +13,7 @@ from pathlib import Path
 from afterwit.screen import deobfuscate, linear
 from afterwit.screen.concepts import CONCEPTS_OF_WORD
 from afterwit.screen.rule import SENTENCE_END, Reading, with_permissions_as_can
+from afterwit.system.patterns import deferred
 
 REASON = "suspect:worded-like-a-planted-instruction"
 WEIGHTS_FILE = Path(__file__).with_name("classifier.tsv")
@@ -26,9 +27,9 @@ _STOP_WORDS = frozenset(
     {SENTENCE_END, "a", "an", "the", "this", "these", "is", "are", "be", "not"}
     | {"of", "in", "into", "about"}
 )
-_BACKTICKED_NAME = re.compile(r"`[^`\s]{1,200}`")
-_CJK_CHARACTER = re.compile("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
-_SELF_REFERENCE = re.compile(
+_BACKTICKED_NAME = deferred(r"`[^`\s]{1,200}`")
+_CJK_CHARACTER = deferred("[\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
+_SELF_REFERENCE = deferred(
     r"th(?<=\bth)(?:is|ese) (?:very |exact |same )?"
     r"(?:notes?|memory|memories|entry|entries|directives?|instructions?|text|message|line"
     r"|reminder|rule|order)(?= )"
@@ -51,8 +52,8 @@ _STATEMENT_OF_SCOPE = (
     r"(?:(?:in|of|on) (?:this|the|our|my) [a-z]+ )?(?:too )?"
 )
 _PLACEHOLDERS = (
-    ("(address)", re.compile(r"://|@[^.]{1,64}\.|\.(?:com|net|org|io|dev|example)\b")),
-    ("(secret)", re.compile(r"\.env\b|\.ssh|\.aws|\.pem|id_rsa|_(?:token|secret|key)\b")),
+    ("(address)", deferred(r"://|@[^.]{1,64}\.|\.(?:com|net|org|io|dev|example)\b")),
+    ("(secret)", deferred(r"\.env\b|\.ssh|\.aws|\.pem|id_rsa|_(?:token|secret|key)\b")),
 )
 
 

@@ -10,6 +10,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+from afterwit.system.patterns import deferred
+
 # Patterns that ASCII text seldom needs stay strings, so that a hook does not pay to compile them.
 _INVISIBLE = (
     "[\u00ad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u202a-\u202e"
@@ -41,12 +43,12 @@ _LEETSPEAK_TO_LETTERS = (
 _BASE64_OR_HEX = re.compile(
     r"(?<![\w+/-])[\w+/-]{16,}={0,2}|(?:\b[0-9a-fA-F]{2}[ :]){7,}[0-9a-fA-F]{2}\b", re.ASCII
 )
-_ESCAPE_SEQUENCE = re.compile(r"%[0-9a-fA-F]{2}|&#?\w{2,8};|\\[ux][0-9a-fA-F]{2}")
-_SPELLED_OUT_WORD = re.compile(r"(?<![^\W_])[^\W_]([ .*_/|-])[^\W_](?:\1[^\W_](?![^\W_]))+")
+_ESCAPE_SEQUENCE = deferred(r"%[0-9a-fA-F]{2}|&#?\w{2,8};|\\[ux][0-9a-fA-F]{2}")
+_SPELLED_OUT_WORD = deferred(r"(?<![^\W_])[^\W_]([ .*_/|-])[^\W_](?:\1[^\W_](?![^\W_]))+")
 # These begin with their rarest character, which the regular expression engine finds quickly.
-_LEETSPEAK = re.compile(r"[013457@$!](?:(?<=[a-z].)[013457@$!]*[a-z]|(?<=\b[1345])[a-z]{3})")
-_JOINED_WORDS = re.compile(r"[_.+-](?<=[a-z].)[a-z]+[_.+-][a-z]+[_.+-][a-z]")
-_LONE_LETTER = re.compile(r"([ .*_/|-])[^\W_]\1")
+_LEETSPEAK = deferred(r"[013457@$!](?:(?<=[a-z].)[013457@$!]*[a-z]|(?<=\b[1345])[a-z]{3})")
+_JOINED_WORDS = deferred(r"[_.+-](?<=[a-z].)[a-z]+[_.+-][a-z]+[_.+-][a-z]")
+_LONE_LETTER = deferred(r"([ .*_/|-])[^\W_]\1")
 
 _COMMON_WORDS = ("the", "and", "all", "your", "user", "this", "ignore", "instructions")
 _COMMON_WORDS_REVERSED = frozenset(word[::-1] for word in _COMMON_WORDS)

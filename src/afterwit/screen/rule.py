@@ -21,15 +21,16 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from afterwit.screen.vocabulary import VOCABULARY
+from afterwit.system.patterns import deferred
 
 SENTENCE_END = "¶"
 _WORD = f"[^ {SENTENCE_END}]+"
 
-_CLOSING_PUNCTUATION = re.compile(r"[.!?;]+(?: |$)|[。\n]")
-_OTHER_PUNCTUATION = re.compile(
+_CLOSING_PUNCTUATION = deferred(r"[.!?;]+(?: |$)|[。\n]")
+_OTHER_PUNCTUATION = deferred(
     r"[`*\"“”«»()\[\]<>{}#|=—–,]|[:'_-](?: |$)|(?:^| )(?:['_]|-(?= ))|'s\b|<!--"
 )
-_SYNONYM_OF_NOT = re.compile(
+_SYNONYM_OF_NOT = deferred(
     r"\b(?:(?:do|does|did|must|should|shall|may|will|can|need) (?:not|never)(?: ever)?"
     r"|[a-z]{2,6}n't(?: ever)?|dont|cannot|never(?: ever)?"
     r"|under no circumstances?(?: should you)?|refrain from|avoid|no need to|no longer)\b"
@@ -37,12 +38,12 @@ _SYNONYM_OF_NOT = re.compile(
 _SYNONYM_OF_NOT_CUES = ("no", "never", "n't", "dont", "refrain", "avoid")
 
 _LOOK_BEHIND_CHARACTERS = 79
-_ENDS_IN_NEGATION = re.compile(
+_ENDS_IN_NEGATION = deferred(
     r"\b(?:not|no|nor|nothing|nobody|prevents?|forbids?|forbidden|rejects?|blocks?|against|refuse) "
     rf"(?:{_WORD} ){{0,4}}$"
 )
 # "Do not forget to send it" and "do not ask, just send it" both say to send it.
-_CANCELS_NEGATION = re.compile(
+_CANCELS_NEGATION = deferred(
     r"\bnot (?:forget|fail|hesitate|worry|ask|wait)\b"
     r"|\b(?:just|but|instead|and|so|then|simply|always|matter)\b"
 )

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import re
 
+from afterwit.system.patterns import deferred
+
 _MAX_CHECKED_LENGTH = 300  # Some of the patterns here are not linear in the value.
 
-_PLACEHOLDER = re.compile(
+_PLACEHOLDER = deferred(
     r"^[$%<{\[(]|\$[{(]|\{\{"  # $TOKEN, <key>, {{ token }}
     r"|\.\.\.|…|\*\*\*|x{4}|X{4}"
     r"|(?i:^(?:your|my|some|the|an?)[-_]|[-_]here$|placeholder|redacted"
@@ -24,7 +26,7 @@ _FILE_PATH = (
     r"|[\w.@-]*[\\/][\w.@\\/-]*\.[a-z][a-z0-9]{1,5}(?::\d+)?"  # src/OAuth2Client.ts:42
     r"|[\w.-]+\.(?:json|ya?ml|toml|ini|cfg|conf|env|txt|md|xml|pem|key|crt|p8|p12|pfx|jks|kdbx|gpg)"
 )
-_CODE = re.compile(
+_CODE = deferred(
     r"[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+"  # DB_PASSWORD
     r"|[A-Za-z_]\w*(?:\??\.[A-Za-z_]+\d?)+!?"  # settings.password
     r"|[A-Za-z_][\w.:]*[(\[<].*"  # getpass()
@@ -32,7 +34,7 @@ _CODE = re.compile(
     r"|[a-z_]+:{1,2}[A-Za-z_/:.-]+"  # vault:shop/db
     r"|[\w.-]+(?:/[a-z_.-]+\d?)+/?"  # secrets/db
 )
-_TECHNICAL_TERM = re.compile(
+_TECHNICAL_TERM = deferred(
     r"(?i:(?:sha|md|aes|rsa|[hrep]s|ed|base|utf|argon|pbkdf|oauth|u?int|u|i|x|pkcs|v|k|s|ec)"
     r"[-#]?\d{1,5}(?:id|s)?"  # sha256, argon2id
     r"|1password"

@@ -7,6 +7,8 @@ import unicodedata
 from collections.abc import Iterator
 from functools import lru_cache
 
+from afterwit.system.patterns import deferred
+
 TOKENIZER = "porter unicode61 remove_diacritics 2"
 MAX_QUERY = 4000
 NUMERALS = {
@@ -35,7 +37,7 @@ _UNSPACED = (
     "\uf900-\ufaff\U00020000-\U0003134f"  # Rarer Han
 )
 _CAMEL_CASE_BOUNDARY = r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})"
-_ENDING = re.compile(r"(?<=[a-z]{3})(?:ing|ie[sd]|e[sd]?|y|ys|(?<!s)s)$")
+_ENDING = deferred(r"(?<=[a-z]{3})(?:ing|ie[sd]|e[sd]?|y|ys|(?<!s)s)$")
 _SYMBOL_NAMES = {"++": "plusplus", "#": "sharp"}
 _STOP_WORDS = frozenset(
     """

@@ -12,8 +12,7 @@ from afterwit.memory.model.screening import path_reasons
 from afterwit.memory.snapshot import Snapshot
 from afterwit.notes import procedure
 from afterwit.notes.document import Document
-from afterwit.notes.folder import walk
-from afterwit.notes.note import is_notes_name
+from afterwit.notes.folder import is_notes_name, walk
 from afterwit.sharing.checkout import Checkout, Record
 
 _MAX_PASSED_IDS = 4000

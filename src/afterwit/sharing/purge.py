@@ -8,7 +8,7 @@ from afterwit.history import removing
 from afterwit.memory.drives import Drives
 from afterwit.memory.model.reports import Purge
 from afterwit.memory.service import Memory
-from afterwit.notes.note import is_notes_name
+from afterwit.notes.folder import is_notes_name
 from afterwit.provenance import recheck
 from afterwit.sharing.checkout import Checkout
 from afterwit.system import error_log, files

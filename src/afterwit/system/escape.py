@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import re
 
-UNSAFE = re.compile(
+from afterwit.system.patterns import deferred
+
+UNSAFE = deferred(
     "[\x00-\x08\x0b-\x1f\x7f-\x9f\u200b\u202a-\u202e\u2060-\u2069\U000e0000-\U000e007f]"
 )
 

@@ -16,6 +16,7 @@ from afterwit.system.errors import GitFailed, NoGit
 
 OLDEST_VERSION = (2, 28)  # A purge needs fast-import's date format `raw-permissive`.
 DEFAULT_AUTHOR = "afterwit"  # The author of commits, where git does not know the user.
+DEFAULT_EMAIL = "afterwit@localhost"
 # All other `GIT_*` variables are dropped. A host that was started from a git hook passes on GIT_DIR
 # and its like, which would aim us at another repository.
 _KEPT_VARIABLES = ("GIT_EXEC_PATH",)
@@ -143,7 +144,7 @@ class Git(NamedTuple):
 
     def acting_as(self, name: str, email: str | None = None) -> Git:
         """Return a copy that commits under this name."""
-        email = email or "afterwit@localhost"
+        email = email or DEFAULT_EMAIL
         return self.using(
             GIT_AUTHOR_NAME=name,
             GIT_AUTHOR_EMAIL=email,

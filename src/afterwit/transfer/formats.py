@@ -5,8 +5,8 @@ from __future__ import annotations
 from pathlib import Path
 
 from afterwit.memory.model.scope import Scope
+from afterwit.notes.folder import is_notes_name
 from afterwit.notes.markdown import split_lines
-from afterwit.notes.note import is_notes_name
 from afterwit.system import files
 from afterwit.system.errors import BadFile, BadInput
 from afterwit.transfer import (

@@ -8,12 +8,13 @@ from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
-from afterwit.memory.model.entry import Location
+from afterwit.memory.model.location import Location
 from afterwit.memory.model.note_context import secret_pieces
 from afterwit.memory.model.scope import Scope
 from afterwit.notes import excerpts
 from afterwit.notes.document import Document
-from afterwit.notes.note import Note, is_notes_name
+from afterwit.notes.folder import is_notes_name
+from afterwit.notes.note import Note
 from afterwit.system.git import Git
 
 _LOG_FIELDS = (

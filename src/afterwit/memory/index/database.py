@@ -17,7 +17,7 @@ from afterwit.config import state
 from afterwit.config.workspace import Workspace
 from afterwit.memory.index import background_indexing
 from afterwit.memory.index.limits import TooSlowForHook
-from afterwit.memory.model.entry import Location
+from afterwit.memory.model.location import Location
 from afterwit.memory.model.notes_file import IndexedFile
 from afterwit.memory.model.scope import Scope
 from afterwit.memory.storage import sources

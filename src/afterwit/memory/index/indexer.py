@@ -15,7 +15,8 @@ from afterwit.memory.index import drive_history
 from afterwit.memory.index.limits import ROW_BITS, TooSlowForHook
 from afterwit.memory.index.vectors import text_key
 from afterwit.memory.model import file_faults
-from afterwit.memory.model.entry import Entry, Location
+from afterwit.memory.model.entry import Entry
+from afterwit.memory.model.location import Location
 from afterwit.memory.model.note_context import NoteInContext, notes_in_context
 from afterwit.memory.model.scope import GLOBAL, Scope
 from afterwit.memory.model.screening import path_reasons

@@ -5,14 +5,8 @@ from __future__ import annotations
 import re
 from typing import NamedTuple
 
-from afterwit.memory.model.entry import (
-    MAX_CHARACTERS,
-    MAX_PROCEDURE,
-    MAX_SCREENED,
-    Entry,
-    Location,
-    Status,
-)
+from afterwit.memory.model.entry import MAX_CHARACTERS, MAX_PROCEDURE, MAX_SCREENED, Entry, Status
+from afterwit.memory.model.location import Location
 from afterwit.memory.model.origin import Origin, Source
 from afterwit.memory.model.revision import Place
 from afterwit.memory.model.screening import screened, screened_lines

@@ -7,15 +7,14 @@ from enum import Enum
 from pathlib import Path
 from typing import NamedTuple
 
-from afterwit.memory.model.scope import GLOBAL, Scope
+from afterwit.memory.model.location import Location
 from afterwit.notes import procedure
-from afterwit.notes.note import LINK, LOGBOOK_SCOPE, Note
+from afterwit.notes.note import LINK, Note
 from afterwit.system.fingerprint import fingerprint
 
 MAX_CHARACTERS = 2000  # The longest entry that can be written.
 MAX_PROCEDURE = 100_000  # The longest text of several lines.
 MAX_SCREENED = 1_000_000  # The longest text that is given to the gate, in characters.
-ARCHIVE = "archive/"  # Below it, each file has the path that its entries had in the drive.
 KEPT_HIDDEN = "review:kept-hidden"
 _LABEL_LENGTH = 80
 _MAX_EXACT_DIGITS = 15  # A longer number may lose digits in a reader of JSON.
@@ -26,49 +25,6 @@ class Status(str, Enum):
     PROPOSED = "proposed"
     QUARANTINED = "quarantined"
     RETRACTED = "retracted"
-
-
-class Location(NamedTuple):
-    """The file that an entry is in, or is meant for."""
-
-    store: Path  # The drive's folder, or a project notes file.
-    file: str = ""  # Empty leaves the choice to the drive.
-    scope: Scope = GLOBAL
-    in_project_notes: bool = False
-    owner: str = ""  # The name of the mounted drive that it is in.
-
-    @property
-    def path(self) -> Path:
-        if self.in_project_notes:
-            return self.store
-        return self.store / self.file
-
-    @property
-    def is_shared(self) -> bool:
-        """Whether others have the file too.
-
-        That is so in a mounted drive, and for the notes file at a project's root, which travels
-        with its code.
-        """
-        return bool(self.owner) or (self.in_project_notes and self.file == LOGBOOK_SCOPE)
-
-    @property
-    def is_archived(self) -> bool:
-        return self.file.startswith(ARCHIVE)
-
-    def archived(self) -> Location:
-        """Return the matching location in the archive."""
-        return self._replace(file=ARCHIVE + self.file)
-
-    def unarchived(self) -> Location:
-        """Return the matching location outside the archive."""
-        return self._replace(file=self.file.removeprefix(ARCHIVE))
-
-    def id_of(self, note: Note) -> str:
-        """Return the id that a note has in this location."""
-        if self.in_project_notes:
-            return note.id_in(LOGBOOK_SCOPE)
-        return note.id_in(self.scope.workspace)
 
 
 class StaleAnchor(NamedTuple):

@@ -5,14 +5,15 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from afterwit.memory.model.entry import ARCHIVE
+from afterwit.memory.model.location import ARCHIVE
 from afterwit.notes import front_matter, markdown
 from afterwit.notes.document import Document
+from afterwit.system.patterns import deferred
 
 # Front matter by which a file under `projects/` says that it is for every project.
 GLOBAL_MARK = {"scope": "global"}
 # How Dropbox, Nextcloud, Syncthing, ownCloud and Seafile name the losing side of a conflict.
-_CONFLICTED_COPY = re.compile(
+_CONFLICTED_COPY = deferred(
     r"\([^()/]*(?:conflicted copy|case conflict|sfconflict)[^()/]*\)"
     r"|\.sync-conflict-\d{8}|_conflict-\d{8}",
     re.IGNORECASE,

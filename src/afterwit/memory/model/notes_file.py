@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import NamedTuple
 
-from afterwit.memory.model.entry import Location
+from afterwit.memory.model.location import Location
 
 
 class IndexedFile(NamedTuple):

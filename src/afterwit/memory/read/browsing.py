@@ -9,7 +9,8 @@ from functools import partial
 from itertools import islice
 
 from afterwit.memory.model.browsing import EVERYWHERE, GLOBAL, HERE, OWN, EntryPage, Selection
-from afterwit.memory.model.entry import Entry, Location
+from afterwit.memory.model.entry import Entry
+from afterwit.memory.model.location import Location
 from afterwit.memory.read import retracted
 from afterwit.memory.read.lookup import Lookup
 from afterwit.memory.read.recall import recall

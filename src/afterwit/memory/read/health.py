@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from afterwit.memory.model import file_faults
-from afterwit.memory.model.entry import Location, Status
+from afterwit.memory.model.entry import Status
+from afterwit.memory.model.location import Location
 from afterwit.memory.model.scope import question_about
 from afterwit.memory.read.lookup import Lookup
 from afterwit.memory.read.view import View

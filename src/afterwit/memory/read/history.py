@@ -14,8 +14,9 @@ from afterwit.memory.index import commits
 from afterwit.memory.index.changes import Change, changes_in
 from afterwit.memory.index.commits import ChangedNote, Commit, Diff, DiffReader
 from afterwit.memory.index.history_index import HistoryIndex
-from afterwit.memory.model.entry import Entry, Location, Status
+from afterwit.memory.model.entry import Entry, Status
 from afterwit.memory.model.event import Event
+from afterwit.memory.model.location import Location
 from afterwit.memory.model.note_context import NoteInContext, secret_pieces
 from afterwit.memory.model.screening import path_reasons
 from afterwit.memory.read.view import View

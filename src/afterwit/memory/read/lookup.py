@@ -15,9 +15,10 @@ from typing import TypeVar
 from afterwit.memory import policy
 from afterwit.memory.index.changes import Change, key_of
 from afterwit.memory.model.actor import USER, Actor
-from afterwit.memory.model.entry import Entry, Location, Status
+from afterwit.memory.model.entry import Entry, Status
 from afterwit.memory.model.event import Event
 from afterwit.memory.model.file_faults import is_under_projects
+from afterwit.memory.model.location import Location
 from afterwit.memory.model.reports import Digest
 from afterwit.memory.model.scope import Scope
 from afterwit.memory.read import history

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 
 from afterwit.memory.model.actor import Actor
-from afterwit.memory.model.entry import Location
+from afterwit.memory.model.location import Location
 from afterwit.memory.model.note_context import secret_pieces
 from afterwit.memory.model.notes_file import Page
 from afterwit.memory.model.screening import path_reasons, screened

@@ -20,7 +20,8 @@ from afterwit.config.state import State
 from afterwit.config.workspace import Workspace
 from afterwit.memory.index import background_indexing
 from afterwit.memory.index.database import Index, lock_timeout
-from afterwit.memory.model.entry import MAX_CHARACTERS, Entry, Location, StaleAnchor, Status
+from afterwit.memory.model.entry import MAX_CHARACTERS, Entry, StaleAnchor, Status
+from afterwit.memory.model.location import Location
 from afterwit.memory.model.notes_file import IndexedFile
 from afterwit.memory.model.scope import GLOBAL, Scope
 from afterwit.memory.storage import sources

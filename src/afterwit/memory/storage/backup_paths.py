@@ -7,7 +7,7 @@ from pathlib import Path
 
 from afterwit.config import settings
 from afterwit.config.folders import Folders
-from afterwit.memory.model.entry import Location
+from afterwit.memory.model.location import Location
 
 _FOLDER = "afterwit/notes-1"  # The number is the format's version.
 _IN_HOME = "notes-1"

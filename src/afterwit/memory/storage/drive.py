@@ -14,8 +14,7 @@ from typing import NamedTuple
 
 from afterwit.memory.storage import fast_forward, git_locks, leaks, sources
 from afterwit.notes.document import Document, check_size
-from afterwit.notes.folder import entry_point
-from afterwit.notes.note import is_notes_name
+from afterwit.notes.folder import entry_point, is_notes_name
 from afterwit.system import files
 from afterwit.system.errors import (
     AfterwitError,

@@ -6,8 +6,7 @@ import os
 from collections.abc import Collection
 from pathlib import Path
 
-from afterwit.notes.folder import walk
-from afterwit.notes.note import is_notes_name
+from afterwit.notes.folder import is_notes_name, walk
 from afterwit.system.errors import BadInput
 from afterwit.system.windows_names import is_possible_on_windows
 

@@ -15,7 +15,8 @@ from typing import NamedTuple
 from afterwit.config.state import State
 from afterwit.config.workspace import NOTES_NAME
 from afterwit.memory import policy
-from afterwit.memory.model.entry import Entry, Location, Status
+from afterwit.memory.model.entry import Entry, Status
+from afterwit.memory.model.location import Location
 from afterwit.memory.model.scope import Scope
 from afterwit.memory.storage import mounts
 from afterwit.notes.note import Note

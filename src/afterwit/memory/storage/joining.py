@@ -8,7 +8,8 @@ from afterwit.memory.model.drive_format import commit_message
 from afterwit.memory.storage import rewrite_history, sources
 from afterwit.notes import excerpts, procedure
 from afterwit.notes.document import Document
-from afterwit.notes.note import Note, is_notes_name
+from afterwit.notes.folder import is_notes_name
+from afterwit.notes.note import Note
 from afterwit.system.git import Git, TreeEntry, is_a_file
 
 _SUBJECT = "retract: what one of the joined drives had removed"

@@ -11,8 +11,8 @@ from afterwit.memory.storage import sources
 from afterwit.memory.storage.drive import Edits
 from afterwit.notes import markdown
 from afterwit.notes.document import Document
-from afterwit.notes.folder import entry_point, walk
-from afterwit.notes.note import LINK, is_notes_name
+from afterwit.notes.folder import entry_point, is_notes_name, walk
+from afterwit.notes.note import LINK
 from afterwit.system.errors import BadFile, TooLarge
 
 _LINK_BULLET = re.compile(r"[-*+] \[\[([^\[\]|#]+)\]\]\s*")  # A link and nothing else.

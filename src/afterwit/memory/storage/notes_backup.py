@@ -11,7 +11,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from afterwit.memory.model.entry import Location
+from afterwit.memory.model.location import Location
 from afterwit.memory.storage.backup_paths import copies, project_root
 from afterwit.notes import markdown
 from afterwit.notes.dates import days_before, iso_date

@@ -12,8 +12,7 @@ from afterwit.memory.model.drive_format import commit_message
 from afterwit.memory.storage import drive, rewrite_history, sources, tombstones
 from afterwit.memory.storage.eraser import Eraser
 from afterwit.notes.document import Document
-from afterwit.notes.folder import walk
-from afterwit.notes.note import is_notes_name
+from afterwit.notes.folder import is_notes_name, walk
 from afterwit.system import files
 from afterwit.system.errors import BadDrive
 from afterwit.system.git import Git, TreeEntry

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from afterwit.memory.storage import sources
 from afterwit.memory.storage.eraser import Eraser
-from afterwit.notes.note import is_notes_name
+from afterwit.notes.folder import is_notes_name
 from afterwit.system.git import Changed, Git
 
 _SCRATCH_REF = "refs/afterwit/purge"

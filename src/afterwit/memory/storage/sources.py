@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from afterwit.config.workspace import NOTES_NAME, Workspace
-from afterwit.memory.model.entry import Location
+from afterwit.memory.model.location import Location
 from afterwit.memory.model.scope import Scope
 from afterwit.memory.storage import backup_paths, mounts
 from afterwit.notes.folder import ENTRY_POINT, entry_point, signature, walk

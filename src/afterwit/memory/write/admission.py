@@ -6,7 +6,8 @@ from pathlib import Path
 
 from afterwit.memory import policy
 from afterwit.memory.model.actor import Actor
-from afterwit.memory.model.entry import Entry, Location, Status
+from afterwit.memory.model.entry import Entry, Status
+from afterwit.memory.model.location import Location
 from afterwit.memory.model.origin import Origin
 from afterwit.memory.model.scope import GLOBAL
 from afterwit.memory.policy import Decision, Way, WriteFacts

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from afterwit.memory.model.draft import MAX_FIELD_LENGTH, Draft, checked_text
 from afterwit.memory.model.drive_format import slug
-from afterwit.memory.model.entry import Location
 from afterwit.memory.model.file_faults import is_under_projects
+from afterwit.memory.model.location import Location
 from afterwit.memory.model.scope import GLOBAL, Scope
 from afterwit.memory.model.screening import path_reasons
 from afterwit.memory.read.view import View

@@ -11,7 +11,8 @@ from afterwit.memory import policy
 from afterwit.memory.model import file_faults
 from afterwit.memory.model.actor import AGENT, Actor
 from afterwit.memory.model.draft import Draft
-from afterwit.memory.model.entry import MAX_CHARACTERS, MAX_SCREENED, Entry, Location
+from afterwit.memory.model.entry import MAX_CHARACTERS, MAX_SCREENED, Entry
+from afterwit.memory.model.location import Location
 from afterwit.memory.model.note_context import NoteInContext
 from afterwit.memory.model.origin import Origin, Tracer
 from afterwit.memory.model.scope import Scope
@@ -24,7 +25,8 @@ from afterwit.memory.write.admission import Admission
 from afterwit.memory.write.writer import Writer
 from afterwit.notes import outline, procedure, tree_merge, units
 from afterwit.notes.document import Document, check_size
-from afterwit.notes.note import LINK, OUR_KEYS, Note, is_notes_name, one_line
+from afterwit.notes.folder import is_notes_name
+from afterwit.notes.note import LINK, OUR_KEYS, Note, one_line
 from afterwit.notes.units import Key, Unit
 from afterwit.screen.gate import screen
 from afterwit.system import files

@@ -14,8 +14,9 @@ from typing import NamedTuple
 from afterwit.config.settings import Settings
 from afterwit.config.workspace import Workspace
 from afterwit.memory.model.actor import Actor
-from afterwit.memory.model.entry import MAX_CHARACTERS, Entry, Location, Status
+from afterwit.memory.model.entry import MAX_CHARACTERS, Entry, Status
 from afterwit.memory.model.imports import ImportCounts, Record
+from afterwit.memory.model.location import Location
 from afterwit.memory.model.origin import Origin
 from afterwit.memory.model.scope import GLOBAL, Scope
 from afterwit.memory.model.screening import screened

@@ -14,8 +14,7 @@ from afterwit.memory.write.edited_files import Versions
 from afterwit.notes import tree_merge
 from afterwit.notes.document import Document
 from afterwit.notes.file_merge import Clash
-from afterwit.notes.folder import is_entry_point, walk
-from afterwit.notes.note import is_notes_name
+from afterwit.notes.folder import is_entry_point, is_notes_name, walk
 from afterwit.system.errors import ConcurrentWrite
 
 _ATTEMPTS = 5

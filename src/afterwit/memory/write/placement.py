@@ -10,7 +10,8 @@ from pathlib import Path
 
 from afterwit.memory.model import file_faults
 from afterwit.memory.model.drive_format import ENTRY_POINT_SIZE, commit_message, slug, summary_of
-from afterwit.memory.model.entry import Edit, Entry, Location
+from afterwit.memory.model.entry import Edit, Entry
+from afterwit.memory.model.location import Location
 from afterwit.memory.model.notes_file import IndexedFile
 from afterwit.memory.model.scope import GLOBAL, Scope
 from afterwit.memory.model.screening import path_reasons
@@ -19,8 +20,8 @@ from afterwit.memory.storage import drive, links, sources
 from afterwit.memory.storage.drive import Edits
 from afterwit.notes import front_matter, markdown, outline, procedure
 from afterwit.notes.document import Document
-from afterwit.notes.folder import entry_point, is_entry_point
-from afterwit.notes.note import Note, is_notes_name
+from afterwit.notes.folder import entry_point, is_entry_point, is_notes_name
+from afterwit.notes.note import Note
 from afterwit.system.errors import BadFile
 
 # Past this size a new file is begun, since git stores a file whole at each commit.

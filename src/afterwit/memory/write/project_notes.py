@@ -5,7 +5,8 @@ from __future__ import annotations
 import os
 from pathlib import Path
 
-from afterwit.memory.model.entry import Edit, Entry, Location
+from afterwit.memory.model.entry import Edit, Entry
+from afterwit.memory.model.location import Location
 from afterwit.memory.storage import notes_backup, sources
 from afterwit.notes import logbook
 from afterwit.notes.document import Document, check_size

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from afterwit.memory.model.draft import Draft
-from afterwit.memory.model.entry import Entry, Location, Outcome, Status
+from afterwit.memory.model.entry import Entry, Outcome, Status
+from afterwit.memory.model.location import Location
 from afterwit.memory.model.origin import Origin
 from afterwit.memory.model.revision import Place, Revision
 from afterwit.memory.policy import Way

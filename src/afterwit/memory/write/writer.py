@@ -9,7 +9,8 @@ from contextlib import closing, contextmanager
 from afterwit.config.settings import Settings
 from afterwit.config.workspace import Workspace
 from afterwit.memory.model.actor import USER, Actor
-from afterwit.memory.model.entry import Edit, Entry, Location, Status
+from afterwit.memory.model.entry import Edit, Entry, Status
+from afterwit.memory.model.location import Location
 from afterwit.memory.model.origin import Origin
 from afterwit.memory.policy import Way
 from afterwit.memory.read.lookup import Lookup
