@@ -45,7 +45,7 @@ def install_model() -> None:
 def make_vectors(box: Machine, name: str) -> None:
     """100,000 take minutes, so they are kept from one run to the next."""
     kept, used = CACHE / f"vectors-{name}.db", box.home / ".afterwit/cache/vectors.db"
-    box.run(["afterwit", "config", "recall.model", str(MODEL)])
+    shutil.copytree(MODEL, box.home / ".afterwit/models" / MODEL.name, dirs_exist_ok=True)
     if kept.exists():
         used.parent.mkdir(exist_ok=True)
         shutil.copyfile(kept, used)

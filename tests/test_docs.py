@@ -12,7 +12,7 @@ from chats import Chat
 from doc_scenes import BEFORE_COMMAND, BEFORE_PAGE, lesson_to_learn
 from sandbox import POISON
 
-from afterwit.cli.main import afterwit
+from afterwit.cli.group import afterwit
 from afterwit.config.options import OPTIONS
 from afterwit.memory.policy import Reason
 from afterwit.server.tools import TOOLS

@@ -1,7 +1,5 @@
 """What a session is told at its start: the memory, the news of dreams, and a card on past work."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -44,14 +42,14 @@ def card_for(settings: Settings, project: Workspace | None, session: Session) ->
 
 
 def compose(
-    snapshot: Snapshot, news: str, card: Card, max_bytes: int, loaded: Sequence[str] = ()
+    snapshot: "Snapshot", news: str, card: Card, max_bytes: int, loaded: Sequence[str] = ()
 ) -> Primed:
     """Return all of it in `max_bytes`. `loaded` are the instruction files that the host gives."""
     primed = snapshot.opening(news, max_bytes - len(card.text.encode()) - 1, loaded)
     return primed._replace(text=f"{primed.text}\n{card.text}".strip())
 
 
-def preview(memory: Reader, max_tokens: int | None = None) -> str:
+def preview(memory: "Reader", max_tokens: int | None = None) -> str:
     """Return what the next session would be told; or with a budget, the memory alone within it."""
     if max_tokens:
         return memory.prime(max_tokens)

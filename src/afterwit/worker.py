@@ -16,7 +16,7 @@ from afterwit.config import settings
 from afterwit.config.settings import Settings
 from afterwit.config.workspace import Workspace
 from afterwit.screen.masking import mask
-from afterwit.system import error_log
+from afterwit.system import collector, error_log
 from afterwit.system.background import Job
 from afterwit.system.errors import AfterwitError, as_afterwit_error
 
@@ -88,6 +88,7 @@ _CAN_WAIT = (Job.INDEX_NOTES, Job.INDEX_CODE, Job.INDEX_HISTORY, Job.DREAM)
 
 
 def main(name: str, *arguments: str) -> None:
+    collector.run_seldom()
     job = Job(name)
     if job in _CAN_WAIT and sys.platform != "win32":
         os.nice(10)  # The agent's own work comes first.

@@ -1,7 +1,5 @@
 """Taking a snapshot: bringing the store's index up to date with the project folder."""
 
-from __future__ import annotations
-
 import os
 import stat
 import time

@@ -4,8 +4,6 @@ The ledger is one file, replaced whole, so it is never half true. Large values a
 names records, which `Store.write_record` keeps.
 """
 
-from __future__ import annotations
-
 import os
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -52,7 +50,7 @@ class Turn(NamedTuple):
     doubt: str = ""  # See `Checkpoint.doubt`.
 
     @classmethod
-    def from_json(cls, stored: Mapping[str, Any]) -> Turn:
+    def from_json(cls, stored: Mapping[str, Any]) -> "Turn":
         fields = {"opened": stored["started"], **stored}
         liveness_file = fields.pop(_LIVENESS_FILE_KEY)
         return cls(liveness_file=liveness_file, **fields)
@@ -90,7 +88,7 @@ class Checkpoint(NamedTuple):
     batch: str = ""  # The same for all that one command has undone.
 
     @classmethod
-    def from_json(cls, stored: Mapping[str, Any]) -> Checkpoint:
+    def from_json(cls, stored: Mapping[str, Any]) -> "Checkpoint":
         return cls(**{"opened": stored["started"], "closed": stored["ended"], **stored})
 
     @property
@@ -126,7 +124,7 @@ class Pending(NamedTuple):
     branch_move: Sequence[str]  # The branch's tip before and after, or empty if it stays.
 
     @classmethod
-    def from_json(cls, stored: Sequence[Any]) -> Pending:
+    def from_json(cls, stored: Sequence[Any]) -> "Pending":
         if isinstance(stored[0], dict):  # Format 1 has one outcome.
             checkpoint, steps, branch_move, notification = stored
             stored = [[(checkpoint, notification)], steps, branch_move]

@@ -3,8 +3,6 @@
 Each has a store of its own. A turn names them by their paths from the folder where it began.
 """
 
-from __future__ import annotations
-
 import os
 from contextlib import suppress
 from pathlib import Path

@@ -1,7 +1,5 @@
 """Files that a turn seems to have made, but may have moved from where undo cannot put them back."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

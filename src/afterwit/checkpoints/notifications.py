@@ -3,8 +3,6 @@
 The list has a lock of its own, because a prompt cannot wait for the store's.
 """
 
-from __future__ import annotations
-
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager

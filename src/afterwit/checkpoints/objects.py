@@ -1,7 +1,5 @@
 """Blobs and trees in one git repository: the store, or in the mode `branch` the project's own."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path

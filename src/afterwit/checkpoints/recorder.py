@@ -1,7 +1,5 @@
 """Opening and closing turns. All of it runs under the store's lock."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path

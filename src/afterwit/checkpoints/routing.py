@@ -1,7 +1,5 @@
 """Which stores must hear of a host's event, when a turn may reach several work trees."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """The project folder at one moment, and what changed between two."""
 
-from __future__ import annotations
-
 import stat
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
@@ -30,7 +28,7 @@ class Snapshot(NamedTuple):
     tip: str | None = None  # The project's commit, or "". Format 1 did not note it.
 
     @classmethod
-    def from_json(cls, stored: Sequence[Any]) -> Snapshot:
+    def from_json(cls, stored: Sequence[Any]) -> "Snapshot":
         snapshot = cls(*stored)
         private = {path: Version(*version) for path, version in snapshot.private.items()}
         return snapshot._replace(private=private)

@@ -3,8 +3,6 @@
 Paths are from the project's root, with forward slashes. None stands for nothing at a path.
 """
 
-from __future__ import annotations
-
 import stat
 import unicodedata
 from collections.abc import Container, Iterable, Iterator
@@ -43,12 +41,12 @@ class Change(NamedTuple):
     after: Version | None
 
     @classmethod
-    def from_json(cls, stored: list[Any]) -> Change:
+    def from_json(cls, stored: list[Any]) -> "Change":
         path, before, after = stored
         return cls(path, before and Version(*before), after and Version(*after))
 
     @property
-    def reversed(self) -> Change:
+    def reversed(self) -> "Change":
         return Change(self.path, self.after, self.before)
 
     @property

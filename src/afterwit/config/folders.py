@@ -4,8 +4,6 @@ A path can pass to another project, and two clones of a starter have the same hi
 is known by its inode and birth time, which follow it through a rename. Nothing is written into it.
 """
 
-from __future__ import annotations
-
 import hashlib
 import json
 import os
@@ -63,12 +61,12 @@ class Folder(NamedTuple):
         """Whether it is still where it was last seen."""
         return self.path.is_dir() and self.is_same(_identify(self.path))
 
-    def is_same(self, seen: Folder) -> bool:
+    def is_same(self, seen: "Folder") -> bool:
         if self.git_stamp and seen.git_stamp and self.git_stamp != seen.git_stamp:
             return False
         return self.has_the_place_of(seen)
 
-    def has_the_place_of(self, other: Folder) -> bool:
+    def has_the_place_of(self, other: "Folder") -> bool:
         """Return whether two records are of one directory, whatever it has held."""
         if self.inode or other.inode:
             return self.inode == other.inode

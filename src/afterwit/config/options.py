@@ -1,7 +1,5 @@
 """The keys of `config.toml`: what each is for, and which values it takes."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Callable
 from pathlib import Path

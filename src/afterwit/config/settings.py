@@ -1,7 +1,5 @@
 """Where things live and which options are set."""
 
-from __future__ import annotations
-
 import os
 import sys
 from pathlib import Path
@@ -73,7 +71,7 @@ class Settings(NamedTuple):
     history: HistoryOptions
 
     @classmethod
-    def load(cls, drive: str | Path | None = None) -> Settings:
+    def load(cls, drive: str | Path | None = None) -> "Settings":
         """Return the current settings. `drive`, if given, overrides the configured one."""
         chosen = choices()
         values = {key: choice.value for key, choice in chosen.items()}

@@ -3,8 +3,6 @@
 Hooks import this module, so it loads little.
 """
 
-from __future__ import annotations
-
 import hashlib
 import json
 import os
@@ -34,7 +32,7 @@ class DreamState(NamedTuple):
     untold_disagreements: int = 0  # Between entries and instruction files.
 
     @classmethod
-    def load(cls, settings: Settings) -> DreamState:
+    def load(cls, settings: Settings) -> "DreamState":
         try:
             return cls(**json.loads(state_file(settings, "schedule").read_bytes()))
         except (FileNotFoundError, ValueError, TypeError):

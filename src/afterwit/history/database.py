@@ -1,7 +1,5 @@
 """One project's index: SQLite, with full-text tables. It is a cache of the records."""
 
-from __future__ import annotations
-
 import json
 import os
 import sqlite3
@@ -71,7 +69,7 @@ class Stored(NamedTuple):
 
 
 @contextmanager
-def opened(file: Path, timeout: float) -> Iterator[Database | None]:
+def opened(file: Path, timeout: float) -> "Iterator[Database | None]":
     """Open an index. Yield None if there is none, or if other code has built it."""
     if not file.is_file():
         yield None
@@ -81,7 +79,7 @@ def opened(file: Path, timeout: float) -> Iterator[Database | None]:
         yield Database(connection) if stamp == _stamp() else None
 
 
-def empty() -> Database:
+def empty() -> "Database":
     connection = sqlite3.connect(":memory:", isolation_level=None)
     connection.executescript(_SCHEMA)
     return Database(connection)

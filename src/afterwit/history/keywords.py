@@ -1,7 +1,5 @@
 """What an index knows of words: which passages and records have them, and how rare each is."""
 
-from __future__ import annotations
-
 import json
 import math
 import re

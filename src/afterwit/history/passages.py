@@ -1,7 +1,5 @@
 """Cutting a record into the passages that are searched."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Where a project's history is, and whether it has one. Hooks ask, so this loads little."""
 
-from __future__ import annotations
-
 import hashlib
 from pathlib import Path
 from typing import NamedTuple
@@ -18,7 +16,7 @@ class IndexPaths(NamedTuple):
     folder: Path
 
     @classmethod
-    def of(cls, home: Path, project: Workspace | None) -> IndexPaths:
+    def of(cls, home: Path, project: Workspace | None) -> "IndexPaths":
         identity = project.origin if project else ""
         if Path(identity).is_absolute() and Path(identity).is_dir():
             identity += f" {birth_time(Path(identity))}"  # Another project may have had the path.

@@ -1,7 +1,5 @@
 """What history holds of one session or commit. All text in it is masked."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
 from enum import Enum
@@ -42,7 +40,7 @@ class Message(NamedTuple):
     row: str = ""  # Its id in the transcript.
 
     @classmethod
-    def from_json(cls, stored: Sequence[Any]) -> Message:
+    def from_json(cls, stored: Sequence[Any]) -> "Message":
         turn, speaker, text, time, row = stored
         return cls(turn, Speaker(speaker), text, time, row)
 
@@ -103,7 +101,7 @@ class Record(NamedTuple):
     todo: Sequence[str] = ()  # The open items of the agent's own list.
 
     @classmethod
-    def from_json(cls, stored: Mapping[str, Any]) -> Record:
+    def from_json(cls, stored: Mapping[str, Any]) -> "Record":
         messages = [Message.from_json(message) for message in stored["messages"]]
         return cls(Source(**stored["source"]), messages, stored["commands"], stored["todo"])
 
@@ -120,7 +118,7 @@ class Record(NamedTuple):
         goal = next(chain(fitting, offered), self.messages[0]._replace(text=""))
         return goal._replace(text=goal.text.removeprefix(PLAN_OPENING).lstrip("# \n"))
 
-    def with_texts(self, change: Callable[[str], str]) -> Record:
+    def with_texts(self, change: Callable[[str], str]) -> "Record":
         """Return the record with a change made to each of its texts, and the title to match."""
         changed = Record(
             source=self.source._replace(

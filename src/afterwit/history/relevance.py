@@ -3,8 +3,6 @@
 It goes by keywords alone, since a hook has no time to load a model.
 """
 
-from __future__ import annotations
-
 from collections.abc import Collection, Mapping, Sequence
 from itertools import pairwise
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """What a hook gets from history. It reads the index as it is, and never waits for it."""
 
-from __future__ import annotations
-
 import sqlite3
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
@@ -33,7 +31,7 @@ class _Card(NamedTuple):
 @contextmanager
 def relevance(
     settings: Settings, project: Workspace | None, session: str
-) -> Iterator[Relevance | None]:
+) -> "Iterator[Relevance | None]":
     """Yield what finds the decisions to bring up, or None if there is no index to read."""
     from afterwit.history.relevance import Relevance
 

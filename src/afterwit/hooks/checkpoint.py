@@ -3,8 +3,6 @@
 What cannot be done at once is left to a worker, and waited for only briefly.
 """
 
-from __future__ import annotations
-
 import hashlib
 import time
 from contextlib import suppress

@@ -4,8 +4,6 @@ The prompt hook carries out those that only the user may ask for. For the others
 what to do.
 """
 
-from __future__ import annotations
-
 import json
 from collections.abc import Mapping
 from pathlib import Path

@@ -3,8 +3,6 @@
 The defaults are Claude Code's ways, which most hosts copy.
 """
 
-from __future__ import annotations
-
 import os
 import sys
 from collections.abc import Mapping, Sequence
@@ -62,7 +60,7 @@ class Reply(NamedTuple):
     faults: Sequence[str] = ()
     status: Sequence[str] = ()
 
-    def followed_by(self, other: Reply) -> Reply:
+    def followed_by(self, other: "Reply") -> "Reply":
         """Return this reply and another as one."""
         return Reply(
             context=f"{self.context}\n{other.context}".strip(),
@@ -117,7 +115,7 @@ class Host:
         """Return the host's config folder or file, which exists if the host is installed."""
         raise NotImplementedError
 
-    def wiring(self, programs: Programs) -> list[Part]:
+    def wiring(self, programs: "Programs") -> "list[Part]":
         """Return what set-up puts into the host's files."""
         raise NotImplementedError
 

@@ -3,8 +3,6 @@
 A session's file says where it works, where its transcript is, and whether a turn is open.
 """
 
-from __future__ import annotations
-
 import hashlib
 import json
 import time
@@ -48,7 +46,7 @@ class Session(NamedTuple):
     warned: str = ""  # A hash of the last warning.
 
     @classmethod
-    def load(cls, home: Path, name: str) -> Session:
+    def load(cls, home: Path, name: str) -> "Session":
         """Return the saved session of this name, or else a new one."""
         return _read(_file(home, name)) or cls(name)
 
@@ -56,7 +54,7 @@ class Session(NamedTuple):
     def project(self) -> Workspace | None:
         return Workspace(Path(self.root)) if self.root else None
 
-    def moved_to(self, root: Path | None) -> Session:
+    def moved_to(self, root: Path | None) -> "Session":
         """Return the session in a folder, which may be another project's."""
         if str(root or "") == self.root:
             return self

@@ -1,7 +1,5 @@
 """Recognising one of afterwit's commands in a prompt."""
 
-from __future__ import annotations
-
 import re
 from typing import NamedTuple
 

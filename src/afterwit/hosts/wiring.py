@@ -1,7 +1,5 @@
 """The pieces that set-up puts into a host's files."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from pathlib import Path

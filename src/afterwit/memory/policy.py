@@ -10,8 +10,6 @@ the facts. CONTRIBUTING.md says how to add a reason.
     There is no transcript to look in             active       active
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from enum import Enum
 from typing import NamedTuple

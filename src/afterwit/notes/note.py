@@ -1,7 +1,5 @@
 """One note, its `[key: value; key: value]` metadata, and its id."""
 
-from __future__ import annotations
-
 import hashlib
 import json
 import re
@@ -47,7 +45,7 @@ class Note(NamedTuple):
     metadata: Mapping[str, str] = {}
 
     @classmethod
-    def parse(cls, text: str) -> Note:
+    def parse(cls, text: str) -> "Note":
         """Read one line of text.
 
         Only its last bracket can be metadata, so the content may itself end in one.
@@ -75,7 +73,7 @@ class Note(NamedTuple):
         pairs = "; ".join(f"{key}: {_encode(value)}" for key, value in self.metadata.items())
         return f"{self.content} [{pairs}]"
 
-    def with_fields(self, /, **values: str) -> Note:
+    def with_fields(self, /, **values: str) -> "Note":
         """Return a copy with these keys set, and without those given as empty."""
         metadata = dict(self.metadata)
         for key, value in values.items():

@@ -3,8 +3,6 @@
 Both ends are here. A server gives the very answer that the hook would have found, or none.
 """
 
-from __future__ import annotations
-
 import hashlib
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -42,7 +40,7 @@ def ask(
     return Context(*answer) if answer else None
 
 
-def serve(home: Path, drive: str | None, project: Workspace | None) -> Listener:
+def serve(home: Path, drive: str | None, project: Workspace | None) -> "Listener":
     """Start answering the hooks of one project, in any of its worktrees."""
     from afterwit.system.listener import Listener
 

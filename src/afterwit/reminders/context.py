@@ -1,7 +1,5 @@
 """What a session is told at one moment, and the record of that."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple

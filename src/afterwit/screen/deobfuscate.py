@@ -1,7 +1,5 @@
 """Undoing the disguises that hide text from a person or a pattern, but not from a model."""
 
-from __future__ import annotations
-
 import binascii
 import codecs
 import re

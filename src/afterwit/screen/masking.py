@@ -1,7 +1,5 @@
 """The half of the gate that masks secrets. It loads much faster than the whole."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from afterwit.screen import deobfuscate, secrets

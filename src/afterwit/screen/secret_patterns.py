@@ -7,8 +7,6 @@ secret gives its kind.
 `tests/screen/test_each_rule.py` has examples under the `name` of each pattern.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from typing import NamedTuple
 

@@ -1,7 +1,5 @@
 """Finding and masking the secrets that stand undisguised in a text."""
 
-from __future__ import annotations
-
 import re
 from typing import NamedTuple
 

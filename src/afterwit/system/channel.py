@@ -5,8 +5,6 @@ keys. The asker sends the first key, and asks only after it has been sent the se
 user can ask, and none can pose as a listener that has died.
 """
 
-from __future__ import annotations
-
 import json
 import os
 import socket
@@ -30,7 +28,7 @@ class Announcement(NamedTuple):
     listeners_key: str
 
     @classmethod
-    def read(cls, file: Path) -> Announcement:
+    def read(cls, file: Path) -> "Announcement":
         return cls(**json.loads(file.read_bytes()))
 
 

@@ -1,7 +1,5 @@
 """The only place that runs git."""
 
-from __future__ import annotations
-
 import os
 import re
 import subprocess
@@ -67,7 +65,7 @@ class Git(NamedTuple):
     lock: int | None = None
     timeout: float | None = None
 
-    def using(self, **variables: str) -> Git:
+    def using(self, **variables: str) -> "Git":
         """Return a copy that also sets these environment variables."""
         return self._replace(variables={**self.variables, **variables})
 
@@ -137,12 +135,12 @@ class Git(NamedTuple):
                 values[key] = value
         return values
 
-    def with_identity(self) -> Git:
+    def with_identity(self) -> "Git":
         """Return a copy that can commit: as the user if git knows them, or else as afterwit."""
         user = self.config(r"^user\.(name|email)$")
         return self.acting_as(user.get("user.name") or DEFAULT_AUTHOR, user.get("user.email"))
 
-    def acting_as(self, name: str, email: str | None = None) -> Git:
+    def acting_as(self, name: str, email: str | None = None) -> "Git":
         """Return a copy that commits under this name."""
         email = email or DEFAULT_EMAIL
         return self.using(

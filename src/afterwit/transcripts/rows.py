@@ -1,7 +1,5 @@
 """What a transcript says, whichever host wrote it."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime

@@ -1,7 +1,5 @@
 """Who is asking. `memory.policy` says what each may see and do."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 

@@ -1,7 +1,5 @@
 """An entry: a note, where it lives, and its status."""
 
-from __future__ import annotations
-
 import os
 from enum import Enum
 from pathlib import Path

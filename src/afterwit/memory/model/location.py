@@ -1,7 +1,5 @@
 """Where an entry lives. Every hook lists the notes files, so this loads little."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -42,15 +40,15 @@ class Location(NamedTuple):
     def is_archived(self) -> bool:
         return self.file.startswith(ARCHIVE)
 
-    def archived(self) -> Location:
+    def archived(self) -> "Location":
         """Return the matching location in the archive."""
         return self._replace(file=ARCHIVE + self.file)
 
-    def unarchived(self) -> Location:
+    def unarchived(self) -> "Location":
         """Return the matching location outside the archive."""
         return self._replace(file=self.file.removeprefix(ARCHIVE))
 
-    def id_of(self, note: Note) -> str:
+    def id_of(self, note: "Note") -> str:
         """Return the id that a note has in this location."""
         if self.in_project_notes:
             return note.id_in(NOTES_NAME)

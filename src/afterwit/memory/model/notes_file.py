@@ -1,7 +1,5 @@
 """A file that holds notes: as the index knows it, and as it is shown whole."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 from afterwit.memory.model.location import Location

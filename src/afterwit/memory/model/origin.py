@@ -1,7 +1,5 @@
 """Where a text came from, as far as a transcript shows."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from enum import Enum, auto
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Formatting entries for a prompt: as data, in a frame that none of them can close."""
 
-from __future__ import annotations
-
 import hashlib
 from collections.abc import Sequence
 from typing import NamedTuple

@@ -1,7 +1,5 @@
 """Small results of the memory's operations."""
 
-from __future__ import annotations
-
 from collections.abc import Collection, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -38,7 +36,7 @@ class Merge(NamedTuple):
     added: Sequence[Entry] = ()
     held: Sequence[Entry] = ()
     kept: Sequence[str] = ()  # The ids of the user's entries that an agent had deleted.
-    clashes: Sequence[Clash] = ()
+    clashes: "Sequence[Clash]" = ()
 
 
 class Purge(NamedTuple):

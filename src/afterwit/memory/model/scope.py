@@ -1,7 +1,5 @@
 """The project that a file of the drive names. `storage/membership.py` matches that to a folder."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -24,7 +22,7 @@ class Scope(NamedTuple):
     folder: str = ""
 
     @classmethod
-    def read(cls, front_matter: Mapping[str, str]) -> Scope:
+    def read(cls, front_matter: Mapping[str, str]) -> "Scope":
         """Return the scope that a file's front matter states."""
         workspace = front_matter.get("workspace", "")
         if not workspace:
@@ -39,7 +37,7 @@ class Scope(NamedTuple):
         )
 
     @classmethod
-    def of(cls, project: Workspace) -> Scope:
+    def of(cls, project: Workspace) -> "Scope":
         """Return a new scope for a project, named by its remote, first commit or folder."""
         if project.remote:
             return cls(project.remote, remote=project.remote)
@@ -48,7 +46,7 @@ class Scope(NamedTuple):
         workspace = _COMMIT_PREFIX + commit if commit else folder
         return cls(workspace, commit=commit, folder=folder)
 
-    def renamed(self, suffix: str) -> Scope:
+    def renamed(self, suffix: str) -> "Scope":
         """Return this scope under another `workspace`, since its own is another project's."""
         return self._replace(workspace=f"{self.workspace}#{suffix}")
 

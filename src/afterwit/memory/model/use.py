@@ -1,7 +1,5 @@
 """How often an entry has been used."""
 
-from __future__ import annotations
-
 from typing import NamedTuple
 
 

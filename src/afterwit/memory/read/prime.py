@@ -1,7 +1,5 @@
 """The block of memory that a session starts with."""
 
-from __future__ import annotations
-
 import math
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -75,7 +73,7 @@ def prime(view: View, max_bytes: int, loaded: Sequence[str] = ()) -> Primed:
     return Primed(text, shown_ids + known_ids, is_whole=not footer, known=len(known_ids))
 
 
-def _statements(view: View, loaded: Sequence[str]) -> Statements | None:
+def _statements(view: View, loaded: Sequence[str]) -> "Statements | None":
     if not loaded:
         return None
     from afterwit.notes.statements import Statements
@@ -83,7 +81,7 @@ def _statements(view: View, loaded: Sequence[str]) -> Statements | None:
     return Statements(loaded, names=[view.project.root.name] if view.project else [])
 
 
-def _sections(view: View, max_bytes: int, stated: Statements | None) -> list[_Section]:
+def _sections(view: View, max_bytes: int, stated: "Statements | None") -> list[_Section]:
     """Sort the files in reach into sections, each with enough candidates to fill `max_bytes`."""
     limit = max_bytes // _SHORTEST_LINE + 1
     current = [file for file in view.reachable if not file.location.is_archived]
@@ -122,14 +120,14 @@ def _sections(view: View, max_bytes: int, stated: Statements | None) -> list[_Se
     ]
 
 
-def _is_known(entry: Entry, stated: Statements) -> bool:
+def _is_known(entry: Entry, stated: "Statements") -> bool:
     """Return whether an entry's line would add nothing: no words, and no warning."""
     if entry.text or entry.stale or entry.conflicts_with:
         return False
     return stated.include(entry.note.content, entry.context)
 
 
-def _spelled_as(stated: Statements, view: View, files: Sequence[IndexedFile]) -> list[Entry]:
+def _spelled_as(stated: "Statements", view: View, files: Sequence[IndexedFile]) -> list[Entry]:
     """Return the entries of these files that are spelled as a statement is, found by their ids."""
     locations = {file.location for file in files}
     one_per_scope = {(each.scope.workspace, each.in_project_notes): each for each in locations}

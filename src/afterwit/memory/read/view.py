@@ -5,8 +5,6 @@ files of every project. In the queries, a `+` before a column keeps SQLite from 
 column's index, where another one is quicker.
 """
 
-from __future__ import annotations
-
 import json
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
@@ -138,7 +136,7 @@ class View:
 
     # Files
 
-    def narrowed(self, is_wanted: Callable[[Location], bool]) -> View:
+    def narrowed(self, is_wanted: Callable[[Location], bool]) -> "View":
         """Return a copy of this view in which other files are in reach. It needs no closing."""
         from copy import copy
 
@@ -355,7 +353,7 @@ class View:
         return self.anchored(entry._replace(note=note))
 
     @cached_property
-    def _anchors(self) -> Anchors | None:
+    def _anchors(self) -> "Anchors | None":
         from afterwit.memory.read.anchors import Anchors
 
         if not self.project:

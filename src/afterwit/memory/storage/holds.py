@@ -3,8 +3,6 @@
 Both are kept in `state.db`, and stay out of the drive.
 """
 
-from __future__ import annotations
-
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager

@@ -3,8 +3,6 @@
 Hooks ask this, so nothing here runs git.
 """
 
-from __future__ import annotations
-
 import json
 from contextlib import suppress
 from pathlib import Path
@@ -26,7 +24,7 @@ class RemoteLink(NamedTuple):
     owner: str = ""  # The name that it is mounted under. Empty for one's own drive.
 
     @classmethod
-    def of(cls, root: Path, owner: str = "") -> RemoteLink | None:
+    def of(cls, root: Path, owner: str = "") -> "RemoteLink | None":
         """Return the saved link of a drive, or None if it has no remote."""
         with suppress(FileNotFoundError, NotADirectoryError):
             record = json.loads((root / _RECORD).read_bytes())

@@ -1,7 +1,5 @@
 """Which files hold notes, and whether each has changed."""
 
-from __future__ import annotations
-
 from pathlib import Path
 from typing import NamedTuple
 

@@ -4,8 +4,6 @@ Prime ranks by it, and a dream archives nothing without it. A use is a line adde
 costs a hook next to nothing. Now and then the log is folded into `state.db`.
 """
 
-from __future__ import annotations
-
 import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
