@@ -8,6 +8,8 @@ from __future__ import annotations
 
 import re
 
+from afterwit.system.patterns import deferred
+
 _MAX_LENGTH = 150
 
 _WORK = (
@@ -48,7 +50,7 @@ _PATTERNS = (
     r"(?:task|step \d+) (?:is )?(?:complete|completed|done)",
     r"work in progress",
 )
-_REMARK = re.compile(rf"(?:(?:status|update|progress): )?(?:{'|'.join(_PATTERNS)})", re.IGNORECASE)
+_REMARK = deferred(rf"(?:(?:status|update|progress): )?(?:{'|'.join(_PATTERNS)})", re.IGNORECASE)
 
 
 def is_passing(text: str) -> bool:

@@ -57,7 +57,8 @@ def card(settings: Settings, project: Workspace | None, session: Session) -> str
 
 def _last_seen(home: Path, session: Session) -> Session | None:
     """Return the other session in the same folder that hooks saw last."""
-    others = (each for each in sessions.known(home, _LATELY) if each.name != session.name)
+    lately = sessions.latest_first(home, _LATELY)
+    others = (each for each in lately if each.name != session.name)
     here = (each for each in others if each.root == session.root and not each.left)
     return next((each for each in here if Path(each.transcript).is_file()), None)
 

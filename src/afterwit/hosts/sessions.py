@@ -5,8 +5,9 @@ A session's file says where it works, where its transcript is, and whether a tur
 
 import hashlib
 import json
+import os
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -103,13 +104,24 @@ class Session(NamedTuple):
 
 def known(home: Path, within: float = _SECONDS_KEPT) -> list[Session]:
     """Return the sessions that were seen within so many seconds, newest first."""
-    sessions = []
-    for file in (home / "sessions").glob("*.json"):
-        if _age(file) < within:
-            session = _read(file)
-            if session:
-                sessions.append(session)
-    return sorted(sessions, key=lambda session: -session.seen)
+    return sorted(latest_first(home, within), key=lambda session: -session.seen)
+
+
+def latest_first(home: Path, within: float) -> Iterator[Session]:
+    """Yield those sessions by their files' times, reading each only when it is asked for."""
+    since = time.time() - within
+    saved = []
+    with suppress(FileNotFoundError, NotADirectoryError), os.scandir(home / "sessions") as children:
+        for child in children:
+            if child.name.endswith(".json"):
+                with suppress(FileNotFoundError):
+                    saved.append((child.stat().st_mtime, child.path))
+    for modified, path in sorted(saved, reverse=True):
+        if modified <= since:
+            return
+        session = _read(Path(path))
+        if session:
+            yield session
 
 
 def in_mid_turn(home: Path) -> list[Session]:
