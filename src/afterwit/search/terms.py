@@ -75,15 +75,19 @@ def stem(word: str) -> str:
 
 
 def match_expression(query: str, *, every_word: bool = False) -> str:
-    """Return an FTS5 query for any of the words, or all. Terms are quoted, so none is syntax."""
+    """Return an FTS5 query for any of the words, or all."""
+    operator = " AND " if every_word else " OR "
+    return operator.join(quoted_terms(query))
+
+
+def quoted_terms(query: str) -> list[str]:
+    """Return a query's words and phrases for FTS5. They are quoted, so none is syntax."""
     query = query[:MAX_QUERY]
     terms = list(_terms(query, single_characters=False))
     wanted = [term for term in terms if term not in _STOP_WORDS]
     if not wanted:
         wanted = terms
-    distinct = dict.fromkeys(wanted + _phrases(query))
-    operator = " AND " if every_word else " OR "
-    return operator.join(f'"{term}"' for term in distinct)
+    return [f'"{term}"' for term in dict.fromkeys(wanted + _phrases(query))]
 
 
 def _phrases(query: str) -> list[str]:

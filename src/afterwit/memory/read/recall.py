@@ -79,7 +79,8 @@ class _Search:
 
         files = self._view.searched_files(self._everywhere)
         try:
-            return SemanticSearch(self._view, model).start(self.query, files, max_new_vectors)
+            semantic = SemanticSearch(self._view, model)
+            return semantic.start(self.query, self.keywords, files, max_new_vectors)
         except BadModel as error:
             self._view.problems.append(f"{error} Recall goes by keywords meanwhile.")
             return None

@@ -48,7 +48,7 @@ class SemanticSearch:
         self._embedder = embedder.load(model)
 
     def start(
-        self, query: str, files: Sequence[IndexedFile], max_new_vectors: int
+        self, query: str, keywords: Keywords, files: Sequence[IndexedFile], max_new_vectors: int
     ) -> Future[Similarities] | None:
         """Start comparing a query with these files' notes, beside the caller's keyword search.
 
@@ -59,7 +59,7 @@ class SemanticSearch:
         blocks = self._blocks(files, max_new_vectors)
         if not blocks:
             return None
-        weighted_tokens = self._embedder.tokenize_query(query, Keywords(self._view.index).rarity)
+        weighted_tokens = self._embedder.tokenize_query(query, keywords.rarity)
 
         def compare() -> Similarities:
             plain, weighted = self._embedder.query(weighted_tokens)
