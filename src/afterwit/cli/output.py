@@ -7,9 +7,7 @@ from __future__ import annotations
 
 import json
 import re
-import shutil
 import sys
-import textwrap
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
@@ -164,6 +162,9 @@ def wrapped(text: str, margin: str = MARGIN) -> str:
     """Return a text, safe and wrapped to the terminal. In a pipe it stays one line, for grep."""
     if not sys.stdout.isatty():
         return safe(text)
+    import shutil
+    import textwrap
+
     columns = min(shutil.get_terminal_size().columns, 120)
     width = max(40, columns - len(margin))
     lines = textwrap.wrap(safe(text), width, break_long_words=False, break_on_hyphens=False)

@@ -6,17 +6,16 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from itertools import takewhile
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from afterwit.config.settings import Settings
 from afterwit.config.workspace import Workspace
 from afterwit.memory import policy
-from afterwit.memory.batch import Batch
 from afterwit.memory.model.actor import Actor
 from afterwit.memory.model.browsing import EntryPage, Selection
 from afterwit.memory.model.draft import Draft, screen_only
 from afterwit.memory.model.entry import MAX_CHARACTERS, MAX_PROCEDURE, Entry, Outcome, Status
 from afterwit.memory.model.event import Event
-from afterwit.memory.model.imports import ImportCounts, Record
 from afterwit.memory.model.notes_file import Page
 from afterwit.memory.model.origin import Origin, Source, Tracer
 from afterwit.memory.model.reports import Digest, Purge
@@ -28,18 +27,21 @@ from afterwit.memory.read.recall import related
 from afterwit.memory.read.shown import as_shown
 from afterwit.memory.read.whole_text import with_text
 from afterwit.memory.reviewer import Reviewer
-from afterwit.memory.storage import purge_drive, tombstones
-from afterwit.memory.storage.eraser import Eraser
-from afterwit.memory.write import conflicts, importer, placement, purge, revoke
+from afterwit.memory.storage import tombstones
+from afterwit.memory.write import conflicts, placement, revoke
 from afterwit.memory.write.admission import Admission
 from afterwit.memory.write.destination import drive_named, location_for, location_of_replacement
-from afterwit.memory.write.edited_files import EditedFiles
 from afterwit.memory.write.statuses import ACTIVATING_COMMANDS, require_status
 from afterwit.memory.write.writer import Writer
 from afterwit.notes import procedure
 from afterwit.notes.note import Note, one_line, parse_tags
 from afterwit.screen.gate import has_secret_reason, screen
 from afterwit.system.errors import NotAllowed, NothingToDo, UnknownId
+
+if TYPE_CHECKING:  # What few operations need is imported by those, to spare the others.
+    from afterwit.memory.batch import Batch
+    from afterwit.memory.model.imports import ImportCounts, Record
+    from afterwit.memory.write.edited_files import EditedFiles
 
 _NOT_ENDED = (Status.ACTIVE, Status.PROPOSED, Status.QUARANTINED)
 _ASK_ABOUT_RELATED = (
@@ -124,6 +126,8 @@ class Memory(Reviewer):
 
     def problems(self) -> list[str]:
         """Return what a person should see to: secrets in files, broken links, entries that wait."""
+        from afterwit.memory.write import purge
+
         with self._reading() as view:
             found = list(health.problems(view))
         unfinished = purge.unfinished(self.settings.home)
@@ -311,6 +315,8 @@ class Memory(Reviewer):
 
     def import_records(self, records: Sequence[Record], *, dry_run: bool) -> ImportCounts:
         """Store another tool's entries in one commit. What the memory has or had stays as it is."""
+        from afterwit.memory.write import importer
+
         # Screening is most of the time, so it is done before the lock is taken.
         entries = [importer.screened_entry(record, self.settings, self.actor) for record in records]
         self._index_removals()
@@ -321,11 +327,15 @@ class Memory(Reviewer):
         self, session: str, base: Mapping[str, bytes], edited: Mapping[str, bytes], trace: Tracer
     ) -> EditedFiles:
         """Screen and trace a session's versions of some files, for `Batch.merge`. Takes no lock."""
+        from afterwit.memory.write.edited_files import EditedFiles
+
         return EditedFiles(self.settings, self.project, self.actor, session, base, edited, trace)
 
     @contextmanager
     def batch(self) -> Iterator[Batch]:
         """Lock the memory, for a change to many entries or files at once."""
+        from afterwit.memory.batch import Batch
+
         with self._writing() as writer:
             yield Batch(writer)
 
@@ -345,6 +355,8 @@ class Memory(Reviewer):
 
         The purge counts as unfinished until the block ends, in which the caller clears its own.
         """
+        from afterwit.memory.write import purge
+
         self.require(Restricted.PURGE)
         with self._writing() as writer:
             result = purge.purge(writer, entry_id)
@@ -359,10 +371,15 @@ class Memory(Reviewer):
     @staticmethod
     def holds_a_purged_text(file: Path, purged: Collection[str]) -> bool:
         """Return whether a copy of one of the drive's files has all the lines of a purged note."""
+        from afterwit.memory.storage.eraser import Eraser
+
         return Eraser(purged).takes(f"{file.parent.name}/{file.name}")
 
     def erase_in_copy(self, file: Path, purged: Collection[str]) -> None:
         """Take purged notes out of a copy of one of the drive's files."""
+        from afterwit.memory.storage import purge_drive
+        from afterwit.memory.storage.eraser import Eraser
+
         purge_drive.erase_in_file(file, Eraser(purged))
 
     def file_to_edit(self) -> Path:

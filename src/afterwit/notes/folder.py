@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import re
 import stat
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 ENTRY_POINT = "MEMORY.md"
@@ -61,3 +61,8 @@ def signature(path: os.PathLike[str]) -> str:
 def is_notes_name(name: str) -> bool:
     """Return whether a file of this name is Markdown, and so may hold notes."""
     return name.lower().endswith((".md", ".markdown"))
+
+
+def are_unchanged(signatures: Mapping[str, str]) -> bool:
+    """Return whether the files at these paths still have these signatures."""
+    return all(signature(Path(path)) == known for path, known in signatures.items())

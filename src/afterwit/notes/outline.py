@@ -100,7 +100,7 @@ def notes_with_parents(
                 stated = item.note.metadata.get("under")
                 if stated and not all_in_context:
                     yield NoteWithParents(item, block, tuple(stated.split(SEPARATOR)))
-                elif all_in_context or not _stands_alone(item.note):
+                elif all_in_context or not stands_alone(item.note):
                     yield NoteWithParents(item, block, outline.above())
                 else:
                     yield NoteWithParents(item, block, ())
@@ -133,5 +133,6 @@ def _is_top_level_prose(passage: Passage) -> bool:
     return passage.kind == "prose" and not passage.depth
 
 
-def _stands_alone(note: Note) -> bool:
+def stands_alone(note: Note) -> bool:
+    """Return whether a note was written without regard to what stands above it."""
     return bool(note.by) and note.metadata.get("context") != "outline"

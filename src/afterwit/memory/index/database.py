@@ -23,7 +23,7 @@ from afterwit.memory.model.scope import Scope
 from afterwit.memory.storage import sources
 from afterwit.memory.storage.membership import Membership
 from afterwit.memory.storage.sources import Source
-from afterwit.notes.folder import signature
+from afterwit.notes.folder import are_unchanged
 from afterwit.system import files, sqlite_files
 from afterwit.system.source_checksum import source_checksum
 
@@ -227,7 +227,10 @@ class Index:
         if not _is_current(database):
             return {}
         rows = self._file_rows(database, "key, signature, linked")
-        return {key: own if _are_unchanged(linked) else f"{own} stale" for key, own, linked in rows}
+        return {
+            key: own if are_unchanged(json.loads(linked)) else f"{own} stale"
+            for key, own, linked in rows
+        }
 
     def _file_rows(self, database: sqlite3.Connection, columns: str) -> list[Any]:
         """Return these columns for our files. The database also has those of other projects."""
@@ -247,12 +250,6 @@ def _is_unavailable(error: Exception) -> bool:
     if isinstance(error, sqlite3.DatabaseError):
         return state.is_busy(error) or state.is_unwritable(error)
     return isinstance(error, OSError)
-
-
-def _are_unchanged(linked: str) -> bool:
-    """Return whether some files still have their signatures, which are given as JSON."""
-    signatures = json.loads(linked) if linked else {}
-    return all(signature(Path(path)) == known for path, known in signatures.items())
 
 
 def _changed(found: dict[int, Source], indexed: dict[int, str]) -> dict[int, Source]:

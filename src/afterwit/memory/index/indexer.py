@@ -7,36 +7,34 @@ import itertools
 import json
 import sqlite3
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
 from afterwit.memory.index import drive_history
 from afterwit.memory.index.limits import ROW_BITS, TooSlowForHook
+from afterwit.memory.index.parsing import IndexedText, ParsedFile, parse, read_scope
 from afterwit.memory.index.vectors import text_key
-from afterwit.memory.model import file_faults
 from afterwit.memory.model.entry import Entry
 from afterwit.memory.model.location import Location
-from afterwit.memory.model.note_context import NoteInContext, notes_in_context
-from afterwit.memory.model.scope import GLOBAL, Scope
+from afterwit.memory.model.note_context import NoteInContext
+from afterwit.memory.model.scope import GLOBAL
 from afterwit.memory.model.screening import path_reasons
 from afterwit.memory.policy import Reason
-from afterwit.memory.storage import notes_backup, procedures, tombstones
+from afterwit.memory.storage import tombstones
 from afterwit.memory.storage.membership import Membership
 from afterwit.memory.storage.sources import Source
 from afterwit.notes import procedure
 from afterwit.notes.dates import iso_date, today
-from afterwit.notes.document import Document
-from afterwit.notes.folder import is_entry_point, signature
+from afterwit.notes.folder import are_unchanged, is_entry_point
 from afterwit.notes.note import Note
 from afterwit.search import terms
-from afterwit.system.errors import AfterwitError, as_afterwit_error
 
 _SCHEMA = (
     # `linked` has the signature of each file of several lines that its notes link to, as JSON.
     """CREATE TABLE files (
         key INTEGER PRIMARY KEY, store TEXT, file TEXT, signature TEXT, scope TEXT, size INTEGER,
-        problem TEXT, linked TEXT)""",
+        problem TEXT, linked TEXT, digest TEXT)""",
     # `_NoteRow` describes the columns. `seen` is when the id was first indexed, in nanoseconds.
     # After a rebuild it is a small number that only keeps the order of the latest writes.
     """CREATE TABLE notes (
@@ -59,14 +57,6 @@ _MAX_NOTES_IN_HOOK = 1500
 _SAMPLED_NOTES_PER_FILE = 400  # This is more than a session can be told.
 _SAMPLED_OPENING = 20  # The first notes of a file say what it is about.
 _SAMPLED_BYTES = 3_000_000
-
-
-class _ParsedFile(NamedTuple):
-    location: Location
-    notes: Sequence[NoteInContext] = ()
-    size: int = 0
-    problem: str = ""
-    linked: Mapping[str, str] = {}  # The signatures of the files that its notes stand for, by path.
 
 
 class _NewNote(NamedTuple):
@@ -150,7 +140,7 @@ def update(
 
     def new_batches() -> Iterator[_Batch]:
         for key, source in sorted(changed.items()):  # FTS5 is quickest with rising row numbers.
-            parsed = _parse(source.location, own_drive)
+            parsed = parse(source.location, own_drive, _indexed_text(database, key))
             batches = _record_file(database, key, source, parsed, outdated_rows)
             yield from (batch._replace(purged=purged) for batch in batches)
 
@@ -188,7 +178,7 @@ def sample(
 
     That is the first and last notes of the files that a session in this project would see first.
     """
-    scopes = {key: _read_scope(source.location) for key, source in found.items()}
+    scopes = {key: read_scope(source.location) for key, source in found.items()}
     reach = {GLOBAL} | (membership.in_reach(scopes.values()) if membership else set())
 
     def entry_point_then_project(key: int) -> tuple[bool, bool]:
@@ -201,7 +191,7 @@ def sample(
         source = found[key]
         if notes_left <= 0 or source.size > bytes_left:
             continue
-        parsed = _parse(source.location, own_drive)
+        parsed = parse(source.location, own_drive)
         opening = parsed.notes[:_SAMPLED_OPENING]
         latest = parsed.notes[_SAMPLED_OPENING:][-_SAMPLED_NOTES_PER_FILE:]
         # Their further lines are neither screened nor shown: there is no time for that.
@@ -213,57 +203,11 @@ def sample(
         bytes_left -= source.size
 
 
-def _read_scope(location: Location) -> Scope:
-    """Return the scope in a file's front matter. Project notes and broken files count as global."""
-    if location.in_project_notes:
-        return GLOBAL
-    try:
-        return Scope.read(Document.load(location.path).fields)
-    except (AfterwitError, OSError):
-        return GLOBAL
-
-
-def _parse(location: Location, own_drive: Path) -> _ParsedFile:
-    try:
-        document = notes_backup.load(location)
-        problem = _why_skipped(location, document)
-    except (AfterwitError, OSError) as error:
-        problem = str(as_afterwit_error(error))
-    if problem:
-        if path_reasons(location.file):  # The problem names the file, and an agent reads it.
-            problem = "a file whose name does not pass the gate."
-        return _ParsedFile(location, problem=problem)
-    if not location.in_project_notes:
-        location = location._replace(scope=Scope.read(document.fields))
-    notes = notes_in_context(document, is_logbook=location.in_project_notes)
-    drive = own_drive if location.in_project_notes else location.store
-    linked = {}
-    for position, found in enumerate(notes):
-        file = procedure.file_of(found.note)
-        if file:
-            linked[str(drive / file)] = signature(drive / file)
-            text = procedure.current_text(found.note, procedures.on_disk(drive, file))
-            notes[position] = found._replace(text=text)
-    return _ParsedFile(location, notes, len(document.text), linked=linked)
-
-
-def _why_skipped(location: Location, document: Document) -> str:
-    """Return why a file's notes could reach the wrong project, or "" if they could not."""
-    if location.in_project_notes:
-        return ""
-    problem = file_faults.why_skipped(location.file, document)
-    if problem or not file_faults.is_unclaimed(location.file, document):
-        return problem
-    if drive_history.was_begun_as_global(location.store, location.file):
-        return ""
-    return file_faults.why_unclaimed(document)
-
-
 def _record_file(
     database: sqlite3.Connection,
     key: int,
     source: Source,
-    parsed: _ParsedFile,
+    parsed: ParsedFile,
     outdated_rows: list[int],
 ) -> Iterator[_Batch]:
     """Store a file's own row, and return its new notes in batches.
@@ -271,21 +215,50 @@ def _record_file(
     The rows of the notes that it no longer has are added to `outdated_rows`.
     """
     location = parsed.location
-    new_notes, unmatched_rows = _match_rows(database, key, parsed)
-    outdated_rows += unmatched_rows
+    if parsed.is_addition:
+        new_notes = _after_the_last_row(database, key, parsed)
+    else:
+        new_notes, unmatched_rows = _match_rows(database, key, parsed)
+        outdated_rows += unmatched_rows
     store = ascii(str(location.store))
     scope = json.dumps(location.scope)
-    linked = json.dumps(parsed.linked) if parsed.linked else ""
+    contents = (parsed.size, parsed.problem, json.dumps(parsed.linked), parsed.digest)
     database.execute(
-        "REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-        (key, store, location.file, source.signature, scope, parsed.size, parsed.problem, linked),
+        "REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        (key, store, location.file, source.signature, scope, *contents),
     )
     starts = range(0, len(new_notes), _NOTES_PER_BATCH)
     return (_Batch(key, location, new_notes[start : start + _NOTES_PER_BATCH]) for start in starts)
 
 
+def _indexed_text(database: sqlite3.Connection, key: int) -> IndexedText | None:
+    query = "SELECT size, digest, linked FROM files WHERE key = ?"
+    for size, digest, linked in database.execute(query, (key,)).fetchall():
+        signatures = json.loads(linked)
+        if are_unchanged(signatures):
+            return IndexedText(size, digest, signatures)
+    return None
+
+
+def _after_the_last_row(
+    database: sqlite3.Connection, key: int, parsed: ParsedFile
+) -> list[_NewNote]:
+    """Give rows to the notes that were added at the end of a file."""
+    query = "SELECT coalesce(max(rowid) + 1, ?), count(*) FROM notes WHERE file = ?"
+    next_row, count = database.execute(query, (key << ROW_BITS, key)).fetchone()
+    return [
+        _NewNote(next_row + offset, count + offset, _fingerprint(parsed.location, note), note)
+        for offset, note in enumerate(parsed.notes)
+    ]
+
+
+def _fingerprint(location: Location, note: NoteInContext) -> bytes:
+    described = repr((location.scope.workspace, *note))
+    return hashlib.blake2b(described.encode(), digest_size=8).digest()
+
+
 def _match_rows(
-    database: sqlite3.Connection, key: int, parsed: _ParsedFile
+    database: sqlite3.Connection, key: int, parsed: ParsedFile
 ) -> tuple[list[_NewNote], list[int]]:
     """Match a file's notes with its rows, and update the position of each that has moved.
 
@@ -299,10 +272,9 @@ def _match_rows(
         position_by_row[number] = position
     free_rows = (row for row in itertools.count(key << ROW_BITS) if row not in position_by_row)
 
-    workspace = parsed.location.scope.workspace
     new_notes = []
     for position, note in enumerate(parsed.notes):
-        fingerprint = hashlib.blake2b(repr((workspace, *note)).encode(), digest_size=8).digest()
+        fingerprint = _fingerprint(parsed.location, note)
         if not unmatched[fingerprint]:
             new_notes.append(_NewNote(next(free_rows), position, fingerprint, note))
             continue

@@ -25,8 +25,14 @@ _VECTORS_PER_SAVE = 200
 
 
 class _FileVectors(NamedTuple):
-    block: VectorBlock
-    missing_keys: set[int]  # The keys of the file's texts that have no vector yet.
+    """What is stored for the notes of one file."""
+
+    key_by_id: dict[str, int]
+    by_key: dict[int, bytes]
+
+    @property
+    def missing_keys(self) -> set[int]:
+        return set(self.key_by_id.values()) - self.by_key.keys()
 
 
 class _CachedBlock(NamedTuple):
@@ -84,36 +90,54 @@ class SemanticSearch:
                     progress(len(done), total)
         return total
 
-    def _embed_and_save(self, notes: dict[int, tuple[str, str]]) -> None:
+    def _embed_and_save(self, notes: dict[int, tuple[str, str]]) -> dict[int, bytes]:
         texts = [text_of(context, content) for context, content in notes.values()]
-        vectors = _threads.map(self._embedder.embed_note, texts)
-        self._vectors.put(self._embedder.fingerprint, dict(zip(notes, vectors, strict=True)))
+        vectors = dict(zip(notes, _threads.map(self._embedder.embed_note, texts), strict=True))
+        self._vectors.put(self._embedder.fingerprint, vectors)
+        return vectors
 
     def _blocks(self, files: Sequence[IndexedFile], max_new_vectors: int) -> list[VectorBlock]:
         """Return the files' vectors. A few missing ones are made first; more, in the background."""
-        loaded = {file: self._load(file) for file in files}
-        missing_count = sum(len(vectors.missing_keys) for vectors in loaded.values())
-        if missing_count > max_new_vectors:
+        blocks = {}
+        incomplete = {}
+        for file in files:
+            cached = _cached_blocks.get(file.key)
+            if cached and cached.version == self._version(file):
+                blocks[file] = cached.block
+                continue
+            stored = self._load(file)
+            if stored.missing_keys:
+                incomplete[file] = stored
+            else:
+                blocks[file] = self._block(file, stored)
+        can_wait = sum(len(each.missing_keys) for each in incomplete.values()) <= max_new_vectors
+        if not can_wait:
             background_indexing.start(self._view.settings, self._view.project)
-        elif missing_count:
-            incomplete = [file for file, vectors in loaded.items() if vectors.missing_keys]
-            self.make_missing_vectors(incomplete)
-            loaded |= {file: self._load(file) for file in incomplete}
-        return [vectors.block for vectors in loaded.values() if len(vectors.block.numbers)]
+        for file, stored in incomplete.items():
+            if can_wait:
+                texts = self._view.texts(file, stored.missing_keys)
+                stored.by_key.update(self._embed_and_save(texts))
+            blocks[file] = self._block(file, stored)
+        return [blocks[file] for file in files if len(blocks[file].numbers)]
 
     def _load(self, file: IndexedFile) -> _FileVectors:
-        """Return the vectors that a file's notes have, from memory or else from disk."""
-        version = (file.signature, self._embedder.fingerprint)
-        cached = _cached_blocks.get(file.key)
-        if cached and cached.version == version:
-            return _FileVectors(cached.block, set())
-        width = self._embedder.width
         key_by_id = self._view.text_keys(file)
         stored = self._vectors.get(self._embedder.fingerprint, key_by_id.values())
+        width = self._embedder.width
         usable = {key: vector for key, vector in stored.items() if len(vector) == width}
-        by_id = {entry_id: usable[key] for entry_id, key in key_by_id.items() if key in usable}
-        block = VectorBlock.of(by_id, width)
-        missing_keys = set(key_by_id.values()) - usable.keys()
-        if not missing_keys and not self._view.is_sample:
-            _cached_blocks[file.key] = _CachedBlock(version, block)
-        return _FileVectors(block, missing_keys)
+        return _FileVectors(key_by_id, usable)
+
+    def _block(self, file: IndexedFile, stored: _FileVectors) -> VectorBlock:
+        """Return a file's vectors as a block, which is kept in memory if none is missing."""
+        by_id = {
+            entry_id: stored.by_key[key]
+            for entry_id, key in stored.key_by_id.items()
+            if key in stored.by_key
+        }
+        block = VectorBlock.of(by_id, self._embedder.width)
+        if len(by_id) == len(stored.key_by_id) and not self._view.is_sample:
+            _cached_blocks[file.key] = _CachedBlock(self._version(file), block)
+        return block
+
+    def _version(self, file: IndexedFile) -> tuple[str, int]:
+        return file.signature, self._embedder.fingerprint

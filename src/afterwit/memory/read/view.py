@@ -384,8 +384,9 @@ class View:
         if not keys:
             return {}
         columns = "text_key, context, coalesce(nullif(text, ''), content)"
-        rows = self._query(f"SELECT {columns} FROM notes WHERE file = {file.key}")
-        return {key: (context, content) for key, context, content in rows if key in keys}
+        where = f"file = {file.key} AND +text_key IN {_GIVEN_IDS}"
+        rows = self._query(f"SELECT {columns} FROM notes WHERE {where}", ids=json.dumps([*keys]))
+        return {key: (context, content) for key, context, content in rows}
 
     # Running queries
 
