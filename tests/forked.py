@@ -129,6 +129,7 @@ def preload():
     MarkdownIt().parse("A note")
     compile_the_gate()
     compile_inline_patterns(Path(afterwit.__file__).parent)
+    compile_deferred_patterns()
     scripts = entry_points(group="console_scripts")
     return {name: scripts[name].load() for name in PROGRAMS}
 
@@ -153,6 +154,15 @@ def compile_inline_patterns(package):
     for source in package.rglob("*.py"):
         for literal in call.findall(source.read_text(encoding="utf-8")):
             re.compile(ast.literal_eval(literal))
+
+
+def compile_deferred_patterns():
+    """Put those into the cache of `re` too."""
+    from afterwit.system.patterns import deferred
+
+    kind = type(deferred(""))
+    for pattern in [each for each in gc.get_objects() if type(each) is kind]:
+        pattern.search("")
 
 
 def serve(more_modules):

@@ -1,15 +1,27 @@
 """The `afterwit` program."""
 
-import gc
+import atexit
+import os
 import sys
+from contextlib import suppress
 
 from afterwit.system import collector
 
 
 def main() -> None:
     collector.run_seldom()
+    statuses: list[int] = []
+    atexit.register(_exit_at_once, statuses)  # Before any library's, so that it runs last.
     from afterwit.cli.group import run
 
-    status = run()
-    gc.freeze()  # Or Python would look through everything once more as it exits.
-    sys.exit(status)
+    statuses.append(run() or 0)
+    sys.exit(statuses[0])
+
+
+def _exit_at_once(statuses: list[int]) -> None:
+    """Spare a finished command the teardown of its modules, which adds a tenth to a short one."""
+    if statuses:
+        with suppress(OSError, ValueError, AttributeError):  # Python's own exit reports those.
+            sys.stdout.flush()
+            sys.stderr.flush()
+            os._exit(statuses[0])
