@@ -218,7 +218,7 @@ def _check_undo(project: Workspace | None) -> _Findings:
     if options.checkpoints.mode == "off":
         yield OK, "Checkpoints are off"
         return
-    turns = Checkpoints(options, project).listing()
+    turns = Checkpoints(options, project).listing(thorough=True)
     if not turns:
         yield OK, "There is no turn to undo here"
         return

@@ -33,15 +33,18 @@ _GIT_COMPLAINTS = (
 )
 
 
-def is_damaged(store: Store, *, in_hook: bool) -> bool:
-    """Return whether the store needs repair. A hook looks at it all only after a restart."""
+def is_damaged(store: Store, *, thorough: bool) -> bool:
+    """Return whether the store needs repair. All of it is looked at only after a restart.
+
+    With `thorough` it always is, which takes a fifth of a second for 50,000 files.
+    """
     if (store.folder / _FLAG_FILE).exists():
         return True
     is_new_boot = abs(_boot_time() - _last_checked_boot(store)) > _SAME_BOOT_SECONDS
     objects = loose_objects(store)
     if not all(map(_starts_like_an_object, islice(objects, _SAMPLE))):
         return True
-    if (is_new_boot or not in_hook) and any(not entry.stat().st_size for entry in objects):
+    if (is_new_boot or thorough) and any(not entry.stat().st_size for entry in objects):
         return True
     if is_new_boot:
         (store.folder / _CHECKED_FILE).write_text(str(_boot_time()))

@@ -26,12 +26,12 @@ _KEEP_REPLY_SECONDS = 10
 
 @contextmanager
 def opened(
-    store: Store, timeout: float = LOCK_TIMEOUT, *, in_hook: bool = False
+    store: Store, timeout: float = LOCK_TIMEOUT, *, in_hook: bool = False, thorough: bool = False
 ) -> Iterator[Ledger]:
     """Lock the store, heal it, finish any undo and queued events, and yield the ledger."""
     with store.locked(timeout):
         ledger = Ledger(store)
-        is_damaged = damage.is_damaged(store, in_hook=in_hook)
+        is_damaged = damage.is_damaged(store, thorough=thorough)
         if in_hook and (is_damaged or ledger.pending or _queued_events(store)):
             raise TooSlowForHook
         if is_damaged:

@@ -12,9 +12,9 @@ from afterwit.history.database import Database, tips_fact
 from afterwit.history.keywords import Keywords, shared_weight
 from afterwit.history.passages import Passage
 from afterwit.history.record import Kind, Message, Source, day
+from afterwit.search.file_names import names_in
 from afterwit.search.terms import content_words
 from afterwit.system.patterns import deferred
-from afterwit.transcripts.tool_files import names_in
 
 _CANDIDATES = 30
 _PROMPT_LENGTH = 1500

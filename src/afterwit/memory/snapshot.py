@@ -105,6 +105,9 @@ class Snapshot:
     def naming(self, file_name: str, limit: int) -> list[Entry]:
         return self._view.naming(file_name, limit)
 
+    def named_files(self, limit: int, but: Collection[str]) -> set[str]:
+        return self._view.named_files(limit, but)
+
     def stale(self) -> list[Entry]:
         return self._view.stale()
 

@@ -13,6 +13,7 @@ from afterwit.memory.model import prompt_format
 from afterwit.reminders import watchlist
 from afterwit.reminders.context import MAX_REMINDER_BYTES, Context, save_watchlist, watchlist_file
 from afterwit.reminders.watchlist import Watchlist
+from afterwit.search.file_names import names_in
 from afterwit.transcripts import tool_files
 
 if TYPE_CHECKING:
@@ -84,8 +85,7 @@ class Reminders:
     def watch_notes(self, snapshot: Snapshot, stamp: str) -> None:
         """Watch the files that the notes name, of those that the agent has not seen."""
         if self.lacks_notes(stamp) and not snapshot.is_sample:
-            for entry in self._unseen(snapshot.naming("", _MOST_NOTES_NAMING_FILES)):
-                self._list.names.update(_files_named_by(entry))
+            self._list.names |= snapshot.named_files(_MOST_NOTES_NAMING_FILES, but=self.told)
             self._list.notes_stamp = stamp
 
     def at_prompt(self, prompt: str, entries: Sequence[Entry]) -> Reminder:
@@ -189,7 +189,7 @@ class Reminders:
 
 
 def _files_named_by(entry: Entry) -> set[str]:
-    return set(tool_files.names_in("\n".join([*entry.context, entry.note.content])))
+    return set(names_in("\n".join([*entry.context, entry.note.content])))
 
 
 def _size(lines: Sequence[str]) -> int:

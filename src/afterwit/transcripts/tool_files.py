@@ -1,4 +1,4 @@
-"""Which files a tool's call, or a text, names. The tool hook asks, so this imports little."""
+"""Which files a tool's call names. The tool hook asks, so this imports little."""
 
 from __future__ import annotations
 
@@ -11,10 +11,6 @@ _SCRIPT_KEYS = ("command", "cmd", "input", "patchText")
 _PATCH = "*** Begin Patch"
 _PATCHED_FILE = r"(?m)^\*\*\* (?:(?:Add|Update|Delete) File|Move to): ([^\r\n]+)"
 _LIKE_A_PATH = r"""'([^'\n]+)'|"([^"\n]+)"|([^\s'"<>|&;()=]+)"""
-_FILE_IN_PROSE = (
-    r"(?<![\w/:~.@-])((?:[\w.@-]{1,80}/){0,12}(?:[\w.-]{0,80}\.[A-Za-z]\w{0,9}|[A-Z]\w{1,20}file))"
-    r"(?![\w/])"
-)
 _WRITING_TOOL = "(?i)edit|write|replace|patch"
 _MAX_COMMAND = 2000
 
@@ -33,11 +29,6 @@ def changed(tool: str, arguments: object) -> list[str]:
     if _PATCH in script:
         return re.findall(_PATCHED_FILE, script)
     return _given(arguments) if re.search(_WRITING_TOOL, tool) else []
-
-
-def names_in(prose: str) -> list[str]:
-    """Return the words of a text that look like the name or the path of a file."""
-    return [name.removeprefix("./") for name in re.findall(_FILE_IN_PROSE, prose)]
 
 
 def names_of(path: str) -> list[str]:

@@ -29,6 +29,7 @@ from afterwit.notes.dates import iso_date, today
 from afterwit.notes.folder import are_unchanged, is_entry_point
 from afterwit.notes.note import Note
 from afterwit.search import terms
+from afterwit.search.file_names import names_in
 
 _SCHEMA = (
     # `linked` has the signature of each file of several lines that its notes link to, as JSON.
@@ -40,9 +41,13 @@ _SCHEMA = (
     """CREATE TABLE notes (
         number INTEGER PRIMARY KEY, file INTEGER, position INTEGER, fingerprint BLOB, id TEXT,
         by_user INTEGER, added TEXT, profile TEXT, reasons TEXT, digest TEXT, text_key INTEGER,
-        tags TEXT, context TEXT, content TEXT, metadata TEXT, text TEXT, seen INTEGER)""",
+        tags TEXT, context TEXT, content TEXT, metadata TEXT, text TEXT, names TEXT,
+        seen INTEGER)""",
     "CREATE INDEX odd_notes ON notes (file) WHERE reasons != '' OR profile != ''",
     "CREATE INDEX notes_by_age ON notes (seen) WHERE seen > 0",
+    """CREATE INDEX notes_naming_files
+        ON notes (file, added, seen, position, profile, reasons, digest, id, names)
+        WHERE names != ''""",
     "CREATE INDEX notes_by_id ON notes (id)",
     """CREATE INDEX notes_by_worth
         ON notes (file, by_user, added, position, profile, reasons, digest, id)""",
@@ -96,6 +101,7 @@ class _NoteRow(NamedTuple):
     content: str
     metadata: str  # As JSON.
     text: str  # All its lines, if it has several.
+    names: str  # Of the files that it or its context names, separated by spaces.
 
 
 class _ScreenedNote(NamedTuple):
@@ -324,6 +330,7 @@ def _screen_batch(batch: _Batch) -> list[_ScreenedNote]:
             content=note.content,
             metadata=json.dumps(note.metadata),
             text=text,
+            names=" ".join(names_in(f"{context}\n{note.content}")),
         )
         words = _search_terms(tags, context, note.content, text)
         conflicts_with = [older for older in note.conflicts if older != entry_id]

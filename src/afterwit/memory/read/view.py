@@ -221,12 +221,15 @@ class View:
         return self._distinct_entries(f"instr(metadata, :part) AND {is_in_reach}", part=part)
 
     def naming(self, file_name: str, limit: int) -> list[Entry]:
-        """Return the newest active entries in reach that may name this file, or with "" any."""
-        has_name = "instr(content || context, :name)"
-        if not file_name:
-            has_name = "(content || context GLOB '*.[A-Za-z]*' OR content GLOB '*[a-z]file*')"
-        where = f"{has_name} AND {self._is_searched(everywhere=False)} AND {_IS_ACTIVE}"
+        """Return the newest active entries in reach that may name this file."""
+        where = f"{self._names_a_file} AND instr(names, :name)"
         return self._distinct_entries(where, limit=limit, name=file_name)
+
+    def named_files(self, limit: int, but: Collection[str]) -> set[str]:
+        """Return the files that the newest active entries in reach name, but for those ids."""
+        where = f"{self._names_a_file} {_NEWEST_FIRST} LIMIT {limit}"
+        rows = self._query(f"SELECT id, names FROM notes WHERE {where}")
+        return {name for entry_id, names in rows if entry_id not in but for name in names.split()}
 
     def passing_ids(self, file: IndexedFile) -> set[str]:
         """Return the ids of the entries whose lines may be shown as they stand in the file."""
@@ -393,6 +396,10 @@ class View:
     def _is_searched(self, everywhere: bool) -> str:
         """Return the SQL condition for a note in the searched files that fits this machine."""
         return f"{_is_in(self.searched_files(everywhere))} AND {_FITS_PROFILE}"
+
+    @property
+    def _names_a_file(self) -> str:
+        return f"names != '' AND {self._is_searched(everywhere=False)} AND {_IS_ACTIVE}"
 
     def _distinct_entries(
         self, where: str, order: str = _NEWEST_FIRST, limit: int | None = None, **parameters: object

@@ -44,6 +44,8 @@ def masked(part: str) -> str:
     Its lines are kept, unless a secret can only be seen once they are joined.
     """
     result = mask(part)
+    if result == part and "\n" not in part.rstrip():
+        return part
     for text, kind in secret_pieces([result]).items():
         result = result.replace(text, f"<masked:{kind}>")
     if kinds(result):
