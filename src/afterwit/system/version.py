@@ -1,3 +1,3 @@
 """afterwit's version. Asking `importlib.metadata` would take longer than a whole hook."""
 
-VERSION = "0.2.0"
+VERSION = "0.3.0"
