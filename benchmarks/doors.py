@@ -1,6 +1,8 @@
-"""Every command, tool, hook and page that works locally, in a small home and in a large one.
+"""The commands, tools, hooks and pages, in a small home and in a large one.
 
 Usage: python benchmarks/doors.py
+
+It leaves out those that ask a question, need a remote or a language model, or import.
 
 Each is given as a ratio to Python's start with `json, sqlite3, subprocess`. The slowest come first.
 """

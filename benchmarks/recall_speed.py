@@ -3,15 +3,18 @@
 Usage: python benchmarks/recall_speed.py [NOTES ...]
 """
 
-import json
 import statistics
 import sys
+import time
 from collections.abc import Callable
 
 import peers
 from bench import Machine, machine
-from made_up_notes import Writer, fill_drive
+from made_up_home import fill_notes
+from made_up_notes import Writer
 from stdio_client import connected
+
+WRITES = 15
 
 
 def main(counts: list[int]) -> None:
@@ -19,7 +22,7 @@ def main(counts: list[int]) -> None:
     for count in counts:
         writer = Writer()
         with machine() as box:
-            notes = writer.notes(count + 9)
+            notes = writer.notes(count + 2 * WRITES)
             notes, later = notes[:count], notes[count:]
             _fill(box, notes)
             _alone(
@@ -27,7 +30,7 @@ def main(counts: list[int]) -> None:
                 "First keyword index",
                 f"{box.milliseconds(['afterwit', 'prime']) / 1000:.1f} s",
             )
-            questions = [writer.question() for _ in range(9 if count > 10_000 else 31)]
+            questions = [writer.question() for _ in range(15 if count > 10_000 else 61)]
             _commands(
                 box,
                 count,
@@ -36,24 +39,30 @@ def main(counts: list[int]) -> None:
                 lambda program, text: [program, "recall", text],
             )
             _commands(box, count, "prime", questions, lambda program, _: [program, "prime"])
-            _commands(box, count, "retain", later, lambda program, text: [program, "retain", text])
+            _commands(box, count, "retain", later[:WRITES], _retain)
             peers.make_vectors(box, str(count))
+            _commands(box, count, "retain", later[WRITES:], _retain, remark=", with the model")
             _servers(box, count, notes, questions)
-            _prompts(box, count, questions[:9])
+            _first_tool_list(box, count)
 
 
 def _fill(box: Machine, notes: list[str]) -> None:
-    box.git("init", "-q")
-    box.git("remote", "add", "origin", "https://example.com/acme/shop")
-    fill_drive(drive := box.home / "agent-memory", notes, "example.com/acme/shop")
-    for step in (["init", "-q"], ["add", "-A"], ["commit", "-qm", "Fill the drive"]):
-        box.git(*step, cwd=drive)
+    fill_notes(box, notes)
     peers.fill_devin(box, notes)
     (box.project / ".gitignore").write_text("memory.db*\n")
 
 
+def _retain(program: str, text: str) -> list[str]:
+    return [program, "retain", text]
+
+
 def _commands(
-    box: Machine, count: int, what: str, texts: list[str], command: Callable[[str, str], list[str]]
+    box: Machine,
+    count: int,
+    what: str,
+    texts: list[str],
+    command: Callable[[str, str], list[str]],
+    remark: str = "",
 ) -> None:
     ours = [[*command("afterwit", text), *what.split()[1:]] for text in texts]
     times = [
@@ -62,7 +71,7 @@ def _commands(
     ]
     _beside(
         count,
-        f"`{what}`, whole process; devin-memory",
+        f"`{what}`, whole process{remark}; devin-memory",
         *map(statistics.median, zip(*times, strict=True)),
     )
 
@@ -85,30 +94,18 @@ def _servers(box: Machine, count: int, notes: list[str], questions: list[str]) -
         _alone(count, "The server's peak memory", f"{ours.peak_megabytes():.0f} MB")
 
 
-def _prompts(box: Machine, count: int, questions: list[str]) -> None:
-    def fire(event: str, prompt: str = "") -> float:
-        payload = {
-            "hook_event_name": event,
-            "session_id": "s",
-            "cwd": str(box.project),
-            "prompt": prompt,
-        }
-        return box.milliseconds(["afterwit-hook", "claude"], json.dumps(payload))
-
-    fire("SessionStart")
-    times = [
-        (
-            fire("UserPromptSubmit", text),
-            fire("Stop"),
-            fire("UserPromptSubmit", "go on"),
-            fire("Stop"),
-        )
-        for text in questions
-    ]
-    searching, _, silent, _ = map(statistics.median, zip(*times, strict=True))
-    _alone(
-        count, 'Prompt hook that searches (for "go on")', f"{searching:.0f} ms ({silent:.0f} ms)"
-    )
+def _first_tool_list(box: Machine, count: int) -> None:
+    # It leaves at once, since the server's time does not include its exit either.
+    import_only = [sys.executable, "-c", "import mcp.server.stdio, os; os._exit(0)"]
+    times = []
+    for _ in range(11):
+        importing = box.milliseconds(import_only)
+        began = time.perf_counter()
+        with connected(box, "afterwit-mcp") as server:
+            server.request("tools/list", {})
+            times.append(((time.perf_counter() - began) * 1000, importing))
+    medians = map(statistics.median, zip(*times, strict=True))
+    _beside(count, "The first tool list; importing the SDK", *medians)
 
 
 def _beside(count: int, what: str, ours: float, theirs: float) -> None:

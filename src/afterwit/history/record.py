@@ -6,8 +6,7 @@ from enum import Enum
 from itertools import chain
 from typing import Any, NamedTuple
 
-from afterwit.transcripts.claude import PLAN_OPENING
-from afterwit.transcripts.rows import AFTER_OUTSIDE_TEXT
+from afterwit.transcripts.marks import AFTER_OUTSIDE_TEXT, PLAN_OPENING
 
 _SHORT_ID = 8
 _TITLE_LENGTH = 80

@@ -67,9 +67,9 @@ def _without_a_home(settings: Settings, host: Host, event: HookEvent, error: OSE
     first_event = HookType.SESSION_START if host.primes_at_start else HookType.PROMPT
     if event.type is not first_event:
         raise error
-    from afterwit.hooks import context
+    from afterwit.hooks import priming
 
-    primed = context.prime(settings, Session(event.session), event, MAX_CONTEXT_BYTES)
+    primed = priming.prime(settings, Session(event.session), event, MAX_CONTEXT_BYTES)
     warning = (
         f"afterwit cannot write to {settings.home} ({error.strerror}). The agent has your notes, "
         "but saves none, and its turns cannot be undone."
@@ -91,27 +91,27 @@ def _on_session_start(settings: Settings, host: Host, session: Session, event: H
         added = prompt_lookup.look_up(settings, session, event)
         reply = _tell(settings, host, event, added).followed_by(reply)
     elif host.primes_at_start and not _primes_at_prompt(host, session):
-        from afterwit.hooks import context
+        from afterwit.hooks import priming
 
-        primed = context.prime(settings, session, event, MAX_CONTEXT_BYTES)
+        primed = priming.prime(settings, session, event, MAX_CONTEXT_BYTES)
         reply = _tell(settings, host, event, primed).followed_by(reply)
     start_indexing(settings, session.project)
     return reply
 
 
 def _on_tool(settings: Settings, host: Host, session: Session, event: HookEvent) -> Reply:
-    from afterwit.hooks import context
+    from afterwit.hooks import mid_turn
 
-    return _tell(settings, host, event, context.at_tool(settings, session, event))
+    return _tell(settings, host, event, mid_turn.at_tool(settings, session, event))
 
 
 def _on_subagent_start(settings: Settings, host: Host, session: Session, event: HookEvent) -> Reply:
-    from afterwit.hooks import context
+    from afterwit.hooks import mid_turn
 
     moved = Reply()
     if host.moves_subagents and session.seen:
         moved = _in_mid_turn(settings, host, session, event._replace(type=HookType.MOVED))
-    primed = context.prime_subagent(settings, session, event)
+    primed = mid_turn.prime_subagent(settings, session, event)
     return _tell(settings, host, event, primed).followed_by(moved)
 
 
@@ -159,11 +159,11 @@ def _on_first_prompt(
     settings: Settings, host: Host, session: Session, event: HookEvent, max_bytes: int
 ) -> Reply:
     """Prime a session whose host takes no context at its start, or has dropped it."""
-    from afterwit.hooks import context, prompt_lookup
+    from afterwit.hooks import priming, prompt_lookup
 
     if not host.takes_context_at_prompt:
-        return _tell(settings, host, event, context.prime(settings, session, event, max_bytes))
-    primed = context.prime(settings, session, event, max_bytes - MAX_REMINDER_BYTES)
+        return _tell(settings, host, event, priming.prime(settings, session, event, max_bytes))
+    primed = priming.prime(settings, session, event, max_bytes - MAX_REMINDER_BYTES)
     reply = _tell(settings, host, event, primed)
     about_the_prompt = prompt_lookup.look_up(settings, primed.recorded_in(session), event)
     if not (session.is_compacted or session.is_primed):

@@ -44,7 +44,7 @@ def start(settings: Settings, session: Session, event: HookEvent) -> Callable[[]
 def _from_a_server_or_here(settings: Settings, session: Session, event: HookEvent) -> Context:
     began = time.monotonic()
     prompt = request_in(event.prompt)
-    project = session.project_at(event.folder) if event.folder else None
+    project = session.project_at(event.folder)
     context = by_server.ask(settings, session, project, prompt, _SECONDS_FOR_A_SERVER)
     if context:
         return context

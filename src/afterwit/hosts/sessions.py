@@ -81,12 +81,13 @@ class Session(NamedTuple):
             return own_root
         return project.root
 
-    def project_at(self, folder: str | Path | None) -> Workspace | None:
+    def project_at(self, folder: str) -> Workspace | None:
         """Return the project whose notes apply when the agent's shell is in this folder.
 
         Without git, nothing marks a project's root, so a subfolder counts as the session's.
+        A hook whose host names no folder is in no project.
         """
-        project = Workspace.find(folder)
+        project = Workspace.find(folder) if folder else None
         if (
             project
             and self.root

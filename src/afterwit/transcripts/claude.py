@@ -10,6 +10,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from afterwit.transcripts.marks import PLAN_OPENING
 from afterwit.transcripts.reading import parse_each
 from afterwit.transcripts.rows import (
     Row,
@@ -25,7 +26,6 @@ from afterwit.transcripts.rows import (
 # A user's record with one of these was written by the host.
 _HOST_FLAGS = ("isMeta", "isCompactSummary", "isSidechain", "scheduledFireId")
 _OUTSIDE_TOOL_PREFIXES = ("mcp", "web", "readmcp", "callmcp", "fetch")
-PLAN_OPENING = "Implement the following plan:"
 _INTERRUPTION = re.compile(r"\[Request interrupted by user[^\]]*\]")
 _REJECTION = "The user doesn't want to"
 _REASON_FOLLOWS = re.compile(r"the user said:\n|reason for the rejection: ")

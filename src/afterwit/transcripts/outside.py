@@ -7,7 +7,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path, PurePath
 
-from afterwit.transcripts.rows import AFTER_OUTSIDE_TEXT, Role, Row
+from afterwit.transcripts.marks import AFTER_OUTSIDE_TEXT
+from afterwit.transcripts.rows import Role, Row
 
 _SEPARATOR = re.compile(r"[|;&\n(`]| -l?c ['\"]")
 _PREFIX = re.compile(

@@ -50,9 +50,6 @@ _INJECTED = re.compile(
 _REMEMBER = re.compile(r"\A[/$]afterwit[:-]remember\s+")  # What follows it is the user's statement.
 _BROKEN_CHARACTERS = re.compile("[\0\ud800-\udfff]")  # Hosts cut strings inside an emoji.
 _KEYS_WITHOUT_TEXT = ("type", "data", "mimeType", "media_type")
-# History puts this on what an agent wrote after reading outside text, so that it stays outside
-# text in the session that looks it up.
-AFTER_OUTSIDE_TEXT = "after reading outside text"
 _OWN_TOOL = re.compile(r"(?:mcp_{1,2}(?:plugin_afterwit_)?)?afterwit_{1,2}(?!.*__)\w+")
 
 

@@ -32,6 +32,7 @@ _NONE_NEW = "None that your instructions lack."
 _MIN_BYTES_FOR_GUIDANCE = 1000
 _MAX_BYTES = 1 << 30  # It keeps the number of candidates an integer to SQLite.
 _SHORTEST_LINE = len("- x (0123456789ab)\n")
+_CHOICE = 1.5  # How many times the budget the candidates should fill.
 _DAYS_PER_DOUBLING = 14  # How much newer an entry counts each time that its recalls double.
 _RECALLED_CANDIDATES = 100
 _OPENING_SHARE = 0.5  # Of a section's share, how much the opening of its files may take.
@@ -83,7 +84,7 @@ def _statements(view: View, loaded: Sequence[str]) -> "Statements | None":
 
 def _sections(view: View, max_bytes: int, stated: "Statements | None") -> list[_Section]:
     """Sort the files in reach into sections, each with enough candidates to fill `max_bytes`."""
-    limit = max_bytes // _SHORTEST_LINE + 1
+    most_lines = max_bytes // _SHORTEST_LINE + 1
     current = [file for file in view.reachable if not file.location.is_archived]
     own = [file for file in current if not file.location.owner]
     mounted = [file for file in current if file.location.owner]
@@ -99,14 +100,14 @@ def _sections(view: View, max_bytes: int, stated: "Statements | None") -> list[_
     def section(heading: str, share: float, files: list[IndexedFile]) -> _Section:
         if not files:
             return _Section(heading, share, [], 0)
-        candidates, total = view.prime_candidates(files, limit, extra_ids=list(uses))
-        known_ids: frozenset[str] = frozenset()
-        if stated:
-            entries = [placed.entry for placed in candidates]
-            if total > len(candidates):  # One of the others would come back as a reminder.
-                entries += _spelled_as(stated, view, files)
-            known_ids = frozenset(entry.id for entry in entries if _is_known(entry, stated))
-            candidates = [placed for placed in candidates if placed.entry.id not in known_ids]
+        # Notes of the usual length fill the budget with a third as many as the shortest would.
+        for limit in (most_lines // 3 + 1, most_lines):
+            found, total = view.prime_candidates(files, limit, extra_ids=list(uses))
+            known_ids = _known_ids(view, files, found, total, stated) if stated else frozenset()
+            candidates = [placed for placed in found if placed.entry.id not in known_ids]
+            on_offer = sum(_least_cost(placed.entry) for placed in candidates)
+            if len(found) >= total or on_offer >= _CHOICE * max_bytes:
+                break
         candidates.sort(key=lambda placed: _priority(placed.entry, uses, current_day), reverse=True)
         opening = _opening(candidates, max_bytes * share * _OPENING_SHARE)
         ranked = opening + _with_conflicts_together(candidates)
@@ -118,6 +119,16 @@ def _sections(view: View, max_bytes: int, stated: "Statements | None") -> list[_
         section("## From other drives", 0.15, mounted),
         section("## Other notes", 0.1, other_global),
     ]
+
+
+def _known_ids(
+    view: View, files: Sequence[IndexedFile], found: list[Placed], total: int, stated: "Statements"
+) -> frozenset[str]:
+    """Return the ids of those entries of some files that the session has from elsewhere."""
+    entries = [placed.entry for placed in found]
+    if total > len(found):  # One of the others would come back as a reminder.
+        entries += _spelled_as(stated, view, files)
+    return frozenset(entry.id for entry in entries if _is_known(entry, stated))
 
 
 def _is_known(entry: Entry, stated: "Statements") -> bool:
@@ -196,8 +207,7 @@ class _Selection:
         left = allowance
         for placed in self.section.candidates:
             entry = placed.entry
-            least_cost = len(entry.note.content) + _SHORTEST_LINE - 1  # Quicker than `_cost`.
-            if entry.id in self.chosen or least_cost > left:
+            if entry.id in self.chosen or _least_cost(entry) > left:
                 continue
             cost = self._cost(entry)
             if cost <= left:
@@ -222,6 +232,11 @@ class _Selection:
         if not self.chosen:
             lines.append(self.section.heading)
         return prompt_format.size("\n".join(lines) + "\n")
+
+
+def _least_cost(entry: Entry) -> int:
+    """Return the bytes that an entry's line takes at least. This is quicker than making it."""
+    return len(entry.note.content) + _SHORTEST_LINE - 1
 
 
 def _select(sections: list[_Section], budget: int) -> list[_Selection]:
