@@ -13,6 +13,7 @@ from contextlib import suppress
 import pytest
 from sandbox import SCRIPTS, exactly, tree, write
 
+from afterwit.checkpoints.worktree import blob_id
 from afterwit.system.locking import locked
 
 
@@ -335,3 +336,21 @@ def test_a_ledger_of_the_first_format_opens_with_the_same_ids(aw):
     write(aw.store / "ledger.json", json.dumps(old))
     assert aw("checkpoints") == listing
     assert aw("undo")["files"] == ["b"]
+
+
+def test_run_saves_a_file_again_whose_copy_is_empty_before_it_runs_the_command(aw):
+    for number in range(400):  # More than a hook's sample.
+        write(aw.project / f"f{number}", f"{number}\n")
+    aw.turn("echo changed > f0")
+    blobs = {
+        blob_id(file.read_bytes()): file for file in aw.project.glob("f*") if file.name != "f0"
+    }
+    objects = [each for folder in (aw.store / "objects").iterdir() for each in folder.iterdir()]
+    last = next(each for each in reversed(objects) if each.parent.name + each.name in blobs)
+    file = blobs[last.parent.name + last.name]
+    before = file.read_text()
+    last.chmod(0o644)
+    last.write_bytes(b"")
+    aw.run("run", "--", "sh", "-c", f"echo clobbered > {file.name}")
+    aw("undo")
+    assert file.read_text() == before

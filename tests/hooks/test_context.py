@@ -6,7 +6,7 @@ from contextlib import closing
 from past_hosts import past_session
 from sandbox import POISON, eventually, write
 
-from afterwit.config.state import MIGRATIONS, State
+from afterwit.config.state import MIGRATIONS
 from afterwit.memory.storage.usage import Usage
 
 ZEBRA = "The zebra exporter needs a warm cache"
@@ -60,7 +60,7 @@ def test_an_old_entry_that_is_recalled_is_primed_and_the_users_own_come_first(aw
         assert use["shown"] == 2
         assert use["recalled"] == 1
         assert ZEBRA in aw("prime")["text"]
-        Usage(State(aw.state.parent)).fold()
+        Usage(aw.state.parent, timeout=30).fold()
 
 
 def test_a_hook_builds_no_large_index_and_tells_what_it_can(aw):

@@ -14,13 +14,14 @@ from afterwit.memory.read.keywords import Keywords
 from afterwit.search.pruning import pruning
 
 RETAINED = ["- Deploy on Fridays [by: user]\n", "- hunter2-Zq81 [by: agent]\r\n"]
+LINKING = "- Steps [[procedures/0123456789abcdef.txt]] [by: user]\n"
 OTHER = [
     "- By hand\n",
     "  - Nested [by: user]\n",
     "- Placed [by: user; context: outline]\n",
     "- Moved [by: user; under: Never]\n",
     "- No line break [by: user]",
-    "- Steps [[procedures/0123456789abcdef.txt]] [by: user]\n",
+    LINKING,
     "## Never do these:\n",
     "The password is\n",
     "-----BEGIN PRIVATE KEY-----\nMIIEvQIBADANBgkqhkiG9w0B\n",
@@ -65,6 +66,16 @@ def test_only_the_new_line_is_read_after_a_retain_and_all_after_an_edit(tmp_path
     assert [note[5] for note in notes] == ["New", "Deploy on Fridays", "hunter2-Zq81"]
 
 
+def test_an_edited_procedure_is_read_again_though_its_file_has_only_grown(tmp_path):
+    steps = write(tmp_path / "drive/procedures/0123456789abcdef.txt", "Steps\nBake the bread")
+    file = write(tmp_path / "drive/MEMORY.md", LINKING)
+    indexed(tmp_path, file.parent)
+    write(steps, "Steps\nWalk the dog")
+    append(file, RETAINED[0])
+    notes, _ = indexed(tmp_path, file.parent)
+    assert notes[0][-1] == "Steps\nWalk the dog"
+
+
 def test_leaving_out_the_commonest_words_changes_no_ranking(tmp_path, monkeypatch):
     chance = random.Random(0)
     words = [f"w{number}" for number in range(200)]
@@ -74,7 +85,10 @@ def test_leaving_out_the_commonest_words_changes_no_ranking(tmp_path, monkeypatc
         return " ".join(chance.choices(words, weights, k=chance.randint(2, most_words)))
 
     drive = write(tmp_path / "drive/MEMORY.md", "".join(f"- {text(15)}\n" for _ in range(2000)))
-    queries = [text(8) for _ in range(100)]
+    # These make the guess wrong: rare words in notes that are long, or that are not searched.
+    append(drive, "".join(f"- long {'padding ' * 100}{number}\n" for number in range(50)))
+    write(drive.with_name("other.md"), "".join(f"- elsewhere {number}\n" for number in range(50)))
+    queries = ["long w0 w1 w2", "elsewhere w0 w1 w2", *(text(8) for _ in range(100))]
     guesses = []
 
     def recorded(*arguments):
@@ -82,7 +96,7 @@ def test_leaving_out_the_commonest_words_changes_no_ranking(tmp_path, monkeypatc
         return guesses[-1]
 
     with opened(tmp_path, drive.parent) as index:
-        keys = [file.key for file in index.refresh()]
+        keys = [file.key for file in index.refresh() if file.location.path == drive]
 
         def rankings(guess):
             monkeypatch.setattr(keywords, "pruning", guess)

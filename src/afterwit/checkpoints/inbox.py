@@ -26,12 +26,17 @@ _KEEP_REPLY_SECONDS = 10
 
 @contextmanager
 def opened(
-    store: Store, timeout: float = LOCK_TIMEOUT, *, in_hook: bool = False, thorough: bool = False
+    store: Store,
+    timeout: float = LOCK_TIMEOUT,
+    *,
+    in_hook: bool = False,
+    only_to_list: bool = False,
 ) -> Iterator[Ledger]:
     """Lock the store, heal it, finish any undo and queued events, and yield the ledger."""
     with store.locked(timeout):
         ledger = Ledger(store)
-        is_damaged = damage.is_damaged(store, thorough=thorough)
+        can_skim = in_hook or (only_to_list and not ledger.pending)
+        is_damaged = damage.is_damaged(store, thorough=not can_skim)
         if in_hook and (is_damaged or ledger.pending or _queued_events(store)):
             raise TooSlowForHook
         if is_damaged:

@@ -17,7 +17,7 @@ def catch_up(settings: Settings, root: Path) -> None:
     """Do what the hooks of this project had no time for."""
     with suppress(Declined):  # The user hears of it at the first prompt.
         store = Store(settings, root)
-        with inbox.opened(store, thorough=True) as ledger:
+        with inbox.opened(store) as ledger:
             if not store.index.exists() and not ledger.turns:
                 Recorder(ledger).snapshot(is_turn_start=True)
             if ledger.needs_gc or not ledger.measured_size:

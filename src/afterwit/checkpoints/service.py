@@ -79,7 +79,7 @@ class Checkpoints:
         """Return the turns, newest first. With `thorough`, first check all that is stored."""
         if not self._store.folder.is_dir():
             return []
-        with self._opened(thorough=thorough) as (ledger, turns):
+        with self._opened(only_to_list=not thorough) as (ledger, turns):
             reports = []
             for turn in reversed(self._of_session(turns)):
                 if with_undone or not turn.is_undone:
@@ -92,7 +92,7 @@ class Checkpoints:
         """Return the patch of one turn, or of all the latest session's turns not undone."""
         if turn_id is None and not self._store.folder.is_dir():
             return Patch("", [], b"")
-        with self._opened(thorough=False) as (ledger, turns):
+        with self._opened() as (ledger, turns):
             if turn_id is None:
                 session = self._latest_session(turns)
                 by_turn = _changes_of_session(ledger, turns, session)
@@ -174,7 +174,7 @@ class Checkpoints:
 
     def left_alone(self, turn_id: str) -> set[str]:
         """Return the files of an undone turn that its undo did not change."""
-        with self._opened(thorough=False) as (ledger, turns):
+        with self._opened(only_to_list=True) as (ledger, turns):
             turn = _find(turns, turn_id)
             if not (turn.is_undone and turn.reversal):
                 return set()
@@ -328,7 +328,7 @@ class Checkpoints:
 
     @contextmanager
     def _opened(
-        self, store: Store | None = None, *, thorough: bool = True
+        self, store: Store | None = None, *, only_to_list: bool = False
     ) -> Iterator[tuple[Ledger, list[Checkpoint]]]:
         """Yield the ledger and every turn, oldest first, those still under way included."""
         store = store or self._store
@@ -336,7 +336,7 @@ class Checkpoints:
             raise NothingToDo(
                 f"No turn has been recorded in {store.root}. `afterwit doctor` checks the hooks."
             )
-        with inbox.opened(store, thorough=thorough) as ledger:
+        with inbox.opened(store, only_to_list=only_to_list) as ledger:
             parts.rejoin(ledger)
             if ledger.needs_gc:
                 collect_garbage(ledger)

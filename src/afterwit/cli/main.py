@@ -21,7 +21,8 @@ def main() -> None:
 def _exit_at_once(statuses: list[int]) -> None:
     """Spare a finished command the teardown of its modules, which adds a tenth to a short one."""
     if statuses:
-        with suppress(OSError, ValueError, AttributeError):  # Python's own exit reports those.
+        # Python's own exit copes with a closed stream, and with Windows' largest statuses.
+        with suppress(OSError, ValueError, AttributeError, OverflowError):
             sys.stdout.flush()
             sys.stderr.flush()
             os._exit(statuses[0])

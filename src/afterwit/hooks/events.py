@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import time
 from pathlib import Path
 
 from afterwit.checkpoints.paths import continue_deleted_store, has_snapshot
@@ -88,7 +89,7 @@ def _on_session_start(settings: Settings, host: Host, session: Session, event: H
     if host.primes_at_start and session.is_primed:  # It is resumed, and has what it was told.
         from afterwit.hooks import prompt_lookup
 
-        added = prompt_lookup.look_up(settings, session, event)
+        added = prompt_lookup.look_up(settings, session, event, time.monotonic())
         reply = _tell(settings, host, event, added).followed_by(reply)
     elif host.primes_at_start and not _primes_at_prompt(host, session):
         from afterwit.hooks import priming
@@ -118,6 +119,7 @@ def _on_subagent_start(settings: Settings, host: Host, session: Session, event: 
 def _on_prompt(settings: Settings, host: Host, session: Session, event: HookEvent) -> Reply:
     from afterwit.hooks import prompt_lookup
 
+    began = time.monotonic()
     faults = _recheck_late_writes(settings)
     wait_for_lookup = None
     is_to_prime = _primes_at_prompt(host, session)
@@ -125,7 +127,7 @@ def _on_prompt(settings: Settings, host: Host, session: Session, event: HookEven
     if typed:
         event = event._replace(prompt=f"{host.command_prefix}{typed.name} {' '.join(typed.words)}")
     elif host.takes_context_at_prompt and not is_to_prime:
-        wait_for_lookup = prompt_lookup.start(settings, session, event)
+        wait_for_lookup = prompt_lookup.start(settings, session, event, began)
 
     reply = _checkpoint(settings, host, session, event)
     if typed:  # After the checkpoint, which has closed any turn that the user interrupted.
@@ -140,7 +142,8 @@ def _on_prompt(settings: Settings, host: Host, session: Session, event: HookEven
         return _tell(settings, host, event, wait_for_lookup()).followed_by(reply)
     if is_to_prime:
         bytes_left = MAX_CONTEXT_BYTES - len(reply.context.encode()) - len("\n")
-        return _on_first_prompt(settings, host, session, event, bytes_left).followed_by(reply)
+        primed = _on_first_prompt(settings, host, session, event, bytes_left, began)
+        return primed.followed_by(reply)
     return reply
 
 
@@ -156,7 +159,7 @@ def _primes_at_prompt(host: Host, session: Session) -> bool:
 
 
 def _on_first_prompt(
-    settings: Settings, host: Host, session: Session, event: HookEvent, max_bytes: int
+    settings: Settings, host: Host, session: Session, event: HookEvent, max_bytes: int, began: float
 ) -> Reply:
     """Prime a session whose host takes no context at its start, or has dropped it."""
     from afterwit.hooks import priming, prompt_lookup
@@ -165,7 +168,7 @@ def _on_first_prompt(
         return _tell(settings, host, event, priming.prime(settings, session, event, max_bytes))
     primed = priming.prime(settings, session, event, max_bytes - MAX_REMINDER_BYTES)
     reply = _tell(settings, host, event, primed)
-    about_the_prompt = prompt_lookup.look_up(settings, primed.recorded_in(session), event)
+    about_the_prompt = prompt_lookup.look_up(settings, primed.recorded_in(session), event, began)
     if not (session.is_compacted or session.is_primed):
         start_indexing(settings, session.project)  # Some of these hosts announce no start.
     return reply.followed_by(_tell(settings, host, event, about_the_prompt))

@@ -4,6 +4,8 @@ Both ends are here. A server gives the very answer that the hook would have foun
 """
 
 import hashlib
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -12,6 +14,8 @@ from afterwit.config.workspace import Workspace
 from afterwit.hosts.sessions import Session
 from afterwit.reminders.context import Context
 from afterwit.system import channel, files
+from afterwit.system.errors import AfterwitError
+from afterwit.system.source_checksum import source_stamp
 from afterwit.system.version import VERSION
 
 if TYPE_CHECKING:
@@ -21,9 +25,8 @@ _FOLDER = "run"
 
 
 class _Question(NamedTuple):
-    settings: (
-        str  # Only to be compared. A host may give its servers other variables than its hooks.
-    )
+    # Only to be compared: a host may give its servers other variables than its hooks.
+    settings: str
     session: dict[str, Any]
     root: str  # Of the project that the agent's shell is in. Empty if there is none.
     prompt: str
@@ -40,22 +43,38 @@ def ask(
     return Context(*answer) if answer else None
 
 
-def serve(home: Path, drive: str | None, project: Workspace | None) -> "Listener":
-    """Start answering the hooks of one project, in any of its worktrees."""
-    from afterwit.system.listener import Listener
+class Answerer:
+    """The server's end. While it is closed, hooks do their lookups themselves."""
 
-    served = _main_folder(project)
+    def __init__(self, home: Path, drive: str | None) -> None:
+        self._home = home
+        self._drive = drive
+        self._loaded_code = source_stamp()
+        self._listener: Listener | None = None
 
-    def answer(fields: list[Any]) -> Context | None:
-        try:
-            return _answer(Settings.load(drive), served, _Question(*fields))
-        except Exception:  # The hook meets the same fault, and reports it.
-            return None
+    def move_to(self, project: Workspace | None) -> None:
+        """Answer for this project, in any of its worktrees, and no longer for any other."""
+        from afterwit.system.listener import Listener
 
-    return Listener(files.private_folder(home, _FOLDER), _channel_name(served), answer)
+        self.close()
+        with suppress(AfterwitError, OSError):
+            served = _main_folder(project)
+            folder = files.private_folder(self._home, _FOLDER)
+            self._listener = Listener(folder, _channel_name(served), partial(self._answer, served))
+
+    def close(self) -> None:
+        if self._listener:
+            self._listener.close()
+        self._listener = None
+
+    def _answer(self, served: str, fields: list[Any]) -> Context | None:
+        with suppress(Exception):  # The hook meets the same fault, and reports it.
+            if source_stamp() == self._loaded_code:
+                return _looked_up(Settings.load(self._drive), served, _Question(*fields))
+        return None
 
 
-def _answer(settings: Settings, served: str, question: _Question) -> Context | None:
+def _looked_up(settings: Settings, served: str, question: _Question) -> Context | None:
     from afterwit.reminders.lookup import look_up
 
     session = Session(**question.session)
@@ -77,6 +96,6 @@ def _comparable(settings: Settings) -> str:
 
 
 def _channel_name(main_folder: str) -> str:
-    """Return a name that only the same installation shares. A server outlives an upgrade."""
-    identity = (main_folder, VERSION, __file__, Path(__file__).stat().st_mtime_ns)
+    """Return a name that only the same version in the same place shares."""
+    identity = (main_folder, VERSION, __file__)
     return hashlib.sha256(ascii(identity).encode()).hexdigest()[:10]

@@ -17,6 +17,7 @@ class Context(NamedTuple):
 
     text: str = ""
     shown: Sequence[str] = ()  # The ids of the entries in the text.
+    relevant: Sequence[str] = ()  # Those of them that a prompt has brought up.
     has_more: bool = False  # Whether entries were left out.
     heard_until: int = 0  # When the memory was read, in nanoseconds. Zero if it was not.
     notes_stamp: str = ""  # The state of the notes files at that time.

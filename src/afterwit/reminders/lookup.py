@@ -63,10 +63,10 @@ def _with_notes(
     reminder = reminders.at_prompt(prompt, relevant)
     recalled_ids = [entry.id for entry in reminder.entries]
     shown = [entry.id for entry in news] + recalled_ids
-    snapshot.record_use(shown, recalled=recalled_ids)
     return Context(
         text=prompt_format.as_reminder([*reminder.lines, *_news_lines(news, left_out)]),
         shown=shown,
+        relevant=recalled_ids,
         has_more=session.has_more_to_hear or left_out > 0,
         heard_until=now,
         faults=snapshot.notices,

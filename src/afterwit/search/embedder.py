@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+import threading
 from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
@@ -17,6 +18,7 @@ from afterwit.system.errors import BadModel
 Floats = NDArray[np.float32]
 _MAX_TOKENS = 256
 _MIN_BYTES_PER_TOKEN = 3.3  # With fewer, the tokenizer is spelling the words out.
+_loading = threading.Lock()
 
 
 class Query(NamedTuple):
@@ -34,7 +36,8 @@ def load(model: Model) -> Embedder:
         else:
             advice = f"It needs {TOKENIZER} and {GRAPHS[-1]}."
         raise BadModel(f"There is no model in {model.folder}. {advice}")
-    return _load(model, model.fingerprint)
+    with _loading:  # Or two first searches would each load it.
+        return _load(model, model.fingerprint)
 
 
 @lru_cache(maxsize=1)

@@ -23,11 +23,11 @@ from afterwit.gateway import router
 from afterwit.gateway.launch import BEHIND_A_GATEWAY
 from afterwit.gateway.router import Router
 from afterwit.provenance.recheck import traced_memory
+from afterwit.reminders.by_server import Answerer
 from afterwit.screen.masking import mask
 from afterwit.server import pass_through, pipes
 from afterwit.server.announcer import Announcer
 from afterwit.server.arguments import Arguments
-from afterwit.server.hook_lookups import HookLookups
 from afterwit.server.project import ProjectFolder
 from afterwit.server.tools import INSTRUCTIONS, TOOLS, Tool
 from afterwit.sharing.schedule import sync_if_due
@@ -58,7 +58,7 @@ class ToolServer:
         self._tools = {tool.name: tool for tool in TOOLS if promotion_is_on() or not tool.promotes}
         self._gateway: Router | None = None
         self._served_folder = self._folder.named
-        self._hook_lookups = HookLookups(drive)
+        self._hook_lookups = Answerer(settings.home(), drive)
 
     async def serve(self) -> None:
         """Serve until the host closes standard input."""

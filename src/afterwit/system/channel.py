@@ -18,6 +18,9 @@ SUFFIX = ".json"
 LOOPBACK = "127.0.0.1"
 # A listener that lives says so at once, however long its answer then takes.
 _SECONDS_FOR_A_GREETING = 0.25
+# One that fails, as when its session is suspended, has its file dated this far ahead. It is not
+# asked until then, and afterwards it is asked last.
+_SECONDS_OF_REST = 60
 
 
 class Announcement(NamedTuple):
@@ -39,13 +42,16 @@ def ask(folder: Path, name: str, question: object, timeout: float) -> Any:
     """
     deadline = time.monotonic() + timeout
     for file in _oldest_first(folder, name):
+        if time.monotonic() >= deadline:
+            break
         try:
             answer = _exchange(Announcement.read(file), question, deadline)
         except (OSError, ValueError, TypeError):
             with suppress(OSError):
-                os.utime(file)  # Its session may be suspended, so from now on it is asked last.
+                rested = time.time() + _SECONDS_OF_REST
+                os.utime(file, (rested, rested))
             answer = None
-        if answer is not None or time.monotonic() >= deadline:
+        if answer is not None:
             return answer
     return None
 
@@ -78,8 +84,9 @@ def _oldest_first(folder: Path, name: str) -> list[Path]:
         for file in folder.iterdir():
             if file.name.startswith(f"{name}-") and file.suffix == SUFFIX:
                 with suppress(FileNotFoundError):
-                    announced.append((file.stat().st_mtime_ns, file))
-    return [file for _, file in sorted(announced)]
+                    announced.append((file.stat().st_mtime, file))
+    now = time.time()
+    return [file for date, file in sorted(announced) if not now < date <= now + _SECONDS_OF_REST]
 
 
 def _exchange(listener: Announcement, question: object, deadline: float) -> Any:

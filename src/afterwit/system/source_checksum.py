@@ -23,3 +23,15 @@ def _of_package(package: str) -> int:
         with open(path, "rb", buffering=0) as source:  # noqa: PTH123
             checksum = zlib.crc32(source.read(), checksum)
     return checksum
+
+
+def source_stamp(folder: str = _PACKAGE) -> list[tuple[str, int]]:
+    """Return what changes with any file of the package. A server outlives an upgrade."""
+    stamp = []
+    with os.scandir(folder) as children:
+        for child in children:
+            if child.is_file():
+                stamp.append((child.name, child.stat().st_mtime_ns))
+            elif child.name != "__pycache__":
+                stamp += source_stamp(child.path)
+    return sorted(stamp)

@@ -16,7 +16,7 @@ from typing import Any, TypeVar
 from afterwit.config import state
 from afterwit.config.workspace import Workspace
 from afterwit.memory.index import background_indexing
-from afterwit.memory.index.limits import TooSlowForHook
+from afterwit.memory.index.limits import TooSlowForHook, lock_timeout
 from afterwit.memory.model.location import Location
 from afterwit.memory.model.notes_file import IndexedFile
 from afterwit.memory.model.scope import Scope
@@ -143,7 +143,7 @@ class Index:
         signatures = {key: source.signature for key, source in found.items()}
         if indexed != signatures or not _is_current(database):
             found = self._update(database, found, indexed)
-        rows = self._file_rows(database, "key, scope, size, signature, problem")
+        rows = self._file_rows(database, "key, scope, size, signature || linked, problem")
         return [
             IndexedFile(key, _with_scope(found[key].location, scope), size, stamp, problem)
             for key, scope, size, stamp, problem in rows
@@ -238,11 +238,6 @@ class Index:
         placeholders = ", ".join("?" for _ in stores)
         query = f"SELECT {columns} FROM files WHERE store IN ({placeholders}) ORDER BY file"
         return database.execute(query, stores).fetchall()
-
-
-def lock_timeout(in_hook: bool) -> float:
-    """Return how many seconds to wait for a database that another process has locked."""
-    return 0.5 if in_hook else 30.0
 
 
 def _is_unavailable(error: Exception) -> bool:

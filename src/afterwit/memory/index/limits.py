@@ -7,3 +7,8 @@ ROW_BITS = 24
 
 class TooSlowForHook(Exception):
     """Raised when indexing would take longer than a hook may wait."""
+
+
+def lock_timeout(in_hook: bool) -> float:
+    """Return how many seconds to wait for a database that another process has locked."""
+    return 0.5 if in_hook else 30.0

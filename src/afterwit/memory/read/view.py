@@ -17,7 +17,8 @@ from afterwit.config.settings import Settings
 from afterwit.config.state import State
 from afterwit.config.workspace import Workspace
 from afterwit.memory.index import background_indexing
-from afterwit.memory.index.database import Index, lock_timeout
+from afterwit.memory.index.database import Index
+from afterwit.memory.index.limits import lock_timeout
 from afterwit.memory.model.entry import MAX_CHARACTERS, Entry, StaleAnchor, Status
 from afterwit.memory.model.location import Location
 from afterwit.memory.model.notes_file import IndexedFile
@@ -79,7 +80,7 @@ class View:
         self.project = project
         self.state = State(settings.home, lock_timeout(in_hook))
         self.project_notes = sources.project_notes(project)
-        self.usage = Usage(self.state)
+        self.usage = Usage(settings.home, lock_timeout(in_hook))
         sources.check_drive(settings.drive)
         if (settings.drive / sources.FAST_FORWARD_PLAN).exists():
             _finish_fast_forward(settings.drive, in_hook)

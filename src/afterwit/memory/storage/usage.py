@@ -8,14 +8,17 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from afterwit.config.state import State
 from afterwit.memory.model.use import Use
 from afterwit.notes.dates import today
 from afterwit.system import files
 from afterwit.system.errors import AfterwitError
+
+if TYPE_CHECKING:
+    from afterwit.config.state import State
 
 _FOLD_AT_BYTES = 16_000
 
@@ -30,9 +33,16 @@ class _LogLine(NamedTuple):
 class Usage:
     """Records uses, and answers from the log and `state.db` together."""
 
-    def __init__(self, state: State) -> None:
-        self._state = state
-        self._log = state.path.with_name("usage.log")
+    def __init__(self, home: Path, timeout: float) -> None:
+        self._home = home
+        self._timeout = timeout
+        self._log = home / "usage.log"
+
+    @cached_property
+    def _state(self) -> "State":
+        from afterwit.config.state import State  # A hook that only logs is spared SQLite.
+
+        return State(self._home, self._timeout)
 
     def record(
         self, shown: Sequence[str], recalled: Sequence[str] = (), workspaces: Sequence[str] = ()
