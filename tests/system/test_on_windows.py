@@ -133,6 +133,26 @@ async def test_the_server_remembers_and_passes_another_server_on(aw):
         assert "deploy" in json.dumps(await call("recall", query="deploy"))
 
 
+@pytest.mark.anyio
+async def test_the_server_does_a_prompts_lookup(aw):
+    note = "The zebra exporter needs the quokka flag"
+    primed = "".join(f"- Fact {n} is so [by: user]\n" for n in range(400))
+    aw.keep_by_hand({"MEMORY.md": f"# Memory\n- {note} [by: agent]\n{primed}"})
+    aw("config", "checkpoints.mode", "off")
+    assert note not in aw.hook()
+    event = {"hook_event_name": "UserPromptSubmit", "session_id": "s", "cwd": str(aw.project)}
+    async with connected(aw):
+        done = aw.program(
+            "afterwit-hook",
+            "claude",
+            stdin=json.dumps({**event, "prompt": "Does the zebra exporter need the quokka flag?"}),
+            env={"PYTHONPROFILEIMPORTTIME": "1"},
+        )
+    assert note in done.stdout
+    assert "afterwit.system.channel" in done.stderr
+    assert "afterwit.reminders.lookup" not in done.stderr
+
+
 def test_a_git_in_the_project_is_not_run(aw):
     write(aw.project / "git.exe", "This would not start.")
     aw("retain", "Deploys go out on Fridays")
