@@ -101,7 +101,7 @@ class Anchors:
         if not symbol:
             return []
         if anchor not in self._definitions_by_anchor:
-            from afterwit.memory.read.definitions import definitions_of
+            from afterwit.syntax.definitions import definitions_of
 
             found = definitions_of(symbol, path, self._text_of(path) or "")
             self._definitions_by_anchor[anchor] = sorted(map(_hash, found))

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from afterwit.memory.read.languages import Form, Language, language_of
+from afterwit.syntax.languages import Form, Language, language_of
 
 _MAX_MENTIONS = 2000
 _MAX_DEFINITIONS = 30

@@ -1,0 +1,1 @@
+"""What a source file defines, found by patterns."""
