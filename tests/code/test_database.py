@@ -136,7 +136,7 @@ def test_a_killed_build_is_finished_by_the_next(aw, put, found, database, size):
     ) as build:
         eventually(lambda: database.exists() and database.stat().st_size >= size)
         build.kill()
-    assert found("word1499") == ["f1499.py"]
+    assert found("word1499", "--limit", "1") == ["f1499.py"]
     assert aw("index")["files"] == 1501
     assert aw.git(aw.project, "status", "--porcelain", ".agent") == ""
 

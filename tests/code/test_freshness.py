@@ -5,7 +5,7 @@ import shutil
 import pytest
 from sandbox import write
 
-from afterwit.code import indexer, listing
+from afterwit.code import listing, preparing
 from afterwit.code.service import CodeIndex
 from afterwit.config.settings import Settings
 from afterwit.config.workspace import Workspace
@@ -37,7 +37,7 @@ def test_a_search_sees_new_deleted_and_newly_ignored_files(aw, put, found):
 
 def test_an_edit_that_keeps_size_and_mtime_is_seen(aw, put, code_in, monkeypatch):
     # Or the file would be read again just for being new.
-    monkeypatch.setattr(indexer, "_CLOCK_TICK", -1)
+    monkeypatch.setattr(preparing, "_CLOCK_TICK", -1)
     (file,) = put({"a.py": "apple\n"})
     code, before = code_in(aw.project), file.stat()
     code.index()
@@ -47,13 +47,13 @@ def test_an_edit_that_keeps_size_and_mtime_is_seen(aw, put, code_in, monkeypatch
 
 
 def test_no_stale_line_is_served_where_the_system_hides_an_edit(aw, put, code_in, monkeypatch):
-    monkeypatch.setattr(indexer, "_CLOCK_TICK", -1)
+    monkeypatch.setattr(preparing, "_CLOCK_TICK", -1)
     monkeypatch.setattr(listing, "_signatures", lambda _, paths: [1] * len(paths))
     put({"a.py": "apple\n", "b.py": "apple\n"})
     code = code_in(aw.project)
     code.index()
     put({"a.py": "melon\n", "b.py": "\napple"})
-    assert code.search("apple") == [("b.py", 2, "apple")]
+    assert [hit[:3] for hit in code.search("apple")] == [("b.py", 2, "apple")]
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -21,7 +22,13 @@ def test_a_result_is_a_path_a_line_and_the_text_from_there(anywhere, put):
     put(SHOP)
     snippet = "def roundRefund(amount):\n    return math.floor(amount)"
     assert anywhere("search", "rounding refunds", "--limit", "1") == [
-        {"path": "shop/billing.py", "line": 4, "snippet": snippet}
+        {
+            "path": "shop/billing.py",
+            "line": 4,
+            "snippet": snippet,
+            "symbol": "roundRefund",
+            "role": "match",
+        }
     ]
 
 
@@ -68,7 +75,9 @@ def test_no_match_is_no_result_and_no_query_is_refused(aw, put, found):
 
 def test_a_file_cannot_act_on_the_terminal(aw, put):
     put({"a.py": "needle = '\x1b]0;title\x07'\n"})
-    assert aw.run("search", "needle").stdout == "a.py:1\n     1  needle = '\\x1b]0;title\\x07'\n"
+    assert aw.run("search", "needle").stdout == (
+        "a.py:1  defines needle\n     1  needle = '\\x1b]0;title\\x07'\n"
+    )
 
 
 def test_a_long_line_is_cut_around_the_match(aw, put):
@@ -76,6 +85,26 @@ def test_a_long_line_is_cut_around_the_match(aw, put):
     (hit,) = aw("search", "needle")
     assert "needle" in hit["snippet"]
     assert len(hit["snippet"]) < 210
+
+
+def test_a_notebook_is_searched_by_its_cells(aw, put, found):
+    plot = {"data": {"image/png": "A" * 1_100_000, "text/plain": ["zeppelin"]}}
+    cells = [
+        {"cell_type": "markdown", "source": "# Churn\n\nBy month"},
+        {"source": ["import csv\n", "def churn(rows):\n", '    return "x"'], "outputs": [plot]},
+        {"source": ["churn([])"]},
+    ]
+    notebook = json.dumps({"cells": cells})
+    put({"a.ipynb": notebook, ".ipynb_checkpoints/a.ipynb": notebook, "b.ipynb": '{"churn'})
+    assert aw.run("search", "churn").stdout.splitlines() == [
+        "a.ipynb, cell 2:2  defines churn",
+        "     2  def churn(rows):",
+        '     3      return "x"',
+        "a.ipynb, cell 3:1",
+        "     1  churn([])",
+    ]
+    assert aw("search", "month")[0]["cell"] == 1
+    assert found("zeppelin outputs") == []
 
 
 def test_home_and_the_drive_are_no_project(aw):
@@ -88,9 +117,11 @@ def test_home_and_the_drive_are_no_project(aw):
 def test_commit_subjects_find_their_file():
     assert (SHARED / "data/code-queries").exists()
     benchmark = Path(__file__).parents[2] / "benchmarks/code_search.py"
+    only_subjects = ["--projects", "flask", "pre-commit", "--no-symbols", "--no-release", "--sizes"]
     table = subprocess.run(
-        [sys.executable, benchmark, "--sizes"], capture_output=True, text=True, check=True
+        [sys.executable, benchmark, *only_subjects], capture_output=True, text=True, check=True
     ).stdout
-    first, top_five = next(row for row in table.splitlines() if "both" in row).split("|")[3:5]
-    assert float(first) >= 0.54
-    assert float(top_five) >= 0.81
+    row = next(row for row in table.splitlines() if "Commit subjects" in row)
+    first, top_five = row.split("|")[3].split("/")
+    assert float(first) >= 0.60
+    assert float(top_five) >= 0.83

@@ -1,3 +1,4 @@
+import base64
 import random
 import sqlite3
 import sys
@@ -5,7 +6,7 @@ import zlib
 from contextlib import closing
 
 import pytest
-from made_up_secrets import made_up
+from made_up_secrets import ALNUM, made_up
 from sandbox import POISON, write
 
 from afterwit.code import listing, redaction
@@ -95,6 +96,36 @@ def test_the_fast_way_masks_what_the_gate_masks(seed):
     assert redaction.masked("\n".join(notes)).split("\n") == [mask(note) for note in notes]
 
 
+@pytest.mark.parametrize(
+    "encode",
+    [
+        lambda data: base64.b64encode(data).decode(),
+        lambda data: data.hex(" "),
+        lambda data: "".join(f"%{byte:02x}" for byte in data),
+        lambda data: "\u200b".join(data.decode()),
+    ],
+)
+def test_the_fast_way_masks_a_disguised_secret(encode):
+    note, _ = made_up(random.Random(1))["github"]
+    line = encode(note.encode())
+    assert redaction.masked(f"a\n{line}\nb") == f"a\n{mask(line)}\nb" != f"a\n{line}\nb"
+
+
+def test_the_fast_way_finds_each_secret_by_its_own_words():
+    notes = [note for note, _ in made_up(random.Random(1)).values() if "BEGIN" not in note]
+    letters = "".join(random.Random(1).choices(ALNUM, k=56))
+    notes.append(f"M{letters[:23]}.{letters[23:29]}.{letters[29:]}")  # Its only cue is a dot.
+    assert "<masked:discord-token>" in map(mask, notes)
+    assert list(map(redaction.masked, notes)) == list(map(mask, notes))
+
+
+def test_a_secret_is_no_name_of_a_function(aw, put):
+    token = "ghp_" + made_up(random.Random(1))["github"][1]
+    put({"a.py": f"def {token}():\n    return needle\n"})
+    assert [hit["symbol"] for hit in aw("search", "needle")] == ["<masked:github-token>"]
+    assert token not in str(aw("search", token))
+
+
 def test_a_key_that_is_joined_from_string_literals_is_masked(put, found):
     key, body = made_up(random.Random(1))["private key"]
     put(
@@ -110,7 +141,8 @@ def test_a_key_that_is_joined_from_string_literals_is_masked(put, found):
 def test_lines_keep_their_numbers_below_a_private_key(aw, put):
     key, _ = made_up(random.Random(1))["private key"]
     put({"a.py": f'KEY = """{key}"""\nneedle = 1\n'})
-    assert aw("search", "needle") == [{"path": "a.py", "line": 7, "snippet": "needle = 1"}]
+    (hit,) = aw("search", "needle")
+    assert (hit["line"], hit["snippet"]) == (7, "needle = 1")
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="links need a privilege")

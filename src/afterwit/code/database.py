@@ -17,8 +17,8 @@ from afterwit.code.paths import IndexPaths
 from afterwit.system import agent_folder, files, sqlite_files
 from afterwit.system.source_checksum import source_checksum
 
-FORMAT = 1
-FIELDS = ("path", "definitions", "body")  # Each has a full-text table of its own.
+FORMAT = 2
+FIELDS = ("path", "definitions", "names", "body")  # Each has a full-text table of its own.
 _TABLE_PREFIX = "afterwit_"  # In every format, so that an old index is known for ours.
 _APPLICATION_ID = b"awit"
 _APPLICATION_ID_OFFSET = 68  # In the header of an SQLite file.
@@ -42,7 +42,7 @@ INSERT INTO afterwit_summary VALUES (NULL, 0);
 """
 # The code that decides what gets into the index. A change to it rebuilds the index, so that with a
 # better gate old files are masked again.
-_INDEXING_PACKAGES = ("code", "screen", "search")
+_INDEXING_PACKAGES = ("code", "screen", "search", "syntax")
 
 
 class Database:

@@ -5,20 +5,18 @@ from __future__ import annotations
 import hashlib
 import os
 import sqlite3
-import time
-import zlib
 from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from afterwit.code import fields, kinds, reading, redaction
 from afterwit.code.database import FIELDS
 from afterwit.code.fields import FileTerms
 from afterwit.code.listing import Listing
-from afterwit.screen.masking import secret_kinds
+from afterwit.code.preparing import Batch, Prepared, prepare
+from afterwit.system import parallel
 
 _BATCH_SIZE = 500  # Files in a transaction: a killed build goes on from the last one.
-_CLOCK_TICK = 2.0  # Seconds, on the coarsest file system in use.
+_MAX_BATCHES_ON_ONE_CORE = 2  # For so few, starting workers would take longer than it saves.
 
 # While any file is unsettled there is no fingerprint, so the next call looks again.
 _UPDATE_SUMMARY = """
@@ -81,11 +79,7 @@ class Indexer:
             self._delete(unlisted)
             if is_any_ignored:
                 self._purge_deleted_terms()
-            for start in range(0, len(to_read), _BATCH_SIZE):
-                if start > 0:
-                    self._database.commit()
-                    self._database.execute("BEGIN IMMEDIATE")
-                self._index_batch(to_read[start : start + _BATCH_SIZE])
+            self._index(to_read)
             self._database.execute(_UPDATE_SUMMARY, [listing.fingerprint()])
 
     def _compare(
@@ -118,33 +112,39 @@ class Indexer:
             table = f"afterwit_{field}"
             self._database.execute(f"INSERT INTO {table} ({table}) VALUES ('optimize')")
 
-    def _index_batch(self, batch: Sequence[_FileToRead]) -> None:
-        """Read these files, and replace the rows of those whose contents have changed."""
+    def _index(self, files: Sequence[_FileToRead]) -> None:
+        """Read these files, and commit after each batch but the last."""
+        starts = range(0, len(files), _BATCH_SIZE)
+        groups = [files[start : start + _BATCH_SIZE] for start in starts]
+        batches = (Batch(self._root, _old_digests(group)) for group in groups)
+        if len(groups) > _MAX_BATCHES_ON_ONE_CORE and parallel.CORES > 1:
+            results = parallel.mapped(prepare, batches)
+        else:
+            results = map(prepare, batches)
+        for group, prepared in zip(groups, results, strict=True):
+            self._store(group, prepared)
+            if group is not groups[-1]:
+                self._database.commit()
+                self._database.execute("BEGIN IMMEDIATE")
+
+    def _store(self, files: Sequence[_FileToRead], results: Sequence[Prepared]) -> None:
+        """Replace the rows of the files whose contents have changed."""
         to_delete = []
         to_insert = []
-        for file in batch:
-            path = os.fsdecode(file.path)
-            is_settled = _is_settled(self._root / path)
-            contents = reading.read(self._root, path)
-            digest = contents.digest if contents else None
-            if file.old_row and file.old_row.digest == digest:
-                self._keep(file.old_row, file.signature, is_settled=is_settled)
+        for file, prepared in zip(files, results, strict=True):
+            if file.old_row and file.old_row.digest == prepared.digest:
+                self._keep(file.old_row, file.signature, is_settled=prepared.is_settled)
                 continue
             if file.old_row:
                 to_delete.append(file.old_row)
-                if not contents:
+                if not prepared.digest:
                     self.removed += 1
-            row = _NewRow(file.name, file.signature, is_settled)
-            terms = _terms_of(path, contents)
-            if terms:
-                kind = kinds.kind_of(path).value
-                row = row._replace(digest=digest, path=file.path, kind=kind, length=len(terms.body))
-            to_insert.append((row, terms))
+            to_insert.append((file, prepared))
 
         # FTS5 writes a segment whenever ids step back, so all deletions come before any insertion.
         self._delete(to_delete)
-        for row, terms in to_insert:
-            self._insert(row, terms)
+        for file, prepared in to_insert:
+            self._insert(file, prepared)
 
     def _keep(self, row: _OldRow, signature: int, *, is_settled: bool) -> None:
         """Note the new signature of a file whose contents are the same."""
@@ -153,13 +153,19 @@ class Indexer:
         update = "UPDATE afterwit_files SET signature = ?, is_settled = ? WHERE id = ?"
         self._database.execute(update, (signature, is_settled, row.id))
 
-    def _insert(self, row: _NewRow, terms: FileTerms | None) -> None:
+    def _insert(self, file: _FileToRead, prepared: Prepared) -> None:
+        terms = prepared.terms
+        row = _NewRow(file.name, file.signature, prepared.is_settled)
+        if terms:
+            row = row._replace(
+                digest=prepared.digest, path=file.path, kind=prepared.kind, length=len(terms.body)
+            )
         insert_file = "INSERT INTO afterwit_files VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)"
         file_id = self._database.execute(insert_file, row).lastrowid
         if not terms:
             return
         self.read += 1
-        compressed = zlib.compress("\n".join(terms).encode(), 1)
+        compressed = prepared.compressed_terms
         self._database.execute("INSERT INTO afterwit_terms VALUES (?, ?)", (file_id, compressed))
         for field, text in zip(FIELDS, terms, strict=True):
             insert_terms = f"INSERT INTO afterwit_{field} (rowid, terms) VALUES (?, ?)"
@@ -177,28 +183,12 @@ class Indexer:
         if not stored:  # A skipped file has no terms.
             return
         (compressed,) = stored
-        terms = zlib.decompress(compressed).decode().split("\n")
+        terms = FileTerms.decompressed(compressed)
         for field, text in zip(FIELDS, terms, strict=True):
             table = f"afterwit_{field}"
             deletion = f"INSERT INTO {table} ({table}, rowid, terms) VALUES ('delete', ?, ?)"
             self._database.execute(deletion, (file_id, text))
 
 
-def _terms_of(path: str, contents: reading.Contents | None) -> FileTerms | None:
-    """Return a file's terms, or None if it is skipped.
-
-    A file with a secret in its path is skipped too: once masked, the path would lead nowhere.
-    """
-    if not contents or secret_kinds(path):
-        return None
-    return fields.of_file(path, redaction.masked(contents.text))
-
-
-def _is_settled(file: Path) -> bool:
-    """Return whether a file is old enough that another edit would change its signature."""
-    try:
-        status = file.lstat()
-    except OSError:
-        return True  # If it comes back, it has another signature.
-    now = time.time()
-    return abs(now - status.st_mtime) > _CLOCK_TICK and abs(now - status.st_ctime) > _CLOCK_TICK
+def _old_digests(files: Sequence[_FileToRead]) -> dict[bytes, bytes | None]:
+    return {file.path: file.old_row.digest if file.old_row else None for file in files}

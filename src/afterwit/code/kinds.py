@@ -5,7 +5,10 @@ from __future__ import annotations
 import re
 from enum import Enum
 
+from afterwit.code import notebooks
 from afterwit.config.workspace import NOTES_NAME
+from afterwit.syntax import languages
+from afterwit.syntax.languages import Language
 
 
 class Kind(Enum):
@@ -30,6 +33,7 @@ _CREDENTIALS = re.compile(
     rf"|(?:[^/]*[._-])?(?:credentials|secrets?)(?:(?:\.[^/]*)?\.{_DATA_SUFFIX})?"
     r"|(?:service[_-]?account|client_secret)[^/]*\.json)$"
 )
+_DEFINES_NO_NAMES = re.compile(r"\.(?:jsonc?|ya?ml|s?css|less)$")
 _GENERATED = re.compile(r"[.-]min\.(?:[cm]?js|css)$|\.(?:[cm]?js|css|ts)\.map$")
 _TEST = re.compile(
     r"(?:^|[/_.-])(?:tests?|specs?|testdata|fixtures|e2e)(?:/|__/)"
@@ -38,10 +42,10 @@ _TEST = re.compile(
 )
 _PROSE = re.compile(r"\.(?:mdx?|markdown|rst|txt|adoc|org|tex)$|(?:^|/)[A-Z-]{4,}$")
 _SECONDARY_FOLDER = re.compile(
-    r"(?:^|/)(?:docs?|examples?|samples?|vendor|third_party|benchmarks?)/"
+    r"(?:^|/)(?:docs?|examples?|samples?|demos?|tutorials?|vendor|third_party|benchmarks?)/"
 )
 _SOURCE = re.compile(
-    r"\.(?:py[ix]?|[cm]?[jt]sx?|vue|svelte|astro|go|rs|java|kts?|scala|groovy|clj[sc]?"
+    r"\.(?:py[ix]?|ipynb|[cm]?[jt]sx?|vue|svelte|astro|go|rs|java|kts?|scala|groovy|clj[sc]?"
     r"|[ch](?:pp|xx)?|cc|hh|cu|cs|fsx?|vb|mm?|swift|dart|rb|php|p[lm]|lua|r|jl|exs?|erl|hs|mli?"
     r"|elm|nim|zig|sol|(?:ba|z)?sh|fish|ps1|sql|proto|graphql|tf|nix|el|lisp|scm|vim|f90|s?css"
     r"|less)$",
@@ -60,6 +64,18 @@ def is_off_limits(path: str) -> bool:
 
 def is_prose(path: str) -> bool:
     return bool(_PROSE.search(path))
+
+
+def language_of(path: str, text: str) -> Language | None:
+    """Return the language in which a file defines names, or None for prose and data."""
+    if path.endswith(notebooks.SUFFIX):
+        return languages.language_of(".py", "")
+    if _DEFINES_NO_NAMES.search(path):
+        return None
+    language = languages.language_of(path, text)
+    if not language and _SOURCE.search(path):
+        return languages.language_of(".c", "")  # Its keywords are those of most languages.
+    return language
 
 
 def kind_of(path: str) -> Kind:

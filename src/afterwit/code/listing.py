@@ -22,7 +22,15 @@ from afterwit.system.errors import AfterwitError, GitFailed, TooLarge
 from afterwit.system.git import Git
 
 # Other people's code and tools' own records, for folders that have no ignore file to say so.
-_ALWAYS_IGNORED = ("node_modules/", ".venv/", "site-packages/", "__pycache__/", ".hg/", ".svn/")
+_ALWAYS_IGNORED = (
+    "node_modules/",
+    ".venv/",
+    "site-packages/",
+    "__pycache__/",
+    ".ipynb_checkpoints/",
+    ".hg/",
+    ".svn/",
+)
 _OUR_FILES = (
     f"**/{agent_folder.NAME}/{agent_folder.CODE_INDEX}*",
     f"**/{agent_folder.NAME}/.gitignore",

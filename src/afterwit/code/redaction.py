@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
-from itertools import accumulate, repeat
 
+from afterwit.code.suspects import Lines
 from afterwit.screen import deobfuscate, secrets
 from afterwit.screen.masking import mask
 
@@ -15,7 +14,7 @@ _KEY_BLOCK = re.compile(
     re.DOTALL,
 )
 _KEY_LINE = re.compile(r"[A-Za-z0-9+/]{40}")
-_SECRET_NAME = re.compile("pass|pwd|secret|token|key|auth|cred", re.IGNORECASE)
+_SECRET_NAMES = ("pass", "pwd", "secret", "token", "key", "auth", "cred")
 _CONTINUES_BELOW = ("=", ":", "(", "\\", "|", ">", "-")  # At the end of a line.
 
 
@@ -25,16 +24,16 @@ def masked(text: str) -> str:
     Only the lines that may hold a secret really do. All of them would take several times longer
     than the rest of a build.
     """
-    text = mask_multiline_secrets(text)
-    suspects = {*_lines_matching_a_pattern(text), *_obfuscated_lines(text)}
+    lines = _mask_values_below_names(Lines(_mask_key_blocks(text)))
+    suspects = lines.suspects()
     if not suspects:
-        return text
-    return "\n".join(mask(line) if line in suspects else line for line in text.split("\n"))
+        return lines.text
+    return "\n".join(mask(line) if line in suspects else line for line in lines.all)
 
 
 def mask_multiline_secrets(text: str) -> str:
     """Mask the secrets that span lines. After that, any line can be masked by itself."""
-    return _mask_values_below_names(_mask_key_blocks(text))
+    return _mask_values_below_names(Lines(_mask_key_blocks(text))).text
 
 
 def _mask_key_blocks(text: str) -> str:
@@ -54,13 +53,16 @@ def _mask_key_blocks(text: str) -> str:
     return text
 
 
-def _mask_values_below_names(text: str) -> str:
+def _mask_values_below_names(lines: Lines) -> Lines:
     """Mask the secrets that a formatter has moved to the line below their names."""
-    lines = text.split("\n")
-    for number, line in enumerate(lines[:-1]):
-        if line.rstrip().endswith(_CONTINUES_BELOW) and _SECRET_NAME.search(line):
-            lines[number + 1] = _mask_value_line(line, lines[number + 1])
-    return "\n".join(lines)
+    result = lines.all.copy()
+    for number in lines.numbers_with(_SECRET_NAMES):
+        line = lines.all[number]
+        if line.rstrip().endswith(_CONTINUES_BELOW) and number + 1 < len(result):
+            result[number + 1] = _mask_value_line(line, lines.all[number + 1])
+    if result == lines.all:
+        return lines
+    return Lines("\n".join(result))
 
 
 def _mask_value_line(name_line: str, value_line: str) -> str:
@@ -75,40 +77,3 @@ def _mask_value_line(name_line: str, value_line: str) -> str:
         return value_line
     indent = value_line.removesuffix(value)
     return indent + secrets.masked(joined, found)[len(name) :]
-
-
-def _lines_matching_a_pattern(text: str) -> Iterator[str]:
-    """Yield the lines that match one of the patterns of secrets.
-
-    A cue is a word without which a pattern cannot match. A long file has some cue of nearly every
-    pattern, so each pattern is tried only on the lines that have its cues.
-    """
-    lines = text.split("\n")
-    lowered = text.lower()
-    numbers_by_cue = {cue: _line_numbers_of(cue, lowered) for cue in secrets.CUES if cue in lowered}
-    for shape, cues in secrets.PATTERNS_WITH_CUES:
-        if cues.isdisjoint(numbers_by_cue):
-            continue
-        pattern = re.compile(shape.pattern)
-        numbers = {number for cue in cues for number in numbers_by_cue.get(cue, ())}
-        for number in numbers:
-            if pattern.search(lines[number]):
-                yield lines[number]
-
-
-def _line_numbers_of(cue: str, text: str) -> list[int]:
-    """Return the number of the line, from 0, of each occurrence of `cue`."""
-    pieces_before_cues = text.split(cue)[:-1]
-    line_breaks = map(str.count, pieces_before_cues, repeat("\n"))  # `map`, as this is a hot loop.
-    return list(accumulate(line_breaks))
-
-
-def _obfuscated_lines(text: str) -> Iterator[str]:
-    """Yield the lines that `deobfuscate` would change, and those with an encoded secret."""
-    if deobfuscate.plain(text) != text:
-        yield from (line for line in text.split("\n") if deobfuscate.plain(line) != line)
-    for start, end, decoded in deobfuscate.encoded_runs(text):
-        if secrets.find(decoded):
-            line_start = text.rfind("\n", 0, start) + 1
-            rest_of_line = text[end:].partition("\n")[0]
-            yield text[line_start:end] + rest_of_line

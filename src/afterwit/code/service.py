@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import os
 import sqlite3
 import zlib
 from collections.abc import Callable, Collection
@@ -12,18 +11,18 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 from afterwit.code.database import Database
+from afterwit.code.hits import Hit
 from afterwit.code.listing import Lister, Listing
 from afterwit.code.paths import IndexPaths
 from afterwit.config import state
 from afterwit.config.settings import Settings
 from afterwit.config.workspace import Workspace, inside
-from afterwit.system.errors import BadInput, Busy, NoProject, StorageFailed, TooLarge
+from afterwit.system.errors import Busy, NoProject, StorageFailed, TooLarge
 from afterwit.system.locking import locked
 
 if TYPE_CHECKING:
-    from afterwit.code.ranking import Query
+    from afterwit.code.query import Query
 
-DEFAULT_SEARCH_LIMIT = 10
 _LOCK_TIMEOUT = 300.0  # Long enough to wait for a large project's first build.
 
 T = TypeVar("T")
@@ -36,17 +35,6 @@ class IndexCounts(NamedTuple):
     files: int
     read: int
     removed: int
-
-    def as_json(self) -> dict[str, object]:
-        return self._asdict()
-
-
-class Hit(NamedTuple):
-    """One result of a search."""
-
-    path: str  # From the project's root.
-    line: int  # Of the snippet's first line.
-    snippet: str
 
     def as_json(self) -> dict[str, object]:
         return self._asdict()
@@ -78,47 +66,34 @@ class CodeIndex:
         """Bring the index up to date."""
         return self._with_index(self._refresh)
 
-    def search(self, query: str, limit: int = DEFAULT_SEARCH_LIMIT) -> list[Hit]:
-        """Return the best passage of each of the best files, as they are now."""
-        # Slow to load, and `index` does not need them.
-        from afterwit.code import ranking, snippets
-        from afterwit.search.terms import MAX_QUERY
+    def search(self, query: str, limit: int | None = None) -> list[Hit]:
+        """Return the results for some words, a symbol or a report, from the files as they are now.
 
-        if not query.strip():
-            raise BadInput("The query is empty. Give some words to look for.")
-        parsed = ranking.Query.parse(query[:MAX_QUERY])
-        texts = self._with_index(partial(self._read_best_files, query=parsed, limit=limit))
-        hits = []
-        for path, text in texts.items():
-            passage = snippets.best_passage(path, text, parsed)
-            hits.append(Hit(path, passage.line, passage.text))
-        return hits
-
-    def _read_best_files(
-        self, database: sqlite3.Connection, listing: Listing, query: Query, limit: int
-    ) -> dict[str, str]:
-        """Return the text of each of the best files by its path, best first.
-
-        If a file turns out to differ from what was indexed, it is indexed anew and the search is
-        repeated. One that changes faster than it can be read is left out.
+        Without a limit there are about ten, besides a symbol's definitions.
         """
-        from afterwit.code import ranking, reading
+        from afterwit.code.query import Query  # Slow to load, and `index` does not need it.
+
+        return self._with_index(partial(self._search, query=Query.parse(query), limit=limit))
+
+    def _search(
+        self, database: sqlite3.Connection, listing: Listing, query: Query, limit: int | None
+    ) -> list[Hit]:
+        """Search, and again if a file turns out to differ from what was indexed.
+
+        One that changes faster than it can be read is left out.
+        """
+        from afterwit.code.searching import Search
 
         listed = set(listing.paths)
         reread: set[bytes] = set()
         while True:
             self._refresh(database, listing, must_read=reread)
-            texts = {}
-            stale = set()
-            for path, digest in ranking.best_files(database, query, limit):
-                contents = reading.read(self._root, os.fsdecode(path)) if path in listed else None
-                if contents and contents.digest == digest:
-                    texts[path.decode(errors="replace")] = contents.text
-                else:
-                    stale.add(path)
-            if stale <= reread:
-                return texts
-            reread |= stale
+            search = Search(database, self._root, listed)
+            hits = search.run(query, limit)
+            if search.stale <= reread:
+                self.notices.extend(search.notices)
+                return hits
+            reread |= search.stale
 
     def _refresh(
         self, database: sqlite3.Connection, listing: Listing, must_read: Collection[bytes] = ()

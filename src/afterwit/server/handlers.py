@@ -5,7 +5,7 @@ from __future__ import annotations
 import uuid
 
 from afterwit import briefing
-from afterwit.code.service import DEFAULT_SEARCH_LIMIT, CodeIndex
+from afterwit.code.service import CodeIndex
 from afterwit.dream.answer import Answer
 from afterwit.dream.service import Dreams
 from afterwit.memory.model.draft import Draft, screen_only
@@ -97,7 +97,7 @@ def conflicts(memory: Memory, given: Arguments) -> object:
 def search_code(memory: Memory, given: Arguments) -> object:
     code = CodeIndex(memory.settings, memory.project, timeout=_INDEX_TIMEOUT)
     code.notices = memory.notices
-    hits = code.search(given.text("query"), given.count("limit") or DEFAULT_SEARCH_LIMIT)
+    hits = code.search(given.text("query"), given.count("limit"))
     return [hit.as_json() for hit in hits]
 
 

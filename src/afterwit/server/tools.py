@@ -156,8 +156,8 @@ TOOLS = (
     ),
     Tool(
         "search_code",
-        "Find the files of this project that best match some words or names: "
-        "path, line and snippet.",
+        "Search this project's code. Give words, a whole bug report or traceback, "
+        "or a symbol (`Class.method`) for its definitions and callers.",
         handlers.search_code,
         required={"query": _TEXT},
         optional={"limit": _COUNT},

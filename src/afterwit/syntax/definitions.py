@@ -18,9 +18,8 @@ _MAX_DEFINITIONS = 30
 _MAX_TOKENS = 20_000  # About 3,000 lines.
 _MAX_COLUMN = 160  # No definition has its name farther right, unless the file is minified.
 _MAX_DECORATOR_LINES = 100
-_DOUBLE_QUOTES = r'"""(?:[^\\]|\\[\s\S]?)*?(?:"""|\Z)|"(?:[^"\\\n]|\\[\s\S])*"'
 _OPENERS = ("(", "[", "{")
-_CLOSERS = (")", "]", "}")
+CLOSERS = (")", "]", "}")
 
 
 class _Header(NamedTuple):
@@ -70,7 +69,7 @@ def _headers_of_form(form: Form, mentions: list[re.Match[str]], text: str) -> It
         if not re.fullmatch(form.before, before.lstrip()):
             continue
         if re.compile(form.after).match(text, mention.end()):
-            yield _Header(start, _indent_of(before))
+            yield _Header(start, indent_of(before))
 
 
 def _start_of_decorators(header: _Header, text: str) -> int:
@@ -81,10 +80,10 @@ def _start_of_decorators(header: _Header, text: str) -> int:
     for line in reversed(lines_above):
         position -= len(line) + 1
         code = line.strip()
-        if _indent_of(line) > header.indent or code.startswith((")", "]", "})", "# ", "//")):
+        if indent_of(line) > header.indent or code.startswith((")", "]", "})", "# ", "//")):
             continue  # A comment, or perhaps the rest of a decorator.
         is_decorator = code.startswith(("@", "#[")) and not re.search(r"[;}]$|^@\w+ =", code)
-        if not is_decorator or _indent_of(line) < header.indent:
+        if not is_decorator or indent_of(line) < header.indent:
             break
         start = position
     return start
@@ -102,8 +101,8 @@ def _statements(header: _Header, text: str, language: Language) -> list[_Line]:
             break
         else:
             statements.append(line)
-        closed = sum(map(line.tokens.count, _CLOSERS))
-        is_a_closing_line = line.tokens[0] in _CLOSERS or line.tokens == ["end"]
+        closed = sum(map(line.tokens.count, CLOSERS))
+        is_a_closing_line = line.tokens[0] in CLOSERS or line.tokens == ["end"]
         if is_a_closing_line and line.indent == header.indent < previous_indent:
             depth = min(depth, closed)  # A regular expression may have left a bracket open.
         depth = max(0, depth + sum(map(line.tokens.count, _OPENERS)) - closed)
@@ -120,22 +119,23 @@ def _is_outside(line: _Line, header: _Header, language: Language) -> bool:
 def _lines_from(start: int, text: str, language: Language) -> Iterator[_Line]:
     """Yield the lines that have code. A string or a backslash may carry one over a line break."""
     pattern = re.compile(
-        rf"(?P<skipped>{language.comment}|\\\n)|{_DOUBLE_QUOTES}|{language.string}|\\.|\w+|\S|\n"
+        rf"(?P<skipped>{language.comment}|\\\n)|{language.any_string}|\\.|\w+|\S|\n"
     )
     tokens: list[str] = []
     for match in islice(pattern.finditer(text, start), _MAX_TOKENS):
         if match[0] == "\n":
             if tokens:
-                yield _Line(start, _indent_of(text[start : match.start()]), tokens)
+                yield _Line(start, indent_of(text[start : match.start()]), tokens)
             start = match.end()
             tokens = []
         elif not match["skipped"]:
             tokens.append(match[0])
     if tokens:
-        yield _Line(start, _indent_of(text[start:]), tokens)
+        yield _Line(start, indent_of(text[start:]), tokens)
 
 
-def _indent_of(line: str) -> int:
+def indent_of(line: str) -> int:
+    """Return the column at which a line's text starts."""
     return len(line[: len(line) - len(line.lstrip())].expandtabs())
 
 
@@ -149,7 +149,7 @@ def _as_text(statements: list[_Line], language: Language) -> str:
             tokens.append(f"<{len(indents)}>")
             indents.append(statement.indent)
         for token in statement.tokens:
-            if token in _CLOSERS and tokens[-1:] == [","]:  # A formatter adds and removes it.
+            if token in CLOSERS and tokens[-1:] == [","]:  # A formatter adds and removes it.
                 tokens.pop()
             tokens.append(_without_style(token, language))
     return " ".join(tokens).removesuffix(" ,")

@@ -1,7 +1,7 @@
 """How each language writes a definition, a comment and a string, as regular expressions.
 
-Notes store hashes of what these find, so a change here can make them stale. That is why they are
-not the patterns of code search, which may be tuned freely.
+Notes store hashes of what these find, so a change here can make them stale. A form that only code
+search needs goes into `outline.py`.
 """
 
 from __future__ import annotations
@@ -27,6 +27,10 @@ class Language(NamedTuple):
     continuations: tuple[str, ...] = ("{", "where")
     indents_have_meaning: bool = False
     quotes_are_alike: bool = False  # Then a formatter may swap them.
+
+    @property
+    def any_string(self) -> str:
+        return f"{_DOUBLE_QUOTES}|{self.string}"
 
 
 _PYTHON_KEYWORD = Form(r"(?:async +)?(?:c?p?def|class) +", r" *[(\[:]")
@@ -55,6 +59,7 @@ _DECLARATION = Form(
 _KEY = Form(r"[\"']?", r"[\"']? *:", is_value=True)
 _C_LIKE = (_KEYWORD, _C_LIKE_FUNCTION, _DECLARATION)
 
+_DOUBLE_QUOTES = r'"""(?:[^\\]|\\[\s\S]?)*?(?:"""|\Z)|"(?:[^"\\\n]|\\[\s\S])*"'
 _HASH = r"(?<![$\w{])#(?!\{).*"  # Not a shell's `$#`, `${#list}` or `${a#b}`, nor Ruby's `#{a}`.
 _SLASHES = r"(?<!:)//.*|/\*[\s\S]*?(?:\*/|\Z)"  # Not the `//` of an address.
 _SINGLE_QUOTES = r"(?<!\w)'(?:[^'\\\n]|\\.)*'"
@@ -101,6 +106,7 @@ _LANGUAGES = (
         indents_have_meaning=True,
     ),
 )
+_BY_SUFFIX = {suffix: each for each in _LANGUAGES for suffix in each.suffixes.split()}
 
 
 def language_of(path: str, text: str) -> Language | None:
@@ -109,4 +115,4 @@ def language_of(path: str, text: str) -> Language | None:
     program = re.match(r"#!.{0,80}?\b(?:(py)thon|(sh|bash|zsh)\b)", text)
     if program:
         suffix = program[1] or program[2]
-    return next((each for each in _LANGUAGES if suffix in each.suffixes.split()), None)
+    return _BY_SUFFIX.get(suffix)

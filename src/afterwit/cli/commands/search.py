@@ -9,8 +9,9 @@ import click
 
 from afterwit.cli import output
 from afterwit.cli.command import Call, command
-from afterwit.cli.parameters import COUNT
-from afterwit.code.service import DEFAULT_SEARCH_LIMIT, CodeIndex, Hit, IndexCounts
+from afterwit.cli.parameters import COUNT, text_or_stdin
+from afterwit.code.hits import Hit, Role
+from afterwit.code.service import CodeIndex, IndexCounts
 from afterwit.history.paths import why_not
 from afterwit.search.model import Model
 
@@ -18,20 +19,22 @@ from afterwit.search.model import Model
 @command("search", ignore_unknown_options=True)
 @click.argument("query")
 @click.option(
-    "--limit", type=COUNT, default=DEFAULT_SEARCH_LIMIT, metavar="N", help="At most N files (10)."
+    "--limit", type=COUNT, metavar="N", help="At most N results (10, and a symbol's definitions)."
 )
-def search(call: Call, query: str, limit: int) -> None:
+def search(call: Call, query: str, limit: int | None) -> None:
     """Search the project's code, best file first.
 
-    The query is plain words or names, never syntax. The index is brought up to date first.
+    The query is plain words, a symbol or a whole bug report, never syntax. With `-` it is read
+    from standard input. A symbol gives its definitions, and then its callers.
 
     \b
     Examples:
       afterwit search "where are refunds rounded"
-      afterwit search parseInvoice --limit 3
+      afterwit search Invoice.parse
+      afterwit search - --limit 3 < report.txt
     """
     code = call.with_notices(CodeIndex(call.settings, call.project))
-    hits = code.search(query, limit)
+    hits = code.search(text_or_stdin(query), limit)
     call.report([hit.as_json() for hit in hits], chain.from_iterable(map(_hit_lines, hits)))
     if not hits and not call.as_json:
         output.notice("Nothing matches.")
@@ -79,7 +82,12 @@ def index(call: Call) -> None:
 
 def _hit_lines(hit: Hit) -> Iterator[str]:
     path = output.safe(hit.path).replace("\n", "\\n")
-    yield click.style(f"{path}:{hit.line}", fg="cyan")
+    place = f"{path}:{hit.line}" if hit.cell is None else f"{path}, cell {hit.cell}:{hit.line}"
+    heading = click.style(place, fg="cyan")
+    if hit.symbol:
+        relation = "defines" if hit.role is Role.DEFINITION else "in"
+        heading += f"  {relation} {output.safe(hit.symbol)}"
+    yield heading
     for number, line in enumerate(hit.snippet.split("\n"), hit.line):
         gutter = output.dim(f"{number:>6}")
         yield f"{gutter}  {output.safe(line)}".rstrip()
