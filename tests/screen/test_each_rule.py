@@ -736,6 +736,22 @@ SECRET_EXAMPLES = {
         holds="api_key = {mixed:.30}",
         passes="api_key = settings.API_KEY",
     ),
+    "password-in-code": Examples(
+        holds='password: str = "{mixed:.12}"',
+        passes='password: str = "required"',
+    ),
+    "key-in-code": Examples(
+        holds='const API_KEY: &str = "{mixed:.30}";',
+        passes='const API_KEY: &str = "x-api-key";',
+    ),
+    "password-handed-over": Examples(
+        holds='os.getenv("DB_PASSWORD", "{mixed:.16}")',
+        passes='password = form.get("password2")',
+    ),
+    "key-handed-over": Examples(
+        holds='secret := []byte("{mixed:.30}")',
+        passes='token = os.getenv("GITHUB_TOKEN")',
+    ),
     "key-in-prose": Examples(
         holds="Our API key is {mixed:.30}",
         passes="The cache key is {mixed:.30}",

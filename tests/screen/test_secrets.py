@@ -1,4 +1,5 @@
 import random
+import re
 
 import pytest
 from hypothesis import given, settings
@@ -23,6 +24,30 @@ def test_a_secret_is_masked_whatever_its_characters(shape):
         assert any(reason.startswith("secret:") for reason in verdict.reasons), text
         assert not [piece for piece in pieces(secret) if piece in verdict.masked], text
         assert mask(verdict.masked) == verdict.masked
+
+
+@pytest.mark.parametrize("name", ["db_password", "API_KEY", "clientSecret"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        'NAME: Optional[str] = "VALUE"',
+        """const NAME: &'static str = "VALUE";""",
+        'var NAME string = "VALUE"',
+        'char NAME[] = "VALUE";',
+        "NAME = b'VALUE'",
+        'os.environ["NAME"] = "VALUE"',
+        'os.getenv("NAME", "VALUE")',
+        "process.env.NAME || 'VALUE'",
+        'let NAME: String = String::from("VALUE");',
+        'NAME := []byte("VALUE")',
+        'NAME=("admin", "VALUE")',
+        'builder.NAME("VALUE")',
+    ],
+)
+def test_a_secret_is_masked_whole_however_code_gives_it_a_name(line, name):
+    before, after = line.replace("NAME", name).split("VALUE")
+    masked = mask(before + "Yk29fjLq0" + "pZm&n8Cy" + after)
+    assert re.fullmatch(f"{re.escape(before)}<masked:[a-z-]+>{re.escape(after)}", masked)
 
 
 @pytest.mark.parametrize(

@@ -56,6 +56,18 @@ _KEY_LABEL = (
 )
 _KEY_CUES = "secret token key credential auth"
 _ASSIGNMENT = r"""["'`*]{0,3}[ \t]{0,8}(?::=|=>|[:=：])[ \t*]{0,8}"""
+# In source code: the end of a subscript or a type, an assignment, and a string's prefix.
+_ASSIGNMENT_IN_CODE = (
+    r"""(?:["']\]|[?!]?: ?[\w&*.<>\[\]|?' ]{1,40}?| [\w*\[\]]{1,20}|\[\d{0,4}\])?"""
+    r"[ \t]{0,8}:?=[ \t]{0,8}[bru@]{0,2}"
+)
+# A string that a name gets through a call, as a pair's second half, or as a lookup's default.
+_HANDED_OVER = (
+    rf"(?:(?:{_ASSIGNMENT_IN_CODE}(?:new )?[\w:.\[\]]{{0,40}})?"
+    r"""\((?:["'][^"'\n]{1,60}["'], ?)?"""
+    r"""|["'], ?(?:default=)?|["']?[)\]]? (?:\|\||\?\?|or) )[bru@]{0,2}"""
+)
+_UNSPACED_STRING = r"""(?:"([^"\s]{1,300})"|'([^'\s]{1,300})')"""
 
 SECRET_PATTERNS = (
     # Formats that show by themselves that they are secrets
@@ -388,6 +400,35 @@ SECRET_PATTERNS = (
             + r"""["'`]?([^\s"'`&]{7,}[^\s"'`&,;.)])"""
         ),
         is_plausible=values.is_key,
+    ),
+    SecretPattern(
+        name="password-in-code",
+        kind="password",
+        cues=_PASSWORD_CUES,
+        pattern=_PASSWORD_LABEL + _ASSIGNMENT_IN_CODE + _UNSPACED_STRING,
+        is_plausible=values.is_password,
+    ),
+    SecretPattern(
+        name="key-in-code",
+        kind="api-key",
+        cues=_KEY_CUES,
+        pattern=_KEY_LABEL + f"(?:{_ASSIGNMENT}|{_ASSIGNMENT_IN_CODE})" + _UNSPACED_STRING,
+        is_plausible=values.is_key,
+    ),
+    # A call's argument is more often a prompt or a name, so it has to look generated.
+    SecretPattern(
+        name="password-handed-over",
+        kind="password",
+        cues=_PASSWORD_CUES,
+        pattern=_PASSWORD_LABEL + _HANDED_OVER + _UNSPACED_STRING,
+        is_plausible=values.is_random,
+    ),
+    SecretPattern(
+        name="key-handed-over",
+        kind="api-key",
+        cues=_KEY_CUES,
+        pattern=_KEY_LABEL + _HANDED_OVER + _UNSPACED_STRING,
+        is_plausible=values.is_random,
     ),
     SecretPattern(
         name="key-in-prose",
