@@ -122,8 +122,23 @@ def test_the_fast_way_finds_each_secret_by_its_own_words():
 def test_a_secret_is_no_name_of_a_function(aw, put):
     token = "ghp_" + made_up(random.Random(1))["github"][1]
     put({"a.py": f"def {token}():\n    return needle\n"})
-    assert [hit["symbol"] for hit in aw("search", "needle")] == ["<masked:github-token>"]
+    assert [hit["symbol"] for hit in aw("search", "needle")] == [None]
     assert token not in str(aw("search", token))
+
+
+@pytest.mark.parametrize(
+    ("path", "layout"),
+    [
+        ("a.cfg", "password: {}=\n  needle\n"),
+        ("a.sh", "echo password {}= needle\n"),
+        ("a.c", "password: {} () {{\n  void inner() {{\n    needle;\n  }}\n}}\n"),
+    ],
+)
+def test_a_secret_that_only_its_line_gives_away_is_no_symbol(aw, put, path, layout):
+    secret = "f3Kd8Qw2" + "Xk9mZ4pL7vB1"
+    put({path: layout.format(secret)})
+    (hit,) = aw("search", "needle")
+    assert secret not in str(hit)
 
 
 def test_a_key_that_is_joined_from_string_literals_is_masked(put, found):

@@ -10,7 +10,7 @@ from afterwit.code import kinds, redaction
 from afterwit.code.hits import Hit, Role
 from afterwit.code.reading import Contents
 from afterwit.screen.masking import mask
-from afterwit.syntax.outline import Outline, outline_of
+from afterwit.syntax.outline import Definition, Outline, outline_of
 
 SNIPPET_LINES = 5
 _MAX_LINE_LENGTH = 200
@@ -43,10 +43,19 @@ class OpenFile:
             path=self.path,
             line=first - top + 1,
             snippet="\n".join(lines).rstrip(),
-            symbol=_shorten(mask(around.full_name), ()) if around else None,
+            symbol=self._name_to_show(around) if around else None,
             role=role,
             cell=cell or None,
         )
+
+    def _name_to_show(self, definition: Definition) -> str | None:
+        """Return a definition's full name, or None if any part of it is a secret."""
+        # The value in `password: c2VjcmV0=` reads as a name, and only its line gives it away.
+        numbers = (*definition.owner_lines, definition.line)
+        headers = "\n".join(mask(self.lines[number]) for number in numbers)
+        if not all(name in headers for name in (*definition.owners, definition.name)):
+            return None
+        return _shorten(mask(definition.full_name), ())
 
 
 def _shorten(line: str, words: Iterable[str]) -> str:

@@ -46,6 +46,7 @@ class Definition(NamedTuple):
     owners: tuple[str, ...]  # The classes and functions around it, outermost first.
     line: int  # From 0.
     is_value: bool
+    owner_lines: tuple[int, ...]  # Where the definitions around it start.
 
     @property
     def full_name(self) -> str:
@@ -98,7 +99,11 @@ def outline_of(text: str, language: Language) -> Outline:
         is_local = header and header.form.is_value and scopes and not scopes[-1].has_members
         if header and not is_local:
             definition = Definition(
-                header.name, _owners(header, scopes), number, header.form.is_value
+                name=header.name,
+                owners=_owners(header, scopes),
+                line=number,
+                is_value=header.form.is_value,
+                owner_lines=tuple(scope.definition.line for scope in scopes),
             )
             has_members = header.form is _EXTENSION or bool(_TYPE_KEYWORD.search(header.before))
             scopes.append(_Scope(definition, indent_of(line), has_members))
