@@ -80,3 +80,21 @@ def test_definitions_and_callers_are_named_in_each_language(aw, put):
     expected = [("definition", path, 2, "Cart.total") for path in LANGUAGES]
     expected += [("use", path, text.count("\n"), "show") for path, text in LANGUAGES.items()]
     assert sorted(places(aw("search", "Cart.total"))) == sorted(expected)
+
+
+def test_a_limit_does_not_change_which_definition_is_first(aw, put):
+    methods = "class A:\n    def total(self): ...\nclass B:\n    def total(self): ...\n"
+    put({"a.py": methods, "z.py": "def total(): ...\n"})
+    assert defined(aw("search", "total", "--limit", "1")) == [("z.py", "total")]
+
+
+def test_a_class_is_found_behind_many_others_with_that_method(aw, put):
+    others = "".join(f"class A{number}:\n    def total(self): ...\n" for number in range(101))
+    put({"cart/a.py": others, "cart/z.py": "class Cart:\n    def total(self): ...\n"})
+    assert defined(aw("search", "Cart.total")) == [("cart/z.py", "Cart.total")]
+
+
+def test_a_field_is_found_beside_a_much_used_function_of_its_name(aw, put):
+    callers = "".join(f"def show{number}():\n    total()\n" for number in range(10))
+    put({"a.py": f"def total(): ...\n{callers}", "z.py": "class Cart:\n    total = 0\n"})
+    assert defined(aw("search", "Cart.total")) == [("z.py", "Cart.total")]

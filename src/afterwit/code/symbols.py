@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Callable, Iterator
 from enum import IntEnum
+from functools import cached_property
+from math import inf
 from typing import NamedTuple
 
 from afterwit.code import fields
@@ -20,6 +22,7 @@ _MAX_SYMBOL_LENGTH = 300
 # The line that begins an import, or one that only lists names.
 _IMPORT = re.compile(r"\s*(?:(?:from|import|use|using|export \{)\s|(?:[\w$]+(?: as \w+)?,\s*)+$)")
 _MAX_DEFINITIONS_IN_FULL = 10  # Of more than these, only the first line is shown.
+_MIN_DEFINITIONS_COMPARED = 100  # So that a low limit does not change which come first.
 _FILES_TRIED_FOR_A_FIELD = 10  # The index knows no name of a class's field.
 _SPARE_FILES = 100  # That may turn out to have the word, but not the name.
 
@@ -76,7 +79,8 @@ class SymbolSearch:
         self._name = re.compile(
             rf"{re.escape(symbol.name)}(?![\w$])(?<![\w$].{{{len(symbol.name)}}})"
         )
-        self._definitions: list[_Place] = []
+        self._definitions: list[_Place] = []  # Those that fit the qualifiers best so far.
+        self._least_misfit = inf
         self._uses: list[_Place] = []
 
     def run(self, max_definitions: int, max_uses: int) -> Found:
@@ -85,42 +89,61 @@ class SymbolSearch:
         if not defining and self._symbol.is_a_plain_word:
             return Found([], [], has_more_definitions=False)
         files = self._files_with_the_name(defining)
+        enough = max(max_definitions, _MIN_DEFINITIONS_COMPARED)
         for file_id in filter(defining.__contains__, files):
-            self._scan(file_id, files[file_id])
-            if len(self._best_definitions()) > max_definitions:
-                break
+            if len(self._definitions) <= enough or self._may_fit_better(file_id):
+                self._scan(file_id, files[file_id])
         others = [file_id for file_id in files if file_id not in defining]
         for tried, file_id in enumerate(others[: max_uses + _SPARE_FILES]):
-            if not self._definitions and tried == _FILES_TRIED_FOR_A_FIELD:
-                break
-            if self._definitions and self._has_enough_uses(max_uses, files[file_id]):
+            may_have_the_field = tried < _FILES_TRIED_FOR_A_FIELD and self._may_fit_better(file_id)
+            if not may_have_the_field and not self._needs_uses(max_uses, files[file_id]):
                 break
             self._scan(file_id, files[file_id])
         return self._found(max_definitions, max_uses)
+
+    @cached_property
+    def _owning(self) -> set[int]:
+        """The files that define the last qualifier, or have it in their paths."""
+        if not self._symbol.qualifiers:
+            return set()
+        qualifier = self._symbol.qualifiers[-1]
+        in_path = self._lookup.matching("path", _phrase_of(qualifier))
+        return in_path | self._lookup.defining(qualifier)
+
+    @cached_property
+    def _qualified(self) -> set[int]:
+        """The files that have the last qualifier anywhere."""
+        if not self._symbol.qualifiers:
+            return set()
+        return self._lookup.matching("body", _phrase_of(self._symbol.qualifiers[-1]))
+
+    def _may_fit_better(self, file_id: int) -> bool:
+        """Return whether a file may have a definition that fits better than any found so far."""
+        if not self._definitions:
+            return True
+        return self._least_misfit > 0 and file_id in self._qualified
 
     def _files_with_the_name(self, defining: set[int]) -> dict[int, IndexedFile]:
         """Return them in the order to open them: with the qualifier, source, and by path."""
         having = self._lookup.matching("body", _phrase_of(self._symbol.name))
         files = self._lookup.files(having | defining)
-        owning: set[int] = set()
-        qualified: set[int] = set()
-        for qualifier in self._symbol.qualifiers[-1:]:
-            owning = self._lookup.defining(qualifier)
-            owning |= self._lookup.matching("path", _phrase_of(qualifier))
-            qualified = self._lookup.matching("body", _phrase_of(qualifier))
 
         def order(file_id: int) -> tuple[bool, bool, bool, bytes]:
             file = files[file_id]
-            return (file_id not in owning, not file.is_source, file_id not in qualified, file.path)
+            is_owning = file_id in self._owning
+            is_qualified = file_id in self._qualified
+            return (not is_owning, not file.is_source, not is_qualified, file.path)
 
         code = [key for key, file in files.items() if file.kind != Kind.DOCUMENT.value]
         return {file_id: files[file_id] for file_id in sorted(code, key=order)}
 
-    def _has_enough_uses(self, wanted: int, next_file: IndexedFile) -> bool:
-        """Return whether that many uses are known that the next file's are unlikely to outrank."""
+    def _needs_uses(self, wanted: int, next_file: IndexedFile) -> bool:
+        """Return whether too few uses are known that the next file's are unlikely to outrank."""
+        if not self._definitions:
+            return False
         is_value = all(place.is_value for place in self._definitions)
         worst = (not next_file.is_source, _Usage.REFERENCE if is_value else _Usage.CALL)
-        return sum(use.order <= worst for use in self._uses) >= wanted
+        return sum(use.order <= worst for use in self._uses) < wanted
 
     def _scan(self, file_id: int, indexed: IndexedFile) -> None:
         file = self._open_file(file_id, indexed, self._name)
@@ -130,9 +153,9 @@ class SymbolSearch:
         defining_lines = set()
         for definition in file.outline.definitions:
             if definition.name == self._symbol.name:
-                misfit = self._misfit(file.path, definition)
-                order = (misfit, is_secondary, definition.is_value, len(definition.owners))
-                self._definitions.append(_Place(order, file, definition.line, definition.is_value))
+                order = (is_secondary, definition.is_value, len(definition.owners))
+                place = _Place(order, file, definition.line, definition.is_value)
+                self._add_definition(place, self._misfit(file.path, definition))
                 defining_lines.add(definition.line)
         best_by_user: dict[Definition | None, tuple[_Usage, int]] = {}
         for usage, line in sorted(self._usages(file.lines, file.outline.code)):
@@ -166,13 +189,16 @@ class SymbolSearch:
         )
         return 2 * missing + (not is_direct)
 
-    def _best_definitions(self) -> list[_Place]:
-        """Return those that fit best. If none fits, as with an inherited method, that is all."""
-        least = min((place.order[0] for place in self._definitions), default=0)
-        return [place for place in self._definitions if place.order[0] == least]
+    def _add_definition(self, place: _Place, misfit: int) -> None:
+        """Keep those that fit best. If none fits, as with an inherited method, that is all."""
+        if misfit < self._least_misfit:
+            self._least_misfit = misfit
+            self._definitions.clear()
+        if misfit == self._least_misfit:
+            self._definitions.append(place)
 
     def _found(self, max_definitions: int, max_uses: int) -> Found:
-        definitions = sorted(self._best_definitions(), key=lambda place: place.order)
+        definitions = sorted(self._definitions, key=lambda place: place.order)
         uses = sorted(self._uses, key=lambda place: place.order) if definitions else []
         shown = definitions[:max_definitions]
         count = SNIPPET_LINES if len(shown) <= _MAX_DEFINITIONS_IN_FULL else 1
