@@ -98,3 +98,17 @@ def test_a_field_is_found_beside_a_much_used_function_of_its_name(aw, put):
     callers = "".join(f"def show{number}():\n    total()\n" for number in range(10))
     put({"a.py": f"def total(): ...\n{callers}", "z.py": "class Cart:\n    total = 0\n"})
     assert defined(aw("search", "Cart.total")) == [("z.py", "Cart.total")]
+
+
+def test_a_comment_is_not_in_the_function_above_it(aw, put):
+    put(
+        {
+            "a.go": "func load() {\n}\n\n// needle\nfunc save() {\n}\n",
+            "a.js": "function load() {\n}\n/**\n * needle\n */\nfunction save() {\n}\n",
+            "a.py": "class Cart:\n    def load(self): ...\n    # needle\n    def save(self): ...\n",
+            "b.py": "def load():\n    pass\n    # needle\n",
+            "c.py": 'def load():\n    return """\n# needle\n"""\n',
+        }
+    )
+    symbols = {hit["path"]: hit["symbol"] for hit in aw("search", "needle")}
+    assert symbols == {"a.go": None, "a.js": None, "a.py": "Cart", "b.py": "load", "c.py": "load"}

@@ -8,6 +8,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 from functools import cache
+from math import inf
 from typing import NamedTuple
 
 from afterwit.syntax.definitions import CLOSERS, indent_of
@@ -90,6 +91,7 @@ def defined_names(text: str, language: Language) -> list[str]:
 def outline_of(text: str, language: Language) -> Outline:
     """Return a file's functions and types, and the values at its top level or in a type."""
     code = _without_comments_and_strings(text, language)
+    comment_indents = _comment_indents(text, language)
     headers = _headers_by_line(code, language)
     outline = Outline([], code.split("\n"), [])
     scopes: list[_Scope] = []
@@ -109,8 +111,18 @@ def outline_of(text: str, language: Language) -> Outline:
             scopes.append(_Scope(definition, indent_of(line), has_members))
             if header.form is not _EXTENSION:
                 outline.definitions.append(definition)
-        outline.enclosing.append(scopes[-1].definition if scopes else None)
+        # A comment ends no scope, but the one above a function is not in the function before.
+        indent = inf if line.strip() else comment_indents.get(number, inf)
+        outline.enclosing.append(_innermost(scopes, indent))
     return outline
+
+
+def _innermost(scopes: list[_Scope], indent: float) -> Definition | None:
+    """Return the innermost definition that is indented less than this."""
+    for scope in reversed(scopes):
+        if scope.indent < indent:
+            return scope.definition
+    return None
 
 
 def _leave_scopes(scopes: list[_Scope], line: str, language: Language) -> None:
@@ -175,9 +187,30 @@ def _pattern(form: Form, *, is_top_level: bool) -> re.Pattern[str]:
 
 def _without_comments_and_strings(text: str, language: Language) -> str:
     """Return the code alone. Each line keeps its number."""
+    return _comment_or_string(language).sub(_emptied, text)
+
+
+def _comment_indents(text: str, language: Language) -> dict[int, int]:
+    """Return, for each line of a comment, the indent of the line on which that comment starts."""
+    lines = text.split("\n")
+    indents: dict[int, int] = {}
+    number = 0
+    position = 0
+    for match in _comment_or_string(language).finditer(text):
+        if not match["comment"]:
+            continue
+        number += text.count("\n", position, match.start())
+        position = match.start()
+        if number not in indents:  # Or a line of many comments would take quadratic time.
+            indents[number] = indent_of(lines[number])
+        for below in range(match[0].count("\n")):
+            indents[number + below + 1] = indents[number]
+    return indents
+
+
+def _comment_or_string(language: Language) -> re.Pattern[str]:
     # An escaped quote opens no string. Trying each would take quadratic time.
-    pattern = rf"(?P<comment>{language.comment})|{language.any_string}|\\['\"`]"
-    return re.sub(pattern, _emptied, text)
+    return re.compile(rf"(?P<comment>{language.comment})|{language.any_string}|\\['\"`]")
 
 
 def _emptied(match: re.Match[str]) -> str:
