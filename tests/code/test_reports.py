@@ -51,3 +51,8 @@ def test_the_end_of_a_long_log_counts_and_a_huge_one_is_refused(aw, put, first):
     log = "".join(f"step {number} is done\n" for number in range(9000))
     assert first(f"{log}settle_refund failed")["path"] == "b.py"
     assert aw.refused("search", "-", stdin="word " * 200_001)["error"] == "bad_input"
+
+
+def test_a_frame_of_another_version_does_not_choose_the_line(put, first):
+    put({"shop/store.py": "def load():\n    pass\n\n\ndef reload():\n    pass\n"})
+    assert first('It crashes\nFile "shop/store.py", line 2, in reload')["symbol"] == "reload"

@@ -89,9 +89,13 @@ def _line_pointed_at(file: OpenFile, query: Query, location: Location | None) ->
         return None
     line = location.line - 1
     around = file.outline.enclosing[line] if file.outline else None
-    if query.is_report and not (around and around.name in query.text):
+    if query.is_report and not (around and _has_name(query.text, around.name)):
         return None
     return line
+
+
+def _has_name(text: str, name: str) -> bool:
+    return bool(re.search(rf"(?<!\w){re.escape(name)}(?!\w)", text, re.ASCII))
 
 
 def _readable(path: bytes) -> str:
