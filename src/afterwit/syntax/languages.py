@@ -38,8 +38,8 @@ _KEYWORD = Form(
     r"(?:(?:export|default|declare|pub(?:\(\w+\))?|public|private|protected|internal|static|abstract"
     r"|final|async|open|data|sealed|override|unsafe|local|const|extern|\"C\"|inline|suspend|partial"
     r"|typedef|case|enum|mutating|@\w+) +)*"
-    r"(?:defp?|defmodule|class|function|func(?: \([^)]*\))?|fn|fun(?: <[^>]*>)?|sub|struct|enum"
-    r"|union|trait|interface|protocol|type|record|object|module|message|#define"
+    r"(?:defp?|defmodule|class|function|func(?: \([^)\n]{0,200}\))?|fn|fun(?: <[^>\n]{0,200}>)?"
+    r"|sub|struct|enum|union|trait|interface|protocol|type|record|object|module|message|#define"
     r"|(?i:create table(?: if not exists)?))[ *]+(?:\w+[.:])*",
     r"(?![.,]| +\*| +[a-z_]\w*[;,)])",  # Not C's `struct name *p`, nor an imported `type Name,`.
 )

@@ -35,7 +35,7 @@ _TYPE_KEYWORD = re.compile(
     r"\b(?:class|struct|enum|union|trait|interface|protocol|object|record|mod|(?:def)?module)\b"
 )
 # Go's `func (c *Cart) `, or the `Cart::` or `Cart.prototype.` just before a name.
-_OWNER = re.compile(r"func \((?:\w+ )?\*?(\w+)[^)]*\) *$|\b(\w+)(?:\.prototype)?(?:::|[.:])$")
+_OWNER = re.compile(r"func \((?:\w+ )?\*?(\w+)\b[^)]*\) *$|\b(\w+)(?:\.prototype)?(?:::|[.:])$")
 # A preprocessor's line, a label or Ruby's `private` may stand anywhere, and ends nothing.
 _UNINDENTED_BY_CUSTOM = re.compile(r"#|(?:\w+:|private|protected|public)$")
 _DEEP_INDENT = " " * 200  # For what follows a long string on its last line, which ends no scope.
