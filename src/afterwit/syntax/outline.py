@@ -6,6 +6,7 @@ A definition starts at a line of a known form, and goes on while the lines are i
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cache
 from math import inf
@@ -95,20 +96,21 @@ def outline_of(text: str, language: Language) -> Outline:
     headers = _headers_by_line(code, language)
     outline = Outline([], code.split("\n"), [])
     scopes: list[_Scope] = []
+    macro = None  # It belongs to no scope and ends none.
     for number, line in enumerate(outline.code):
-        _leave_scopes(scopes, line, language)
         header = headers.get(number)
+        if not macro and header and header.before.startswith("#define"):
+            macro = Definition(header.name, (), number, is_value=False, owner_lines=())
+            outline.definitions.append(macro)
+        if macro:
+            outline.enclosing.append(macro)
+            if not line.rstrip().endswith("\\"):
+                macro = None
+            continue
+        _leave_scopes(scopes, line, language, is_header=bool(header))
         is_local = header and header.form.is_value and scopes and not scopes[-1].has_members
         if header and not is_local:
-            definition = Definition(
-                name=header.name,
-                owners=_owners(header, scopes),
-                line=number,
-                is_value=header.form.is_value,
-                owner_lines=tuple(scope.definition.line for scope in scopes),
-            )
-            has_members = header.form is _EXTENSION or bool(_TYPE_KEYWORD.search(header.before))
-            scopes.append(_Scope(definition, indent_of(line), has_members))
+            definition = _enter_scope(scopes, header, number, indent_of(line))
             if header.form is not _EXTENSION:
                 outline.definitions.append(definition)
         # A comment ends no scope, but the one above a function is not in the function before.
@@ -119,22 +121,35 @@ def outline_of(text: str, language: Language) -> Outline:
 
 def _innermost(scopes: list[_Scope], indent: float) -> Definition | None:
     """Return the innermost definition that is indented less than this."""
-    for scope in reversed(scopes):
-        if scope.indent < indent:
-            return scope.definition
-    return None
+    count = bisect_left(scopes, indent, key=lambda scope: scope.indent)
+    return scopes[count - 1].definition if count else None
 
 
-def _leave_scopes(scopes: list[_Scope], line: str, language: Language) -> None:
+def _enter_scope(scopes: list[_Scope], header: _Header, number: int, indent: int) -> Definition:
+    """Add the scope that a header opens, and return its definition."""
+    definition = Definition(
+        name=header.name,
+        owners=_owners(header, scopes),
+        line=number,
+        is_value=header.form.is_value,
+        owner_lines=tuple(scope.definition.line for scope in scopes),
+    )
+    has_members = header.form is _EXTENSION or bool(_TYPE_KEYWORD.search(header.before))
+    scopes.append(_Scope(definition, indent, has_members))
+    return definition
+
+
+def _leave_scopes(scopes: list[_Scope], line: str, language: Language, *, is_header: bool) -> None:
     """Drop the scopes that have ended before this line."""
     token = _FIRST_TOKEN.search(line)
     if not token or not scopes or token.start() > scopes[-1].indent:
         return
-    if not language.indents_have_meaning and _UNINDENTED_BY_CUSTOM.match(line.strip()):
-        return
     indent = indent_of(line)
-    if token[0] in CLOSERS or token[0] in language.continuations:
-        indent += 1  # It still belongs to the scope that it lines up with.
+    if not is_header:  # JavaScript's `#total() {` only looks like a preprocessor's line.
+        if not language.indents_have_meaning and _UNINDENTED_BY_CUSTOM.match(line.strip()):
+            return
+        if token[0] in CLOSERS or token[0] in language.continuations:
+            indent += 1  # It still belongs to the scope that it lines up with.
     while scopes and scopes[-1].indent >= indent:
         scopes.pop()
 
