@@ -107,6 +107,17 @@ def test_a_notebook_is_searched_by_its_cells(aw, put, found):
     assert found("zeppelin outputs") == []
 
 
+def test_a_notebooks_prose_is_not_taken_for_code(aw, put):
+    cells = [
+        {"cell_type": "markdown", "source": 'A docstring starts with """'},
+        {"cell_type": "code", "source": "def churn():\n    pass"},
+        {"cell_type": "markdown", "source": "    Then call churn() monthly"},
+    ]
+    put({"a.ipynb": json.dumps({"cells": cells})})
+    assert [(hit["role"], hit["cell"]) for hit in aw("search", "churn")] == [("definition", 2)]
+    assert aw("search", "monthly")[0]["symbol"] is None
+
+
 def test_home_and_the_drive_are_no_project(aw):
     aw("retain", "Deploys go out on Fridays")
     for folder in (aw.home, aw.home.anchor, aw.drive):

@@ -11,20 +11,25 @@ SUFFIX = ".ipynb"
 class Source(NamedTuple):
     text: str  # That of all cells, one below the other.
     cell_starts: tuple[int, ...]  # The line, from 0, at which each cell starts.
+    prose: tuple[range, ...]  # The lines of the cells that are not code.
 
 
 def source_of(notebook: str) -> Source | None:
     """Return the text of a notebook's cells, or None if it is no notebook."""
     try:
+        cells = json.loads(notebook)["cells"]
         # A cell's source is one string, or a list of lines.
-        cells = ["".join(cell["source"]) for cell in json.loads(notebook)["cells"]]
+        sources = ["".join(cell["source"]) for cell in cells]
     except (ValueError, LookupError, TypeError, RecursionError):
         return None
     starts = []
+    prose = []
     line = 0
-    for cell in cells:
+    for cell, source in zip(cells, sources, strict=True):
         starts.append(line)
-        line += cell.count("\n") + 1
+        line += source.count("\n") + 1
+        if cell.get("cell_type") in ("markdown", "raw"):
+            prose.append(range(starts[-1], line))
     # JSON can spell half of a surrogate pair, which could not be printed.
-    text = "\n".join(cells).encode(errors="replace").decode()
-    return Source(text, tuple(starts))
+    text = "\n".join(sources).encode(errors="replace").decode()
+    return Source(text, tuple(starts), tuple(prose))

@@ -5,6 +5,7 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Iterable
 from functools import cached_property
+from itertools import chain
 
 from afterwit.code import kinds, redaction
 from afterwit.code.hits import Hit, Role
@@ -23,13 +24,19 @@ class OpenFile:
         self.path = path
         self._text = redaction.mask_multiline_secrets(contents.text)
         self._cell_starts = contents.cell_starts
+        self._prose = contents.prose
         self.lines = self._text.split("\n")  # Not yet masked one by one.
 
     @cached_property
     def outline(self) -> Outline | None:
         """None for prose and data."""
         language = kinds.language_of(self.path, self._text)
-        return outline_of(self._text, language) if language else None
+        if not language:
+            return None
+        code = self.lines.copy()
+        for number in chain.from_iterable(self._prose):
+            code[number] = "..."  # It names nothing, and ends the definition above it.
+        return outline_of("\n".join(code), language)
 
     def hit(self, first: int, role: Role, words: Iterable[str], count: int = SNIPPET_LINES) -> Hit:
         """Quote `count` lines. A long one is cut around the first of these words."""

@@ -21,6 +21,7 @@ class Contents(NamedTuple):
     text: str  # Not masked. Its lines end in "\n".
     digest: bytes
     cell_starts: tuple[int, ...] = ()  # In a notebook, the line at which each cell starts.
+    prose: tuple[range, ...] = ()  # In a notebook, the lines that are not code.
 
 
 class Reader:
@@ -45,7 +46,7 @@ class Reader:
         source = notebooks.source_of(text)
         if not source or len(source.text) > MAX_BYTES:
             return None
-        return Contents(_with_lf(source.text), digest, source.cell_starts)
+        return Contents(_with_lf(source.text), digest, source.cell_starts, source.prose)
 
     def _read_regular_file(self, path: str, max_bytes: int) -> bytes | None:
         """Return a file's bytes, unless it is special, too large, behind a link or unreadable."""
