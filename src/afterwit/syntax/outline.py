@@ -6,8 +6,10 @@ A definition starts at a line of a known form, and goes on while the lines are i
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from functools import cache
+from math import inf
 from typing import NamedTuple
 
 from afterwit.syntax.definitions import CLOSERS, indent_of
@@ -34,7 +36,7 @@ _TYPE_KEYWORD = re.compile(
     r"\b(?:class|struct|enum|union|trait|interface|protocol|object|record|mod|(?:def)?module)\b"
 )
 # Go's `func (c *Cart) `, or the `Cart::` or `Cart.prototype.` just before a name.
-_OWNER = re.compile(r"func \((?:\w+ )?\*?(\w+)[^)]*\) *$|\b(\w+)(?:\.prototype)?(?:::|[.:])$")
+_OWNER = re.compile(r"func \((?:\w+ )?\*?(\w+)\b[^)]*\) *$|\b(\w+)(?:\.prototype)?(?:::|[.:])$")
 # A preprocessor's line, a label or Ruby's `private` may stand anywhere, and ends nothing.
 _UNINDENTED_BY_CUSTOM = re.compile(r"#|(?:\w+:|private|protected|public)$")
 _DEEP_INDENT = " " * 200  # For what follows a long string on its last line, which ends no scope.
@@ -46,6 +48,7 @@ class Definition(NamedTuple):
     owners: tuple[str, ...]  # The classes and functions around it, outermost first.
     line: int  # From 0.
     is_value: bool
+    owner_lines: tuple[int, ...]  # Where the definitions around it start.
 
     @property
     def full_name(self) -> str:
@@ -89,35 +92,64 @@ def defined_names(text: str, language: Language) -> list[str]:
 def outline_of(text: str, language: Language) -> Outline:
     """Return a file's functions and types, and the values at its top level or in a type."""
     code = _without_comments_and_strings(text, language)
+    comment_indents = _comment_indents(text, language)
     headers = _headers_by_line(code, language)
     outline = Outline([], code.split("\n"), [])
     scopes: list[_Scope] = []
+    macro = None  # It belongs to no scope and ends none.
     for number, line in enumerate(outline.code):
-        _leave_scopes(scopes, line, language)
         header = headers.get(number)
+        if not macro and header and header.before.startswith("#define"):
+            macro = Definition(header.name, (), number, is_value=False, owner_lines=())
+            outline.definitions.append(macro)
+        if macro:
+            outline.enclosing.append(macro)
+            if not line.rstrip().endswith("\\"):
+                macro = None
+            continue
+        _leave_scopes(scopes, line, language, is_header=bool(header))
         is_local = header and header.form.is_value and scopes and not scopes[-1].has_members
         if header and not is_local:
-            definition = Definition(
-                header.name, _owners(header, scopes), number, header.form.is_value
-            )
-            has_members = header.form is _EXTENSION or bool(_TYPE_KEYWORD.search(header.before))
-            scopes.append(_Scope(definition, indent_of(line), has_members))
+            definition = _enter_scope(scopes, header, number, indent_of(line))
             if header.form is not _EXTENSION:
                 outline.definitions.append(definition)
-        outline.enclosing.append(scopes[-1].definition if scopes else None)
+        # A comment ends no scope, but the one above a function is not in the function before.
+        indent = inf if line.strip() else comment_indents.get(number, inf)
+        outline.enclosing.append(_innermost(scopes, indent))
     return outline
 
 
-def _leave_scopes(scopes: list[_Scope], line: str, language: Language) -> None:
+def _innermost(scopes: list[_Scope], indent: float) -> Definition | None:
+    """Return the innermost definition that is indented less than this."""
+    count = bisect_left(scopes, indent, key=lambda scope: scope.indent)
+    return scopes[count - 1].definition if count else None
+
+
+def _enter_scope(scopes: list[_Scope], header: _Header, number: int, indent: int) -> Definition:
+    """Add the scope that a header opens, and return its definition."""
+    definition = Definition(
+        name=header.name,
+        owners=_owners(header, scopes),
+        line=number,
+        is_value=header.form.is_value,
+        owner_lines=tuple(scope.definition.line for scope in scopes),
+    )
+    has_members = header.form is _EXTENSION or bool(_TYPE_KEYWORD.search(header.before))
+    scopes.append(_Scope(definition, indent, has_members))
+    return definition
+
+
+def _leave_scopes(scopes: list[_Scope], line: str, language: Language, *, is_header: bool) -> None:
     """Drop the scopes that have ended before this line."""
     token = _FIRST_TOKEN.search(line)
     if not token or not scopes or token.start() > scopes[-1].indent:
         return
-    if not language.indents_have_meaning and _UNINDENTED_BY_CUSTOM.match(line.strip()):
-        return
     indent = indent_of(line)
-    if token[0] in CLOSERS or token[0] in language.continuations:
-        indent += 1  # It still belongs to the scope that it lines up with.
+    if not is_header:  # JavaScript's `#total() {` only looks like a preprocessor's line.
+        if not language.indents_have_meaning and _UNINDENTED_BY_CUSTOM.match(line.strip()):
+            return
+        if token[0] in CLOSERS or token[0] in language.continuations:
+            indent += 1  # It still belongs to the scope that it lines up with.
     while scopes and scopes[-1].indent >= indent:
         scopes.pop()
 
@@ -170,9 +202,30 @@ def _pattern(form: Form, *, is_top_level: bool) -> re.Pattern[str]:
 
 def _without_comments_and_strings(text: str, language: Language) -> str:
     """Return the code alone. Each line keeps its number."""
+    return _comment_or_string(language).sub(_emptied, text)
+
+
+def _comment_indents(text: str, language: Language) -> dict[int, int]:
+    """Return, for each line of a comment, the indent of the line on which that comment starts."""
+    lines = text.split("\n")
+    indents: dict[int, int] = {}
+    number = 0
+    position = 0
+    for match in _comment_or_string(language).finditer(text):
+        if not match["comment"]:
+            continue
+        number += text.count("\n", position, match.start())
+        position = match.start()
+        if number not in indents:  # Or a line of many comments would take quadratic time.
+            indents[number] = indent_of(lines[number])
+        for below in range(match[0].count("\n")):
+            indents[number + below + 1] = indents[number]
+    return indents
+
+
+def _comment_or_string(language: Language) -> re.Pattern[str]:
     # An escaped quote opens no string. Trying each would take quadratic time.
-    pattern = rf"(?P<comment>{language.comment})|{language.any_string}|\\['\"`]"
-    return re.sub(pattern, _emptied, text)
+    return re.compile(rf"(?P<comment>{language.comment})|{language.any_string}|\\['\"`]")
 
 
 def _emptied(match: re.Match[str]) -> str:
