@@ -56,3 +56,19 @@ def test_the_end_of_a_long_log_counts_and_a_huge_one_is_refused(aw, put, first):
 def test_a_frame_of_another_version_does_not_choose_the_line(put, first):
     put({"shop/store.py": "def load():\n    pass\n\n\ndef reload():\n    pass\n"})
     assert first('It crashes\nFile "shop/store.py", line 2, in reload')["symbol"] == "reload"
+
+
+@pytest.mark.parametrize("error", ["KeyError: 'page'", "shop.errors.BadPage: page"])
+def test_of_a_bare_traceback_the_frame_counts_more_than_the_errors_words(put, first, error):
+    put({f"other{number}.py": "pass\n" for number in range(9)})
+    put({"shop/store.py": SOURCE, "shop/errors.py": "class BadPage(KeyError):\n    page = 1\n"})
+    frame = 'File "/x/shop/store.py", line 6, in save'
+    hit = first(f"Traceback (most recent call last):\n  {frame}\n{error}")
+    assert (hit["path"], hit["line"]) == ("shop/store.py", 6)
+
+
+def test_the_place_in_a_file_goes_by_the_words_that_its_path_lacks(aw, put):
+    body = "".join(f"    x{number} = 1\n" for number in range(9))
+    put({"cors.py": f"class CORSMiddleware:\n{body}    def preflight(self):\n        pass\n"})
+    [hit] = aw("search", "where is the CORS preflight handled")
+    assert hit["symbol"] == "CORSMiddleware.preflight"

@@ -83,6 +83,11 @@ class Query(NamedTuple):
         wanted_kinds = frozenset(kind.value for kind in (Kind.SOURCE, *asked_for))
         return cls(text, Words.of(_headline(lines)), is_report, wanted_kinds)
 
+    @property
+    def is_bare_traceback(self) -> bool:
+        """Whether it has no title. Its last line may then say as little as `KeyError: 'x'`."""
+        return _begins_with_a_traceback(self.text.split("\n"))
+
     def term_counts(self) -> Counter[str]:
         """Count the words, and each name in snake case as a row of words.
 
@@ -124,10 +129,17 @@ def _lines_of(text: str) -> list[str]:
     return lines
 
 
+def _telling(lines: list[str]) -> list[str]:
+    return [line for line in lines if not _FORM_LINE.match(line)] or lines
+
+
+def _begins_with_a_traceback(lines: list[str]) -> bool:
+    return _telling(lines)[0].startswith(_PYTHON_TRACEBACK)
+
+
 def _headline(lines: list[str]) -> str:
     """Return the line that sums a report up: its first, or the last of a bare traceback."""
-    telling = [line for line in lines if not _FORM_LINE.match(line)] or lines
-    line = telling[-1] if telling[0].startswith(_PYTHON_TRACEBACK) else telling[0]
+    line = _telling(lines)[-1 if _begins_with_a_traceback(lines) else 0]
     return " ".join(line.split()[:_MAX_HEADLINE_WORDS])[:_MAX_HEADLINE_LENGTH]
 
 

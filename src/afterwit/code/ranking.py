@@ -32,12 +32,12 @@ _UNWANTED_KIND_FACTOR_FOR_A_REPORT = 0.25  # Its example reads much like a test.
 # A report's headline, its whole text and its best passage weigh 1 each.
 _SHORT_QUERY_WEIGHT = 2.0
 _LOCATION_WEIGHT = 0.5
+_BARE_FRAME_WEIGHT = 3.0  # As much as all the words.
 _MESSAGE_WEIGHT = 0.25
 _NAME_WEIGHT = 0.1
 
-_MIN_FILES_CONSIDERED = (
-    2000  # Of those with the words. The rest are too far behind to be looked up.
-)
+# Of the files with the words. The rest are too far behind to be looked up.
+_MIN_FILES_CONSIDERED = 2000
 _MAX_TERMS_CONSIDERED = 1000
 _MAX_REPORT_TERMS = 64
 _FILES_COMPARED_BY_PASSAGE = 30
@@ -71,7 +71,10 @@ class Ranking:
         is_report = self._query.is_report
         considered = max(limit, _MIN_FILES_CONSIDERED)
         _add(scores, self._by_headline(considered), 1.0 if is_report else _SHORT_QUERY_WEIGHT)
-        _add(scores, self._by_location(), _LOCATION_WEIGHT)
+        _add(scores, self._by_location(self.locations), _LOCATION_WEIGHT)
+        if self._query.is_bare_traceback:
+            frames = {key: each for key, each in self.locations.items() if each.line}
+            _add(scores, self._by_location(frames), _BARE_FRAME_WEIGHT)
         _add(scores, self._by_names(), _NAME_WEIGHT)
         if is_report:
             _add(scores, self._by_whole_report(considered), 1.0)
@@ -121,8 +124,8 @@ class Ranking:
         weights = {term.phrase: term.weight for term in self._terms}
         return _normalized(self._by_kind(passages.best_passage_scores(bodies, weights)))
 
-    def _by_location(self) -> Scores:
-        return self._by_kind({key: _strength(each) for key, each in self.locations.items()})
+    def _by_location(self, locations: dict[int, Location]) -> Scores:
+        return self._by_kind({key: _strength(each) for key, each in locations.items()})
 
     def _by_names(self) -> Scores:
         """Score the files that define what the query names. Two names of its own give a file 1."""

@@ -11,6 +11,7 @@ from afterwit.code.open_file import SNIPPET_LINES, OpenFile
 from afterwit.code.passages import rows_by_phrase
 
 _DEFINITION_FACTOR = 1.5  # For a first line that defines something.
+_IN_THE_PATH_FACTOR = 0.25  # Such a word is about the whole file, and not a place in it.
 _LATER_LINE_FACTOR = 0.25  # For a word that is further down the snippet.
 
 # For each line that matches, by its number from 0: the query's phrases in it, with their weights.
@@ -19,7 +20,9 @@ _Matches = dict[int, dict[str, float]]
 
 def best_line(file: OpenFile, weights: Mapping[str, float]) -> int:
     """Return where the lines that match best begin, or 0 if only the file's path matched."""
-    matches = _matches_by_line(file.lines, weights)
+    in_the_path = rows_by_phrase([fields.terms(file.path)], weights)
+    lowered = {each: weights[each] * _IN_THE_PATH_FACTOR for each in weights if in_the_path[each]}
+    matches = _matches_by_line(file.lines, {**weights, **lowered})
     defining = _defining_lines(file, matches)
     scores = {start: _score(matches, start, start in defining) for start in sorted(matches)}
     return max(scores, key=scores.__getitem__, default=0)
