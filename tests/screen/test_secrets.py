@@ -50,6 +50,16 @@ def test_a_secret_is_masked_whole_however_code_gives_it_a_name(line, name):
     assert re.fullmatch(f"{re.escape(before)}<masked:[a-z-]+>{re.escape(after)}", masked)
 
 
+def test_each_word_for_a_password_or_a_key_is_a_label_in_any_case():
+    passwords = "password pw db_pass kennwort contraseña senha пароль 密码 パスワード"
+    kinds = "api access private account auth signing encryption license master client app session"
+    keys = ["secret", "token", "credential", "auth", "x_key"]
+    keys += [f"{kind} key" for kind in kinds.split()]
+    for label in ("mot de passe", *passwords.split(), *keys):
+        for spelling in (label, label.upper()):
+            assert "<masked:" in mask(f"{spelling}: Yk29fjLq0pZm"), spelling
+
+
 @pytest.mark.parametrize(
     "text",
     [

@@ -44,12 +44,16 @@ _VALUE = (
 )
 _QUOTED_VALUE = r"""(?:"([^"\n]{1,300})"|'([^'\n]{1,300})')"""
 _KEY_VALUE = r"""["'`*]{0,3}([\w+/=.~-]{11,}[\w+/=])"""
+# Each label looks ahead for its first two letters, which rules most places out several times as
+# fast. A new word needs its letters there too.
 _PASSWORD_LABEL = (
-    r"(?i:pass(?:word|wd|phrase|code|wort)|(?<![a-z])(?:pwd?|(?<=[_.-])pass)|kennwort|mot de passe"
-    r"|contraseña|senha|пароль|密码|パスワード)"
+    r"(?i:(?=[pkmcsп密パ][aweoа码ス])"
+    r"(?:pass(?:word|wd|phrase|code|wort)|(?<![a-z])(?:pwd?|(?<=[_.-])pass)|kennwort|mot de passe"
+    r"|contraseña|senha|пароль|密码|パスワード))"
 )
 _PASSWORD_CUES = "pass pw kennwort contraseña senha пароль 密码 パスワード"
-_KEY_LABEL = (
+_START_OF_A_KEY_LABEL = r"(?i:(?=[stapelmck][eopcruinal]))"
+_KEY_LABEL = _START_OF_A_KEY_LABEL + (
     r"(?i:secret(?:[_-]?key[_-]?base)?|token|(?:api|access|secret|private|account|auth|signing"
     r"|encryption|license|master|client|app|session)[ _-]?key|credentials?|(?<=_)key"
     r"|(?<![a-z])auth)"
@@ -435,7 +439,7 @@ SECRET_PATTERNS = (
         kind="api-key",
         cues=_KEY_CUES + " pat",
         pattern=(
-            rf"(?:{_KEY_LABEL}|\bPAT|"
+            rf"{_START_OF_A_KEY_LABEL}(?:{_KEY_LABEL}|\bPAT|"
             r"(?i:(?<!public )(?<!primary )(?<!cache )(?<!idempotency )(?<!gpg )(?<!host )"
             r"\bkey(?= is)))"
             r"(?:(?: (?:for|of|to|on)(?: \S{1,60}){1,6}?)?"

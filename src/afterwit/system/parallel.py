@@ -16,6 +16,7 @@ from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import IO, Any, NamedTuple, TypeVar, cast
 
+from afterwit.system import collector
 from afterwit.system.errors import AfterwitError
 
 T = TypeVar("T")
@@ -77,6 +78,7 @@ def _send(message: object, pipe: IO[bytes]) -> None:
 
 def _serve() -> None:
     """Answer requests, as a worker process, until the parent closes the pipe."""
+    collector.run_seldom()
     with suppress(EOFError):
         while True:
             function, batch = pickle.load(sys.stdin.buffer)
