@@ -5,6 +5,8 @@ from __future__ import annotations
 import datetime
 import re
 
+from afterwit.system.patterns import deferred
+
 _MONTHS = (
     "january",
     "february",
@@ -19,7 +21,7 @@ _MONTHS = (
     "november",
     "december",
 )
-_ISO = re.compile(r"\d{4}-\d\d-\d\d", re.ASCII)
+_ISO = deferred(r"\d{4}-\d\d-\d\d", re.ASCII)
 
 
 def today() -> str:

@@ -22,6 +22,19 @@ if TYPE_CHECKING:
     from afterwit.system.listener import Listener
 
 _FOLDER = "run"
+# What the gate and the indexes are made of. A server whose code is older than the files must not
+# fill an index, or screen for a hook.
+_DECIDING_PACKAGES = (
+    "config",
+    "history",
+    "memory.index",
+    "memory.model",
+    "notes",
+    "reminders",
+    "screen",
+    "screen.rules",
+    "search",
+)
 
 
 class _Question(NamedTuple):
@@ -49,7 +62,7 @@ class Answerer:
     def __init__(self, home: Path, drive: str | None) -> None:
         self._home = home
         self._drive = drive
-        self._loaded_code = source_stamp()
+        self._loaded_code = source_stamp(*_DECIDING_PACKAGES)
         self._listener: Listener | None = None
 
     def move_to(self, project: Workspace | None) -> None:
@@ -69,7 +82,7 @@ class Answerer:
 
     def _answer(self, served: str, fields: list[Any]) -> Context | None:
         with suppress(Exception):  # The hook meets the same fault, and reports it.
-            if source_stamp() == self._loaded_code:
+            if source_stamp(*_DECIDING_PACKAGES) == self._loaded_code:
                 return _looked_up(Settings.load(self._drive), served, _Question(*fields))
         return None
 

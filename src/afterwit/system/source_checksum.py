@@ -17,21 +17,20 @@ def source_checksum(*packages: str) -> int:
 @cache
 def _of_package(package: str) -> int:
     checksum = 0
-    # Not pathlib, which would cost a hook a millisecond.
-    folder = os.sep.join([_PACKAGE, *package.split(".")])  # noqa: PTH118
-    for path in sorted(child.path for child in os.scandir(folder) if child.is_file()):
+    for path in sorted(file.path for file in _files_of(package)):
         with open(path, "rb", buffering=0) as source:  # noqa: PTH123
             checksum = zlib.crc32(source.read(), checksum)
     return checksum
 
 
-def source_stamp(folder: str = _PACKAGE) -> list[tuple[str, int]]:
-    """Return what changes with any file of the package. A server outlives an upgrade."""
-    stamp = []
-    with os.scandir(folder) as children:
-        for child in children:
-            if child.is_file():
-                stamp.append((child.name, child.stat().st_mtime_ns))
-            elif child.name != "__pycache__":
-                stamp += source_stamp(child.path)
-    return sorted(stamp)
+def source_stamp(*packages: str) -> set[tuple[str, int]]:
+    """Return what changes with any file of these packages, by stats alone and afresh each time."""
+    return {
+        (file.path, file.stat().st_mtime_ns) for package in packages for file in _files_of(package)
+    }
+
+
+def _files_of(package: str) -> list[os.DirEntry[str]]:
+    # Not pathlib, which would cost a hook a millisecond.
+    folder = os.sep.join([_PACKAGE, *package.split(".")])  # noqa: PTH118
+    return [child for child in os.scandir(folder) if child.is_file()]
