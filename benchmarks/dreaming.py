@@ -109,7 +109,7 @@ class Use:
 
 def half_a_year(*, dreams: bool) -> None:
     start, day, sizes = datetime.datetime(2026, 1, 1), [0], []
-    clock = SimpleNamespace(now=lambda _: start + datetime.timedelta(day[0]))
+    clock = SimpleNamespace(now=lambda *_: start + datetime.timedelta(day[0]))
     with machine() as box, patch.dict(os.environ, box.env, clear=True):
         box.run(["afterwit", "retain", "The first note", "--global"])
         use = Use(memory := Memory(Settings.load(), None, AGENT))

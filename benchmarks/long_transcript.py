@@ -38,7 +38,7 @@ def measure(box: Machine, megabytes: float) -> list[float]:
     with path.open("w", buffering=1) as file:
         while file.tell() < megabytes * 1e6:
             file.write(
-                row("user", "Always run the linter first. Now fix it.")
+                row("user", "Now fix it.")  # With a lesson in each, `extract` would stop early.
                 + call(-1, "Read")
                 + result(-1, OUTPUT)
             )

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import sys
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
@@ -39,12 +38,10 @@ def main(drive: str | None, workspace: str | None, plugin: str | None, db: Path 
     """Serve afterwit's tools to an agent host over stdio.
     `afterwit setup` has the host start it.
     """
-    collector.run_seldom()
-    import anyio
+    with collector.sparing_imports():
+        import anyio
 
-    from afterwit.server.serving import ToolServer, serve_nothing
-
-    gc.freeze()  # Or each collection would look through all that the SDK has loaded.
+        from afterwit.server.serving import ToolServer, serve_nothing
     if plugin and hosts.named(plugin).is_set_up():
         anyio.run(serve_nothing)
         return

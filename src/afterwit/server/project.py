@@ -28,14 +28,16 @@ class ProjectFolder:
         is_given = argument and "${" not in argument
         self.named = argument if is_given else os.environ.get("CLAUDE_PROJECT_DIR")
         self._roots: list[Path] | None = None
+        self._means_the_current = False  # Kept, since each call of another server's tool asks.
 
     async def forget_roots(self, *_: object) -> None:
         self._roots = None
+        self._means_the_current = False
 
     async def find(self, context: ServerRequestContext[Any]) -> str | None:
         """Return the folder to look for the project in, or None for the current one."""
-        if self.named:
-            return self.named
+        if self.named or self._means_the_current:
+            return self.named or None
         if self._roots is None:
             self._roots = await _roots_of(context)
         started_in = Path.cwd().resolve()
@@ -43,6 +45,7 @@ class ProjectFolder:
             return str(self._roots[0])
         if not self._roots and _is_the_hosts_own(started_in, context):
             return str(Path.home())  # Which is no project.
+        self._means_the_current = True
         return None
 
 
