@@ -1,21 +1,18 @@
-"""What each tool does: read its arguments, call one operation, and return JSON."""
+"""What each tool does: read its arguments, call one operation, and return JSON.
+
+A host waits for the server's start, so what only some tools need is imported by those.
+"""
 
 from __future__ import annotations
 
 import uuid
 
 from afterwit import briefing
-from afterwit.code.service import CodeIndex
-from afterwit.dream.answer import Answer
-from afterwit.dream.service import Dreams
 from afterwit.memory.model.draft import Draft, screen_only
 from afterwit.memory.model.entry import Status
 from afterwit.memory.service import Memory
-from afterwit.past_work import PastWork
-from afterwit.provenance.extract import extract as extract_lessons
 from afterwit.provenance.verify import verify as verify_entries
 from afterwit.server.arguments import Arguments
-from afterwit.sharing import checkouts, remotes
 
 _DEFAULT_SESSION = f"server-{uuid.uuid4().hex[:12]}"  # A model does not know its session's id.
 _OPENING = 1500  # Characters of a session that come with its handoff.
@@ -47,6 +44,8 @@ def recall(memory: Memory, given: Arguments) -> object:
 
 def history(memory: Memory, given: Arguments) -> object:
     """Search; or give a session's handoff; or read on in it, from `start` or the query's place."""
+    from afterwit.past_work import PastWork
+
     past = PastWork(memory)
     session = given.text("session")
     if not session:
@@ -95,6 +94,8 @@ def conflicts(memory: Memory, given: Arguments) -> object:
 
 
 def search_code(memory: Memory, given: Arguments) -> object:
+    from afterwit.code.service import CodeIndex
+
     code = CodeIndex(memory.settings, memory.project, timeout=_INDEX_TIMEOUT)
     code.notices = memory.notices
     hits = code.search(given.text("query"), given.count("limit"))
@@ -102,12 +103,16 @@ def search_code(memory: Memory, given: Arguments) -> object:
 
 
 def checkout(memory: Memory, given: Arguments) -> object:
+    from afterwit.sharing import checkouts
+
     session = given.text("session") or _DEFAULT_SESSION
     return checkouts.check_out(memory, session).as_json()
 
 
 def sync(memory: Memory, given: Arguments) -> object:
     """Sync the named checkout, else this server's own, else the drives with their remotes."""
+    from afterwit.sharing import checkouts, remotes
+
     session = given.text("session")
     if session:
         return checkouts.sync(memory, session).as_json()
@@ -118,11 +123,16 @@ def sync(memory: Memory, given: Arguments) -> object:
 
 
 def compact(memory: Memory, given: Arguments) -> object:
+    from afterwit.dream.service import Dreams
+
     return Dreams(memory).compact(fold=given.flag("apply")).as_json()
 
 
 def dream(memory: Memory, given: Arguments) -> object:
     """Return the next task if there are no arguments. Otherwise take them as a task's answer."""
+    from afterwit.dream.answer import Answer
+    from afterwit.dream.service import Dreams
+
     task_id = given.text("task")
     operations = given.raw("operations")
     if operations is None and not task_id:
@@ -131,6 +141,8 @@ def dream(memory: Memory, given: Arguments) -> object:
 
 
 def extract(memory: Memory, given: Arguments) -> object:
+    from afterwit.provenance.extract import extract as extract_lessons
+
     entries = extract_lessons(
         memory,
         given.text("session_id"),
