@@ -13,7 +13,7 @@ from contextlib import suppress
 import pytest
 from sandbox import SCRIPTS, exactly, tree, write
 
-from afterwit.checkpoints.worktree import blob_id
+from afterwit.checkpoints.object_ids import blob_id
 from afterwit.system.locking import locked
 
 

@@ -14,11 +14,12 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import PurePosixPath
 
+from afterwit.checkpoints.object_ids import blob_id
 from afterwit.checkpoints.scan import Scan, never_saved
 from afterwit.checkpoints.snapshot import Snapshot
 from afterwit.checkpoints.store import Store
 from afterwit.checkpoints.version import Version, is_within, name_of, parent_of
-from afterwit.checkpoints.worktree import Worktree, blob_id
+from afterwit.checkpoints.worktree import Worktree
 from afterwit.system import agent_folder
 
 _MAX_FILE_BYTES = 1_000_000

@@ -9,12 +9,13 @@ from afterwit.checkpoints import edited_copies
 from afterwit.checkpoints.edited_copies import telling_lines
 from afterwit.checkpoints.ledger import Ledger
 from afterwit.checkpoints.moved_files import possible_old_names
+from afterwit.checkpoints.object_ids import blob_id
 from afterwit.checkpoints.project import Project
 from afterwit.checkpoints.scan import ignored_among
 from afterwit.checkpoints.snapshot import Snapshot
 from afterwit.checkpoints.store import Store
 from afterwit.checkpoints.version import Change, Version, file_changes, name_of
-from afterwit.checkpoints.worktree import Worktree, blob_id
+from afterwit.checkpoints.worktree import Worktree
 
 
 def find_copies(

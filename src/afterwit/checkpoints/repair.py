@@ -12,11 +12,12 @@ from afterwit.checkpoints import damage, losses
 from afterwit.checkpoints.ignored_files import UNKNOWN_STATE
 from afterwit.checkpoints.ledger import ENDED, Checkpoint, Ledger, Turn
 from afterwit.checkpoints.messages import listed
+from afterwit.checkpoints.object_ids import blob_id
 from afterwit.checkpoints.project import Project
 from afterwit.checkpoints.recorder import Recorder
 from afterwit.checkpoints.store import Store
 from afterwit.checkpoints.version import Change, Version, file_changes
-from afterwit.checkpoints.worktree import Worktree, blob_id
+from afterwit.checkpoints.worktree import Worktree
 from afterwit.system import files
 from afterwit.system.errors import Declined, GitFailed
 

@@ -9,9 +9,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from afterwit.checkpoints import damage
+from afterwit.checkpoints.object_ids import blob_id
 from afterwit.checkpoints.store import Store
 from afterwit.checkpoints.version import Change, Version, as_file, is_folder, name_of
-from afterwit.checkpoints.worktree import Worktree, blob_id
+from afterwit.checkpoints.worktree import Worktree
 from afterwit.system import files
 from afterwit.system.errors import BadState
 

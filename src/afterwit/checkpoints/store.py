@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from afterwit.checkpoints import object_ids
 from afterwit.checkpoints.objects import Objects
 from afterwit.checkpoints.paths import store_folder
 from afterwit.config.settings import Settings
@@ -82,8 +83,8 @@ class Store:
         lines = [f"tree {tree}", *(f"parent {parent}" for parent in parents)]
         lines += [f"author {signature}", f"committer {signature}", "", message]
         body = "\n".join(lines).encode()
-        stored = b"commit %d\0%b" % (len(body), body)
-        commit = hashlib.sha1(stored, usedforsecurity=False).hexdigest()
+        commit = object_ids.id_of(b"commit", body)
+        stored = object_ids.header(b"commit", body) + body
         self._replace_file(self._object_file(commit), zlib.compress(stored))
         return commit
 

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import hashlib
 import os
 import stat
 import unicodedata
 from collections.abc import Iterable, Iterator
 
+from afterwit.checkpoints.object_ids import blob_id
 from afterwit.checkpoints.store import Store
 from afterwit.checkpoints.version import Version, folded, name_of, parent_of, parents
 
@@ -142,13 +142,6 @@ class Worktree:
             yield path
             if child.is_dir(follow_symlinks=False):
                 yield from self.walk(path)
-
-
-def blob_id(data: bytes) -> str:
-    """Return the id that git gives to a blob with these bytes."""
-    digest = hashlib.sha1(b"blob %d\0" % len(data), usedforsecurity=False)
-    digest.update(data)
-    return digest.hexdigest()
 
 
 def _is_folder_status(status: os.stat_result | None) -> bool:

@@ -1,6 +1,6 @@
 """Finding the past decisions that a prompt or a file is plainly about. Usually there is none.
 
-It goes by keywords alone, since a hook has no time to load a model.
+It goes by keywords alone, so a hook with no server needs no model for it.
 """
 
 from collections.abc import Collection, Mapping, Sequence
